@@ -1,0 +1,11 @@
+# Points CMake at the conda-forge environment that ./run installs, with no need to activate it.
+get_filename_component(prefix "${CMAKE_CURRENT_LIST_DIR}/../.toolchain/env" ABSOLUTE)
+set(CMAKE_C_COMPILER "${prefix}/bin/x86_64-conda-linux-gnu-gcc")
+set(CMAKE_CXX_COMPILER "${prefix}/bin/x86_64-conda-linux-gnu-g++")
+set(CMAKE_CUDA_COMPILER "${prefix}/bin/nvcc")
+set(CMAKE_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}")
+set(CMAKE_CXX_COMPILER_LAUNCHER "${prefix}/bin/ccache")
+set(CMAKE_CUDA_COMPILER_LAUNCHER "${prefix}/bin/ccache")
+set(CMAKE_PREFIX_PATH "${prefix}" "${prefix}/targets/x86_64-linux")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-L${prefix}/lib -Wl,-rpath,${prefix}/lib -Wl,-rpath-link,${prefix}/lib -Wl,--as-needed")
+set(Python3_ROOT_DIR "${prefix}")

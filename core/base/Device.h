@@ -1,0 +1,142 @@
+#pragma once
+
+#include "core/base/ImageView.h"
+#include "core/base/Volume.h"
+
+#include <functional>
+#include <string>
+
+namespace voxloom {
+
+/// A base for things that have an identity: they are neither copied nor moved.
+class Pinned {
+public:
+    Pinned() = default;
+    Pinned(const Pinned&) = delete;
+    Pinned& operator=(const Pinned&) = delete;
+    Pinned(Pinned&&) = delete;
+    Pinned& operator=(Pinned&&) = delete;
+    virtual ~Pinned() = default;
+};
+
+/// Storage that may be shared with OpenGL. Engines use it between acquire and release, and it is drawn only outside.
+class Resource : public Pinned {
+public:
+    virtual void acquire() {}
+    virtual void release() noexcept {}
+};
+
+/// Bytes in a device's memory.
+class Buffer : public Resource {
+public:
+    /// Makes room and keeps the contents. Not while acquired.
+    virtual void reserve(std::size_t bytes) = 0;
+    /// Valid while acquired.
+    [[nodiscard]] virtual std::byte* data() const = 0;
+    /// Tells that a range was written, for a buffer that has a copy to keep up. While acquired.
+    virtual void wrote(std::size_t /*offset*/, std::size_t /*bytes*/) {}
+};
+
+/// The first frame of a volume, where a device's kernels can sample it.
+class Image : public Resource {
+public:
+    /// Valid while acquired.
+    [[nodiscard]] virtual ImageView view() const = 0;
+};
+
+/// A view with the grid's geometry and no data yet.
+[[nodiscard]] ImageView imageViewOf(const Grid& grid);
+
+/// Keeps resources acquired for a scope.
+class Access : public Pinned {
+public:
+    ~Access() override;
+    template <class T>
+    [[nodiscard]] T* to(Buffer& buffer) {
+        hold(buffer);
+        return reinterpret_cast<T*>(buffer.data());
+    }
+    [[nodiscard]] ImageView to(Image& image) {
+        hold(image);
+        return image.view();
+    }
+
+private:
+    void hold(Resource& resource);
+    std::vector<Resource*> held_;
+};
+
+/// Memory and transfers for the processor that an engine runs on. Any thread may call it.
+class Device : public Pinned {
+public:
+    [[nodiscard]] virtual bool isCuda() const = 0;
+    [[nodiscard]] virtual std::string name() const = 0;
+    /// Buffers and images made here are plain memory, and may be used without acquiring them.
+    [[nodiscard]] virtual std::unique_ptr<Buffer> makeBuffer() = 0;
+    [[nodiscard]] virtual std::unique_ptr<Image> makeImage(const Volume& volume) = 0;
+    virtual void upload(void* device, const void* host, std::size_t bytes) = 0;
+    virtual void download(void* host, const void* device, std::size_t bytes) = 0;
+    /// Waits for the calling thread's work, so that another thread may use its results.
+    virtual void finish() {}
+    /// All that has crossed to the host so far.
+    [[nodiscard]] virtual std::uint64_t downloadedBytes() const { return 0; }
+};
+
+[[nodiscard]] std::shared_ptr<Device> makeHostDevice();
+
+/// A typed array in a device's own memory.
+template <class T>
+class DeviceArray {
+public:
+    explicit DeviceArray(Device& device) : device_(&device), buffer_(device.makeBuffer()) {}
+    DeviceArray(Device& device, std::span<const T> values) : DeviceArray(device) { assign(values); }
+
+    T* resize(std::size_t size) {
+        buffer_->reserve(size * sizeof(T));
+        size_ = size;
+        return data();
+    }
+    T* assign(std::span<const T> values) {
+        device_->upload(resize(values.size()), values.data(), values.size_bytes());
+        return data();
+    }
+    [[nodiscard]] T* data() const { return reinterpret_cast<T*>(buffer_->data()); }
+    [[nodiscard]] std::size_t size() const { return size_; }
+    void copyTo(T* host) const { device_->download(host, data(), size_ * sizeof(T)); }
+
+private:
+    Device* device_;
+    std::unique_ptr<Buffer> buffer_;
+    std::size_t size_ = 0;
+};
+
+/// One value for each volume in use, made on first use and dropped some time after the volume is.
+template <class Value>
+class VolumeCache {
+public:
+    explicit VolumeCache(std::function<std::shared_ptr<Value>(const VolumePtr&)> make) : make_(std::move(make)) {}
+
+    const std::shared_ptr<Value>& of(const VolumePtr& volume) {
+        prune();
+        for (const auto& [key, value] : entries_) {
+            if (key.lock() == volume) {
+                return value;
+            }
+        }
+        return entries_.emplace_back(volume, make_(volume)).second;
+    }
+    void prune() {
+        std::erase_if(entries_, [](const auto& entry) { return entry.first.expired(); });
+    }
+
+private:
+    std::function<std::shared_ptr<Value>(const VolumePtr&)> make_;
+    std::vector<std::pair<std::weak_ptr<const Volume>, std::shared_ptr<Value>>> entries_;
+};
+
+using ImageCache = VolumeCache<Image>;
+
+/// Images in the device's own memory.
+[[nodiscard]] ImageCache imagesOn(Device& device);
+
+} // namespace voxloom

@@ -1,0 +1,59 @@
+#pragma once
+
+// The maths is written once, as inline functions that both the host compiler and nvcc build.
+#ifdef __CUDACC__
+#include <cuda.h>
+#define VOXLOOM_HOST_DEVICE __host__ __device__ __forceinline__
+#else
+#define VOXLOOM_HOST_DEVICE inline
+#endif
+
+#ifdef __CUDA_ARCH__
+#define VOXLOOM_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define VOXLOOM_UNROLL
+#else
+#define VOXLOOM_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+#include <glm/common.hpp>
+#include <glm/geometric.hpp>
+#include <glm/mat4x3.hpp>
+#include <glm/vec2.hpp>
+#include <glm/vec3.hpp>
+#include <glm/vec4.hpp>
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+namespace voxloom {
+
+inline constexpr float pi = std::numbers::pi_v<float>;
+
+/// Two unit vectors that make a right-handed frame with an axis.
+struct Perpendiculars {
+    glm::vec3 first;
+    glm::vec3 second;
+};
+
+/// Duff et al., "Building an orthonormal basis, revisited", JCGT 2017.
+VOXLOOM_HOST_DEVICE Perpendiculars perpendicularsTo(glm::vec3 axis) {
+    const float sign = axis.z < 0 ? -1.0F : 1.0F;
+    const float scale = -1 / (sign + axis.z);
+    const float mixed = axis.x * axis.y * scale;
+    return {{1 + sign * axis.x * axis.x * scale, sign * mixed, -sign * axis.x},
+            {mixed, sign + axis.y * axis.y * scale, -axis.y}};
+}
+
+/// (cos, sin) of an angle in radians between -pi and pi.
+VOXLOOM_HOST_DEVICE glm::vec2 unitCircle(float angle) {
+#ifdef __CUDA_ARCH__
+    return {__cosf(angle), __sinf(angle)};
+#else
+    return {std::cos(angle), std::sin(angle)};
+#endif
+}
+
+} // namespace voxloom

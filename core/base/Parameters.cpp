@@ -1,0 +1,178 @@
+#include "core/base/Parameters.h"
+
+#include "core/base/Error.h"
+#include "core/base/Text.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace voxloom {
+namespace {
+
+[[noreturn]] void refuse(const Parameter& parameter, const std::string& expected, const std::string& given) {
+    throw InputError("--" + parameter.name + " must be " + expected + ", not '" + given + "'.");
+}
+
+void checkRange(const Parameter& parameter, double number, const std::string& what) {
+    const auto [low, high] = parameter.limits;
+    if (std::isnan(number) || number < low || number > high) {
+        refuse(parameter, what + (high < Range{}.high ? " from " + numberText(low) + " to " + numberText(high) : " of at least " + numberText(low)),
+               numberText(number));
+    }
+}
+
+void check(const Parameter& parameter, const Value& value) {
+    switch (parameter.type) {
+    case ValueType::Integer:
+        if (std::get<double>(value) != std::round(std::get<double>(value))) {
+            refuse(parameter, "a whole number", valueText(value));
+        }
+        [[fallthrough]];
+    case ValueType::Number: checkRange(parameter, std::get<double>(value), "a number"); break;
+    case ValueType::Choice:
+        if (std::ranges::count(parameter.choices, std::get<std::string>(value)) == 0) {
+            refuse(parameter, "one of " + join(parameter.choices, ", "), valueText(value));
+        }
+        break;
+    case ValueType::Point:
+    case ValueType::Colour:
+        if (std::get<Numbers>(value).size() != 3) {
+            refuse(parameter, "three numbers", valueText(value));
+        }
+        break;
+    case ValueType::Sphere:
+        if (std::get<Numbers>(value).size() != 4) {
+            refuse(parameter, "X,Y,Z,R", valueText(value));
+        }
+        checkRange(parameter, std::get<Numbers>(value).back(), "a sphere with a radius");
+        break;
+    default: break;
+    }
+}
+
+} // namespace
+
+std::string valueText(const Value& value) {
+    if (const auto* flag = std::get_if<bool>(&value)) {
+        return *flag ? "true" : "false";
+    }
+    if (const auto* number = std::get_if<double>(&value)) {
+        return numberText(*number);
+    }
+    if (const auto* numbers = std::get_if<Numbers>(&value)) {
+        return numbersText(*numbers);
+    }
+    const auto* text = std::get_if<std::string>(&value);
+    return text != nullptr ? *text : "";
+}
+
+Value parseValue(const Parameter& parameter, const std::string& text) {
+    switch (parameter.type) {
+    case ValueType::Flag:
+        if (text != "true" && text != "false") {
+            refuse(parameter, "true or false", text);
+        }
+        return text == "true";
+    case ValueType::Integer:
+    case ValueType::Number:
+        if (const auto number = parseNumber(text)) {
+            return *number;
+        }
+        refuse(parameter, "a number", text);
+    case ValueType::Colour:
+    case ValueType::List:
+    case ValueType::Point:
+    case ValueType::Sphere:
+        if (auto numbers = parseNumbers(text)) {
+            return *numbers;
+        }
+        refuse(parameter, "numbers with commas between them", text);
+    default: return text;
+    }
+}
+
+std::string describe(const Parameter& parameter) {
+    std::string text = parameter.help;
+    if (!parameter.choices.empty()) {
+        text += " One of: " + join(parameter.choices, ", ") + ".";
+    }
+    if (!parameter.unit.empty()) {
+        text += " In " + (parameter.unit == lengthUnit ? "the file's length unit" : parameter.unit) + ".";
+    }
+    if (!parameter.onlyFor.empty()) {
+        text += " For " + join({parameter.onlyFor.begin() + 1, parameter.onlyFor.end()}, ", ") + ".";
+    }
+    const auto fallback = parameter.automatic.empty() ? valueText(parameter.fallback) : parameter.automatic;
+    return fallback.empty() ? text : text + " Default: " + fallback + ".";
+}
+
+const Parameter& Parameters::describe(std::string_view name) const {
+    const auto found = std::ranges::find(table_, name, &Parameter::name);
+    if (found == table_.end()) {
+        throw std::logic_error("There is no parameter named " + std::string(name));
+    }
+    return *found;
+}
+
+Parameters& Parameters::set(const std::string& name, Value value) {
+    const auto& parameter = describe(name);
+    if (valueText(value).empty()) {
+        values_.erase(name);
+        return *this;
+    }
+    check(parameter, value);
+    if (!parameter.exclusiveGroup.empty()) {
+        std::erase_if(values_, [&](const auto& entry) { return describe(entry.first).exclusiveGroup == parameter.exclusiveGroup; });
+    }
+    values_[name] = std::move(value);
+    return *this;
+}
+
+Parameters& Parameters::setIfUnset(const std::string& name, Value value) {
+    return isSet(name) ? *this : set(name, std::move(value));
+}
+
+bool Parameters::applies(const Parameter& parameter) const {
+    const auto& rule = parameter.onlyFor;
+    return rule.empty() || std::find(rule.begin() + 1, rule.end(), text(rule.front())) != rule.end();
+}
+
+const Value& Parameters::get(std::string_view name) const {
+    const auto found = values_.find(name);
+    return found != values_.end() ? found->second : describe(name).fallback;
+}
+
+bool Parameters::flag(std::string_view name) const { return std::get<bool>(get(name)); }
+
+double Parameters::number(std::string_view name) const {
+    const auto* number = std::get_if<double>(&get(name));
+    return number != nullptr ? *number : 0;
+}
+
+Numbers Parameters::numbers(std::string_view name) const {
+    const auto* numbers = std::get_if<Numbers>(&get(name));
+    return numbers != nullptr ? *numbers : Numbers{};
+}
+
+std::size_t Parameters::choiceIndex(std::string_view name) const {
+    const auto& choices = describe(name).choices;
+    return std::ranges::find(choices, text(name)) - choices.begin();
+}
+
+Parameters Parameters::upTo(Stage last) const {
+    auto result = *this;
+    std::erase_if(result.values_, [&](const auto& entry) { return describe(entry.first).stage > last; });
+    return result;
+}
+
+std::map<std::string, std::string> Parameters::asText() const {
+    std::map<std::string, std::string> result;
+    for (const auto& parameter : table_) {
+        if (auto value = text(parameter.name); !value.empty() && applies(parameter)) {
+            result[parameter.name] = std::move(value);
+        }
+    }
+    return result;
+}
+
+} // namespace voxloom

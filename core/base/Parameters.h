@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace voxloom {
+
+using Numbers = std::vector<double>;
+/// Empty where there is no value, or where the data decides it.
+using Value = std::variant<std::monostate, bool, double, std::string, Numbers>;
+
+enum class ValueType : std::uint8_t {
+    Flag,
+    Integer,
+    Number,
+    Choice,
+    Text,
+    File,
+    /// A file, a layer, or the name of a fitted map.
+    Image,
+    Colour,
+    List,
+    /// X,Y,Z
+    Point,
+    /// X,Y,Z,R, with the range applying to R.
+    Sphere,
+};
+
+/// The first stage that a change invalidates.
+enum class Stage : std::uint8_t { Load, Fit, Compute, Filter, Look };
+
+struct Range {
+    double low = -1e30;
+    double high = 1e30;
+};
+
+/// The unit of lengths, which stands for the file's own.
+inline constexpr const char* lengthUnit = "length";
+
+/// One row of an engine's table, which drives its panel, command line, help and reference page.
+struct Parameter {
+    std::string name;
+    std::string label;
+    ValueType type = ValueType::Number;
+    Stage stage = Stage::Compute;
+    std::string unit;
+    Value fallback;
+    /// How the data decides the value where there is no fallback.
+    std::string automatic;
+    Range limits;
+    /// The part of the limits that a slider covers; in voxels for a length.
+    Range slider;
+    bool logarithmic = false;
+    std::vector<std::string> choices;
+    /// The fold of the panel that holds it; the main parameters have none.
+    std::string section;
+    /// Setting it unsets the others of the same group.
+    std::string exclusiveGroup;
+    /// It applies only while the parameter named first has one of the values that follow.
+    std::vector<std::string> onlyFor;
+    std::string help;
+};
+
+using ParameterTable = std::span<const Parameter>;
+
+[[nodiscard]] std::string valueText(const Value& value);
+/// Throws InputError, naming the option, for text of the wrong form.
+[[nodiscard]] Value parseValue(const Parameter& parameter, const std::string& text);
+/// The help, followed by the choices, the unit and the default.
+[[nodiscard]] std::string describe(const Parameter& parameter);
+
+/// Values for a table's parameters. Only those that were set are stored.
+class Parameters {
+public:
+    Parameters() = default;
+    explicit Parameters(ParameterTable table) : table_(table) {}
+
+    [[nodiscard]] ParameterTable table() const { return table_; }
+    [[nodiscard]] const Parameter& describe(std::string_view name) const;
+
+    /// An empty value unsets it. Throws InputError for a value outside the limits.
+    Parameters& set(const std::string& name, Value value);
+    Parameters& setIfUnset(const std::string& name, Value value);
+    [[nodiscard]] bool isSet(std::string_view name) const { return values_.contains(name); }
+    [[nodiscard]] bool applies(const Parameter& parameter) const;
+
+    [[nodiscard]] const Value& get(std::string_view name) const;
+    [[nodiscard]] bool flag(std::string_view name) const;
+    [[nodiscard]] double number(std::string_view name) const;
+    [[nodiscard]] float real(std::string_view name) const { return static_cast<float>(number(name)); }
+    [[nodiscard]] int integer(std::string_view name) const { return static_cast<int>(number(name)); }
+    [[nodiscard]] std::string text(std::string_view name) const { return valueText(get(name)); }
+    [[nodiscard]] Numbers numbers(std::string_view name) const;
+    /// The position of the value among the choices, as an enumeration in the same order.
+    template <class Enum>
+    [[nodiscard]] Enum choice(std::string_view name) const { return static_cast<Enum>(choiceIndex(name)); }
+
+    /// Without the values of stages after `last`: equal results up to that stage compare equal.
+    [[nodiscard]] Parameters upTo(Stage last) const;
+    /// Every parameter that applies and has a value, as text.
+    [[nodiscard]] std::map<std::string, std::string> asText() const;
+
+    bool operator==(const Parameters& other) const { return table_.data() == other.table_.data() && values_ == other.values_; }
+
+private:
+    [[nodiscard]] std::size_t choiceIndex(std::string_view name) const;
+
+    ParameterTable table_;
+    std::map<std::string, Value, std::less<>> values_;
+};
+
+} // namespace voxloom

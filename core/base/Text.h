@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace voxloom {
+
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+[[nodiscard]] std::string lowerCase(std::string_view text);
+/// The trimmed, non-empty pieces between any of the separators.
+[[nodiscard]] std::vector<std::string> split(std::string_view text, std::string_view separators);
+[[nodiscard]] std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+// Numbers are read and written the same in every locale.
+[[nodiscard]] std::optional<double> parseNumber(std::string_view text);
+/// Finite numbers with commas or spaces between them, or nothing if any piece is something else.
+[[nodiscard]] std::optional<std::vector<double>> parseNumbers(std::string_view text);
+/// The shortest text that reads back as the same number.
+[[nodiscard]] std::string numberText(double value);
+[[nodiscard]] std::string numberText(double value, int significantDigits);
+[[nodiscard]] std::string numbersText(const std::vector<double>& values);
+/// 1234567 as "1,234,567".
+[[nodiscard]] std::string countText(std::uint64_t count);
+
+} // namespace voxloom

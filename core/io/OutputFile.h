@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/base/Device.h"
+#include "core/base/Error.h"
+
+#include <cstdio>
+#include <map>
+
+namespace voxloom::io {
+
+/// What made a file: kept where its format has room.
+using Provenance = std::map<std::string, std::string>;
+
+/// A file that appears whole or not at all. It is written under another name beside its target, and renamed by commit.
+class OutputFile : public Pinned {
+public:
+    explicit OutputFile(Path path);
+    ~OutputFile() override;
+
+    void write(std::span<const std::byte> bytes);
+    void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+    /// Writes the pieces as one gzip stream.
+    void writeCompressed(std::initializer_list<std::span<const std::byte>> pieces);
+    /// Replaces earlier bytes, such as a count in a header.
+    void overwrite(std::uint64_t offset, std::span<const std::byte> bytes);
+    /// Where the bytes are until commit, for a library that reads them or writes the file itself.
+    [[nodiscard]] const Path& flushedPath();
+    void commit();
+
+private:
+    void check(bool succeeded) const;
+
+    Path path_;
+    Path partial_;
+    std::FILE* file_ = nullptr;
+};
+
+void writeText(const Path& path, std::string_view text);
+
+template <class T>
+void putField(std::span<std::byte> header, std::size_t offset, const T& value) {
+    std::memcpy(header.subspan(offset, sizeof(T)).data(), &value, sizeof(T));
+}
+
+inline void putText(std::span<std::byte> header, std::size_t offset, std::string_view text) {
+    std::ranges::copy(std::as_bytes(std::span(text)), header.subspan(offset).begin());
+}
+
+} // namespace voxloom::io

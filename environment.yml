@@ -1,0 +1,27 @@
+channels: [conda-forge]
+dependencies:
+  - vtk=9.6.2
+  - libitk-devel=5.4.7
+  - qt6-main=6.12.0
+  - glm=1.0.3
+  - eigen=5.0.1
+  - tbb-devel=2023.1.0
+  - cli11=2.7.2
+  - nlohmann_json=3.12.0
+  - libzip=1.12.1
+  - zlib=1.3.2
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - gxx_linux-64=14.4.0
+  - libgl-devel=1.7.0
+  - libegl-devel=1.7.0
+  - clang-tools=22.1.0
+  - ruff
+  - mypy
+  - pkg-config=0.29.2
+  # With VOXLOOM_CUDA=OFF, ./run leaves out the lines that begin with cuda-.
+  - cuda-version=13.0
+  - cuda-nvcc=13.0.88
+  - cuda-cudart-dev=13.0.96
+  - cuda-cccl=13.0.85
