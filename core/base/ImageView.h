@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/HostDevice.h"
+#include "core/base/Team.h"
 
 namespace voxloom {
 
@@ -42,23 +42,17 @@ struct ImageView {
     }
 
     /// Zero outside the volume. Blended by hand, as the hardware's weights have only 8 bits.
-    [[nodiscard]] VOXLOOM_HOST_DEVICE float linear(glm::vec3 world) const {
+    template <class Team = SoloTeam>
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float linear(glm::vec3 world, const Team& team = {}) const {
         const glm::vec3 voxel = worldToVoxel * glm::vec4(world, 1);
-        if (!withinVoxels(voxel, shape)) {
-            return 0;
-        }
         const glm::vec3 low = glm::floor(voxel);
-        const glm::vec3 fraction = voxel - low;
-        const auto row = [&](float y, float z) {
-            const float left = fetch(low + glm::vec3(0, y, z));
-            return left + fraction.x * (fetch(low + glm::vec3(1, y, z)) - left);
-        };
-        const auto plane = [&](float z) {
-            const float front = row(0, z);
-            return front + fraction.y * (row(1, z) - front);
-        };
-        const float bottom = plane(0);
-        return bottom + fraction.z * (plane(1) - bottom);
+        float sum = 0;
+        if (withinVoxels(voxel, shape)) {
+            for (int corner = team.rank(); corner < 8; corner += Team::size) {
+                sum += cornerWeight(voxel - low, corner) * fetch(low + glm::vec3(corner & 1, corner >> 1 & 1, corner >> 2));
+            }
+        }
+        return team.sum(sum);
     }
 };
 

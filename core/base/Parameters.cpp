@@ -52,6 +52,16 @@ void check(const Parameter& parameter, const Value& value) {
 
 } // namespace
 
+std::vector<Parameter> joined(const std::vector<Section>& sections) {
+    std::vector<Parameter> table;
+    for (const auto& [name, rows] : sections) {
+        for (const auto& row : rows) {
+            table.emplace_back(row).section = name.empty() ? row.section : name;
+        }
+    }
+    return table;
+}
+
 std::string valueText(const Value& value) {
     if (const auto* flag = std::get_if<bool>(&value)) {
         return *flag ? "true" : "false";
@@ -159,10 +169,14 @@ std::size_t Parameters::choiceIndex(std::string_view name) const {
     return std::ranges::find(choices, text(name)) - choices.begin();
 }
 
-Parameters Parameters::upTo(Stage last) const {
-    auto result = *this;
-    std::erase_if(result.values_, [&](const auto& entry) { return describe(entry.first).stage > last; });
-    return result;
+std::string Parameters::keyUpTo(Stage last) const {
+    std::string key;
+    for (const auto& [name, value] : values_) {
+        if (const auto& parameter = describe(name); parameter.stage <= last && value != parameter.fallback) {
+            key += '\n' + name + '=' + valueText(value);
+        }
+    }
+    return key;
 }
 
 std::map<std::string, std::string> Parameters::asText() const {

@@ -67,6 +67,13 @@ struct Parameter {
 
 using ParameterTable = std::span<const Parameter>;
 
+struct Section {
+    /// Empty to leave the rows in the sections that they have.
+    std::string name;
+    std::vector<Parameter> rows;
+};
+[[nodiscard]] std::vector<Parameter> joined(const std::vector<Section>& sections);
+
 [[nodiscard]] std::string valueText(const Value& value);
 /// Throws InputError, naming the option, for text of the wrong form.
 [[nodiscard]] Value parseValue(const Parameter& parameter, const std::string& text);
@@ -99,8 +106,8 @@ public:
     template <class Enum>
     [[nodiscard]] Enum choice(std::string_view name) const { return static_cast<Enum>(choiceIndex(name)); }
 
-    /// Without the values of stages after `last`: equal results up to that stage compare equal.
-    [[nodiscard]] Parameters upTo(Stage last) const;
+    /// The values that were set for stages up to `last`, as text: the same key means the same result.
+    [[nodiscard]] std::string keyUpTo(Stage last) const;
     /// Every parameter that applies and has a value, as text.
     [[nodiscard]] std::map<std::string, std::string> asText() const;
 

@@ -19,6 +19,8 @@ struct SoloTeam {
     [[nodiscard]] static float max(float value) { return value; }
     [[nodiscard]] static float sum(float value) { return value; }
     [[nodiscard]] static std::uint32_t unite(std::uint32_t bits) { return bits; }
+    /// Whether this team, or any that runs in step with it, votes true. All of them must call it together.
+    [[nodiscard]] static bool anyTeam(bool vote) { return vote; }
 };
 
 /// output = matrix * input, for a column-major matrix. The output must not overlap the input.

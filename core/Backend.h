@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/base/Device.h"
+
+namespace voxloom {
+
+namespace track {
+class Kernels;
+}
+
+/// A device, with each engine's kernels for it.
+struct Backend {
+    std::shared_ptr<Device> device;
+    std::shared_ptr<track::Kernels> track;
+};
+
+[[nodiscard]] Backend hostBackend();
+
+} // namespace voxloom

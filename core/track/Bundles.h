@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/base/Streamlines.h"
+#include "core/base/Volume.h"
+
+namespace voxloom::track {
+
+/// For each voxel, the number of lines that pass through it.
+[[nodiscard]] Volume trackDensity(const Streamlines& lines, const Grid& grid);
+
+struct NamedMap {
+    std::string name;
+    VolumePtr volume;
+};
+
+struct Spread {
+    double mean = 0;
+    double deviation = 0;
+};
+
+/// A map along a bundle, at even shares of each line's length, with all lines turned to run the same way: towards
+/// right, anterior or superior, whichever the bundle's ends are furthest apart in.
+struct Profile {
+    static constexpr int nodes = 100;
+
+    std::string map;
+    /// Over the whole length of all lines.
+    double mean = 0;
+    /// Over the lines.
+    std::vector<Spread> along;
+};
+
+struct BundleStatistics {
+    std::string name;
+    std::uint64_t count = 0;
+    Spread length;
+    double shortest = 0;
+    double longest = 0;
+    /// Of the grid's voxels that any line passes through.
+    double volume = 0;
+    std::vector<Profile> profiles;
+};
+
+/// Points outside a map are left out of its means.
+[[nodiscard]] BundleStatistics measureBundle(std::string name, const Streamlines& lines, const Grid& grid, std::span<const NamedMap> maps);
+
+/// A row for each bundle.
+[[nodiscard]] std::string statisticsCsv(std::span<const BundleStatistics> bundles);
+/// A row for each node of each profile.
+[[nodiscard]] std::string profilesCsv(std::span<const BundleStatistics> bundles);
+
+} // namespace voxloom::track

@@ -1,0 +1,78 @@
+#include "core/track/Field.h"
+
+#include "core/track/Kernels.h"
+
+namespace voxloom::track {
+
+OdfKind odfKindOf(Algorithm algorithm) {
+    switch (algorithm) {
+    case Algorithm::CsaBoot: return OdfKind::Csa;
+    case Algorithm::OpdtBoot: return OdfKind::Opdt;
+    default: return OdfKind::Csd;
+    }
+}
+
+template <class T>
+T* Field::allocate(std::size_t count) {
+    buffers_.push_back(device_->makeBuffer());
+    buffers_.back()->reserve(count * sizeof(T));
+    bytes_ += count * sizeof(T);
+    return reinterpret_cast<T*>(buffers_.back()->data());
+}
+
+template <class T>
+const T* Field::keep(std::span<const T> values) {
+    T* copy = allocate<T>(values.size());
+    device_->upload(copy, values.data(), values.size_bytes());
+    return copy;
+}
+
+Field::Field(const Backend& backend, const Support& support, int stride)
+    : device_(backend.device), records_(allocate<float>((support.size() + 1) * stride)) {
+    device_->upload(records_, std::vector<float>(stride).data(), stride * sizeof(float));
+    job_.field = support.geometry();
+    job_.field.index = keep(support.index());
+    job_.field.records = records_;
+    job_.field.stride = stride;
+    job_.hemisphere = keep(std::span(&hemisphere(), 1));
+}
+
+void Field::setRecords(std::size_t firstItem, std::span<const std::byte> records) {
+    device_->upload(records_ + (firstItem + 1) * job_.field.stride, records.data(), records.size());
+}
+
+Field Field::ofTensors(const Backend& backend, const Model& model) {
+    if (model.tensors.empty()) {
+        throw InputError(model.scan->path, "is an FOD image, which has no tensors. Track it with det, prob or ptt.");
+    }
+    Field field(backend, model.support, Tensor::stride);
+    field.setRecords(0, std::as_bytes(std::span(model.tensors)));
+    backend.device->finish();
+    return field;
+}
+
+Field Field::ofFods(const Backend& backend, const Model& model, std::span<const Fod> fods, bool tabulated) {
+    Field field(backend, model.support, Fod::stride);
+    field.setRecords(0, std::as_bytes(fods));
+    if (tabulated) {
+        auto* tables = field.allocate<std::uint16_t>((fods.size() + 1) * AmplitudeTable::cells);
+        backend.track->tabulate(reinterpret_cast<const Fod*>(field.records_), fods.size() + 1, tables);
+        field.job_.transport.amplitudes = tables;
+    }
+    backend.device->finish();
+    return field;
+}
+
+Field Field::ofSignal(const Backend& backend, const Model& model, const QballFit& fit, const Progress& progress) {
+    const int stride = fit.qball.volumes / 4 * 4 + 4;
+    Field field(backend, model.support, stride);
+    inPieces(backend, model.support.size(), "Preparing the bootstrap", progress, [&](std::size_t begin, std::size_t count) {
+        const auto records = qballRecords(model, begin, count, stride);
+        field.setRecords(begin, std::as_bytes(std::span(records)));
+    });
+    field.job_.bootstrap = {fit.qball, field.keep<float>(fit.hat), field.keep<float>(fit.residualScales), field.keep<float>(fit.toOdf)};
+    backend.device->finish();
+    return field;
+}
+
+} // namespace voxloom::track

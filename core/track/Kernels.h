@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/base/Device.h"
+#include "core/track/Tally.h"
+#include "core/track/maths/Deconvolution.h"
+#include "core/track/maths/Tensor.h"
+
+namespace voxloom::track {
+
+/// Tracks a range of seeds into memory of its own, from which the kept lines are then packed.
+class Batch : public Pinned {
+public:
+    /// Seeds after the one that gives the last line wanted are left out of the tally, as if never tried.
+    virtual Tally follow(const Job& job, std::uint64_t firstSeed, std::uint32_t seeds, std::uint64_t linesWanted) = 0;
+    /// Appends the kept lines, in seed order, to `lines`, whose points number `pointCount`.
+    virtual void pack(const LinesView& lines, std::uint64_t pointCount) = 0;
+};
+
+struct SelectedCounts {
+    std::uint64_t lines = 0;
+    std::uint64_t points = 0;
+};
+
+/// The heavy loops of tractography on one kind of device. Every pointer leads to that device's memory.
+class Kernels : public Pinned {
+public:
+    virtual void fitTensors(const TensorFit& fit, const float* signal, std::size_t voxels, Tensor* tensors) = 0;
+    virtual void deconvolve(const Deconvolution& model, const float* signal, std::size_t voxels, float* harmonics) = 0;
+    /// Also stores each FOD's largest amplitude in it.
+    virtual void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels, VoxelPeaks* peaks) = 0;
+    virtual void tabulate(const Fod* fods, std::size_t voxels, std::uint16_t* tables) = 0;
+    [[nodiscard]] virtual std::unique_ptr<Batch> makeBatch() = 0;
+    /// Writes the length of every line from `firstLine` on, and the commands of those that pass, packed in order.
+    virtual SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection, float* lengths, DrawCommand* commands) = 0;
+};
+
+[[nodiscard]] std::shared_ptr<Kernels> makeHostKernels();
+
+} // namespace voxloom::track

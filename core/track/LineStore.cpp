@@ -1,0 +1,101 @@
+#include "core/track/LineStore.h"
+
+#include "core/base/Error.h"
+
+#include <atomic>
+
+namespace voxloom::track {
+
+LineStore::LineStore(Backend backend, const BufferMaker& make)
+    : backend_(std::move(backend)), points_(make()), offsets_(make()), lengths_(make()), commands_(make()) {}
+
+LineStore::LineStore(const Backend& backend) : LineStore(backend, [&] { return backend.device->makeBuffer(); }) {}
+
+void LineStore::touch() {
+    // Shared by all stores, so that a version also tells them apart.
+    static std::atomic<std::uint64_t> latest = 0;
+    version_ = ++latest;
+}
+
+void LineStore::clear() {
+    count_ = 0;
+    pointCount_ = 0;
+    unselect();
+}
+
+void LineStore::unselect() {
+    examined_ = 0;
+    selected_ = {};
+    touch();
+}
+
+LinesView LineStore::view(Access& access) const { return {access.to<glm::vec3>(*points_), access.to<std::uint64_t>(*offsets_), count_}; }
+
+void LineStore::grow(std::uint64_t lines, std::uint64_t points, const std::function<void(const LinesView&)>& write) {
+    if (lines == 0) {
+        return;
+    }
+    // A DrawCommand counts two vertices for each point in 31 bits.
+    if (pointCount_ + points >= std::uint64_t{1} << 30U) {
+        throw InputError("There are more than a billion points, which is too many to hold at once. Use fewer lines, or voxloom track.");
+    }
+    points_->reserve((pointCount_ + points + 1) * sizeof(glm::vec3));
+    offsets_->reserve((count_ + lines + 1) * sizeof(std::uint64_t));
+    Access access;
+    write(view(access));
+    points_->wrote(pointCount_ * sizeof(glm::vec3), points * sizeof(glm::vec3));
+    offsets_->wrote(count_ * sizeof(std::uint64_t), (lines + 1) * sizeof(std::uint64_t));
+    count_ += lines;
+    pointCount_ += points;
+}
+
+void LineStore::assign(const Streamlines& lines) {
+    clear();
+    grow(lines.count(), lines.points.size(), [&](const LinesView& target) {
+        backend_.device->upload(target.points, lines.points.data(), lines.points.size() * sizeof(glm::vec3));
+        backend_.device->upload(target.offsets, lines.offsets.data(), lines.offsets.size() * sizeof(std::uint64_t));
+    });
+}
+
+void LineStore::append(Batch& batch, const Tally& tally) {
+    grow(tally.kept(), tally.points, [&](const LinesView& target) { batch.pack(target, pointCount_); });
+}
+
+void LineStore::select(const Selection& selection) {
+    if (!hasUnselected()) {
+        return;
+    }
+    lengths_->reserve(count_ * sizeof(float));
+    commands_->reserve(count_ * sizeof(DrawCommand));
+    Access access;
+    const auto added = backend_.track->select(view(access), examined_, selection, access.to<float>(*lengths_), access.to<DrawCommand>(*commands_) + selected_.lines);
+    lengths_->wrote(examined_ * sizeof(float), (count_ - examined_) * sizeof(float));
+    commands_->wrote(selected_.lines * sizeof(DrawCommand), added.lines * sizeof(DrawCommand));
+    examined_ = count_;
+    selected_ = {selected_.lines + added.lines, selected_.points + added.points};
+    touch();
+}
+
+void LineStore::download(Streamlines& lines) const {
+    lines.points.resize(pointCount_);
+    lines.offsets.assign(count_ + 1, 0);
+    if (count_ > 0) {
+        Access access;
+        const auto source = view(access);
+        backend_.device->download(lines.points.data(), source.points, pointCount_ * sizeof(glm::vec3));
+        backend_.device->download(lines.offsets.data(), source.offsets, lines.offsets.size() * sizeof(std::uint64_t));
+    }
+}
+
+std::vector<std::uint64_t> LineStore::selectedLines() const {
+    std::vector<DrawCommand> commands(selected_.lines);
+    if (!commands.empty()) {
+        Access access;
+        backend_.device->download(commands.data(), access.to<DrawCommand>(*commands_), commands.size() * sizeof(DrawCommand));
+    }
+    std::vector<std::uint64_t> lines(commands.size());
+    std::ranges::transform(commands, lines.begin(), &DrawCommand::line);
+    return lines;
+}
+
+} // namespace voxloom::track

@@ -1,0 +1,62 @@
+#include "core/track/Regions.h"
+
+#include "core/base/Text.h"
+#include "core/track/Tables.h"
+
+namespace voxloom::track {
+
+Parameters parseRegion(const std::string& role, const std::string& text) {
+    Parameters region(regionParameters());
+    region.set("role", role);
+    if (const auto numbers = parseNumbers(text); numbers && !std::filesystem::exists(text)) {
+        const auto& n = *numbers;
+        if (n.size() == 4 && n[3] > 0) {
+            return region.set("shape", "sphere").set("centre", Numbers{n[0], n[1], n[2]}).set("radius", n[3]);
+        }
+        if (n.size() == 6) {
+            return region.set("shape", "box")
+                .set("centre", Numbers{(n[0] + n[3]) / 2, (n[1] + n[4]) / 2, (n[2] + n[5]) / 2})
+                .set("size", Numbers{std::abs(n[3] - n[0]), std::abs(n[4] - n[1]), std::abs(n[5] - n[2])});
+        }
+        throw InputError("--" + role + " must be a sphere X,Y,Z,R with R above 0, a box X0,Y0,Z0,X1,Y1,Z1 or an image, not '" + text + "'.");
+    }
+    region.set("shape", "image");
+    if (const auto colon = text.rfind(':'); colon != std::string::npos && !std::filesystem::exists(text)) {
+        if (const auto labels = parseNumbers(text.substr(colon + 1))) {
+            return region.set("image", text.substr(0, colon)).set("labels", *labels);
+        }
+    }
+    return region.set("image", text);
+}
+
+Volume maskOfLabels(const Volume& atlas, const Numbers& labels, const Path& name) {
+    auto mask = Volume::zeros(atlas.grid, 1, DataType::UInt8);
+    const auto inside = mask.stored<std::uint8_t>();
+    std::vector<bool> found(labels.size());
+    for (std::size_t voxel = 0; voxel < inside.size(); ++voxel) {
+        const double value = std::round(atlas.at(voxel));
+        for (std::size_t label = 0; label < labels.size(); ++label) {
+            if (labels[label] == value) {
+                inside[voxel] = 1;
+                found[label] = true;
+            }
+        }
+    }
+    if (const auto missing = std::find(found.begin(), found.end(), false); missing != found.end()) {
+        throw InputError(name, "has no voxel with the label " + numberText(labels[missing - found.begin()]) + ".");
+    }
+    return mask;
+}
+
+Selection RegionSet::select(std::span<const Region> regions, ImageCache& images, Access& access) {
+    std::vector<RegionView> views;
+    for (const auto& region : regions) {
+        views.push_back(region.view);
+        if (region.mask) {
+            views.back().mask = access.to(*images.of(region.mask));
+        }
+    }
+    return {.regions = views_.assign(views), .regionCount = static_cast<int>(views.size())};
+}
+
+} // namespace voxloom::track

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/base/Device.h"
+#include "core/base/Error.h"
+#include "core/base/Parameters.h"
+#include "core/track/maths/Selection.h"
+
+namespace voxloom::track {
+
+struct Region {
+    /// With no image yet.
+    RegionView view;
+    VolumePtr mask;
+};
+
+/// The regionParameters() for text of the form X,Y,Z,R, or X0,Y0,Z0,X1,Y1,Z1, or FILE, or FILE:LABEL,LABEL.
+[[nodiscard]] Parameters parseRegion(const std::string& role, const std::string& text);
+
+/// One where the atlas has any of the labels. Throws InputError for a label that it lacks.
+[[nodiscard]] Volume maskOfLabels(const Volume& atlas, const Numbers& labels, const Path& name);
+
+/// Regions in a device's memory.
+class RegionSet {
+public:
+    explicit RegionSet(Device& device) : views_(device) {}
+    /// The selection is valid while `access` lasts and until the next call.
+    [[nodiscard]] Selection select(std::span<const Region> regions, ImageCache& images, Access& access);
+
+private:
+    DeviceArray<RegionView> views_;
+};
+
+} // namespace voxloom::track

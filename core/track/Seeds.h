@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/Device.h"
+#include "core/base/Error.h"
+#include "core/track/maths/Job.h"
+
+namespace voxloom::track {
+
+/// Places to seed in, in a device's memory. Each way to make them throws InputError if it finds none.
+class Seeds {
+public:
+    /// Anywhere in the voxels that are not zero.
+    [[nodiscard]] static Seeds inMask(Device& device, const Volume& mask, const Path& name);
+    /// Where white matter meets grey. The tissue map is MRtrix's five-tissue image, a white-matter probability, FAST's
+    /// labels (2 grey, 3 white) or FreeSurfer's.
+    [[nodiscard]] static Seeds onInterface(Device& device, const Volume& tissues, const Path& name);
+    /// The world points in a text file's first three columns, each in turn.
+    [[nodiscard]] static Seeds atPoints(Device& device, const Path& file);
+
+    [[nodiscard]] const Seeding& view() const { return view_; }
+
+private:
+    Seeds(Device& device, std::span<const SeedCell> cells, const glm::dmat4& cellToWorld, bool inTurn);
+
+    DeviceArray<SeedCell> cells_;
+    Seeding view_;
+};
+
+[[nodiscard]] inline std::size_t footprint(const Seeds& seeds) { return seeds.view().cellCount * sizeof(SeedCell); }
+
+} // namespace voxloom::track

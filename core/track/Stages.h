@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/base/Cache.h"
+#include "core/base/Streamlines.h"
+#include "core/track/Tracker.h"
+
+namespace voxloom::track {
+
+/// A scan or an FOD file, with the scanParameters() that it is read by.
+struct Source {
+    Path file;
+    Parameters parameters;
+};
+
+/// Turns recipes into results, through a cache. The window and the command line both work this way; with a worker
+/// behind the cache, any call may throw NotReady.
+class Stages {
+public:
+    Stages(Backend backend, Cache& cache) : backend_(std::move(backend)), cache_(&cache) {}
+
+    [[nodiscard]] const Backend& backend() const { return backend_; }
+
+    [[nodiscard]] std::shared_ptr<const Scan> scan(const Source& source);
+    [[nodiscard]] std::shared_ptr<const Model> model(const Source& source);
+    [[nodiscard]] std::shared_ptr<const Odfs> odfs(const Source& source, OdfKind kind);
+    [[nodiscard]] std::shared_ptr<const OdfShapes> shapes(const Source& source, OdfKind kind, const PeakRule& rule = {});
+
+    /// An image file, with all its frames.
+    [[nodiscard]] VolumePtr volume(const Path& file);
+    /// The map of `source`, which may be null, that has this name; or else the 3D image in the file that has.
+    [[nodiscard]] VolumePtr image(const std::string& name, const Source* source, OdfKind kindForGfa = OdfKind::Csa);
+    /// A tractogram, or only its group of this name.
+    [[nodiscard]] std::shared_ptr<const Streamlines> tractogram(const Path& file, const std::string& group);
+    /// From regionParameters().
+    [[nodiscard]] Region region(const Parameters& parameters, const Source* source);
+
+    /// From trackParameters().
+    [[nodiscard]] Request request(const Source& source, const Parameters& parameters, std::vector<Region> regions);
+
+private:
+    [[nodiscard]] std::shared_ptr<const Field> field(const Source& source, Algorithm algorithm);
+    [[nodiscard]] std::shared_ptr<const Seeds> seeds(const Source& source, const Parameters& parameters);
+
+    Backend backend_;
+    Cache* cache_;
+};
+
+} // namespace voxloom::track

@@ -1,0 +1,149 @@
+#include "core/track/Tables.h"
+
+namespace voxloom::track {
+namespace {
+
+using enum ValueType;
+using Table = std::vector<Parameter>;
+
+const std::vector<std::string>& fodAlgorithms() {
+    static const std::vector<std::string> rule{"algorithm", "det", "prob", "ptt"};
+    return rule;
+}
+
+Table mainRows() {
+    return {
+        {.name = "algorithm", .label = "Algorithm", .type = Choice, .fallback = "det", .choices = {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot"},
+         .help = "How each step is chosen: along the tensor, along the nearest FOD peak, drawn from the FOD, by parallel transport, or by bootstrap of a q-ball model."},
+        {.name = "seeds", .label = "Seeds", .type = Integer, .automatic = "10000; one for each of --seed-points; 1000 for each line of --select",
+         .limits = {1, 1e12}, .slider = {10, 1e6}, .logarithmic = true, .help = "The number of seeds that are tried."},
+        {.name = "seed-sphere", .label = "Seed sphere", .type = Sphere, .unit = lengthUnit, .limits = {0}, .slider = {0, 10}, .exclusiveGroup = "seeding",
+         .help = "Seed within this sphere, X,Y,Z,R in world coordinates. With no seed option, the whole mask is seeded."},
+        {.name = "step", .label = "Step", .unit = lengthUnit, .automatic = "half a voxel", .limits = {1e-6}, .slider = {0.05, 1.5}, .help = "The distance between a line's points."},
+        {.name = "max-angle", .label = "Maximum angle", .unit = "degrees", .automatic = "30 for prob, and 45 for the others", .limits = {0.1, 90}, .slider = {5, 90},
+         .help = "The largest turn from one step to the next."},
+        {.name = "cutoff", .label = "Cut-off", .fallback = 0.1, .limits = {0}, .slider = {0, 0.6}, .onlyFor = {"algorithm", "tensor", "det", "prob", "ptt"},
+         .help = "The least FOD amplitude, or for the tensor the least FA, that a line follows."},
+        {.name = "min-length", .label = "Minimum length", .unit = lengthUnit, .automatic = "five voxels", .limits = {0}, .slider = {0, 60}, .help = "Shorter lines are rejected."},
+    };
+}
+
+Table seedingRows() {
+    return {
+        {.name = "seed-image", .label = "Seed mask", .type = Image, .exclusiveGroup = "seeding", .help = "Seed anywhere in this image's non-zero voxels."},
+        {.name = "seed-interface", .label = "Grey-white interface", .type = Image, .exclusiveGroup = "seeding",
+         .help = "Seed where white matter meets grey in this tissue map: a five-tissue image, a white-matter probability, or FAST's or FreeSurfer's labels."},
+        {.name = "seed-points", .label = "Seed points", .type = File, .exclusiveGroup = "seeding", .help = "Seed in turn at the world points in this text file, one in each row."},
+        {.name = "select", .label = "Lines wanted", .type = Integer, .automatic = "no limit", .limits = {0, 1e12}, .slider = {0, 1e5},
+         .help = "Stop once this many lines are kept."},
+        {.name = "every-peak", .label = "A line for every peak", .type = Flag, .fallback = false, .onlyFor = {"algorithm", "det", "prob", "ptt", "csa-boot", "opdt-boot"},
+         .help = "Start a line along each peak at a seed, up to six, and not only along the largest."},
+        {.name = "rng-seed", .label = "Random seed", .type = Integer, .fallback = 0.0, .limits = {0, 4294967295.0}, .slider = {0, 100},
+         .help = "The same number gives the same lines."},
+    };
+}
+
+Table stoppingRows() {
+    return {
+        {.name = "max-length", .label = "Maximum length", .unit = lengthUnit, .automatic = "1.5 times the image's longest side", .limits = {1e-6}, .slider = {5, 200},
+         .help = "Longer lines are rejected."},
+        {.name = "stop-image", .label = "Stop map", .type = Image, .automatic = "fa for the bootstraps or with --stop-threshold, and else none",
+         .help = "Lines stop where this map is not above the threshold. An image, or one of fa, md, gfa and b0."},
+        {.name = "stop-threshold", .label = "Stop threshold", .automatic = "0.1", .slider = {0, 1}, .help = "The value that the stop map must be above."},
+        {.name = "relative-cutoff", .label = "Relative cut-off", .fallback = 0.0, .limits = {0, 1}, .slider = {0, 1}, .onlyFor = fodAlgorithms(),
+         .help = "The least amplitude that a line follows, as a share of the largest at that place."},
+    };
+}
+
+Table transportRows() {
+    Table rows{
+        {.name = "min-radius", .label = "Minimum radius", .unit = lengthUnit, .automatic = "the radius at which a step turns by the maximum angle",
+         .limits = {1e-6}, .slider = {0.2, 5}, .help = "The smallest radius of curvature."},
+        {.name = "substeps", .label = "Substeps", .type = Integer, .fallback = 4.0, .limits = {1, 1000}, .slider = {1, 40}, .help = "The arcs that are drawn between two points."},
+        {.name = "probe-length", .label = "Probe length", .unit = lengthUnit, .automatic = "half a voxel", .limits = {1e-6}, .slider = {0.05, 2},
+         .help = "How far ahead a candidate arc's support is measured."},
+        {.name = "probe-quality", .label = "Probe quality", .type = Integer, .fallback = 4.0, .limits = {2, 64}, .slider = {2, 12}, .help = "The samples along a probe."},
+        {.name = "probe-count", .label = "Probe count", .type = Integer, .fallback = 1.0, .limits = {1, 64}, .slider = {1, 12}, .help = "The parallel curves in a probe."},
+        {.name = "probe-radius", .label = "Probe radius", .unit = lengthUnit, .automatic = "a quarter of a voxel", .limits = {0}, .slider = {0, 2},
+         .help = "The distance of the parallel curves from the arc, where there are several."},
+        {.name = "sampling-quality", .label = "Sampling quality", .type = Integer, .fallback = 4.0, .limits = {1, 256}, .slider = {1, 32},
+         .help = "The candidates from which each draw estimates the largest support."},
+        {.name = "support-exponent", .label = "Support exponent", .fallback = 1.0, .limits = {0.1, 4}, .slider = {0.1, 4},
+         .help = "Arcs are drawn in proportion to their support raised to this power."},
+        {.name = "weak-links", .label = "Weak links", .type = Choice, .fallback = "allow", .choices = {"allow", "forbid"},
+         .help = "Whether an arc may be drawn although a part of its probe is below the cut-off."},
+    };
+    for (auto& row : rows) {
+        row.onlyFor = {"algorithm", "ptt"};
+    }
+    return rows;
+}
+
+} // namespace
+
+ParameterTable scanParameters() {
+    static const Table table = joined({
+        {"Gradients",
+         {{.name = "bval", .label = "b-values", .type = File, .stage = Stage::Load, .automatic = "the .bval beside the scan", .help = "The b-values, in FSL's form."},
+          {.name = "bvec", .label = "b-vectors", .type = File, .stage = Stage::Load, .automatic = "the .bvec beside the scan", .help = "The b-vectors, in FSL's form."},
+          {.name = "grad", .label = "Gradient table", .type = File, .stage = Stage::Load, .help = "Rows of x y z b in world axes, as MRtrix writes them, in place of the two above."},
+          {.name = "fix-gradients", .label = "Fix b-vectors", .type = Flag, .stage = Stage::Fit, .fallback = false,
+           .help = "Swap and negate the b-vectors' axes if the fibres line up clearly better that way."},
+          {.name = "shells", .label = "Shells", .type = List, .stage = Stage::Fit, .automatic = "all",
+           .help = "The b-values to use. The tensor is fitted to all of them, and ODFs to the highest."}}},
+        {"Fit",
+         {{.name = "mask", .label = "Mask", .type = Image, .stage = Stage::Fit, .automatic = "a brain mask made from the scan, or an FOD's non-zero voxels",
+           .help = "Fit and track only in this image's non-zero voxels."},
+          {.name = "order", .label = "Harmonic order", .type = Choice, .stage = Stage::Fit, .fallback = "auto", .choices = {"auto", "2", "4", "6", "8"},
+           .help = "The order of fitted ODFs; auto is 8 for deconvolution and 6 for q-ball, which also drops to what the directions allow."},
+          {.name = "sh-basis", .label = "FOD basis", .type = Choice, .stage = Stage::Fit, .fallback = "auto", .choices = {"auto", "mrtrix", "dipy"},
+           .help = "The basis of an FOD image; auto takes the one in which its fibres line up."}}},
+    });
+    return table;
+}
+
+ParameterTable peakParameters() {
+    static const Table table{
+        {.name = "peak-threshold", .label = "Peak threshold", .automatic = "0.5 in tracking, and 0 in a fit", .limits = {0, 1}, .slider = {0, 1},
+         .help = "The least height of a peak as a share of the largest, both above the ODF's minimum or zero, whichever is higher."},
+        {.name = "peak-separation", .label = "Peak separation", .unit = "degrees", .fallback = 25.0, .limits = {0, 90}, .slider = {0, 90},
+         .help = "Of two peaks nearer than this, only the larger counts."},
+    };
+    return table;
+}
+
+ParameterTable trackParameters() {
+    static const Table table = joined({{"", mainRows()},
+                                       {"Seeding", seedingRows()},
+                                       {"Stopping", stoppingRows()},
+                                       {"Peaks", {peakParameters().begin(), peakParameters().end()}},
+                                       {"Parallel transport", transportRows()}});
+    return table;
+}
+
+ParameterTable dissectParameters() {
+    static const Table table{
+        {.name = "min-length", .label = "Minimum length", .stage = Stage::Filter, .unit = lengthUnit, .fallback = 0.0, .limits = {0}, .slider = {0, 200}, .help = "Shorter lines are left out."},
+        {.name = "max-length", .label = "Maximum length", .stage = Stage::Filter, .unit = lengthUnit, .automatic = "no limit", .limits = {0}, .slider = {0, 400},
+         .help = "Longer lines are left out."},
+        {.name = "group", .label = "Group", .type = Text, .stage = Stage::Load, .automatic = "all lines", .help = "Use only this group of a TRX file."},
+    };
+    return table;
+}
+
+ParameterTable regionParameters() {
+    static const Table table{
+        {.name = "role", .label = "Role", .type = Choice, .fallback = "include", .choices = {"include", "exclude", "end"},
+         .help = "Whether lines must pass through the region, must not, or must end in it."},
+        {.name = "shape", .label = "Shape", .type = Choice, .fallback = "sphere", .choices = {"sphere", "box", "image"}, .help = "What the region is made from."},
+        {.name = "centre", .label = "Centre", .type = Point, .unit = lengthUnit, .fallback = Numbers{0, 0, 0}, .onlyFor = {"shape", "sphere", "box"}, .help = "In world coordinates."},
+        {.name = "radius", .label = "Radius", .unit = lengthUnit, .fallback = 5.0, .limits = {0}, .slider = {0.2, 20}, .onlyFor = {"shape", "sphere"}, .help = "The sphere's radius."},
+        {.name = "size", .label = "Size", .type = Point, .unit = lengthUnit, .fallback = Numbers{10, 10, 10}, .onlyFor = {"shape", "box"}, .help = "The box's sides along x, y and z."},
+        {.name = "image", .label = "Mask or atlas", .type = Image, .onlyFor = {"shape", "image"}, .help = "An image on any grid."},
+        {.name = "labels", .label = "Labels", .type = List, .automatic = "every non-zero voxel", .onlyFor = {"shape", "image"}, .help = "The atlas labels that make the region."},
+        {.name = "shift", .label = "Shift", .type = Point, .unit = lengthUnit, .fallback = Numbers{0, 0, 0}, .onlyFor = {"shape", "image"}, .help = "How far the image is moved."},
+    };
+    return table;
+}
+
+} // namespace voxloom::track

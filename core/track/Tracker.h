@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/track/Field.h"
+#include "core/track/LineStore.h"
+#include "core/track/Regions.h"
+#include "core/track/Seeds.h"
+
+namespace voxloom::track {
+
+/// A tracking recipe with its inputs at hand.
+struct Request {
+    /// trackParameters(), with their defaults filled in.
+    Parameters parameters;
+    std::shared_ptr<const Model> model;
+    std::shared_ptr<const Field> field;
+    /// Null for a sphere.
+    std::shared_ptr<const Seeds> seeds;
+    VolumePtr stopImage;
+    std::vector<Region> regions;
+};
+
+/// Fills in the defaults that depend on the data. Throws InputError for values that contradict each other.
+[[nodiscard]] Parameters withDefaults(Parameters parameters, const Grid& grid, const Seeds* seeds);
+[[nodiscard]] PeakRule peakRuleOf(const Parameters& parameters);
+
+/// Works through a request's seeds in order. The lines do not depend on how many are taken at a time.
+class Tracker {
+public:
+    Tracker(const Backend& backend, ImageCache& images);
+
+    void restart(Request request);
+    /// Tracks up to this many more seeds, and appends the lines that are kept.
+    void advance(std::uint64_t seeds, LineStore& lines);
+
+    [[nodiscard]] bool isDone() const { return tally_.seeds >= seedLimit_ || tally_.kept() >= lineLimit_; }
+    [[nodiscard]] double fractionDone() const;
+    [[nodiscard]] const Tally& tally() const { return tally_; }
+    [[nodiscard]] const Request& request() const { return request_; }
+
+private:
+    ImageCache* images_;
+    std::unique_ptr<Batch> batch_;
+    RegionSet regions_;
+    Request request_;
+    Job job_;
+    Tally tally_;
+    std::uint64_t seedLimit_ = 0;
+    std::uint64_t lineLimit_ = 0;
+};
+
+} // namespace voxloom::track

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/base/Volume.h"
+#include "core/track/fit/Shells.h"
+
+namespace voxloom::track {
+
+/// One for each voxel that is bright in some shell's mean image, smoothed, without small islands or holes. A scan with
+/// no dark background is inside everywhere.
+[[nodiscard]] std::vector<std::uint8_t> brainMask(const Volume& scan, const Shells& shells);
+
+} // namespace voxloom::track

@@ -1,0 +1,148 @@
+#include "core/track/fit/Coherence.h"
+
+#include "core/base/Text.h"
+#include "core/io/Gradients.h"
+
+#include <glm/matrix.hpp>
+
+#include <numeric>
+
+namespace voxloom::track {
+namespace {
+
+/// An even sample of the tenth of the items with the most strength.
+std::vector<std::size_t> strongestItems(std::span<const float> strengths, std::size_t most) {
+    const float least = quantileOfNonZero(strengths, 0.9);
+    std::vector<std::size_t> items;
+    for (std::size_t item = 0; item < strengths.size(); item += strengths.size() / (10 * most) + 1) {
+        if (strengths[item] >= least && strengths[item] > 0) {
+            items.push_back(item);
+        }
+    }
+    return items;
+}
+
+/// The mean of `agreement(neighbour)` two voxels ahead of and behind an item, or nothing at the edge of the image,
+/// where a thin slab would favour the directions that stay within it.
+template <class Agreement>
+std::optional<float> agreementAlong(const Support& support, std::size_t item, glm::vec3 direction, const Agreement& agreement) {
+    const auto spacing = support.grid().spacing();
+    const glm::vec3 reach = direction * static_cast<float>(2 * std::cbrt(spacing.x * spacing.y * spacing.z));
+    float sum = 0;
+    for (const auto point : {support.position(item) + reach, support.position(item) - reach}) {
+        if (!support.geometry().contains(point)) {
+            return std::nullopt;
+        }
+        const auto neighbour = support.itemAt(point);
+        sum += neighbour ? agreement(*neighbour) : 0;
+    }
+    return sum / 2;
+}
+
+/// Compares the agreement of the same voxels under two conventions.
+class Contest {
+public:
+    void add(std::optional<float> holder, std::optional<float> challenger) {
+        if (holder && challenger) {
+            const double gain = *challenger - *holder;
+            count_ += 1;
+            base_ += std::max(*holder, *challenger);
+            gains_ += gain;
+            squares_ += gain * gain;
+        }
+    }
+    /// The challenger's relative gain, or zero unless it is both large and well beyond chance.
+    [[nodiscard]] double gain() const {
+        const bool clear = count_ >= 30 && std::abs(gains_) > 0.04 * base_ && std::abs(gains_) > 5 * std::sqrt(squares_);
+        return clear ? gains_ / base_ : 0;
+    }
+
+private:
+    double count_ = 0;
+    double base_ = 0;
+    double gains_ = 0;
+    double squares_ = 0;
+};
+
+std::string wordsFor(const std::array<int, 3>& order, int negated) {
+    const std::array<std::string, 3> names{"x", "y", "z"};
+    std::vector<std::string> words;
+    if (!std::ranges::is_sorted(order)) {
+        words.push_back("the axes in the order " + names.at(order[0]) + ", " + names.at(order[1]) + ", " + names.at(order[2]));
+    }
+    if (negated < 3) {
+        words.push_back(names.at(order.at(negated)) + " negated");
+    }
+    return join(words, " and ");
+}
+
+} // namespace
+
+std::optional<GradientFault> findGradientFault(const Support& support, std::span<const Tensor> tensors) {
+    std::vector<glm::vec3> directions;
+    std::vector<float> strengths;
+    for (const auto& tensor : tensors) {
+        const float anisotropy = tensor.fractionalAnisotropy();
+        directions.push_back(tensor.principalDirection());
+        strengths.push_back(anisotropy < 1 ? anisotropy : 0);
+    }
+    const auto items = strongestItems(strengths, 5000);
+    const auto agreementUnder = [&](const glm::mat3& correction, std::size_t item) {
+        return agreementAlong(support, item, correction * directions[item], [&](std::size_t neighbour) {
+            return strengths[neighbour] * std::pow(glm::dot(directions[item], directions[neighbour]), 4.0F);
+        });
+    };
+
+    // A table in FSL's form goes wrong in the image's axes, and one in MRtrix's form in the world's.
+    std::optional<GradientFault> best;
+    double bestGain = 0;
+    for (const auto& toWorld : {io::fslToWorld(support.grid()), glm::dmat3(1)}) {
+        std::array<int, 3> order{0, 1, 2};
+        do {
+            // Negating two axes is the same as negating the third.
+            for (int negated = 0; negated < 4; ++negated) {
+                glm::dmat3 shuffle(0);
+                for (int axis = 0; axis < 3; ++axis) {
+                    shuffle[order.at(axis)][axis] = axis == negated ? -1 : 1;
+                }
+                const auto correction = toWorld * shuffle * glm::inverse(toWorld);
+                Contest contest;
+                for (const auto item : items) {
+                    contest.add(agreementUnder(glm::mat3(1), item), agreementUnder(correction, item));
+                }
+                if (contest.gain() > bestGain + (toWorld == glm::dmat3(1) ? 0.02 : 0)) {
+                    bestGain = contest.gain();
+                    best = {correction, wordsFor(order, negated)};
+                }
+            }
+        } while (std::ranges::next_permutation(order).found);
+    }
+    return best;
+}
+
+std::optional<Basis> detectBasis(const Support& support, std::span<const Harmonics> stored) {
+    std::vector<float> strengths;
+    for (const auto& terms : stored) {
+        strengths.push_back(std::inner_product(terms.begin() + 1, terms.end(), terms.begin() + 1, 0.0F));
+    }
+    const DipyBasis dipy(support.grid());
+    PeakSearch search{};
+    const auto agreementIn = [&](Basis basis, std::size_t item) -> std::optional<float> {
+        const auto fodOf = [&](std::size_t voxel) { return polynomialOf(basis == Basis::Dipy ? dipy.convert(stored[voxel]) : stored[voxel]); };
+        search.fod = fodOf(item);
+        if (findCoarsePeaks(SoloTeam{}, hemisphere(), {0.9F, 1}, search) == 0) {
+            return std::nullopt;
+        }
+        const Peak peak = search.peaks[0];
+        return agreementAlong(support, item, peak.direction, [&](std::size_t neighbour) {
+            return std::clamp(fodOf(neighbour).amplitude(peak.direction) / peak.amplitude, 0.0F, 1.0F);
+        });
+    };
+    Contest contest;
+    for (const auto item : strongestItems(strengths, 2000)) {
+        contest.add(agreementIn(Basis::Mrtrix, item), agreementIn(Basis::Dipy, item));
+    }
+    return contest.gain() == 0 ? std::nullopt : std::optional(contest.gain() > 0 ? Basis::Dipy : Basis::Mrtrix);
+}
+
+} // namespace voxloom::track

@@ -1,0 +1,72 @@
+#include "core/track/fit/Scan.h"
+
+#include "core/io/InputFile.h"
+#include "core/io/VolumeFile.h"
+#include "core/track/Phantom.h"
+#include "core/track/fit/Harmonics.h"
+
+namespace voxloom::track {
+namespace {
+
+/// A scan can have as many volumes as an FOD has terms, but each of its volumes is mostly positive.
+bool holdsHarmonics(const Volume& volume) {
+    if (volume.frames < termsOfOrder(2) || termsOfOrder(orderFor(volume.frames, 30)) != volume.frames) {
+        return false;
+    }
+    for (int frame = 1; frame < termsOfOrder(2); ++frame) {
+        double positive = 0;
+        double negative = 0;
+        for (const float value : volume.frame(frame)) {
+            (value > 0 ? positive : negative) += std::abs(value);
+        }
+        if (negative >= 0.1 * positive) {
+            return true;
+        }
+    }
+    // All five terms of order 2 are positive for fibres in one narrow range of directions; those of order 4 are not.
+    for (int frame = termsOfOrder(2); frame < std::min(volume.frames, termsOfOrder(4)); ++frame) {
+        if (quantileOfNonZero(volume.frame(frame), 0.5) <= 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+Scan loadScan(const Path& path, const io::GradientFiles& gradientFiles, const Progress& progress) {
+    auto file = path == phantomPath ? makePhantom() : io::readVolume(path, progress);
+    if (!gradientFiles.empty() || (file.gradients.empty() && file.volume.frames > 1)) {
+        const auto files = io::findGradientFiles(path, gradientFiles);
+        // A folder's bvals and bvecs belong to its scan, and not to the FOD or the maps that were made from it.
+        const auto isOwn = [&](const Path& table) { return io::stemOf(table) == io::stemOf(path); };
+        const bool named = !gradientFiles.empty() || isOwn(files.bval) || isOwn(files.bvec) || isOwn(files.table);
+        if (named || (!files.empty() && file.volume.frames > 6 && !holdsHarmonics(file.volume))) {
+            file.gradients = io::readGradients(files, path, file.volume.grid, file.volume.frames);
+        }
+    }
+    auto kind = ScanKind::Plain;
+    if (std::ranges::any_of(file.gradients, &Gradient::isWeighted)) {
+        kind = ScanKind::Diffusion;
+    } else if (file.gradients.empty() && holdsHarmonics(file.volume)) {
+        kind = ScanKind::Fod;
+    }
+    return {path, std::make_shared<const Volume>(std::move(file.volume)), std::move(file.gradients), kind};
+}
+
+void requireDirections(const Scan& scan) {
+    if (scan.kind != ScanKind::Plain) {
+        return;
+    }
+    if (!scan.gradients.empty()) {
+        throw InputError(scan.path, "has no diffusion-weighted volume: its b-values are all 50 s/mm² or less, or its b-vectors are zero.");
+    }
+    if (scan.volume->frames == 1) {
+        throw InputError(scan.path, "is a single 3D image, and neither a diffusion scan nor an FOD.");
+    }
+    const auto stem = io::stemOf(scan.path);
+    throw InputError(scan.path, "has " + std::to_string(scan.volume->frames) + " volumes but no gradient table. Put " + stem + ".bval and " +
+                                    stem + ".bvec beside it, or pass --bval and --bvec, or --grad.");
+}
+
+} // namespace voxloom::track

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "core/base/ImageView.h"
+
+namespace voxloom::track {
+
+enum class RegionRole : std::uint8_t { Include, Exclude, End };
+enum class RegionShape : std::uint8_t { Sphere, Box, Mask };
+
+struct RegionView {
+    RegionShape shape = RegionShape::Sphere;
+    RegionRole role = RegionRole::Include;
+    /// For a mask, how far it has been moved.
+    glm::vec3 centre{0};
+    /// A sphere's radius is the first.
+    glm::vec3 halfSize{0};
+    ImageView mask;
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool contains(glm::vec3 point) const {
+        const glm::vec3 offset = point - centre;
+        switch (shape) {
+        case RegionShape::Sphere: return glm::dot(offset, offset) <= halfSize.x * halfSize.x;
+        case RegionShape::Box: return std::abs(offset.x) <= halfSize.x && std::abs(offset.y) <= halfSize.y && std::abs(offset.z) <= halfSize.z;
+        case RegionShape::Mask: break;
+        }
+        return mask.nearest(offset) != 0;
+    }
+};
+
+/// What became of a seed or its line.
+enum class Fate : std::uint8_t { Kept, SeedOutside, NoDirection, TooShort, TooLong, MissedRegion, Excluded, Unused };
+inline constexpr int fateCount = static_cast<int>(Fate::Unused);
+
+/// The rules that a finished line must meet.
+struct Selection {
+    const RegionView* regions = nullptr;
+    int regionCount = 0;
+    float minLength = 0;
+    float maxLength = 1e30F;
+
+    /// A sum of steps may miss a limit that it equals, by rounding.
+    static constexpr float lengthTolerance = 1e-5F;
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool isTooLong(float length) const { return length > maxLength * (1 + lengthTolerance); }
+
+    /// The points may be in any order; `ends` are the two at which the line ends.
+    template <class Team>
+    [[nodiscard]] VOXLOOM_HOST_DEVICE Fate judge(const Team& team, const glm::vec3* points, std::uint32_t count, glm::uvec2 ends, float length) const {
+        if (isTooLong(length)) {
+            return Fate::TooLong;
+        }
+        if (count == 0 || length < minLength * (1 - lengthTolerance)) {
+            return Fate::TooShort;
+        }
+        for (int number = 0; number < regionCount; ++number) {
+            const RegionView& region = regions[number];
+            bool inside = false;
+            if (region.role == RegionRole::End) {
+                inside = region.contains(points[ends.x]) || region.contains(points[ends.y]);
+            } else {
+                for (std::uint32_t point = team.rank(); point < count && !inside; point += Team::size) {
+                    inside = region.contains(points[point]);
+                }
+                inside = team.firstLane(inside) >= 0;
+            }
+            if (inside == (region.role == RegionRole::Exclude)) {
+                return inside ? Fate::Excluded : Fate::MissedRegion;
+            }
+        }
+        return Fate::Kept;
+    }
+};
+
+/// OpenGL's indirect command for one line: a strip with two vertices for each point.
+struct DrawCommand {
+    std::uint32_t vertices = 0;
+    std::uint32_t instances = 0;
+    std::uint32_t firstVertex = 0;
+    std::uint32_t line = 0;
+};
+
+/// Packed lines in a device's memory.
+struct LinesView {
+    glm::vec3* points = nullptr;
+    std::uint64_t* offsets = nullptr;
+    std::uint64_t count = 0;
+};
+
+/// Measures a line, and returns its command, which has no vertices if the line fails the selection.
+template <class Team>
+VOXLOOM_HOST_DEVICE DrawCommand selectLine(const Team& team, const LinesView& lines, std::uint64_t line, const Selection& selection, float* lengths) {
+    const glm::vec3* points = lines.points + lines.offsets[line];
+    const auto count = static_cast<std::uint32_t>(lines.offsets[line + 1] - lines.offsets[line]);
+    float length = 0;
+    for (std::uint32_t point = 1 + team.rank(); point < count; point += Team::size) {
+        length += glm::distance(points[point - 1], points[point]);
+    }
+    length = team.sum(length);
+    if (team.rank() == 0) {
+        lengths[line] = length;
+    }
+    const bool kept = selection.judge(team, points, count, {0, count - 1}, length) == Fate::Kept;
+    return {kept ? 2 * count : 0, 1, static_cast<std::uint32_t>(2 * lines.offsets[line]), static_cast<std::uint32_t>(line)};
+}
+
+} // namespace voxloom::track

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "core/track/maths/Job.h"
+#include "core/track/maths/Tensor.h"
+
+// Each algorithm is a stepper, with:
+//   lanes           the size of its team in a kernel
+//   scratchFloats   the memory that its team shares while following a line
+//   begin           called at each end's start
+//   attempt         a bounded piece of work, which moves the tip, stops it, or asks to be called again
+// Its starting directions come from one of the `...Starts` functions, which leave them in a PeakSearch.
+
+namespace voxloom::track {
+
+struct StatelessStepper {
+    /// Whether the heading at the seed is the line's tangent there, and not just where the first step is sought.
+    static constexpr bool keepsSeedTangent = false;
+
+    VOXLOOM_HOST_DEVICE static int scratchFloats(const Job& /*job*/) { return 0; }
+    VOXLOOM_HOST_DEVICE static void begin(const Job& /*job*/, Tip& /*tip*/) {}
+};
+
+/// Follows the principal direction of the interpolated tensor (Basser et al., MRM 2000).
+struct TensorStepper : StatelessStepper {
+    static constexpr int lanes = 1;
+
+    /// Zero where the anisotropy is below the cut-off.
+    VOXLOOM_HOST_DEVICE static glm::vec3 axisOf(const Tensor& tensor, const Job& job) {
+        return tensor.fractionalAnisotropy() < job.cutoff ? glm::vec3(0) : tensor.principalDirection();
+    }
+
+    template <class Team>
+    VOXLOOM_HOST_DEVICE static int findStarts(const Team& team, const Job& job, glm::vec3 seed, PeakSearch& search) {
+        job.field.interpolate<Tensor::stride>(team, seed, search.fod.terms.data());
+        const glm::vec3 axis = axisOf(*reinterpret_cast<const Tensor*>(search.fod.terms.data()), job);
+        if (team.rank() == 0) {
+            search.peaks[0] = {axis, 1};
+        }
+        team.sync();
+        return axis == glm::vec3(0) ? 0 : 1;
+    }
+
+    template <class Team>
+    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const Job& job, Tip& tip) {
+        Tensor tensor{};
+        job.field.interpolate<Tensor::stride>(team, tip.position, tensor.terms.data());
+        const glm::vec3 axis = axisOf(tensor, job);
+        return axis == glm::vec3(0) ? Stop::WeakSignal : tip.follow(axis, job);
+    }
+};
+
+/// Starts on the peaks of the interpolated FOD that are above the cut-off.
+struct FodStepper : StatelessStepper {
+    template <class Team>
+    VOXLOOM_HOST_DEVICE static int findStarts(const Team& team, const Job& job, glm::vec3 seed, PeakSearch& search) {
+        job.field.interpolate<Fod::stride>(team, seed, search.fod.terms.data());
+        // Only the axes near the top can turn out to be the largest peak once they have climbed.
+        const PeakRule rule = job.everyPeak ? job.peakRule : PeakRule{0.85F, 1};
+        int count = findPeaks(team, *job.hemisphere, rule, search);
+        while (count > 0 && search.peaks[count - 1].amplitude < job.cutoffFor(search.fod.largest())) {
+            --count;
+        }
+        return count;
+    }
+};
+
+/// Follows the FOD peak that is uphill of the heading (Tournier et al., IJIST 2012).
+struct PeakStepper : FodStepper {
+    static constexpr int lanes = 1;
+
+    template <class Team>
+    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const Job& job, Tip& tip) {
+        Fod fod; // NOLINT(*-member-init): filled on the next line
+        job.field.interpolate<Fod::stride>(team, tip.position, fod.terms.data());
+        const Peak peak = climbToPeak(fod, tip.heading);
+        return peak.amplitude > job.cutoffFor(fod.largest()) ? tip.follow(peak.direction, job) : Stop::WeakSignal;
+    }
+};
+
+/// Draws from the interpolated FOD within the cone and above the cut-off, by rejection. The lanes make consecutive
+/// trials and the first success counts, so the result does not depend on the team's size.
+struct SamplingStepper : FodStepper {
+    static constexpr int lanes = 8;
+    static constexpr std::uint32_t mostTrials = 1024;
+
+    VOXLOOM_HOST_DEVICE static int scratchFloats(const Job& /*job*/) { return Fod::stride; }
+
+    template <class Team>
+    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const Job& job, Tip& tip) {
+        if (tip.trial == 0) {
+            job.field.interpolate<Fod::stride>(team, tip.position, team.scratch);
+        }
+        const auto& fod = *reinterpret_cast<const Fod*>(team.scratch);
+        const float cutoff = job.cutoffFor(fod.largest());
+        const glm::vec4 uniform = tip.rng.uniform(tip.draw, tip.trial + team.rank());
+        const glm::vec3 direction = directionInCone(tip.heading, perpendicularsTo(tip.heading), job.cosMaxAngle, uniform);
+        const int lane = team.firstLane(fod.amplitude(direction) > glm::max(cutoff, uniform.z * fod.largest()));
+        if (lane >= 0) {
+            const glm::vec3 chosen(team.from(lane, direction.x), team.from(lane, direction.y), team.from(lane, direction.z));
+            return tip.advance(glm::normalize(chosen), job.step);
+        }
+        tip.trial += Team::size;
+        return tip.trial < mostTrials && fod.largest() > cutoff ? Stop::Pending : Stop::WeakSignal;
+    }
+};
+
+} // namespace voxloom::track
