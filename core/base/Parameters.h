@@ -36,6 +36,8 @@ enum class Stage : std::uint8_t { Load, Fit, Compute, Filter, Look };
 struct Range {
     double low = -1e30;
     double high = 1e30;
+
+    bool operator==(const Range&) const = default;
 };
 
 /// The unit of lengths, which stands for the file's own.

@@ -10,17 +10,14 @@ struct SoloTeam {
     static constexpr int size = 1;
     float* scratch = nullptr;
 
-    [[nodiscard]] static int rank() { return 0; }
-    static void sync() {}
+    [[nodiscard]] VOXLOOM_HOST_DEVICE static int rank() { return 0; }
+    VOXLOOM_HOST_DEVICE static void sync() {}
     /// The lowest lane that votes true, or -1.
-    [[nodiscard]] static int firstLane(bool vote) { return vote ? 0 : -1; }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE static int firstLane(bool vote) { return vote ? 0 : -1; }
     template <class T>
-    [[nodiscard]] static T from(int /*lane*/, T value) { return value; }
-    [[nodiscard]] static float max(float value) { return value; }
-    [[nodiscard]] static float sum(float value) { return value; }
-    [[nodiscard]] static std::uint32_t unite(std::uint32_t bits) { return bits; }
-    /// Whether this team, or any that runs in step with it, votes true. All of them must call it together.
-    [[nodiscard]] static bool anyTeam(bool vote) { return vote; }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE static T from(int /*lane*/, T value) { return value; }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE static float max(float value) { return value; }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE static float sum(float value) { return value; }
 };
 
 /// output = matrix * input, for a column-major matrix. The output must not overlap the input.

@@ -29,6 +29,10 @@ Parameters parseRegion(const std::string& role, const std::string& text) {
     return region.set("image", text);
 }
 
+Range lengthLimitsOf(const Parameters& parameters) {
+    return {parameters.number("min-length"), parameters.isSet("max-length") ? parameters.number("max-length") : Range{}.high};
+}
+
 Volume maskOfLabels(const Volume& atlas, const Numbers& labels, const Path& name) {
     auto mask = Volume::zeros(atlas.grid, 1, DataType::UInt8);
     const auto inside = mask.stored<std::uint8_t>();
@@ -48,7 +52,7 @@ Volume maskOfLabels(const Volume& atlas, const Numbers& labels, const Path& name
     return mask;
 }
 
-Selection RegionSet::select(std::span<const Region> regions, ImageCache& images, Access& access) {
+Selection RegionSet::select(std::span<const Region> regions, Range lengths, ImageCache& images, Access& access) {
     std::vector<RegionView> views;
     for (const auto& region : regions) {
         views.push_back(region.view);
@@ -56,7 +60,7 @@ Selection RegionSet::select(std::span<const Region> regions, ImageCache& images,
             views.back().mask = access.to(*images.of(region.mask));
         }
     }
-    return {.regions = views_.assign(views), .regionCount = static_cast<int>(views.size())};
+    return {views_.assign(views), static_cast<int>(views.size()), static_cast<float>(lengths.low), static_cast<float>(lengths.high)};
 }
 
 } // namespace voxloom::track

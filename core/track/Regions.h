@@ -11,10 +11,17 @@ struct Region {
     /// With no image yet.
     RegionView view;
     VolumePtr mask;
+
+    bool operator==(const Region& other) const {
+        return mask == other.mask && view.shape == other.view.shape && view.role == other.view.role && view.centre == other.view.centre && view.halfSize == other.view.halfSize;
+    }
 };
 
 /// The regionParameters() for text of the form X,Y,Z,R, or X0,Y0,Z0,X1,Y1,Z1, or FILE, or FILE:LABEL,LABEL.
 [[nodiscard]] Parameters parseRegion(const std::string& role, const std::string& text);
+
+/// From dissectParameters() or trackParameters().
+[[nodiscard]] Range lengthLimitsOf(const Parameters& parameters);
 
 /// One where the atlas has any of the labels. Throws InputError for a label that it lacks.
 [[nodiscard]] Volume maskOfLabels(const Volume& atlas, const Numbers& labels, const Path& name);
@@ -24,7 +31,7 @@ class RegionSet {
 public:
     explicit RegionSet(Device& device) : views_(device) {}
     /// The selection is valid while `access` lasts and until the next call.
-    [[nodiscard]] Selection select(std::span<const Region> regions, ImageCache& images, Access& access);
+    [[nodiscard]] Selection select(std::span<const Region> regions, Range lengths, ImageCache& images, Access& access);
 
 private:
     DeviceArray<RegionView> views_;

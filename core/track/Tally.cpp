@@ -41,7 +41,7 @@ std::vector<Reason> stopsOf(const Tally& tally) {
 }
 
 std::string whyEmpty(const Tally& tally) {
-    if (tally.count(Fate::MissedRegion) + tally.count(Fate::Excluded) > 0) {
+    if (tally.kept() + tally.count(Fate::MissedRegion) + tally.count(Fate::Excluded) > 0) {
         return "No line passes the regions. Move or enlarge them, or use more seeds.";
     }
     switch (static_cast<Fate>(std::ranges::max_element(tally.fates) - tally.fates.begin())) {

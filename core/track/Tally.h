@@ -34,7 +34,7 @@ struct Reason {
 [[nodiscard]] std::vector<Reason> rejectionsOf(const Tally& tally);
 [[nodiscard]] std::vector<Reason> stopsOf(const Tally& tally);
 
-/// For a tally with no kept line: the commonest reason, and what to change.
+/// For lines of which none is left after the regions: the commonest reason, and what to change.
 [[nodiscard]] std::string whyEmpty(const Tally& tally);
 
 } // namespace voxloom::track

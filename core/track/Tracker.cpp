@@ -104,7 +104,7 @@ void Tracker::restart(Request request) {
     lineLimit_ = wanted > 0 ? wanted : std::numeric_limits<std::uint64_t>::max();
 }
 
-void Tracker::advance(std::uint64_t seeds, LineStore& lines) {
+std::uint64_t Tracker::advance(std::uint64_t seeds, LineStore& lines) {
     // Seeds with every peak give three lines at most on average, and six at the very most.
     const std::uint64_t fitting = batchBytes / (job_.mostPoints * sizeof(glm::vec3) * (job_.everyPeak ? 3 : 1));
     seeds = std::min({seeds, seedLimit_ - tally_.seeds, fitting, std::uint64_t{1} << 20U});
@@ -115,13 +115,12 @@ void Tracker::advance(std::uint64_t seeds, LineStore& lines) {
         if (request_.stopImage) {
             job_.stopImage = access.to(*images_->of(request_.stopImage));
         }
-        job_.selection = regions_.select(request_.regions, *images_, access);
-        job_.selection.minLength = request_.parameters.real("min-length");
-        job_.selection.maxLength = request_.parameters.real("max-length");
+        job_.selection = regions_.select(request_.regions, lengthLimitsOf(request_.parameters), *images_, access);
         added = batch_->follow(job_, tally_.seeds, static_cast<std::uint32_t>(seeds), lineLimit_ - tally_.kept());
     }
     lines.append(*batch_, added);
     tally_ += added;
+    return added.seeds;
 }
 
 double Tracker::fractionDone() const {

@@ -17,6 +17,8 @@ struct Request {
     std::shared_ptr<const Seeds> seeds;
     VolumePtr stopImage;
     std::vector<Region> regions;
+
+    bool operator==(const Request&) const = default;
 };
 
 /// Fills in the defaults that depend on the data. Throws InputError for values that contradict each other.
@@ -29,8 +31,8 @@ public:
     Tracker(const Backend& backend, ImageCache& images);
 
     void restart(Request request);
-    /// Tracks up to this many more seeds, and appends the lines that are kept.
-    void advance(std::uint64_t seeds, LineStore& lines);
+    /// Tracks up to this many more seeds, appends the lines that are kept, and returns the seeds used.
+    std::uint64_t advance(std::uint64_t seeds, LineStore& lines);
 
     [[nodiscard]] bool isDone() const { return tally_.seeds >= seedLimit_ || tally_.kept() >= lineLimit_; }
     [[nodiscard]] double fractionDone() const;

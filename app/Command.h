@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/track/Stages.h"
+
+// A command is described here without the parser's header, which is slow to compile.
+
+namespace voxloom::app {
+
+/// An argument that is not in an engine's table.
+struct Option {
+    /// As in "-o,--output". A name with no dash is positional.
+    std::string names;
+    std::string help;
+    std::variant<bool*, std::string*, std::vector<std::string>*> target;
+    bool required = false;
+};
+
+class Command : public Pinned {
+public:
+    Command(std::string commandName, std::string commandSummary) : name(std::move(commandName)), summary(std::move(commandSummary)) {}
+    virtual void run() = 0;
+
+    std::string name;
+    std::string summary;
+    std::vector<Option> options;
+    /// Each row of their tables is an option too.
+    std::vector<Parameters*> parameters;
+};
+
+[[nodiscard]] std::unique_ptr<Command> fitCommand();
+[[nodiscard]] std::unique_ptr<Command> trackCommand();
+[[nodiscard]] std::unique_ptr<Command> dissectCommand();
+[[nodiscard]] std::unique_ptr<Command> infoCommand();
+[[nodiscard]] std::unique_ptr<Command> convertCommand();
+[[nodiscard]] std::unique_ptr<Command> doctorCommand();
+/// What runs when no command is named.
+[[nodiscard]] std::unique_ptr<Command> windowCommand();
+
+/// Parses the command line, runs the command, and returns the exit status.
+[[nodiscard]] int runCommandLine(std::span<char*> arguments);
+
+/// The reference page of all commands and tables, in Markdown.
+[[nodiscard]] std::string referencePage(std::span<const std::unique_ptr<Command>> commands);
+
+/// Throws InputError if the file exists and `force` is not given, or if it could not be written.
+void requireWritable(const Path& file, bool force);
+/// A line on standard error.
+void say(const std::string& text);
+
+} // namespace voxloom::app

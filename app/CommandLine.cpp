@@ -1,0 +1,112 @@
+#include "app/Command.h"
+#include "core/base/Version.h"
+
+#include <CLI/CLI.hpp>
+
+#include <iostream>
+
+namespace voxloom::app {
+namespace {
+
+constexpr int failed = 1;
+constexpr int badInput = 2;
+
+std::string placeholderOf(ValueType type) {
+    switch (type) {
+    case ValueType::Integer: return "N";
+    case ValueType::Number: return "NUMBER";
+    case ValueType::File:
+    case ValueType::Image: return "FILE";
+    case ValueType::List: return "A,B,...";
+    case ValueType::Sphere: return "X,Y,Z,R";
+    default: return "NAME";
+    }
+}
+
+void addTable(CLI::App& parser, Parameters& values) {
+    std::map<std::string, std::vector<CLI::Option*>> groups;
+    for (const auto& row : values.table()) {
+        auto* option = row.type == ValueType::Flag
+                           ? parser.add_flag_callback("--" + row.name, [&] { values.set(row.name, true); })
+                           : parser.add_option_function<std::string>("--" + row.name, [&](const std::string& text) { values.set(row.name, parseValue(row, text)); })
+                                 ->type_name(placeholderOf(row.type));
+        option->description(describe(row))->group(row.section.empty() ? "Parameters" : row.section);
+        if (!row.exclusiveGroup.empty()) {
+            for (auto* rival : groups[row.exclusiveGroup]) {
+                option->excludes(rival);
+            }
+            groups[row.exclusiveGroup].push_back(option);
+        }
+    }
+}
+
+void addCommand(CLI::App& parser, Command& command) {
+    for (const auto& option : command.options) {
+        CLI::Option* added = nullptr;
+        if (const auto* flag = std::get_if<bool*>(&option.target)) {
+            added = parser.add_flag(option.names, **flag, option.help);
+        } else if (const auto* text = std::get_if<std::string*>(&option.target)) {
+            added = parser.add_option(option.names, **text, option.help);
+        } else {
+            added = parser.add_option(option.names, *std::get<std::vector<std::string>*>(option.target), option.help);
+            // A repeatable option takes one value each time, and leaves the next to be a positional one.
+            added->allow_extra_args(!option.names.starts_with('-'));
+        }
+        added->required(option.required);
+    }
+    for (auto* values : command.parameters) {
+        addTable(parser, *values);
+    }
+}
+
+} // namespace
+
+void say(const std::string& text) { std::cerr << text << '\n'; }
+
+void requireWritable(const Path& file, bool force) {
+    if (std::filesystem::is_directory(file)) {
+        throw InputError(file, "is a folder. Give the name of a file.");
+    }
+    if (!force && std::filesystem::exists(file)) {
+        throw InputError(file, "exists already. Pass --force to overwrite it.");
+    }
+    if (file.has_parent_path() && !std::filesystem::is_directory(file.parent_path())) {
+        throw InputError(file, "cannot be written, as there is no folder " + file.parent_path().string() + ".");
+    }
+}
+
+int runCommandLine(std::span<char*> arguments) {
+    const std::array commands{windowCommand(), trackCommand(), fitCommand(), dissectCommand(), infoCommand(), convertCommand(), doctorCommand()};
+    CLI::App parser(commands.front()->summary, "voxloom");
+    parser.set_version_flag("--version", version);
+    parser.require_subcommand(0, 1);
+    bool reference = false;
+    parser.add_flag("--reference", reference, "Print the reference page of all options, in Markdown.");
+    addCommand(parser, *commands.front());
+    Command* chosen = commands.front().get();
+    for (const auto& command : std::span(commands).subspan(1)) {
+        addCommand(*parser.add_subcommand(command->name, command->summary)->callback([&] { chosen = command.get(); }), *command);
+    }
+    try {
+        parser.parse(static_cast<int>(arguments.size()), arguments.data());
+        if (reference) {
+            std::cout << referencePage(commands);
+        } else {
+            chosen->run();
+        }
+        return 0;
+    } catch (const CLI::ParseError& error) {
+        return parser.exit(error) == 0 ? 0 : badInput;
+    } catch (const InputError& error) {
+        say(std::string("voxloom: ") + error.what());
+        return badInput;
+    } catch (const std::bad_alloc&) {
+        say("voxloom: there is not enough memory for this work.");
+        return failed;
+    } catch (const std::exception& error) {
+        say(std::string("voxloom: ") + error.what());
+        return failed;
+    }
+}
+
+} // namespace voxloom::app

@@ -1,0 +1,88 @@
+#include "app/Command.h"
+#include "core/base/Version.h"
+#include "core/io/InputFile.h"
+#include "core/io/StreamlineFile.h"
+#include "core/io/VolumeFile.h"
+
+namespace voxloom::app {
+namespace {
+
+class ConvertCommand : public Command {
+public:
+    ConvertCommand() : Command("convert", "Write an image as NIfTI, or tractograms as one file in another format.") {
+        options = {{"INPUTS", "One image, or any number of tractograms.", &inputs_, true},
+                   {"-o,--output", "The file to write. A scan's .bval and .bvec go beside it.", &output_, true},
+                   {"--template", "The image that a TRK or TRX file is to name as its grid. Default: the first input's.", &template_},
+                   {"--force", "Overwrite files that exist.", &force_}};
+    }
+
+    void run() override {
+        requireWritable(output_, force_);
+        if (io::isStreamlineFile(inputs_.front())) {
+            convertLines();
+        } else {
+            convertImage();
+        }
+    }
+
+private:
+    void convertImage() const {
+        if (inputs_.size() > 1) {
+            throw InputError("Only tractograms can be joined. Give one image at a time.");
+        }
+        io::requireVolumeFormat(output_);
+        const auto scan = track::loadScan(inputs_.front(), {}, ignoreProgress);
+        if (!scan.gradients.empty()) {
+            const auto stem = (Path(output_).parent_path() / io::stemOf(output_)).string();
+            // From scan.nii.gz to scan.nii, the tables that are there already are the right ones.
+            if (std::error_code missing; !std::filesystem::equivalent(io::findGradientFiles(inputs_.front(), {}).bval, stem + ".bval", missing) || io::formatOf(inputs_.front()) != ".nii") {
+                requireWritable(stem + ".bval", force_);
+                requireWritable(stem + ".bvec", force_);
+                io::writeFslGradients(output_, scan.volume->grid, scan.gradients);
+            }
+        }
+        io::writeVolume(output_, *scan.volume);
+    }
+
+    void convertLines() const {
+        std::unique_ptr<io::StreamlineWriter> writer;
+        std::string firstLayout;
+        for (const auto& input : inputs_) {
+            const auto lines = io::readStreamlines(input);
+            if (const auto loss = io::lossOnWriting(output_, lines); !loss.empty()) {
+                say("Warning: " + loss);
+            }
+            if (!writer) {
+                const Grid grid = template_.empty() ? lines.grid() : io::readVolume(template_).volume.grid;
+                writer = io::openStreamlineWriter(output_, {grid, {{"voxloom_version", version}}});
+                firstLayout = layoutOf(lines);
+            } else if (layoutOf(lines) != firstLayout && io::formatOf(output_) != ".tck") {
+                throw InputError(input, "has other per-point or per-line data than " + inputs_.front() + ", so they can be joined only as .tck, which keeps none.");
+            }
+            writer->append(lines);
+        }
+        writer->commit();
+    }
+
+    static std::string layoutOf(const Streamlines& lines) {
+        std::string layout;
+        for (const auto* attributes : {&lines.perPoint, &lines.perLine}) {
+            for (const auto& [key, attribute] : *attributes) {
+                layout += key + ' ' + std::string(nameOf(attribute.type)) + ' ' + std::to_string(attribute.components) + ',';
+            }
+            layout += ';';
+        }
+        return layout;
+    }
+
+    std::vector<std::string> inputs_;
+    std::string output_;
+    std::string template_;
+    bool force_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Command> convertCommand() { return std::make_unique<ConvertCommand>(); }
+
+} // namespace voxloom::app

@@ -1,0 +1,131 @@
+#include "app/EngineCommand.h"
+
+#include "core/base/Parallel.h"
+#include "core/base/Text.h"
+#include "core/base/Version.h"
+#include "cuda/Cuda.h"
+
+namespace voxloom::app {
+namespace {
+
+nlohmann::ordered_json jsonOf(const Value& value) {
+    return std::visit([]<class T>(const T& held) -> nlohmann::ordered_json {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+            return nullptr;
+        } else {
+            return held;
+        }
+    }, value);
+}
+
+} // namespace
+
+ParameterTable deviceParameters() {
+    static const std::vector<Parameter> table = joined({{"Device", {
+        {.name = "device", .type = ValueType::Choice, .fallback = "auto", .choices = {"auto", "cuda", "cpu"}, .help = "What computes; auto takes CUDA where it works."},
+        {.name = "threads", .type = ValueType::Integer, .automatic = "all cores", .limits = {0, 4096}, .help = "The most CPU threads to use."},
+    }}});
+    return table;
+}
+
+Backend chooseBackend(const Parameters& device) {
+    limitThreads(device.integer("threads"));
+    const auto wanted = device.text("device");
+    if (wanted == "cuda" && !cuda::status().usable()) {
+        throw InputError("--device cuda cannot be used: " + cuda::status().obstacle + ". Pass --device cpu, or see voxloom doctor.");
+    }
+    return wanted != "cpu" && cuda::status().usable() ? cuda::backend() : hostBackend();
+}
+
+EngineCommand::EngineCommand(std::string commandName, std::string commandSummary)
+    : Command(std::move(commandName), std::move(commandSummary)), device_(deviceParameters()) {
+    options = {{"--force", "Overwrite files that exist.", &force_},
+               {"--report", "Write the version, device, parameters, count and seconds by stage to this JSON file.", &reportFile_}};
+    parameters = {&device_};
+}
+
+void EngineCommand::addRegionOptions() {
+    options.push_back({"--include", "Keep only lines that pass through this region: a sphere X,Y,Z,R, a box X0,Y0,Z0,X1,Y1,Z1, a mask FILE, or atlas labels FILE:A,B. It can be repeated.",
+                       &regionTexts_["include"]});
+    options.push_back({"--exclude", "Reject lines that pass through this region.", &regionTexts_["exclude"]});
+    options.push_back({"--end", "Keep only lines with an end in this region.", &regionTexts_["end"]});
+}
+
+std::vector<track::Region> EngineCommand::regions(track::Stages& stages, const track::Source* source) const {
+    std::vector<track::Region> result;
+    for (const auto& [role, texts] : regionTexts_) {
+        for (const auto& text : texts) {
+            result.push_back(stages.region(track::parseRegion(role, text), source));
+        }
+    }
+    return result;
+}
+
+void EngineCommand::progress(std::string_view stage, double fraction) {
+    if (sinceProgress_.seconds() > 2) {
+        sinceProgress_ = {};
+        say(std::string(stage) + ": " + std::to_string(static_cast<int>(100 * fraction)) + "%");
+    }
+}
+
+void EngineCommand::timed(const std::string& stage, const std::function<void()>& work) {
+    const Stopwatch stopwatch;
+    work();
+    seconds_[stage] += stopwatch.seconds();
+}
+
+io::Provenance EngineCommand::provenance() const {
+    io::Provenance result{{"voxloom_version", version}};
+    // The device is left out, so that equal results give equal files.
+    for (const auto* values : std::span(parameters).subspan(1)) {
+        result.merge(values->asText());
+    }
+    for (const auto& [role, texts] : regionTexts_) {
+        if (!texts.empty()) {
+            result[role] = join(texts, " ");
+        }
+    }
+    return result;
+}
+
+void EngineCommand::sayNotes(std::span<const Note> notes, nlohmann::ordered_json& report) {
+    for (const auto& note : notes) {
+        auto text = (note.isWarning ? "Warning: " : "") + note.text;
+        if (!note.fixName.empty()) {
+            text += " Pass --" + note.fixName + (std::holds_alternative<bool>(note.fixValue) ? "" : " " + valueText(note.fixValue)) + " to put that right.";
+        }
+        say(text);
+        report["notes"].push_back(text);
+    }
+}
+
+void EngineCommand::run() {
+    const Stopwatch total;
+    if (!reportFile_.empty()) {
+        requireOutput(reportFile_);
+    }
+    Cache cache([this](std::string_view stage, double fraction) { progress(stage, fraction); });
+    track::Stages stages(chooseBackend(device_), cache);
+    const Device& device = *stages.backend().device;
+    nlohmann::ordered_json report{{"version", version}, {"command", name}, {"device", device.isCuda() ? "cuda" : "cpu"}, {"device_name", device.name()}};
+    compute(stages, report);
+    if (reportFile_.empty()) {
+        return;
+    }
+    for (const auto* values : parameters) {
+        for (const auto& [key, text] : values->asText()) {
+            const auto& value = values->get(key);
+            const bool whole = values->describe(key).type == ValueType::Integer;
+            report["parameters"][key] = whole ? nlohmann::ordered_json(std::llround(values->number(key))) : jsonOf(value);
+        }
+    }
+    for (const auto& [role, texts] : regionTexts_) {
+        report["parameters"][role] = texts;
+    }
+    seconds_.merge(cache.secondsByStage());
+    seconds_["total"] = total.seconds();
+    report["seconds"] = seconds_;
+    io::writeText(reportFile_, report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+}
+
+} // namespace voxloom::app

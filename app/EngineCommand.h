@@ -1,0 +1,48 @@
+#pragma once
+
+#include "app/Command.h"
+#include "core/io/OutputFile.h"
+
+#include <nlohmann/json.hpp>
+
+namespace voxloom::app {
+
+/// --device and --threads.
+[[nodiscard]] ParameterTable deviceParameters();
+/// Also caps the threads. Throws InputError if CUDA is asked for and cannot be used.
+[[nodiscard]] Backend chooseBackend(const Parameters& device);
+
+/// A command that computes: it has a device, progress on standard error, guarded outputs, and a report.
+class EngineCommand : public Command {
+public:
+    EngineCommand(std::string commandName, std::string commandSummary);
+    void run() final;
+
+protected:
+    /// Must set the report's "count".
+    virtual void compute(track::Stages& stages, nlohmann::ordered_json& report) = 0;
+
+    /// Adds --include, --exclude and --end.
+    void addRegionOptions();
+    [[nodiscard]] std::vector<track::Region> regions(track::Stages& stages, const track::Source* source) const;
+
+    [[nodiscard]] bool isForced() const { return force_; }
+    void requireOutput(const Path& file) const { requireWritable(file, force_); }
+    void progress(std::string_view stage, double fraction);
+    /// Runs `work`, and counts its time under a stage of the report.
+    void timed(const std::string& stage, const std::function<void()>& work);
+    /// The version and every parameter's value.
+    [[nodiscard]] io::Provenance provenance() const;
+    /// With the option that would put each warning right.
+    static void sayNotes(std::span<const Note> notes, nlohmann::ordered_json& report);
+
+private:
+    Parameters device_;
+    bool force_ = false;
+    std::string reportFile_;
+    std::map<std::string, std::vector<std::string>> regionTexts_;
+    std::map<std::string, double> seconds_;
+    Stopwatch sinceProgress_;
+};
+
+} // namespace voxloom::app

@@ -1,0 +1,97 @@
+#include "app/Command.h"
+#include "core/io/StreamlineFile.h"
+#include "core/io/VolumeFile.h"
+
+#include <nlohmann/json.hpp>
+
+#include <iostream>
+
+namespace voxloom::app {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void describeGrid(const Grid& grid, Json& facts) {
+    const auto spacing = grid.spacing();
+    facts["shape"] = {grid.shape.x, grid.shape.y, grid.shape.z};
+    facts["spacing"] = {spacing.x, spacing.y, spacing.z};
+    facts["unit"] = grid.unit;
+    const auto& matrix = grid.voxelToWorld;
+    for (int row = 0; row < 4; ++row) {
+        // Adding zero turns -0 into 0.
+        facts["affine"].push_back({matrix[0][row] + 0.0, matrix[1][row] + 0.0, matrix[2][row] + 0.0, matrix[3][row] + 0.0});
+    }
+}
+
+Json describeImage(const Path& file) {
+    track::Scan scan;
+    try {
+        scan = track::loadScan(file, {}, ignoreProgress);
+    } catch (const InputError& error) {
+        // A fault in the gradient table is no reason to withhold what the image is.
+        scan.volume = std::make_shared<const Volume>(io::readVolume(file).volume);
+        say(std::string("Warning: ") + error.what());
+    }
+    const Volume& volume = *scan.volume;
+    Json facts{{"kind", std::array{"volume", "diffusion", "fod"}.at(static_cast<std::size_t>(scan.kind))}};
+    describeGrid(volume.grid, facts);
+    if (volume.frames > 1) {
+        facts["shape"].push_back(volume.frames);
+    }
+    const auto statistics = statisticsOf(volume);
+    facts.update({{"dtype", nameOf(volume.type)}, {"min", statistics.min}, {"max", statistics.max}, {"sum", statistics.sum}});
+    if (scan.kind == track::ScanKind::Diffusion) {
+        facts["shells"] = track::findShells(scan.gradients).text();
+        for (const auto& [direction, b] : scan.gradients) {
+            facts["gradients"].push_back({direction.x, direction.y, direction.z, b});
+        }
+    }
+    return facts;
+}
+
+Json describeLines(const Path& file) {
+    const auto lines = io::readStreamlines(file);
+    Json facts{{"kind", "streamlines"}, {"count", lines.count()}, {"points", lines.points.size()}, {"mean_length", meanLengthOf(lines)}};
+    for (const auto& [key, attributes] : {std::pair{"per_point", &lines.perPoint}, {"per_line", &lines.perLine}}) {
+        for (const auto& [name, attribute] : *attributes) {
+            facts[key].push_back(name);
+        }
+    }
+    for (const auto& [name, group] : lines.groups) {
+        facts["groups"][name] = group.lines.size();
+    }
+    if (lines.reference) {
+        describeGrid(*lines.reference, facts["reference"]);
+    }
+    return facts;
+}
+
+class InfoCommand : public Command {
+public:
+    InfoCommand() : Command("info", "Describe an image or a tractogram.") {
+        options = {{"FILE", "The file to describe.", &file_, true}, {"--json", "Print JSON, with a scan's gradients in world axes.", &json_}};
+    }
+
+    void run() override {
+        auto facts = io::isStreamlineFile(file_) ? describeLines(file_) : describeImage(file_);
+        const auto text = [](const Json& value, int indent) { return value.dump(indent, ' ', false, Json::error_handler_t::replace); };
+        if (json_) {
+            std::cout << text(facts, 2) << '\n';
+            return;
+        }
+        facts.erase("gradients");
+        for (const auto& [key, value] : facts.items()) {
+            std::cout << key << ": " << (value.is_string() ? value.get<std::string>() : text(value, -1)) << '\n';
+        }
+    }
+
+private:
+    std::string file_;
+    bool json_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Command> infoCommand() { return std::make_unique<InfoCommand>(); }
+
+} // namespace voxloom::app

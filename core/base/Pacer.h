@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/base/Device.h"
+#include "core/base/Progress.h"
+
+namespace voxloom {
+
+/// Sizes batches of work to take about a given time, from how long the last one took.
+class Pacer {
+public:
+    /// A GPU needs many items at once to be busy at all.
+    explicit Pacer(const Device& device) : least_(device.isCuda() ? 16384 : 32) {}
+
+    /// `work(items)` does that many at most, and returns how many it did.
+    template <class Work>
+    void run(double milliseconds, const Work& work) {
+        const Stopwatch stopwatch;
+        const auto items = std::max(least_, std::min(static_cast<std::uint64_t>(itemsPerMillisecond_ * milliseconds), 8 * last_));
+        last_ = work(items);
+        itemsPerMillisecond_ = static_cast<double>(last_) / std::max(stopwatch.milliseconds(), 1e-3);
+    }
+
+    /// For when the work changes, and may be much slower.
+    void reset() { last_ = 0; }
+
+private:
+    std::uint64_t least_;
+    std::uint64_t last_ = 0;
+    double itemsPerMillisecond_ = 0;
+};
+
+} // namespace voxloom

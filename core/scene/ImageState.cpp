@@ -1,0 +1,113 @@
+#include "core/scene/LayerState.h"
+
+namespace voxloom {
+namespace {
+
+VolumePtr frameOf(const VolumePtr& volume, int frame) {
+    if (volume->frames == 1) {
+        return volume;
+    }
+    auto single = std::make_shared<Volume>(Volume::zeros(volume->grid));
+    std::ranges::copy(volume->frame(frame), single->stored<float>().begin());
+    return single;
+}
+
+Box boundsOf(const track::Support& support) {
+    Box box{support.position(0), support.position(0)};
+    for (std::size_t item = 1; item < support.size(); ++item) {
+        const glm::dvec3 position = support.position(item);
+        box = {glm::min(box.low, position), glm::max(box.high, position)};
+    }
+    return {box.low - support.grid().smallestSpacing(), box.high + support.grid().smallestSpacing()};
+}
+
+/// A volume, or a map of a scan with its glyphs.
+class ImageState : public LayerState {
+public:
+    bool update(const Layer& layer, const Context& context) override {
+        const track::Source source{layer.file, layer.kind == LayerKind::Scan ? layer.recipe : makeLayer(LayerKind::Scan, "").recipe};
+        const auto scan = context.stages.scan(source);
+        if (!status.grid) {
+            status.grid = scan->volume->grid;
+            status.focus = scan->volume->grid.bounds();
+        }
+        status.recipe = layer.recipe;
+        status.ranges["frame"] = {0, scan->volume->frames - 1.0};
+        if (layer.kind == LayerKind::Volume) {
+            show(layer, scan->volume, false);
+            return false;
+        }
+        if (const auto model = context.stages.model(source); model != model_) {
+            model_ = model;
+            status.focus = boundsOf(model->support);
+            status.notes = model->notes;
+        }
+        if (const auto map = layer.look.text("map"); map == "data" || map == "colour") {
+            show(layer, map == "data" ? scan->volume : model_->maps.at(map), map == "colour");
+        } else {
+            show(layer, context.stages.image(map, &source), false);
+        }
+        updateGlyphs(layer, context, source);
+        return false;
+    }
+
+    void draw(const Layer& /*layer*/, const Scene& /*scene*/, Picture& picture) const override {
+        if (image_.volume) {
+            picture.images.push_back(image_);
+        }
+        if (glyphs_.shapes) {
+            picture.glyphs.push_back(glyphs_);
+        }
+    }
+
+private:
+    void show(const Layer& layer, const VolumePtr& volume, bool isRgb) {
+        const int frame = isRgb ? 0 : static_cast<int>(std::min(layer.look.number("frame"), volume->frames - 1.0));
+        if (volume != source_ || frame != frame_) {
+            source_ = volume;
+            frame_ = frame;
+            image_.volume = isRgb ? volume : frameOf(volume, frame);
+            range_ = isRgb ? Range{0, 0.7} : displayRangeOf(*image_.volume);
+        }
+        const double span = range_.high - range_.low;
+        status.look = layer.look;
+        status.look.setIfUnset("level", range_.low + span / 2).setIfUnset("window", std::max(span, 1e-30));
+        status.ranges["level"] = range_;
+        status.ranges["window"] = {span / 100, 2 * span};
+
+        const Parameters& look = status.look;
+        image_.layer = layer.id;
+        image_.colourMap = isRgb ? ColourMap::Rgb : look.choice<ColourMap>("colour-map");
+        image_.range = {look.number("level") - look.number("window") / 2, look.number("level") + look.number("window") / 2};
+        image_.opacity = look.real("opacity");
+        image_.smooth = look.flag("smooth") && image_.colourMap != ColourMap::Labels;
+    }
+
+    void updateGlyphs(const Layer& layer, const Context& context, const track::Source& source) {
+        if (layer.look.text("glyphs") == "none") {
+            glyphs_ = {};
+            return;
+        }
+        const auto kind = layer.look.choice<track::OdfKind>("glyph-model");
+        if (const auto shapes = context.stages.shapes(source, kind); shapes != glyphs_.shapes) {
+            std::vector<float> amplitudes(shapes->fods.size());
+            std::ranges::transform(shapes->fods, amplitudes.begin(), &track::Fod::largest);
+            glyphs_ = {.model = model_, .shapes = shapes, .fullAmplitude = kind == track::OdfKind::Csd ? quantileOfNonZero(amplitudes, 0.95) : 0};
+        }
+        glyphs_.peaks = layer.look.text("glyphs") == "peaks";
+        glyphs_.radius = layer.look.real("glyph-size") * static_cast<float>(model_->support.grid().smallestSpacing()) / 2;
+    }
+
+    std::shared_ptr<const track::Model> model_;
+    VolumePtr source_;
+    int frame_ = 0;
+    Range range_;
+    ImageDrawing image_;
+    GlyphDrawing glyphs_;
+};
+
+} // namespace
+
+std::unique_ptr<LayerState> makeImageState() { return std::make_unique<ImageState>(); }
+
+} // namespace voxloom

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/base/Parameters.h"
+
+// The tables of how things are drawn.
+
+namespace voxloom {
+
+[[nodiscard]] ParameterTable volumeLook();
+[[nodiscard]] ParameterTable scanLook();
+[[nodiscard]] ParameterTable linesLook();
+[[nodiscard]] ParameterTable viewLook();
+
+} // namespace voxloom

@@ -1,0 +1,119 @@
+#include "core/scene/Scene.h"
+
+#include "core/scene/Looks.h"
+#include "core/track/Tables.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace voxloom {
+namespace {
+
+template <class Predicate>
+const Layer* topmost(const std::vector<Layer>& layers, const Predicate& predicate) {
+    const auto found = std::find_if(layers.rbegin(), layers.rend(), predicate);
+    return found == layers.rend() ? nullptr : &*found;
+}
+
+} // namespace
+
+Layer makeLayer(LayerKind kind, std::string name, LayerId parent) {
+    const auto with = [&](ParameterTable recipe, ParameterTable look) {
+        return Layer{.kind = kind, .name = std::move(name), .parent = parent, .recipe = Parameters(recipe), .look = Parameters(look)};
+    };
+    switch (kind) {
+    case LayerKind::Volume: return with({}, volumeLook());
+    case LayerKind::Scan: return with(track::scanParameters(), scanLook());
+    case LayerKind::Tracts: return with(track::trackParameters(), linesLook());
+    case LayerKind::Tractogram: return with(track::dissectParameters(), linesLook());
+    case LayerKind::Region: break;
+    }
+    return with(track::regionParameters(), {});
+}
+
+Scene::Scene() : view(viewLook()) {}
+
+const Layer* Scene::find(LayerId id) const {
+    return topmost(layers, [&](const Layer& layer) { return layer.id == id; });
+}
+
+Layer& Scene::at(LayerId id) { return layers.at(std::ranges::find(layers, id, &Layer::id) - layers.begin()); }
+
+const Layer& Scene::at(LayerId id) const { return layers.at(std::ranges::find(layers, id, &Layer::id) - layers.begin()); }
+
+const Layer* Scene::currentLines() const {
+    if (const Layer* chosen = find(selected)) {
+        if (chosen->hasLines() || chosen->kind == LayerKind::Region) {
+            return chosen->hasLines() ? chosen : find(chosen->parent);
+        }
+        if (const Layer* own = topmost(layers, [&](const Layer& layer) { return layer.live && layer.parent == selected; })) {
+            return own;
+        }
+    }
+    return topmost(layers, [](const Layer& layer) { return layer.hasLines() && layer.visible; });
+}
+
+const Layer* Scene::liveTracts() const {
+    const Layer* current = currentLines();
+    if (current == nullptr || current->kind != LayerKind::Tracts) {
+        return nullptr;
+    }
+    return topmost(layers, [&](const Layer& layer) { return layer.live && layer.visible && layer.parent == current->parent; });
+}
+
+LayerId Scene::add(Layer layer) {
+    const auto wanted = layer.name;
+    for (int number = 2; std::ranges::count(layers, layer.name, &Layer::name) > 0; ++number) {
+        layer.name = wanted + " " + std::to_string(number);
+    }
+    layer.id = ++lastId_;
+    layers.push_back(std::move(layer));
+    return lastId_;
+}
+
+void Scene::remove(LayerId id) {
+    const LayerId parent = at(id).parent;
+    std::erase_if(layers, [&](const Layer& layer) { return layer.id == id; });
+    while (const Layer* orphan = topmost(layers, [&](const Layer& layer) { return layer.parent != 0 && find(layer.parent) == nullptr; })) {
+        layers.erase(layers.begin() + (orphan - layers.data()));
+    }
+    if (find(selected) == nullptr) {
+        selected = parent != 0 || layers.empty() ? parent : layers.back().id;
+    }
+}
+
+LayerId Scene::keep(LayerId lines) {
+    Layer copy = at(lines);
+    copy.name = "Bundle";
+    copy.live = false;
+    copy.visible = true;
+    const auto earlier = std::ranges::count_if(layers, [](const Layer& layer) { return layer.hasLines() && layer.look.isSet("colour"); });
+    copy.look.set("colour-by", "bundle").set("colour", bundleColour(static_cast<int>(earlier)));
+    const LayerId kept = add(std::move(copy));
+    for (auto region : std::vector(layers)) {
+        if (region.parent == lines) {
+            region.parent = kept;
+            add(std::move(region));
+        }
+    }
+    return kept;
+}
+
+LayerId Scene::addRegion(LayerId lines, const std::string& shape, double size) {
+    auto region = makeLayer(LayerKind::Region, "Region", lines);
+    region.recipe.set("shape", shape).set("centre", numbersOf(cursor)).set("radius", size / 2).set("size", Numbers(3, size));
+    selected = add(std::move(region));
+    return selected;
+}
+
+Numbers bundleColour(int number) {
+    // Hues a golden angle apart, from orange on.
+    const double hue = 0.09 + number * (2 - std::numbers::phi);
+    Numbers colour;
+    for (const double primary : {0.0, 1.0 / 3, 2.0 / 3}) {
+        colour.push_back(std::round(62 + 38 * std::cos(2 * std::numbers::pi * (hue - primary))) / 100);
+    }
+    return colour;
+}
+
+} // namespace voxloom

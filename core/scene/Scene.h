@@ -1,0 +1,87 @@
+#pragma once
+
+#include "core/base/Error.h"
+#include "core/base/Grid.h"
+#include "core/base/Parameters.h"
+
+namespace voxloom {
+
+/// Zero stands for no layer.
+using LayerId = int;
+
+enum class LayerKind : std::uint8_t {
+    Volume,
+    /// A diffusion scan or an FOD image.
+    Scan,
+    /// Lines tracked in the parent scan.
+    Tracts,
+    /// Lines from a file.
+    Tractogram,
+    /// Filters the parent's lines.
+    Region,
+};
+
+struct Layer {
+    LayerId id = 0;
+    LayerKind kind = LayerKind::Volume;
+    std::string name;
+    Path file;
+    LayerId parent = 0;
+    bool visible = true;
+    /// Clicks move this layer's seed.
+    bool live = false;
+    /// What its content is made from.
+    Parameters recipe;
+    Parameters look;
+
+    [[nodiscard]] bool hasLines() const { return kind == LayerKind::Tracts || kind == LayerKind::Tractogram; }
+    bool operator==(const Layer&) const = default;
+};
+
+/// A layer of this kind with its tables, and nothing set.
+[[nodiscard]] Layer makeLayer(LayerKind kind, std::string name, LayerId parent = 0);
+
+/// All that the user has chosen, and no bulk data.
+struct Scene {
+    Scene();
+
+    /// Bottom first; a parent comes before its children.
+    std::vector<Layer> layers;
+    LayerId selected = 0;
+    /// Where the slices meet.
+    glm::dvec3 cursor{0};
+    Parameters view;
+
+    /// Null if there is none.
+    [[nodiscard]] const Layer* find(LayerId id) const;
+    /// The layer must exist.
+    [[nodiscard]] Layer& at(LayerId id);
+    [[nodiscard]] const Layer& at(LayerId id) const;
+
+    /// The selected layer's lines: its own, its parent's, or its live ones; failing those, the topmost in view.
+    [[nodiscard]] const Layer* currentLines() const;
+    /// The layer whose seed a click moves, if it is in view.
+    [[nodiscard]] const Layer* liveTracts() const;
+
+    /// Gives the layer an id, and a name that no other has.
+    LayerId add(Layer layer);
+    /// With its children.
+    void remove(LayerId id);
+    /// A copy of some lines and their regions, in a colour of its own, which clicks leave alone.
+    LayerId keep(LayerId lines);
+    /// A region of about this size at the cursor.
+    LayerId addRegion(LayerId lines, const std::string& shape, double size);
+
+    bool operator==(const Scene&) const = default;
+
+private:
+    LayerId lastId_ = 0;
+};
+
+[[nodiscard]] inline Numbers numbersOf(glm::dvec3 point) { return {point.x, point.y, point.z}; }
+[[nodiscard]] inline glm::dvec3 pointOf(const Numbers& numbers) { return {numbers.at(0), numbers.at(1), numbers.at(2)}; }
+
+/// Colours that are easy to tell apart, for any number.
+[[nodiscard]] Numbers bundleColour(int number);
+
+} // namespace voxloom

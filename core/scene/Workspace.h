@@ -1,0 +1,83 @@
+#pragma once
+
+#include "core/scene/LayerState.h"
+#include "core/track/Bundles.h"
+
+#include <atomic>
+#include <set>
+#include <utility>
+
+namespace voxloom {
+
+/// A scene with its results. One thread uses it, with the storage's GL context current if there is one.
+class Workspace : public Pinned {
+public:
+    /// `wake` is called, from any thread, when `advance` has something to do.
+    Workspace(Backend backend, Storage& storage, std::function<void()> wake = {});
+
+    [[nodiscard]] const Scene& scene() const { return scene_; }
+    /// The one way to change the scene. If `change` throws, nothing changes.
+    void edit(const std::function<void(Scene&)>& change);
+
+    /// Adds layers for the files once they are read. Gradient tables among them go with the scan.
+    void open(const std::vector<Path>& files);
+    /// Stops loading and fitting.
+    void cancel();
+
+    /// Computes for about this long, and returns whether to call again at once.
+    bool advance(double budgetMilliseconds);
+    /// Waits until every layer has its exact result, or has failed.
+    void settle();
+    [[nodiscard]] bool isSettled() const { return settled_; }
+    [[nodiscard]] std::optional<Cache::Activity> activity() const { return cache_.activity(); }
+
+    /// Changes whenever the picture or a status may have.
+    [[nodiscard]] std::uint64_t revision() const { return revision_; }
+    [[nodiscard]] Picture picture() const;
+    /// The first layer's.
+    [[nodiscard]] std::optional<Grid> grid() const;
+    [[nodiscard]] const LayerStatus& status(LayerId layer) const;
+    [[nodiscard]] const Backend& backend() const { return stages_.backend(); }
+
+    struct Message {
+        LayerId layer = 0;
+        Note note;
+    };
+    /// The warnings and failures since the last call.
+    [[nodiscard]] std::vector<Message> takeMessages() { return std::exchange(messages_, {}); }
+
+    /// A layer's selected lines.
+    [[nodiscard]] Streamlines lines(LayerId layer) const { return states_.at(layer)->lines(); }
+    /// The scalar maps that lines can be measured on: those of the scans, and the other images.
+    [[nodiscard]] std::vector<track::NamedMap> maps();
+
+private:
+    struct Opening {
+        Path file;
+        Parameters recipe;
+    };
+
+    void openReadFiles();
+    void addImage(const Opening& opening, const track::Scan& scan);
+    void addTractogram(const Path& file, const Streamlines& lines);
+    void placeCursor(const Grid& grid);
+    bool update(const Layer& layer, const Context& context);
+    void dropStates();
+
+    Storage* storage_;
+    std::function<void()> wake_;
+    std::atomic<std::uint64_t> wakeCount_ = 0;
+    Cache cache_;
+    track::Stages stages_;
+    Scene scene_;
+    std::map<LayerId, std::unique_ptr<LayerState>> states_;
+    std::vector<Opening> openings_;
+    /// The layers that have had a result at some time.
+    std::set<LayerId> established_;
+    std::vector<Message> messages_;
+    std::uint64_t revision_ = 0;
+    bool edited_ = false;
+    bool settled_ = true;
+};
+
+} // namespace voxloom

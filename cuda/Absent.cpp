@@ -1,0 +1,15 @@
+#include "core/base/Error.h"
+#include "cuda/Cuda.h"
+
+namespace voxloom::cuda {
+
+const Status& status() {
+    static const Status absent{.obstacle = "this build has no CUDA back end"};
+    return absent;
+}
+
+Backend backend() { throw DeviceError(status().obstacle); }
+std::unique_ptr<Buffer> borrowBuffer(unsigned /*glBuffer*/) { throw DeviceError(status().obstacle); }
+std::unique_ptr<Image> borrowTexture(unsigned /*glTexture*/, const Grid& /*grid*/) { throw DeviceError(status().obstacle); }
+
+} // namespace voxloom::cuda

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/Backend.h"
+
+// The whole interface of the CUDA back end. It needs no CUDA header, and exists in a build without the toolkit too.
+
+namespace voxloom::cuda {
+
+struct Status {
+    /// Why CUDA cannot be used; empty if it can.
+    std::string obstacle;
+    std::string gpu;
+    std::string driver;
+
+    [[nodiscard]] bool usable() const { return obstacle.empty(); }
+};
+
+/// Found once, by running a kernel.
+[[nodiscard]] const Status& status();
+
+/// Throws DeviceError unless CUDA is usable.
+[[nodiscard]] Backend backend();
+
+// OpenGL objects that kernels use in place. They are made, acquired and destroyed with their context current, and
+// before the object is deleted. Making one throws DeviceError if the context is not on CUDA's GPU.
+
+/// Its size is that of the GL buffer: reserve does nothing.
+[[nodiscard]] std::unique_ptr<Buffer> borrowBuffer(unsigned glBuffer);
+/// For a 3D texture with one float channel.
+[[nodiscard]] std::unique_ptr<Image> borrowTexture(unsigned glTexture, const Grid& grid);
+
+} // namespace voxloom::cuda

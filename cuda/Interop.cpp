@@ -1,0 +1,86 @@
+#include "cuda/Cuda.h"
+#include "cuda/Runtime.h"
+
+#include <cuda_gl_interop.h>
+
+namespace voxloom::cuda {
+namespace {
+
+/// A GL object's registration, mapped for as long as anyone has acquired it.
+class Registration : public Pinned {
+public:
+    template <class Register>
+    explicit Registration(const Register& registerObject) {
+        check(registerObject(&resource_), "sharing memory with OpenGL");
+    }
+    ~Registration() override { disregard(cudaGraphicsUnregisterResource(resource_)); }
+
+    cudaGraphicsResource_t map() {
+        if (users_ == 0) {
+            check(cudaGraphicsMapResources(1, &resource_, stream()), "mapping an OpenGL object");
+        }
+        ++users_;
+        return resource_;
+    }
+    void unmap() noexcept {
+        if (--users_ == 0) {
+            disregard(cudaGraphicsUnmapResources(1, &resource_, stream()));
+        }
+    }
+
+private:
+    cudaGraphicsResource_t resource_ = nullptr;
+    int users_ = 0;
+};
+
+class BorrowedBuffer : public Buffer {
+public:
+    explicit BorrowedBuffer(unsigned name)
+        : registration_([&](auto* resource) { return cudaGraphicsGLRegisterBuffer(resource, name, cudaGraphicsRegisterFlagsNone); }) {}
+
+    void acquire() override {
+        std::size_t bytes = 0;
+        check(cudaGraphicsResourceGetMappedPointer(&data_, &bytes, registration_.map()), "mapping an OpenGL buffer");
+    }
+    void release() noexcept override { registration_.unmap(); }
+    void reserve(std::size_t /*bytes*/) override {}
+    [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(data_); }
+
+private:
+    Registration registration_;
+    void* data_ = nullptr;
+};
+
+class BorrowedTexture : public Image {
+public:
+    BorrowedTexture(unsigned name, const Grid& grid)
+        : registration_([&](auto* resource) { return cudaGraphicsGLRegisterImage(resource, name, GL_TEXTURE_3D, cudaGraphicsRegisterFlagsReadOnly); }),
+          view_(imageViewOf(grid)) {}
+
+    void acquire() override {
+        cudaArray_t array = nullptr;
+        check(cudaGraphicsSubResourceGetMappedArray(&array, registration_.map(), 0, 0), "mapping an OpenGL texture");
+        // The array may change from one mapping to the next.
+        if (array != array_) {
+            texture_ = std::make_unique<TextureObject>(array);
+            array_ = array;
+            view_.texture = texture_->handle();
+        }
+    }
+    void release() noexcept override { registration_.unmap(); }
+    [[nodiscard]] ImageView view() const override { return view_; }
+
+private:
+    Registration registration_;
+    cudaArray_t array_ = nullptr;
+    std::unique_ptr<TextureObject> texture_;
+    ImageView view_;
+};
+
+} // namespace
+
+std::unique_ptr<Buffer> borrowBuffer(unsigned glBuffer) { return std::make_unique<BorrowedBuffer>(glBuffer); }
+
+std::unique_ptr<Image> borrowTexture(unsigned glTexture, const Grid& grid) { return std::make_unique<BorrowedTexture>(glTexture, grid); }
+
+} // namespace voxloom::cuda

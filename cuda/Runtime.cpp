@@ -1,0 +1,155 @@
+#include "cuda/Runtime.h"
+
+#include "core/base/Error.h"
+#include "cuda/Cuda.h"
+#include "cuda/track/CudaKernels.h"
+
+#include <atomic>
+
+namespace voxloom::cuda {
+namespace {
+
+void synchronise() { check(cudaStreamSynchronize(stream()), "running a kernel"); }
+
+class DeviceBuffer : public Buffer {
+public:
+    void reserve(std::size_t bytes) override {
+        if (bytes <= capacity_) {
+            return;
+        }
+        const auto capacity = std::max(bytes + bytes / 8, capacity_ + capacity_ / 2);
+        void* allocated = nullptr;
+        check(cudaMalloc(&allocated, capacity), "allocating memory");
+        Memory larger(allocated, cudaFree);
+        if (memory_) {
+            check(cudaMemcpyAsync(allocated, memory_.get(), capacity_, cudaMemcpyDeviceToDevice, stream()), "copying");
+            synchronise();
+        }
+        memory_ = std::move(larger);
+        capacity_ = capacity;
+    }
+    [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(memory_.get()); }
+
+private:
+    using Memory = std::unique_ptr<void, decltype(&cudaFree)>;
+    Memory memory_{nullptr, cudaFree};
+    std::size_t capacity_ = 0;
+};
+
+class DeviceImage : public Image {
+public:
+    explicit DeviceImage(const Volume& volume) : array_(allocate(volume), cudaFreeArray), texture_(array_.get()), view_(imageViewOf(volume.grid)) {
+        auto values = volume.frame();
+        cudaMemcpy3DParms copy{};
+        copy.extent = extentOf(volume);
+        copy.srcPtr = {values.data(), copy.extent.width * sizeof(float), copy.extent.width, copy.extent.height};
+        copy.dstArray = array_.get();
+        copy.kind = cudaMemcpyHostToDevice;
+        check(cudaMemcpy3DAsync(&copy, stream()), "taking an image");
+        synchronise();
+        view_.texture = texture_.handle();
+    }
+    [[nodiscard]] ImageView view() const override { return view_; }
+
+private:
+    static cudaExtent extentOf(const Volume& volume) {
+        const glm::vec<3, std::size_t> shape(volume.grid.shape);
+        return {shape.x, shape.y, shape.z};
+    }
+    static cudaArray_t allocate(const Volume& volume) {
+        const auto format = cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
+        cudaArray_t array = nullptr;
+        check(cudaMalloc3DArray(&array, &format, extentOf(volume)), "allocating an image");
+        return array;
+    }
+
+    std::unique_ptr<cudaArray, decltype(&cudaFreeArray)> array_;
+    TextureObject texture_;
+    ImageView view_;
+};
+
+class CudaDevice : public Device {
+public:
+    [[nodiscard]] bool isCuda() const override { return true; }
+    [[nodiscard]] std::string name() const override { return status().gpu; }
+    [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override { return std::make_unique<DeviceBuffer>(); }
+    [[nodiscard]] std::unique_ptr<Image> makeImage(const Volume& volume) override { return std::make_unique<DeviceImage>(volume); }
+
+    // A copy from pageable memory has read its source by the time that the call returns.
+    void upload(void* device, const void* host, std::size_t bytes) override {
+        check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream()), "taking data");
+    }
+    void download(void* host, const void* device, std::size_t bytes) override {
+        check(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream()), "running a kernel");
+        synchronise();
+        downloaded_ += bytes;
+    }
+    void finish() override { synchronise(); }
+    [[nodiscard]] std::uint64_t downloadedBytes() const override { return downloaded_; }
+
+private:
+    std::atomic<std::uint64_t> downloaded_ = 0;
+};
+
+Status probe() {
+    Status result;
+    int version = 0;
+    if (cudaDriverGetVersion(&version) != cudaSuccess || version == 0) {
+        return {.obstacle = "there is no NVIDIA driver"};
+    }
+    result.driver = "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+    cudaDeviceProp properties{};
+    auto error = cudaGetDeviceProperties(&properties, 0);
+    if (error == cudaSuccess) {
+        result.gpu = std::data(properties.name);
+        error = tryKernel();
+    }
+    if (error != cudaSuccess) {
+        result.obstacle = cudaGetErrorString(error);
+    }
+    return result;
+}
+
+} // namespace
+
+void check(cudaError_t result, const char* doing) {
+    if (result != cudaSuccess) {
+        disregard(result);
+        throw DeviceError(std::string("The GPU failed while ") + doing + ": " + cudaGetErrorString(result) + ". The same work runs on the CPU with --device cpu.");
+    }
+}
+
+void disregard(cudaError_t result) noexcept {
+    // Otherwise the next launch would be blamed for it.
+    if (result != cudaSuccess) {
+        std::ignore = cudaGetLastError();
+    }
+}
+
+TextureObject::TextureObject(cudaArray_t array) {
+    cudaResourceDesc resource{};
+    resource.resType = cudaResourceTypeArray;
+    resource.res.array.array = array;
+    cudaTextureDesc sampling{};
+    std::ranges::fill(sampling.addressMode, cudaAddressModeClamp);
+    check(cudaCreateTextureObject(&handle_, &resource, &sampling, nullptr), "making a texture");
+}
+
+TextureObject::~TextureObject() { disregard(cudaDestroyTextureObject(handle_)); }
+
+std::shared_ptr<Device> makeDevice() { return std::make_shared<CudaDevice>(); }
+
+const Status& status() {
+    static const Status found = probe();
+    return found;
+}
+
+Backend backend() {
+    if (!status().usable()) {
+        throw DeviceError("CUDA cannot be used: " + status().obstacle + ".");
+    }
+    auto device = makeDevice();
+    return {device, makeTrackKernels(device)};
+}
+
+} // namespace voxloom::cuda

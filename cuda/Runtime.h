@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/Device.h"
+
+#include <cuda_runtime_api.h>
+
+namespace voxloom::cuda {
+
+/// Each thread's work goes to a stream of its own, so that a fit on the worker does not hold up the window.
+inline cudaStream_t stream() { return cudaStreamPerThread; } // NOLINT(performance-no-int-to-ptr)
+
+/// Throws DeviceError on failure. `doing` completes "The GPU failed while ...".
+void check(cudaError_t result, const char* doing);
+
+/// For calls in destructors, where a failure has been reported already or changes nothing.
+void disregard(cudaError_t result) noexcept;
+
+/// Samples a 3D array by nearest voxel, with coordinates clamped to its edge.
+class TextureObject : public Pinned {
+public:
+    explicit TextureObject(cudaArray_t array);
+    ~TextureObject() override;
+    [[nodiscard]] cudaTextureObject_t handle() const { return handle_; }
+
+private:
+    cudaTextureObject_t handle_ = 0;
+};
+
+[[nodiscard]] std::shared_ptr<Device> makeDevice();
+
+} // namespace voxloom::cuda

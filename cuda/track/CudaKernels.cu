@@ -1,0 +1,114 @@
+// The fits give each voxel a thread (tensor) or a warp (deconvolution, peaks). Deconvolution is bound by shared memory,
+// where each warp factors its own matrix. Selection gives each line eight lanes, and is bound by reading the points.
+
+#include "cuda/Launch.cuh"
+#include "cuda/track/CudaKernels.h"
+
+#include <cub/device/device_select.cuh>
+
+namespace voxloom::cuda {
+namespace {
+
+using namespace track;
+
+constexpr int selectionLanes = 8;
+
+__global__ void emptyKernel() {}
+
+__global__ void tensorKernel(int scratchFloats, TensorFit fit, const float* signal, std::size_t voxels, Tensor* tensors) {
+    const LaneTeam<1> team(scratchFloats);
+    for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
+        tensors[voxel] = fitTensor(team, fit, signal + voxel * fit.volumes);
+    }
+}
+
+__global__ void deconvolutionKernel(int scratchFloats, Deconvolution model, const float* signal, std::size_t voxels, float* harmonics) {
+    const LaneTeam<32> team(scratchFloats);
+    for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
+        deconvolveVoxel(team, model, signal + voxel * model.volumes, harmonics + voxel * fodTerms);
+    }
+}
+
+__global__ void peaksKernel(int scratchFloats, const Hemisphere* sphere, PeakRule rule, Fod* fods, std::size_t voxels, VoxelPeaks* peaks) {
+    const LaneTeam<32> team(scratchFloats);
+    for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
+        describeVoxel(team, *sphere, rule, fods[voxel], peaks[voxel]);
+    }
+}
+
+__global__ void tableKernel(int scratchFloats, const Fod* fods, std::size_t voxels, std::uint16_t* tables) {
+    const LaneTeam<32> team(scratchFloats);
+    for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
+        const Fod fod = fods[voxel];
+        for (int cell = team.rank(); cell < AmplitudeTable::cells; cell += team.size) {
+            tables[voxel * AmplitudeTable::cells + cell] = AmplitudeTable::encode(fod.amplitude(AmplitudeTable::directionOf(cell)));
+        }
+    }
+}
+
+__global__ void selectionKernel(int scratchFloats, LinesView lines, std::uint64_t firstLine, Selection selection, float* lengths,
+                                DrawCommand* commands, SelectedCounts* counts) {
+    const LaneTeam<selectionLanes> team(scratchFloats);
+    unsigned long long points = 0;
+    for (auto line = firstLine + team.number(); line < lines.count; line += team.total()) {
+        const DrawCommand command = selectLine(team, lines, line, selection, lengths);
+        points += command.vertices / 2;
+        if (team.rank() == 0) {
+            commands[line - firstLine] = command;
+        }
+    }
+    if (team.rank() == 0 && points > 0) {
+        atomicAdd(reinterpret_cast<unsigned long long*>(&counts->points), points);
+    }
+}
+
+struct HasVertices {
+    __device__ bool operator()(const DrawCommand& command) const { return command.vertices > 0; }
+};
+
+class CudaKernels : public Kernels {
+public:
+    explicit CudaKernels(const std::shared_ptr<Device>& device) : device_(device), commands_(*device), counts_(*device), scratch_(*device) {}
+
+    void fitTensors(const TensorFit& fit, const float* signal, std::size_t voxels, Tensor* tensors) override {
+        launch(tensorKernel, 1, voxels, 0, fit, signal, voxels, tensors);
+    }
+    void deconvolve(const Deconvolution& model, const float* signal, std::size_t voxels, float* harmonics) override {
+        launch(deconvolutionKernel, 32, voxels, sizeof(Deconvolution::Scratch), model, signal, voxels, harmonics);
+    }
+    void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels, VoxelPeaks* peaks) override {
+        launch(peaksKernel, 32, voxels, sizeof(PeakSearch), sphere, rule, fods, voxels, peaks);
+    }
+    void tabulate(const Fod* fods, std::size_t voxels, std::uint16_t* tables) override { launch(tableKernel, 32, voxels, 0, fods, voxels, tables); }
+    std::unique_ptr<Batch> makeBatch() override { return makeTrackBatch(device_); }
+
+    SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection, float* lengths, DrawCommand* commands) override {
+        const auto count = lines.count - firstLine;
+        check(cudaMemsetAsync(counts_.resize(1), 0, sizeof(SelectedCounts), stream()), "selecting lines");
+        launch(selectionKernel, selectionLanes, count, 0, lines, firstLine, selection, lengths, commands_.resize(count), counts_.data());
+        runCub(scratch_, [&](void* scratch, std::size_t& bytes) {
+            return cub::DeviceSelect::If(scratch, bytes, commands_.data(), commands, &counts_.data()->lines, static_cast<std::int64_t>(count), HasVertices{}, stream());
+        });
+        SelectedCounts selected;
+        counts_.copyTo(&selected);
+        return selected;
+    }
+
+private:
+    std::shared_ptr<Device> device_;
+    DeviceArray<DrawCommand> commands_;
+    DeviceArray<SelectedCounts> counts_;
+    DeviceArray<std::byte> scratch_;
+};
+
+} // namespace
+
+std::shared_ptr<Kernels> makeTrackKernels(const std::shared_ptr<Device>& device) { return std::make_shared<CudaKernels>(device); }
+
+cudaError_t tryKernel() {
+    emptyKernel<<<1, 1, 0, stream()>>>();
+    const auto launched = cudaGetLastError();
+    return launched != cudaSuccess ? launched : cudaStreamSynchronize(stream());
+}
+
+} // namespace voxloom::cuda

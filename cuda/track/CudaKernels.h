@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/track/Kernels.h"
+#include "cuda/Runtime.h"
+
+namespace voxloom::cuda {
+
+[[nodiscard]] std::shared_ptr<track::Kernels> makeTrackKernels(const std::shared_ptr<Device>& device);
+[[nodiscard]] std::unique_ptr<track::Batch> makeTrackBatch(const std::shared_ptr<Device>& device);
+
+/// Whether this build has code that runs on the GPU.
+[[nodiscard]] cudaError_t tryKernel();
+
+} // namespace voxloom::cuda
