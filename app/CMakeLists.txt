@@ -3,4 +3,4 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(voxloom ${sources})
-target_link_libraries(voxloom PRIVATE voxloom_cuda CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(voxloom PRIVATE voxloom_ui CLI11::CLI11 nlohmann_json::nlohmann_json)

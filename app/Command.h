@@ -44,6 +44,7 @@ public:
 
 /// Throws InputError if the file exists and `force` is not given, or if it could not be written.
 void requireWritable(const Path& file, bool force);
+[[nodiscard]] bool hasDisplay();
 /// A line on standard error.
 void say(const std::string& text);
 

@@ -63,6 +63,13 @@ void addCommand(CLI::App& parser, Command& command) {
 
 void say(const std::string& text) { std::cerr << text << '\n'; }
 
+bool hasDisplay() {
+    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY"}, [](const char* variable) {
+        const char* value = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
+        return value != nullptr && *value != 0;
+    });
+}
+
 void requireWritable(const Path& file, bool force) {
     if (std::filesystem::is_directory(file)) {
         throw InputError(file, "is a folder. Give the name of a file.");

@@ -1,0 +1,18 @@
+set(vtk_modules CommonCore CommonDataModel IOImage RenderingCore RenderingAnnotation RenderingFreeType RenderingOpenGL2 glad)
+find_package(VTK 9.6 REQUIRED COMPONENTS ${vtk_modules})
+find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
+list(TRANSFORM vtk_modules PREPEND VTK::)
+
+file(GLOB shaders CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/resources/shaders/*.glsl")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shaders})
+foreach(shader IN LISTS shaders)
+  get_filename_component(name "${shader}" NAME_WE)
+  file(READ "${shader}" text)
+  string(APPEND shader_entries "{\"${name}\", R\"glsl(${text})glsl\"},\n")
+endforeach()
+configure_file(Shaders.cpp.in Shaders.cpp @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(voxloom_render STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/Shaders.cpp")
+target_link_libraries(voxloom_render PUBLIC voxloom_cuda PRIVATE ${vtk_modules} OpenGL::EGL)
+vtk_module_autoinit(TARGETS voxloom_render MODULES ${vtk_modules})

@@ -1,0 +1,6 @@
+find_package(Qt6 REQUIRED COMPONENTS Widgets OpenGLWidgets)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+add_library(voxloom_ui STATIC ${sources})
+set_target_properties(voxloom_ui PROPERTIES AUTOMOC ON)
+target_link_libraries(voxloom_ui PUBLIC voxloom_render Qt6::Widgets Qt6::OpenGLWidgets)

@@ -92,9 +92,9 @@ Streamlines readTck(const Path& path, const Progress& progress) {
         }
     }
     // Some writers leave the last mark out; the count tells whether all is there.
-    const auto count = header.has("count") ? parseNumber(header.text("count")) : std::nullopt;
+    const double count = header.has("count") ? parseNumber(header.text("count")).value_or(-1) : -1;
     if (count != static_cast<double>(lines.count()) || lines.points.size() > lines.offsets.back()) {
-        file.fail("is truncated: it ends after " + countText(lines.count()) + (count ? " of " + numberText(*count) : "") + " streamlines.");
+        file.fail("is truncated: it ends after " + countText(lines.count()) + (count >= 0 ? " of " + numberText(count) : "") + " streamlines.");
     }
     return lines;
 }

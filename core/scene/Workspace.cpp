@@ -63,7 +63,7 @@ void Workspace::open(const std::vector<Path>& files) {
         }
     }
     if (others.empty() && !files.empty()) {
-        messages_.push_back({0, {files.front().string() + " is a gradient table. Open it together with its scan.", true}});
+        messages_.push_back({0, {files.front().string() + " is a gradient table. Open it together with its scan.", true}, true});
     }
     // Among several images, each finds the table that has its name.
     const bool oneImage = std::ranges::count(others, false, io::isStreamlineFile) == 1;
@@ -91,7 +91,7 @@ void Workspace::openReadFiles() {
             openings_.clear();
             return;
         } catch (const std::exception& error) {
-            messages_.push_back({0, {error.what(), true}});
+            messages_.push_back({0, {error.what(), true}, true});
         }
         openings_.erase(openings_.begin());
     }
@@ -175,7 +175,7 @@ bool Workspace::update(const Layer& layer, const Context& context) {
     // A layer's children fail with it, and it is enough to say so once.
     const bool repeated = std::ranges::any_of(messages_, [&](const Message& message) { return message.note.text == status.problem; });
     if (!status.problem.empty() && status.problem != earlierProblem && !repeated && status.problem != Cancelled().what()) {
-        messages_.push_back({layer.id, {status.problem, true}});
+        messages_.push_back({layer.id, {status.problem, true}, true});
     }
     for (const auto& note : status.notes) {
         if (note.isWarning && std::ranges::count(earlierNotes, note) == 0) {

@@ -42,6 +42,8 @@ public:
     struct Message {
         LayerId layer = 0;
         Note note;
+        /// A file or a layer has come to nothing.
+        bool isFailure = false;
     };
     /// The warnings and failures since the last call.
     [[nodiscard]] std::vector<Message> takeMessages() { return std::exchange(messages_, {}); }

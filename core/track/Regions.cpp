@@ -20,6 +20,11 @@ Parameters parseRegion(const std::string& role, const std::string& text) {
         }
         throw InputError("--" + role + " must be a sphere X,Y,Z,R with R above 0, a box X0,Y0,Z0,X1,Y1,Z1 or an image, not '" + text + "'.");
     }
+    if (const auto at = text.rfind('@'); at != std::string::npos && !std::filesystem::exists(text)) {
+        if (const auto shift = parseNumbers(text.substr(at + 1))) {
+            return parseRegion(role, text.substr(0, at)).set("shift", *shift);
+        }
+    }
     region.set("shape", "image");
     if (const auto colon = text.rfind(':'); colon != std::string::npos && !std::filesystem::exists(text)) {
         if (const auto labels = parseNumbers(text.substr(colon + 1))) {
@@ -27,6 +32,22 @@ Parameters parseRegion(const std::string& role, const std::string& text) {
         }
     }
     return region.set("image", text);
+}
+
+std::string regionText(const Parameters& region) {
+    if (region.text("shape") == "sphere") {
+        return region.text("centre") + "," + region.text("radius");
+    }
+    if (region.text("shape") == "image") {
+        return region.text("image") + (region.isSet("labels") ? ":" + region.text("labels") : "") + (region.isSet("shift") ? "@" + region.text("shift") : "");
+    }
+    Numbers corners;
+    for (const double side : {-0.5, 0.5}) {
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            corners.push_back(region.numbers("centre").at(axis) + side * region.numbers("size").at(axis));
+        }
+    }
+    return numbersText(corners);
 }
 
 Range lengthLimitsOf(const Parameters& parameters) {

@@ -1,0 +1,75 @@
+#include "app/EngineCommand.h"
+#include "core/track/Phantom.h"
+#include "render/OffscreenContext.h"
+#include "ui/Launch.h"
+
+namespace voxloom::app {
+namespace {
+
+ParameterTable demoParameters() {
+    static const std::vector<Parameter> table{{.name = "demo", .type = ValueType::Choice, .choices = {"track"}, .help = "Open a generated data set."}};
+    return table;
+}
+
+class WindowCommand : public Command {
+public:
+    WindowCommand() : Command("", "Explore diffusion scans, images and tractograms live in a window.") {
+        options = {{"FILES", "The files to open.", &files_},
+                   {"--screenshot", "Draw the four views into this PNG file, with no window or display.", &screenshot_},
+                   {"--no-interop", "Copy CUDA's results to OpenGL, even where they could share memory.", &noInterop_},
+                   {"--force", "Overwrite files that exist.", &force_}};
+        parameters = {&demo_, &device_};
+    }
+
+    void run() override {
+        std::vector<Path> files(files_.begin(), files_.end());
+        if (demo_.isSet("demo")) {
+            files.insert(files.begin(), track::phantomPath);
+        }
+        using render::ComputePath;
+        // This caps the threads, and refuses a GPU that is asked for and is not there.
+        std::ignore = chooseBackend(device_);
+        const auto best = device_.text("device") == "cpu" ? ComputePath::Cpu : (noInterop_ ? ComputePath::Copies : ComputePath::Interop);
+        if (!screenshot_.empty()) {
+            drawOffScreen(best, files);
+        } else if (hasDisplay()) {
+            ui::runWindow(best, files);
+        } else {
+            throw InputError("There is no display for the window. Use --screenshot, or one of the commands in voxloom --help.");
+        }
+    }
+
+private:
+    void drawOffScreen(render::ComputePath best, const std::vector<Path>& files) const {
+        if (files.empty()) {
+            throw InputError("--screenshot needs a file to open, or --demo.");
+        }
+        requireWritable(screenshot_, force_);
+        const render::OffscreenContext context;
+        render::Studio studio(render::OffscreenContext::loader(), best);
+        Workspace& workspace = studio.workspace();
+        workspace.open(files);
+        workspace.settle();
+        for (const auto& message : workspace.takeMessages()) {
+            if (message.isFailure) {
+                throw InputError(message.note.text);
+            }
+            say("Warning: " + message.note.text);
+        }
+        studio.resize({1600, 1200}, 1.25);
+        render::writePng(screenshot_, studio.screenshot());
+    }
+
+    std::vector<std::string> files_;
+    std::string screenshot_;
+    bool noInterop_ = false;
+    bool force_ = false;
+    Parameters demo_{demoParameters()};
+    Parameters device_{deviceParameters()};
+};
+
+} // namespace
+
+std::unique_ptr<Command> windowCommand() { return std::make_unique<WindowCommand>(); }
+
+} // namespace voxloom::app

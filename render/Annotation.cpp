@@ -1,0 +1,145 @@
+#include "render/Annotation.h"
+
+#include "core/base/Text.h"
+#include "render/ColourMaps.h"
+
+#include <vtkColorTransferFunction.h>
+#include <vtkLeaderActor2D.h>
+#include <vtkProperty2D.h>
+#include <vtkRenderer.h>
+#include <vtkScalarBarActor.h>
+#include <vtkTextActor.h>
+#include <vtkTextProperty.h>
+
+namespace voxloom::render {
+namespace {
+
+constexpr double fontPixels = 13;
+
+void style(vtkTextProperty& text) {
+    text.SetColor(0.78, 0.8, 0.84);
+    text.BoldOff();
+    text.ItalicOff();
+    text.ShadowOn();
+}
+
+vtkSmartPointer<vtkTextActor> addText(vtkRenderer& renderer) {
+    auto actor = vtkSmartPointer<vtkTextActor>::New();
+    style(*actor->GetTextProperty());
+    actor->GetTextProperty()->SetVerticalJustificationToCentered();
+    renderer.AddViewProp(actor);
+    return actor;
+}
+
+/// `place` is in pixels from the view's bottom left.
+void write(vtkTextActor& actor, const Pass& pass, const std::string& text, glm::dvec2 place) {
+    actor.SetInput(text.c_str());
+    actor.GetTextProperty()->SetFontSize(static_cast<int>(fontPixels * pass.quality.pixelRatio));
+    actor.SetPosition(std::round(place.x), std::round(place.y));
+    actor.SetVisibility(pass.picture.grid ? 1 : 0);
+}
+
+/// For the way along a world axis that a direction goes most.
+std::string letterFor(glm::dvec3 direction) {
+    const auto size = glm::abs(direction);
+    const int axis = size.x >= std::max(size.y, size.z) ? 0 : (size.y >= size.z ? 1 : 2);
+    return {std::string_view(direction[axis] > 0 ? "RAS" : "LPI").at(axis)};
+}
+
+} // namespace
+
+Annotation::Annotation(vtkRenderer& renderer, View view) : title_(addText(renderer)) {
+    for (int letter = 0; letter < (view == View::Space ? 3 : 4); ++letter) {
+        letters_.push_back(addText(renderer));
+        letters_.back()->GetTextProperty()->SetJustificationToCentered();
+    }
+    if (view != View::Space) {
+        return;
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+        glm::dvec3 colour(0.4);
+        colour[axis] = 1;
+        letters_.at(axis)->GetTextProperty()->SetColor(colour.r, colour.g, colour.b);
+        auto& line = axes_.emplace_back(vtkSmartPointer<vtkLeaderActor2D>::New());
+        line->SetArrowPlacementToNone();
+        line->GetProperty()->SetColor(colour.r, colour.g, colour.b);
+        line->GetPositionCoordinate()->SetCoordinateSystemToViewport();
+        line->GetPosition2Coordinate()->SetCoordinateSystemToViewport();
+        renderer.AddViewProp(line);
+    }
+    bar_ = vtkSmartPointer<vtkScalarBarActor>::New();
+    bar_->SetOrientationToHorizontal();
+    bar_->SetNumberOfLabels(3);
+    bar_->SetLabelFormat("{:.3g}");
+    bar_->SetUnconstrainedFontSize(true);
+    bar_->SetTextPositionToPrecedeScalarBar();
+    bar_->SetBarRatio(0.2);
+    bar_->SetPosition(0.62, 0.02);
+    bar_->SetPosition2(0.32, 0.11);
+    style(*bar_->GetTitleTextProperty());
+    style(*bar_->GetLabelTextProperty());
+    renderer.AddViewProp(bar_);
+}
+
+void Annotation::update(const Pass& pass) {
+    std::string title = std::array{"Sagittal", "Coronal", "Axial", "3D"}.at(pass.axis());
+    if (pass.isSlice() && pass.picture.grid) {
+        title += std::string("   ") + std::string_view("xyz").at(pass.axis()) + " = " + numberText(pass.picture.cursor[pass.axis()], 4) + " " + pass.picture.grid->unit;
+    } else if (pass.quality.lineStride > 1) {
+        title += "   1 line in " + std::to_string(pass.quality.lineStride) + " shown";
+    }
+    const double margin = fontPixels * pass.quality.pixelRatio;
+    write(*title_, pass, title, {0.6 * margin, pass.projection.area.size.y - margin});
+    if (pass.isSlice()) {
+        updateSlice(pass);
+    } else {
+        updateSpace(pass);
+        updateBar(pass);
+    }
+}
+
+void Annotation::updateSlice(const Pass& pass) {
+    const glm::dvec2 half = glm::dvec2(pass.projection.area.size) / 2.0;
+    const std::array<glm::dvec2, 4> sides{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+        const auto outward = glm::dvec3(sides.at(side), 0) * glm::dmat3(pass.projection.worldToEye);
+        write(*letters_.at(side), pass, letterFor(outward), half + sides.at(side) * (half - fontPixels * pass.quality.pixelRatio));
+    }
+}
+
+void Annotation::updateSpace(const Pass& pass) {
+    const double unit = pass.quality.pixelRatio;
+    const glm::dvec2 origin(46 * unit);
+    for (int axis = 0; axis < 3; ++axis) {
+        const glm::dvec2 direction(pass.projection.worldToEye[axis]);
+        const glm::dvec2 tip = origin + 26 * unit * direction;
+        axes_.at(axis)->SetPosition(origin.x, origin.y);
+        axes_.at(axis)->SetPosition2(tip.x, tip.y);
+        axes_.at(axis)->SetVisibility(pass.picture.grid ? 1 : 0);
+        write(*letters_.at(axis), pass, {std::string_view("RAS").at(axis)}, origin + 36 * unit * direction);
+    }
+}
+
+void Annotation::updateBar(const Pass& pass) {
+    const auto& lines = pass.picture.lines;
+    const auto graded = std::ranges::find_if(lines, [](const LinesDrawing& drawing) { return drawing.colouring >= LineColouring::Length; });
+    bar_->SetVisibility(graded != lines.end() ? 1 : 0);
+    if (graded == lines.end()) {
+        return;
+    }
+    if (graded->range != barRange_) {
+        barRange_ = graded->range;
+        const auto colours = vtkSmartPointer<vtkColorTransferFunction>::New();
+        const auto stops = stopsOf(ColourMap::Viridis);
+        for (int stop = 0; stop < colourStops; ++stop) {
+            colours->AddRGBPoint(std::lerp(barRange_.low, barRange_.high, stop / (colourStops - 1.0)), stops.at(stop).r, stops.at(stop).g, stops.at(stop).b);
+        }
+        bar_->SetLookupTable(colours);
+    }
+    bar_->SetTitle(graded->rangeTitle.c_str());
+    for (auto* text : {bar_->GetTitleTextProperty(), bar_->GetLabelTextProperty()}) {
+        text->SetFontSize(static_cast<int>(fontPixels * pass.quality.pixelRatio));
+    }
+}
+
+} // namespace voxloom::render

@@ -1,0 +1,123 @@
+#include "render/Cameras.h"
+
+#include <glm/gtc/type_ptr.hpp>
+#include <vtkCamera.h>
+#include <vtkMatrix4x4.h>
+
+namespace voxloom::render {
+namespace {
+
+/// Between the views.
+constexpr int gap = 2;
+
+glm::dmat4 matrixOf(vtkMatrix4x4* matrix) { return glm::transpose(glm::make_mat4(matrix->GetData())); }
+
+void place(vtkCamera& camera, glm::dvec3 target, glm::dvec3 position) {
+    camera.SetFocalPoint(glm::value_ptr(target));
+    camera.SetPosition(glm::value_ptr(position));
+}
+
+} // namespace
+
+glm::dvec3 Projection::toPixel(glm::dvec3 world) const {
+    const glm::dvec4 clip = eyeToClip * worldToEye * glm::dvec4(world, 1);
+    return {glm::dvec2(area.corner) + (glm::dvec2(clip.x, -clip.y) / clip.w + 1.0) * glm::dvec2(area.size) / 2.0, clip.z / clip.w};
+}
+
+glm::dvec3 Projection::toWorld(glm::dvec3 pixel) const {
+    const glm::dvec2 flat = 2.0 * (glm::dvec2(pixel) - glm::dvec2(area.corner)) / glm::dvec2(area.size) - 1.0;
+    const glm::dvec4 world = glm::inverse(eyeToClip * worldToEye) * glm::dvec4(flat.x, -flat.y, pixel.z, 1);
+    return world / world.w;
+}
+
+Ray Projection::rayAt(glm::dvec2 pixel) const {
+    const auto origin = toWorld({pixel, -1});
+    return {origin, glm::normalize(toWorld({pixel, 0.5}) - origin)};
+}
+
+Cameras::Cameras() {
+    for (const View view : allViews) {
+        cameras_.at(numberOf(view)) = {vtkCamera::New(), [](vtkCamera* owned) { owned->Delete(); }};
+        camera(view).SetParallelProjection(view != View::Space ? 1 : 0);
+    }
+    frame(focus_);
+}
+
+void Cameras::toggleMaximised(View view) { maximised_ = maximised_ ? std::nullopt : std::optional(view); }
+
+Rectangle Cameras::areaOf(View view) const {
+    if (maximised_) {
+        return {{0, 0}, view == *maximised_ ? size_ : glm::ivec2(0)};
+    }
+    // As in 3D Slicer: axial and 3D above, coronal and sagittal below.
+    const glm::ivec2 second(view == View::Space || view == View::Sagittal, view == View::Coronal || view == View::Sagittal);
+    const glm::ivec2 first = (size_ - gap) / 2;
+    return {second * (first + gap), first + second * (size_ - gap - 2 * first)};
+}
+
+View Cameras::viewAt(glm::dvec2 pixel) const {
+    const bool right = 2 * pixel.x >= size_.x;
+    const bool below = 2 * pixel.y >= size_.y;
+    return maximised_.value_or(below ? (right ? View::Sagittal : View::Coronal) : (right ? View::Space : View::Axial));
+}
+
+void Cameras::frame(const Box& focus) {
+    focus_ = focus;
+    zooms_.fill(1);
+    const auto sides = focus.high - focus.low;
+    const double distance = 2.05 * std::max({sides.x, sides.y, sides.z});
+    const std::array<glm::dvec3, 4> from{{{-1, 0, 0}, {0, 1, 0}, {0, 0, -1}, glm::normalize(glm::dvec3(-0.8, 0.62, 0.5))}};
+    for (const View view : allViews) {
+        place(camera(view), focus.centre(), focus.centre() + from.at(numberOf(view)) * distance);
+        camera(view).SetViewUp(0, view == View::Axial ? 1 : 0, view == View::Axial ? 0 : 1);
+        camera(view).OrthogonalizeViewUp();
+    }
+}
+
+void Cameras::orbit(glm::dvec2 drag) {
+    const glm::dvec2 degrees = drag * 200.0 / static_cast<double>(areaOf(View::Space).size.y);
+    vtkCamera& space = camera(View::Space);
+    space.Azimuth(-degrees.x);
+    space.Elevation(std::clamp(degrees.y, -80.0, 80.0));
+    space.OrthogonalizeViewUp();
+}
+
+void Cameras::pan(View view, glm::dvec2 drag) {
+    const auto now = projection(view);
+    const auto target = glm::make_vec3(camera(view).GetFocalPoint());
+    const auto shift = now.toWorld(now.toPixel(target) - glm::dvec3(drag, 0)) - target;
+    place(camera(view), target + shift, glm::make_vec3(camera(view).GetPosition()) + shift);
+}
+
+void Cameras::zoom(View view, double factor, glm::dvec2 pixel) {
+    if (view == View::Space) {
+        const double size = glm::distance(focus_.low, focus_.high);
+        const double distance = camera(view).GetDistance();
+        camera(view).Dolly(distance / std::clamp(distance / factor, size / 200, size * 20));
+        return;
+    }
+    const auto held = projection(view).toWorld({pixel, 0});
+    double& zoom = zooms_.at(numberOf(view));
+    zoom = std::clamp(zoom * factor, 0.1, 200.0);
+    pan(view, pixel - glm::dvec2(projection(view).toPixel(held)));
+}
+
+Projection Cameras::projection(View view) const {
+    const Rectangle area = areaOf(view);
+    const double aspect = std::max(area.size.x, 1) / static_cast<double>(std::max(area.size.y, 1));
+    vtkCamera& own = camera(view);
+    const auto worldToEye = matrixOf(own.GetViewTransformMatrix());
+    const double middle = -(worldToEye * glm::dvec4(bounds_.centre(), 1)).z;
+    const double radius = glm::distance(bounds_.low, bounds_.high);
+    if (view == View::Space) {
+        own.SetClippingRange(std::max(middle - radius, radius / 1000), std::max(middle + radius, radius));
+        own.SetUseHorizontalViewAngle(aspect < 1 ? 1 : 0);
+    } else {
+        const glm::dvec3 seen = glm::abs(glm::dmat3(worldToEye) * (focus_.high - focus_.low));
+        own.SetParallelScale(0.56 * std::max(seen.y, seen.x / aspect) / zooms_.at(numberOf(view)));
+        own.SetClippingRange(middle - radius, middle + radius);
+    }
+    return {worldToEye, matrixOf(own.GetProjectionTransformMatrix(aspect, -1, 1)), area};
+}
+
+} // namespace voxloom::render

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "core/base/Grid.h"
+
+#include <memory>
+#include <optional>
+
+class vtkCamera;
+
+namespace voxloom::render {
+
+/// A slice's number is that of the world axis that it lies across.
+enum class View : std::uint8_t { Sagittal, Coronal, Axial, Space };
+inline constexpr std::array allViews{View::Sagittal, View::Coronal, View::Axial, View::Space};
+
+[[nodiscard]] constexpr int numberOf(View view) { return static_cast<int>(view); }
+
+/// In pixels, from the top left.
+struct Rectangle {
+    glm::ivec2 corner{0};
+    glm::ivec2 size{0};
+
+    bool operator==(const Rectangle&) const = default;
+};
+
+struct Ray {
+    glm::dvec3 origin;
+    glm::dvec3 direction;
+};
+
+/// All that places the world in a view.
+struct Projection {
+    glm::dmat4 worldToEye{1};
+    glm::dmat4 eyeToClip{1};
+    Rectangle area;
+
+    [[nodiscard]] Ray rayAt(glm::dvec2 pixel) const;
+    /// x and y in pixels, and the depth that `toWorld` takes.
+    [[nodiscard]] glm::dvec3 toPixel(glm::dvec3 world) const;
+    [[nodiscard]] glm::dvec3 toWorld(glm::dvec3 pixel) const;
+
+    bool operator==(const Projection&) const = default;
+};
+
+/// The layout of the four views and their cameras. Slices are in the radiological convention.
+class Cameras {
+public:
+    Cameras();
+
+    void resize(glm::ivec2 size) { size_ = glm::max(size, 8); }
+    [[nodiscard]] glm::ivec2 size() const { return size_; }
+    /// Lets a view fill the whole area, or gives the four their quarters back.
+    void toggleMaximised(View view);
+    /// Empty for a view that another has displaced.
+    [[nodiscard]] Rectangle areaOf(View view) const;
+    [[nodiscard]] View viewAt(glm::dvec2 pixel) const;
+
+    /// Points every camera at the box from its usual side.
+    void frame(const Box& focus);
+    /// Keeps all of this between the clipping planes.
+    void cover(const Box& bounds) { bounds_ = bounds; }
+    /// By a drag of so many pixels.
+    void orbit(glm::dvec2 drag);
+    void pan(View view, glm::dvec2 drag);
+    /// A slice keeps the point under the pixel where it is.
+    void zoom(View view, double factor, glm::dvec2 pixel);
+
+    [[nodiscard]] Projection projection(View view) const;
+
+private:
+    [[nodiscard]] vtkCamera& camera(View view) const { return *cameras_.at(numberOf(view)); }
+
+    std::array<std::shared_ptr<vtkCamera>, 4> cameras_;
+    /// Of the slices, against the size at which the focus just fits.
+    std::array<double, 3> zooms_{1, 1, 1};
+    glm::ivec2 size_{8};
+    std::optional<View> maximised_;
+    Box focus_{glm::dvec3(-1), glm::dvec3(1)};
+    Box bounds_ = focus_;
+};
+
+} // namespace voxloom::render

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "core/base/Device.h"
+
+#include <vtk_glad.h>
+
+#include <map>
+
+// Owners of OpenGL objects. Each is made and destroyed with the context current.
+
+namespace voxloom::render {
+
+class GlBuffer : public Pinned {
+public:
+    /// Throws DeviceError if there is no room.
+    explicit GlBuffer(std::size_t bytes, const void* data = nullptr);
+    ~GlBuffer() override { glDeleteBuffers(1, &name_); }
+    [[nodiscard]] GLuint name() const { return name_; }
+    [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+private:
+    GLuint name_ = 0;
+    std::size_t bytes_;
+};
+
+class GlTexture : public Pinned {
+public:
+    /// A buffer texture, with no buffer yet.
+    GlTexture() { glCreateTextures(GL_TEXTURE_BUFFER, 1, &name_); }
+    /// Filtered linearly and clamped to the edge. It is 2D if the size's z is 0.
+    GlTexture(GLenum format, glm::ivec3 size);
+    ~GlTexture() override { glDeleteTextures(1, &name_); }
+    [[nodiscard]] GLuint name() const { return name_; }
+
+private:
+    GLuint name_ = 0;
+};
+
+class GlFramebuffer : public Pinned {
+public:
+    GlFramebuffer(std::initializer_list<const GlTexture*> colours, const GlTexture* depth);
+    ~GlFramebuffer() override { glDeleteFramebuffers(1, &name_); }
+    [[nodiscard]] GLuint name() const { return name_; }
+
+private:
+    GLuint name_ = 0;
+};
+
+/// The shaders fetch their own vertices, but a core context draws nothing with no vertex array bound.
+class GlVertexArray : public Pinned {
+public:
+    GlVertexArray() { glCreateVertexArrays(1, &name_); }
+    ~GlVertexArray() override { glDeleteVertexArrays(1, &name_); }
+    void bind() const { glBindVertexArray(name_); }
+
+private:
+    GLuint name_ = 0;
+};
+
+class Program : public Pinned {
+public:
+    /// `shader` names a file in resources/shaders, and `defines` the macros to compile it with, between spaces.
+    Program(const std::string& shader, const std::string& defines);
+    ~Program() override { glDeleteProgram(name_); }
+
+    void use() const { glUseProgram(name_); }
+    // A uniform that the variant does not use is passed over.
+    Program& set(const char* uniform, int value);
+    Program& set(const char* uniform, bool value) { return set(uniform, value ? 1 : 0); }
+    Program& set(const char* uniform, float value);
+    Program& set(const char* uniform, glm::vec2 value);
+    Program& set(const char* uniform, glm::vec3 value);
+    Program& set(const char* uniform, const glm::mat4& value);
+    /// Binds it to the unit that the sampler was given when the program was linked.
+    Program& set(const char* sampler, const GlTexture& texture);
+
+private:
+    void compile(GLenum stage, const std::string& source);
+    [[nodiscard]] GLint locate(const char* uniform) const { return glGetUniformLocation(name_, uniform); }
+
+    GLuint name_;
+    std::map<std::string, GLuint, std::less<>> units_;
+};
+
+/// Throws DeviceError if OpenGL has run out of memory, or refused a call, since this was last asked.
+void checkGl(const std::string& doing);
+
+/// The text of a file in resources/shaders, built into the program.
+[[nodiscard]] std::string shaderSource(const std::string& name);
+
+} // namespace voxloom::render

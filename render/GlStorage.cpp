@@ -1,0 +1,118 @@
+#include "render/GlStorage.h"
+
+#include "cuda/Cuda.h"
+
+namespace voxloom::render {
+namespace {
+
+/// Engines write `engineSide`, which is the GL buffer itself on the interop path, and a copy of it on the others.
+class SharedBuffer : public Buffer {
+public:
+    explicit SharedBuffer(const PathChoice& choice) : device_(choice.backend.device), path_(choice.path) {
+        if (path_ != ComputePath::Interop) {
+            engineSide_ = device_->makeBuffer();
+        }
+    }
+
+    void reserve(std::size_t bytes) override {
+        const std::size_t capacity = gl_ ? gl_->bytes() : 0;
+        if (bytes <= capacity) {
+            return;
+        }
+        // Registering is slow, so there is room to spare for the next moves of a slider.
+        auto larger = std::make_unique<GlBuffer>(std::max(bytes + std::min(bytes, std::size_t{64} << 20U), capacity + capacity / 2));
+        if (gl_) {
+            glCopyNamedBufferSubData(gl_->name(), larger->name(), 0, 0, static_cast<GLsizeiptr>(capacity));
+        }
+        if (path_ == ComputePath::Interop) {
+            engineSide_ = cuda::borrowBuffer(larger->name());
+        } else {
+            engineSide_->reserve(larger->bytes());
+        }
+        gl_ = std::move(larger);
+    }
+
+    void acquire() override { engineSide_->acquire(); }
+    void release() noexcept override { engineSide_->release(); }
+    [[nodiscard]] std::byte* data() const override { return engineSide_->data(); }
+
+    void wrote(std::size_t offset, std::size_t bytes) override {
+        const std::byte* source = data() + offset;
+        if (path_ == ComputePath::Copies) {
+            staging_.resize(std::max(staging_.size(), bytes));
+            device_->download(staging_.data(), source, bytes);
+            source = staging_.data();
+        }
+        if (path_ != ComputePath::Interop) {
+            glNamedBufferSubData(gl_->name(), static_cast<GLintptr>(offset), static_cast<GLsizeiptr>(bytes), source);
+        }
+    }
+
+    [[nodiscard]] GLuint name() const { return gl_->name(); }
+
+private:
+    std::shared_ptr<Device> device_;
+    ComputePath path_;
+    std::unique_ptr<GlBuffer> gl_;
+    std::unique_ptr<Buffer> engineSide_;
+    std::vector<std::byte> staging_;
+};
+
+/// Each side is made when it is first used.
+class SharedImage : public Image {
+public:
+    SharedImage(const PathChoice& choice, const VolumePtr& volume) : device_(choice.backend.device), path_(choice.path), volume_(volume) {}
+
+    const GlTexture& texture() {
+        if (!texture_) {
+            texture_ = upload(*volume_.lock());
+        }
+        return *texture_;
+    }
+
+    void acquire() override {
+        if (!engineSide_) {
+            const auto volume = volume_.lock();
+            engineSide_ = path_ == ComputePath::Interop ? cuda::borrowTexture(texture().name(), volume->grid) : device_->makeImage(*volume);
+        }
+        engineSide_->acquire();
+    }
+    void release() noexcept override { engineSide_->release(); }
+    [[nodiscard]] ImageView view() const override { return engineSide_->view(); }
+
+private:
+    static std::unique_ptr<GlTexture> upload(const Volume& volume) {
+        const glm::ivec3 shape = volume.grid.shape;
+        const bool isColour = volume.frames == 3;
+        auto values = volume.frame();
+        if (isColour) {
+            values.resize(3 * values.size());
+            for (std::size_t index = 0; index < values.size(); ++index) {
+                values[index] = static_cast<float>(volume.at(index / 3, static_cast<int>(index % 3)));
+            }
+        }
+        auto texture = std::make_unique<GlTexture>(isColour ? GL_RGBA8 : GL_R32F, shape);
+        glTextureSubImage3D(texture->name(), 0, 0, 0, 0, shape.x, shape.y, shape.z, isColour ? GL_RGB : GL_RED, GL_FLOAT, values.data());
+        checkGl("a texture of " + std::to_string(shape.x) + " x " + std::to_string(shape.y) + " x " + std::to_string(shape.z) + " voxels");
+        return texture;
+    }
+
+    std::shared_ptr<Device> device_;
+    ComputePath path_;
+    std::weak_ptr<const Volume> volume_;
+    std::unique_ptr<GlTexture> texture_;
+    std::unique_ptr<Image> engineSide_;
+};
+
+} // namespace
+
+GlStorage::GlStorage(PathChoice choice)
+    : choice_(std::move(choice)), images_([this](const VolumePtr& volume) { return std::make_shared<SharedImage>(choice_, volume); }) {}
+
+std::unique_ptr<Buffer> GlStorage::makeBuffer() { return std::make_unique<SharedBuffer>(choice_); }
+
+GLuint GlStorage::nameOf(const Buffer& buffer) { return dynamic_cast<const SharedBuffer&>(buffer).name(); }
+
+const GlTexture& GlStorage::textureOf(const VolumePtr& volume) { return dynamic_cast<SharedImage&>(*images_.of(volume)).texture(); }
+
+} // namespace voxloom::render

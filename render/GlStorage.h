@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/scene/LayerState.h"
+#include "render/ComputePath.h"
+#include "render/Gl.h"
+
+namespace voxloom::render {
+
+/// Buffers and images that are OpenGL objects, and that engines reach by one of the compute paths.
+class GlStorage : public Storage {
+public:
+    explicit GlStorage(PathChoice choice);
+
+    [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override;
+    [[nodiscard]] ImageCache& images() override { return images_; }
+
+    /// Of a buffer that was made here and has had room reserved.
+    [[nodiscard]] static GLuint nameOf(const Buffer& buffer);
+    /// Floats; or, for a volume with three frames, their colour.
+    [[nodiscard]] const GlTexture& textureOf(const VolumePtr& volume);
+
+private:
+    PathChoice choice_;
+    ImageCache images_;
+};
+
+} // namespace voxloom::render

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "render/Pass.h"
+
+// Each draws one kind of thing into the current target, under the depth and blend state that its caller has set.
+
+namespace voxloom::render {
+
+/// The images on the plane across a world axis.
+void paintImages(const Pass& pass, int axis);
+/// Outlines in a slice, and glass in 3D.
+void paintShapes(const Pass& pass);
+
+class LinePainter {
+public:
+    static void paintInSpace(const Pass& pass, const LinesDrawing& drawing);
+    void paintSlab(const Pass& pass, const LinesDrawing& drawing);
+
+private:
+    /// An indirect draw command, followed by the segments that it draws.
+    std::unique_ptr<GlBuffer> segments_;
+};
+
+class GlyphPainter {
+public:
+    void paint(const Pass& pass, const GlyphDrawing& drawing);
+
+private:
+    void gather(const Pass& pass, const GlyphDrawing& drawing);
+
+    std::weak_ptr<const track::OdfShapes> shapes_;
+    double level_ = 0;
+    std::unique_ptr<GlBuffer> glyphs_;
+    int count_ = 0;
+};
+
+} // namespace voxloom::render

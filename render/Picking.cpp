@@ -1,0 +1,55 @@
+#include "render/Picking.h"
+
+#include <glm/vector_relational.hpp>
+
+namespace voxloom::render {
+namespace {
+
+bool isWithin(glm::dvec3 point, const Box& box) { return glm::all(glm::lessThanEqual(box.low, point)) && glm::all(glm::lessThanEqual(point, box.high)); }
+
+bool crosses(const Ray& ray, const Box& box) {
+    const glm::dvec3 first = (box.low - ray.origin) / ray.direction;
+    const glm::dvec3 second = (box.high - ray.origin) / ray.direction;
+    const auto enter = glm::min(first, second);
+    const auto leave = glm::max(first, second);
+    return std::max({enter.x, enter.y, enter.z, 0.0}) <= std::min({leave.x, leave.y, leave.z});
+}
+
+} // namespace
+
+std::optional<glm::dvec3> pickPlane(const Picture& picture, const Cameras& cameras, View view, glm::dvec2 pixel) {
+    const Ray ray = cameras.projection(view).rayAt(pixel);
+    std::optional<glm::dvec3> nearest;
+    for (int axis = 0; axis < 3 && picture.grid; ++axis) {
+        const double distance = (picture.cursor[axis] - ray.origin[axis]) / ray.direction[axis];
+        auto point = ray.origin + distance * ray.direction;
+        point[axis] = picture.cursor[axis];
+        const bool shown = view == View::Space ? picture.planesInSpace[axis] && distance > 0 && isWithin(point, picture.focus) : axis == numberOf(view);
+        if (shown && (!nearest || distance < glm::distance(ray.origin, *nearest))) {
+            nearest = point;
+        }
+    }
+    return nearest;
+}
+
+std::optional<ShapeDrawing> pickShape(const Picture& picture, const Cameras& cameras, View view, glm::dvec2 pixel) {
+    constexpr double marginPixels = 4;
+    const auto projection = cameras.projection(view);
+    const Ray ray = projection.rayAt(pixel);
+    std::optional<ShapeDrawing> smallest;
+    for (const auto& shape : picture.shapes) {
+        const glm::dvec3 centre = shape.centre;
+        const double margin = glm::distance(centre, projection.toWorld(projection.toPixel(centre) + glm::dvec3(marginPixels, 0, 0)));
+        const glm::dvec3 reach = glm::dvec3(shape.halfSize) + margin;
+        const Box box{centre - reach, centre + reach};
+        const auto closest = ray.origin + glm::dot(centre - ray.origin, ray.direction) * ray.direction;
+        const auto point = view == View::Space ? closest : pickPlane(picture, cameras, view, pixel).value_or(closest);
+        const bool hit = shape.isBox ? (view == View::Space ? crosses(ray, box) : isWithin(point, box)) : glm::distance(point, centre) <= reach.x;
+        if (hit && (!smallest || glm::length(shape.halfSize) < glm::length(smallest->halfSize))) {
+            smallest = shape;
+        }
+    }
+    return smallest;
+}
+
+} // namespace voxloom::render

@@ -1,0 +1,148 @@
+#include "render/Studio.h"
+
+#include "render/Annotation.h"
+#include "render/ViewProp.h"
+
+#include <vtkGenericOpenGLRenderWindow.h>
+#include <vtkLeaderActor2D.h>
+#include <vtkOpenGLFramebufferObject.h>
+#include <vtkOpenGLState.h>
+#include <vtkRenderer.h>
+#include <vtkScalarBarActor.h>
+#include <vtkTextActor.h>
+
+#include <deque>
+
+namespace voxloom::render {
+namespace {
+
+vtkSmartPointer<vtkGenericOpenGLRenderWindow> makeWindow(GlLoader loader) {
+    auto window = vtkSmartPointer<vtkGenericOpenGLRenderWindow>::New();
+    window->SetOpenGLSymbolLoader(loader, nullptr);
+    window->SetOwnContext(0);
+    window->SetIsCurrent(true);
+    window->SetReadyForRendering(true);
+    window->SetFrameBlitModeToNoBlit();
+    window->SetMultiSamples(0);
+    window->OpenGLInitContext();
+    return window;
+}
+
+/// The points that a renderer draws in about a frame, and in a wait that is still bearable.
+std::uint64_t pointBudget(bool software, Studio::Detail detail) {
+    if (detail == Studio::Detail::Moving) {
+        return software ? 30'000 : 2'000'000;
+    }
+    return software ? 400'000 : 60'000'000;
+}
+
+} // namespace
+
+struct Studio::Parts {
+    Parts(GlLoader loader, ComputePath best, std::function<void()> wake)
+        : window(makeWindow(loader)), path(choosePath(best)), storage(path), resources(storage), workspace(path.backend, storage, std::move(wake)) {
+        // The first renderer only fills the gaps between the others.
+        const vtkNew<vtkRenderer> gaps;
+        gaps->SetBackground(0.16, 0.17, 0.2);
+        window->AddRenderer(gaps);
+        for (const View view : allViews) {
+            auto& renderer = renderers.at(numberOf(view));
+            renderer->EraseOff();
+            renderer->AddViewProp(props.at(numberOf(view)));
+            annotations.emplace_back(*renderer, view);
+            window->AddRenderer(renderer);
+        }
+    }
+
+    vtkSmartPointer<vtkGenericOpenGLRenderWindow> window;
+    PathChoice path;
+    GlStorage storage;
+    Resources resources;
+    Workspace workspace;
+    Cameras cameras;
+    std::array<vtkNew<vtkRenderer>, 4> renderers;
+    std::array<vtkNew<ViewProp>, 4> props;
+    std::vector<Annotation> annotations;
+    Picture picture;
+    Box framed;
+    float pixelRatio = 1;
+};
+
+Studio::Studio(GlLoader loader, ComputePath best, std::function<void()> wake) : parts_(std::make_unique<Parts>(loader, best, std::move(wake))) {}
+
+Studio::~Studio() { parts_->window->Finalize(); }
+
+const PathChoice& Studio::path() const { return parts_->path; }
+Workspace& Studio::workspace() { return parts_->workspace; }
+Cameras& Studio::cameras() { return parts_->cameras; }
+const Picture& Studio::picture() const { return parts_->picture; }
+
+void Studio::resize(glm::ivec2 size, double pixelRatio) {
+    parts_->cameras.resize(size);
+    parts_->pixelRatio = static_cast<float>(pixelRatio);
+}
+
+void Studio::resetCameras() { parts_->framed = {}; }
+
+bool Studio::draw(Detail detail) {
+    Parts& parts = *parts_;
+    parts.picture = parts.workspace.picture();
+    if (parts.picture.grid) {
+        if (std::exchange(parts.framed, parts.picture.focus) != parts.picture.focus) {
+            parts.cameras.frame(parts.framed);
+        }
+        parts.cameras.cover(parts.picture.bounds);
+    }
+
+    std::uint64_t points = 0;
+    for (const auto& drawing : parts.picture.lines) {
+        points += drawing.lines->selected().points;
+    }
+    const bool software = parts.path.isSoftwareRenderer();
+    const auto strideFor = [&](Detail level) { return level == Detail::Full ? 1 : static_cast<int>(points / pointBudget(software, level)) + 1; };
+    const bool antialiased = detail == Detail::Full || (!software && parts.pixelRatio < 2);
+    const Quality quality{antialiased ? 2 : 1, strideFor(detail), parts.pixelRatio};
+
+    const glm::dvec2 size = parts.cameras.size();
+    parts.window->SetSize(parts.cameras.size().x, parts.cameras.size().y);
+    std::deque<Pass> passes;
+    for (const View view : allViews) {
+        const Pass& pass = passes.emplace_back(parts.picture, view, parts.cameras.projection(view), quality, parts.resources);
+        const glm::dvec2 low = glm::dvec2(pass.projection.area.corner) / size;
+        const glm::dvec2 high = low + glm::dvec2(pass.projection.area.size) / size;
+        auto& renderer = parts.renderers.at(numberOf(view));
+        renderer->SetDraw(pass.projection.area.size.x > 0 ? 1 : 0);
+        renderer->SetViewport(low.x, 1 - high.y, high.x, 1 - low.y);
+        parts.props.at(numberOf(view))->prepare(pass, parts.workspace.revision());
+        parts.annotations.at(numberOf(view)).update(pass);
+    }
+    parts.window->Render();
+    for (const auto& prop : parts.props) {
+        prop->rethrow();
+    }
+    return quality.lineStride > strideFor(Detail::Still);
+}
+
+void Studio::copyTo(unsigned framebuffer) {
+    const glm::ivec2 size = parts_->cameras.size();
+    const vtkOpenGLState::ScopedglEnableDisable scissor(parts_->window->GetState(), GL_SCISSOR_TEST);
+    parts_->window->GetState()->vtkglDisable(GL_SCISSOR_TEST);
+    glBlitNamedFramebuffer(parts_->window->GetDisplayFramebuffer()->GetFBOIndex(), framebuffer, 0, 0, size.x, size.y, 0, 0, size.x, size.y, GL_COLOR_BUFFER_BIT, GL_NEAREST);
+}
+
+Screenshot Studio::screenshot() {
+    parts_->workspace.settle();
+    draw(Detail::Full);
+    const glm::ivec2 size = parts_->cameras.size();
+    const std::unique_ptr<unsigned char[]> bottomUp(parts_->window->GetPixelData(0, 0, size.x - 1, size.y - 1, 1, 0)); // NOLINT(*-avoid-c-arrays)
+    Screenshot result{.size = size};
+    const auto rowBytes = static_cast<std::size_t>(3) * size.x;
+    for (int row = size.y - 1; row >= 0; --row) {
+        result.pixels.insert(result.pixels.end(), &bottomUp[row * rowBytes], &bottomUp[row * rowBytes] + rowBytes);
+    }
+    return result;
+}
+
+void Studio::finish() { glFinish(); }
+
+} // namespace voxloom::render

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/scene/Workspace.h"
+#include "render/Cameras.h"
+#include "render/ComputePath.h"
+
+namespace voxloom::render {
+
+/// RGB bytes, top row first.
+struct Screenshot {
+    glm::ivec2 size{0};
+    std::vector<std::uint8_t> pixels;
+};
+void writePng(const Path& path, const Screenshot& screenshot);
+
+/// Finds an OpenGL function by its name.
+using GlLoader = void (*(*)(void* unused, const char* name))();
+
+/// A workspace and its four views, on one OpenGL 4.5 context, with no widget. The context must be current whenever
+/// it is made, destroyed, advanced or drawn.
+class Studio : public Pinned {
+public:
+    Studio(GlLoader loader, ComputePath best, std::function<void()> wake = {});
+    ~Studio() override;
+
+    [[nodiscard]] const PathChoice& path() const;
+    [[nodiscard]] Workspace& workspace();
+    [[nodiscard]] Cameras& cameras();
+    /// As it was last drawn. Only its values may be used: the workspace may have dropped what it points to.
+    [[nodiscard]] const Picture& picture() const;
+
+    /// The size in device pixels, and how many of them make a pixel of the desktop's.
+    void resize(glm::ivec2 size, double pixelRatio);
+    /// Frames the first layer again.
+    void resetCameras();
+
+    enum class Detail : std::uint8_t {
+        /// As many lines as keep a drag smooth.
+        Moving,
+        Still,
+        /// For a file: every line, antialiased.
+        Full,
+    };
+    /// Draws what the workspace has now, and returns whether a higher detail would show more.
+    bool draw(Detail detail);
+    /// Copies what was drawn into a framebuffer of the same size.
+    void copyTo(unsigned framebuffer);
+    /// Waits for the exact result, and draws it in full.
+    [[nodiscard]] Screenshot screenshot();
+    /// Waits until the GPU has finished drawing.
+    static void finish();
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+} // namespace voxloom::render

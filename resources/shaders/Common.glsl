@@ -1,0 +1,30 @@
+// Put before every shader. A file holds all its stages, under VERTEX, FRAGMENT and COMPUTE.
+
+uniform mat4 worldToEye;
+uniform mat4 eyeToClip;
+// Of the target, which may be larger than the view.
+uniform vec2 targetSize;
+
+uniform sampler2D colourMaps;
+
+bool isPerspective() { return eyeToClip[2][3] != 0.0; }
+
+// The size of one of the target's pixels at a point in eye space.
+float pixelSizeAt(vec3 eye) { return 2.0 * (isPerspective() ? -eye.z : 1.0) / (eyeToClip[1][1] * targetSize.y); }
+
+// `map` is a row of colourMaps.
+vec3 mappedColour(int map, float share) {
+    vec2 size = vec2(textureSize(colourMaps, 0));
+    return textureLod(colourMaps, (vec2(clamp(share, 0.0, 1.0) * (size.x - 1.0), map) + 0.5) / size, 0.0).rgb;
+}
+
+// In eye space: from above the viewer's left shoulder.
+const vec3 toLight = vec3(-0.30, 0.45, 0.841);
+const vec3 halfway = vec3(-0.156, 0.235, 0.959);
+
+vec3 shaded(vec3 colour, vec3 normal) {
+    return colour * (0.28 + 0.8 * max(dot(normal, toLight), 0.0)) + 0.3 * pow(max(dot(normal, halfway), 0.0), 32.0);
+}
+
+// Corner 0 to 5 of a square's two triangles.
+vec2 squareCorner(int corner) { return vec2((0x32 >> corner) & 1, (0x2C >> corner) & 1); }

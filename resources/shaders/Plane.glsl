@@ -1,0 +1,75 @@
+// A slice: a rectangle across one world axis, with an image on it or the outline of a shape.
+
+#ifdef VERTEX
+uniform vec3 low;
+uniform vec3 high;
+uniform int axis;
+uniform float level;
+out vec3 world;
+
+void main() {
+    vec2 corner = squareCorner(gl_VertexID);
+    vec3 share = axis == 0 ? vec3(0.0, corner) : (axis == 1 ? vec3(corner.x, 0.0, corner.y) : vec3(corner, 0.0));
+    world = mix(low, high, share);
+    world[axis] = level;
+    gl_Position = eyeToClip * worldToEye * vec4(world, 1.0);
+}
+#endif
+
+#ifdef FRAGMENT
+in vec3 world;
+uniform vec3 tint;
+out vec4 fragment;
+
+#ifdef OUTLINE
+uniform vec3 centre;
+uniform vec3 halfSize;
+uniform bool isBox;
+uniform float lineWidth;
+
+void main() {
+    vec3 beyond = abs(world - centre) - halfSize;
+    float outside = isBox ? max(beyond.x, max(beyond.y, beyond.z)) : distance(world, centre) - halfSize.x;
+    float pixels = outside / max(length(vec2(dFdx(outside), dFdy(outside))), 1e-20);
+    fragment = vec4(tint, max(clamp(0.5 * lineWidth + 0.5 - abs(pixels), 0.0, 1.0), outside < 0.0 ? 0.12 : 0.0));
+}
+#else
+// As in ColourMap.
+const int labelsMap = 3;
+const int rgbMap = 4;
+const int tintMap = 5;
+
+uniform sampler3D image;
+uniform mat4 worldToTexture;
+uniform bool interpolate;
+uniform int colourMap;
+uniform vec2 range;
+uniform float opacity;
+// Whether the background lets what is behind it show.
+uniform bool cutOut;
+
+void main() {
+    vec3 place = (worldToTexture * vec4(world, 1.0)).xyz;
+    if (any(lessThan(place, vec3(0.0))) || any(greaterThanEqual(place, vec3(1.0)))) {
+        discard;
+    }
+    vec3 value = interpolate ? textureLod(image, place, 0.0).rgb : texelFetch(image, ivec3(place * textureSize(image, 0)), 0).rgb;
+    vec3 share = (value - range.x) / (range.y - range.x);
+    bool isBackground = value.r == 0.0;
+    vec3 colour = tint;
+    if (colourMap == rgbMap) {
+        colour = clamp(share, 0.0, 1.0);
+        isBackground = value.r + value.g + value.b < 0.03;
+    } else if (colourMap == labelsMap) {
+        colour = isBackground ? vec3(0.0) : 0.6 + 0.38 * cos(6.2832 * (fract(round(value.r) * 0.381966) - vec3(0.0, 0.333, 0.667)));
+    } else if (colourMap != tintMap) {
+        colour = mappedColour(colourMap, share.r);
+        isBackground = isBackground || share.r < 0.015;
+    }
+    if (cutOut && isBackground) {
+        discard;
+    }
+    fragment = vec4(colour, opacity);
+}
+#endif
+#endif

@@ -1,0 +1,164 @@
+#include "ui/Actions.h"
+
+#include "core/base/Version.h"
+#include "core/track/Phantom.h"
+#include "ui/Dialogs.h"
+#include "ui/QtText.h"
+
+#include <QMainWindow>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QToolBar>
+
+namespace voxloom::ui {
+namespace {
+
+constexpr const char* mouseHelp = R"(<table cellspacing='6'>
+<tr><th></th><th align='left'>In a slice</th><th align='left'>In 3D</th></tr>
+<tr><td>Click</td><td>Place the seed</td><td>Place the seed on a plane</td></tr>
+<tr><td>Drag</td><td>Move the seed or a region</td><td>The same, or turn the view</td></tr>
+<tr><td>Ctrl+click</td><td>Move only the crosshair</td><td>The same</td></tr>
+<tr><td>Right drag</td><td>Window and level</td><td>Zoom</td></tr>
+<tr><td>Middle or Shift+drag</td><td>Pan</td><td>Pan</td></tr>
+<tr><td>Wheel</td><td>Next slice; with Ctrl, zoom</td><td>Zoom</td></tr>
+<tr><td>Double click</td><td>Maximise or restore</td><td>The same</td></tr></table>)";
+
+class Actions : public QObject {
+public:
+    Actions(QMainWindow& window, Viewport& viewport, Exports& exports)
+        : QObject(&window), window_(&window), viewport_(&viewport), exports_(&exports), bar_(window.addToolBar("Tools")) {
+        bar_->setMovable(false);
+        bar_->toggleViewAction()->setVisible(false);
+    }
+
+    void addFileMenu() {
+        QMenu& menu = *window_->menuBar()->addMenu("&File");
+        bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this] {
+            const QString filters = "Scans, images and tractograms (*.nii *.nii.gz *.mif *.mif.gz *.mih *.nrrd *.nhdr *.tck *.trk *.trx *.bval *.bvec *.b);;All files (*)";
+            askForFiles(window_, "Open", filters, [this](const auto& files) { workspace().open(files); });
+        }));
+        add(menu, "Open the tracking demo", {}, always, [this] { workspace().open({track::phantomPath}); });
+        menu.addSeparator();
+        bar_->addAction(add(menu, "Save tracts…", QKeySequence::Save, hasLines, [this] {
+            askToSaveLines("Save tracts", "MRtrix (*.tck);;TRX (*.trx);;TrackVis (*.trk);;VTK (*.vtp)", &Exports::saveLines);
+        }));
+        add(menu, "Save track density…", {}, hasLines, [this] { askToSaveLines("Save track density", "NIfTI (*.nii.gz)", &Exports::saveDensity); });
+        bar_->addAction(add(menu, "Screenshot…", QKeySequence("Ctrl+P"), hasLayers, [this] {
+            askWhereToSave(window_, "Save a screenshot", "voxloom", "PNG (*.png)", [this](const Path& file) { exports_->saveScreenshot(file); });
+        }));
+        menu.addSeparator();
+        add(menu, "Quit", QKeySequence("Ctrl+Q"), always, [this] { window_->close(); });
+    }
+
+    void addLayerMenu() {
+        QMenu& menu = *window_->menuBar()->addMenu("&Layer");
+        bar_->addSeparator();
+        addEdit(menu, "Keep", "Copy the current lines into a bundle of their own (K)", Qt::Key_K, hasLines, [](Scene& scene) { scene.keep(scene.currentLines()->id); });
+        addEdit(menu, "Whole brain", "Seed everywhere in the mask (W)", Qt::Key_W, [](const Scene& scene) { return scene.liveTracts() != nullptr; }, [](Scene& scene) {
+            scene.selected = scene.liveTracts()->id;
+            for (const auto* seeding : {"seed-sphere", "seed-image", "seed-interface", "seed-points"}) {
+                scene.at(scene.selected).recipe.set(seeding, {});
+            }
+        });
+        bar_->addSeparator();
+        menu.addSeparator();
+        for (const std::string shape : {"sphere", "box"}) {
+            addEdit(menu, qt("Add " + shape), qt("Filter the current lines by a " + shape + " at the crosshair"), {}, hasLines,
+                    [this, shape](Scene& scene) { scene.addRegion(scene.currentLines()->id, shape, regionSize()); });
+        }
+        bar_->addAction(add(menu, "Add mask or atlas…", {}, hasLines, [this] {
+            askForFile(window_, "Filter by a mask or an atlas", imageFilter, [this](const Path& file) {
+                workspace().edit([&](Scene& scene) {
+                    if (hasLines(scene)) {
+                        scene.at(scene.addRegion(scene.currentLines()->id, "image", regionSize())).recipe.set("image", file.string());
+                    }
+                });
+            });
+        }));
+        menu.addSeparator();
+        // Without its live layer a scan could not be tracked again; hiding it does what removing would.
+        const auto removable = [](const Scene& scene) { return scene.find(scene.selected) != nullptr && !scene.at(scene.selected).live; };
+        addEdit(menu, "Remove", "Remove the selected layer (Delete)", QKeySequence::Delete, removable, [](Scene& scene) { scene.remove(scene.selected); });
+    }
+
+    void addViewMenu(QWidget& statistics) {
+        QMenu& menu = *window_->menuBar()->addMenu("&View");
+        bar_->addSeparator();
+        bar_->addAction(add(menu, "Reset views", Qt::Key_R, hasLayers, [this] {
+            viewport_->studio()->resetCameras();
+            viewport_->update();
+        }));
+        auto* toggle = add(menu, "Statistics", Qt::Key_T, always, [&statistics] { statistics.setVisible(statistics.isHidden()); });
+        toggle->setCheckable(true);
+        bar_->addAction(toggle);
+    }
+
+    void addHelpMenu() {
+        QMenu& menu = *window_->menuBar()->addMenu("&Help");
+        const auto addPage = [&](const QString& title, const QKeySequence& keys, const QString& text) {
+            add(menu, title, keys, always, [this, title, text] {
+                auto* box = new QMessageBox(QMessageBox::NoIcon, title, text, QMessageBox::Close, window_);
+                box->setAttribute(Qt::WA_DeleteOnClose);
+                box->setModal(false);
+                box->show();
+            });
+        };
+        addPage("Mouse", QKeySequence::HelpContents, mouseHelp);
+        addPage("About Voxloom", {}, QString("Voxloom ") + version + "\nLive tractography on the GPU.");
+    }
+
+private:
+    using Condition = std::function<bool(const Scene&)>;
+    static bool always(const Scene& /*scene*/) { return true; }
+    static bool hasLayers(const Scene& scene) { return !scene.layers.empty(); }
+    static bool hasLines(const Scene& scene) { return scene.currentLines() != nullptr; }
+
+    [[nodiscard]] Workspace& workspace() const { return viewport_->studio()->workspace(); }
+    [[nodiscard]] double regionSize() const {
+        const auto grid = workspace().grid();
+        const auto sides = grid ? grid->bounds().high - grid->bounds().low : glm::dvec3(100);
+        const double size = std::max({sides.x, sides.y, sides.z}) / 12;
+        return size > 4 ? 2 * std::round(size / 2) : size;
+    }
+
+    QAction* add(QMenu& menu, const QString& text, const QKeySequence& keys, const Condition& possible, const std::function<void()>& act) {
+        auto* action = menu.addAction(text, keys, this, [this, possible, act] {
+            if (possible(workspace().scene())) {
+                act();
+            }
+        });
+        action->setObjectName(text);
+        action->setIconText(text);
+        action->setEnabled(possible(workspace().scene()));
+        connect(viewport_, &Viewport::changed, action, [this, action, possible] { action->setEnabled(possible(workspace().scene())); });
+        return action;
+    }
+
+    void addEdit(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys, const Condition& possible, const std::function<void(Scene&)>& change) {
+        auto* action = add(menu, text, keys, possible, [this, change] { workspace().edit(change); });
+        action->setToolTip(tip);
+        bar_->addAction(action);
+    }
+
+    void askToSaveLines(const QString& title, const QString& filters, void (Exports::*save)(LayerId, const Path&)) {
+        const Layer& layer = *workspace().scene().currentLines();
+        askWhereToSave(window_, title, qt(layer.name), filters, [this, save, id = layer.id](const Path& file) { (exports_->*save)(id, file); });
+    }
+
+    QMainWindow* window_;
+    Viewport* viewport_;
+    Exports* exports_;
+    QToolBar* bar_;
+};
+
+} // namespace
+
+void addActions(QMainWindow& window, Viewport& viewport, Exports& exports, QWidget& statistics) {
+    auto* actions = new Actions(window, viewport, exports);
+    actions->addFileMenu();
+    actions->addLayerMenu();
+    actions->addViewMenu(statistics);
+    actions->addHelpMenu();
+}
+
+} // namespace voxloom::ui

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QFrame>
+
+#include <functional>
+
+class QLabel;
+class QPushButton;
+
+namespace voxloom::ui {
+
+/// Warnings and failures above the views, newest first, which block nothing.
+class Banner : public QFrame {
+public:
+    explicit Banner(QWidget* parent);
+    /// With a Fix button if there is a `fix`.
+    void post(const QString& text, std::function<void()> fix = {});
+    /// The message that is showing, if any.
+    [[nodiscard]] QString text() const { return messages_.empty() ? "" : messages_.back().text; }
+
+private:
+    struct Message {
+        QString text;
+        std::function<void()> fix;
+    };
+    void dismiss();
+    void present();
+
+    std::vector<Message> messages_;
+    QLabel* label_;
+    QPushButton* fix_;
+    QPushButton* dismiss_;
+};
+
+} // namespace voxloom::ui

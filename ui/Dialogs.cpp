@@ -1,0 +1,43 @@
+#include "ui/Dialogs.h"
+
+#include <QFileDialog>
+
+namespace voxloom::ui {
+namespace {
+
+QFileDialog* makeDialog(QWidget* parent, const QString& title, const QString& filters, QFileDialog::FileMode mode,
+                        const std::function<void(const std::vector<Path>&)>& chosen) {
+    auto* dialog = new QFileDialog(parent, title, {}, filters);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(mode);
+    QObject::connect(dialog, &QDialog::accepted, parent, [dialog, chosen] {
+        std::vector<Path> files;
+        for (const auto& file : dialog->selectedFiles()) {
+            files.emplace_back(file.toStdString());
+        }
+        chosen(files);
+    });
+    return dialog;
+}
+
+} // namespace
+
+void askForFiles(QWidget* parent, const QString& title, const QString& filters, const std::function<void(const std::vector<Path>&)>& chosen) {
+    makeDialog(parent, title, filters, QFileDialog::ExistingFiles, chosen)->open();
+}
+
+void askForFile(QWidget* parent, const QString& title, const QString& filters, const std::function<void(const Path&)>& chosen) {
+    makeDialog(parent, title, filters, QFileDialog::ExistingFile, [chosen](const auto& files) { chosen(files.front()); })->open();
+}
+
+void askWhereToSave(QWidget* parent, const QString& title, const QString& name, const QString& filters, const std::function<void(const Path&)>& chosen) {
+    auto* dialog = makeDialog(parent, title, filters, QFileDialog::AnyFile, [chosen](const auto& files) { chosen(files.front()); });
+    const auto takeSuffix = [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.section("*.", 1, 1).section(')', 0, 0).trimmed()); };
+    takeSuffix(filters);
+    QObject::connect(dialog, &QFileDialog::filterSelected, dialog, takeSuffix);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->selectFile(QString(name).replace('/', '_'));
+    dialog->open();
+}
+
+} // namespace voxloom::ui

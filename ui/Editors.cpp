@@ -1,0 +1,267 @@
+#include "ui/Editors.h"
+
+#include "core/base/Text.h"
+#include "ui/Dialogs.h"
+#include "ui/QtText.h"
+
+#include <QCheckBox>
+#include <QColorDialog>
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QSlider>
+#include <QToolButton>
+#include <QWheelEvent>
+
+#include <cmath>
+
+namespace voxloom::ui {
+namespace {
+
+/// A control that leaves the wheel to the panel, which would otherwise change values as it scrolls past them.
+template <class Control>
+class WheelProof : public Control {
+public:
+    using Control::Control;
+
+protected:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+};
+
+/// A label, a control and a reset button in one row; the second row is free for a slider.
+class Row : public Editor {
+public:
+    Row(const Parameter& parameter, Send send, QWidget* parent)
+        : Editor(parent), parameter_(&parameter), send_(std::move(send)), grid_(new QGridLayout(this)), label_(new QLabel(this)), reset_(new QToolButton(this)) {
+        setToolTip("<p>" + qt(describe(parameter)).toHtmlEscaped() + "</p>");
+        grid_->setContentsMargins(0, 1, 0, 1);
+        grid_->setSpacing(3);
+        grid_->setColumnStretch(0, 1);
+        grid_->addWidget(label_, 0, 0);
+        grid_->addWidget(reset_, 0, 3);
+        label_->setText(qt(parameter.label));
+        reset_->setText("↺");
+        reset_->setToolTip("Reset");
+        reset_->setAutoRaise(true);
+        name(reset_, " reset");
+        connect(reset_, &QToolButton::clicked, this, [this] { sendValue({}); });
+    }
+
+    void present(const EditorState& state) override { reset_->setEnabled(state.isSet); }
+
+protected:
+    [[nodiscard]] const Parameter& parameter() const { return *parameter_; }
+    [[nodiscard]] QGridLayout& grid() const { return *grid_; }
+    void sendValue(const Value& value) const { send_([&] { return value; }); }
+    void sendResultOf(const std::function<Value()>& value) const { send_(value); }
+
+    void name(QWidget* control, const char* suffix = "") const {
+        control->setObjectName(qt(parameter_->name + suffix));
+        control->setAccessibleName(qt(parameter_->label + suffix));
+    }
+    template <class Control>
+    Control* addControl(int width) {
+        auto* control = new Control(this);
+        name(control);
+        control->setFixedWidth(width * fontMetrics().height() / 15);
+        grid_->addWidget(control, 0, 2);
+        return control;
+    }
+
+private:
+    const Parameter* parameter_;
+    Send send_;
+    QGridLayout* grid_;
+    QLabel* label_;
+    QToolButton* reset_;
+};
+
+constexpr int wideControl = 130;
+
+/// Any value as text; an empty box resets it.
+class TextRow : public Row {
+public:
+    TextRow(const Parameter& row, Send send, QWidget* parent, int width = wideControl)
+        : Row(row, std::move(send), parent), box_(addControl<QLineEdit>(width)), unit_(new QLabel(this)) {
+        unit_->setObjectName("unit");
+        grid().addWidget(unit_, 0, 1);
+        box_->setPlaceholderText(row.type == ValueType::Sphere ? "click in a slice" : (width == wideControl ? qt(row.automatic) : "none"));
+        connect(box_, &QLineEdit::editingFinished, this, [this] {
+            if (box_->isModified()) {
+                box_->setModified(false);
+                const bool single = parameter().type == ValueType::Number;
+                const auto text = box_->text().trimmed().replace(',', single ? '.' : ',').toStdString();
+                sendResultOf([&] { return text.empty() ? Value{} : parseValue(parameter(), text); });
+            }
+        });
+    }
+
+    void present(const EditorState& state) override {
+        Row::present(state);
+        unit_->setText(qt(state.unit));
+        const auto* number = std::get_if<double>(&state.value);
+        const auto text = qt(number != nullptr && parameter().type == ValueType::Number ? numberText(*number, 5) : valueText(state.value));
+        if (!box_->isModified() && box_->text() != text) {
+            box_->setText(text);
+            box_->setCursorPosition(0);
+        }
+    }
+
+private:
+    QLineEdit* box_;
+    QLabel* unit_;
+};
+
+/// A number, or the radius of a sphere.
+class SliderRow : public TextRow {
+public:
+    SliderRow(const Parameter& row, Send send, QWidget* parent)
+        : TextRow(row, std::move(send), parent, row.type == ValueType::Sphere ? wideControl : 72), slider_(new WheelProof<QSlider>(Qt::Horizontal, this)) {
+        name(slider_, " slider");
+        slider_->setRange(0, ticks);
+        slider_->setSingleStep(ticks / 100);
+        slider_->setPageStep(ticks / 10);
+        grid().addWidget(slider_, 1, 0, 1, 4);
+        connect(slider_, &QSlider::valueChanged, this, [this](int tick) {
+            const double exact = unwarped(std::lerp(warped(state_.slider.low), warped(state_.slider.high), static_cast<double>(tick) / ticks));
+            const double number = parameter().type == ValueType::Integer && exact < 1000 ? std::round(exact) : parseNumber(numberText(exact, 3)).value_or(exact);
+            if (auto* sphere = std::get_if<Numbers>(&state_.value)) {
+                sphere->back() = number;
+                sendValue(*sphere);
+            } else {
+                sendValue(number);
+            }
+        });
+    }
+
+    void present(const EditorState& state) override {
+        TextRow::present(state);
+        state_ = state;
+        const auto* sphere = std::get_if<Numbers>(&state.value);
+        const auto* number = sphere != nullptr ? &sphere->back() : std::get_if<double>(&state.value);
+        const double low = warped(state.slider.low);
+        const double span = warped(state.slider.high) - low;
+        slider_->setEnabled(span > 0 && (sphere != nullptr || parameter().type != ValueType::Sphere));
+        if (!slider_->isSliderDown()) {
+            const QSignalBlocker blocker(slider_);
+            slider_->setValue(number != nullptr && span > 0 ? static_cast<int>(std::round(std::clamp((warped(*number) - low) / span, 0.0, 1.0) * ticks)) : 0);
+            if (parameter().type == ValueType::Integer && !parameter().logarithmic && span > 0) {
+                slider_->setSingleStep(std::max(ticks / 100, static_cast<int>(ticks / span)));
+            }
+        }
+    }
+
+private:
+    static constexpr int ticks = 1000;
+    [[nodiscard]] double warped(double value) const { return parameter().logarithmic ? std::log(value) : value; }
+    [[nodiscard]] double unwarped(double value) const { return parameter().logarithmic ? std::exp(value) : value; }
+
+    QSlider* slider_;
+    EditorState state_;
+};
+
+class FlagRow : public Row {
+public:
+    FlagRow(const Parameter& row, Send send, QWidget* parent) : Row(row, std::move(send), parent), box_(addControl<QCheckBox>(20)) {
+        connect(box_, &QCheckBox::clicked, this, [this](bool checked) { sendValue(checked); });
+    }
+    void present(const EditorState& state) override {
+        Row::present(state);
+        box_->setChecked(state.value == Value(true));
+    }
+
+private:
+    QCheckBox* box_;
+};
+
+/// A choice; or a file, which may be one of the images at hand.
+class MenuRow : public Row {
+public:
+    MenuRow(const Parameter& row, Send send, QWidget* parent) : Row(row, std::move(send), parent), menu_(addControl<WheelProof<QComboBox>>(wideControl)) {
+        connect(menu_, &QComboBox::activated, this, [this](int index) {
+            if (std::cmp_less(index, values_.size())) {
+                sendValue(values_[index]);
+                return;
+            }
+            menu_->setCurrentIndex(current_);
+            askForFile(this, qt(parameter().label), parameter().type == ValueType::Image ? imageFilter : "All files (*)", [this](const Path& file) { sendValue(file.string()); });
+        });
+    }
+
+    void present(const EditorState& state) override {
+        Row::present(state);
+        const bool isChoice = parameter().type == ValueType::Choice;
+        const auto current = valueText(state.value);
+        auto values = isChoice ? parameter().choices : (parameter().type == ValueType::Image ? state.images : std::vector<std::string>{});
+        if (!isChoice) {
+            values.insert(values.begin(), "");
+        }
+        if (std::ranges::count(values, current) == 0) {
+            values.push_back(current);
+        }
+        if (values != values_) {
+            values_ = values;
+            menu_->clear();
+            for (const auto& value : values_) {
+                menu_->addItem(qt(value.empty() ? (parameter().automatic.empty() ? "none" : "automatic") : Path(value).filename().string()));
+            }
+            if (!isChoice) {
+                menu_->addItem("File…");
+            }
+        }
+        current_ = static_cast<int>(std::ranges::find(values_, current) - values_.begin());
+        menu_->setCurrentIndex(current_);
+    }
+
+private:
+    QComboBox* menu_;
+    std::vector<std::string> values_;
+    int current_ = 0;
+};
+
+class ColourRow : public Row {
+public:
+    ColourRow(const Parameter& row, Send send, QWidget* parent) : Row(row, std::move(send), parent), button_(addControl<QPushButton>(wideControl)) {
+        connect(button_, &QPushButton::clicked, this, [this] {
+            auto* dialog = new QColorDialog(colour_, this);
+            dialog->setAttribute(Qt::WA_DeleteOnClose);
+            connect(dialog, &QColorDialog::colorSelected, this, [this](const QColor& colour) { sendValue(Numbers{colour.redF(), colour.greenF(), colour.blueF()}); });
+            dialog->open();
+        });
+    }
+    void present(const EditorState& state) override {
+        Row::present(state);
+        if (const auto colour = colourOf(std::get<Numbers>(state.value)); colour != colour_) {
+            colour_ = colour;
+            button_->setStyleSheet("QPushButton#" + button_->objectName() + " { border: none; min-height: 18px; background: " + colour.name() + "; }");
+        }
+    }
+
+private:
+    QPushButton* button_;
+    QColor colour_;
+};
+
+} // namespace
+
+QColor colourOf(const Numbers& numbers) {
+    return QColor::fromRgbF(static_cast<float>(numbers.at(0)), static_cast<float>(numbers.at(1)), static_cast<float>(numbers.at(2)));
+}
+
+Editor* makeEditor(const Parameter& parameter, const Editor::Send& send, QWidget* parent) {
+    switch (parameter.type) {
+    case ValueType::Flag: return new FlagRow(parameter, send, parent);
+    case ValueType::Integer:
+    case ValueType::Number:
+    case ValueType::Sphere: return new SliderRow(parameter, send, parent);
+    case ValueType::Choice:
+    case ValueType::File:
+    case ValueType::Image: return new MenuRow(parameter, send, parent);
+    case ValueType::Colour: return new ColourRow(parameter, send, parent);
+    default: return new TextRow(parameter, send, parent);
+    }
+}
+
+} // namespace voxloom::ui

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/base/Parameters.h"
+
+#include <QWidget>
+
+#include <functional>
+
+namespace voxloom::ui {
+
+/// What an editor shows beside its parameter's description.
+struct EditorState {
+    /// As it is in force, whether set or decided by the data.
+    Value value;
+    bool isSet = false;
+    Range slider;
+    std::string unit;
+    /// Names that a parameter of type Image may take without a file dialog.
+    std::vector<std::string> images;
+};
+
+/// One parameter's controls. Those that a test or a screen reader needs are named after the parameter.
+class Editor : public QWidget {
+public:
+    /// Gets a function that gives the value, and that may throw InputError.
+    using Send = std::function<void(const std::function<Value()>&)>;
+
+    using QWidget::QWidget;
+    virtual void present(const EditorState& state) = 0;
+};
+
+[[nodiscard]] QColor colourOf(const Numbers& numbers);
+[[nodiscard]] Editor* makeEditor(const Parameter& parameter, const Editor::Send& send, QWidget* parent);
+
+} // namespace voxloom::ui

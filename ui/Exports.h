@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ui/Background.h"
+#include "ui/Viewport.h"
+
+namespace voxloom::ui {
+
+/// Writes what the window shows to files. Each waits for the exact result, and writes in the background.
+class Exports : public QObject {
+    Q_OBJECT
+
+public:
+    Exports(Viewport& viewport, QObject* parent);
+
+    void saveLines(LayerId layer, const Path& file);
+    /// On the grid of the first image.
+    void saveDensity(LayerId layer, const Path& file);
+    void saveScreenshot(const Path& file);
+    void saveText(const Path& file, std::string text);
+
+signals:
+    void saved(const QString& file);
+    void warned(const QString& message);
+
+private:
+    void write(const Path& file, std::function<void()> writing);
+
+    Viewport* viewport_;
+    Background background_;
+};
+
+} // namespace voxloom::ui

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "render/Studio.h"
+
+#include <Qt>
+
+namespace voxloom::ui {
+
+/// Turns the mouse's doings in the views into edits and camera moves. Places are in device pixels.
+class Gestures {
+public:
+    explicit Gestures(render::Studio& studio) : studio_(&studio) {}
+
+    void press(glm::dvec2 pixel, Qt::MouseButton button, Qt::KeyboardModifiers keys);
+    void move(glm::dvec2 pixel);
+    void release();
+    /// Takes back the first click's edit, and maximises or restores the view.
+    void doubleClick(glm::dvec2 pixel);
+    void wheel(glm::dvec2 pixel, double notches, Qt::KeyboardModifiers keys);
+    /// Moves the slice under a pixel by whole voxels.
+    void step(glm::dvec2 pixel, int slices);
+
+    [[nodiscard]] bool isDragging() const { return static_cast<bool>(drag_); }
+    /// The position under a pixel, and the value of the image there.
+    [[nodiscard]] std::string readOut(glm::dvec2 pixel) const;
+
+private:
+    using Drag = std::function<void(glm::dvec2 pixel, glm::dvec2 change)>;
+
+    [[nodiscard]] Drag leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys);
+    [[nodiscard]] Drag moving(LayerId layer, glm::dvec3 centre, glm::dvec2 grip);
+    [[nodiscard]] Drag windowing();
+    /// Moves the crosshair to the plane under a pixel, and the live seed with it if asked.
+    void point(glm::dvec2 pixel, bool withSeed);
+    /// The selected image, or else the topmost.
+    [[nodiscard]] const ImageDrawing* currentImage() const;
+
+    render::Studio* studio_;
+    render::View view_ = render::View::Axial;
+    Drag drag_;
+    /// What a release does if the mouse has hardly moved.
+    std::function<void()> click_;
+    glm::dvec2 pressed_{0};
+    glm::dvec2 last_{0};
+    double spareNotches_ = 0;
+    std::optional<Scene> beforePress_;
+};
+
+} // namespace voxloom::ui

@@ -1,0 +1,124 @@
+#include "ui/MainWindow.h"
+
+#include "ui/Actions.h"
+#include "ui/Banner.h"
+#include "ui/LayerList.h"
+#include "ui/Panel.h"
+#include "ui/QtText.h"
+#include "ui/Statistics.h"
+#include "ui/StatusBar.h"
+
+#include <QAction>
+#include <QDragEnterEvent>
+#include <QLabel>
+#include <QMimeData>
+#include <QPushButton>
+#include <QScreen>
+#include <QSplitter>
+#include <QVBoxLayout>
+
+namespace voxloom::ui {
+
+MainWindow::MainWindow(render::ComputePath best, std::vector<Path> files)
+    : columns_(new QSplitter(this)), rows_(new QSplitter(Qt::Vertical, columns_)), banner_(new Banner(this)), viewport_(new Viewport(best, this)),
+      exports_(new Exports(*viewport_, this)) {
+    auto* middle = new QWidget(rows_);
+    auto* layout = new QVBoxLayout(middle);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addWidget(banner_);
+    layout->addWidget(viewport_, 1);
+    setCentralWidget(columns_);
+    setAcceptDrops(true);
+    resize(QSize(1600, 1000).boundedTo(screen()->availableSize()));
+
+    const auto warn = [this](const QString& message) { banner_->post(message); };
+    connect(viewport_, &Viewport::failed, this, warn, Qt::QueuedConnection);
+    connect(exports_, &Exports::warned, this, warn);
+    connect(viewport_, &Viewport::started, this, [this, files = std::move(files)] {
+        furnish();
+        viewport_->studio()->workspace().open(files);
+    });
+}
+
+MainWindow::~MainWindow() {
+    // These point into the workspace, and an editor that loses the focus would still send to it.
+    delete panel_;
+    delete layers_;
+}
+
+void MainWindow::furnish() {
+    render::Studio& studio = *viewport_->studio();
+    layers_ = new LayerList(studio.workspace(), columns_);
+    panel_ = new Panel(studio.workspace(), columns_);
+    columns_->insertWidget(0, layers_);
+    columns_->setStretchFactor(1, 1);
+    const int side = 15 * fontMetrics().height();
+    columns_->setSizes({side, width() - side - panel_->minimumWidth(), panel_->minimumWidth()});
+    auto* statistics = new Statistics(*viewport_, *exports_, rows_);
+    statistics->hide();
+    rows_->setStretchFactor(0, 1);
+    rows_->setSizes({height(), 15 * fontMetrics().height()});
+    status_ = new StatusBar(studio, this);
+    setStatusBar(status_);
+    ui::addActions(*this, *viewport_, *exports_, *statistics);
+    addWelcome();
+
+    connect(viewport_, &Viewport::changed, this, &MainWindow::refresh);
+    connect(viewport_, &Viewport::pointed, status_, &StatusBar::setReadOut);
+    connect(panel_, &Panel::refused, this, [this](const QString& message) { banner_->post(message); });
+    connect(exports_, &Exports::saved, this, [this](const QString& file) { status_->showMessage("Saved " + file, 6000); });
+    viewport_->setFocus();
+}
+
+void MainWindow::addWelcome() {
+    welcome_ = new QFrame(viewport_);
+    welcome_->setObjectName("welcome");
+    welcome_->setAttribute(Qt::WA_NoMousePropagation);
+    auto* over = new QVBoxLayout(viewport_);
+    over->setContentsMargins(0, 0, 0, 0);
+    over->addWidget(welcome_);
+    auto* layout = new QVBoxLayout(welcome_);
+    layout->setAlignment(Qt::AlignCenter);
+    layout->setSpacing(12);
+    layout->addWidget(new QLabel("<h1>Voxloom</h1>Drop a diffusion scan, an FOD or a tractogram here.<br>Then click in a slice to see the tracts that pass there.", welcome_));
+    for (const auto* name : {"Open…", "Open the tracking demo"}) {
+        auto* button = new QPushButton(name, welcome_);
+        connect(button, &QPushButton::clicked, findChild<QAction*>(name), &QAction::trigger);
+        layout->addWidget(button);
+    }
+}
+
+void MainWindow::refresh() {
+    Workspace& workspace = viewport_->studio()->workspace();
+    for (const auto& [layer, note, isFailure] : workspace.takeMessages()) {
+        const auto fix = [&workspace, layer, note] {
+            if (workspace.scene().find(layer) != nullptr) {
+                workspace.edit([&](Scene& scene) { scene.at(layer).recipe.set(note.fixName, note.fixValue); });
+            }
+        };
+        banner_->post(qt(note.text), note.fixName.empty() ? std::function<void()>() : fix);
+    }
+    const auto& layers = workspace.scene().layers;
+    welcome_->setVisible(layers.empty() && workspace.isSettled());
+    setWindowTitle(layers.empty() ? "Voxloom" : qt(layers.front().name) + " – Voxloom");
+    layers_->refresh();
+    panel_->refresh();
+    status_->refresh();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (event->mimeData()->hasUrls() && viewport_->studio() != nullptr) {
+        event->acceptProposedAction();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    std::vector<Path> files;
+    for (const auto& url : event->mimeData()->urls()) {
+        files.emplace_back((url.isLocalFile() ? url.toLocalFile() : url.toString()).toStdString());
+    }
+    viewport_->studio()->workspace().open(files);
+}
+
+} // namespace voxloom::ui

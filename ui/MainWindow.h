@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ui/Exports.h"
+
+#include <QMainWindow>
+
+class QSplitter;
+
+namespace voxloom::ui {
+
+class Banner;
+class LayerList;
+class Panel;
+class StatusBar;
+
+/// Lays the widgets out around the viewport, and keeps them showing its workspace.
+class MainWindow : public QMainWindow {
+public:
+    MainWindow(render::ComputePath best, std::vector<Path> files);
+    ~MainWindow() override;
+    Q_DISABLE_COPY_MOVE(MainWindow)
+
+    [[nodiscard]] Viewport& viewport() const { return *viewport_; }
+    [[nodiscard]] Exports& exports() const { return *exports_; }
+    [[nodiscard]] Banner& banner() const { return *banner_; }
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    /// Adds all that needs the workspace, which exists only once OpenGL does.
+    void furnish();
+    void addWelcome();
+    void refresh();
+
+    QSplitter* columns_;
+    QSplitter* rows_;
+    Banner* banner_;
+    Viewport* viewport_;
+    Exports* exports_;
+    QWidget* welcome_ = nullptr;
+    LayerList* layers_ = nullptr;
+    Panel* panel_ = nullptr;
+    StatusBar* status_ = nullptr;
+};
+
+} // namespace voxloom::ui

@@ -1,0 +1,211 @@
+#include "ui/Panel.h"
+
+#include "core/base/Text.h"
+#include "ui/QtText.h"
+
+#include <QLabel>
+#include <QPushButton>
+#include <QVBoxLayout>
+
+namespace voxloom::ui {
+namespace {
+
+QWidget* makeColumn(QWidget* parent, int margin = 0) {
+    auto* column = new QWidget(parent);
+    auto* layout = new QVBoxLayout(column);
+    layout->setContentsMargins(margin, margin, margin, margin);
+    layout->setSpacing(2);
+    return column;
+}
+
+QLabel* addLabel(QWidget& page, const char* name, Qt::TextFormat format) {
+    auto* label = new QLabel(&page);
+    label->setObjectName(name);
+    label->setTextFormat(format);
+    label->setWordWrap(true);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    // A long path in it must not widen the panel.
+    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    label->setContentsMargins(0, 2, 0, 6);
+    page.layout()->addWidget(label);
+    return label;
+}
+
+QString paragraph(const std::string& text, bool stressed) {
+    return (stressed ? "<p style='color:#e8b45a'>" : "<p>") + qt(text).toHtmlEscaped() + "</p>";
+}
+
+QString tableOf(const QString& title, const std::vector<track::Reason>& reasons) {
+    QString rows;
+    for (const auto& reason : reasons) {
+        if (reason.count > 0) {
+            rows += "<tr><td width='56' align='right'>" + qt(countText(reason.count)) + "</td><td>&nbsp; " + qt(reason.words) + "</td></tr>";
+        }
+    }
+    return rows.isEmpty() ? "" : "<table style='margin-top:4px'><tr><td colspan='2'>" + title + "</td></tr>" + rows + "</table>";
+}
+
+} // namespace
+
+QString summaryOf(const Layer& layer, const LayerStatus& status) {
+    if (!status.problem.empty()) {
+        return paragraph(status.problem, true);
+    }
+    QString text;
+    for (const auto& note : status.notes) {
+        text += paragraph(note.text, note.isWarning || layer.hasLines());
+    }
+    if (status.tally) {
+        auto rejections = rejectionsOf(*status.tally);
+        rejections.push_back({"", "fail the regions", status.linesBeforeRegions - status.lines});
+        text += qt(countText(status.lines) + " lines from " + countText(status.tally->seeds) + " seeds");
+        text += tableOf("Rejected", rejections) + tableOf("Why the ends stopped", stopsOf(*status.tally));
+    } else if (layer.kind == LayerKind::Tractogram && status.grid) {
+        text += qt(countText(status.lines) + " of " + countText(status.linesBeforeRegions) + " lines");
+    } else if (layer.kind <= LayerKind::Scan && status.grid) {
+        const auto shape = status.grid->shape;
+        const auto spacing = status.grid->spacing();
+        text += paragraph(join({numberText(shape.x), numberText(shape.y), numberText(shape.z)}, " × ") + " voxels of " +
+                              join({numberText(spacing.x, 3), numberText(spacing.y, 3), numberText(spacing.z, 3)}, " × ") + " " + status.grid->unit, false);
+    }
+    return text;
+}
+
+Panel::Panel(Workspace& workspace, QWidget* parent) : QScrollArea(parent), workspace_(&workspace) {
+    setWidgetResizable(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setMinimumWidth(22 * fontMetrics().height());
+}
+
+Panel::Fold Panel::makeFold(const std::string& title, QWidget& page) {
+    Fold fold{makeColumn(&page), nullptr};
+    fold.content = makeColumn(fold.whole);
+    auto* button = new QPushButton(fold.whole);
+    button->setObjectName("fold");
+    button->setAccessibleName(qt(title));
+    button->setFlat(true);
+    fold.whole->layout()->addWidget(button);
+    fold.whole->layout()->addWidget(fold.content);
+    page.layout()->addWidget(fold.whole);
+    const auto present = [this, title, button, content = fold.content] {
+        button->setText((unfolded_.contains(title) ? "▾  " : "▸  ") + qt(title));
+        content->setVisible(unfolded_.contains(title));
+    };
+    present();
+    connect(button, &QPushButton::clicked, this, [this, title, present] {
+        if (unfolded_.erase(title) == 0) {
+            unfolded_.insert(title);
+        }
+        present();
+    });
+    return fold;
+}
+
+void Panel::addRows(Target target, ParameterTable table, QWidget& page) {
+    for (const auto& parameter : table) {
+        if (!folds_.contains(parameter.section)) {
+            folds_[parameter.section] = makeFold(parameter.section, page);
+        }
+        QWidget* content = folds_.at(parameter.section).content;
+        const Row row{&parameter, target, nullptr};
+        auto* editor = makeEditor(parameter, [this, row](const auto& value) { send(row, value); }, content);
+        content->layout()->addWidget(editor);
+        rows_.push_back({&parameter, target, editor});
+    }
+}
+
+void Panel::rebuild(const Layer* layer) {
+    rows_.clear();
+    folds_.clear();
+    auto* page = makeColumn(nullptr, 10);
+    title_ = addLabel(*page, "title", Qt::PlainText);
+    auto* main = makeColumn(page);
+    page->layout()->addWidget(main);
+    folds_[""] = {main, main};
+    if (layer != nullptr) {
+        addRows(Target::Recipe, layer->recipe.table(), *page);
+        addRows(Target::Look, layer->look.table(), *page);
+        addRows(Target::View, workspace_->scene().view.table(), *page);
+    }
+    // It comes last, so that the controls hold still while its height changes.
+    summary_ = addLabel(*page, "summary", Qt::RichText);
+    qobject_cast<QVBoxLayout*>(page->layout())->addStretch();
+    if (auto* earlier = takeWidget()) {
+        earlier->deleteLater();
+    }
+    setWidget(page);
+}
+
+void Panel::send(const Row& row, const std::function<Value()>& value) {
+    try {
+        workspace_->edit([&](Scene& scene) {
+            if (scene.find(layer_) != nullptr) {
+                Layer& layer = scene.at(layer_);
+                (row.target == Target::View ? scene.view : (row.target == Target::Look ? layer.look : layer.recipe)).set(row.parameter->name, value());
+            }
+        });
+    } catch (const InputError& error) {
+        emit refused(QString(error.what()).replace(qt("--" + row.parameter->name), qt(row.parameter->label)));
+        refresh();
+    }
+}
+
+std::vector<std::string> Panel::imagesAtHand() const {
+    std::vector<std::string> images;
+    const auto& layers = workspace_->scene().layers;
+    if (workspace_->scene().at(layer_).kind != LayerKind::Scan && std::ranges::count(layers, LayerKind::Scan, &Layer::kind) > 0) {
+        images = {"fa", "md", "gfa", "b0", "mask"};
+    }
+    for (const auto& layer : layers) {
+        if (layer.kind == LayerKind::Volume) {
+            images.push_back(layer.file.string());
+        }
+    }
+    return images;
+}
+
+void Panel::present(const Row& row, const Layer& layer, const std::vector<std::string>& images) {
+    const Parameter& parameter = *row.parameter;
+    const LayerStatus& status = workspace_->status(layer.id);
+    const Parameters& own = row.target == Target::View ? workspace_->scene().view : (row.target == Target::Look ? layer.look : layer.recipe);
+    const Parameters& decided = row.target == Target::Look ? status.look : status.recipe;
+    EditorState state{own.get(parameter.name), own.isSet(parameter.name), parameter.slider, parameter.unit, images};
+    if (!state.isSet && decided.table().data() == own.table().data()) {
+        state.value = decided.get(parameter.name);
+    }
+    if (const auto grid = status.grid && layer.kind == LayerKind::Tracts ? status.grid : workspace_->grid(); grid && parameter.unit == lengthUnit) {
+        state.unit = grid->unit;
+        state.slider = {state.slider.low * grid->smallestSpacing(), state.slider.high * grid->smallestSpacing()};
+    }
+    if (const auto found = status.ranges.find(parameter.name); found != status.ranges.end()) {
+        state.slider = found->second;
+    }
+    row.editor->setVisible(own.applies(parameter) && state.slider.high > state.slider.low);
+    row.editor->present(state);
+}
+
+void Panel::refresh() {
+    const Scene& scene = workspace_->scene();
+    const Layer* layer = scene.find(scene.selected);
+    if (std::exchange(layer_, scene.selected) != scene.selected) {
+        rebuild(layer);
+    }
+    if (layer == nullptr) {
+        return;
+    }
+    title_->setText(qt(layer->name));
+    summary_->setText(summaryOf(*layer, workspace_->status(layer->id)));
+    const auto images = imagesAtHand();
+    std::set<std::string> inUse;
+    for (const auto& row : rows_) {
+        present(row, *layer, images);
+        if (!row.editor->isHidden()) {
+            inUse.insert(row.parameter->section);
+        }
+    }
+    for (const auto& [section, fold] : folds_) {
+        fold.whole->setVisible(inUse.contains(section));
+    }
+}
+
+} // namespace voxloom::ui

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/track/Bundles.h"
+
+#include <QWidget>
+
+namespace voxloom::ui {
+
+/// The mean of a map along a bundle, in a band of one standard deviation.
+class ProfilePlot : public QWidget {
+public:
+    explicit ProfilePlot(QWidget* parent);
+    void plot(const QString& title, std::vector<track::Spread> along);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    QString title_;
+    std::vector<track::Spread> along_;
+};
+
+} // namespace voxloom::ui

@@ -1,0 +1,45 @@
+#include "ui/StatusBar.h"
+
+#include "core/base/Text.h"
+#include "ui/QtText.h"
+
+#include <QLabel>
+#include <QProgressBar>
+#include <QPushButton>
+
+namespace voxloom::ui {
+
+StatusBar::StatusBar(render::Studio& studio, QWidget* parent)
+    : QStatusBar(parent), workspace_(&studio.workspace()), readOut_(new QLabel(this)), progress_(new QProgressBar(this)), cancel_(new QPushButton("Cancel", this)), count_(new QLabel(this)) {
+    auto* path = new QLabel(qt(studio.path().name()), this);
+    path->setToolTip(qt("Computing by " + studio.path().name() + ", because " + studio.path().reason + ".\nDrawing by " + studio.path().glRenderer + "."));
+    path->setObjectName("path");
+    readOut_->setObjectName("read-out");
+    count_->setObjectName("count");
+    cancel_->setObjectName("cancel");
+    progress_->setFixedWidth(20 * fontMetrics().height());
+    // The views would be resized if the bar grew when the button appears.
+    setFixedHeight(cancel_->sizeHint().height() + 6);
+    addWidget(readOut_, 1);
+    for (QWidget* widget : std::initializer_list<QWidget*>{progress_, cancel_, count_, path}) {
+        addPermanentWidget(widget);
+    }
+    connect(cancel_, &QPushButton::clicked, this, [this] { workspace_->cancel(); });
+}
+
+void StatusBar::setReadOut(const QString& text) { readOut_->setText(text); }
+
+void StatusBar::refresh() {
+    const auto activity = workspace_->activity();
+    progress_->setVisible(activity.has_value());
+    cancel_->setVisible(activity.has_value());
+    if (activity) {
+        progress_->setFormat(qt(activity->stage) + " %p%");
+        progress_->setValue(static_cast<int>(100 * activity->fraction));
+    }
+    const Layer* lines = workspace_->scene().currentLines();
+    const LayerStatus& status = workspace_->status(lines != nullptr ? lines->id : 0);
+    count_->setText(status.grid ? qt(countText(status.lines)) + " lines" + (status.working ? " so far" : "") + QString("   %1 ms").arg(status.milliseconds, 0, 'f', 1) : "");
+}
+
+} // namespace voxloom::ui

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "render/Studio.h"
+
+#include <QStatusBar>
+
+class QLabel;
+class QProgressBar;
+class QPushButton;
+
+namespace voxloom::ui {
+
+/// The read-out, the progress of long work, the current lines' count and time, and the compute path.
+class StatusBar : public QStatusBar {
+public:
+    StatusBar(render::Studio& studio, QWidget* parent);
+    void refresh();
+    void setReadOut(const QString& text);
+
+private:
+    Workspace* workspace_;
+    QLabel* readOut_;
+    QProgressBar* progress_;
+    QPushButton* cancel_;
+    QLabel* count_;
+};
+
+} // namespace voxloom::ui

@@ -1,0 +1,160 @@
+#include "ui/Viewport.h"
+
+#include "ui/QtText.h"
+
+#include <QGuiApplication>
+#include <QMouseEvent>
+#include <QOpenGLContext>
+
+namespace voxloom::ui {
+
+using Detail = render::Studio::Detail;
+
+render::GlLoader qtGlLoader() {
+    return [](void* /*unused*/, const char* name) { return QOpenGLContext::currentContext()->getProcAddress(name); };
+}
+
+Viewport::Viewport(render::ComputePath best, QWidget* parent) : QOpenGLWidget(parent), best_(best) {
+    setMouseTracking(true);
+    setFocusPolicy(Qt::StrongFocus);
+    setMinimumSize(320, 240);
+    pumpTimer_.setSingleShot(true);
+    connect(&pumpTimer_, &QTimer::timeout, this, &Viewport::pump);
+    restTimer_.setSingleShot(true);
+    restTimer_.setInterval(300);
+    connect(&restTimer_, &QTimer::timeout, this, [this] {
+        if (QGuiApplication::mouseButtons() != Qt::NoButton) {
+            restTimer_.start();
+        } else if (drawnCoarsely_) {
+            update();
+        }
+    });
+}
+
+Viewport::~Viewport() {
+    makeCurrent();
+    studio_.reset();
+}
+
+void Viewport::guarded(const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const std::exception& error) {
+        emit failed(error.what());
+    }
+}
+
+void Viewport::initializeGL() {
+    guarded([this] {
+        studio_ = std::make_unique<render::Studio>(qtGlLoader(), best_, [this] { QMetaObject::invokeMethod(&pumpTimer_, [this] { pumpTimer_.start(); }); });
+        gestures_ = std::make_unique<Gestures>(*studio_);
+        QMetaObject::invokeMethod(this, &Viewport::started, Qt::QueuedConnection);
+    });
+}
+
+void Viewport::whenSettled(std::function<void(render::Studio&)> action) {
+    waiting_.push_back(std::move(action));
+    pumpTimer_.start();
+}
+
+bool Viewport::isUpToDate() const {
+    return studio_ && studio_->workspace().isSettled() && !pumpTimer_.isActive() && drawnRevision_ == studio_->workspace().revision();
+}
+
+void Viewport::pump() {
+    if (!studio_) {
+        return;
+    }
+    makeCurrent();
+    Workspace& workspace = studio_->workspace();
+    guarded([&] {
+        // Where drawing is slow, computing for less time than that would only add frames.
+        if (workspace.advance(std::clamp(drawMilliseconds_, workspace.backend().device->isCuda() ? 12.0 : 60.0, 120.0))) {
+            pumpTimer_.start();
+        }
+    });
+    if (workspace.isSettled()) {
+        for (const auto& action : std::exchange(waiting_, {})) {
+            guarded([&] { action(*studio_); });
+        }
+    }
+    if (workspace.revision() != drawnRevision_) {
+        redraw();
+    }
+    emit changed();
+}
+
+void Viewport::redraw() {
+    restTimer_.start();
+    update();
+}
+
+void Viewport::paintGL() {
+    if (!studio_) {
+        return;
+    }
+    guarded([this] {
+        const Stopwatch stopwatch;
+        const QSize pixels = size() * devicePixelRatio();
+        studio_->resize({pixels.width(), pixels.height()}, devicePixelRatio());
+        drawnRevision_ = studio_->workspace().revision();
+        const bool moving = restTimer_.isActive();
+        drawnCoarsely_ = studio_->draw(moving ? Detail::Moving : Detail::Still);
+        studio_->copyTo(defaultFramebufferObject());
+        if (moving) {
+            drawMilliseconds_ = stopwatch.milliseconds();
+            restTimer_.start();
+        }
+    });
+}
+
+glm::dvec2 Viewport::pixelOf(QPointF position) const { return glm::dvec2(position.x(), position.y()) * devicePixelRatio(); }
+
+void Viewport::mousePressEvent(QMouseEvent* event) {
+    if (gestures_) {
+        gestures_->press(pixelOf(event->position()), event->button(), event->modifiers());
+    }
+}
+
+void Viewport::mouseMoveEvent(QMouseEvent* event) {
+    mouse_ = pixelOf(event->position());
+    if (!gestures_) {
+        return;
+    }
+    gestures_->move(mouse_);
+    // An edit is drawn once it has been computed; a camera's move needs no computing.
+    if (gestures_->isDragging() && !pumpTimer_.isActive()) {
+        redraw();
+    }
+    emit pointed(qt(gestures_->readOut(mouse_)));
+}
+
+void Viewport::mouseReleaseEvent(QMouseEvent* /*event*/) {
+    if (gestures_) {
+        gestures_->release();
+    }
+}
+
+void Viewport::mouseDoubleClickEvent(QMouseEvent* event) {
+    if (gestures_ && event->button() == Qt::LeftButton) {
+        gestures_->doubleClick(pixelOf(event->position()));
+        redraw();
+    }
+}
+
+void Viewport::wheelEvent(QWheelEvent* event) {
+    if (gestures_) {
+        gestures_->wheel(pixelOf(event->position()), event->angleDelta().y() / 120.0, event->modifiers());
+        redraw();
+    }
+}
+
+void Viewport::keyPressEvent(QKeyEvent* event) {
+    if (gestures_ && (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down)) {
+        gestures_->step(mouse_, event->key() == Qt::Key_Up ? 1 : -1);
+    } else {
+        QOpenGLWidget::keyPressEvent(event);
+    }
+}
+
+} // namespace voxloom::ui
