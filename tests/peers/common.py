@@ -1,0 +1,84 @@
+"""What the comparisons with other tools share."""
+
+import argparse
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def run(*words: object, environment: dict[str, str] | None = None) -> str:
+    """Run a program, and return what it prints."""
+    done = subprocess.run(
+        [str(word) for word in words],
+        capture_output=True,
+        text=True,
+        env=os.environ | (environment or {}),
+        check=False,
+    )
+    if done.returncode != 0:
+        raise RuntimeError(f"{words[0]} failed: {done.stderr}")
+    return done.stdout
+
+
+def load(path: Path) -> tuple[Array, Array]:
+    """Return an image's values and its affine."""
+    image: Any = nib.load(path)
+    return image.get_fdata(), image.affine
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Where the program, the data and the results are."""
+
+    voxloom: Path
+    data: Path
+    work: Path
+    only: list[str]
+
+    @property
+    def brain(self) -> Path:
+        return self.data / "diffusion" / "brain60"
+
+    def wants(self, name: str) -> bool:
+        return not self.only or name in self.only
+
+    def track(self, source: Path, output: Path, *options: object) -> dict[str, Any]:
+        """Run voxloom track, and return its report."""
+        report = self.work / "report.json"
+        run(self.voxloom, "track", source, "-o", output, "--force", "--report", report, *options)
+        return dict(json.loads(report.read_text()))
+
+    def whole_image_mask(self) -> Path:
+        """A mask of every voxel, for peers that stop by a map alone."""
+        values, affine = load(self.brain / "mask.nii.gz")
+        path = self.work / "everywhere.nii"
+        nib.save(nib.Nifti1Image(np.ones(values.shape, np.uint8), affine), path)
+        return path
+
+
+def parse_arguments(description: str | None) -> Bench:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("only", nargs="*", help="the algorithms to compare; all by default")
+    parser.add_argument("--voxloom", type=Path, default=ROOT / "build" / "bin" / "voxloom")
+    parser.add_argument("--data", type=Path, default=os.environ.get("VOXLOOM_TEST_DATA", ROOT.parent / "shared" / "data"))
+    parser.add_argument("--work", type=Path, default=ROOT / "build" / "peers", help="where results are kept")
+    bench = Bench(**vars(parser.parse_args()))
+    bench.work.mkdir(parents=True, exist_ok=True)
+    return bench
+
+
+def seeds_in(mask: Array, count: int, rng_seed: int) -> Array:
+    """Return voxel coordinates spread evenly over a mask."""
+    rng = np.random.default_rng(rng_seed)
+    voxels = np.argwhere(mask > 0)
+    return np.asarray(voxels[rng.integers(len(voxels), size=count)] + rng.uniform(-0.5, 0.5, (count, 3)))
