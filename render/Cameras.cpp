@@ -65,7 +65,7 @@ void Cameras::frame(const Box& focus) {
     focus_ = focus;
     zooms_.fill(1);
     const auto sides = focus.high - focus.low;
-    const double distance = 2.05 * std::max({sides.x, sides.y, sides.z});
+    const double distance = 1.9 * std::max({sides.x, sides.y, sides.z});
     const std::array<glm::dvec3, 4> from{{{-1, 0, 0}, {0, 1, 0}, {0, 0, -1}, glm::normalize(glm::dvec3(-0.8, 0.62, 0.5))}};
     for (const View view : allViews) {
         place(camera(view), focus.centre(), focus.centre() + from.at(numberOf(view)) * distance);

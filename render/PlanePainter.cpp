@@ -19,6 +19,7 @@ void paintImages(const Pass& pass, int axis) {
             .set("colourMap", static_cast<int>(image.colourMap))
             .set("range", vectorOf(image.range))
             .set("opacity", image.opacity)
+            .set("solidity", pass.isSlice() ? 1 : pass.picture.planeOpacity)
             .set("tint", image.tint)
             .set("cutOut", !pass.isSlice() || &image != pass.picture.images.data() || image.colourMap == ColourMap::Tint);
         // In 3D all images share one rectangle, so that their depths are exactly equal.

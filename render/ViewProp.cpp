@@ -176,12 +176,6 @@ void ViewProp::paintCrosshair() {
 void ViewProp::paintSpace(vtkOpenGLState& state) {
     const Pass& pass = *pass_;
     state.vtkglEnable(GL_DEPTH_TEST);
-    state.vtkglDepthFunc(GL_LEQUAL);
-    for (int axis = 0; axis < 3; ++axis) {
-        if (pass.picture.planesInSpace[axis]) {
-            paintImages(pass, axis);
-        }
-    }
     const auto paintLines = [&](bool transparent) {
         for (const auto& drawing : pass.picture.lines) {
             if (isTransparent(drawing) == transparent) {
@@ -193,6 +187,13 @@ void ViewProp::paintSpace(vtkOpenGLState& state) {
     state.vtkglDisable(GL_BLEND);
     paintLines(false);
     state.vtkglEnable(GL_BLEND);
+    state.vtkglDepthFunc(GL_LEQUAL);
+    state.vtkglDepthMask(pass.picture.planeOpacity < 1 ? GL_FALSE : GL_TRUE);
+    for (int axis = 0; axis < 3; ++axis) {
+        if (pass.picture.planesInSpace[axis]) {
+            paintImages(pass, axis);
+        }
+    }
 
     if (std::ranges::any_of(pass.picture.lines, isTransparent)) {
         if (!target_->transparency) {

@@ -67,7 +67,7 @@ private:
             source_ = volume;
             frame_ = frame;
             image_.volume = isRgb ? volume : frameOf(volume, frame);
-            range_ = isRgb ? Range{0, 0.7} : displayRangeOf(*image_.volume);
+            range_ = isRgb ? Range{0, 0.85} : displayRangeOf(*image_.volume);
         }
         const double span = range_.high - range_.low;
         status.look = layer.look;

@@ -74,6 +74,7 @@ ParameterTable viewLook() {
     static const Table table = asLook(joined({{"View", {
         {.name = "planes", .label = "Slices in 3D", .type = Choice, .fallback = "all", .choices = {"all", "axial", "coronal", "sagittal", "none"},
          .help = "The slice planes that the 3D view shows."},
+        {.name = "plane-opacity", .label = "Slice opacity in 3D", .fallback = 0.55, .limits = {0, 1}, .slider = {0, 1}, .help = "How much the planes hide what is behind them."},
         {.name = "occlusion", .label = "Ambient occlusion", .type = Flag, .fallback = false, .help = "Darken lines that lie deep between others."},
         {.name = "slab", .label = "Slab thickness", .unit = lengthUnit, .automatic = "one voxel", .limits = {1e-6}, .slider = {0.2, 20},
          .help = "The thickness within which lines show in a slice."},

@@ -72,6 +72,7 @@ struct Picture {
     glm::dvec3 cursor{0};
     /// For the planes across x, y and z.
     glm::bvec3 planesInSpace{true};
+    float planeOpacity = 1;
     bool occlusion = false;
     bool crosshair = true;
     float slab = 1;

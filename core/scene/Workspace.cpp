@@ -246,6 +246,7 @@ Picture Workspace::picture() const {
     }
     const auto planes = scene_.view.text("planes");
     picture.planesInSpace = {planes == "all" || planes == "sagittal", planes == "all" || planes == "coronal", planes == "all" || planes == "axial"};
+    picture.planeOpacity = scene_.view.real("plane-opacity");
     picture.slab = scene_.view.isSet("slab") ? scene_.view.real("slab") : static_cast<float>(picture.grid->smallestSpacing());
     picture.bounds = picture.grid->bounds();
     for (const auto& layer : scene_.layers) {

@@ -41,12 +41,21 @@ void Field::setRecords(std::size_t firstItem, std::span<const std::byte> records
     device_->upload(records_ + (firstItem + 1) * job_.field.stride, records.data(), records.size());
 }
 
-Field Field::ofTensors(const Backend& backend, const Model& model) {
+Field Field::ofTensors(const Backend& backend, const Model& model, const Progress& progress) {
     if (model.tensors.empty()) {
         throw InputError(model.scan->path, "is an FOD image, which has no tensors. Track it with det, prob or ptt.");
     }
-    Field field(backend, model.support, Tensor::stride);
-    field.setRecords(0, std::as_bytes(std::span(model.tensors)));
+    auto volumes = model.shells.allVolumes();
+    const int used = static_cast<int>(volumes.size());
+    // The padding repeats a volume, which nothing reads.
+    volumes.resize((volumes.size() + 3) / 4 * 4);
+    Field field(backend, model.support, static_cast<int>(volumes.size()));
+    inPieces(backend, model.support.size(), "Preparing to track", progress, [&](std::size_t begin, std::size_t count) {
+        const auto records = gather(*model.scan->volume, model.support.voxels().subspan(begin, count), volumes);
+        field.setRecords(begin, std::as_bytes(std::span(records)));
+    });
+    field.job_.logToTensor = field.keep<Tensor>(leastSquaresTensorFactors(model));
+    field.job_.tensorVolumes = used;
     backend.device->finish();
     return field;
 }

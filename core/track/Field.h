@@ -11,7 +11,7 @@ namespace voxloom::track {
 /// What one algorithm reads of a model, in a device's memory.
 class Field {
 public:
-    [[nodiscard]] static Field ofTensors(const Backend& backend, const Model& model);
+    [[nodiscard]] static Field ofTensors(const Backend& backend, const Model& model, const Progress& progress);
     [[nodiscard]] static Field ofFods(const Backend& backend, const Model& model, std::span<const Fod> fods, bool tabulated);
     [[nodiscard]] static Field ofSignal(const Backend& backend, const Model& model, const QballFit& fit, const Progress& progress);
 

@@ -120,7 +120,7 @@ std::shared_ptr<const Field> Stages::field(const Source& source, Algorithm algor
     const auto kind = odfKindOf(algorithm);
     const auto input = model(source);
     if (algorithm == Algorithm::Tensor) {
-        return cache_->get("field", keyOf(source), [backend = backend_, input](const Progress& /*progress*/) { return Field::ofTensors(backend, *input); });
+        return cache_->get("field", keyOf(source), [backend = backend_, input](const Progress& progress) { return Field::ofTensors(backend, *input, progress); });
     }
     if (kind != OdfKind::Csd) {
         return cache_->get("field", keyOf(source, kind), [backend = backend_, input, kind, order = orderOf(source)](const Progress& progress) {

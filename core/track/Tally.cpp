@@ -35,7 +35,7 @@ std::vector<Reason> stopsOf(const Tally& tally) {
     return {{"left_image", "left the image", tally.count(Stop::LeftImage)},
             {"left_mask", "left the mask", tally.count(Stop::LeftMask)},
             {"below_threshold", "below the map's threshold", tally.count(Stop::BelowThreshold)},
-            {"weak_signal", "below the cut-off", tally.count(Stop::WeakSignal)},
+            {"weak_signal", "no direction above the cut-off", tally.count(Stop::WeakSignal)},
             {"sharp_turn", "turned too sharply", tally.count(Stop::SharpTurn)},
             {"length_limit", "reached the length limit", tally.count(Stop::LengthLimit)}};
 }

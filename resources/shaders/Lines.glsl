@@ -51,6 +51,14 @@ void main() {
     vec3 chord = texelFetch(points, min(point + 1, int(offsets[line + 1].x) - 1)).xyz - texelFetch(points, max(point - 1, int(offsets[line].x))).xyz;
     vec3 tangent = chord / max(length(chord), 1e-20);
     colour = colourAt(world, tangent, line);
+    // Where colour stands for no number, each line has a shade of its own, so that parallel ones can be told apart.
+    float shade = colouring < 2 ? float((line * 2654435761u) >> 24u) / 255.0 : 1.0;
+#ifdef SLAB
+    // Lines must also stand out from a backdrop that is coloured by direction too.
+    colour = colouring == 0 ? mix(colour, vec3(1.0), 0.15 + 0.35 * shade) : colour * (0.75 + 0.25 * shade);
+#else
+    colour *= 0.72 + 0.28 * shade;
+#endif
 
     eye = (worldToEye * vec4(world, 1.0)).xyz;
     vec3 along = mat3(worldToEye) * tangent;
@@ -66,7 +74,7 @@ void main() {
     // A thin cylinder seen from afar is lit by the part of the light that is across it (Zöckler et al., 1996).
     float lit = 1.0 - dot(along, toLight) * dot(along, toLight);
     float shine = pow(max(1.0 - dot(along, halfway) * dot(along, halfway), 1e-6), 40.0);
-    colour = colour * (0.25 + 0.75 * lit) + 0.14 * shine;
+    colour = colour * (0.35 + 0.8 * lit) + 0.04 + 0.12 * shine;
 #endif
     eye += beside * (0.5 * side * width * pixelSizeAt(eye));
 #endif

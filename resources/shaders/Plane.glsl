@@ -47,6 +47,8 @@ uniform vec2 range;
 uniform float opacity;
 // Whether the background lets what is behind it show.
 uniform bool cutOut;
+// Below 1, the plane is a veil, which is thinner still where the image is dark.
+uniform float solidity;
 
 void main() {
     vec3 place = (worldToTexture * vec4(world, 1.0)).xyz;
@@ -69,7 +71,7 @@ void main() {
     if (cutOut && isBackground) {
         discard;
     }
-    fragment = vec4(colour, opacity);
+    fragment = vec4(colour, opacity * solidity * mix(smoothstep(0.03, 0.35, max(colour.r, max(colour.g, colour.b))), 1.0, pow(solidity, 8.0)));
 }
 #endif
 #endif

@@ -19,31 +19,30 @@ Mask nonZero(std::span<const float> values) {
     return mask;
 }
 
-std::vector<TensorDesignRow> tensorDesign(const Model& model, std::span<const int> volumes) {
-    std::vector<TensorDesignRow> rows;
+Matrix tensorDesign(const Model& model) {
+    const auto volumes = model.shells.allVolumes();
     Matrix matrix(volumes.size(), 7);
-    for (const int volume : volumes) {
-        const auto& gradient = model.gradients[volume];
-        const glm::vec3 g = gradient.direction * (gradient.isWeighted() ? std::sqrt(gradient.b / 1000) : 0);
-        rows.push_back({-g.x * g.x, -g.y * g.y, -g.z * g.z, -2 * g.x * g.y, -2 * g.x * g.z, -2 * g.y * g.z, 1});
-        matrix.row(std::ssize(rows) - 1) = Eigen::RowVectorXf::Map(rows.back().data(), 7).cast<double>();
+    for (Eigen::Index row = 0; row < matrix.rows(); ++row) {
+        const auto& gradient = model.gradients[volumes[row]];
+        const glm::dvec3 g = gradient.direction * (gradient.isWeighted() ? std::sqrt(gradient.b / 1000) : 0);
+        matrix.row(row) << -g.x * g.x, -g.y * g.y, -g.z * g.z, -2 * g.x * g.y, -2 * g.x * g.z, -2 * g.y * g.z, 1;
     }
     if (model.shells.weighted.empty() || (model.shells.unweighted.empty() && model.shells.weighted.size() == 1) || !hasFullColumnRank(matrix)) {
         throw InputError(model.scan->path, "has too few volumes in use to fit a tensor: " + model.shells.text() +
                                                ". It needs six different directions and a b=0 volume.");
     }
-    return rows;
+    return matrix;
 }
 
 void fitTensors(const Backend& backend, Model& model, const Progress& progress) {
     const auto volumes = model.shells.allVolumes();
-    const DeviceArray<TensorDesignRow> design(*backend.device, tensorDesign(model, volumes));
+    const DeviceArray<float> design(*backend.device, flattened(tensorDesign(model).transpose()));
     DeviceArray<float> signal(*backend.device);
     DeviceArray<Tensor> tensors(*backend.device);
     model.tensors.resize(model.support.size());
     inPieces(backend, model.support.size(), "Fitting tensors", progress, [&](std::size_t begin, std::size_t count) {
         signal.assign(gather(*model.scan->volume, model.support.voxels().subspan(begin, count), volumes));
-        backend.track->fitTensors({design.data(), static_cast<int>(volumes.size())}, signal.data(), count, tensors.resize(count));
+        backend.track->fitTensors({reinterpret_cast<const TensorDesignRow*>(design.data()), static_cast<int>(volumes.size())}, signal.data(), count, tensors.resize(count));
         tensors.copyTo(&model.tensors[begin]);
     });
 }
@@ -178,6 +177,13 @@ Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const V
         describeScan(backend, model, parameters, progress);
     }
     return model;
+}
+
+std::vector<Tensor> leastSquaresTensorFactors(const Model& model) {
+    const auto values = flattened(leastSquaresInverse(tensorDesign(model)).topRows(6), Tensor::stride);
+    std::vector<Tensor> factors(values.size() / Tensor::stride);
+    std::memcpy(factors.data(), values.data(), values.size() * sizeof(float));
+    return factors;
 }
 
 std::size_t footprint(const Model& model) {

@@ -34,6 +34,9 @@ struct Model {
 /// `mask` may be null, and may lie on another grid. The parameters are those of scanParameters().
 [[nodiscard]] Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const VolumePtr& mask, const Parameters& parameters, const Progress& progress);
 
+/// For each of shells.allVolumes(), what its log signal adds to the tensor of an unweighted fit.
+[[nodiscard]] std::vector<Tensor> leastSquaresTensorFactors(const Model& model);
+
 [[nodiscard]] std::size_t footprint(const Model& model);
 
 /// Calls `body(begin, count)` for pieces of the items that are short enough to report progress between them.

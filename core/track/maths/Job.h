@@ -5,6 +5,7 @@
 #include "core/track/maths/Peaks.h"
 #include "core/track/maths/Qball.h"
 #include "core/track/maths/Selection.h"
+#include "core/track/maths/Tensor.h"
 
 namespace voxloom::track {
 
@@ -76,6 +77,9 @@ struct Job {
     std::uint32_t mostPoints = 0;
     Selection selection;
 
+    /// For each volume of a record, what its log signal adds to the least-squares tensor. The first is the least weighted.
+    const Tensor* logToTensor = nullptr;
+    int tensorVolumes = 0;
     TransportSettings transport;
     Bootstrap bootstrap;
 

@@ -39,8 +39,14 @@ struct PeakSearch {
     std::array<float, Hemisphere::size> candidates;
 };
 
+struct Summit {
+    Peak peak;
+    /// False on a ridge, where the function is over 25 times flatter one way than the other, and singles out no direction.
+    bool isDistinct;
+};
+
 /// The local maximum uphill of a direction, by Newton's method in the tangent plane.
-VOXLOOM_HOST_DEVICE Peak climbToPeak(const Fod& fod, glm::vec3 direction) {
+VOXLOOM_HOST_DEVICE Summit climbToPeak(const Fod& fod, glm::vec3 direction) {
     constexpr float delta = 0.02F;
     constexpr float longestMove = 0.2F;
     constexpr float lastMove = 0.004F;
@@ -71,10 +77,10 @@ VOXLOOM_HOST_DEVICE Peak climbToPeak(const Fod& fod, glm::vec3 direction) {
         }
         direction = glm::normalize(direction + across.first * move.x + across.second * move.y);
         if (distance < lastMove) {
-            return {direction, amplitude + 0.5F * glm::dot(slope, move)};
+            return {{direction, amplitude + 0.5F * glm::dot(slope, move)}, (bend.x + bend.y) * (bend.x + bend.y) < 27 * determinant};
         }
     }
-    return {direction, amplitude};
+    return {{direction, amplitude}, false};
 }
 
 /// Marks the axes that are local maxima above the rule's threshold.
@@ -146,7 +152,7 @@ template <class Team>
 VOXLOOM_HOST_DEVICE int findPeaks(const Team& team, const Hemisphere& sphere, const PeakRule& rule, PeakSearch& search) {
     const int found = findCoarsePeaks(team, sphere, rule, search);
     for (int peak = team.rank(); peak < found; peak += Team::size) {
-        search.peaks[peak] = climbToPeak(search.fod, search.peaks[peak].direction);
+        search.peaks[peak] = climbToPeak(search.fod, search.peaks[peak].direction).peak;
     }
     team.sync();
     // Climbing can change the order, and can bring two to the same top.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/track/maths/Job.h"
-#include "core/track/maths/Tensor.h"
 
 // Each algorithm is a stepper, with:
 //   lanes           the size of its team in a kernel
@@ -20,19 +19,42 @@ struct StatelessStepper {
     VOXLOOM_HOST_DEVICE static void begin(const Job& /*job*/, Tip& /*tip*/) {}
 };
 
-/// Follows the principal direction of the interpolated tensor (Basser et al., MRM 2000).
+/// Follows the principal direction of a tensor (Basser et al., MRM 2000). Like MRtrix3, it fits that to the
+/// interpolated signal at each step, which an interpolation of fitted tensors only approximates.
 struct TensorStepper : StatelessStepper {
-    static constexpr int lanes = 1;
+    static constexpr int lanes = 8;
+
+    VOXLOOM_HOST_DEVICE static int scratchFloats(const Job& job) { return job.field.stride; }
 
     /// Zero where the anisotropy is below the cut-off.
-    VOXLOOM_HOST_DEVICE static glm::vec3 axisOf(const Tensor& tensor, const Job& job) {
+    template <class Team>
+    VOXLOOM_HOST_DEVICE static glm::vec3 axisAt(const Team& team, const Job& job, glm::vec3 position) {
+        const float* signal = team.scratch;
+        job.field.interpolate<0>(team, position, team.scratch);
+        if (signal[0] <= 0) {
+            return glm::vec3(0);
+        }
+        const float scale = 1 / signal[0];
+        Tensor tensor{};
+        for (int volume = team.rank(); volume < job.tensorVolumes; volume += Team::size) {
+            const float logarithm = std::log(glm::max(signal[volume] * scale, 1e-4F));
+            const Tensor factors = job.logToTensor[volume];
+            VOXLOOM_UNROLL
+            for (int term = 0; term < Tensor::stride; ++term) {
+                tensor.terms[term] += factors.terms[term] * logarithm;
+            }
+        }
+        VOXLOOM_UNROLL
+        for (int term = 0; term < 6; ++term) {
+            tensor.terms[term] = team.sum(tensor.terms[term]);
+        }
         return tensor.fractionalAnisotropy() < job.cutoff ? glm::vec3(0) : tensor.principalDirection();
     }
 
     template <class Team>
     VOXLOOM_HOST_DEVICE static int findStarts(const Team& team, const Job& job, glm::vec3 seed, PeakSearch& search) {
-        job.field.interpolate<Tensor::stride>(team, seed, search.fod.terms.data());
-        const glm::vec3 axis = axisOf(*reinterpret_cast<const Tensor*>(search.fod.terms.data()), job);
+        const glm::vec3 axis = axisAt(team, job, seed);
+        team.sync();
         if (team.rank() == 0) {
             search.peaks[0] = {axis, 1};
         }
@@ -42,9 +64,7 @@ struct TensorStepper : StatelessStepper {
 
     template <class Team>
     VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const Job& job, Tip& tip) {
-        Tensor tensor{};
-        job.field.interpolate<Tensor::stride>(team, tip.position, tensor.terms.data());
-        const glm::vec3 axis = axisOf(tensor, job);
+        const glm::vec3 axis = axisAt(team, job, tip.position);
         return axis == glm::vec3(0) ? Stop::WeakSignal : tip.follow(axis, job);
     }
 };
@@ -72,8 +92,8 @@ struct PeakStepper : FodStepper {
     VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const Job& job, Tip& tip) {
         Fod fod; // NOLINT(*-member-init): filled on the next line
         job.field.interpolate<Fod::stride>(team, tip.position, fod.terms.data());
-        const Peak peak = climbToPeak(fod, tip.heading);
-        return peak.amplitude > job.cutoffFor(fod.largest()) ? tip.follow(peak.direction, job) : Stop::WeakSignal;
+        const auto [peak, isDistinct] = climbToPeak(fod, tip.heading);
+        return isDistinct && peak.amplitude > job.cutoffFor(fod.largest()) ? tip.follow(peak.direction, job) : Stop::WeakSignal;
     }
 };
 

@@ -1,0 +1,146 @@
+#include "core/base/Text.h"
+#include "core/io/StreamlineFile.h"
+#include "tests/support/Suite.h"
+#include "tests/support/Synthetic.h"
+
+#include <glm/ext/matrix_transform.hpp>
+
+#include <random>
+
+namespace voxloom::test {
+namespace {
+
+using Random = std::mt19937;
+
+double uniform(Random& random, double low, double high) { return std::uniform_real_distribution(low, high)(random); }
+
+/// Oblique, of either handedness, with unequal voxels.
+Grid randomGrid(Random& random) {
+    const auto vector = [&](double low, double high) { return glm::dvec3{uniform(random, low, high), uniform(random, low, high), uniform(random, low, high)}; };
+    const glm::dmat4 placed = glm::rotate(glm::translate(glm::dmat4(1), vector(-90, 90)), uniform(random, 0, 6), vector(-1, 1));
+    return {.shape = vector(2, 9), .voxelToWorld = glm::scale(placed, vector(0.5, 4) * glm::dvec3(random() % 2 == 0 ? 1 : -1, 1, 1))};
+}
+
+Attribute randomAttribute(Random& random, std::size_t rows, int components) {
+    std::vector<float> values(rows * components);
+    std::ranges::generate(values, [&] { return static_cast<float>(uniform(random, -5, 5)); });
+    const auto bytes = std::as_bytes(std::span(values));
+    return {DataType::Float32, components, {bytes.begin(), bytes.end()}};
+}
+
+Streamlines randomLines(Random& random) {
+    Streamlines lines{.reference = randomGrid(random)};
+    for (auto count = 2 + random() % 20; count > 0; --count) {
+        for (auto points = 1 + random() % 30; points > 0; --points) {
+            lines.points.emplace_back(uniform(random, -99, 99), uniform(random, -99, 99), uniform(random, -99, 99));
+        }
+        lines.endLine();
+    }
+    lines.perPoint["colour"] = randomAttribute(random, lines.points.size(), 3);
+    lines.perLine["weight"] = randomAttribute(random, lines.count(), 1);
+    lines.groups["left"] = {{0, lines.count() - 1}, {{"volume", randomAttribute(random, 1, 1)}}};
+    return lines;
+}
+
+class FormatsTest : public Suite {
+    Q_OBJECT
+
+    Gradients readTables(const std::string& bval, const std::string& bvec) {
+        io::writeText(scratch("t.bval"), bval);
+        io::writeText(scratch("t.bvec"), bvec);
+        return io::readGradients({scratch("t.bval"), scratch("t.bvec"), {}}, "t.nii", centredGrid({2, 2, 2}, {1, 1, 1}), 4);
+    }
+
+private slots:
+    void imagesSurviveWritingAndReading() {
+        for (unsigned seed = 0; seed < 20; ++seed) {
+            Random random(seed);
+            auto volume = Volume::zeros(randomGrid(random), static_cast<int>(1 + seed % 3), static_cast<DataType>(seed % 10));
+            std::ranges::generate(volume.bytes, [&] { return static_cast<std::byte>(random()); });
+            const auto file = scratch(seed % 2 == 0 ? "image.nii" : "image.nii.gz");
+            io::writeVolume(file, volume);
+            const auto read = io::readVolume(file).volume;
+            QVERIFY(read.grid.matches(volume.grid));
+            QVERIFY(read.type == volume.type && read.frames == volume.frames && read.bytes == volume.bytes);
+        }
+    }
+
+    void linesSurviveEveryFormatWithTheDataThatItHolds() {
+        for (unsigned seed = 0; seed < 30; ++seed) {
+            Random random(seed);
+            const auto lines = randomLines(random);
+            const std::string format = std::array{".tck", ".trk", ".trx"}.at(seed % 3);
+            io::writeStreamlines(scratch("lines" + format), lines);
+            const auto read = io::readStreamlines(scratch("lines" + format));
+            QCOMPARE(read.offsets, lines.offsets);
+            QVERIFY(std::ranges::equal(read.points, lines.points, [](glm::vec3 first, glm::vec3 second) { return glm::distance(first, second) < 1e-3F; }));
+            QCOMPARE(read.perPoint == lines.perPoint && read.perLine == lines.perLine, format != ".tck");
+            QCOMPARE(read.groups == lines.groups, format == ".trx");
+            QCOMPARE(io::lossOnWriting("lines" + format, lines).empty(), format == ".trx");
+        }
+    }
+
+    void aFileCutAnywhereIsRefusedByName() {
+        for (unsigned seed = 0; seed < 150; ++seed) {
+            Random random(seed);
+            const auto file = scratch(std::string("cut") + std::array{".tck", ".trk", ".trx", ".nii", ".nii.gz"}.at(seed % 5));
+            const bool isLines = io::isStreamlineFile(file);
+            isLines ? io::writeStreamlines(file, randomLines(random)) : io::writeVolume(file, Volume::zeros(randomGrid(random), 3));
+            // A TCK that lacks only its closing mark has lost nothing.
+            std::filesystem::resize_file(file, random() % (std::filesystem::file_size(file) - (seed % 5 == 0 ? 12 : 0)));
+            VERIFY_MENTIONS(refusalOf([&] { isLines ? (void)io::readStreamlines(file) : (void)io::readVolume(file); }), file.c_str());
+        }
+    }
+
+    void damagedBytesNeverDoWorseThanARefusal() {
+        for (unsigned seed = 0; seed < 600; ++seed) {
+            Random random(seed);
+            const auto file = scratch(std::string("damaged") + std::array{".tck", ".trk", ".trx", ".nii"}.at(seed % 4));
+            const bool isLines = io::isStreamlineFile(file);
+            isLines ? io::writeStreamlines(file, randomLines(random)) : io::writeVolume(file, Volume::zeros(randomGrid(random), 3));
+            auto bytes = contentsOf(file);
+            for (int blow = 0; blow < 12; ++blow) {
+                bytes[random() % std::min<std::size_t>(bytes.size(), 1100)] = static_cast<char>(random());
+            }
+            io::writeText(file, bytes);
+            const auto refusal = refusalOf([&] { isLines ? (void)io::readStreamlines(file) : (void)io::readVolume(file); });
+            QVERIFY2(refusal.isEmpty() || refusal.contains(file.c_str()), qPrintable(refusal));
+        }
+    }
+
+    void anUnfinishedWriteLeavesTheOldFile() {
+        const auto file = scratch("folder") / "old.tck";
+        std::filesystem::create_directory(file.parent_path());
+        io::writeText(file, "old");
+        io::openStreamlineWriter(file, {})->append({});
+        QCOMPARE(contentsOf(file), "old");
+        QCOMPARE(std::distance(std::filesystem::directory_iterator(file.parent_path()), {}), 1);
+    }
+
+    void gradientTablesReadTheSameHoweverTheyWereSaved() {
+        const std::string rows = "0 1 0 0.6\n0 0 1 0\n0 0 0 0.8\n";
+        const std::vector<std::pair<std::string, std::string>> forms{
+            {"0 1000 1000 1000\n", rows},
+            {"0\n1000\n1000\n1000", "0 0 0\n1 0 0\n0 1 0\n0.6 0 0.8"},
+            {"0,1000,1000,1000\r\n", "0,1,0,0.6\r\n0,0,1,0\r\n0,0,0,0.8\r\n\r\n"},
+            {"\xEF\xBB\xBF" "0\t1e3\t1000.0\t1000\t\n", "# vectors\nx\ty\tz\n0\t0\t0\n1\t0\t0\n\n0\t1\t0\n0.6\t0\t0.8\n"},
+            {"5 1000 1000 1000", "0.577 1 0 0.6\n0.577 0 1 0\n0.577 0 0 0.8\n"},
+            {"0 1000 1000 1000", "NaN 1 0 0.6\nNaN 0 1 0\nNaN 0 0 0.8\n"}};
+        for (const auto& [bval, bvec] : forms) {
+            const auto gradients = readTables(bval, bvec);
+            QVERIFY(!gradients.at(0).isWeighted());
+            // The grid is right-handed, so FSL's x is negated.
+            QCOMPARE_LT(glm::distance(gradients.at(3).direction, glm::dvec3(-0.6, 0, 0.8)), 1e-9);
+            QCOMPARE(gradients.at(3).b, 1000.0);
+        }
+        VERIFY_MENTIONS(refusalOf([&] { readTables("0 1000 1000", rows); }), "t.bval has 3 values, but t.nii has 4 volumes");
+        VERIFY_MENTIONS(refusalOf([&] { readTables("0 1000 1000 1000", "0 1 0 0\n0 0 1\n0 0 0 1"); }), "t.bvec");
+    }
+};
+
+const bool registered = registerSuite<FormatsTest>("formats");
+
+} // namespace
+} // namespace voxloom::test
+
+#include "FormatsTest.moc"

@@ -1,0 +1,49 @@
+#include "core/track/Phantom.h"
+#include "tests/support/Suite.h"
+
+namespace voxloom::test {
+namespace {
+
+using namespace track;
+
+/// The kernels against the CPU, which runs the same maths in another order of summation.
+class ParityTest : public Suite {
+    Q_OBJECT
+
+    Engine cpu_{false};
+
+private slots:
+    void fitsAgree() {
+        const auto source = Engine::source(phantomPath);
+        const auto expected = cpu_.stages().model(source);
+        const auto actual = engine().stages().model(source);
+        QCOMPARE(actual->tensors.size(), expected->tensors.size());
+        const auto expectedShapes = cpu_.stages().shapes(source, OdfKind::Csd);
+        const auto actualShapes = engine().stages().shapes(source, OdfKind::Csd);
+        for (std::size_t item = 0; item < expected->tensors.size(); ++item) {
+            VERIFY_NEAR(actual->tensors[item].fractionalAnisotropy(), expected->tensors[item].fractionalAnisotropy(), 1e-4);
+            VERIFY_NEAR(actualShapes->fods[item].largest(), expectedShapes->fods[item].largest(), 5e-3);
+        }
+    }
+
+    void linesAgree() {
+        for (const std::string algorithm : {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot"}) {
+            const Settings settings{"algorithm=" + algorithm, "seeds=3000", "every-peak=true", "stop-threshold=0.08", "exclude=0,25,0,3"};
+            const auto expected = cpu_.track(phantomPath, settings);
+            const auto actual = engine().track(phantomPath, settings);
+            const double share = shareInCommon(expected.lines, actual.lines, 0.05F);
+            qInfo("%s: %.3f of %zu lines are the same", algorithm.c_str(), share, expected.lines.count());
+            // One draw that rounds the other way sends the rest of a random line elsewhere.
+            QCOMPARE_GT(share, algorithm == "ptt" ? 0.7 : 0.95);
+            VERIFY_NEAR(static_cast<double>(actual.tally.points) / static_cast<double>(expected.tally.points), 1, 0.03);
+            QCOMPARE(actual.tally.seeds, expected.tally.seeds);
+        }
+    }
+};
+
+const bool registered = registerSuite<ParityTest>("parity");
+
+} // namespace
+} // namespace voxloom::test
+
+#include "ParityTest.moc"

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <QString>
+
+#include <string>
+#include <vector>
+
+namespace voxloom::test {
+
+struct Finished {
+    int status = -1;
+    QString output;
+    QString errors;
+};
+
+/// Runs the voxloom that lies beside the tests, with no display.
+Finished runVoxloom(const std::vector<std::string>& arguments);
+
+} // namespace voxloom::test
