@@ -69,15 +69,15 @@ std::size_t InputFile::readSome(std::span<std::byte> bytes) {
     std::size_t done = 0;
     while (done < bytes.size()) {
         const int got = gzread(file_, bytes.data() + done, std::min(chunkBytes, bytes.size() - done));
-        if (got <= 0) {
-            int code = Z_OK;
-            gzerror(file_, &code);
-            if (code == Z_BUF_ERROR) {
-                fail("is truncated: its compressed data ends early.");
-            }
-            if (got < 0) {
-                fail(code == Z_ERRNO ? "cannot be read: " + std::generic_category().message(errno) + "." : "is damaged: its compressed data is not valid.");
-            }
+        int code = Z_OK;
+        gzerror(file_, &code);
+        if (code == Z_BUF_ERROR) {
+            fail("is truncated: its compressed data ends early.");
+        }
+        if (got < 0) {
+            fail(code == Z_ERRNO ? "cannot be read: " + std::generic_category().message(errno) + "." : "is damaged: its compressed data is not valid.");
+        }
+        if (got == 0) {
             break;
         }
         // Asking for the position is a system call, so small reads report once in a while.

@@ -45,7 +45,7 @@ Table seedingRows() {
 
 Table stoppingRows() {
     return {
-        {.name = "max-length", .label = "Maximum length", .unit = lengthUnit, .automatic = "1.5 times the image's longest side", .limits = {1e-6}, .slider = {5, 200},
+        {.name = "max-length", .label = "Maximum length", .unit = lengthUnit, .automatic = "twice the image's longest side", .limits = {1e-6}, .slider = {5, 200},
          .help = "Longer lines are rejected."},
         {.name = "stop-image", .label = "Stop map", .type = Image, .automatic = "fa for the bootstraps or with --stop-threshold, and else none",
          .help = "Lines stop where this map is not above the threshold. An image, or one of fa, md, gfa and b0."},

@@ -70,7 +70,7 @@ Parameters withDefaults(Parameters parameters, const Grid& grid, const Seeds* se
     parameters.setIfUnset("seeds", wanted > 0 ? std::clamp(1000 * wanted, usual, 1e12) : usual);
     parameters.setIfUnset("step", rounded(voxel / 2));
     parameters.setIfUnset("max-angle", algorithm == Algorithm::Prob ? 30.0 : 45.0);
-    parameters.setIfUnset("max-length", std::max(rounded(1.5 * std::max({sides.x, sides.y, sides.z})), 2 * parameters.number("min-length")));
+    parameters.setIfUnset("max-length", std::max(rounded(2 * std::max({sides.x, sides.y, sides.z})), 2 * parameters.number("min-length")));
     parameters.setIfUnset("min-length", std::min(rounded(5 * voxel), parameters.number("max-length") / 2));
     parameters.setIfUnset("peak-threshold", 0.5);
     if (odfKindOf(algorithm) != OdfKind::Csd || parameters.isSet("stop-threshold")) {

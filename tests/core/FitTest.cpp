@@ -13,7 +13,8 @@ using namespace track;
 Gradients twoShells() {
     Gradients gradients{{.b = 5}};
     for (int number = 0; number < 60; ++number) {
-        gradients.push_back({glm::normalize(glm::dvec3(hemisphere().axis(number * 6))), number % 2 == 0 ? 990.0 + number % 5 * 5 : 2500});
+        const double height = (number % 30 + 0.5) / 30;
+        gradients.push_back({{glm::dvec2(std::cos(2.4 * number), std::sin(2.4 * number)) * std::sqrt(1 - height * height), height}, number < 30 ? 990.0 + number % 5 * 5 : 2500});
     }
     return gradients;
 }

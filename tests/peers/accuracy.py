@@ -51,7 +51,10 @@ def main() -> int:
             distance = ks_2samp(turning_angles(ours), turning_angles(first), method="asymp").statistic
             passed = passed and with_ours >= 0.95 * with_itself and abs(length - 1) <= 0.1 and distance <= 0.1
             figures = (with_ours, with_itself, with_ours / with_itself, length, distance)
-            print(f"| {algorithm} | {seeding.name} | " + " | ".join(f"{figure:.3f}" for figure in figures) + " |", flush=True)
+            print(
+                f"| {algorithm} | {seeding.name} | " + " | ".join(f"{figure:.3f}" for figure in figures) + " |",
+                flush=True,
+            )
     return 0 if passed else 1
 
 

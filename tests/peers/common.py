@@ -70,7 +70,9 @@ def parse_arguments(description: str | None) -> Bench:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("only", nargs="*", help="the algorithms to compare; all by default")
     parser.add_argument("--voxloom", type=Path, default=ROOT / "build" / "bin" / "voxloom")
-    parser.add_argument("--data", type=Path, default=os.environ.get("VOXLOOM_TEST_DATA", ROOT.parent / "shared" / "data"))
+    parser.add_argument(
+        "--data", type=Path, default=os.environ.get("VOXLOOM_TEST_DATA", ROOT.parent / "shared" / "data")
+    )
     parser.add_argument("--work", type=Path, default=ROOT / "build" / "peers", help="where results are kept")
     bench = Bench(**vars(parser.parse_args()))
     bench.work.mkdir(parents=True, exist_ok=True)

@@ -31,7 +31,9 @@ def check_scan(bench: Bench, name: str) -> None:
 def check_attributes(bench: Bench) -> None:
     formats = bench.data / "diffusion" / "formats"
     run(bench.voxloom, "convert", formats / "small_compressed.trx", "-o", bench.work / "copy.trx", "--force")
-    before, after = (trx_file_memmap.load(str(file)) for file in (formats / "small_compressed.trx", bench.work / "copy.trx"))
+    before, after = (
+        trx_file_memmap.load(str(file)) for file in (formats / "small_compressed.trx", bench.work / "copy.trx")
+    )
     np.testing.assert_allclose(after.streamlines.get_data(), before.streamlines.get_data())
     np.testing.assert_equal(after.groups, before.groups)
     for name, values in before.data_per_vertex.items():
@@ -41,7 +43,9 @@ def check_attributes(bench: Bench) -> None:
 
     run(bench.voxloom, "convert", formats / "complex.trk", "-o", bench.work / "copy.trx", "--force")
     run(bench.voxloom, "convert", bench.work / "copy.trx", "-o", bench.work / "copy.trk", "--force")
-    first, second = (nib.streamlines.load(file).tractogram for file in (formats / "complex.trk", bench.work / "copy.trk"))
+    first, second = (
+        nib.streamlines.load(file).tractogram for file in (formats / "complex.trk", bench.work / "copy.trk")
+    )
     np.testing.assert_equal(dict(second.data_per_streamline), dict(first.data_per_streamline))
     for name, values in first.data_per_point.items():
         np.testing.assert_array_equal(second.data_per_point[name].get_data(), values.get_data())

@@ -59,11 +59,25 @@ def tckgen(bench: Bench, algorithm: str, seeding: Seeding, rng_seed: int) -> tup
     path = bench.work / f"{algorithm}-{seeding.name}-{rng_seed}.tck"
     if not path.exists():
         tensor = algorithm == "Tensor_Det"
-        source = [bench.brain / "dwi.nii.gz", "-grad", bench.brain / "dwi_world.b"] if tensor else [bench.brain / "fod_mrtrix.nii.gz"]
+        source = (
+            [bench.brain / "dwi.nii.gz", "-grad", bench.brain / "dwi_world.b"]
+            if tensor
+            else [bench.brain / "fod_mrtrix.nii.gz"]
+        )
         settings = f"-select 0 -seeds {seeding.count} -step 1 -angle 45 -cutoff 0.1 -minlength {LIMITS[0]} -maxlength {LIMITS[1]} -nthreads 0"
         run(
-            "tckgen", *source, path, "-algorithm", algorithm, "-mask", bench.brain / "mask.nii.gz", "-output_seeds", path.with_suffix(".csv"),
-            *settings.split(), *seeding.options(bench, "-", "_"), environment={"MRTRIX_RNG_SEED": str(rng_seed)},
+            "tckgen",
+            *source,
+            path,
+            "-algorithm",
+            algorithm,
+            "-mask",
+            bench.brain / "mask.nii.gz",
+            "-output_seeds",
+            path.with_suffix(".csv"),
+            *settings.split(),
+            *seeding.options(bench, "-", "_"),
+            environment={"MRTRIX_RNG_SEED": str(rng_seed)},
         )
     return read_lines(path), np.loadtxt(path.with_suffix(".csv"), delimiter=",", usecols=range(5))
 
@@ -97,13 +111,24 @@ def dipy_lines(bench: Bench, algorithm: str, seeding: Seeding, rng_seed: int) ->
     if algorithm.endswith("boot"):
         table = gradient_table(np.loadtxt(bench.brain / "dwi.bval"), bvecs=np.loadtxt(bench.brain / "dwi.bvec").T)
         model = (CsaOdfModel if algorithm == "csa-boot" else OpdtModel)(table, 6)
-        getter = BootDirectionGetter.from_data(load(bench.brain / "dwi.nii.gz")[0], model, angle, sphere=default_sphere, sh_order=6)
+        getter = BootDirectionGetter.from_data(
+            load(bench.brain / "dwi.nii.gz")[0], model, angle, sphere=default_sphere, sh_order=6
+        )
         lines = LocalTracking(getter, stopping, seeds, np.eye(4), step, max_cross=1, random_seed=rng_seed)
     else:
         amplitudes = sh_to_sf(load(bench.brain / "fod_dipy.nii.gz")[0], default_sphere, sh_order_max=8).clip(min=0)
         extra = {"probe_length": 0.5, "probe_quality": 4} if algorithm == "ptt" else {}
         lines = (ptt_tracking if algorithm == "ptt" else probabilistic_tracking)(
-            seeds, stopping, np.eye(4), sf=amplitudes, sphere=default_sphere, step_size=step, max_angle=angle, random_seed=rng_seed, nbr_threads=1, **extra,
+            seeds,
+            stopping,
+            np.eye(4),
+            sf=amplitudes,
+            sphere=default_sphere,
+            step_size=step,
+            max_angle=angle,
+            random_seed=rng_seed,
+            nbr_threads=1,
+            **extra,
         )
     world = (apply_affine(affine, line) for line in lines)
     return [line for line in world if LIMITS[0] <= np.linalg.norm(np.diff(line, axis=0), axis=1).sum() <= LIMITS[1]]
@@ -115,13 +140,19 @@ def reference_runs(bench: Bench, algorithm: str, seeding: Seeding) -> tuple[list
     seeds = [*seeding.options(bench, "--", "-"), "--seeds", seeding.count]
     if algorithm in DIPY_SETTINGS:
         runs = [
-            kept(bench.work / f"{algorithm}-{seeding.name}-{number}.tck", partial(dipy_lines, bench, algorithm, seeding, number))
+            kept(
+                bench.work / f"{algorithm}-{seeding.name}-{number}.tck",
+                partial(dipy_lines, bench, algorithm, seeding, number),
+            )
             for number in (1, 2)
         ]
         step, angle = DIPY_SETTINGS[algorithm]
         options += ["--step", step * VOXEL, "--max-angle", angle, "--mask", bench.whole_image_mask()]
         options += ["--stop-image", bench.brain / "fa.nii.gz", "--stop-threshold", FA_THRESHOLD]
-        options += {"prob": ["--cutoff", 0, "--relative-cutoff", 0.1], "ptt": ["--substeps", 1, "--sampling-quality", 10]}.get(algorithm, [])
+        options += {
+            "prob": ["--cutoff", 0, "--relative-cutoff", 0.1],
+            "ptt": ["--substeps", 1, "--sampling-quality", 10],
+        }.get(algorithm, [])
     else:
         options += ["--step", 1, "--max-angle", 45, "--mask", bench.brain / "mask.nii.gz"]
         if algorithm == "tensor":

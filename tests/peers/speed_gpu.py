@@ -20,8 +20,21 @@ from dipy.reconst.shm import sh_to_sf
 SEEDS = 100000
 # What cuslines does by default, in voxloom's options and in 3 mm voxels.
 SETTINGS = [
-    "step=1.5", "max-angle=60", "stop-threshold=0.1", "every-peak=true", "peak-threshold=0.25", "peak-separation=45", "cutoff=0",
-    "relative-cutoff=0.05", "min-length=0", "max-length=750", "substeps=20", "probe-length=2.25", "probe-quality=4", "min-radius=0.75", f"seeds={SEEDS}",
+    "step=1.5",
+    "max-angle=60",
+    "stop-threshold=0.1",
+    "every-peak=true",
+    "peak-threshold=0.25",
+    "peak-separation=45",
+    "cutoff=0",
+    "relative-cutoff=0.05",
+    "min-length=0",
+    "max-length=750",
+    "substeps=20",
+    "probe-length=2.25",
+    "probe-quality=4",
+    "min-radius=0.75",
+    f"seeds={SEEDS}",
 ]
 
 
@@ -29,9 +42,13 @@ def direction_getter(bench: Bench, algorithm: str) -> tuple[Any, Any]:
     if algorithm.endswith("boot"):
         table = gradient_table(np.loadtxt(bench.brain / "dwi.bval"), bvecs=np.loadtxt(bench.brain / "dwi.bvec").T)
         boot = cuslines.BootDirectionGetter
-        return (boot.from_dipy_csa if algorithm == "csa-boot" else boot.from_dipy_opdt)(table, default_sphere), load(bench.brain / "dwi.nii.gz")[0]
+        return (boot.from_dipy_csa if algorithm == "csa-boot" else boot.from_dipy_opdt)(table, default_sphere), load(
+            bench.brain / "dwi.nii.gz"
+        )[0]
     amplitudes = sh_to_sf(load(bench.brain / "fod_dipy.nii.gz")[0], default_sphere, sh_order_max=8).clip(min=0)
-    return cuslines.PttDirectionGetter(probe_quality=4) if algorithm == "ptt" else cuslines.ProbDirectionGetter(), amplitudes
+    return cuslines.PttDirectionGetter(
+        probe_quality=4
+    ) if algorithm == "ptt" else cuslines.ProbDirectionGetter(), amplitudes
 
 
 def time_cuslines(bench: Bench, algorithm: str) -> tuple[int, float]:
@@ -52,7 +69,9 @@ def time_cuslines(bench: Bench, algorithm: str) -> tuple[int, float]:
     getter.generateStreamlines = timed(getter.generateStreamlines)
     seeds = seeds_in(load(bench.brain / "seed_wm.nii.gz")[0], SEEDS, 1)
     anisotropy = load(bench.brain / "fa.nii.gz")[0]
-    with cuslines.Tracker(getter, data, anisotropy, 0.1, default_sphere.vertices, default_sphere.edges, sphere_symm=True, chunk_size=SEEDS) as tracker:
+    with cuslines.Tracker(
+        getter, data, anisotropy, 0.1, default_sphere.vertices, default_sphere.edges, sphere_symm=True, chunk_size=SEEDS
+    ) as tracker:
         for _ in range(3):
             seconds.append(0)
             tracker.seed_propagator.propagate(seeds)
@@ -62,8 +81,16 @@ def time_cuslines(bench: Bench, algorithm: str) -> tuple[int, float]:
 
 def time_voxloom(bench: Bench, algorithm: str) -> tuple[int, float]:
     source = bench.brain / ("dwi.nii.gz" if algorithm.endswith("boot") else "fod_mrtrix.nii.gz")
-    files = [f"seed-image={bench.brain / 'seed_wm.nii.gz'}", f"stop-image={bench.brain / 'fa.nii.gz'}", f"mask={bench.whole_image_mask()}"]
-    result = json.loads(run(bench.voxloom.with_name("voxloom_benchmark"), "kernels", source, f"algorithm={algorithm}", *SETTINGS, *files))
+    files = [
+        f"seed-image={bench.brain / 'seed_wm.nii.gz'}",
+        f"stop-image={bench.brain / 'fa.nii.gz'}",
+        f"mask={bench.whole_image_mask()}",
+    ]
+    result = json.loads(
+        run(
+            bench.voxloom.with_name("voxloom_benchmark"), "kernels", source, f"algorithm={algorithm}", *SETTINGS, *files
+        )
+    )
     return result["points"], result["seconds"]
 
 
@@ -76,7 +103,10 @@ def main() -> None:
     for algorithm in filter(bench.wants, ("prob", "ptt", "csa-boot", "opdt-boot")):
         (points, seconds), (peer_points, peer_seconds) = time_voxloom(bench, algorithm), time_cuslines(bench, algorithm)
         ours, theirs = points / seconds / 1e6, peer_points / peer_seconds / 1e6
-        print(f"| {algorithm} | {points / 1e6:.1f} | {ours:.0f} | {peer_points / 1e6:.1f} | {theirs:.1f} | {ours / theirs:.1f} |", flush=True)
+        print(
+            f"| {algorithm} | {points / 1e6:.1f} | {ours:.0f} | {peer_points / 1e6:.1f} | {theirs:.1f} | {ours / theirs:.1f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,30 @@ namespace {
 
 using Axes = std::array<glm::vec3, Hemisphere::size>;
 
-/// A Fibonacci spiral, relaxed by repulsion between the axes so that it is even across the equator too.
+/// The sum of the pushes on an axis from those near it, as between soft balls a little too large to fit.
+glm::vec3 pushOn(glm::vec3 axis, const Axes& axes, std::span<const int> near) {
+    constexpr float diameter = 0.162F;
+    glm::vec3 push(0);
+    for (const int number : near) {
+        const glm::vec3 away = axis - (glm::dot(axis, axes.at(number)) < 0 ? -axes.at(number) : axes.at(number));
+        push += away * std::max(diameter / glm::length(away) - 1, 0.0F);
+    }
+    return push;
+}
+
+std::vector<int> axesNear(int number, const Axes& axes, float degrees) {
+    const float cosine = std::cos(degrees * pi / 180);
+    std::vector<int> near;
+    for (int other = 0; other < Hemisphere::size; ++other) {
+        if (other != number && std::abs(glm::dot(axes.at(number), axes.at(other))) > cosine) {
+            near.push_back(other);
+        }
+    }
+    return near;
+}
+
+/// A Fibonacci spiral, left to settle into a nearly hexagonal packing like that of DIPY's sphere. The bootstraps turn
+/// from one axis to another, so the packing shows in their turning angles.
 Axes spreadAxes() {
     Axes axes{};
     for (int number = 0; number < Hemisphere::size; ++number) {
@@ -22,17 +45,17 @@ Axes spreadAxes() {
         const double angle = number * std::numbers::pi * (3 - std::sqrt(5.0));
         axes.at(number) = {glm::dvec2(std::cos(angle), std::sin(angle)) * std::sqrt(1 - height * height), height};
     }
-    for (int round = 0; round < 30; ++round) {
-        for (auto& axis : axes) {
-            glm::vec3 push(0);
-            for (const auto& other : axes) {
-                if (const float cosine = glm::dot(axis, other); std::abs(cosine) > 0.95F && &other != &axis) {
-                    const glm::vec3 away = axis - (cosine < 0 ? -other : other);
-                    const float squared = glm::dot(away, away);
-                    push += away / (squared * squared * squared);
-                }
+    Axes velocities{};
+    std::vector<std::vector<int>> near(Hemisphere::size);
+    for (int round = 0; round < 300; ++round) {
+        const Axes before = axes;
+        for (int number = 0; number < Hemisphere::size; ++number) {
+            if (round % 50 == 0) {
+                near[number] = axesNear(number, before, 16);
             }
-            axis = glm::normalize(axis + push * 4e-7F);
+            const glm::vec3 axis = before.at(number);
+            axes.at(number) = glm::normalize(axis + 0.3F * pushOn(axis, before, near[number]) + 0.9F * velocities.at(number));
+            velocities.at(number) = axes.at(number) - axis;
         }
     }
     return axes;
@@ -40,22 +63,17 @@ Axes spreadAxes() {
 
 Hemisphere makeHemisphere() {
     const Axes axes = spreadAxes();
-    // Between the first ring of a hexagonal packing, at 8 degrees, and the second, at 14.
-    const float cosReach = std::cos(11.8F * pi / 180);
     Hemisphere sphere{};
     for (std::uint16_t number = 0; number < Hemisphere::size; ++number) {
         const glm::vec3 axis = axes.at(number);
         sphere.x.at(number) = axis.x;
         sphere.y.at(number) = axis.y;
         sphere.z.at(number) = axis.z;
-        std::size_t found = 0;
-        for (std::uint16_t other = 0; other < Hemisphere::size && found < Hemisphere::mostNeighbours; ++other) {
-            if (other != number && std::abs(glm::dot(axis, axes.at(other))) > cosReach) {
-                sphere.neighbours.at(found++).at(number) = other;
-            }
-        }
-        while (found < Hemisphere::mostNeighbours) {
-            sphere.neighbours.at(found++).at(number) = number;
+        // Between the first ring of the packing, at 8 degrees, and the second, at 14.
+        auto near = axesNear(number, axes, 11.8F);
+        near.resize(Hemisphere::mostNeighbours, number);
+        for (std::size_t rank = 0; rank < near.size(); ++rank) {
+            sphere.neighbours.at(rank).at(number) = static_cast<std::uint16_t>(near[rank]);
         }
     }
     return sphere;
