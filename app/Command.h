@@ -17,7 +17,8 @@ struct Option {
 
 class Command : public Pinned {
 public:
-    Command(std::string commandName, std::string commandSummary) : name(std::move(commandName)), summary(std::move(commandSummary)) {}
+    Command(std::string commandName, std::string commandSummary)
+        : name(std::move(commandName)), summary(std::move(commandSummary)) {}
     virtual void run() = 0;
 
     std::string name;

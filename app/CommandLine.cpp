@@ -28,7 +28,10 @@ void addTable(CLI::App& parser, Parameters& values) {
     for (const auto& row : values.table()) {
         auto* option = row.type == ValueType::Flag
                            ? parser.add_flag_callback("--" + row.name, [&] { values.set(row.name, true); })
-                           : parser.add_option_function<std::string>("--" + row.name, [&](const std::string& text) { values.set(row.name, parseValue(row, text)); })
+                           : parser
+                                 .add_option_function<std::string>(
+                                     "--" + row.name,
+                                     [&](const std::string& text) { values.set(row.name, parseValue(row, text)); })
                                  ->type_name(placeholderOf(row.type));
         option->description(describe(row))->group(row.section.empty() ? "Parameters" : row.section);
         if (!row.exclusiveGroup.empty()) {
@@ -61,7 +64,9 @@ void addCommand(CLI::App& parser, Command& command) {
 
 } // namespace
 
-void say(const std::string& text) { std::cerr << text << '\n'; }
+void say(const std::string& text) {
+    std::cerr << text << '\n';
+}
 
 bool hasDisplay() {
     return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY"}, [](const char* variable) {
@@ -83,7 +88,8 @@ void requireWritable(const Path& file, bool force) {
 }
 
 int runCommandLine(std::span<char*> arguments) {
-    const std::array commands{windowCommand(), trackCommand(), fitCommand(), dissectCommand(), infoCommand(), convertCommand(), doctorCommand()};
+    const std::array commands{windowCommand(), trackCommand(),   fitCommand(),   dissectCommand(),
+                              infoCommand(),   convertCommand(), doctorCommand()};
     CLI::App parser(commands.front()->summary, "voxloom");
     parser.set_version_flag("--version", version);
     parser.require_subcommand(0, 1);
@@ -92,7 +98,8 @@ int runCommandLine(std::span<char*> arguments) {
     addCommand(parser, *commands.front());
     Command* chosen = commands.front().get();
     for (const auto& command : std::span(commands).subspan(1)) {
-        addCommand(*parser.add_subcommand(command->name, command->summary)->callback([&] { chosen = command.get(); }), *command);
+        addCommand(*parser.add_subcommand(command->name, command->summary)->callback([&] { chosen = command.get(); }),
+                   *command);
     }
     try {
         parser.parse(static_cast<int>(arguments.size()), arguments.data());

@@ -12,7 +12,8 @@ public:
     ConvertCommand() : Command("convert", "Write an image as NIfTI, or tractograms as one file in another format.") {
         options = {{"INPUTS", "One image, or any number of tractograms.", &inputs_, true},
                    {"-o,--output", "The file to write. A scan's .bval and .bvec go beside it.", &output_, true},
-                   {"--template", "The image that a TRK or TRX file is to name as its grid. Default: the first input's.", &template_},
+                   {"--template",
+                    "The image that a TRK or TRX file is to name as its grid. Default: the first input's.", &template_},
                    {"--force", "Overwrite files that exist.", &force_}};
     }
 
@@ -35,7 +36,9 @@ private:
         if (!scan.gradients.empty()) {
             const auto stem = (Path(output_).parent_path() / io::stemOf(output_)).string();
             // From scan.nii.gz to scan.nii, the tables that are there already are the right ones.
-            if (std::error_code missing; !std::filesystem::equivalent(io::findGradientFiles(inputs_.front(), {}).bval, stem + ".bval", missing) || io::formatOf(inputs_.front()) != ".nii") {
+            if (std::error_code missing; !std::filesystem::equivalent(io::findGradientFiles(inputs_.front(), {}).bval,
+                                                                      stem + ".bval", missing) ||
+                                         io::formatOf(inputs_.front()) != ".nii") {
                 requireWritable(stem + ".bval", force_);
                 requireWritable(stem + ".bvec", force_);
                 io::writeFslGradients(output_, scan.volume->grid, scan.gradients);
@@ -57,7 +60,8 @@ private:
                 writer = io::openStreamlineWriter(output_, {grid, {{"voxloom_version", version}}});
                 firstLayout = layoutOf(lines);
             } else if (layoutOf(lines) != firstLayout && io::formatOf(output_) != ".tck") {
-                throw InputError(input, "has other per-point or per-line data than " + inputs_.front() + ", so they can be joined only as .tck, which keeps none.");
+                throw InputError(input, "has other per-point or per-line data than " + inputs_.front() +
+                                            ", so they can be joined only as .tck, which keeps none.");
             }
             writer->append(lines);
         }
@@ -68,7 +72,8 @@ private:
         std::string layout;
         for (const auto* attributes : {&lines.perPoint, &lines.perLine}) {
             for (const auto& [key, attribute] : *attributes) {
-                layout += key + ' ' + std::string(nameOf(attribute.type)) + ' ' + std::to_string(attribute.components) + ',';
+                layout +=
+                    key + ' ' + std::string(nameOf(attribute.type)) + ' ' + std::to_string(attribute.components) + ',';
             }
             layout += ';';
         }
@@ -83,6 +88,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Command> convertCommand() { return std::make_unique<ConvertCommand>(); }
+std::unique_ptr<Command> convertCommand() {
+    return std::make_unique<ConvertCommand>();
+}
 
 } // namespace voxloom::app

@@ -11,14 +11,19 @@ namespace {
 
 class DissectCommand : public EngineCommand {
 public:
-    DissectCommand() : EngineCommand("dissect", "Filter a tractogram by regions and length, and measure what is left.") {
-        options.insert(options.begin(), {{"TRACTOGRAM", "The lines: .tck, .trk or .trx.", &input_, true},
-                                         {"-o,--output", "The lines that pass, with their data.", &output_},
-                                         {"--map", "An image to measure along the lines. It can be repeated.", &maps_},
-                                         {"--table", "Write the count, lengths, volume and each map's mean to this CSV file.", &table_},
-                                         {"--profile", "Write each map at 100 places along the bundle to this CSV file.", &profile_},
-                                         {"--density", "Write the number of lines through each voxel to this NIfTI file.", &density_},
-                                         {"--template", "The image whose voxels the density and the volume count. Default: the first map, or the tractogram's own grid.", &template_}});
+    DissectCommand()
+        : EngineCommand("dissect", "Filter a tractogram by regions and length, and measure what is left.") {
+        options.insert(options.begin(),
+                       {{"TRACTOGRAM", "The lines: .tck, .trk or .trx.", &input_, true},
+                        {"-o,--output", "The lines that pass, with their data.", &output_},
+                        {"--map", "An image to measure along the lines. It can be repeated.", &maps_},
+                        {"--table", "Write the count, lengths, volume and each map's mean to this CSV file.", &table_},
+                        {"--profile", "Write each map at 100 places along the bundle to this CSV file.", &profile_},
+                        {"--density", "Write the number of lines through each voxel to this NIfTI file.", &density_},
+                        {"--template",
+                         "The image whose voxels the density and the volume count. Default: the first map, or the "
+                         "tractogram's own grid.",
+                         &template_}});
         addRegionOptions();
         parameters.push_back(&filter_);
     }
@@ -43,7 +48,8 @@ private:
             maps.push_back({taken ? file : io::stemOf(file), stages.image(file, nullptr)});
         }
         const auto all = stages.tractogram(input_, filter_.text("group"));
-        const Grid grid = !template_.empty() ? stages.volume(template_)->grid : (maps.empty() ? all->grid() : maps.front().volume->grid);
+        const Grid grid = !template_.empty() ? stages.volume(template_)->grid
+                                             : (maps.empty() ? all->grid() : maps.front().volume->grid);
         auto lines = all->subset(select(stages, *all));
         lines.reference = lines.reference.value_or(grid);
 
@@ -79,7 +85,8 @@ private:
         if (table_.empty() && profile_.empty()) {
             return;
         }
-        const auto bundleName = filter_.isSet("group") ? filter_.text("group") : io::stemOf(output_.empty() ? input_ : output_);
+        const auto bundleName =
+            filter_.isSet("group") ? filter_.text("group") : io::stemOf(output_.empty() ? input_ : output_);
         const std::array bundles{track::measureBundle(bundleName, lines, grid, maps)};
         if (!table_.empty()) {
             io::writeText(table_, track::statisticsCsv(bundles));
@@ -101,6 +108,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Command> dissectCommand() { return std::make_unique<DissectCommand>(); }
+std::unique_ptr<Command> dissectCommand() {
+    return std::make_unique<DissectCommand>();
+}
 
 } // namespace voxloom::app

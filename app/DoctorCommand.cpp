@@ -34,7 +34,8 @@ void describePath(const std::string& title, const std::function<render::PathChoi
 
 class DoctorCommand : public Command {
 public:
-    DoctorCommand() : Command("doctor", "Report the GPU, the driver, the OpenGL renderer, and the compute path in use and why.") {}
+    DoctorCommand()
+        : Command("doctor", "Report the GPU, the driver, the OpenGL renderer, and the compute path in use and why.") {}
 
     void run() override {
         std::cout << "Voxloom " << version << '\n';
@@ -49,7 +50,8 @@ public:
         });
         // CUDA does not survive a fork, so this process starts it last.
         const auto& status = cuda::status();
-        std::cout << "GPU: " << (status.gpu.empty() ? "none" : status.gpu) << "\nDriver: " << (status.driver.empty() ? "none" : status.driver)
+        std::cout << "GPU: " << (status.gpu.empty() ? "none" : status.gpu)
+                  << "\nDriver: " << (status.driver.empty() ? "none" : status.driver)
                   << "\nCommand-line path: " << (status.usable() ? "CUDA" : "CPU, because " + status.obstacle)
                   << "\nCPU threads: " << std::thread::hardware_concurrency() << '\n';
     }
@@ -57,6 +59,8 @@ public:
 
 } // namespace
 
-std::unique_ptr<Command> doctorCommand() { return std::make_unique<DoctorCommand>(); }
+std::unique_ptr<Command> doctorCommand() {
+    return std::make_unique<DoctorCommand>();
+}
 
 } // namespace voxloom::app

@@ -9,22 +9,33 @@ namespace voxloom::app {
 namespace {
 
 nlohmann::ordered_json jsonOf(const Value& value) {
-    return std::visit([]<class T>(const T& held) -> nlohmann::ordered_json {
-        if constexpr (std::is_same_v<T, std::monostate>) {
-            return nullptr;
-        } else {
-            return held;
-        }
-    }, value);
+    return std::visit(
+        []<class T>(const T& held) -> nlohmann::ordered_json {
+            if constexpr (std::is_same_v<T, std::monostate>) {
+                return nullptr;
+            } else {
+                return held;
+            }
+        },
+        value);
 }
 
 } // namespace
 
 ParameterTable deviceParameters() {
-    static const std::vector<Parameter> table = joined({{"Device", {
-        {.name = "device", .type = ValueType::Choice, .fallback = "auto", .choices = {"auto", "cuda", "cpu"}, .help = "What computes; auto takes CUDA where it works."},
-        {.name = "threads", .type = ValueType::Integer, .automatic = "all cores", .limits = {0, 4096}, .help = "The most CPU threads to use."},
-    }}});
+    static const std::vector<Parameter> table = joined({{"Device",
+                                                         {
+                                                             {.name = "device",
+                                                              .type = ValueType::Choice,
+                                                              .fallback = "auto",
+                                                              .choices = {"auto", "cuda", "cpu"},
+                                                              .help = "What computes; auto takes CUDA where it works."},
+                                                             {.name = "threads",
+                                                              .type = ValueType::Integer,
+                                                              .automatic = "all cores",
+                                                              .limits = {0, 4096},
+                                                              .help = "The most CPU threads to use."},
+                                                         }}});
     return table;
 }
 
@@ -32,7 +43,8 @@ Backend chooseBackend(const Parameters& device) {
     limitThreads(device.integer("threads"));
     const auto wanted = device.text("device");
     if (wanted == "cuda" && !cuda::status().usable()) {
-        throw InputError("--device cuda cannot be used: " + cuda::status().obstacle + ". Pass --device cpu, or see voxloom doctor.");
+        throw InputError("--device cuda cannot be used: " + cuda::status().obstacle +
+                         ". Pass --device cpu, or see voxloom doctor.");
     }
     return wanted != "cpu" && cuda::status().usable() ? cuda::backend() : hostBackend();
 }
@@ -40,12 +52,15 @@ Backend chooseBackend(const Parameters& device) {
 EngineCommand::EngineCommand(std::string commandName, std::string commandSummary)
     : Command(std::move(commandName), std::move(commandSummary)), device_(deviceParameters()) {
     options = {{"--force", "Overwrite files that exist.", &force_},
-               {"--report", "Write the version, device, parameters, count and seconds by stage to this JSON file.", &reportFile_}};
+               {"--report", "Write the version, device, parameters, count and seconds by stage to this JSON file.",
+                &reportFile_}};
     parameters = {&device_};
 }
 
 void EngineCommand::addRegionOptions() {
-    options.push_back({"--include", "Keep only lines that pass through this region: a sphere X,Y,Z,R, a box X0,Y0,Z0,X1,Y1,Z1, a mask FILE, or atlas labels FILE:A,B. It can be repeated.",
+    options.push_back({"--include",
+                       "Keep only lines that pass through this region: a sphere X,Y,Z,R, a box X0,Y0,Z0,X1,Y1,Z1, a "
+                       "mask FILE, or atlas labels FILE:A,B. It can be repeated.",
                        &regionTexts_["include"]});
     options.push_back({"--exclude", "Reject lines that pass through this region.", &regionTexts_["exclude"]});
     options.push_back({"--end", "Keep only lines with an end in this region.", &regionTexts_["end"]});
@@ -92,7 +107,9 @@ void EngineCommand::sayNotes(std::span<const Note> notes, nlohmann::ordered_json
     for (const auto& note : notes) {
         auto text = (note.isWarning ? "Warning: " : "") + note.text;
         if (!note.fixName.empty()) {
-            text += " Pass --" + note.fixName + (std::holds_alternative<bool>(note.fixValue) ? "" : " " + valueText(note.fixValue)) + " to put that right.";
+            text += " Pass --" + note.fixName +
+                    (std::holds_alternative<bool>(note.fixValue) ? "" : " " + valueText(note.fixValue)) +
+                    " to put that right.";
         }
         say(text);
         report["notes"].push_back(text);
@@ -107,7 +124,10 @@ void EngineCommand::run() {
     Cache cache([this](std::string_view stage, double fraction) { progress(stage, fraction); });
     track::Stages stages(chooseBackend(device_), cache);
     const Device& device = *stages.backend().device;
-    nlohmann::ordered_json report{{"version", version}, {"command", name}, {"device", device.isCuda() ? "cuda" : "cpu"}, {"device_name", device.name()}};
+    nlohmann::ordered_json report{{"version", version},
+                                  {"command", name},
+                                  {"device", device.isCuda() ? "cuda" : "cpu"},
+                                  {"device_name", device.name()}};
     compute(stages, report);
     if (reportFile_.empty()) {
         return;
@@ -116,7 +136,8 @@ void EngineCommand::run() {
         for (const auto& [key, text] : values->asText()) {
             const auto& value = values->get(key);
             const bool whole = values->describe(key).type == ValueType::Integer;
-            report["parameters"][key] = whole ? nlohmann::ordered_json(std::llround(values->number(key))) : jsonOf(value);
+            report["parameters"][key] =
+                whole ? nlohmann::ordered_json(std::llround(values->number(key))) : jsonOf(value);
         }
     }
     for (const auto& [role, texts] : regionTexts_) {

@@ -8,20 +8,28 @@ namespace {
 
 ParameterTable modelParameters() {
     static const std::vector<Parameter> table{
-        {.name = "model", .type = ValueType::Choice, .fallback = "tensor", .choices = {"tensor", "csd", "csa", "opdt"},
-         .help = "All write mask; tensor adds fa, md and v1, csd adds fod, peaks and response.txt, and the q-ball models add odf, gfa and peaks."}};
+        {.name = "model",
+         .type = ValueType::Choice,
+         .fallback = "tensor",
+         .choices = {"tensor", "csd", "csa", "opdt"},
+         .help = "All write mask; tensor adds fa, md and v1, csd adds fod, peaks and response.txt, and the q-ball "
+                 "models add odf, gfa and peaks."}};
     return table;
 }
 
 class FitCommand : public EngineCommand {
 public:
     FitCommand() : EngineCommand("fit", "Fit a model to a diffusion scan, and write its maps as .nii.gz.") {
-        options.insert(options.begin(), {{"DWI", "The scan.", &input_, true}, {"-o,--output", "The folder for the maps, which is made if need be.", &folder_, true}});
+        options.insert(options.begin(),
+                       {{"DWI", "The scan.", &input_, true},
+                        {"-o,--output", "The folder for the maps, which is made if need be.", &folder_, true}});
         parameters.insert(parameters.end(), {&model_, &scan_, &peaks_});
     }
 
 private:
-    [[nodiscard]] Path fileOf(const std::string& map) const { return Path(folder_) / (map == "response" ? "response.txt" : map + ".nii.gz"); }
+    [[nodiscard]] Path fileOf(const std::string& map) const {
+        return Path(folder_) / (map == "response" ? "response.txt" : map + ".nii.gz");
+    }
 
     void compute(track::Stages& stages, nlohmann::ordered_json& report) override {
         const track::Source source{input_, scan_};
@@ -30,7 +38,9 @@ private:
         }
         const auto kind = model_.text("model");
         using Names = std::vector<std::string>;
-        const auto names = kind == "tensor" ? Names{"fa", "md", "v1"} : (kind == "csd" ? Names{"fod", "peaks", "response"} : Names{"odf", "gfa", "peaks"});
+        const auto names = kind == "tensor"
+                               ? Names{"fa", "md", "v1"}
+                               : (kind == "csd" ? Names{"fod", "peaks", "response"} : Names{"odf", "gfa", "peaks"});
         if (std::filesystem::exists(folder_)) {
             for (const auto& map : names) {
                 requireOutput(fileOf(map));
@@ -44,7 +54,9 @@ private:
             const auto odfKind = static_cast<track::OdfKind>(model_.choice<int>("model") - 1);
             const auto odfs = stages.odfs(source, odfKind);
             const auto shapes = stages.shapes(source, odfKind, track::peakRuleOf(peaks_));
-            maps["fod"] = maps["odf"] = model->support.map(track::termsOfOrder(odfs->order), [&](std::size_t item, int term) { return odfs->harmonics[item].at(term); });
+            maps["fod"] = maps["odf"] =
+                model->support.map(track::termsOfOrder(odfs->order),
+                                   [&](std::size_t item, int term) { return odfs->harmonics[item].at(term); });
             maps["gfa"] = odfs->gfa;
             maps["peaks"] = model->support.map(9, [&](std::size_t item, int frame) {
                 const auto& peak = shapes->peaks[item].at(frame / 3);
@@ -61,20 +73,23 @@ private:
                 if (map != "response") {
                     io::writeVolume(fileOf(map), *maps.at(map));
                 } else if (response) {
-                    io::writeText(fileOf(map), join(split(numbersText({response->begin(), response->end()}), ","), " ") + "\n");
+                    io::writeText(fileOf(map),
+                                  join(split(numbersText({response->begin(), response->end()}), ","), " ") + "\n");
                 }
             }
             writeMask(*model);
         });
         report["count"] = model->support.size();
-        say("Fitted " + countText(model->support.size()) + " voxels, and wrote " + join(names, ", ") + " to " + folder_ + ".");
+        say("Fitted " + countText(model->support.size()) + " voxels, and wrote " + join(names, ", ") + " to " +
+            folder_ + ".");
     }
 
     /// Several models may be fitted into one folder, and the mask there may be the user's own: it stays unless it is
     /// both made here and asked to be overwritten.
     void writeMask(const track::Model& model) const {
         if (!std::filesystem::exists(fileOf("mask")) || (isForced() && !scan_.isSet("mask"))) {
-            io::writeVolume(fileOf("mask"), *model.support.map(1, [](std::size_t /*item*/, int /*frame*/) { return 1.0F; }));
+            io::writeVolume(fileOf("mask"),
+                            *model.support.map(1, [](std::size_t /*item*/, int /*frame*/) { return 1.0F; }));
         }
     }
 
@@ -87,6 +102,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Command> fitCommand() { return std::make_unique<FitCommand>(); }
+std::unique_ptr<Command> fitCommand() {
+    return std::make_unique<FitCommand>();
+}
 
 } // namespace voxloom::app

@@ -19,7 +19,8 @@ void describeGrid(const Grid& grid, Json& facts) {
     const auto& matrix = grid.voxelToWorld;
     for (int row = 0; row < 4; ++row) {
         // Adding zero turns -0 into 0.
-        facts["affine"].push_back({matrix[0][row] + 0.0, matrix[1][row] + 0.0, matrix[2][row] + 0.0, matrix[3][row] + 0.0});
+        facts["affine"].push_back(
+            {matrix[0][row] + 0.0, matrix[1][row] + 0.0, matrix[2][row] + 0.0, matrix[3][row] + 0.0});
     }
 }
 
@@ -39,7 +40,8 @@ Json describeImage(const Path& file) {
         facts["shape"].push_back(volume.frames);
     }
     const auto statistics = statisticsOf(volume);
-    facts.update({{"dtype", nameOf(volume.type)}, {"min", statistics.min}, {"max", statistics.max}, {"sum", statistics.sum}});
+    facts.update(
+        {{"dtype", nameOf(volume.type)}, {"min", statistics.min}, {"max", statistics.max}, {"sum", statistics.sum}});
     if (scan.kind == track::ScanKind::Diffusion) {
         facts["shells"] = track::findShells(scan.gradients).text();
         for (const auto& [direction, b] : scan.gradients) {
@@ -51,7 +53,10 @@ Json describeImage(const Path& file) {
 
 Json describeLines(const Path& file) {
     const auto lines = io::readStreamlines(file);
-    Json facts{{"kind", "streamlines"}, {"count", lines.count()}, {"points", lines.points.size()}, {"mean_length", meanLengthOf(lines)}};
+    Json facts{{"kind", "streamlines"},
+               {"count", lines.count()},
+               {"points", lines.points.size()},
+               {"mean_length", meanLengthOf(lines)}};
     for (const auto& [key, attributes] : {std::pair{"per_point", &lines.perPoint}, {"per_line", &lines.perLine}}) {
         for (const auto& [name, attribute] : *attributes) {
             facts[key].push_back(name);
@@ -69,12 +74,15 @@ Json describeLines(const Path& file) {
 class InfoCommand : public Command {
 public:
     InfoCommand() : Command("info", "Describe an image or a tractogram.") {
-        options = {{"FILE", "The file to describe.", &file_, true}, {"--json", "Print JSON, with a scan's gradients in world axes.", &json_}};
+        options = {{"FILE", "The file to describe.", &file_, true},
+                   {"--json", "Print JSON, with a scan's gradients in world axes.", &json_}};
     }
 
     void run() override {
         auto facts = io::isStreamlineFile(file_) ? describeLines(file_) : describeImage(file_);
-        const auto text = [](const Json& value, int indent) { return value.dump(indent, ' ', false, Json::error_handler_t::replace); };
+        const auto text = [](const Json& value, int indent) {
+            return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+        };
         if (json_) {
             std::cout << text(facts, 2) << '\n';
             return;
@@ -92,6 +100,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Command> infoCommand() { return std::make_unique<InfoCommand>(); }
+std::unique_ptr<Command> infoCommand() {
+    return std::make_unique<InfoCommand>();
+}
 
 } // namespace voxloom::app

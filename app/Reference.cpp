@@ -8,12 +8,15 @@ namespace {
 
 constexpr const char* optionsHead = "| Option | Meaning |\n| --- | --- |\n";
 
-std::string rowOf(const std::string& name, const std::string& meaning) { return "| " + name + " | " + meaning + " |\n"; }
+std::string rowOf(const std::string& name, const std::string& meaning) {
+    return "| " + name + " | " + meaning + " |\n";
+}
 
 } // namespace
 
 std::string referencePage(std::span<const std::unique_ptr<Command>> commands) {
-    std::string page = "# Reference\n\nThe output of `voxloom --reference`. Exit status is 0 when done, 1 on failure, and 2 for bad usage or input.\n";
+    std::string page = "# Reference\n\nThe output of `voxloom --reference`. Exit status is 0 when done, 1 on failure, "
+                       "and 2 for bad usage or input.\n";
     // A row that several commands share stands under the first.
     std::map<std::string, std::string> firstCommandOf;
     for (const auto& command : commands) {
@@ -43,7 +46,10 @@ std::string referencePage(std::span<const std::unique_ptr<Command>> commands) {
         page += rows.empty() ? "" : "\n" + (optionsHead + rows);
     }
     page += "\n## Settings of the window alone\n";
-    for (const auto& [title, table] : {std::pair{"Scans and images", scanLook()}, {"Lines", linesLook()}, {"Regions", track::regionParameters()}, {"Views", viewLook()}}) {
+    for (const auto& [title, table] : {std::pair{"Scans and images", scanLook()},
+                                       {"Lines", linesLook()},
+                                       {"Regions", track::regionParameters()},
+                                       {"Views", viewLook()}}) {
         page += std::string("\n| ") + title + " | Meaning |\n| --- | --- |\n";
         for (const auto& row : table) {
             page += rowOf(row.label, describe(row));

@@ -12,7 +12,8 @@ namespace {
 class TrackCommand : public EngineCommand {
 public:
     TrackCommand() : EngineCommand("track", "Track streamlines in a diffusion scan or an FOD image.") {
-        options.insert(options.begin(), {{"INPUT", "The scan or the FOD.", &input_, true}, {"-o,--output", "The lines: .tck, .trk, .trx or .vtp.", &output_, true}});
+        options.insert(options.begin(), {{"INPUT", "The scan or the FOD.", &input_, true},
+                                         {"-o,--output", "The lines: .tck, .trk, .trx or .vtp.", &output_, true}});
         addRegionOptions();
         parameters.insert(parameters.end(), {&tracking_, &scan_});
     }
@@ -53,7 +54,9 @@ private:
             auto& batch = batches.at(round % 2);
             timed("track", [&] {
                 store.clear();
-                pacer.run(250, [&](std::uint64_t seeds) { return tracker.advance(std::min<std::uint64_t>(seeds, 1U << 17U), store); });
+                pacer.run(250, [&](std::uint64_t seeds) {
+                    return tracker.advance(std::min<std::uint64_t>(seeds, 1U << 17U), store);
+                });
                 backend.device->finish();
             });
             timed("copy", [&] { store.download(batch); });
@@ -68,8 +71,10 @@ private:
         report["count"] = tally.kept();
         report["points"] = tally.points;
         report["seeds"] = tally.seeds;
-        say("Wrote " + countText(tally.kept()) + " lines from " + countText(tally.seeds) + " seeds to " + output_ + ".");
-        for (const auto& [key, title, reasons] : {std::tuple{"rejected", "Rejected: ", rejectionsOf(tally)}, {"stopped", "Ends: ", stopsOf(tally)}}) {
+        say("Wrote " + countText(tally.kept()) + " lines from " + countText(tally.seeds) + " seeds to " + output_ +
+            ".");
+        for (const auto& [key, title, reasons] :
+             {std::tuple{"rejected", "Rejected: ", rejectionsOf(tally)}, {"stopped", "Ends: ", stopsOf(tally)}}) {
             std::vector<std::string> pieces;
             for (const auto& reason : reasons) {
                 report[key][reason.key] = reason.count;
@@ -96,6 +101,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Command> trackCommand() { return std::make_unique<TrackCommand>(); }
+std::unique_ptr<Command> trackCommand() {
+    return std::make_unique<TrackCommand>();
+}
 
 } // namespace voxloom::app

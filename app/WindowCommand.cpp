@@ -7,7 +7,8 @@ namespace voxloom::app {
 namespace {
 
 ParameterTable demoParameters() {
-    static const std::vector<Parameter> table{{.name = "demo", .type = ValueType::Choice, .choices = {"track"}, .help = "Open a generated data set."}};
+    static const std::vector<Parameter> table{
+        {.name = "demo", .type = ValueType::Choice, .choices = {"track"}, .help = "Open a generated data set."}};
     return table;
 }
 
@@ -29,13 +30,15 @@ public:
         using render::ComputePath;
         // This caps the threads, and refuses a GPU that is asked for and is not there.
         std::ignore = chooseBackend(device_);
-        const auto best = device_.text("device") == "cpu" ? ComputePath::Cpu : (noInterop_ ? ComputePath::Copies : ComputePath::Interop);
+        const auto best = device_.text("device") == "cpu" ? ComputePath::Cpu
+                                                          : (noInterop_ ? ComputePath::Copies : ComputePath::Interop);
         if (!screenshot_.empty()) {
             drawOffScreen(best, files);
         } else if (hasDisplay()) {
             ui::runWindow(best, files);
         } else {
-            throw InputError("There is no display for the window. Use --screenshot, or one of the commands in voxloom --help.");
+            throw InputError(
+                "There is no display for the window. Use --screenshot, or one of the commands in voxloom --help.");
         }
     }
 
@@ -70,6 +73,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Command> windowCommand() { return std::make_unique<WindowCommand>(); }
+std::unique_ptr<Command> windowCommand() {
+    return std::make_unique<WindowCommand>();
+}
 
 } // namespace voxloom::app

@@ -4,6 +4,8 @@
 
 namespace voxloom {
 
-Backend hostBackend() { return {makeHostDevice(), track::makeHostKernels()}; }
+Backend hostBackend() {
+    return {makeHostDevice(), track::makeHostKernels()};
+}
 
 } // namespace voxloom

@@ -8,8 +8,14 @@ const Status& status() {
     return absent;
 }
 
-Backend backend() { throw DeviceError(status().obstacle); }
-std::unique_ptr<Buffer> borrowBuffer(unsigned /*glBuffer*/) { throw DeviceError(status().obstacle); }
-std::unique_ptr<Image> borrowTexture(unsigned /*glTexture*/, const Grid& /*grid*/) { throw DeviceError(status().obstacle); }
+Backend backend() {
+    throw DeviceError(status().obstacle);
+}
+std::unique_ptr<Buffer> borrowBuffer(unsigned /*glBuffer*/) {
+    throw DeviceError(status().obstacle);
+}
+std::unique_ptr<Image> borrowTexture(unsigned /*glTexture*/, const Grid& /*grid*/) {
+    throw DeviceError(status().obstacle);
+}
 
 } // namespace voxloom::cuda

@@ -36,7 +36,9 @@ private:
 class BorrowedBuffer : public Buffer {
 public:
     explicit BorrowedBuffer(unsigned name)
-        : registration_([&](auto* resource) { return cudaGraphicsGLRegisterBuffer(resource, name, cudaGraphicsRegisterFlagsNone); }) {}
+        : registration_([&](auto* resource) {
+              return cudaGraphicsGLRegisterBuffer(resource, name, cudaGraphicsRegisterFlagsNone);
+          }) {}
 
     void acquire() override {
         std::size_t bytes = 0;
@@ -54,7 +56,9 @@ private:
 class BorrowedTexture : public Image {
 public:
     BorrowedTexture(unsigned name, const Grid& grid)
-        : registration_([&](auto* resource) { return cudaGraphicsGLRegisterImage(resource, name, GL_TEXTURE_3D, cudaGraphicsRegisterFlagsReadOnly); }),
+        : registration_([&](auto* resource) {
+              return cudaGraphicsGLRegisterImage(resource, name, GL_TEXTURE_3D, cudaGraphicsRegisterFlagsReadOnly);
+          }),
           view_(imageViewOf(grid)) {}
 
     void acquire() override {
@@ -79,8 +83,12 @@ private:
 
 } // namespace
 
-std::unique_ptr<Buffer> borrowBuffer(unsigned glBuffer) { return std::make_unique<BorrowedBuffer>(glBuffer); }
+std::unique_ptr<Buffer> borrowBuffer(unsigned glBuffer) {
+    return std::make_unique<BorrowedBuffer>(glBuffer);
+}
 
-std::unique_ptr<Image> borrowTexture(unsigned glTexture, const Grid& grid) { return std::make_unique<BorrowedTexture>(glTexture, grid); }
+std::unique_ptr<Image> borrowTexture(unsigned glTexture, const Grid& grid) {
+    return std::make_unique<BorrowedTexture>(glTexture, grid);
+}
 
 } // namespace voxloom::cuda

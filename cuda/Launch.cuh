@@ -19,7 +19,9 @@ struct LaneTeam {
     }
 
     /// The team's number in the grid, and the number of teams there.
-    __device__ static std::size_t number() { return (static_cast<std::size_t>(blockIdx.x) * blockDim.x + threadIdx.x) / Size; }
+    __device__ static std::size_t number() {
+        return (static_cast<std::size_t>(blockIdx.x) * blockDim.x + threadIdx.x) / Size;
+    }
     __device__ static std::size_t total() { return static_cast<std::size_t>(gridDim.x) * blockDim.x / Size; }
 
     __device__ static int rank() { return static_cast<int>(threadIdx.x % Size); }
@@ -59,7 +61,8 @@ inline constexpr int blockThreads = 128;
 /// Runs a kernel whose teams of `lanes` loop over `items`, with no more blocks than the GPU holds at once. Its first
 /// argument is the scratch of each team, in floats.
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(int, Parameters...), int lanes, std::size_t items, std::size_t scratchBytes, const Arguments&... arguments) {
+void launch(void (*kernel)(int, Parameters...), int lanes, std::size_t items, std::size_t scratchBytes,
+            const Arguments&... arguments) {
     if (items == 0) {
         return;
     }
@@ -67,13 +70,16 @@ void launch(void (*kernel)(int, Parameters...), int lanes, std::size_t items, st
     const int scratchFloats = scratchBytes == 0 ? 0 : static_cast<int>(((scratchBytes + 15) / 16 | 1U) * 4);
     const std::size_t sharedBytes = blockThreads / lanes * scratchFloats * sizeof(float);
     if (sharedBytes > 48 * 1024) {
-        check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(sharedBytes)), "reserving shared memory");
+        check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(sharedBytes)),
+              "reserving shared memory");
     }
     int processors = 0;
     int resident = 0;
     check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0), "sizing a launch");
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, blockThreads, sharedBytes), "sizing a launch");
-    const auto blocks = std::min<std::size_t>((items * lanes - 1) / blockThreads + 1, std::max(processors * resident, 1));
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, blockThreads, sharedBytes),
+          "sizing a launch");
+    const auto blocks =
+        std::min<std::size_t>((items * lanes - 1) / blockThreads + 1, std::max(processors * resident, 1));
     kernel<<<static_cast<unsigned>(blocks), blockThreads, sharedBytes, stream()>>>(scratchFloats, arguments...);
     check(cudaGetLastError(), "launching a kernel");
 }

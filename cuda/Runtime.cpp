@@ -9,7 +9,9 @@
 namespace voxloom::cuda {
 namespace {
 
-void synchronise() { check(cudaStreamSynchronize(stream()), "running a kernel"); }
+void synchronise() {
+    check(cudaStreamSynchronize(stream()), "running a kernel");
+}
 
 class DeviceBuffer : public Buffer {
 public:
@@ -38,7 +40,8 @@ private:
 
 class DeviceImage : public Image {
 public:
-    explicit DeviceImage(const Volume& volume) : array_(allocate(volume), cudaFreeArray), texture_(array_.get()), view_(imageViewOf(volume.grid)) {
+    explicit DeviceImage(const Volume& volume)
+        : array_(allocate(volume), cudaFreeArray), texture_(array_.get()), view_(imageViewOf(volume.grid)) {
         auto values = volume.frame();
         cudaMemcpy3DParms copy{};
         copy.extent = extentOf(volume);
@@ -73,7 +76,9 @@ public:
     [[nodiscard]] bool isCuda() const override { return true; }
     [[nodiscard]] std::string name() const override { return status().gpu; }
     [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override { return std::make_unique<DeviceBuffer>(); }
-    [[nodiscard]] std::unique_ptr<Image> makeImage(const Volume& volume) override { return std::make_unique<DeviceImage>(volume); }
+    [[nodiscard]] std::unique_ptr<Image> makeImage(const Volume& volume) override {
+        return std::make_unique<DeviceImage>(volume);
+    }
 
     // A copy from pageable memory has read its source by the time that the call returns.
     void upload(void* device, const void* host, std::size_t bytes) override {
@@ -115,7 +120,8 @@ Status probe() {
 void check(cudaError_t result, const char* doing) {
     if (result != cudaSuccess) {
         disregard(result);
-        throw DeviceError(std::string("The GPU failed while ") + doing + ": " + cudaGetErrorString(result) + ". The same work runs on the CPU with --device cpu.");
+        throw DeviceError(std::string("The GPU failed while ") + doing + ": " + cudaGetErrorString(result) +
+                          ". The same work runs on the CPU with --device cpu.");
     }
 }
 
@@ -135,9 +141,13 @@ TextureObject::TextureObject(cudaArray_t array) {
     check(cudaCreateTextureObject(&handle_, &resource, &sampling, nullptr), "making a texture");
 }
 
-TextureObject::~TextureObject() { disregard(cudaDestroyTextureObject(handle_)); }
+TextureObject::~TextureObject() {
+    disregard(cudaDestroyTextureObject(handle_));
+}
 
-std::shared_ptr<Device> makeDevice() { return std::make_shared<CudaDevice>(); }
+std::shared_ptr<Device> makeDevice() {
+    return std::make_shared<CudaDevice>();
+}
 
 const Status& status() {
     static const Status found = probe();

@@ -7,7 +7,9 @@
 namespace voxloom::cuda {
 
 /// Each thread's work goes to a stream of its own, so that a fit on the worker does not hold up the window.
-inline cudaStream_t stream() { return cudaStreamPerThread; } // NOLINT(performance-no-int-to-ptr)
+inline cudaStream_t stream() {
+    return cudaStreamPerThread;
+} // NOLINT(performance-no-int-to-ptr)
 
 /// Throws DeviceError on failure. `doing` completes "The GPU failed while ...".
 void check(cudaError_t result, const char* doing);

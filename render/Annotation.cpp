@@ -84,7 +84,8 @@ Annotation::Annotation(vtkRenderer& renderer, View view) : title_(addText(render
 void Annotation::update(const Pass& pass) {
     std::string title = std::array{"Sagittal", "Coronal", "Axial", "3D"}.at(pass.axis());
     if (pass.isSlice() && pass.picture.grid) {
-        title += std::string("   ") + std::string_view("xyz").at(pass.axis()) + " = " + numberText(pass.picture.cursor[pass.axis()], 4) + " " + pass.picture.grid->unit;
+        title += std::string("   ") + std::string_view("xyz").at(pass.axis()) + " = " +
+                 numberText(pass.picture.cursor[pass.axis()], 4) + " " + pass.picture.grid->unit;
     } else if (pass.quality.lineStride > 1) {
         title += "   1 line in " + std::to_string(pass.quality.lineStride) + " shown";
     }
@@ -103,7 +104,8 @@ void Annotation::updateSlice(const Pass& pass) {
     const std::array<glm::dvec2, 4> sides{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
     for (std::size_t side = 0; side < sides.size(); ++side) {
         const auto outward = glm::dvec3(sides.at(side), 0) * glm::dmat3(pass.projection.worldToEye);
-        write(*letters_.at(side), pass, letterFor(outward), half + sides.at(side) * (half - fontPixels * pass.quality.pixelRatio));
+        write(*letters_.at(side), pass, letterFor(outward),
+              half + sides.at(side) * (half - fontPixels * pass.quality.pixelRatio));
     }
 }
 
@@ -122,7 +124,8 @@ void Annotation::updateSpace(const Pass& pass) {
 
 void Annotation::updateBar(const Pass& pass) {
     const auto& lines = pass.picture.lines;
-    const auto graded = std::ranges::find_if(lines, [](const LinesDrawing& drawing) { return drawing.colouring >= LineColouring::Length; });
+    const auto graded = std::ranges::find_if(
+        lines, [](const LinesDrawing& drawing) { return drawing.colouring >= LineColouring::Length; });
     bar_->SetVisibility(graded != lines.end() ? 1 : 0);
     if (graded == lines.end()) {
         return;
@@ -132,7 +135,8 @@ void Annotation::updateBar(const Pass& pass) {
         const auto colours = vtkSmartPointer<vtkColorTransferFunction>::New();
         const auto stops = stopsOf(ColourMap::Viridis);
         for (int stop = 0; stop < colourStops; ++stop) {
-            colours->AddRGBPoint(std::lerp(barRange_.low, barRange_.high, stop / (colourStops - 1.0)), stops.at(stop).r, stops.at(stop).g, stops.at(stop).b);
+            colours->AddRGBPoint(std::lerp(barRange_.low, barRange_.high, stop / (colourStops - 1.0)), stops.at(stop).r,
+                                 stops.at(stop).g, stops.at(stop).b);
         }
         bar_->SetLookupTable(colours);
     }

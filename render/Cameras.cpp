@@ -10,7 +10,9 @@ namespace {
 /// Between the views.
 constexpr int gap = 2;
 
-glm::dmat4 matrixOf(vtkMatrix4x4* matrix) { return glm::transpose(glm::make_mat4(matrix->GetData())); }
+glm::dmat4 matrixOf(vtkMatrix4x4* matrix) {
+    return glm::transpose(glm::make_mat4(matrix->GetData()));
+}
 
 void place(vtkCamera& camera, glm::dvec3 target, glm::dvec3 position) {
     camera.SetFocalPoint(glm::value_ptr(target));
@@ -21,7 +23,8 @@ void place(vtkCamera& camera, glm::dvec3 target, glm::dvec3 position) {
 
 glm::dvec3 Projection::toPixel(glm::dvec3 world) const {
     const glm::dvec4 clip = eyeToClip * worldToEye * glm::dvec4(world, 1);
-    return {glm::dvec2(area.corner) + (glm::dvec2(clip.x, -clip.y) / clip.w + 1.0) * glm::dvec2(area.size) / 2.0, clip.z / clip.w};
+    return {glm::dvec2(area.corner) + (glm::dvec2(clip.x, -clip.y) / clip.w + 1.0) * glm::dvec2(area.size) / 2.0,
+            clip.z / clip.w};
 }
 
 glm::dvec3 Projection::toWorld(glm::dvec3 pixel) const {
@@ -43,14 +46,17 @@ Cameras::Cameras() {
     frame(focus_);
 }
 
-void Cameras::toggleMaximised(View view) { maximised_ = maximised_ ? std::nullopt : std::optional(view); }
+void Cameras::toggleMaximised(View view) {
+    maximised_ = maximised_ ? std::nullopt : std::optional(view);
+}
 
 Rectangle Cameras::areaOf(View view) const {
     if (maximised_) {
         return {{0, 0}, view == *maximised_ ? size_ : glm::ivec2(0)};
     }
     // As in 3D Slicer: axial and 3D above, coronal and sagittal below.
-    const glm::ivec2 second(view == View::Space || view == View::Sagittal, view == View::Coronal || view == View::Sagittal);
+    const glm::ivec2 second(view == View::Space || view == View::Sagittal,
+                            view == View::Coronal || view == View::Sagittal);
     const glm::ivec2 first = (size_ - gap) / 2;
     return {second * (first + gap), first + second * (size_ - gap - 2 * first)};
 }
@@ -66,7 +72,8 @@ void Cameras::frame(const Box& focus) {
     zooms_.fill(1);
     const auto sides = focus.high - focus.low;
     const double distance = 1.9 * std::max({sides.x, sides.y, sides.z});
-    const std::array<glm::dvec3, 4> from{{{-1, 0, 0}, {0, 1, 0}, {0, 0, -1}, glm::normalize(glm::dvec3(-0.8, 0.62, 0.5))}};
+    const std::array<glm::dvec3, 4> from{
+        {{-1, 0, 0}, {0, 1, 0}, {0, 0, -1}, glm::normalize(glm::dvec3(-0.8, 0.62, 0.5))}};
     for (const View view : allViews) {
         place(camera(view), focus.centre(), focus.centre() + from.at(numberOf(view)) * distance);
         camera(view).SetViewUp(0, view == View::Axial ? 1 : 0, view == View::Axial ? 0 : 1);

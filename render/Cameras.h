@@ -13,7 +13,9 @@ namespace voxloom::render {
 enum class View : std::uint8_t { Sagittal, Coronal, Axial, Space };
 inline constexpr std::array allViews{View::Sagittal, View::Coronal, View::Axial, View::Space};
 
-[[nodiscard]] constexpr int numberOf(View view) { return static_cast<int>(view); }
+[[nodiscard]] constexpr int numberOf(View view) {
+    return static_cast<int>(view);
+}
 
 /// In pixels, from the top left.
 struct Rectangle {

@@ -11,14 +11,17 @@ inline constexpr int colourStops = 9;
 /// Evenly spaced colours, between which a graded map is linear.
 [[nodiscard]] inline std::array<glm::vec3, colourStops> stopsOf(ColourMap map) {
     // Samples of viridis, by Nathaniel Smith and Stéfan van der Walt (CC0).
-    constexpr std::array<std::uint32_t, colourStops> viridis{0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C, 0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725};
+    constexpr std::array<std::uint32_t, colourStops> viridis{0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C,
+                                                             0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725};
     std::array<glm::vec3, colourStops> stops{};
     for (int stop = 0; stop < colourStops; ++stop) {
         const auto place = static_cast<float>(stop);
         if (map == ColourMap::Viridis) {
             stops.at(stop) = glm::vec3(glm::uvec3(viridis.at(stop)) >> glm::uvec3(16, 8, 0) & 0xFFU) / 255.0F;
         } else {
-            stops.at(stop) = map == ColourMap::Hot ? glm::clamp(glm::vec3(place / 3, place / 3 - 1, place / 2 - 3), 0.0F, 1.0F) : glm::vec3(place / 8);
+            stops.at(stop) = map == ColourMap::Hot
+                                 ? glm::clamp(glm::vec3(place / 3, place / 3 - 1, place / 2 - 3), 0.0F, 1.0F)
+                                 : glm::vec3(place / 8);
         }
     }
     return stops;

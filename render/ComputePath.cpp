@@ -30,15 +30,19 @@ bool interopWorks(Device& device) {
 
 } // namespace
 
-std::string PathChoice::name() const { return std::array{"CUDA interop", "CUDA with copies", "CPU"}.at(static_cast<std::size_t>(path)); }
+std::string PathChoice::name() const {
+    return std::array{"CUDA interop", "CUDA with copies", "CPU"}.at(static_cast<std::size_t>(path));
+}
 
 bool PathChoice::isSoftwareRenderer() const {
-    return std::ranges::any_of(std::array{"llvmpipe", "softpipe", "SwiftShader"}, [&](const char* name) { return glRenderer.find(name) != std::string::npos; });
+    return std::ranges::any_of(std::array{"llvmpipe", "softpipe", "SwiftShader"},
+                               [&](const char* name) { return glRenderer.find(name) != std::string::npos; });
 }
 
 PathChoice choosePath(ComputePath best) {
     if (GLAD_GL_VERSION_4_5 == 0) {
-        throw DeviceError("Voxloom needs OpenGL 4.5, which this display's driver does not offer. LIBGL_ALWAYS_SOFTWARE=1 selects Mesa's software renderer.");
+        throw DeviceError("Voxloom needs OpenGL 4.5, which this display's driver does not offer. "
+                          "LIBGL_ALWAYS_SOFTWARE=1 selects Mesa's software renderer.");
     }
     PathChoice choice{.glRenderer = glText(GL_RENDERER), .glVersion = glText(GL_VERSION)};
     if (best == ComputePath::Cpu || !cuda::status().usable()) {
@@ -52,7 +56,8 @@ PathChoice choosePath(ComputePath best) {
         choice.reason = "CUDA and OpenGL share the " + cuda::status().gpu;
     } else {
         choice.path = ComputePath::Copies;
-        choice.reason = best == ComputePath::Copies ? "it was asked for" : "CUDA cannot share memory with " + choice.glRenderer;
+        choice.reason =
+            best == ComputePath::Copies ? "it was asked for" : "CUDA cannot share memory with " + choice.glRenderer;
     }
     return choice;
 }

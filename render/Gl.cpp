@@ -9,8 +9,9 @@ namespace voxloom::render {
 
 void checkGl(const std::string& doing) {
     if (const GLenum error = glGetError(); error != GL_NO_ERROR) {
-        throw DeviceError(error == GL_OUT_OF_MEMORY ? "There is not enough graphics memory for " + doing + "."
-                                                    : "OpenGL failed with error " + std::to_string(error) + " in " + doing + ".");
+        throw DeviceError(error == GL_OUT_OF_MEMORY
+                              ? "There is not enough graphics memory for " + doing + "."
+                              : "OpenGL failed with error " + std::to_string(error) + " in " + doing + ".");
     }
 }
 
@@ -55,7 +56,9 @@ Program::Program(const std::string& shader, const std::string& defines) : name_(
         head += "#define " + define + "\n";
     }
     const auto body = shaderSource(shader);
-    for (const auto& [stage, macro] : {std::pair<GLenum, std::string>{GL_VERTEX_SHADER, "VERTEX"}, {GL_FRAGMENT_SHADER, "FRAGMENT"}, {GL_COMPUTE_SHADER, "COMPUTE"}}) {
+    for (const auto& [stage, macro] : {std::pair<GLenum, std::string>{GL_VERTEX_SHADER, "VERTEX"},
+                                       {GL_FRAGMENT_SHADER, "FRAGMENT"},
+                                       {GL_COMPUTE_SHADER, "COMPUTE"}}) {
         if (body.find("#ifdef " + macro) != std::string::npos) {
             compile(stage, join({head, "#define " + macro, shaderSource("Common"), "#line 1", body}, "\n"));
         }

@@ -20,7 +20,8 @@ public:
             return;
         }
         // Registering is slow, so there is room to spare for the next moves of a slider.
-        auto larger = std::make_unique<GlBuffer>(std::max(bytes + std::min(bytes, std::size_t{64} << 20U), capacity + capacity / 2));
+        auto larger = std::make_unique<GlBuffer>(
+            std::max(bytes + std::min(bytes, std::size_t{64} << 20U), capacity + capacity / 2));
         if (gl_) {
             glCopyNamedBufferSubData(gl_->name(), larger->name(), 0, 0, static_cast<GLsizeiptr>(capacity));
         }
@@ -61,7 +62,8 @@ private:
 /// Each side is made when it is first used.
 class SharedImage : public Image {
 public:
-    SharedImage(const PathChoice& choice, const VolumePtr& volume) : device_(choice.backend.device), path_(choice.path), volume_(volume) {}
+    SharedImage(const PathChoice& choice, const VolumePtr& volume)
+        : device_(choice.backend.device), path_(choice.path), volume_(volume) {}
 
     const GlTexture& texture() {
         if (!texture_) {
@@ -73,7 +75,8 @@ public:
     void acquire() override {
         if (!engineSide_) {
             const auto volume = volume_.lock();
-            engineSide_ = path_ == ComputePath::Interop ? cuda::borrowTexture(texture().name(), volume->grid) : device_->makeImage(*volume);
+            engineSide_ = path_ == ComputePath::Interop ? cuda::borrowTexture(texture().name(), volume->grid)
+                                                        : device_->makeImage(*volume);
         }
         engineSide_->acquire();
     }
@@ -92,8 +95,10 @@ private:
             }
         }
         auto texture = std::make_unique<GlTexture>(isColour ? GL_RGBA8 : GL_R32F, shape);
-        glTextureSubImage3D(texture->name(), 0, 0, 0, 0, shape.x, shape.y, shape.z, isColour ? GL_RGB : GL_RED, GL_FLOAT, values.data());
-        checkGl("a texture of " + std::to_string(shape.x) + " x " + std::to_string(shape.y) + " x " + std::to_string(shape.z) + " voxels");
+        glTextureSubImage3D(texture->name(), 0, 0, 0, 0, shape.x, shape.y, shape.z, isColour ? GL_RGB : GL_RED,
+                            GL_FLOAT, values.data());
+        checkGl("a texture of " + std::to_string(shape.x) + " x " + std::to_string(shape.y) + " x " +
+                std::to_string(shape.z) + " voxels");
         return texture;
     }
 
@@ -107,12 +112,19 @@ private:
 } // namespace
 
 GlStorage::GlStorage(PathChoice choice)
-    : choice_(std::move(choice)), images_([this](const VolumePtr& volume) { return std::make_shared<SharedImage>(choice_, volume); }) {}
+    : choice_(std::move(choice)),
+      images_([this](const VolumePtr& volume) { return std::make_shared<SharedImage>(choice_, volume); }) {}
 
-std::unique_ptr<Buffer> GlStorage::makeBuffer() { return std::make_unique<SharedBuffer>(choice_); }
+std::unique_ptr<Buffer> GlStorage::makeBuffer() {
+    return std::make_unique<SharedBuffer>(choice_);
+}
 
-GLuint GlStorage::nameOf(const Buffer& buffer) { return dynamic_cast<const SharedBuffer&>(buffer).name(); }
+GLuint GlStorage::nameOf(const Buffer& buffer) {
+    return dynamic_cast<const SharedBuffer&>(buffer).name();
+}
 
-const GlTexture& GlStorage::textureOf(const VolumePtr& volume) { return dynamic_cast<SharedImage&>(*images_.of(volume)).texture(); }
+const GlTexture& GlStorage::textureOf(const VolumePtr& volume) {
+    return dynamic_cast<SharedImage&>(*images_.of(volume)).texture();
+}
 
 } // namespace voxloom::render

@@ -17,10 +17,12 @@ void bindLines(const Pass& pass, const track::LineStore& lines) {
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 2, GlStorage::nameOf(lines.commands()));
 }
 
-Program& useLines(const Pass& pass, const LinesDrawing& drawing, const std::string& defines, glm::dvec3 middle, double halfDepth) {
+Program& useLines(const Pass& pass, const LinesDrawing& drawing, const std::string& defines, glm::dvec3 middle,
+                  double halfDepth) {
     Program& program = pass.use("Lines", defines);
     if (drawing.map) {
-        program.set("map", pass.resources.storage->textureOf(drawing.map)).set("worldToTexture", worldToTexture(drawing.map->grid));
+        program.set("map", pass.resources.storage->textureOf(drawing.map))
+            .set("worldToTexture", worldToTexture(drawing.map->grid));
     }
     return program.set("points", pass.resources.points)
         .set("colouring", static_cast<int>(drawing.colouring))
@@ -39,10 +41,12 @@ void LinePainter::paintInSpace(const Pass& pass, const LinesDrawing& drawing) {
     }
     bindLines(pass, *drawing.lines);
     const Box& focus = pass.picture.focus;
-    useLines(pass, drawing, std::string(drawing.tubes ? "TUBES" : "") + (drawing.opacity < 1 ? " TRANSPARENT" : ""), focus.centre(), glm::distance(focus.low, focus.high) / 2)
+    useLines(pass, drawing, std::string(drawing.tubes ? "TUBES" : "") + (drawing.opacity < 1 ? " TRANSPARENT" : ""),
+             focus.centre(), glm::distance(focus.low, focus.high) / 2)
         .set("width", drawing.width * (drawing.tubes ? 1 : pass.pixelScale()));
     glBindBuffer(GL_DRAW_INDIRECT_BUFFER, GlStorage::nameOf(drawing.lines->commands()));
-    glMultiDrawArraysIndirect(GL_TRIANGLE_STRIP, nullptr, count, count > 1 ? pass.quality.lineStride * static_cast<int>(sizeof(track::DrawCommand)) : 0);
+    glMultiDrawArraysIndirect(GL_TRIANGLE_STRIP, nullptr, count,
+                              count > 1 ? pass.quality.lineStride * static_cast<int>(sizeof(track::DrawCommand)) : 0);
 }
 
 void LinePainter::paintSlab(const Pass& pass, const LinesDrawing& drawing) {

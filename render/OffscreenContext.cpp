@@ -11,7 +11,9 @@ namespace {
 
 /// The toolchain's EGL looks for drivers only under its own prefix unless it is told where the system keeps them.
 void pointAtSystemDrivers() {
-    setenv("__EGL_VENDOR_LIBRARY_DIRS", "/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d:/usr/local/nvidia/share/glvnd/egl_vendor.d", 0); // NOLINT(concurrency-mt-unsafe)
+    setenv("__EGL_VENDOR_LIBRARY_DIRS",
+           "/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d:/usr/local/nvidia/share/glvnd/egl_vendor.d",
+           0); // NOLINT(concurrency-mt-unsafe)
 }
 
 template <class Function>
@@ -24,14 +26,17 @@ std::vector<EGLDeviceEXT> devicesByPreference() {
     const auto queryText = extension<PFNEGLQUERYDEVICESTRINGEXTPROC>("eglQueryDeviceStringEXT");
     std::vector<EGLDeviceEXT> devices(32);
     EGLint count = 0;
-    if (queryDevices == nullptr || queryText == nullptr || queryDevices(static_cast<EGLint>(devices.size()), devices.data(), &count) == EGL_FALSE) {
+    if (queryDevices == nullptr || queryText == nullptr ||
+        queryDevices(static_cast<EGLint>(devices.size()), devices.data(), &count) == EGL_FALSE) {
         return {};
     }
     devices.resize(count);
     std::ranges::stable_sort(devices, {}, [&](EGLDeviceEXT device) {
         const char* text = queryText(device, EGL_EXTENSIONS);
         const std::string extensions = text != nullptr ? text : "";
-        return extensions.find("EGL_NV_device_cuda") != std::string::npos ? 0 : (extensions.find("software") == std::string::npos ? 1 : 2);
+        return extensions.find("EGL_NV_device_cuda") != std::string::npos
+                   ? 0
+                   : (extensions.find("software") == std::string::npos ? 1 : 2);
     });
     return devices;
 }
@@ -46,15 +51,19 @@ OffscreenContext::OffscreenContext() {
         }
     }
     if (!tryDisplay(eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr))) {
-        throw DeviceError("No EGL driver offers OpenGL 4.5. Install NVIDIA's driver, or Mesa (libegl-mesa0 and libgl1-mesa-dri on Debian).");
+        throw DeviceError("No EGL driver offers OpenGL 4.5. Install NVIDIA's driver, or Mesa (libegl-mesa0 and "
+                          "libgl1-mesa-dri on Debian).");
     }
 }
 
 bool OffscreenContext::tryDisplay(void* display) {
-    if (display == EGL_NO_DISPLAY || eglInitialize(display, nullptr, nullptr) == EGL_FALSE || eglBindAPI(EGL_OPENGL_API) == EGL_FALSE) {
+    if (display == EGL_NO_DISPLAY || eglInitialize(display, nullptr, nullptr) == EGL_FALSE ||
+        eglBindAPI(EGL_OPENGL_API) == EGL_FALSE) {
         return false;
     }
-    constexpr std::array attributes{EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 5, EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT, EGL_NONE};
+    constexpr std::array attributes{
+        EGL_CONTEXT_MAJOR_VERSION,           4,       EGL_CONTEXT_MINOR_VERSION, 5, EGL_CONTEXT_OPENGL_PROFILE_MASK,
+        EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT, EGL_NONE};
     auto* context = eglCreateContext(display, nullptr, EGL_NO_CONTEXT, attributes.data());
     if (context == EGL_NO_CONTEXT || eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context) == EGL_FALSE) {
         eglTerminate(display);

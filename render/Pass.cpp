@@ -6,9 +6,11 @@
 
 namespace voxloom::render {
 
-Resources::Resources(GlStorage& sharedStorage) : storage(&sharedStorage), colourMaps(GL_RGBA16F, {colourStops, gradedMaps, 0}) {
+Resources::Resources(GlStorage& sharedStorage)
+    : storage(&sharedStorage), colourMaps(GL_RGBA16F, {colourStops, gradedMaps, 0}) {
     for (int map = 0; map < gradedMaps; ++map) {
-        glTextureSubImage2D(colourMaps.name(), 0, 0, map, colourStops, 1, GL_RGB, GL_FLOAT, stopsOf(static_cast<ColourMap>(map)).data());
+        glTextureSubImage2D(colourMaps.name(), 0, 0, map, colourStops, 1, GL_RGB, GL_FLOAT,
+                            stopsOf(static_cast<ColourMap>(map)).data());
     }
 }
 
@@ -27,7 +29,8 @@ Program& Pass::use(const std::string& shader, const std::string& defines) const 
 
 glm::mat4 worldToTexture(const Grid& grid, glm::dvec3 shift) {
     const glm::dmat4 identity(1);
-    return glm::scale(identity, 1.0 / glm::dvec3(grid.shape)) * glm::translate(identity, glm::dvec3(0.5)) * grid.worldToVoxel() * glm::translate(identity, -shift);
+    return glm::scale(identity, 1.0 / glm::dvec3(grid.shape)) * glm::translate(identity, glm::dvec3(0.5)) *
+           grid.worldToVoxel() * glm::translate(identity, -shift);
 }
 
 } // namespace voxloom::render

@@ -53,6 +53,8 @@ struct Pass {
 
 /// To the coordinates in which a grid's texture runs from 0 to 1.
 [[nodiscard]] glm::mat4 worldToTexture(const Grid& grid, glm::dvec3 shift = glm::dvec3(0));
-[[nodiscard]] inline glm::vec2 vectorOf(Range range) { return {range.low, range.high}; }
+[[nodiscard]] inline glm::vec2 vectorOf(Range range) {
+    return {range.low, range.high};
+}
 
 } // namespace voxloom::render

@@ -5,7 +5,9 @@
 namespace voxloom::render {
 namespace {
 
-bool isWithin(glm::dvec3 point, const Box& box) { return glm::all(glm::lessThanEqual(box.low, point)) && glm::all(glm::lessThanEqual(point, box.high)); }
+bool isWithin(glm::dvec3 point, const Box& box) {
+    return glm::all(glm::lessThanEqual(box.low, point)) && glm::all(glm::lessThanEqual(point, box.high));
+}
 
 bool crosses(const Ray& ray, const Box& box) {
     const glm::dvec3 first = (box.low - ray.origin) / ray.direction;
@@ -24,7 +26,9 @@ std::optional<glm::dvec3> pickPlane(const Picture& picture, const Cameras& camer
         const double distance = (picture.cursor[axis] - ray.origin[axis]) / ray.direction[axis];
         auto point = ray.origin + distance * ray.direction;
         point[axis] = picture.cursor[axis];
-        const bool shown = view == View::Space ? picture.planesInSpace[axis] && distance > 0 && isWithin(point, picture.focus) : axis == numberOf(view);
+        const bool shown = view == View::Space
+                               ? picture.planesInSpace[axis] && distance > 0 && isWithin(point, picture.focus)
+                               : axis == numberOf(view);
         if (shown && (!nearest || distance < glm::distance(ray.origin, *nearest))) {
             nearest = point;
         }
@@ -39,12 +43,14 @@ std::optional<ShapeDrawing> pickShape(const Picture& picture, const Cameras& cam
     std::optional<ShapeDrawing> smallest;
     for (const auto& shape : picture.shapes) {
         const glm::dvec3 centre = shape.centre;
-        const double margin = glm::distance(centre, projection.toWorld(projection.toPixel(centre) + glm::dvec3(marginPixels, 0, 0)));
+        const double margin =
+            glm::distance(centre, projection.toWorld(projection.toPixel(centre) + glm::dvec3(marginPixels, 0, 0)));
         const glm::dvec3 reach = glm::dvec3(shape.halfSize) + margin;
         const Box box{centre - reach, centre + reach};
         const auto closest = ray.origin + glm::dot(centre - ray.origin, ray.direction) * ray.direction;
         const auto point = view == View::Space ? closest : pickPlane(picture, cameras, view, pixel).value_or(closest);
-        const bool hit = shape.isBox ? (view == View::Space ? crosses(ray, box) : isWithin(point, box)) : glm::distance(point, centre) <= reach.x;
+        const bool hit = shape.isBox ? (view == View::Space ? crosses(ray, box) : isWithin(point, box))
+                                     : glm::distance(point, centre) <= reach.x;
         if (hit && (!smallest || glm::length(shape.halfSize) < glm::length(smallest->halfSize))) {
             smallest = shape;
         }

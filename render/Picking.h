@@ -7,9 +7,11 @@ namespace voxloom::render {
 
 /// The point under a pixel: on a slice view's plane, or on the nearest of the planes that the 3D view shows, within
 /// the first layer's content.
-[[nodiscard]] std::optional<glm::dvec3> pickPlane(const Picture& picture, const Cameras& cameras, View view, glm::dvec2 pixel);
+[[nodiscard]] std::optional<glm::dvec3> pickPlane(const Picture& picture, const Cameras& cameras, View view,
+                                                  glm::dvec2 pixel);
 
 /// The smallest shape under a pixel, or within a few pixels of it.
-[[nodiscard]] std::optional<ShapeDrawing> pickShape(const Picture& picture, const Cameras& cameras, View view, glm::dvec2 pixel);
+[[nodiscard]] std::optional<ShapeDrawing> pickShape(const Picture& picture, const Cameras& cameras, View view,
+                                                    glm::dvec2 pixel);
 
 } // namespace voxloom::render

@@ -17,7 +17,8 @@ void writePng(const Path& path, const Screenshot& screenshot) {
     image->AllocateScalars(VTK_UNSIGNED_CHAR, 3);
     const auto rowBytes = static_cast<std::size_t>(3) * screenshot.size.x;
     for (int row = 0; row < screenshot.size.y; ++row) {
-        std::memcpy(image->GetScalarPointer(0, screenshot.size.y - 1 - row, 0), &screenshot.pixels[row * rowBytes], rowBytes);
+        std::memcpy(image->GetScalarPointer(0, screenshot.size.y - 1 - row, 0), &screenshot.pixels[row * rowBytes],
+                    rowBytes);
     }
     const vtkNew<vtkPNGWriter> writer;
     writer->SetInputData(image);

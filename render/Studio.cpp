@@ -40,7 +40,8 @@ std::uint64_t pointBudget(bool software, Studio::Detail detail) {
 
 struct Studio::Parts {
     Parts(GlLoader loader, ComputePath best, std::function<void()> wake)
-        : window(makeWindow(loader)), path(choosePath(best)), storage(path), resources(storage), workspace(path.backend, storage, std::move(wake)) {
+        : window(makeWindow(loader)), path(choosePath(best)), storage(path), resources(storage),
+          workspace(path.backend, storage, std::move(wake)) {
         // The first renderer only fills the gaps between the others.
         const vtkNew<vtkRenderer> gaps;
         gaps->SetBackground(0.16, 0.17, 0.2);
@@ -68,21 +69,34 @@ struct Studio::Parts {
     float pixelRatio = 1;
 };
 
-Studio::Studio(GlLoader loader, ComputePath best, std::function<void()> wake) : parts_(std::make_unique<Parts>(loader, best, std::move(wake))) {}
+Studio::Studio(GlLoader loader, ComputePath best, std::function<void()> wake)
+    : parts_(std::make_unique<Parts>(loader, best, std::move(wake))) {}
 
-Studio::~Studio() { parts_->window->Finalize(); }
+Studio::~Studio() {
+    parts_->window->Finalize();
+}
 
-const PathChoice& Studio::path() const { return parts_->path; }
-Workspace& Studio::workspace() { return parts_->workspace; }
-Cameras& Studio::cameras() { return parts_->cameras; }
-const Picture& Studio::picture() const { return parts_->picture; }
+const PathChoice& Studio::path() const {
+    return parts_->path;
+}
+Workspace& Studio::workspace() {
+    return parts_->workspace;
+}
+Cameras& Studio::cameras() {
+    return parts_->cameras;
+}
+const Picture& Studio::picture() const {
+    return parts_->picture;
+}
 
 void Studio::resize(glm::ivec2 size, double pixelRatio) {
     parts_->cameras.resize(size);
     parts_->pixelRatio = static_cast<float>(pixelRatio);
 }
 
-void Studio::resetCameras() { parts_->framed = {}; }
+void Studio::resetCameras() {
+    parts_->framed = {};
+}
 
 bool Studio::draw(Detail detail) {
     Parts& parts = *parts_;
@@ -99,7 +113,9 @@ bool Studio::draw(Detail detail) {
         points += drawing.lines->selected().points;
     }
     const bool software = parts.path.isSoftwareRenderer();
-    const auto strideFor = [&](Detail level) { return level == Detail::Full ? 1 : static_cast<int>(points / pointBudget(software, level)) + 1; };
+    const auto strideFor = [&](Detail level) {
+        return level == Detail::Full ? 1 : static_cast<int>(points / pointBudget(software, level)) + 1;
+    };
     const bool antialiased = detail == Detail::Full || (!software && parts.pixelRatio < 2);
     const Quality quality{antialiased ? 2 : 1, strideFor(detail), parts.pixelRatio};
 
@@ -107,7 +123,8 @@ bool Studio::draw(Detail detail) {
     parts.window->SetSize(parts.cameras.size().x, parts.cameras.size().y);
     std::deque<Pass> passes;
     for (const View view : allViews) {
-        const Pass& pass = passes.emplace_back(parts.picture, view, parts.cameras.projection(view), quality, parts.resources);
+        const Pass& pass =
+            passes.emplace_back(parts.picture, view, parts.cameras.projection(view), quality, parts.resources);
         const glm::dvec2 low = glm::dvec2(pass.projection.area.corner) / size;
         const glm::dvec2 high = low + glm::dvec2(pass.projection.area.size) / size;
         auto& renderer = parts.renderers.at(numberOf(view));
@@ -127,14 +144,16 @@ void Studio::copyTo(unsigned framebuffer) {
     const glm::ivec2 size = parts_->cameras.size();
     const vtkOpenGLState::ScopedglEnableDisable scissor(parts_->window->GetState(), GL_SCISSOR_TEST);
     parts_->window->GetState()->vtkglDisable(GL_SCISSOR_TEST);
-    glBlitNamedFramebuffer(parts_->window->GetDisplayFramebuffer()->GetFBOIndex(), framebuffer, 0, 0, size.x, size.y, 0, 0, size.x, size.y, GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    glBlitNamedFramebuffer(parts_->window->GetDisplayFramebuffer()->GetFBOIndex(), framebuffer, 0, 0, size.x, size.y, 0,
+                           0, size.x, size.y, GL_COLOR_BUFFER_BIT, GL_NEAREST);
 }
 
 Screenshot Studio::screenshot() {
     parts_->workspace.settle();
     draw(Detail::Full);
     const glm::ivec2 size = parts_->cameras.size();
-    const std::unique_ptr<unsigned char[]> bottomUp(parts_->window->GetPixelData(0, 0, size.x - 1, size.y - 1, 1, 0)); // NOLINT(*-avoid-c-arrays)
+    const std::unique_ptr<unsigned char[]> bottomUp(
+        parts_->window->GetPixelData(0, 0, size.x - 1, size.y - 1, 1, 0)); // NOLINT(*-avoid-c-arrays)
     Screenshot result{.size = size};
     const auto rowBytes = static_cast<std::size_t>(3) * size.x;
     for (int row = size.y - 1; row >= 0; --row) {
@@ -143,6 +162,8 @@ Screenshot Studio::screenshot() {
     return result;
 }
 
-void Studio::finish() { glFinish(); }
+void Studio::finish() {
+    glFinish();
+}
 
 } // namespace voxloom::render

@@ -9,20 +9,26 @@
 namespace voxloom::render {
 namespace {
 
-bool isTransparent(const LinesDrawing& drawing) { return drawing.opacity < 1; }
+bool isTransparent(const LinesDrawing& drawing) {
+    return drawing.opacity < 1;
+}
 
-void blendOver(vtkOpenGLState& state) { state.vtkglBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE); }
+void blendOver(vtkOpenGLState& state) {
+    state.vtkglBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
+}
 
 } // namespace
 
 struct ViewProp::Target {
     Target(glm::ivec2 viewSize, glm::ivec2 ownSize)
-        : size(viewSize), sampledSize(ownSize), colour(GL_RGBA8, {ownSize, 0}), depth(GL_DEPTH_COMPONENT32F, {ownSize, 0}), drawn({&colour}, &depth),
-          finishedColour(GL_RGBA8, {viewSize, 0}), finished({&finishedColour}, nullptr) {}
+        : size(viewSize), sampledSize(ownSize), colour(GL_RGBA8, {ownSize, 0}),
+          depth(GL_DEPTH_COMPONENT32F, {ownSize, 0}), drawn({&colour}, &depth), finishedColour(GL_RGBA8, {viewSize, 0}),
+          finished({&finishedColour}, nullptr) {}
 
     struct Transparency {
         Transparency(glm::ivec2 ownSize, const GlTexture& opaqueDepth)
-            : weightedColour(GL_RGBA32F, {ownSize, 0}), coverage(GL_R32F, {ownSize, 0}), sums({&weightedColour, &coverage}, &opaqueDepth) {}
+            : weightedColour(GL_RGBA32F, {ownSize, 0}), coverage(GL_R32F, {ownSize, 0}),
+              sums({&weightedColour, &coverage}, &opaqueDepth) {}
         GlTexture weightedColour;
         GlTexture coverage;
         GlFramebuffer sums;
@@ -84,7 +90,8 @@ int ViewProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         glGetIntegerv(GL_DRAW_FRAMEBUFFER_BINDING, &destination);
         const auto& [corner, size] = pass_->projection.area;
         const int bottom = window->GetSize()[1] - corner.y - size.y;
-        glBlitNamedFramebuffer(target_->result->name(), destination, 0, 0, size.x, size.y, corner.x, bottom, corner.x + size.x, bottom + size.y, GL_COLOR_BUFFER_BIT, GL_NEAREST);
+        glBlitNamedFramebuffer(target_->result->name(), destination, 0, 0, size.x, size.y, corner.x, bottom,
+                               corner.x + size.x, bottom + size.y, GL_COLOR_BUFFER_BIT, GL_NEAREST);
     }
     return 1;
 }
@@ -121,11 +128,13 @@ void ViewProp::paint(vtkOpenGLState& state) {
         state.vtkglBindFramebuffer(GL_FRAMEBUFFER, target_->finished.name());
         state.vtkglViewport(0, 0, size.x, size.y);
         state.vtkglDisable(GL_BLEND);
-        Program& program = pass.use("Resolve", std::string(occlusion ? "OCCLUSION" : "") + (transparent ? " TRANSPARENT" : ""));
+        Program& program =
+            pass.use("Resolve", std::string(occlusion ? "OCCLUSION" : "") + (transparent ? " TRANSPARENT" : ""));
         program.set("colours", target_->colour).set("depths", target_->depth).set("scale", pass.quality.supersampling);
         program.set("reach", static_cast<float>(glm::distance(pass.picture.focus.low, pass.picture.focus.high) / 40));
         if (transparent) {
-            program.set("weightedColours", target_->transparency->weightedColour).set("coverages", target_->transparency->coverage);
+            program.set("weightedColours", target_->transparency->weightedColour)
+                .set("coverages", target_->transparency->coverage);
         }
         glDrawArrays(GL_TRIANGLES, 0, 6);
     }
@@ -156,15 +165,19 @@ void ViewProp::paintSlice(vtkOpenGLState& state) {
 void ViewProp::paintCrosshair() {
     const Pass& pass = *pass_;
     const glm::ivec2 size = pass.targetSize();
-    const glm::dvec2 inView = glm::dvec2(pass.projection.toPixel(pass.picture.cursor)) - glm::dvec2(pass.projection.area.corner);
-    const glm::ivec2 centre = glm::ivec2(glm::clamp(glm::dvec2(inView.x, pass.projection.area.size.y - inView.y), -1e5, 1e5)) * pass.quality.supersampling;
+    const glm::dvec2 inView =
+        glm::dvec2(pass.projection.toPixel(pass.picture.cursor)) - glm::dvec2(pass.projection.area.corner);
+    const glm::ivec2 centre =
+        glm::ivec2(glm::clamp(glm::dvec2(inView.x, pass.projection.area.size.y - inView.y), -1e5, 1e5)) *
+        pass.quality.supersampling;
     const int width = std::max(static_cast<int>(pass.pixelScale()), 1);
     const int opening = 18 * width;
     const glm::vec4 colour(0.45, 0.5, 0.58, 1);
     const auto fill = [&](glm::ivec2 low, glm::ivec2 high) {
         low = glm::max(low, 0);
         if (const auto sides = glm::min(high, size) - low; sides.x > 0 && sides.y > 0) {
-            glClearTexSubImage(target_->colour.name(), 0, low.x, low.y, 0, sides.x, sides.y, 1, GL_RGBA, GL_FLOAT, &colour);
+            glClearTexSubImage(target_->colour.name(), 0, low.x, low.y, 0, sides.x, sides.y, 1, GL_RGBA, GL_FLOAT,
+                               &colour);
         }
     };
     fill({0, centre.y}, {centre.x - opening, centre.y + width});

@@ -26,7 +26,8 @@ constexpr const char* mouseHelp = R"(<table cellspacing='6'>
 class Actions : public QObject {
 public:
     Actions(QMainWindow& window, Viewport& viewport, Exports& exports)
-        : QObject(&window), window_(&window), viewport_(&viewport), exports_(&exports), bar_(window.addToolBar("Tools")) {
+        : QObject(&window), window_(&window), viewport_(&viewport), exports_(&exports),
+          bar_(window.addToolBar("Tools")) {
         bar_->setMovable(false);
         bar_->toggleViewAction()->setVisible(false);
     }
@@ -34,17 +35,21 @@ public:
     void addFileMenu() {
         QMenu& menu = *window_->menuBar()->addMenu("&File");
         bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this] {
-            const QString filters = "Scans, images and tractograms (*.nii *.nii.gz *.mif *.mif.gz *.mih *.nrrd *.nhdr *.tck *.trk *.trx *.bval *.bvec *.b);;All files (*)";
+            const QString filters = "Scans, images and tractograms (*.nii *.nii.gz *.mif *.mif.gz *.mih *.nrrd *.nhdr "
+                                    "*.tck *.trk *.trx *.bval *.bvec *.b);;All files (*)";
             askForFiles(window_, "Open", filters, [this](const auto& files) { workspace().open(files); });
         }));
         add(menu, "Open the tracking demo", {}, always, [this] { workspace().open({track::phantomPath}); });
         menu.addSeparator();
         bar_->addAction(add(menu, "Save tracts…", QKeySequence::Save, hasLines, [this] {
-            askToSaveLines("Save tracts", "MRtrix (*.tck);;TRX (*.trx);;TrackVis (*.trk);;VTK (*.vtp)", &Exports::saveLines);
+            askToSaveLines("Save tracts", "MRtrix (*.tck);;TRX (*.trx);;TrackVis (*.trk);;VTK (*.vtp)",
+                           &Exports::saveLines);
         }));
-        add(menu, "Save track density…", {}, hasLines, [this] { askToSaveLines("Save track density", "NIfTI (*.nii.gz)", &Exports::saveDensity); });
+        add(menu, "Save track density…", {}, hasLines,
+            [this] { askToSaveLines("Save track density", "NIfTI (*.nii.gz)", &Exports::saveDensity); });
         bar_->addAction(add(menu, "Screenshot…", QKeySequence("Ctrl+P"), hasLayers, [this] {
-            askWhereToSave(window_, "Save a screenshot", "voxloom", "PNG (*.png)", [this](const Path& file) { exports_->saveScreenshot(file); });
+            askWhereToSave(window_, "Save a screenshot", "voxloom", "PNG (*.png)",
+                           [this](const Path& file) { exports_->saveScreenshot(file); });
         }));
         menu.addSeparator();
         add(menu, "Quit", QKeySequence("Ctrl+Q"), always, [this] { window_->close(); });
@@ -53,32 +58,41 @@ public:
     void addLayerMenu() {
         QMenu& menu = *window_->menuBar()->addMenu("&Layer");
         bar_->addSeparator();
-        addEdit(menu, "Keep", "Copy the current lines into a bundle of their own (K)", Qt::Key_K, hasLines, [](Scene& scene) { scene.keep(scene.currentLines()->id); });
-        addEdit(menu, "Whole brain", "Seed everywhere in the mask (W)", Qt::Key_W, [](const Scene& scene) { return scene.liveTracts() != nullptr; }, [](Scene& scene) {
-            scene.selected = scene.liveTracts()->id;
-            for (const auto* seeding : {"seed-sphere", "seed-image", "seed-interface", "seed-points"}) {
-                scene.at(scene.selected).recipe.set(seeding, {});
-            }
-        });
+        addEdit(menu, "Keep", "Copy the current lines into a bundle of their own (K)", Qt::Key_K, hasLines,
+                [](Scene& scene) { scene.keep(scene.currentLines()->id); });
+        addEdit(
+            menu, "Whole brain", "Seed everywhere in the mask (W)", Qt::Key_W,
+            [](const Scene& scene) { return scene.liveTracts() != nullptr; },
+            [](Scene& scene) {
+                scene.selected = scene.liveTracts()->id;
+                for (const auto* seeding : {"seed-sphere", "seed-image", "seed-interface", "seed-points"}) {
+                    scene.at(scene.selected).recipe.set(seeding, {});
+                }
+            });
         bar_->addSeparator();
         menu.addSeparator();
         for (const std::string shape : {"sphere", "box"}) {
-            addEdit(menu, qt("Add " + shape), qt("Filter the current lines by a " + shape + " at the crosshair"), {}, hasLines,
+            addEdit(menu, qt("Add " + shape), qt("Filter the current lines by a " + shape + " at the crosshair"), {},
+                    hasLines,
                     [this, shape](Scene& scene) { scene.addRegion(scene.currentLines()->id, shape, regionSize()); });
         }
         bar_->addAction(add(menu, "Add mask or atlas…", {}, hasLines, [this] {
             askForFile(window_, "Filter by a mask or an atlas", imageFilter, [this](const Path& file) {
                 workspace().edit([&](Scene& scene) {
                     if (hasLines(scene)) {
-                        scene.at(scene.addRegion(scene.currentLines()->id, "image", regionSize())).recipe.set("image", file.string());
+                        scene.at(scene.addRegion(scene.currentLines()->id, "image", regionSize()))
+                            .recipe.set("image", file.string());
                     }
                 });
             });
         }));
         menu.addSeparator();
         // Without its live layer a scan could not be tracked again; hiding it does what removing would.
-        const auto removable = [](const Scene& scene) { return scene.find(scene.selected) != nullptr && !scene.at(scene.selected).live; };
-        addEdit(menu, "Remove", "Remove the selected layer (Delete)", QKeySequence::Delete, removable, [](Scene& scene) { scene.remove(scene.selected); });
+        const auto removable = [](const Scene& scene) {
+            return scene.find(scene.selected) != nullptr && !scene.at(scene.selected).live;
+        };
+        addEdit(menu, "Remove", "Remove the selected layer (Delete)", QKeySequence::Delete, removable,
+                [](Scene& scene) { scene.remove(scene.selected); });
     }
 
     void addViewMenu(QWidget& statistics) {
@@ -88,7 +102,8 @@ public:
             viewport_->studio()->resetCameras();
             viewport_->update();
         }));
-        auto* toggle = add(menu, "Statistics", Qt::Key_T, always, [&statistics] { statistics.setVisible(statistics.isHidden()); });
+        auto* toggle =
+            add(menu, "Statistics", Qt::Key_T, always, [&statistics] { statistics.setVisible(statistics.isHidden()); });
         toggle->setCheckable(true);
         bar_->addAction(toggle);
     }
@@ -121,7 +136,8 @@ private:
         return size > 4 ? 2 * std::round(size / 2) : size;
     }
 
-    QAction* add(QMenu& menu, const QString& text, const QKeySequence& keys, const Condition& possible, const std::function<void()>& act) {
+    QAction* add(QMenu& menu, const QString& text, const QKeySequence& keys, const Condition& possible,
+                 const std::function<void()>& act) {
         auto* action = menu.addAction(text, keys, this, [this, possible, act] {
             if (possible(workspace().scene())) {
                 act();
@@ -130,11 +146,13 @@ private:
         action->setObjectName(text);
         action->setIconText(text);
         action->setEnabled(possible(workspace().scene()));
-        connect(viewport_, &Viewport::changed, action, [this, action, possible] { action->setEnabled(possible(workspace().scene())); });
+        connect(viewport_, &Viewport::changed, action,
+                [this, action, possible] { action->setEnabled(possible(workspace().scene())); });
         return action;
     }
 
-    void addEdit(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys, const Condition& possible, const std::function<void(Scene&)>& change) {
+    void addEdit(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
+                 const Condition& possible, const std::function<void(Scene&)>& change) {
         auto* action = add(menu, text, keys, possible, [this, change] { workspace().edit(change); });
         action->setToolTip(tip);
         bar_->addAction(action);
@@ -142,7 +160,8 @@ private:
 
     void askToSaveLines(const QString& title, const QString& filters, void (Exports::*save)(LayerId, const Path&)) {
         const Layer& layer = *workspace().scene().currentLines();
-        askWhereToSave(window_, title, qt(layer.name), filters, [this, save, id = layer.id](const Path& file) { (exports_->*save)(id, file); });
+        askWhereToSave(window_, title, qt(layer.name), filters,
+                       [this, save, id = layer.id](const Path& file) { (exports_->*save)(id, file); });
     }
 
     QMainWindow* window_;

@@ -6,7 +6,8 @@
 
 namespace voxloom::ui {
 
-Banner::Banner(QWidget* parent) : QFrame(parent), label_(new QLabel(this)), fix_(new QPushButton("Fix", this)), dismiss_(new QPushButton(this)) {
+Banner::Banner(QWidget* parent)
+    : QFrame(parent), label_(new QLabel(this)), fix_(new QPushButton("Fix", this)), dismiss_(new QPushButton(this)) {
     setObjectName("banner");
     fix_->setObjectName("fix");
     dismiss_->setObjectName("dismiss");

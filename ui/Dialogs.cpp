@@ -22,17 +22,25 @@ QFileDialog* makeDialog(QWidget* parent, const QString& title, const QString& fi
 
 } // namespace
 
-void askForFiles(QWidget* parent, const QString& title, const QString& filters, const std::function<void(const std::vector<Path>&)>& chosen) {
+void askForFiles(QWidget* parent, const QString& title, const QString& filters,
+                 const std::function<void(const std::vector<Path>&)>& chosen) {
     makeDialog(parent, title, filters, QFileDialog::ExistingFiles, chosen)->open();
 }
 
-void askForFile(QWidget* parent, const QString& title, const QString& filters, const std::function<void(const Path&)>& chosen) {
-    makeDialog(parent, title, filters, QFileDialog::ExistingFile, [chosen](const auto& files) { chosen(files.front()); })->open();
+void askForFile(QWidget* parent, const QString& title, const QString& filters,
+                const std::function<void(const Path&)>& chosen) {
+    makeDialog(parent, title, filters, QFileDialog::ExistingFile, [chosen](const auto& files) {
+        chosen(files.front());
+    })->open();
 }
 
-void askWhereToSave(QWidget* parent, const QString& title, const QString& name, const QString& filters, const std::function<void(const Path&)>& chosen) {
-    auto* dialog = makeDialog(parent, title, filters, QFileDialog::AnyFile, [chosen](const auto& files) { chosen(files.front()); });
-    const auto takeSuffix = [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.section("*.", 1, 1).section(')', 0, 0).trimmed()); };
+void askWhereToSave(QWidget* parent, const QString& title, const QString& name, const QString& filters,
+                    const std::function<void(const Path&)>& chosen) {
+    auto* dialog = makeDialog(parent, title, filters, QFileDialog::AnyFile,
+                              [chosen](const auto& files) { chosen(files.front()); });
+    const auto takeSuffix = [dialog](const QString& filter) {
+        dialog->setDefaultSuffix(filter.section("*.", 1, 1).section(')', 0, 0).trimmed());
+    };
     takeSuffix(filters);
     QObject::connect(dialog, &QFileDialog::filterSelected, dialog, takeSuffix);
     dialog->setAcceptMode(QFileDialog::AcceptSave);

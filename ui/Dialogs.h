@@ -15,9 +15,12 @@ namespace voxloom::ui {
 
 inline constexpr const char* imageFilter = "Images (*.nii *.nii.gz *.mif *.mif.gz *.mih *.nrrd *.nhdr);;All files (*)";
 
-void askForFiles(QWidget* parent, const QString& title, const QString& filters, const std::function<void(const std::vector<Path>&)>& chosen);
-void askForFile(QWidget* parent, const QString& title, const QString& filters, const std::function<void(const Path&)>& chosen);
+void askForFiles(QWidget* parent, const QString& title, const QString& filters,
+                 const std::function<void(const std::vector<Path>&)>& chosen);
+void askForFile(QWidget* parent, const QString& title, const QString& filters,
+                const std::function<void(const Path&)>& chosen);
 /// A name with no extension gets that of the chosen filter.
-void askWhereToSave(QWidget* parent, const QString& title, const QString& name, const QString& filters, const std::function<void(const Path&)>& chosen);
+void askWhereToSave(QWidget* parent, const QString& title, const QString& name, const QString& filters,
+                    const std::function<void(const Path&)>& chosen);
 
 } // namespace voxloom::ui

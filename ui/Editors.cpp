@@ -34,7 +34,8 @@ protected:
 class Row : public Editor {
 public:
     Row(const Parameter& parameter, Send send, QWidget* parent)
-        : Editor(parent), parameter_(&parameter), send_(std::move(send)), grid_(new QGridLayout(this)), label_(new QLabel(this)), reset_(new QToolButton(this)) {
+        : Editor(parent), parameter_(&parameter), send_(std::move(send)), grid_(new QGridLayout(this)),
+          label_(new QLabel(this)), reset_(new QToolButton(this)) {
         setToolTip("<p>" + qt(describe(parameter)).toHtmlEscaped() + "</p>");
         grid_->setContentsMargins(0, 1, 0, 1);
         grid_->setSpacing(3);
@@ -54,7 +55,9 @@ public:
 protected:
     [[nodiscard]] const Parameter& parameter() const { return *parameter_; }
     [[nodiscard]] QGridLayout& grid() const { return *grid_; }
-    void sendValue(const Value& value) const { send_([&] { return value; }); }
+    void sendValue(const Value& value) const {
+        send_([&] { return value; });
+    }
     void sendResultOf(const std::function<Value()>& value) const { send_(value); }
 
     void name(QWidget* control, const char* suffix = "") const {
@@ -87,7 +90,8 @@ public:
         : Row(row, std::move(send), parent), box_(addControl<QLineEdit>(width)), unit_(new QLabel(this)) {
         unit_->setObjectName("unit");
         grid().addWidget(unit_, 0, 1);
-        box_->setPlaceholderText(row.type == ValueType::Sphere ? "click in a slice" : (width == wideControl ? qt(row.automatic) : "none"));
+        box_->setPlaceholderText(row.type == ValueType::Sphere ? "click in a slice"
+                                                               : (width == wideControl ? qt(row.automatic) : "none"));
         connect(box_, &QLineEdit::editingFinished, this, [this] {
             if (box_->isModified()) {
                 box_->setModified(false);
@@ -102,7 +106,8 @@ public:
         Row::present(state);
         unit_->setText(qt(state.unit));
         const auto* number = std::get_if<double>(&state.value);
-        const auto text = qt(number != nullptr && parameter().type == ValueType::Number ? numberText(*number, 5) : valueText(state.value));
+        const auto text = qt(number != nullptr && parameter().type == ValueType::Number ? numberText(*number, 5)
+                                                                                        : valueText(state.value));
         if (!box_->isModified() && box_->text() != text) {
             box_->setText(text);
             box_->setCursorPosition(0);
@@ -118,15 +123,19 @@ private:
 class SliderRow : public TextRow {
 public:
     SliderRow(const Parameter& row, Send send, QWidget* parent)
-        : TextRow(row, std::move(send), parent, row.type == ValueType::Sphere ? wideControl : 72), slider_(new WheelProof<QSlider>(Qt::Horizontal, this)) {
+        : TextRow(row, std::move(send), parent, row.type == ValueType::Sphere ? wideControl : 72),
+          slider_(new WheelProof<QSlider>(Qt::Horizontal, this)) {
         name(slider_, " slider");
         slider_->setRange(0, ticks);
         slider_->setSingleStep(ticks / 100);
         slider_->setPageStep(ticks / 10);
         grid().addWidget(slider_, 1, 0, 1, 4);
         connect(slider_, &QSlider::valueChanged, this, [this](int tick) {
-            const double exact = unwarped(std::lerp(warped(state_.slider.low), warped(state_.slider.high), static_cast<double>(tick) / ticks));
-            const double number = parameter().type == ValueType::Integer && exact < 1000 ? std::round(exact) : parseNumber(numberText(exact, 3)).value_or(exact);
+            const double exact = unwarped(
+                std::lerp(warped(state_.slider.low), warped(state_.slider.high), static_cast<double>(tick) / ticks));
+            const double number = parameter().type == ValueType::Integer && exact < 1000
+                                      ? std::round(exact)
+                                      : parseNumber(numberText(exact, 3)).value_or(exact);
             if (auto* sphere = std::get_if<Numbers>(&state_.value)) {
                 sphere->back() = number;
                 sendValue(*sphere);
@@ -146,7 +155,10 @@ public:
         slider_->setEnabled(span > 0 && (sphere != nullptr || parameter().type != ValueType::Sphere));
         if (!slider_->isSliderDown()) {
             const QSignalBlocker blocker(slider_);
-            slider_->setValue(number != nullptr && span > 0 ? static_cast<int>(std::round(std::clamp((warped(*number) - low) / span, 0.0, 1.0) * ticks)) : 0);
+            slider_->setValue(
+                number != nullptr && span > 0
+                    ? static_cast<int>(std::round(std::clamp((warped(*number) - low) / span, 0.0, 1.0) * ticks))
+                    : 0);
             if (parameter().type == ValueType::Integer && !parameter().logarithmic && span > 0) {
                 slider_->setSingleStep(std::max(ticks / 100, static_cast<int>(ticks / span)));
             }
@@ -164,7 +176,8 @@ private:
 
 class FlagRow : public Row {
 public:
-    FlagRow(const Parameter& row, Send send, QWidget* parent) : Row(row, std::move(send), parent), box_(addControl<QCheckBox>(20)) {
+    FlagRow(const Parameter& row, Send send, QWidget* parent)
+        : Row(row, std::move(send), parent), box_(addControl<QCheckBox>(20)) {
         connect(box_, &QCheckBox::clicked, this, [this](bool checked) { sendValue(checked); });
     }
     void present(const EditorState& state) override {
@@ -179,14 +192,17 @@ private:
 /// A choice; or a file, which may be one of the images at hand.
 class MenuRow : public Row {
 public:
-    MenuRow(const Parameter& row, Send send, QWidget* parent) : Row(row, std::move(send), parent), menu_(addControl<WheelProof<QComboBox>>(wideControl)) {
+    MenuRow(const Parameter& row, Send send, QWidget* parent)
+        : Row(row, std::move(send), parent), menu_(addControl<WheelProof<QComboBox>>(wideControl)) {
         connect(menu_, &QComboBox::activated, this, [this](int index) {
             if (std::cmp_less(index, values_.size())) {
                 sendValue(values_[index]);
                 return;
             }
             menu_->setCurrentIndex(current_);
-            askForFile(this, qt(parameter().label), parameter().type == ValueType::Image ? imageFilter : "All files (*)", [this](const Path& file) { sendValue(file.string()); });
+            askForFile(this, qt(parameter().label),
+                       parameter().type == ValueType::Image ? imageFilter : "All files (*)",
+                       [this](const Path& file) { sendValue(file.string()); });
         });
     }
 
@@ -194,7 +210,8 @@ public:
         Row::present(state);
         const bool isChoice = parameter().type == ValueType::Choice;
         const auto current = valueText(state.value);
-        auto values = isChoice ? parameter().choices : (parameter().type == ValueType::Image ? state.images : std::vector<std::string>{});
+        auto values = isChoice ? parameter().choices
+                               : (parameter().type == ValueType::Image ? state.images : std::vector<std::string>{});
         if (!isChoice) {
             values.insert(values.begin(), "");
         }
@@ -205,7 +222,8 @@ public:
             values_ = values;
             menu_->clear();
             for (const auto& value : values_) {
-                menu_->addItem(qt(value.empty() ? (parameter().automatic.empty() ? "none" : "automatic") : Path(value).filename().string()));
+                menu_->addItem(qt(value.empty() ? (parameter().automatic.empty() ? "none" : "automatic")
+                                                : Path(value).filename().string()));
             }
             if (!isChoice) {
                 menu_->addItem("File…");
@@ -223,11 +241,14 @@ private:
 
 class ColourRow : public Row {
 public:
-    ColourRow(const Parameter& row, Send send, QWidget* parent) : Row(row, std::move(send), parent), button_(addControl<QPushButton>(wideControl)) {
+    ColourRow(const Parameter& row, Send send, QWidget* parent)
+        : Row(row, std::move(send), parent), button_(addControl<QPushButton>(wideControl)) {
         connect(button_, &QPushButton::clicked, this, [this] {
             auto* dialog = new QColorDialog(colour_, this);
             dialog->setAttribute(Qt::WA_DeleteOnClose);
-            connect(dialog, &QColorDialog::colorSelected, this, [this](const QColor& colour) { sendValue(Numbers{colour.redF(), colour.greenF(), colour.blueF()}); });
+            connect(dialog, &QColorDialog::colorSelected, this, [this](const QColor& colour) {
+                sendValue(Numbers{colour.redF(), colour.greenF(), colour.blueF()});
+            });
             dialog->open();
         });
     }
@@ -235,7 +256,8 @@ public:
         Row::present(state);
         if (const auto colour = colourOf(std::get<Numbers>(state.value)); colour != colour_) {
             colour_ = colour;
-            button_->setStyleSheet("QPushButton#" + button_->objectName() + " { border: none; min-height: 18px; background: " + colour.name() + "; }");
+            button_->setStyleSheet("QPushButton#" + button_->objectName() +
+                                   " { border: none; min-height: 18px; background: " + colour.name() + "; }");
         }
     }
 
@@ -247,7 +269,8 @@ private:
 } // namespace
 
 QColor colourOf(const Numbers& numbers) {
-    return QColor::fromRgbF(static_cast<float>(numbers.at(0)), static_cast<float>(numbers.at(1)), static_cast<float>(numbers.at(2)));
+    return QColor::fromRgbF(static_cast<float>(numbers.at(0)), static_cast<float>(numbers.at(1)),
+                            static_cast<float>(numbers.at(2)));
 }
 
 Editor* makeEditor(const Parameter& parameter, const Editor::Send& send, QWidget* parent) {

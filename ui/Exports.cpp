@@ -54,19 +54,25 @@ void Exports::saveLines(LayerId layer, const Path& file) {
         if (const auto loss = io::lossOnWriting(file, *lines); !loss.empty()) {
             emit warned(qt(loss));
         }
-        write(file, [file, lines, provenance = provenanceOf(studio.workspace(), layer)] { io::writeStreamlines(file, *lines, provenance); });
+        write(file, [file, lines, provenance = provenanceOf(studio.workspace(), layer)] {
+            io::writeStreamlines(file, *lines, provenance);
+        });
     });
 }
 
 void Exports::saveDensity(LayerId layer, const Path& file) {
     viewport_->whenSettled([this, layer, file](render::Studio& studio) {
         const auto lines = linesToSave(studio.workspace(), layer, file);
-        write(file, [file, lines, grid = studio.workspace().grid().value_or(lines->grid())] { io::writeVolume(file, track::trackDensity(*lines, grid)); });
+        write(file, [file, lines, grid = studio.workspace().grid().value_or(lines->grid())] {
+            io::writeVolume(file, track::trackDensity(*lines, grid));
+        });
     });
 }
 
 void Exports::saveScreenshot(const Path& file) {
-    viewport_->whenSettled([this, file](render::Studio& studio) { write(file, [file, screenshot = studio.screenshot()] { render::writePng(file, screenshot); }); });
+    viewport_->whenSettled([this, file](render::Studio& studio) {
+        write(file, [file, screenshot = studio.screenshot()] { render::writePng(file, screenshot); });
+    });
 }
 
 void Exports::saveText(const Path& file, std::string text) {

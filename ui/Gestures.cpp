@@ -36,7 +36,9 @@ void Gestures::press(glm::dvec2 pixel, Qt::MouseButton button, Qt::KeyboardModif
     if (button == Qt::MiddleButton || keys.testFlag(Qt::ShiftModifier)) {
         drag_ = [this, &cameras](glm::dvec2 /*pixel*/, glm::dvec2 change) { cameras.pan(view_, change); };
     } else if (button == Qt::RightButton && view_ == View::Space) {
-        drag_ = [this, &cameras](glm::dvec2 /*pixel*/, glm::dvec2 change) { cameras.zoom(view_, std::exp(-change.y / 200), pressed_); };
+        drag_ = [this, &cameras](glm::dvec2 /*pixel*/, glm::dvec2 change) {
+            cameras.zoom(view_, std::exp(-change.y / 200), pressed_);
+        };
     } else if (button == Qt::RightButton) {
         drag_ = windowing();
     } else if (button == Qt::LeftButton) {
@@ -49,7 +51,8 @@ Gestures::Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) 
     const Layer* selected = scene.find(scene.selected);
     const bool onRegion = selected != nullptr && selected->kind == LayerKind::Region;
     const bool withSeed = !keys.testFlag(Qt::ControlModifier);
-    const auto shape = withSeed ? render::pickShape(studio_->picture(), studio_->cameras(), view_, pixel) : std::nullopt;
+    const auto shape =
+        withSeed ? render::pickShape(studio_->picture(), studio_->cameras(), view_, pixel) : std::nullopt;
     const Layer* caught = shape ? scene.find(shape->layer) : nullptr;
     // In a slice, a press within the live seed puts its centre there, as a press anywhere else does.
     if (shape && caught != nullptr && (view_ == View::Space || !caught->live)) {
@@ -70,21 +73,23 @@ Gestures::Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) 
 
 Gestures::Drag Gestures::moving(LayerId layer, glm::dvec3 centre, glm::dvec2 grip) {
     studio_->workspace().edit([&](Scene& scene) { scene.selected = layer; });
-    return [this, layer, centre, grip, grid = studio_->picture().grid.value()](glm::dvec2 pixel, glm::dvec2 /*change*/) {
-        const auto projection = studio_->cameras().projection(view_);
-        const auto moved = projection.toWorld(projection.toPixel(centre) + glm::dvec3(pixel - grip, 0));
-        studio_->workspace().edit([&](Scene& scene) {
-            if (scene.find(layer) == nullptr) {
-                return;
-            }
-            if (Layer& target = scene.at(layer); target.kind == LayerKind::Tracts) {
-                moveSeed(target, moved, grid);
-                scene.cursor = tidied(moved, grid);
-            } else {
-                target.recipe.set(target.recipe.text("shape") == "image" ? "shift" : "centre", numbersOf(tidied(moved, grid)));
-            }
-        });
-    };
+    return
+        [this, layer, centre, grip, grid = studio_->picture().grid.value()](glm::dvec2 pixel, glm::dvec2 /*change*/) {
+            const auto projection = studio_->cameras().projection(view_);
+            const auto moved = projection.toWorld(projection.toPixel(centre) + glm::dvec3(pixel - grip, 0));
+            studio_->workspace().edit([&](Scene& scene) {
+                if (scene.find(layer) == nullptr) {
+                    return;
+                }
+                if (Layer& target = scene.at(layer); target.kind == LayerKind::Tracts) {
+                    moveSeed(target, moved, grid);
+                    scene.cursor = tidied(moved, grid);
+                } else {
+                    target.recipe.set(target.recipe.text("shape") == "image" ? "shift" : "centre",
+                                      numbersOf(tidied(moved, grid)));
+                }
+            });
+        };
 }
 
 void Gestures::point(glm::dvec2 pixel, bool withSeed) {
@@ -105,7 +110,8 @@ void Gestures::point(glm::dvec2 pixel, bool withSeed) {
 const ImageDrawing* Gestures::currentImage() const {
     const ImageDrawing* current = nullptr;
     for (const auto& image : studio_->picture().images) {
-        if (image.colourMap != ColourMap::Tint && (current == nullptr || current->layer != studio_->workspace().scene().selected)) {
+        if (image.colourMap != ColourMap::Tint &&
+            (current == nullptr || current->layer != studio_->workspace().scene().selected)) {
             current = &image;
         }
     }
@@ -122,7 +128,9 @@ Gestures::Drag Gestures::windowing() {
         const double window = range.high - range.low;
         studio_->workspace().edit([&](Scene& scene) {
             if (scene.find(layer) != nullptr) {
-                scene.at(layer).look.set("window", std::max(window * std::exp(travel.x), 1e-30)).set("level", range.low + window * (0.5 + travel.y));
+                scene.at(layer)
+                    .look.set("window", std::max(window * std::exp(travel.x), 1e-30))
+                    .set("level", range.low + window * (0.5 + travel.y));
             }
         });
     };
@@ -178,7 +186,9 @@ void Gestures::step(glm::dvec2 pixel, int slices) {
     const double origin = grid.toWorld(grid.shape / 2)[axis];
     studio_->workspace().edit([&](Scene& scene) {
         const double level = origin + spacing * (std::round((scene.cursor[axis] - origin) / spacing) + slices);
-        scene.cursor[axis] = std::clamp(level, picture.bounds.low[axis] + spacing / 2, std::max(picture.bounds.high[axis] - spacing / 2, picture.bounds.low[axis] + spacing / 2));
+        scene.cursor[axis] =
+            std::clamp(level, picture.bounds.low[axis] + spacing / 2,
+                       std::max(picture.bounds.high[axis] - spacing / 2, picture.bounds.low[axis] + spacing / 2));
     });
 }
 
@@ -188,17 +198,21 @@ std::string Gestures::readOut(glm::dvec2 pixel) const {
     if (!point || !picture.grid) {
         return "";
     }
-    const auto listed = [](glm::dvec3 values, int digits) { return join({numberText(values.x, digits), numberText(values.y, digits), numberText(values.z, digits)}, ", "); };
+    const auto listed = [](glm::dvec3 values, int digits) {
+        return join({numberText(values.x, digits), numberText(values.y, digits), numberText(values.z, digits)}, ", ");
+    };
     std::string text = listed(tidied(*point, *picture.grid), 5) + " " + picture.grid->unit;
     if (const ImageDrawing* image = currentImage()) {
         const Volume& volume = *image->volume;
-        if (const glm::ivec3 voxel = glm::round(volume.grid.worldToVoxel() * glm::dvec4(*point, 1)); volume.grid.contains(voxel)) {
+        if (const glm::ivec3 voxel = glm::round(volume.grid.worldToVoxel() * glm::dvec4(*point, 1));
+            volume.grid.contains(voxel)) {
             double squares = 0;
             for (int frame = 0; frame < volume.frames; ++frame) {
                 squares += std::pow(volume.at(volume.grid.indexOf(voxel), frame), 2);
             }
             // The length of a direction's colour is its anisotropy.
-            const double value = image->colourMap == ColourMap::Rgb ? std::sqrt(squares) : volume.at(volume.grid.indexOf(voxel));
+            const double value =
+                image->colourMap == ColourMap::Rgb ? std::sqrt(squares) : volume.at(volume.grid.indexOf(voxel));
             text += "     voxel " + listed(voxel, 9) + "     value " + numberText(value, 5);
         }
     }

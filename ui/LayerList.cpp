@@ -10,7 +10,9 @@
 namespace voxloom::ui {
 namespace {
 
-LayerId layerOf(const QTreeWidgetItem* item) { return item != nullptr ? item->data(0, Qt::UserRole).toInt() : 0; }
+LayerId layerOf(const QTreeWidgetItem* item) {
+    return item != nullptr ? item->data(0, Qt::UserRole).toInt() : 0;
+}
 
 } // namespace
 

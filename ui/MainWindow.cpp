@@ -20,8 +20,8 @@
 namespace voxloom::ui {
 
 MainWindow::MainWindow(render::ComputePath best, std::vector<Path> files)
-    : columns_(new QSplitter(this)), rows_(new QSplitter(Qt::Vertical, columns_)), banner_(new Banner(this)), viewport_(new Viewport(best, this)),
-      exports_(new Exports(*viewport_, this)) {
+    : columns_(new QSplitter(this)), rows_(new QSplitter(Qt::Vertical, columns_)), banner_(new Banner(this)),
+      viewport_(new Viewport(best, this)), exports_(new Exports(*viewport_, this)) {
     auto* middle = new QWidget(rows_);
     auto* layout = new QVBoxLayout(middle);
     layout->setContentsMargins(0, 0, 0, 0);
@@ -67,7 +67,8 @@ void MainWindow::furnish() {
     connect(viewport_, &Viewport::changed, this, &MainWindow::refresh);
     connect(viewport_, &Viewport::pointed, status_, &StatusBar::setReadOut);
     connect(panel_, &Panel::refused, this, [this](const QString& message) { banner_->post(message); });
-    connect(exports_, &Exports::saved, this, [this](const QString& file) { status_->showMessage("Saved " + file, 6000); });
+    connect(exports_, &Exports::saved, this,
+            [this](const QString& file) { status_->showMessage("Saved " + file, 6000); });
     viewport_->setFocus();
 }
 
@@ -81,7 +82,9 @@ void MainWindow::addWelcome() {
     auto* layout = new QVBoxLayout(welcome_);
     layout->setAlignment(Qt::AlignCenter);
     layout->setSpacing(12);
-    layout->addWidget(new QLabel("<h1>Voxloom</h1>Drop a diffusion scan, an FOD or a tractogram here.<br>Then click in a slice to see the tracts that pass there.", welcome_));
+    layout->addWidget(new QLabel("<h1>Voxloom</h1>Drop a diffusion scan, an FOD or a tractogram here.<br>Then click in "
+                                 "a slice to see the tracts that pass there.",
+                                 welcome_));
     for (const auto* name : {"Open…", "Open the tracking demo"}) {
         auto* button = new QPushButton(name, welcome_);
         connect(button, &QPushButton::clicked, findChild<QAction*>(name), &QAction::trigger);

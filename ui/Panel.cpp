@@ -39,10 +39,13 @@ QString tableOf(const QString& title, const std::vector<track::Reason>& reasons)
     QString rows;
     for (const auto& reason : reasons) {
         if (reason.count > 0) {
-            rows += "<tr><td width='56' align='right'>" + qt(countText(reason.count)) + "</td><td>&nbsp; " + qt(reason.words) + "</td></tr>";
+            rows += "<tr><td width='56' align='right'>" + qt(countText(reason.count)) + "</td><td>&nbsp; " +
+                    qt(reason.words) + "</td></tr>";
         }
     }
-    return rows.isEmpty() ? "" : "<table style='margin-top:4px'><tr><td colspan='2'>" + title + "</td></tr>" + rows + "</table>";
+    return rows.isEmpty()
+               ? ""
+               : "<table style='margin-top:4px'><tr><td colspan='2'>" + title + "</td></tr>" + rows + "</table>";
 }
 
 } // namespace
@@ -65,8 +68,11 @@ QString summaryOf(const Layer& layer, const LayerStatus& status) {
     } else if (layer.kind <= LayerKind::Scan && status.grid) {
         const auto shape = status.grid->shape;
         const auto spacing = status.grid->spacing();
-        text += paragraph(join({numberText(shape.x), numberText(shape.y), numberText(shape.z)}, " × ") + " voxels of " +
-                              join({numberText(spacing.x, 3), numberText(spacing.y, 3), numberText(spacing.z, 3)}, " × ") + " " + status.grid->unit, false);
+        text +=
+            paragraph(join({numberText(shape.x), numberText(shape.y), numberText(shape.z)}, " × ") + " voxels of " +
+                          join({numberText(spacing.x, 3), numberText(spacing.y, 3), numberText(spacing.z, 3)}, " × ") +
+                          " " + status.grid->unit,
+                      false);
     }
     return text;
 }
@@ -141,7 +147,8 @@ void Panel::send(const Row& row, const std::function<Value()>& value) {
         workspace_->edit([&](Scene& scene) {
             if (scene.find(layer_) != nullptr) {
                 Layer& layer = scene.at(layer_);
-                (row.target == Target::View ? scene.view : (row.target == Target::Look ? layer.look : layer.recipe)).set(row.parameter->name, value());
+                (row.target == Target::View ? scene.view : (row.target == Target::Look ? layer.look : layer.recipe))
+                    .set(row.parameter->name, value());
             }
         });
     } catch (const InputError& error) {
@@ -153,7 +160,8 @@ void Panel::send(const Row& row, const std::function<Value()>& value) {
 std::vector<std::string> Panel::imagesAtHand() const {
     std::vector<std::string> images;
     const auto& layers = workspace_->scene().layers;
-    if (workspace_->scene().at(layer_).kind != LayerKind::Scan && std::ranges::count(layers, LayerKind::Scan, &Layer::kind) > 0) {
+    if (workspace_->scene().at(layer_).kind != LayerKind::Scan &&
+        std::ranges::count(layers, LayerKind::Scan, &Layer::kind) > 0) {
         images = {"fa", "md", "gfa", "b0", "mask"};
     }
     for (const auto& layer : layers) {
@@ -167,13 +175,15 @@ std::vector<std::string> Panel::imagesAtHand() const {
 void Panel::present(const Row& row, const Layer& layer, const std::vector<std::string>& images) {
     const Parameter& parameter = *row.parameter;
     const LayerStatus& status = workspace_->status(layer.id);
-    const Parameters& own = row.target == Target::View ? workspace_->scene().view : (row.target == Target::Look ? layer.look : layer.recipe);
+    const Parameters& own = row.target == Target::View ? workspace_->scene().view
+                                                       : (row.target == Target::Look ? layer.look : layer.recipe);
     const Parameters& decided = row.target == Target::Look ? status.look : status.recipe;
     EditorState state{own.get(parameter.name), own.isSet(parameter.name), parameter.slider, parameter.unit, images};
     if (!state.isSet && decided.table().data() == own.table().data()) {
         state.value = decided.get(parameter.name);
     }
-    if (const auto grid = status.grid && layer.kind == LayerKind::Tracts ? status.grid : workspace_->grid(); grid && parameter.unit == lengthUnit) {
+    if (const auto grid = status.grid && layer.kind == LayerKind::Tracts ? status.grid : workspace_->grid();
+        grid && parameter.unit == lengthUnit) {
         state.unit = grid->unit;
         state.slider = {state.slider.low * grid->smallestSpacing(), state.slider.high * grid->smallestSpacing()};
     }

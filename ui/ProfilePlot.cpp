@@ -4,7 +4,9 @@
 
 namespace voxloom::ui {
 
-ProfilePlot::ProfilePlot(QWidget* parent) : QWidget(parent) { setMinimumSize(260, 130); }
+ProfilePlot::ProfilePlot(QWidget* parent) : QWidget(parent) {
+    setMinimumSize(260, 130);
+}
 
 void ProfilePlot::plot(const QString& title, std::vector<track::Spread> along) {
     title_ = title;
@@ -33,8 +35,11 @@ void ProfilePlot::paintEvent(QPaintEvent* /*event*/) {
     painter.drawText(QRectF(area.left(), 0, area.width(), 1.6 * line), Qt::AlignCenter, title_);
     for (const double share : {0.0, 0.5, 1.0}) {
         const double y = std::lerp(area.bottom(), area.top(), share);
-        painter.drawText(QRectF(0, y - line, area.left() - 6, 2 * line), Qt::AlignRight | Qt::AlignVCenter, QString::number(std::lerp(low, high, share), 'g', 3));
-        painter.drawText(QRectF(std::lerp(area.left(), area.right(), share) - 3 * line, area.bottom(), 6 * line, 1.6 * line), Qt::AlignCenter, QString("%1%").arg(100 * share));
+        painter.drawText(QRectF(0, y - line, area.left() - 6, 2 * line), Qt::AlignRight | Qt::AlignVCenter,
+                         QString::number(std::lerp(low, high, share), 'g', 3));
+        painter.drawText(
+            QRectF(std::lerp(area.left(), area.right(), share) - 3 * line, area.bottom(), 6 * line, 1.6 * line),
+            Qt::AlignCenter, QString("%1%").arg(100 * share));
         painter.fillRect(QRectF(area.left(), y, area.width(), 1), palette().button());
     }
 
@@ -42,8 +47,11 @@ void ProfilePlot::paintEvent(QPaintEvent* /*event*/) {
     QPolygonF band;
     for (std::size_t node = 0; node < along_.size(); ++node) {
         const auto& [mean, deviation] = along_[node];
-        const double x = std::lerp(area.left(), area.right(), static_cast<double>(node) / static_cast<double>(along_.size() - 1));
-        const auto at = [&](double value) { return QPointF(x, std::lerp(area.bottom(), area.top(), (value - low) / (high - low))); };
+        const double x =
+            std::lerp(area.left(), area.right(), static_cast<double>(node) / static_cast<double>(along_.size() - 1));
+        const auto at = [&](double value) {
+            return QPointF(x, std::lerp(area.bottom(), area.top(), (value - low) / (high - low)));
+        };
         if (std::isfinite(mean)) {
             curve.append(at(mean));
             band.append(at(mean + deviation));

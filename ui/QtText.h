@@ -6,6 +6,8 @@
 
 namespace voxloom::ui {
 
-[[nodiscard]] inline QString qt(const std::string& text) { return QString::fromStdString(text); }
+[[nodiscard]] inline QString qt(const std::string& text) {
+    return QString::fromStdString(text);
+}
 
 } // namespace voxloom::ui

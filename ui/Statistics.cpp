@@ -14,7 +14,8 @@
 namespace voxloom::ui {
 
 Statistics::Statistics(Viewport& viewport, Exports& exports, QWidget* parent)
-    : QWidget(parent), viewport_(&viewport), table_(new QTableWidget(this)), map_(new QComboBox(this)), plot_(new ProfilePlot(this)), background_(nullptr) {
+    : QWidget(parent), viewport_(&viewport), table_(new QTableWidget(this)), map_(new QComboBox(this)),
+      plot_(new ProfilePlot(this)), background_(nullptr) {
     table_->setEditTriggers(QAbstractItemView::NoEditTriggers);
     table_->setSelectionMode(QAbstractItemView::NoSelection);
     table_->verticalHeader()->hide();
@@ -32,7 +33,8 @@ Statistics::Statistics(Viewport& viewport, Exports& exports, QWidget* parent)
         auto* button = new QPushButton("Save " + what + "…", this);
         layout->addWidget(button, 1, column, Qt::AlignRight);
         connect(button, &QPushButton::clicked, this, [this, &exports, what, csvOf] {
-            askWhereToSave(this, "Save " + what, what, "CSV (*.csv)", [this, &exports, csvOf](const Path& file) { exports.saveText(file, csvOf(bundles_)); });
+            askWhereToSave(this, "Save " + what, what, "CSV (*.csv)",
+                           [this, &exports, csvOf](const Path& file) { exports.saveText(file, csvOf(bundles_)); });
         });
     };
     addSaving("table", 0, track::statisticsCsv);
@@ -46,7 +48,9 @@ Statistics::Statistics(Viewport& viewport, Exports& exports, QWidget* parent)
     connect(&background_, &Background::failed, &exports, &Exports::warned);
 }
 
-void Statistics::showEvent(QShowEvent* /*event*/) { restTimer_.start(); }
+void Statistics::showEvent(QShowEvent* /*event*/) {
+    restTimer_.start();
+}
 
 void Statistics::measureAtRest() {
     if (!isVisible()) {
@@ -102,7 +106,9 @@ void Statistics::present() {
     const auto number = [](double value, int digits) { return std::isfinite(value) ? numberText(value, digits) : "–"; };
     for (int row = 0; row < table_->rowCount(); ++row) {
         const auto& bundle = bundles_[row];
-        std::vector cells{bundle.name, countText(bundle.count), number(bundle.length.mean, 4) + " ± " + number(bundle.length.deviation, 3), number(bundle.volume, 7)};
+        std::vector cells{bundle.name, countText(bundle.count),
+                          number(bundle.length.mean, 4) + " ± " + number(bundle.length.deviation, 3),
+                          number(bundle.volume, 7)};
         for (const auto& profile : bundle.profiles) {
             cells.push_back(number(profile.mean, 3));
         }
@@ -115,11 +121,13 @@ void Statistics::present() {
 
 void Statistics::presentProfile() {
     const Layer* current = viewport_->studio()->workspace().scene().currentLines();
-    const auto bundle = std::ranges::find(bundles_, current != nullptr ? current->name : "", &track::BundleStatistics::name);
+    const auto bundle =
+        std::ranges::find(bundles_, current != nullptr ? current->name : "", &track::BundleStatistics::name);
     if (bundle == bundles_.end() || map_->currentIndex() < 0) {
         plot_->plot({}, {});
     } else {
-        plot_->plot(map_->currentText() + " along " + qt(bundle->name), bundle->profiles.at(map_->currentIndex()).along);
+        plot_->plot(map_->currentText() + " along " + qt(bundle->name),
+                    bundle->profiles.at(map_->currentIndex()).along);
     }
 }
 

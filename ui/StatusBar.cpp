@@ -10,9 +10,11 @@
 namespace voxloom::ui {
 
 StatusBar::StatusBar(render::Studio& studio, QWidget* parent)
-    : QStatusBar(parent), workspace_(&studio.workspace()), readOut_(new QLabel(this)), progress_(new QProgressBar(this)), cancel_(new QPushButton("Cancel", this)), count_(new QLabel(this)) {
+    : QStatusBar(parent), workspace_(&studio.workspace()), readOut_(new QLabel(this)),
+      progress_(new QProgressBar(this)), cancel_(new QPushButton("Cancel", this)), count_(new QLabel(this)) {
     auto* path = new QLabel(qt(studio.path().name()), this);
-    path->setToolTip(qt("Computing by " + studio.path().name() + ", because " + studio.path().reason + ".\nDrawing by " + studio.path().glRenderer + "."));
+    path->setToolTip(qt("Computing by " + studio.path().name() + ", because " + studio.path().reason +
+                        ".\nDrawing by " + studio.path().glRenderer + "."));
     path->setObjectName("path");
     readOut_->setObjectName("read-out");
     count_->setObjectName("count");
@@ -27,7 +29,9 @@ StatusBar::StatusBar(render::Studio& studio, QWidget* parent)
     connect(cancel_, &QPushButton::clicked, this, [this] { workspace_->cancel(); });
 }
 
-void StatusBar::setReadOut(const QString& text) { readOut_->setText(text); }
+void StatusBar::setReadOut(const QString& text) {
+    readOut_->setText(text);
+}
 
 void StatusBar::refresh() {
     const auto activity = workspace_->activity();
@@ -39,7 +43,9 @@ void StatusBar::refresh() {
     }
     const Layer* lines = workspace_->scene().currentLines();
     const LayerStatus& status = workspace_->status(lines != nullptr ? lines->id : 0);
-    count_->setText(status.grid ? qt(countText(status.lines)) + " lines" + (status.working ? " so far" : "") + QString("   %1 ms").arg(status.milliseconds, 0, 'f', 1) : "");
+    count_->setText(status.grid ? qt(countText(status.lines)) + " lines" + (status.working ? " so far" : "") +
+                                      QString("   %1 ms").arg(status.milliseconds, 0, 'f', 1)
+                                : "");
 }
 
 } // namespace voxloom::ui

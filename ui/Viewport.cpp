@@ -46,7 +46,8 @@ void Viewport::guarded(const std::function<void()>& work) {
 
 void Viewport::initializeGL() {
     guarded([this] {
-        studio_ = std::make_unique<render::Studio>(qtGlLoader(), best_, [this] { QMetaObject::invokeMethod(&pumpTimer_, [this] { pumpTimer_.start(); }); });
+        studio_ = std::make_unique<render::Studio>(
+            qtGlLoader(), best_, [this] { QMetaObject::invokeMethod(&pumpTimer_, [this] { pumpTimer_.start(); }); });
         gestures_ = std::make_unique<Gestures>(*studio_);
         QMetaObject::invokeMethod(this, &Viewport::started, Qt::QueuedConnection);
     });
@@ -58,7 +59,8 @@ void Viewport::whenSettled(std::function<void(render::Studio&)> action) {
 }
 
 bool Viewport::isUpToDate() const {
-    return studio_ && studio_->workspace().isSettled() && !pumpTimer_.isActive() && drawnRevision_ == studio_->workspace().revision();
+    return studio_ && studio_->workspace().isSettled() && !pumpTimer_.isActive() &&
+           drawnRevision_ == studio_->workspace().revision();
 }
 
 void Viewport::pump() {
@@ -69,7 +71,8 @@ void Viewport::pump() {
     Workspace& workspace = studio_->workspace();
     guarded([&] {
         // Where drawing is slow, computing for less time than that would only add frames.
-        if (workspace.advance(std::clamp(drawMilliseconds_, workspace.backend().device->isCuda() ? 12.0 : 60.0, 120.0))) {
+        if (workspace.advance(
+                std::clamp(drawMilliseconds_, workspace.backend().device->isCuda() ? 12.0 : 60.0, 120.0))) {
             pumpTimer_.start();
         }
     });
@@ -108,7 +111,9 @@ void Viewport::paintGL() {
     });
 }
 
-glm::dvec2 Viewport::pixelOf(QPointF position) const { return glm::dvec2(position.x(), position.y()) * devicePixelRatio(); }
+glm::dvec2 Viewport::pixelOf(QPointF position) const {
+    return glm::dvec2(position.x(), position.y()) * devicePixelRatio();
+}
 
 void Viewport::mousePressEvent(QMouseEvent* event) {
     if (gestures_) {

@@ -7,7 +7,9 @@ namespace voxloom {
 Cache::Cache(std::function<void()> wake, std::size_t spareBytes)
     : wake_(std::move(wake)), spareBytes_(spareBytes), worker_([this](const std::stop_token& stop) { work(stop); }) {}
 
-Cache::~Cache() { cancel(); }
+Cache::~Cache() {
+    cancel();
+}
 
 std::shared_ptr<const void> Cache::find(const std::string& stage, const std::string& inputs, Maker make) {
     std::unique_lock lock(mutex_);
@@ -99,7 +101,9 @@ void Cache::sweep() {
 
 void Cache::forget(const std::string& file) {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(entries_, [&](const auto& item) { return item.second->lastPass + 1 < pass_ && item.first.find(file) != std::string::npos; });
+    std::erase_if(entries_, [&](const auto& item) {
+        return item.second->lastPass + 1 < pass_ && item.first.find(file) != std::string::npos;
+    });
 }
 
 void Cache::cancel() {

@@ -14,7 +14,9 @@ namespace voxloom {
 /// Thrown by a cache with a worker in place of a value that is still being made.
 class NotReady : public std::exception {};
 
-[[nodiscard]] inline std::size_t footprint(const Volume& volume) { return volume.bytes.size(); }
+[[nodiscard]] inline std::size_t footprint(const Volume& volume) {
+    return volume.bytes.size();
+}
 
 /// The results of stages, each under a key that names all that it depends on. One thread uses it.
 class Cache : public Pinned {
@@ -30,10 +32,11 @@ public:
     template <class Make>
     auto get(const std::string& stage, const std::string& inputs, Make make) {
         using T = std::invoke_result_t<Make, const Progress&>;
-        return std::static_pointer_cast<const T>(find(stage, inputs, [make = std::move(make)](const Progress& progress) {
-            auto value = std::make_shared<const T>(make(progress));
-            return Made{value, footprint(*value)};
-        }));
+        return std::static_pointer_cast<const T>(
+            find(stage, inputs, [make = std::move(make)](const Progress& progress) {
+                auto value = std::make_shared<const T>(make(progress));
+                return Made{value, footprint(*value)};
+            }));
     }
 
     /// Ends a pass over everything that is wanted. Work that it did not ask for is cancelled, and values that it did

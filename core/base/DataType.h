@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <optional>
-#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -39,11 +39,14 @@ decltype(auto) withType(DataType type, const Function& function) {
 inline constexpr std::array<std::string_view, 10> dataTypeNames{"uint8", "int8",   "uint16", "int16",   "uint32",
                                                                 "int32", "uint64", "int64",  "float32", "float64"};
 
-[[nodiscard]] inline std::string_view nameOf(DataType type) { return dataTypeNames.at(static_cast<std::size_t>(type)); }
+[[nodiscard]] inline std::string_view nameOf(DataType type) {
+    return dataTypeNames.at(static_cast<std::size_t>(type));
+}
 
 [[nodiscard]] inline std::optional<DataType> dataTypeNamed(std::string_view name) {
     const auto* found = std::ranges::find(dataTypeNames, name);
-    return found == dataTypeNames.end() ? std::nullopt : std::optional(static_cast<DataType>(found - dataTypeNames.begin()));
+    return found == dataTypeNames.end() ? std::nullopt
+                                        : std::optional(static_cast<DataType>(found - dataTypeNames.begin()));
 }
 
 /// Element `index` of an array that may not be aligned.

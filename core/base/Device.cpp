@@ -39,7 +39,9 @@ public:
     [[nodiscard]] bool isCuda() const override { return false; }
     [[nodiscard]] std::string name() const override { return "CPU"; }
     [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override { return std::make_unique<HostBuffer>(); }
-    [[nodiscard]] std::unique_ptr<Image> makeImage(const Volume& volume) override { return std::make_unique<HostImage>(volume); }
+    [[nodiscard]] std::unique_ptr<Image> makeImage(const Volume& volume) override {
+        return std::make_unique<HostImage>(volume);
+    }
     void upload(void* device, const void* host, std::size_t bytes) override { copy(device, host, bytes); }
     void download(void* host, const void* device, std::size_t bytes) override { copy(host, device, bytes); }
 
@@ -51,7 +53,9 @@ private:
 
 } // namespace
 
-ImageView imageViewOf(const Grid& grid) { return {.shape = grid.shape, .worldToVoxel = glm::dmat4x3(grid.worldToVoxel())}; }
+ImageView imageViewOf(const Grid& grid) {
+    return {.shape = grid.shape, .worldToVoxel = glm::dmat4x3(grid.worldToVoxel())};
+}
 
 Access::~Access() {
     for (auto* resource : held_) {
@@ -66,7 +70,9 @@ void Access::hold(Resource& resource) {
     }
 }
 
-std::shared_ptr<Device> makeHostDevice() { return std::make_shared<HostDevice>(); }
+std::shared_ptr<Device> makeHostDevice() {
+    return std::make_shared<HostDevice>();
+}
 
 ImageCache imagesOn(Device& device) {
     return ImageCache([&device](const VolumePtr& volume) { return device.makeImage(*volume); });

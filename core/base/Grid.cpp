@@ -13,7 +13,9 @@ glm::dvec3 corner(const Grid& grid, int number) {
 
 } // namespace
 
-glm::dmat4 Grid::worldToVoxel() const { return glm::inverse(voxelToWorld); }
+glm::dmat4 Grid::worldToVoxel() const {
+    return glm::inverse(voxelToWorld);
+}
 
 glm::dvec3 Grid::spacing() const {
     return {glm::length(voxelToWorld[0]), glm::length(voxelToWorld[1]), glm::length(voxelToWorld[2])};

@@ -31,7 +31,8 @@ struct Grid {
         return {index % shape.x, index / shape.x % shape.y, index / shape.x / shape.y};
     }
     [[nodiscard]] bool contains(glm::ivec3 voxel) const {
-        return voxel.x >= 0 && voxel.y >= 0 && voxel.z >= 0 && voxel.x < shape.x && voxel.y < shape.y && voxel.z < shape.z;
+        return voxel.x >= 0 && voxel.y >= 0 && voxel.z >= 0 && voxel.x < shape.x && voxel.y < shape.y &&
+               voxel.z < shape.z;
     }
     [[nodiscard]] glm::dvec3 toWorld(glm::dvec3 voxel) const { return voxelToWorld * glm::dvec4(voxel, 1); }
     [[nodiscard]] glm::dmat4 worldToVoxel() const;

@@ -7,7 +7,8 @@ namespace voxloom {
 /// Whether a voxel coordinate lies within the box that the voxels fill. False for NaN.
 VOXLOOM_HOST_DEVICE bool withinVoxels(glm::vec3 voxel, glm::ivec3 shape) {
     const glm::vec3 end = glm::vec3(shape) - 0.5F;
-    return voxel.x >= -0.5F && voxel.y >= -0.5F && voxel.z >= -0.5F && voxel.x < end.x && voxel.y < end.y && voxel.z < end.z;
+    return voxel.x >= -0.5F && voxel.y >= -0.5F && voxel.z >= -0.5F && voxel.x < end.x && voxel.y < end.y &&
+           voxel.z < end.z;
 }
 
 /// The trilinear weight of one of a cell's eight corners, numbered with x in the lowest bit.
@@ -49,7 +50,8 @@ struct ImageView {
         float sum = 0;
         if (withinVoxels(voxel, shape)) {
             for (int corner = team.rank(); corner < 8; corner += Team::size) {
-                sum += cornerWeight(voxel - low, corner) * fetch(low + glm::vec3(corner & 1, corner >> 1 & 1, corner >> 2));
+                sum += cornerWeight(voxel - low, corner) *
+                       fetch(low + glm::vec3(corner & 1, corner >> 1 & 1, corner >> 2));
             }
         }
         return team.sum(sum);

@@ -15,7 +15,8 @@ public:
     template <class Work>
     void run(double milliseconds, const Work& work) {
         const Stopwatch stopwatch;
-        const auto items = std::max(least_, std::min(static_cast<std::uint64_t>(itemsPerMillisecond_ * milliseconds), 8 * last_));
+        const auto items =
+            std::max(least_, std::min(static_cast<std::uint64_t>(itemsPerMillisecond_ * milliseconds), 8 * last_));
         last_ = work(items);
         itemsPerMillisecond_ = static_cast<double>(last_) / std::max(stopwatch.milliseconds(), 1e-3);
     }

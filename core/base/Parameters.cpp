@@ -16,7 +16,9 @@ namespace {
 void checkRange(const Parameter& parameter, double number, const std::string& what) {
     const auto [low, high] = parameter.limits;
     if (std::isnan(number) || number < low || number > high) {
-        refuse(parameter, what + (high < Range{}.high ? " from " + numberText(low) + " to " + numberText(high) : " of at least " + numberText(low)),
+        refuse(parameter,
+               what + (high < Range{}.high ? " from " + numberText(low) + " to " + numberText(high)
+                                           : " of at least " + numberText(low)),
                numberText(number));
     }
 }
@@ -132,7 +134,9 @@ Parameters& Parameters::set(const std::string& name, Value value) {
     }
     check(parameter, value);
     if (!parameter.exclusiveGroup.empty()) {
-        std::erase_if(values_, [&](const auto& entry) { return describe(entry.first).exclusiveGroup == parameter.exclusiveGroup; });
+        std::erase_if(values_, [&](const auto& entry) {
+            return describe(entry.first).exclusiveGroup == parameter.exclusiveGroup;
+        });
     }
     values_[name] = std::move(value);
     return *this;
@@ -152,7 +156,9 @@ const Value& Parameters::get(std::string_view name) const {
     return found != values_.end() ? found->second : describe(name).fallback;
 }
 
-bool Parameters::flag(std::string_view name) const { return std::get<bool>(get(name)); }
+bool Parameters::flag(std::string_view name) const {
+    return std::get<bool>(get(name));
+}
 
 double Parameters::number(std::string_view name) const {
     const auto* number = std::get_if<double>(&get(name));

@@ -106,14 +106,18 @@ public:
     [[nodiscard]] Numbers numbers(std::string_view name) const;
     /// The position of the value among the choices, as an enumeration in the same order.
     template <class Enum>
-    [[nodiscard]] Enum choice(std::string_view name) const { return static_cast<Enum>(choiceIndex(name)); }
+    [[nodiscard]] Enum choice(std::string_view name) const {
+        return static_cast<Enum>(choiceIndex(name));
+    }
 
     /// The values that were set for stages up to `last`, as text: the same key means the same result.
     [[nodiscard]] std::string keyUpTo(Stage last) const;
     /// Every parameter that applies and has a value, as text.
     [[nodiscard]] std::map<std::string, std::string> asText() const;
 
-    bool operator==(const Parameters& other) const { return table_.data() == other.table_.data() && values_ == other.values_; }
+    bool operator==(const Parameters& other) const {
+        return table_.data() == other.table_.data() && values_ == other.values_;
+    }
 
 private:
     [[nodiscard]] std::size_t choiceIndex(std::string_view name) const;

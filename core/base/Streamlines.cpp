@@ -27,7 +27,8 @@ Streamlines Streamlines::subset(std::span<const std::uint64_t> lines) const {
         result.points.insert(result.points.end(), source.begin(), source.end());
         result.endLine();
     }
-    result.perPoint = selectRows(perPoint, lines, [&](auto number) { return std::pair(offsets[number], offsets[number + 1]); });
+    result.perPoint =
+        selectRows(perPoint, lines, [&](auto number) { return std::pair(offsets[number], offsets[number + 1]); });
     result.perLine = selectRows(perLine, lines, [](auto number) { return std::pair(number, number + 1); });
     for (const auto& [name, group] : groups) {
         LineGroup kept{.data = group.data};

@@ -51,7 +51,9 @@ struct Streamlines {
     [[nodiscard]] Grid grid() const;
 };
 
-[[nodiscard]] inline std::size_t footprint(const Streamlines& lines) { return lines.points.size() * sizeof(glm::vec3); }
+[[nodiscard]] inline std::size_t footprint(const Streamlines& lines) {
+    return lines.points.size() * sizeof(glm::vec3);
+}
 [[nodiscard]] double lengthOf(std::span<const glm::vec3> line);
 [[nodiscard]] double meanLengthOf(const Streamlines& lines);
 

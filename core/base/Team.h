@@ -15,7 +15,9 @@ struct SoloTeam {
     /// The lowest lane that votes true, or -1.
     [[nodiscard]] VOXLOOM_HOST_DEVICE static int firstLane(bool vote) { return vote ? 0 : -1; }
     template <class T>
-    [[nodiscard]] VOXLOOM_HOST_DEVICE static T from(int /*lane*/, T value) { return value; }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE static T from(int /*lane*/, T value) {
+        return value;
+    }
     [[nodiscard]] VOXLOOM_HOST_DEVICE static float max(float value) { return value; }
     [[nodiscard]] VOXLOOM_HOST_DEVICE static float sum(float value) { return value; }
 };

@@ -10,7 +10,8 @@ namespace voxloom {
 std::string_view trimmed(std::string_view text) {
     constexpr std::string_view blanks = " \t\r\n";
     const auto first = text.find_first_not_of(blanks);
-    return first == std::string_view::npos ? std::string_view{} : text.substr(first, text.find_last_not_of(blanks) - first + 1);
+    return first == std::string_view::npos ? std::string_view{}
+                                           : text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
 std::string lowerCase(std::string_view text) {
@@ -66,7 +67,8 @@ std::string numberText(double value) {
     std::array<char, 32> text{};
     const bool whole = std::abs(value) < 1e15 && value == std::round(value);
     return {text.begin(), (whole ? std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed)
-                                 : std::to_chars(text.begin(), text.end(), value)).ptr};
+                                 : std::to_chars(text.begin(), text.end(), value))
+                              .ptr};
 }
 
 std::string numberText(double value, int significantDigits) {

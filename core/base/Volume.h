@@ -25,7 +25,9 @@ struct Volume {
     }
     /// The stored elements; T must match `type`.
     template <class T>
-    [[nodiscard]] std::span<T> stored() { return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)}; }
+    [[nodiscard]] std::span<T> stored() {
+        return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
+    }
     /// One frame's values, with zero for any that is not finite.
     [[nodiscard]] std::vector<float> frame(int number = 0) const;
     /// The first frame on another grid, by nearest voxel; zero outside.

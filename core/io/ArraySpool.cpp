@@ -7,7 +7,8 @@ ArraySpool::ArraySpool(Path path) : path_(std::move(path)) {
     add(geometry, "offsets", DataType::UInt64, 1, std::as_bytes(std::span(&pointCount, 1)));
 }
 
-void ArraySpool::add(Arrays& arrays, const std::string& name, DataType type, int components, std::span<const std::byte> bytes) const {
+void ArraySpool::add(Arrays& arrays, const std::string& name, DataType type, int components,
+                     std::span<const std::byte> bytes) const {
     auto& array = arrays[name];
     if (!array.file) {
         array = {type, components, 0, std::make_unique<OutputFile>(path_)};

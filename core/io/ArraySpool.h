@@ -20,7 +20,8 @@ public:
     explicit ArraySpool(Path path);
     void append(const Streamlines& batch);
     /// Appends to the array of this name, which starts empty.
-    void add(Arrays& arrays, const std::string& name, DataType type, int components, std::span<const std::byte> bytes) const;
+    void add(Arrays& arrays, const std::string& name, DataType type, int components,
+             std::span<const std::byte> bytes) const;
 
     /// "positions", and "offsets", which has one more entry than there are lines.
     Arrays geometry;

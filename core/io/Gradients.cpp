@@ -17,7 +17,8 @@ Path beside(const Path& file, std::initializer_list<const char*> extensions) {
     }
     // The Human Connectome Project's names: bvals and bvecs, with no stem.
     for (const char* extension : extensions) {
-        if (auto path = file.parent_path() / (extension + 1); std::string_view(extension).ends_with('s') && std::filesystem::exists(path)) {
+        if (auto path = file.parent_path() / (extension + 1);
+            std::string_view(extension).ends_with('s') && std::filesystem::exists(path)) {
             return path;
         }
     }
@@ -25,18 +26,20 @@ Path beside(const Path& file, std::initializer_list<const char*> extensions) {
 }
 
 /// One row of `width` numbers for each volume, whether the file has them in rows or in columns.
-NumberTable readRows(const Path& path, std::size_t width, const Path& image, std::size_t volumes, const std::string& option) {
+NumberTable readRows(const Path& path, std::size_t width, const Path& image, std::size_t volumes,
+                     const std::string& option) {
     auto table = readNumberTable(path);
     if (table.size() == width) {
         table = transposed(table);
     }
     if (table.front().size() != width) {
-        throw InputError(path, "has " + std::to_string(table.size()) + " rows of " + std::to_string(table.front().size()) +
-                                   " values, but " + option + " needs " + std::to_string(width) + " for each volume.");
+        throw InputError(path, "has " + std::to_string(table.size()) + " rows of " +
+                                   std::to_string(table.front().size()) + " values, but " + option + " needs " +
+                                   std::to_string(width) + " for each volume.");
     }
     if (table.size() != volumes) {
-        throw InputError(path, "has " + std::to_string(table.size()) + (width == 1 ? " values" : " directions") + ", but " +
-                                   image.filename().string() + " has " + std::to_string(volumes) +
+        throw InputError(path, "has " + std::to_string(table.size()) + (width == 1 ? " values" : " directions") +
+                                   ", but " + image.filename().string() + " has " + std::to_string(volumes) +
                                    " volumes. Pass the matching table with " + option + ".");
     }
     return table;
@@ -100,7 +103,8 @@ Gradients readGradients(const GradientFiles& files, const Path& image, const Gri
     }
     if (files.bval.empty() || files.bvec.empty()) {
         const std::string missing = files.bval.empty() ? "bval" : "bvec";
-        throw InputError(image, "has no " + stemOf(image) + "." + missing + " beside it. Pass that file with --" + missing + ".");
+        throw InputError(image, "has no " + stemOf(image) + "." + missing + " beside it. Pass that file with --" +
+                                    missing + ".");
     }
     const auto values = readRows(files.bval, 1, image, volumes, "--bval");
     auto rows = readRows(files.bvec, 3, image, volumes, "--bvec");

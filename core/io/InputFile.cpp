@@ -11,13 +11,19 @@ namespace {
 constexpr std::size_t chunkBytes = 4 << 20;
 constexpr std::size_t longestLine = 64 << 20;
 
-Path withoutGz(const Path& path) { return lowerCase(path.extension().string()) == ".gz" ? path.stem() : path; }
+Path withoutGz(const Path& path) {
+    return lowerCase(path.extension().string()) == ".gz" ? path.stem() : path;
+}
 
 } // namespace
 
-std::string formatOf(const Path& path) { return lowerCase(withoutGz(path).extension().string()); }
+std::string formatOf(const Path& path) {
+    return lowerCase(withoutGz(path).extension().string());
+}
 
-std::string stemOf(const Path& path) { return withoutGz(path).stem().string(); }
+std::string stemOf(const Path& path) {
+    return withoutGz(path).stem().string();
+}
 
 void requireFile(const Path& path) {
     std::error_code error;
@@ -63,7 +69,9 @@ InputFile::InputFile(Path path, Progress progress)
     gzbuffer(file_, 1 << 18);
 }
 
-InputFile::~InputFile() { gzclose(file_); }
+InputFile::~InputFile() {
+    gzclose(file_);
+}
 
 std::size_t InputFile::readSome(std::span<std::byte> bytes) {
     std::size_t done = 0;
@@ -75,7 +83,8 @@ std::size_t InputFile::readSome(std::span<std::byte> bytes) {
             fail("is truncated: its compressed data ends early.");
         }
         if (got < 0) {
-            fail(code == Z_ERRNO ? "cannot be read: " + std::generic_category().message(errno) + "." : "is damaged: its compressed data is not valid.");
+            fail(code == Z_ERRNO ? "cannot be read: " + std::generic_category().message(errno) + "."
+                                 : "is damaged: its compressed data is not valid.");
         }
         if (got == 0) {
             break;
@@ -96,7 +105,8 @@ std::vector<std::byte> InputFile::read(std::size_t bytes, std::string_view what)
         const auto done = result.size();
         result.resize(std::min(bytes, done + chunkBytes));
         if (const auto got = done + readSome(std::span(result).subspan(done)); got < result.size()) {
-            fail("is truncated: it has " + countText(got) + " of the " + countText(bytes) + " bytes of " + std::string(what) + ".");
+            fail("is truncated: it has " + countText(got) + " of the " + countText(bytes) + " bytes of " +
+                 std::string(what) + ".");
         }
     }
     return result;

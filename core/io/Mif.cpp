@@ -19,7 +19,8 @@ Layout readLayout(const MrtrixHeader& header, const InputFile& file, const std::
     Layout layout{.strides = std::vector<std::int64_t>(shape.size())};
     std::int64_t stride = 1;
     for (std::size_t rank = 0; rank < shape.size(); ++rank) {
-        const auto found = std::ranges::find(ranks, static_cast<double>(rank), [](double value) { return std::abs(value); });
+        const auto found =
+            std::ranges::find(ranks, static_cast<double>(rank), [](double value) { return std::abs(value); });
         if (found == ranks.end() || ranks.size() != shape.size()) {
             file.fail("has a damaged header: 'layout' does not order its " + std::to_string(shape.size()) + " axes.");
         }
@@ -101,7 +102,8 @@ VolumeFile readMif(const Path& path, const Progress& progress) {
     if (storage.bigEndian) {
         swapByteOrder(volume.bytes, size);
     }
-    return {std::move(volume), header.has("dw_scheme") ? gradientsFromRows(header.rows("dw_scheme"), path) : Gradients{}};
+    return {std::move(volume),
+            header.has("dw_scheme") ? gradientsFromRows(header.rows("dw_scheme"), path) : Gradients{}};
 }
 
 } // namespace voxloom::io

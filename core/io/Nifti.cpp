@@ -39,7 +39,9 @@ struct Version2 {
 
 template <class Version>
 glm::dmat4 readAffine(const BinaryFields& header) {
-    const auto real = [&](int offset, int element) -> double { return header.get<typename Version::Real>(offset, element); };
+    const auto real = [&](int offset, int element) -> double {
+        return header.get<typename Version::Real>(offset, element);
+    };
     glm::dmat4 affine(1);
     if (header.get<typename Version::Code>(Version::formCodes, 1) > 0) {
         for (int element = 0; element < 12; ++element) {
@@ -48,7 +50,8 @@ glm::dmat4 readAffine(const BinaryFields& header) {
         return affine;
     }
     if (header.get<typename Version::Code>(Version::formCodes) > 0) {
-        const glm::dvec3 vector(real(Version::quaternion, 0), real(Version::quaternion, 1), real(Version::quaternion, 2));
+        const glm::dvec3 vector(real(Version::quaternion, 0), real(Version::quaternion, 1),
+                                real(Version::quaternion, 2));
         const double squared = 1 - glm::dot(vector, vector);
         affine = glm::mat4_cast(glm::normalize(glm::dquat(squared < 1e-7 ? 0 : std::sqrt(squared), vector)));
         affine[2] *= real(Version::pixdim, 0) < 0 ? -1 : 1;
@@ -80,7 +83,8 @@ Volume read(InputFile& file, const Path& path, bool swapped) {
     const auto code = header.get<std::int16_t>(Version::datatype);
     const auto* type = std::ranges::find(typeCodes, code);
     if (type == typeCodes.end()) {
-        file.fail("has NIfTI data type " + std::to_string(code) + ". Voxloom reads integers and real numbers, not colour or complex voxels.");
+        file.fail("has NIfTI data type " + std::to_string(code) +
+                  ". Voxloom reads integers and real numbers, not colour or complex voxels.");
     }
     auto volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin()));
     volume.grid.voxelToWorld = readAffine<Version>(header);
@@ -91,7 +95,8 @@ Volume read(InputFile& file, const Path& path, bool swapped) {
         volume.slope = slope;
         volume.intercept = std::isfinite(intercept) ? intercept : 0;
     }
-    const auto offset = checkedSize(path, {static_cast<double>(header.get<typename Version::Offset>(Version::dataOffset))});
+    const auto offset =
+        checkedSize(path, {static_cast<double>(header.get<typename Version::Offset>(Version::dataOffset))});
     file.skipTo(std::max<std::size_t>(offset, Version::size + 4));
     volume.bytes = file.read(volume.grid.voxelCount() * volume.frames * sizeOf(volume.type), "its voxels");
     file.verifyChecksum();
@@ -127,12 +132,15 @@ std::vector<std::byte> headerOf(const Volume& volume) {
     put(std::int32_t{}, 0, {Version::size});
     putText(header, Version::magic, Version::magicText);
     putText(header, Version::description, std::string("Voxloom ") + version);
-    put(typename Version::Size{}, Version::dim, {volume.frames > 1 ? 4.0 : 3.0, shape.x, shape.y, shape.z, 1.0 * volume.frames, 1, 1, 1});
-    put(std::int16_t{}, Version::datatype, {1.0 * typeCodes.at(static_cast<std::size_t>(volume.type)), 8.0 * static_cast<double>(sizeOf(volume.type))});
+    put(typename Version::Size{}, Version::dim,
+        {volume.frames > 1 ? 4.0 : 3.0, shape.x, shape.y, shape.z, 1.0 * volume.frames, 1, 1, 1});
+    put(std::int16_t{}, Version::datatype,
+        {1.0 * typeCodes.at(static_cast<std::size_t>(volume.type)), 8.0 * static_cast<double>(sizeOf(volume.type))});
     put(Real{}, Version::pixdim, {handedness, spacing.x, spacing.y, spacing.z, 1, 1, 1, 1});
     put(typename Version::Offset{}, Version::dataOffset, {Version::size + 4});
     put(Real{}, Version::scale, {volume.slope, volume.intercept});
-    put(typename Version::Units{}, Version::unit, {unit == units.end() ? 0 : static_cast<double>(unit - units.begin())});
+    put(typename Version::Units{}, Version::unit,
+        {unit == units.end() ? 0 : static_cast<double>(unit - units.begin())});
     put(typename Version::Code{}, Version::formCodes, {rigid ? 1.0 : 0.0, 1});
     put(Real{}, Version::quaternion, {turn.x, turn.y, turn.z, origin.x, origin.y, origin.z});
     for (int element = 0; element < 12; ++element) {
@@ -160,7 +168,8 @@ VolumeFile readNifti(const Path& path, const Progress& progress) {
 
 void writeNifti(const Path& path, const Volume& volume) {
     const auto shape = volume.grid.shape;
-    const bool small = std::max({shape.x, shape.y, shape.z, volume.frames}) <= std::numeric_limits<Version1::Size>::max();
+    const bool small =
+        std::max({shape.x, shape.y, shape.z, volume.frames}) <= std::numeric_limits<Version1::Size>::max();
     const auto header = small ? headerOf<Version1>(volume) : headerOf<Version2>(volume);
     OutputFile file(path);
     if (lowerCase(path.extension().string()) == ".gz") {

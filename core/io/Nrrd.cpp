@@ -29,7 +29,8 @@ NrrdPtr load(const Path& path, bool headerOnly) {
     if (nrrdLoad(nrrd.get(), path.c_str(), state.get()) != 0) {
         const TeemText stack(biffGetDone(NRRD), std::free);
         const auto cause = split(stack.get(), "\n").back();
-        throw InputError(path, "is not a whole NRRD file: " + std::string(trimmed(cause.substr(cause.find(':') + 1))) + ".");
+        throw InputError(path,
+                         "is not a whole NRRD file: " + std::string(trimmed(cause.substr(cause.find(':') + 1))) + ".");
     }
     return nrrd;
 }
@@ -55,7 +56,8 @@ std::vector<unsigned> axisOrder(const Nrrd& nrrd, std::size_t& spatial) {
     std::iota(order.begin(), order.end(), 0);
     const auto rest = std::ranges::stable_partition(order, [&](unsigned axis) {
         const auto& info = nrrd.axis[axis];
-        return nrrd.spaceDim > 0 ? std::isfinite(info.spaceDirection[0]) : info.kind == nrrdKindUnknown || nrrdKindIsDomain(info.kind) != 0;
+        return nrrd.spaceDim > 0 ? std::isfinite(info.spaceDirection[0])
+                                 : info.kind == nrrdKindUnknown || nrrdKindIsDomain(info.kind) != 0;
     });
     spatial = std::min<std::size_t>(3, rest.begin() - order.begin());
     return order;
@@ -72,7 +74,8 @@ Gradients readGradients(const Nrrd& nrrd, const Path& path, int volumes) {
     }
     glm::dmat3 frame(1);
     for (int column = 0; column < 3; ++column) {
-        frame[column] = std::isfinite(nrrd.measurementFrame[0][0]) ? vectorOf(nrrd, nrrd.measurementFrame[column]) : frame[column] * toRas(nrrd);
+        frame[column] = std::isfinite(nrrd.measurementFrame[0][0]) ? vectorOf(nrrd, nrrd.measurementFrame[column])
+                                                                   : frame[column] * toRas(nrrd);
     }
     std::vector<glm::dvec3> vectors;
     double longest = 0;
@@ -81,10 +84,12 @@ Gradients readGradients(const Nrrd& nrrd, const Path& path, int volumes) {
         number.insert(0, 4 - std::min<std::size_t>(4, number.size()), '0');
         const auto values = numbers("DWMRI_gradient_" + number);
         if (values.size() != 3) {
-            throw InputError(path, "has no valid DWMRI_gradient_" + number + ", but has " + std::to_string(volumes) + " volumes.");
+            throw InputError(path, "has no valid DWMRI_gradient_" + number + ", but has " + std::to_string(volumes) +
+                                       " volumes.");
         }
         const auto repeats = numbers("DWMRI_NEX_" + number);
-        vectors.insert(vectors.end(), repeats.empty() ? 1 : static_cast<std::size_t>(std::clamp<double>(repeats[0], 1, volumes)),
+        vectors.insert(vectors.end(),
+                       repeats.empty() ? 1 : static_cast<std::size_t>(std::clamp<double>(repeats[0], 1, volumes)),
                        frame * glm::dvec3(values[0], values[1], values[2]));
         longest = std::max(longest, glm::length(vectors.back()));
     }
@@ -92,7 +97,8 @@ Gradients readGradients(const Nrrd& nrrd, const Path& path, int volumes) {
     Gradients gradients;
     for (const auto& vector : vectors) {
         const double length = glm::length(vector);
-        gradients.push_back(length > 0 ? Gradient{vector / length, nominal[0] * std::pow(length / longest, 2)} : Gradient{});
+        gradients.push_back(length > 0 ? Gradient{vector / length, nominal[0] * std::pow(length / longest, 2)}
+                                       : Gradient{});
     }
     return gradients;
 }
@@ -109,7 +115,8 @@ VolumeFile readNrrd(const Path& path, const Progress& progress) {
     std::size_t spatial = 0;
     const auto order = axisOrder(*nrrd, spatial);
     std::vector<double> shape(order.size());
-    std::ranges::transform(order, shape.begin(), [&](unsigned axis) { return static_cast<double>(nrrd->axis[axis].size); });
+    std::ranges::transform(order, shape.begin(),
+                           [&](unsigned axis) { return static_cast<double>(nrrd->axis[axis].size); });
     shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(spatial), 3 - spatial, 1);
     auto volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin()));
 

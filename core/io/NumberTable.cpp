@@ -21,8 +21,9 @@ std::vector<std::string> cellsOf(std::string line) {
     // Commas inside cells that something else separates are decimal commas.
     const auto cells = split(line, "; \t");
     const bool decimalCommas = cells.size() > 1 && std::ranges::all_of(cells, [](const std::string& cell) {
-        return std::ranges::count(cell, ',') <= 1 && cell.find('.') == std::string::npos && cell.front() != ',' && cell.back() != ',';
-    });
+                                   return std::ranges::count(cell, ',') <= 1 && cell.find('.') == std::string::npos &&
+                                          cell.front() != ',' && cell.back() != ',';
+                               });
     if (decimalCommas) {
         std::ranges::replace(line, ',', '.');
     }
@@ -50,13 +51,14 @@ NumberTable readNumberTable(const Path& path) {
             for (const auto& cell : cells) {
                 const auto value = parseNumber(cell);
                 if (!value) {
-                    file.fail("has '" + cell.substr(0, 40) + "' on line " + std::to_string(lineNumber) + ", where a number should be.");
+                    file.fail("has '" + cell.substr(0, 40) + "' on line " + std::to_string(lineNumber) +
+                              ", where a number should be.");
                 }
                 row.push_back(*value);
             }
             if (row.size() != table.front().size()) {
-                file.fail("has " + std::to_string(row.size()) + " values on line " + std::to_string(lineNumber) + ", but " +
-                          std::to_string(table.front().size()) + " on the lines before.");
+                file.fail("has " + std::to_string(row.size()) + " values on line " + std::to_string(lineNumber) +
+                          ", but " + std::to_string(table.front().size()) + " on the lines before.");
             }
         }
     }

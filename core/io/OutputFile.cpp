@@ -13,10 +13,13 @@ OutputFile::OutputFile(Path path) : path_(std::move(path)) {
     if (std::filesystem::is_directory(path_)) {
         throw InputError(path_, "is a folder, not a file.");
     }
-    partial_ = path_.parent_path() / (".voxloom-" + std::to_string(getpid()) + "-" + std::to_string(serial++) + ".part");
+    partial_ =
+        path_.parent_path() / (".voxloom-" + std::to_string(getpid()) + "-" + std::to_string(serial++) + ".part");
     file_ = std::fopen(partial_.c_str(), "wb");
     if (file_ == nullptr) {
-        throw InputError(path_, "cannot be written: " + (errno == ENOENT ? "its folder does not exist" : std::generic_category().message(errno)) + ".");
+        throw InputError(
+            path_, "cannot be written: " +
+                       (errno == ENOENT ? "its folder does not exist" : std::generic_category().message(errno)) + ".");
     }
 }
 
@@ -30,7 +33,8 @@ OutputFile::~OutputFile() {
 
 void OutputFile::check(bool succeeded) const {
     if (!succeeded) {
-        throw std::runtime_error(path_.string() + " could not be written: " + std::generic_category().message(errno) + ".");
+        throw std::runtime_error(path_.string() + " could not be written: " + std::generic_category().message(errno) +
+                                 ".");
     }
 }
 

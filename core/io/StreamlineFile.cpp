@@ -18,7 +18,8 @@ Streamlines readStreamlines(const Path& path, const Progress& progress) {
     const auto format = formatOf(path);
     const auto read = format == ".tck" ? readTck : (format == ".trk" ? readTrk : readTrx);
     auto lines = read(path, progress);
-    if (!std::ranges::all_of(lines.points, [](glm::vec3 point) { return std::isfinite(point.x + point.y + point.z); })) {
+    if (!std::ranges::all_of(lines.points,
+                             [](glm::vec3 point) { return std::isfinite(point.x + point.y + point.z); })) {
         throw InputError(path, "is damaged: some of its points are not finite numbers.");
     }
     return lines;
@@ -26,7 +27,8 @@ Streamlines readStreamlines(const Path& path, const Progress& progress) {
 
 std::unique_ptr<StreamlineWriter> openStreamlineWriter(const Path& path, const StreamlineHeader& header) {
     const auto format = lowerCase(path.extension().string());
-    for (const auto& [extension, open] : {std::pair{".tck", &openTck}, {".trk", &openTrk}, {".trx", &openTrx}, {".vtp", &openVtp}}) {
+    for (const auto& [extension, open] :
+         {std::pair{".tck", &openTck}, {".trk", &openTrk}, {".trx", &openTrx}, {".vtp", &openVtp}}) {
         if (format == extension) {
             return open(path, header);
         }
@@ -52,7 +54,9 @@ std::string lossOnWriting(const Path& path, const Streamlines& lines) {
     if (format != ".trx" && !lines.groups.empty()) {
         lost.emplace_back("groups");
     }
-    return lost.empty() ? "" : path.filename().string() + " has no room for the " + join(lost, " and ") + ". Save as .trx to keep all.";
+    return lost.empty() ? ""
+                        : path.filename().string() + " has no room for the " + join(lost, " and ") +
+                              ". Save as .trx to keep all.";
 }
 
 } // namespace voxloom::io

@@ -77,7 +77,8 @@ Streamlines readTck(const Path& path, const Progress& progress) {
             swapByteOrder(chunk, sizeOf(type));
         }
         for (std::size_t index = 0; index < 3 * points; index += 3) {
-            const glm::vec3 point(elementOf(chunk.data(), type, index), elementOf(chunk.data(), type, index + 1), elementOf(chunk.data(), type, index + 2));
+            const glm::vec3 point(elementOf(chunk.data(), type, index), elementOf(chunk.data(), type, index + 1),
+                                  elementOf(chunk.data(), type, index + 2));
             if (std::isinf(point.x)) {
                 if (lines.points.size() > lines.offsets.back()) {
                     lines.endLine();
@@ -94,7 +95,8 @@ Streamlines readTck(const Path& path, const Progress& progress) {
     // Some writers leave the last mark out; the count tells whether all is there.
     const double count = header.has("count") ? parseNumber(header.text("count")).value_or(-1) : -1;
     if (count != static_cast<double>(lines.count()) || lines.points.size() > lines.offsets.back()) {
-        file.fail("is truncated: it ends after " + countText(lines.count()) + (count >= 0 ? " of " + numberText(count) : "") + " streamlines.");
+        file.fail("is truncated: it ends after " + countText(lines.count()) +
+                  (count >= 0 ? " of " + numberText(count) : "") + " streamlines.");
     }
     return lines;
 }

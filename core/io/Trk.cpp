@@ -23,11 +23,13 @@ glm::dmat4 storedToVoxel(glm::dvec3 spacing) {
 }
 
 /// The attributes named at `offset`, in their stored order. After a name and a zero comes its number of components.
-std::vector<Attribute*> readNames(const BinaryFields& header, std::size_t offset, Attributes& attributes, const std::string& unnamed) {
+std::vector<Attribute*> readNames(const BinaryFields& header, std::size_t offset, Attributes& attributes,
+                                  const std::string& unnamed) {
     std::vector<Attribute*> order;
     int left = header.get<std::int16_t>(offset);
     for (std::size_t slot = 0; left > 0; ++slot) {
-        const auto pieces = split(slot < nameSlots ? header.text(offset + 2 + slot * nameBytes, nameBytes) : "", {"\0", 1});
+        const auto pieces =
+            split(slot < nameSlots ? header.text(offset + 2 + slot * nameBytes, nameBytes) : "", {"\0", 1});
         auto name = pieces.empty() ? unnamed : pieces[0];
         while (attributes.contains(name)) {
             name += "_";
@@ -66,7 +68,8 @@ glm::dmat4 readGeometry(const BinaryFields& header, const InputFile& file, Grid&
     if (!grid.isValid() || std::min({spacing.x, spacing.y, spacing.z}) <= 0) {
         file.fail("has a damaged header: its voxel size or voxel-to-world matrix is not valid.");
     }
-    return grid.voxelToWorld * reorientation(stored, grid.shape, orientationOf(grid.voxelToWorld)) * storedToVoxel(spacing);
+    return grid.voxelToWorld * reorientation(stored, grid.shape, orientationOf(grid.voxelToWorld)) *
+           storedToVoxel(spacing);
 }
 
 class TrkWriter : public StreamlineWriter {
@@ -79,7 +82,8 @@ public:
         for (int axis = 0; axis < 3; ++axis) {
             putField(header_, shapeAt + axis * sizeof(std::int16_t), static_cast<std::int16_t>(grid.shape[axis]));
             putField(header_, spacingAt + axis * sizeof(float), static_cast<float>(grid.spacing()[axis]));
-            putField(header_, orderAt + axis, axisLetters[2 * orientation.worldAxis[axis] + (orientation.reversed[axis] ? 1 : 0)]);
+            putField(header_, orderAt + axis,
+                     axisLetters[2 * orientation.worldAxis[axis] + (orientation.reversed[axis] ? 1 : 0)]);
         }
         putField(header_, affineAt, glm::mat4(glm::transpose(grid.voxelToWorld)));
         putField(header_, versionAt, std::int32_t{2});
@@ -125,7 +129,8 @@ private:
         for (const auto& [name, attribute] : attributes) {
             const auto text = attribute.components > 1 ? name + '\0' + std::to_string(attribute.components) : name;
             if (slot == nameSlots || text.size() > nameBytes) {
-                throw InputError(path_, "has no room for '" + name + "': TRK holds ten names of 20 letters. Save as .trx instead.");
+                throw InputError(path_, "has no room for '" + name +
+                                            "': TRK holds ten names of 20 letters. Save as .trx instead.");
             }
             putText(header_, offset + 2 + nameBytes * slot++, text);
             total += attribute.components;
@@ -182,7 +187,8 @@ Streamlines readTrk(const Path& path, const Progress& progress) {
         lines.endLine();
     }
     if (std::cmp_less(lines.count(), count)) {
-        file.fail("is truncated: it ends after " + countText(lines.count()) + " of " + countText(count) + " streamlines.");
+        file.fail("is truncated: it ends after " + countText(lines.count()) + " of " + countText(count) +
+                  " streamlines.");
     }
     return lines;
 }

@@ -37,13 +37,16 @@ std::vector<std::byte> readEntry(zip_t* archive, const zip_stat_t& entry, const 
 Attribute decode(std::string& name, std::vector<std::byte> bytes, const Path& path) {
     const auto lastPiece = [&] { return name.substr(name.rfind('.') + 1); };
     const auto typeName = lastPiece();
-    const auto type = typeName == "bit" || typeName == "bool" ? DataType::UInt8 : dataTypeNamed(typeName == "float16" ? "float32" : typeName);
+    const auto type = typeName == "bit" || typeName == "bool"
+                          ? DataType::UInt8
+                          : dataTypeNamed(typeName == "float16" ? "float32" : typeName);
     if (!type || typeName == name) {
         throw InputError(path, "holds " + name + ", whose data type is not one of TRX's.");
     }
     name.resize(name.rfind('.'));
     Attribute attribute{.type = *type};
-    if (const auto components = parseNumber(lastPiece()); components && lastPiece() != name && *components >= 1 && *components < 1e6) {
+    if (const auto components = parseNumber(lastPiece());
+        components && lastPiece() != name && *components >= 1 && *components < 1e6) {
         attribute.components = static_cast<int>(*components);
         name.resize(name.rfind('.'));
     }
@@ -58,7 +61,9 @@ Attribute decode(std::string& name, std::vector<std::byte> bytes, const Path& pa
     return attribute;
 }
 
-std::size_t rowsOf(const Attribute& attribute) { return attribute.bytes.size() / attribute.rowBytes(); }
+std::size_t rowsOf(const Attribute& attribute) {
+    return attribute.bytes.size() / attribute.rowBytes();
+}
 
 std::vector<std::uint64_t> indicesOf(const Attribute& attribute) {
     std::vector<std::uint64_t> indices(rowsOf(attribute));
@@ -113,17 +118,20 @@ void applyHeader(Streamlines& lines, const std::string& text, const Path& path) 
     if (lines.offsets.size() == count) {
         lines.offsets.push_back(points);
     }
-    if (lines.points.size() != points || lines.offsets.empty() || lines.count() != count || lines.offsets.front() != 0 ||
-        lines.offsets.back() != points || !std::ranges::is_sorted(lines.offsets)) {
-        throw InputError(path, "is damaged: its positions and offsets do not make the " + countText(count) + " streamlines that its header gives.");
+    if (lines.points.size() != points || lines.offsets.empty() || lines.count() != count ||
+        lines.offsets.front() != 0 || lines.offsets.back() != points || !std::ranges::is_sorted(lines.offsets)) {
+        throw InputError(path, "is damaged: its positions and offsets do not make the " + countText(count) +
+                                   " streamlines that its header gives.");
     }
 }
 
 void checkAttachments(const Streamlines& lines, const Path& path) {
-    for (const auto& [attributes, rows] : {std::pair(&lines.perPoint, lines.points.size()), {&lines.perLine, lines.count()}}) {
+    for (const auto& [attributes, rows] :
+         {std::pair(&lines.perPoint, lines.points.size()), {&lines.perLine, lines.count()}}) {
         for (const auto& [name, attribute] : *attributes) {
             if (attribute.bytes.size() != rows * attribute.rowBytes()) {
-                throw InputError(path, "is damaged: '" + name + "' has " + countText(rowsOf(attribute)) + " values, not " + countText(rows) + ".");
+                throw InputError(path, "is damaged: '" + name + "' has " + countText(rowsOf(attribute)) +
+                                           " values, not " + countText(rows) + ".");
             }
         }
     }
@@ -142,7 +150,8 @@ public:
         for (const auto& [name, group] : batch.groups) {
             if (!groups_.contains("groups/" + name)) {
                 for (const auto& [key, data] : group.data) {
-                    spool_.add(groups_, std::string("dpg/").append(name).append("/").append(key), data.type, data.components, data.bytes);
+                    spool_.add(groups_, std::string("dpg/").append(name).append("/").append(key), data.type,
+                               data.components, data.bytes);
                 }
             }
             std::vector<std::uint32_t> members(group.lines.size());
@@ -157,7 +166,8 @@ public:
         Archive archive(zip_open(path_.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
         const auto check = [&](bool succeeded) {
             if (!succeeded) {
-                throw std::runtime_error(path_.string() + " could not be written" + (archive ? std::string(": ") + zip_strerror(archive.get()) : "") + ".");
+                throw std::runtime_error(path_.string() + " could not be written" +
+                                         (archive ? std::string(": ") + zip_strerror(archive.get()) : "") + ".");
             }
         };
         check(archive != nullptr);
@@ -168,7 +178,8 @@ public:
         };
         const auto header = headerText();
         add("header.json", zip_source_buffer(archive.get(), header.data(), header.size(), 0));
-        for (const auto& [folder, arrays] : {std::pair("", &spool_.geometry), {"dpv/", &spool_.perPoint}, {"dps/", &spool_.perLine}, {"", &groups_}}) {
+        for (const auto& [folder, arrays] :
+             {std::pair("", &spool_.geometry), {"dpv/", &spool_.perPoint}, {"dps/", &spool_.perLine}, {"", &groups_}}) {
             for (const auto& [name, array] : *arrays) {
                 const auto components = array.components > 1 ? "." + std::to_string(array.components) : "";
                 if (spool_.lineCount > 0) {

@@ -16,7 +16,8 @@ VolumeFile readVolume(const Path& path, const Progress& progress) {
     } else if (format == ".nrrd" || format == ".nhdr") {
         file = readNrrd(path, progress);
     } else {
-        throw InputError(path, "is not an image that Voxloom reads: NIfTI (.nii, .nii.gz), MIF (.mif, .mif.gz, .mih) or NRRD (.nrrd, .nhdr).");
+        throw InputError(path, "is not an image that Voxloom reads: NIfTI (.nii, .nii.gz), MIF (.mif, .mif.gz, .mih) "
+                               "or NRRD (.nrrd, .nhdr).");
     }
     if (!file.volume.grid.isValid()) {
         throw InputError(path, "has a damaged header: its voxel-to-world matrix is singular or not finite.");

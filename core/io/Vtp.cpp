@@ -1,4 +1,5 @@
-// VTK's XML poly data, with raw appended arrays. Written here, as core does without VTK and the lines arrive in batches.
+// VTK's XML poly data, with raw appended arrays. Written here, as core does without VTK and the lines arrive in
+// batches.
 #include "core/io/ArraySpool.h"
 #include "core/io/InputFile.h"
 #include "core/io/StreamlineFile.h"
@@ -11,12 +12,15 @@ namespace voxloom::io {
 namespace {
 
 /// VTK's names, in the order of DataType.
-constexpr std::array typeNames{"UInt8", "Int8", "UInt16", "Int16", "UInt32", "Int32", "UInt64", "Int64", "Float32", "Float64"};
+constexpr std::array typeNames{"UInt8", "Int8",   "UInt16", "Int16",   "UInt32",
+                               "Int32", "UInt64", "Int64",  "Float32", "Float64"};
 
 std::string escaped(const std::string& text) {
     std::string result;
     for (const char letter : text) {
-        result += std::string_view("<>&\"").find(letter) == std::string_view::npos ? std::string(1, letter) : "&#" + std::to_string(letter) + ";";
+        result += std::string_view("<>&\"").find(letter) == std::string_view::npos
+                      ? std::string(1, letter)
+                      : "&#" + std::to_string(letter) + ";";
     }
     return result;
 }
@@ -33,7 +37,8 @@ public:
         std::iota(indices.begin(), indices.end(), spool_.pointCount);
         spool_.add(cells_, "connectivity", DataType::Int64, 1, std::as_bytes(std::span(indices)));
         indices.resize(batch.count());
-        std::transform(batch.offsets.begin() + 1, batch.offsets.end(), indices.begin(), [&](auto end) { return end + spool_.pointCount; });
+        std::transform(batch.offsets.begin() + 1, batch.offsets.end(), indices.begin(),
+                       [&](auto end) { return end + spool_.pointCount; });
         spool_.add(cells_, "offsets", DataType::Int64, 1, std::as_bytes(std::span(indices)));
         spool_.append(batch);
     }
@@ -42,17 +47,23 @@ public:
         spool_.geometry.erase("offsets");
         std::ostringstream xml;
         xml.imbue(std::locale::classic());
-        xml << R"(<VTKFile type="PolyData" version="1.0" byte_order="LittleEndian" header_type="UInt64">)" << "\n<PolyData>\n"
+        xml << R"(<VTKFile type="PolyData" version="1.0" byte_order="LittleEndian" header_type="UInt64">)"
+            << "\n<PolyData>\n"
             // 3D Slicer takes models to be LPS unless this field says otherwise.
             << R"(<FieldData><Array type="String" Name="SPACE" NumberOfTuples="1" format="ascii">82 65 83 0</Array></FieldData>)"
-            << "\n<Piece NumberOfPoints=\"" << spool_.pointCount << "\" NumberOfLines=\"" << spool_.lineCount << "\">\n";
+            << "\n<Piece NumberOfPoints=\"" << spool_.pointCount << "\" NumberOfLines=\"" << spool_.lineCount
+            << "\">\n";
         std::vector<const ArraySpool::Array*> order;
         std::uint64_t offset = 0;
-        for (const auto& [element, arrays] : {std::pair("PointData", &spool_.perPoint), {"CellData", &spool_.perLine}, {"Points", &spool_.geometry}, {"Lines", &cells_}}) {
+        for (const auto& [element, arrays] : {std::pair("PointData", &spool_.perPoint),
+                                              {"CellData", &spool_.perLine},
+                                              {"Points", &spool_.geometry},
+                                              {"Lines", &cells_}}) {
             xml << '<' << element << ">\n";
             for (const auto& [name, array] : *arrays) {
-                xml << "<DataArray type=\"" << typeNames.at(static_cast<std::size_t>(array.type)) << "\" Name=\"" << escaped(name)
-                    << "\" NumberOfComponents=\"" << array.components << R"(" format="appended" offset=")" << offset << "\"/>\n";
+                xml << "<DataArray type=\"" << typeNames.at(static_cast<std::size_t>(array.type)) << "\" Name=\""
+                    << escaped(name) << "\" NumberOfComponents=\"" << array.components
+                    << R"(" format="appended" offset=")" << offset << "\"/>\n";
                 offset += sizeof(array.bytes) + array.bytes;
                 order.push_back(&array);
             }

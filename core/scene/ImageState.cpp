@@ -25,7 +25,8 @@ Box boundsOf(const track::Support& support) {
 class ImageState : public LayerState {
 public:
     bool update(const Layer& layer, const Context& context) override {
-        const track::Source source{layer.file, layer.kind == LayerKind::Scan ? layer.recipe : makeLayer(LayerKind::Scan, "").recipe};
+        const track::Source source{layer.file, layer.kind == LayerKind::Scan ? layer.recipe
+                                                                             : makeLayer(LayerKind::Scan, "").recipe};
         const auto scan = context.stages.scan(source);
         if (!status.grid) {
             status.grid = scan->volume->grid;
@@ -78,7 +79,8 @@ private:
         const Parameters& look = status.look;
         image_.layer = layer.id;
         image_.colourMap = isRgb ? ColourMap::Rgb : look.choice<ColourMap>("colour-map");
-        image_.range = {look.number("level") - look.number("window") / 2, look.number("level") + look.number("window") / 2};
+        image_.range = {look.number("level") - look.number("window") / 2,
+                        look.number("level") + look.number("window") / 2};
         image_.opacity = look.real("opacity");
         image_.smooth = look.flag("smooth") && image_.colourMap != ColourMap::Labels;
     }
@@ -92,10 +94,13 @@ private:
         if (const auto shapes = context.stages.shapes(source, kind); shapes != glyphs_.shapes) {
             std::vector<float> amplitudes(shapes->fods.size());
             std::ranges::transform(shapes->fods, amplitudes.begin(), &track::Fod::largest);
-            glyphs_ = {.model = model_, .shapes = shapes, .fullAmplitude = kind == track::OdfKind::Csd ? quantileOfNonZero(amplitudes, 0.95) : 0};
+            glyphs_ = {.model = model_,
+                       .shapes = shapes,
+                       .fullAmplitude = kind == track::OdfKind::Csd ? quantileOfNonZero(amplitudes, 0.95) : 0};
         }
         glyphs_.peaks = layer.look.text("glyphs") == "peaks";
-        glyphs_.radius = layer.look.real("glyph-size") * static_cast<float>(model_->support.grid().smallestSpacing()) / 2;
+        glyphs_.radius =
+            layer.look.real("glyph-size") * static_cast<float>(model_->support.grid().smallestSpacing()) / 2;
     }
 
     std::shared_ptr<const track::Model> model_;
@@ -108,6 +113,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<LayerState> makeImageState() { return std::make_unique<ImageState>(); }
+std::unique_ptr<LayerState> makeImageState() {
+    return std::make_unique<ImageState>();
+}
 
 } // namespace voxloom

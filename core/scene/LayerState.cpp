@@ -7,7 +7,8 @@ std::optional<track::Source> Context::sourceOf(const Layer& layer) const {
     while (scan != nullptr && scan->kind != LayerKind::Scan) {
         scan = scene.find(scan->parent);
     }
-    if (const auto first = std::ranges::find(scene.layers, LayerKind::Scan, &Layer::kind); scan == nullptr && first != scene.layers.end()) {
+    if (const auto first = std::ranges::find(scene.layers, LayerKind::Scan, &Layer::kind);
+        scan == nullptr && first != scene.layers.end()) {
         scan = &*first;
     }
     return scan != nullptr ? std::optional(track::Source{scan->file, scan->recipe}) : std::nullopt;
@@ -18,7 +19,8 @@ std::vector<track::Region> Context::regionsOf(const Layer& lines) const {
     std::vector<track::Region> regions;
     for (const auto& layer : scene.layers) {
         // A region that still waits for its image is not in force.
-        if (layer.parent == lines.id && layer.visible && (layer.recipe.text("shape") != "image" || layer.recipe.isSet("image"))) {
+        if (layer.parent == lines.id && layer.visible &&
+            (layer.recipe.text("shape") != "image" || layer.recipe.isSet("image"))) {
             regions.push_back(stages.region(layer.recipe, source ? &*source : nullptr));
         }
     }

@@ -9,7 +9,8 @@ namespace {
 class LinesState : public LayerState {
 public:
     explicit LinesState(const Context& context)
-        : store_(context.stages.backend(), [&] { return context.storage.makeBuffer(); }), regionSet_(*context.stages.backend().device) {}
+        : store_(context.stages.backend(), [&] { return context.storage.makeBuffer(); }),
+          regionSet_(*context.stages.backend().device) {}
 
     void draw(const Layer& /*layer*/, const Scene& /*scene*/, Picture& picture) const override {
         // The lines of later layers come first, and so win where the same line is in two.
@@ -78,7 +79,8 @@ private:
         const auto firstVolume = std::ranges::find(layers, LayerKind::Volume, &Layer::kind);
         try {
             if (source) {
-                status.look.setIfUnset("colour-image", context.stages.scan(*source)->kind == track::ScanKind::Fod ? "gfa" : "fa");
+                status.look.setIfUnset("colour-image",
+                                       context.stages.scan(*source)->kind == track::ScanKind::Fod ? "gfa" : "fa");
             } else if (firstVolume != layers.end()) {
                 status.look.setIfUnset("colour-image", firstVolume->file.string());
             } else if (!status.look.isSet("colour-image")) {
@@ -109,7 +111,8 @@ private:
 class TractsState : public LinesState {
 public:
     explicit TractsState(const Context& context)
-        : LinesState(context), tracker_(context.stages.backend(), context.storage.images()), pacer_(*context.stages.backend().device) {}
+        : LinesState(context), tracker_(context.stages.backend(), context.storage.images()),
+          pacer_(*context.stages.backend().device) {}
 
     bool update(const Layer& layer, const Context& context) override {
         const Stopwatch stopwatch;
@@ -130,7 +133,8 @@ public:
         }
         const bool tracked = !tracker_.isDone();
         while (!tracker_.isDone()) {
-            pacer_.run(context.budgetMilliseconds, [&](std::uint64_t seeds) { return tracker_.advance(seeds, store()); });
+            pacer_.run(context.budgetMilliseconds,
+                       [&](std::uint64_t seeds) { return tracker_.advance(seeds, store()); });
             if (stopwatch.milliseconds() > context.budgetMilliseconds / 2) {
                 break;
             }
@@ -145,7 +149,9 @@ public:
         if (status.lines == 0 && tracker_.isDone()) {
             status.notes.push_back({track::whyEmpty(tally)});
         }
-        dress(layer, context, static_cast<double>(tally.points) / std::max(static_cast<double>(tally.kept()), 1.0) * status.recipe.number("step"));
+        dress(layer, context,
+              static_cast<double>(tally.points) / std::max(static_cast<double>(tally.kept()), 1.0) *
+                  status.recipe.number("step"));
         return !tracker_.isDone();
     }
 
@@ -153,7 +159,8 @@ public:
         LinesState::draw(layer, scene, picture);
         if (layer.recipe.isSet("seed-sphere") && (&layer == scene.liveTracts() || layer.id == scene.selected)) {
             const auto sphere = layer.recipe.numbers("seed-sphere");
-            picture.shapes.push_back({layer.id, false, pointOf(sphere), glm::vec3(static_cast<float>(sphere[3])), {1, 0.85, 0.3}});
+            picture.shapes.push_back(
+                {layer.id, false, pointOf(sphere), glm::vec3(static_cast<float>(sphere[3])), {1, 0.85, 0.3}});
         }
     }
 
@@ -194,7 +201,8 @@ public:
         }
         status.notes.clear();
         if (status.lines == 0) {
-            status.notes.push_back({loaded_->count() == 0 ? "The file holds no lines." : "No line passes the regions and the length limits."});
+            status.notes.push_back({loaded_->count() == 0 ? "The file holds no lines."
+                                                          : "No line passes the regions and the length limits."});
         }
         dress(layer, context, meanLength_);
         return false;
@@ -205,7 +213,9 @@ public:
         loaded_ = nullptr;
     }
 
-    [[nodiscard]] Streamlines lines() const override { return loaded_ ? loaded_->subset(store().selectedLines()) : Streamlines{}; }
+    [[nodiscard]] Streamlines lines() const override {
+        return loaded_ ? loaded_->subset(store().selectedLines()) : Streamlines{};
+    }
 
 private:
     std::shared_ptr<const Streamlines> loaded_;
@@ -214,8 +224,12 @@ private:
 
 } // namespace
 
-std::unique_ptr<LayerState> makeTractsState(const Context& context) { return std::make_unique<TractsState>(context); }
+std::unique_ptr<LayerState> makeTractsState(const Context& context) {
+    return std::make_unique<TractsState>(context);
+}
 
-std::unique_ptr<LayerState> makeTractogramState(const Context& context) { return std::make_unique<TractogramState>(context); }
+std::unique_ptr<LayerState> makeTractogramState(const Context& context) {
+    return std::make_unique<TractogramState>(context);
+}
 
 } // namespace voxloom

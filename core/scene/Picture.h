@@ -8,7 +8,14 @@
 
 namespace voxloom {
 
-enum class ColourMap : std::uint8_t { Grey, Hot, Viridis, Labels, /** Three frames are red, green and blue. */ Rgb, /** One colour for all that is not zero. */ Tint };
+enum class ColourMap : std::uint8_t {
+    Grey,
+    Hot,
+    Viridis,
+    Labels,
+    /** Three frames are red, green and blue. */ Rgb,
+    /** One colour for all that is not zero. */ Tint
+};
 
 struct ImageDrawing {
     LayerId layer = 0;

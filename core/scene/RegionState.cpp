@@ -23,9 +23,15 @@ public:
         const std::array<glm::vec3, 3> colours{{{0.3, 0.95, 0.45}, {1, 0.3, 0.3}, {0.35, 0.7, 1}}};
         const glm::vec3 colour = colours.at(static_cast<std::size_t>(view.role));
         if (region_->mask) {
-            picture.images.push_back({.layer = layer.id, .volume = region_->mask, .colourMap = ColourMap::Tint, .opacity = 0.45F, .tint = colour, .shift = view.centre});
+            picture.images.push_back({.layer = layer.id,
+                                      .volume = region_->mask,
+                                      .colourMap = ColourMap::Tint,
+                                      .opacity = 0.45F,
+                                      .tint = colour,
+                                      .shift = view.centre});
         } else {
-            picture.shapes.push_back({layer.id, view.shape == track::RegionShape::Box, view.centre, view.halfSize, colour});
+            picture.shapes.push_back(
+                {layer.id, view.shape == track::RegionShape::Box, view.centre, view.halfSize, colour});
         }
     }
 
@@ -35,6 +41,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<LayerState> makeRegionState() { return std::make_unique<RegionState>(); }
+std::unique_ptr<LayerState> makeRegionState() {
+    return std::make_unique<RegionState>();
+}
 
 } // namespace voxloom

@@ -19,7 +19,11 @@ const Layer* topmost(const std::vector<Layer>& layers, const Predicate& predicat
 
 Layer makeLayer(LayerKind kind, std::string name, LayerId parent) {
     const auto with = [&](ParameterTable recipe, ParameterTable look) {
-        return Layer{.kind = kind, .name = std::move(name), .parent = parent, .recipe = Parameters(recipe), .look = Parameters(look)};
+        return Layer{.kind = kind,
+                     .name = std::move(name),
+                     .parent = parent,
+                     .recipe = Parameters(recipe),
+                     .look = Parameters(look)};
     };
     switch (kind) {
     case LayerKind::Volume: return with({}, volumeLook());
@@ -37,16 +41,21 @@ const Layer* Scene::find(LayerId id) const {
     return topmost(layers, [&](const Layer& layer) { return layer.id == id; });
 }
 
-Layer& Scene::at(LayerId id) { return layers.at(std::ranges::find(layers, id, &Layer::id) - layers.begin()); }
+Layer& Scene::at(LayerId id) {
+    return layers.at(std::ranges::find(layers, id, &Layer::id) - layers.begin());
+}
 
-const Layer& Scene::at(LayerId id) const { return layers.at(std::ranges::find(layers, id, &Layer::id) - layers.begin()); }
+const Layer& Scene::at(LayerId id) const {
+    return layers.at(std::ranges::find(layers, id, &Layer::id) - layers.begin());
+}
 
 const Layer* Scene::currentLines() const {
     if (const Layer* chosen = find(selected)) {
         if (chosen->hasLines() || chosen->kind == LayerKind::Region) {
             return chosen->hasLines() ? chosen : find(chosen->parent);
         }
-        if (const Layer* own = topmost(layers, [&](const Layer& layer) { return layer.live && layer.parent == selected; })) {
+        if (const Layer* own =
+                topmost(layers, [&](const Layer& layer) { return layer.live && layer.parent == selected; })) {
             return own;
         }
     }
@@ -58,7 +67,8 @@ const Layer* Scene::liveTracts() const {
     if (current == nullptr || current->kind != LayerKind::Tracts) {
         return nullptr;
     }
-    return topmost(layers, [&](const Layer& layer) { return layer.live && layer.visible && layer.parent == current->parent; });
+    return topmost(layers,
+                   [&](const Layer& layer) { return layer.live && layer.visible && layer.parent == current->parent; });
 }
 
 LayerId Scene::add(Layer layer) {
@@ -74,7 +84,8 @@ LayerId Scene::add(Layer layer) {
 void Scene::remove(LayerId id) {
     const LayerId parent = at(id).parent;
     std::erase_if(layers, [&](const Layer& layer) { return layer.id == id; });
-    while (const Layer* orphan = topmost(layers, [&](const Layer& layer) { return layer.parent != 0 && find(layer.parent) == nullptr; })) {
+    while (const Layer* orphan = topmost(
+               layers, [&](const Layer& layer) { return layer.parent != 0 && find(layer.parent) == nullptr; })) {
         layers.erase(layers.begin() + (orphan - layers.data()));
     }
     if (find(selected) == nullptr) {
@@ -87,7 +98,8 @@ LayerId Scene::keep(LayerId lines) {
     copy.name = "Bundle";
     copy.live = false;
     copy.visible = true;
-    const auto earlier = std::ranges::count_if(layers, [](const Layer& layer) { return layer.hasLines() && layer.look.isSet("colour"); });
+    const auto earlier = std::ranges::count_if(
+        layers, [](const Layer& layer) { return layer.hasLines() && layer.look.isSet("colour"); });
     copy.look.set("colour-by", "bundle").set("colour", bundleColour(static_cast<int>(earlier)));
     const LayerId kept = add(std::move(copy));
     for (auto region : std::vector(layers)) {
@@ -101,7 +113,10 @@ LayerId Scene::keep(LayerId lines) {
 
 LayerId Scene::addRegion(LayerId lines, const std::string& shape, double size) {
     auto region = makeLayer(LayerKind::Region, "Region", lines);
-    region.recipe.set("shape", shape).set("centre", numbersOf(cursor)).set("radius", size / 2).set("size", Numbers(3, size));
+    region.recipe.set("shape", shape)
+        .set("centre", numbersOf(cursor))
+        .set("radius", size / 2)
+        .set("size", Numbers(3, size));
     selected = add(std::move(region));
     return selected;
 }

@@ -78,8 +78,12 @@ private:
     LayerId lastId_ = 0;
 };
 
-[[nodiscard]] inline Numbers numbersOf(glm::dvec3 point) { return {point.x, point.y, point.z}; }
-[[nodiscard]] inline glm::dvec3 pointOf(const Numbers& numbers) { return {numbers.at(0), numbers.at(1), numbers.at(2)}; }
+[[nodiscard]] inline Numbers numbersOf(glm::dvec3 point) {
+    return {point.x, point.y, point.z};
+}
+[[nodiscard]] inline glm::dvec3 pointOf(const Numbers& numbers) {
+    return {numbers.at(0), numbers.at(1), numbers.at(2)};
+}
 
 /// Colours that are easy to tell apart, for any number.
 [[nodiscard]] Numbers bundleColour(int number);

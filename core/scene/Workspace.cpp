@@ -63,7 +63,8 @@ void Workspace::open(const std::vector<Path>& files) {
         }
     }
     if (others.empty() && !files.empty()) {
-        messages_.push_back({0, {files.front().string() + " is a gradient table. Open it together with its scan.", true}, true});
+        messages_.push_back(
+            {0, {files.front().string() + " is a gradient table. Open it together with its scan.", true}, true});
     }
     // Among several images, each finds the table that has its name.
     const bool oneImage = std::ranges::count(others, false, io::isStreamlineFile) == 1;
@@ -74,7 +75,9 @@ void Workspace::open(const std::vector<Path>& files) {
     wake_();
 }
 
-void Workspace::cancel() { cache_.cancel(); }
+void Workspace::cancel() {
+    cache_.cancel();
+}
 
 void Workspace::openReadFiles() {
     while (!openings_.empty()) {
@@ -115,7 +118,11 @@ void Workspace::addImage(const Opening& opening, const track::Scan& scan) {
         layer.look.set("opacity", 0.7);
     }
     if (!isScan && scan.volume->frames > 6) {
-        messages_.push_back({0, {opening.file.string() + " has no gradient table with weighted volumes, so it is shown as a plain 4D image. To track it, open it together with its .bval and .bvec.", true}});
+        messages_.push_back(
+            {0,
+             {opening.file.string() + " has no gradient table with weighted volumes, so it is shown as a plain 4D "
+                                      "image. To track it, open it together with its .bval and .bvec.",
+              true}});
     }
     edit([&](Scene& scene) {
         scene.selected = scene.add(layer);
@@ -173,8 +180,10 @@ bool Workspace::update(const Layer& layer, const Context& context) {
     settled_ = settled_ && !status.working;
 
     // A layer's children fail with it, and it is enough to say so once.
-    const bool repeated = std::ranges::any_of(messages_, [&](const Message& message) { return message.note.text == status.problem; });
-    if (!status.problem.empty() && status.problem != earlierProblem && !repeated && status.problem != Cancelled().what()) {
+    const bool repeated =
+        std::ranges::any_of(messages_, [&](const Message& message) { return message.note.text == status.problem; });
+    if (!status.problem.empty() && status.problem != earlierProblem && !repeated &&
+        status.problem != Cancelled().what()) {
         messages_.push_back({layer.id, {status.problem, true}, true});
     }
     for (const auto& note : status.notes) {
@@ -188,7 +197,8 @@ bool Workspace::update(const Layer& layer, const Context& context) {
 void Workspace::dropStates() {
     // A file that never came to anything leaves no layer behind.
     for (const auto& [id, state] : states_) {
-        if (const Layer* layer = scene_.find(id); layer != nullptr && layer->parent == 0 && !state->status.problem.empty() && !established_.contains(id)) {
+        if (const Layer* layer = scene_.find(id);
+            layer != nullptr && layer->parent == 0 && !state->status.problem.empty() && !established_.contains(id)) {
             edit([&](Scene& scene) { scene.remove(id); });
         }
     }
@@ -240,14 +250,19 @@ const LayerStatus& Workspace::status(LayerId layer) const {
 }
 
 Picture Workspace::picture() const {
-    Picture picture{.grid = grid(), .cursor = scene_.cursor, .occlusion = scene_.view.flag("occlusion"), .crosshair = scene_.view.flag("crosshair")};
+    Picture picture{.grid = grid(),
+                    .cursor = scene_.cursor,
+                    .occlusion = scene_.view.flag("occlusion"),
+                    .crosshair = scene_.view.flag("crosshair")};
     if (!picture.grid) {
         return picture;
     }
     const auto planes = scene_.view.text("planes");
-    picture.planesInSpace = {planes == "all" || planes == "sagittal", planes == "all" || planes == "coronal", planes == "all" || planes == "axial"};
+    picture.planesInSpace = {planes == "all" || planes == "sagittal", planes == "all" || planes == "coronal",
+                             planes == "all" || planes == "axial"};
     picture.planeOpacity = scene_.view.real("plane-opacity");
-    picture.slab = scene_.view.isSet("slab") ? scene_.view.real("slab") : static_cast<float>(picture.grid->smallestSpacing());
+    picture.slab =
+        scene_.view.isSet("slab") ? scene_.view.real("slab") : static_cast<float>(picture.grid->smallestSpacing());
     picture.bounds = picture.grid->bounds();
     for (const auto& layer : scene_.layers) {
         if (const auto& own = status(layer.id); own.grid) {
@@ -259,7 +274,8 @@ Picture Workspace::picture() const {
             state->second->draw(layer, scene_, picture);
         }
     }
-    std::ranges::stable_partition(picture.images, [](const ImageDrawing& image) { return image.colourMap != ColourMap::Tint; });
+    std::ranges::stable_partition(picture.images,
+                                  [](const ImageDrawing& image) { return image.colourMap != ColourMap::Tint; });
     return picture;
 }
 
@@ -271,7 +287,8 @@ std::vector<track::NamedMap> Workspace::maps() {
         }
         try {
             if (layer.kind == LayerKind::Volume) {
-                result.push_back({layer.name, stages_.scan({layer.file, makeLayer(LayerKind::Scan, "").recipe})->volume});
+                result.push_back(
+                    {layer.name, stages_.scan({layer.file, makeLayer(LayerKind::Scan, "").recipe})->volume});
                 continue;
             }
             const auto model = stages_.model({layer.file, layer.recipe});

@@ -35,7 +35,8 @@ void walkVoxels(glm::dvec3 from, glm::dvec3 to, const Grid& grid, std::vector<st
         time = 2;
         int nextAxis = 0;
         for (int axis = 0; axis < 3; ++axis) {
-            if (const double crossing = (voxel[axis] + std::copysign(0.5, delta[axis]) - from[axis]) / delta[axis]; delta[axis] != 0 && crossing < time) {
+            if (const double crossing = (voxel[axis] + std::copysign(0.5, delta[axis]) - from[axis]) / delta[axis];
+                delta[axis] != 0 && crossing < time) {
                 time = crossing;
                 nextAxis = axis;
             }
@@ -78,7 +79,8 @@ std::array<glm::vec3, Count> evenPoints(Line line) {
     for (std::size_t point = 1; point < line.size(); ++point) {
         const double length = glm::distance(line[point - 1], line[point]);
         for (; next < Count && static_cast<double>(next) * spacing < passed + length; ++next) {
-            points.at(next) = glm::mix(line[point - 1], line[point], static_cast<float>((static_cast<double>(next) * spacing - passed) / length));
+            points.at(next) = glm::mix(line[point - 1], line[point],
+                                       static_cast<float>((static_cast<double>(next) * spacing - passed) / length));
         }
         passed += length;
     }
@@ -99,7 +101,8 @@ std::vector<bool> reversedLines(const Streamlines& lines) {
         double preference = 0;
         for (std::size_t sample = 0; sample < samples && added > 0; ++sample) {
             const auto mean = sum.at(sample) / added;
-            preference += glm::distance(mean, glm::dvec3(points.at(sample))) - glm::distance(mean, glm::dvec3(points.at(samples - 1 - sample)));
+            preference += glm::distance(mean, glm::dvec3(points.at(sample))) -
+                          glm::distance(mean, glm::dvec3(points.at(samples - 1 - sample)));
         }
         reversed[line] = preference > 0;
         for (std::size_t sample = 0; sample < samples; ++sample) {
@@ -138,7 +141,8 @@ Profile profileOf(const Streamlines& lines, const std::vector<bool>& reversed, c
                 sample(nodes.at(node), 1, sums.at(reversed[number] ? Profile::nodes - 1 - node : node));
             }
             for (std::size_t point = 0; point < line.size(); ++point) {
-                const float around = glm::distance(line[point], line[std::max<std::size_t>(point, 1) - 1]) + glm::distance(line[point], line[std::min(point + 1, line.size() - 1)]);
+                const float around = glm::distance(line[point], line[std::max<std::size_t>(point, 1) - 1]) +
+                                     glm::distance(line[point], line[std::min(point + 1, line.size() - 1)]);
                 sample(line[point], around, sums.back());
             }
         }
@@ -152,7 +156,9 @@ Profile profileOf(const Streamlines& lines, const std::vector<bool>& reversed, c
     return profile;
 }
 
-std::string cell(double value) { return std::isfinite(value) ? numberText(value, 7) : ""; }
+std::string cell(double value) {
+    return std::isfinite(value) ? numberText(value, 7) : "";
+}
 
 } // namespace
 
@@ -166,7 +172,8 @@ Volume trackDensity(const Streamlines& lines, const Grid& grid) {
             const Line line = lines.line(number);
             voxels.clear();
             for (std::size_t point = 0; point < line.size(); ++point) {
-                walkVoxels(toVoxel * glm::dvec4(line[point], 1), toVoxel * glm::dvec4(line[std::min(point + 1, line.size() - 1)], 1), grid, voxels);
+                walkVoxels(toVoxel * glm::dvec4(line[point], 1),
+                           toVoxel * glm::dvec4(line[std::min(point + 1, line.size() - 1)], 1), grid, voxels);
             }
             std::ranges::sort(voxels);
             for (const auto voxel : std::span(voxels.begin(), std::ranges::unique(voxels).begin())) {
@@ -177,7 +184,8 @@ Volume trackDensity(const Streamlines& lines, const Grid& grid) {
     return density;
 }
 
-BundleStatistics measureBundle(std::string name, const Streamlines& lines, const Grid& grid, std::span<const NamedMap> maps) {
+BundleStatistics measureBundle(std::string name, const Streamlines& lines, const Grid& grid,
+                               std::span<const NamedMap> maps) {
     BundleStatistics result{.name = std::move(name), .count = lines.count()};
     Moments lengths;
     result.shortest = result.longest = std::numeric_limits<double>::quiet_NaN();
@@ -188,7 +196,8 @@ BundleStatistics measureBundle(std::string name, const Streamlines& lines, const
         result.longest = std::fmax(result.longest, length);
     }
     result.length = lengths.spread();
-    const auto visited = std::ranges::count_if(trackDensity(lines, grid).frame(), [](float count) { return count > 0; });
+    const auto visited =
+        std::ranges::count_if(trackDensity(lines, grid).frame(), [](float count) { return count > 0; });
     const glm::dmat3 voxel(grid.voxelToWorld);
     result.volume = static_cast<double>(visited) * std::abs(glm::dot(voxel[0], glm::cross(voxel[1], voxel[2])));
     const auto reversed = reversedLines(lines);
@@ -210,8 +219,10 @@ std::string statisticsCsv(std::span<const BundleStatistics> bundles) {
         }
     }
     for (const auto& bundle : bundles) {
-        text += "\n" + join({io::csvText(bundle.name), std::to_string(bundle.count), cell(bundle.length.mean), cell(bundle.length.deviation),
-                             cell(bundle.shortest), cell(bundle.longest), cell(bundle.volume)}, ",");
+        text += "\n" +
+                join({io::csvText(bundle.name), std::to_string(bundle.count), cell(bundle.length.mean),
+                      cell(bundle.length.deviation), cell(bundle.shortest), cell(bundle.longest), cell(bundle.volume)},
+                     ",");
         for (const auto& map : maps) {
             const auto found = std::ranges::find(bundle.profiles, map, &Profile::map);
             text += "," + (found != bundle.profiles.end() ? cell(found->mean) : "");
@@ -225,8 +236,10 @@ std::string profilesCsv(std::span<const BundleStatistics> bundles) {
     for (const auto& bundle : bundles) {
         for (const auto& profile : bundle.profiles) {
             for (std::size_t node = 0; node < profile.along.size(); ++node) {
-                text += join({io::csvText(bundle.name), io::csvText(profile.map), std::to_string(node), cell(profile.along[node].mean),
-                              cell(profile.along[node].deviation)}, ",") + "\n";
+                text += join({io::csvText(bundle.name), io::csvText(profile.map), std::to_string(node),
+                              cell(profile.along[node].mean), cell(profile.along[node].deviation)},
+                             ",") +
+                        "\n";
             }
         }
     }

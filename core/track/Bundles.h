@@ -42,7 +42,8 @@ struct BundleStatistics {
 };
 
 /// Points outside a map are left out of its means.
-[[nodiscard]] BundleStatistics measureBundle(std::string name, const Streamlines& lines, const Grid& grid, std::span<const NamedMap> maps);
+[[nodiscard]] BundleStatistics measureBundle(std::string name, const Streamlines& lines, const Grid& grid,
+                                             std::span<const NamedMap> maps);
 
 /// A row for each bundle.
 [[nodiscard]] std::string statisticsCsv(std::span<const BundleStatistics> bundles);

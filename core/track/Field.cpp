@@ -75,11 +75,13 @@ Field Field::ofFods(const Backend& backend, const Model& model, std::span<const 
 Field Field::ofSignal(const Backend& backend, const Model& model, const QballFit& fit, const Progress& progress) {
     const int stride = fit.qball.volumes / 4 * 4 + 4;
     Field field(backend, model.support, stride);
-    inPieces(backend, model.support.size(), "Preparing the bootstrap", progress, [&](std::size_t begin, std::size_t count) {
-        const auto records = qballRecords(model, begin, count, stride);
-        field.setRecords(begin, std::as_bytes(std::span(records)));
-    });
-    field.job_.bootstrap = {fit.qball, field.keep<float>(fit.hat), field.keep<float>(fit.residualScales), field.keep<float>(fit.toOdf)};
+    inPieces(backend, model.support.size(), "Preparing the bootstrap", progress,
+             [&](std::size_t begin, std::size_t count) {
+                 const auto records = qballRecords(model, begin, count, stride);
+                 field.setRecords(begin, std::as_bytes(std::span(records)));
+             });
+    field.job_.bootstrap = {fit.qball, field.keep<float>(fit.hat), field.keep<float>(fit.residualScales),
+                            field.keep<float>(fit.toOdf)};
     backend.device->finish();
     return field;
 }

@@ -12,8 +12,10 @@ namespace voxloom::track {
 class Field {
 public:
     [[nodiscard]] static Field ofTensors(const Backend& backend, const Model& model, const Progress& progress);
-    [[nodiscard]] static Field ofFods(const Backend& backend, const Model& model, std::span<const Fod> fods, bool tabulated);
-    [[nodiscard]] static Field ofSignal(const Backend& backend, const Model& model, const QballFit& fit, const Progress& progress);
+    [[nodiscard]] static Field ofFods(const Backend& backend, const Model& model, std::span<const Fod> fods,
+                                      bool tabulated);
+    [[nodiscard]] static Field ofSignal(const Backend& backend, const Model& model, const QballFit& fit,
+                                        const Progress& progress);
 
     /// A job with the pointers into this field, which must outlive it.
     [[nodiscard]] const Job& job() const { return job_; }
@@ -34,6 +36,8 @@ private:
     Job job_;
 };
 
-[[nodiscard]] inline std::size_t footprint(const Field& field) { return field.bytes(); }
+[[nodiscard]] inline std::size_t footprint(const Field& field) {
+    return field.bytes();
+}
 
 } // namespace voxloom::track

@@ -73,7 +73,8 @@ private:
     };
 
     template <class Stepper>
-    static void followSeed(const SoloTeam& team, const Job& job, std::uint64_t seed, std::vector<glm::vec3>& room, SeedResult& result) {
+    static void followSeed(const SoloTeam& team, const Job& job, std::uint64_t seed, std::vector<glm::vec3>& room,
+                           SeedResult& result) {
         result = {};
         const Starts starts = findStarts<Stepper>(team, job, seed);
         if (starts.count == 0) {
@@ -103,7 +104,9 @@ private:
 class HostKernels : public Kernels {
 public:
     void fitTensors(const TensorFit& fit, const float* signal, std::size_t voxels, Tensor* tensors) override {
-        forEach(voxels, 0, [&](const SoloTeam& team, std::size_t voxel) { tensors[voxel] = fitTensor(team, fit, signal + voxel * fit.volumes); });
+        forEach(voxels, 0, [&](const SoloTeam& team, std::size_t voxel) {
+            tensors[voxel] = fitTensor(team, fit, signal + voxel * fit.volumes);
+        });
     }
 
     void deconvolve(const Deconvolution& model, const float* signal, std::size_t voxels, float* harmonics) override {
@@ -112,8 +115,11 @@ public:
         });
     }
 
-    void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels, VoxelPeaks* peaks) override {
-        forEach(voxels, sizeof(PeakSearch), [&](const SoloTeam& team, std::size_t voxel) { describeVoxel(team, *sphere, rule, fods[voxel], peaks[voxel]); });
+    void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels,
+                   VoxelPeaks* peaks) override {
+        forEach(voxels, sizeof(PeakSearch), [&](const SoloTeam& team, std::size_t voxel) {
+            describeVoxel(team, *sphere, rule, fods[voxel], peaks[voxel]);
+        });
     }
 
     void tabulate(const Fod* fods, std::size_t voxels, std::uint16_t* tables) override {
@@ -123,16 +129,20 @@ public:
         }
         forEach(voxels, 0, [&](const SoloTeam& /*team*/, std::size_t voxel) {
             const Fod fod = fods[voxel];
-            std::ranges::transform(directions, tables + voxel * AmplitudeTable::cells,
-                                   [&](glm::vec3 direction) { return AmplitudeTable::encode(fod.amplitude(direction)); });
+            std::ranges::transform(directions, tables + voxel * AmplitudeTable::cells, [&](glm::vec3 direction) {
+                return AmplitudeTable::encode(fod.amplitude(direction));
+            });
         });
     }
 
     std::unique_ptr<Batch> makeBatch() override { return std::make_unique<HostBatch>(); }
 
-    SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection, float* lengths, DrawCommand* commands) override {
+    SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection, float* lengths,
+                          DrawCommand* commands) override {
         const auto count = lines.count - firstLine;
-        forEach(count, 0, [&](const SoloTeam& team, std::size_t line) { commands[line] = selectLine(team, lines, firstLine + line, selection, lengths); });
+        forEach(count, 0, [&](const SoloTeam& team, std::size_t line) {
+            commands[line] = selectLine(team, lines, firstLine + line, selection, lengths);
+        });
         SelectedCounts selected;
         for (const DrawCommand command : std::span(commands, count)) {
             if (command.vertices > 0) {
@@ -146,6 +156,8 @@ public:
 
 } // namespace
 
-std::shared_ptr<Kernels> makeHostKernels() { return std::make_shared<HostKernels>(); }
+std::shared_ptr<Kernels> makeHostKernels() {
+    return std::make_shared<HostKernels>();
+}
 
 } // namespace voxloom::track

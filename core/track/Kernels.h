@@ -27,11 +27,13 @@ public:
     virtual void fitTensors(const TensorFit& fit, const float* signal, std::size_t voxels, Tensor* tensors) = 0;
     virtual void deconvolve(const Deconvolution& model, const float* signal, std::size_t voxels, float* harmonics) = 0;
     /// Also stores each FOD's largest amplitude in it.
-    virtual void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels, VoxelPeaks* peaks) = 0;
+    virtual void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels,
+                           VoxelPeaks* peaks) = 0;
     virtual void tabulate(const Fod* fods, std::size_t voxels, std::uint16_t* tables) = 0;
     [[nodiscard]] virtual std::unique_ptr<Batch> makeBatch() = 0;
     /// Writes the length of every line from `firstLine` on, and the commands of those that pass, packed in order.
-    virtual SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection, float* lengths, DrawCommand* commands) = 0;
+    virtual SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection,
+                                  float* lengths, DrawCommand* commands) = 0;
 };
 
 [[nodiscard]] std::shared_ptr<Kernels> makeHostKernels();

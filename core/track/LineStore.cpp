@@ -29,7 +29,9 @@ void LineStore::unselect() {
     touch();
 }
 
-LinesView LineStore::view(Access& access) const { return {access.to<glm::vec3>(*points_), access.to<std::uint64_t>(*offsets_), count_}; }
+LinesView LineStore::view(Access& access) const {
+    return {access.to<glm::vec3>(*points_), access.to<std::uint64_t>(*offsets_), count_};
+}
 
 void LineStore::grow(std::uint64_t lines, std::uint64_t points, const std::function<void(const LinesView&)>& write) {
     if (lines == 0) {
@@ -37,7 +39,8 @@ void LineStore::grow(std::uint64_t lines, std::uint64_t points, const std::funct
     }
     // A DrawCommand counts two vertices for each point in 31 bits.
     if (pointCount_ + points >= std::uint64_t{1} << 30U) {
-        throw InputError("There are more than a billion points, which is too many to hold at once. Use fewer lines, or voxloom track.");
+        throw InputError("There are more than a billion points, which is too many to hold at once. Use fewer lines, or "
+                         "voxloom track.");
     }
     points_->reserve((pointCount_ + points + 1) * sizeof(glm::vec3));
     offsets_->reserve((count_ + lines + 1) * sizeof(std::uint64_t));
@@ -68,7 +71,8 @@ void LineStore::select(const Selection& selection) {
     lengths_->reserve(count_ * sizeof(float));
     commands_->reserve(count_ * sizeof(DrawCommand));
     Access access;
-    const auto added = backend_.track->select(view(access), examined_, selection, access.to<float>(*lengths_), access.to<DrawCommand>(*commands_) + selected_.lines);
+    const auto added = backend_.track->select(view(access), examined_, selection, access.to<float>(*lengths_),
+                                              access.to<DrawCommand>(*commands_) + selected_.lines);
     lengths_->wrote(examined_ * sizeof(float), (count_ - examined_) * sizeof(float));
     commands_->wrote(selected_.lines * sizeof(DrawCommand), added.lines * sizeof(DrawCommand));
     examined_ = count_;
@@ -91,7 +95,8 @@ std::vector<std::uint64_t> LineStore::selectedLines() const {
     std::vector<DrawCommand> commands(selected_.lines);
     if (!commands.empty()) {
         Access access;
-        backend_.device->download(commands.data(), access.to<DrawCommand>(*commands_), commands.size() * sizeof(DrawCommand));
+        backend_.device->download(commands.data(), access.to<DrawCommand>(*commands_),
+                                  commands.size() * sizeof(DrawCommand));
     }
     std::vector<std::uint64_t> lines(commands.size());
     std::ranges::transform(commands, lines.begin(), &DrawCommand::line);

@@ -25,18 +25,21 @@ std::vector<Bundle> bundles() {
     return {bundleAlong(6, [](float t) { return glm::vec3(33 * t, 0, 0); }),
             bundleAlong(6, [](float t) { return glm::vec3(0, 33 * t, 0); }),
             bundleAlong(4.5F, [](float t) { return glm::vec3(30.0F * unitCircle(0.8F * pi * t), -14); }),
-            bundleAlong(4.5F, [](float t) {
-                const glm::vec2 arc = unitCircle(0.55F * pi * t);
-                return glm::vec3(22 * arc.y, -22 * arc.y, 26 * arc.x - 1);
-            }),
+            bundleAlong(4.5F,
+                        [](float t) {
+                            const glm::vec2 arc = unitCircle(0.55F * pi * t);
+                            return glm::vec3(22 * arc.y, -22 * arc.y, 26 * arc.x - 1);
+                        }),
             bundleAlong(4, [](float t) { return glm::vec3(glm::vec2(-17) + 4.0F * unitCircle(pi * t), 14 * t + 6); })};
 }
 
 /// The bundle's direction at a point, with a length of the share of the voxel that it fills.
 glm::vec3 fibreAt(const Bundle& bundle, glm::vec3 point) {
-    const auto nearest = std::ranges::min_element(bundle.axis, {}, [&](glm::vec3 sample) { return glm::dot(sample - point, sample - point); });
+    const auto nearest = std::ranges::min_element(
+        bundle.axis, {}, [&](glm::vec3 sample) { return glm::dot(sample - point, sample - point); });
     const auto from = std::min(nearest, bundle.axis.end() - 2);
-    return glm::normalize(from[1] - from[0]) * std::clamp(0.5F + (bundle.radius - glm::distance(*nearest, point)) / 2, 0.0F, 1.0F);
+    return glm::normalize(from[1] - from[0]) *
+           std::clamp(0.5F + (bundle.radius - glm::distance(*nearest, point)) / 2, 0.0F, 1.0F);
 }
 
 Gradients scheme() {
@@ -45,7 +48,8 @@ Gradients scheme() {
     for (int number = 0; number < directions; ++number) {
         const double height = (number + 0.5) / directions;
         const double angle = number * std::numbers::pi * (3 - std::sqrt(5.0));
-        gradients.push_back({{glm::dvec2(std::cos(angle), std::sin(angle)) * std::sqrt(1 - height * height), height}, 2000});
+        gradients.push_back(
+            {{glm::dvec2(std::cos(angle), std::sin(angle)) * std::sqrt(1 - height * height), height}, 2000});
     }
     return gradients;
 }
@@ -88,7 +92,8 @@ io::VolumeFile makePhantom() {
             for (std::uint32_t frame = 0; frame < file.gradients.size(); ++frame) {
                 const glm::vec4 uniform = Rng(0, voxel).uniform(frame, 0);
                 const float noise = 8 * (uniform.x + uniform.y + uniform.z + uniform.w - 2);
-                values[frame * grid.voxelCount() + voxel] = std::abs(1000 * attenuation(fibres, file.gradients[frame]) + noise);
+                values[frame * grid.voxelCount() + voxel] =
+                    std::abs(1000 * attenuation(fibres, file.gradients[frame]) + noise);
             }
         }
     });

@@ -18,7 +18,9 @@ Parameters parseRegion(const std::string& role, const std::string& text) {
                 .set("centre", Numbers{(n[0] + n[3]) / 2, (n[1] + n[4]) / 2, (n[2] + n[5]) / 2})
                 .set("size", Numbers{std::abs(n[3] - n[0]), std::abs(n[4] - n[1]), std::abs(n[5] - n[2])});
         }
-        throw InputError("--" + role + " must be a sphere X,Y,Z,R with R above 0, a box X0,Y0,Z0,X1,Y1,Z1 or an image, not '" + text + "'.");
+        throw InputError("--" + role +
+                         " must be a sphere X,Y,Z,R with R above 0, a box X0,Y0,Z0,X1,Y1,Z1 or an image, not '" + text +
+                         "'.");
     }
     if (const auto at = text.rfind('@'); at != std::string::npos && !std::filesystem::exists(text)) {
         if (const auto shift = parseNumbers(text.substr(at + 1))) {
@@ -39,7 +41,8 @@ std::string regionText(const Parameters& region) {
         return region.text("centre") + "," + region.text("radius");
     }
     if (region.text("shape") == "image") {
-        return region.text("image") + (region.isSet("labels") ? ":" + region.text("labels") : "") + (region.isSet("shift") ? "@" + region.text("shift") : "");
+        return region.text("image") + (region.isSet("labels") ? ":" + region.text("labels") : "") +
+               (region.isSet("shift") ? "@" + region.text("shift") : "");
     }
     Numbers corners;
     for (const double side : {-0.5, 0.5}) {
@@ -51,7 +54,8 @@ std::string regionText(const Parameters& region) {
 }
 
 Range lengthLimitsOf(const Parameters& parameters) {
-    return {parameters.number("min-length"), parameters.isSet("max-length") ? parameters.number("max-length") : Range{}.high};
+    return {parameters.number("min-length"),
+            parameters.isSet("max-length") ? parameters.number("max-length") : Range{}.high};
 }
 
 Volume maskOfLabels(const Volume& atlas, const Numbers& labels, const Path& name) {
@@ -81,7 +85,8 @@ Selection RegionSet::select(std::span<const Region> regions, Range lengths, Imag
             views.back().mask = access.to(*images.of(region.mask));
         }
     }
-    return {views_.assign(views), static_cast<int>(views.size()), static_cast<float>(lengths.low), static_cast<float>(lengths.high)};
+    return {views_.assign(views), static_cast<int>(views.size()), static_cast<float>(lengths.low),
+            static_cast<float>(lengths.high)};
 }
 
 } // namespace voxloom::track

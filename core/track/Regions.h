@@ -13,7 +13,8 @@ struct Region {
     VolumePtr mask;
 
     bool operator==(const Region& other) const {
-        return mask == other.mask && view.shape == other.view.shape && view.role == other.view.role && view.centre == other.view.centre && view.halfSize == other.view.halfSize;
+        return mask == other.mask && view.shape == other.view.shape && view.role == other.view.role &&
+               view.centre == other.view.centre && view.halfSize == other.view.halfSize;
     }
 };
 

@@ -29,8 +29,12 @@ Tissues tissuesOf(const Volume& volume, const Path& name) {
             tissues.white[voxel] = label == 3 ? 1 : 0;
             tissues.grey[voxel] = label == 2 ? 1 : 0;
         } else {
-            tissues.white[voxel] = label == 2 || label == 41 || label == 7 || label == 46 || (label >= 251 && label <= 255) ? 1 : 0;
-            tissues.grey[voxel] = label == 3 || label == 42 || label == 8 || label == 47 || (label >= 1000 && label < 3000) || label > 11000 ? 1 : 0;
+            tissues.white[voxel] =
+                label == 2 || label == 41 || label == 7 || label == 46 || (label >= 251 && label <= 255) ? 1 : 0;
+            tissues.grey[voxel] = label == 3 || label == 42 || label == 8 || label == 47 ||
+                                          (label >= 1000 && label < 3000) || label > 11000
+                                      ? 1
+                                      : 0;
         }
     }
     return tissues;
@@ -48,7 +52,8 @@ Seeds Seeds::inMask(Device& device, const Volume& mask, const Path& name) {
     const auto values = mask.frame();
     std::vector<SeedCell> cells;
     for (std::size_t index = 0; index < values.size(); ++index) {
-        if (const auto voxel = canonical.grid.voxelAt(index); values[mask.grid.indexOf(canonical.storedVoxel(voxel))] != 0) {
+        if (const auto voxel = canonical.grid.voxelAt(index);
+            values[mask.grid.indexOf(canonical.storedVoxel(voxel))] != 0) {
             cells.push_back({voxel, glm::vec3(1)});
         }
     }
@@ -73,7 +78,8 @@ Seeds Seeds::onInterface(Device& device, const Volume& tissues, const Path& name
             const auto there = tissues.grid.indexOf(canonical.storedVoxel(next));
             const float leadHere = white[here] - grey[here];
             const float leadThere = white[there] - grey[there];
-            if ((leadHere > 0) != (leadThere > 0) && std::min(white[here] + grey[here], white[there] + grey[there]) > 0.5F) {
+            if ((leadHere > 0) != (leadThere > 0) &&
+                std::min(white[here] + grey[here], white[there] + grey[there]) > 0.5F) {
                 auto& face = cells.emplace_back(SeedCell{voxel, glm::vec3(1)});
                 face.centre[axis] += leadHere / (leadHere - leadThere);
                 face.size[axis] = 0;
@@ -90,7 +96,8 @@ Seeds Seeds::atPoints(Device& device, const Path& file) {
     std::vector<SeedCell> cells;
     for (const auto& row : io::readNumberTable(file)) {
         if (row.size() < 3 || !std::isfinite(row[0] + row[1] + row[2])) {
-            throw InputError(file, "needs x, y and z in every row, but row " + std::to_string(cells.size() + 1) + " lacks them.");
+            throw InputError(file, "needs x, y and z in every row, but row " + std::to_string(cells.size() + 1) +
+                                       " lacks them.");
         }
         cells.push_back({{row[0], row[1], row[2]}});
     }

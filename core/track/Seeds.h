@@ -26,6 +26,8 @@ private:
     Seeding view_;
 };
 
-[[nodiscard]] inline std::size_t footprint(const Seeds& seeds) { return seeds.view().cellCount * sizeof(SeedCell); }
+[[nodiscard]] inline std::size_t footprint(const Seeds& seeds) {
+    return seeds.view().cellCount * sizeof(SeedCell);
+}
 
 } // namespace voxloom::track

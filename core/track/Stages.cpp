@@ -7,11 +7,17 @@
 namespace voxloom::track {
 namespace {
 
-std::string keyOf(const Source& source, Stage stage = Stage::Fit) { return source.file.string() + source.parameters.keyUpTo(stage); }
+std::string keyOf(const Source& source, Stage stage = Stage::Fit) {
+    return source.file.string() + source.parameters.keyUpTo(stage);
+}
 
-std::string keyOf(const Source& source, OdfKind kind) { return keyOf(source) + '\n' + std::to_string(static_cast<int>(kind)); }
+std::string keyOf(const Source& source, OdfKind kind) {
+    return keyOf(source) + '\n' + std::to_string(static_cast<int>(kind));
+}
 
-int orderOf(const Source& source) { return 2 * source.parameters.choice<int>("order"); }
+int orderOf(const Source& source) {
+    return 2 * source.parameters.choice<int>("order");
+}
 
 bool isMapName(const std::string& name) {
     constexpr std::array names{"fa", "md", "gfa", "b0", "density", "mask"};
@@ -19,30 +25,33 @@ bool isMapName(const std::string& name) {
 }
 
 /// A fitted map depends on its scan as well as on its name.
-std::string imageKey(const std::string& name, const Source* source) { return source != nullptr && isMapName(name) ? keyOf(*source) + '\n' + name : name; }
+std::string imageKey(const std::string& name, const Source* source) {
+    return source != nullptr && isMapName(name) ? keyOf(*source) + '\n' + name : name;
+}
 
 } // namespace
 
 std::shared_ptr<const Scan> Stages::scan(const Source& source) {
     const auto& given = source.parameters;
-    return cache_->get("load", keyOf(source, Stage::Load),
-                       [file = source.file, tables = io::GradientFiles{given.text("bval"), given.text("bvec"), given.text("grad")}](const Progress& progress) {
-                           return loadScan(file, tables, progress);
-                       });
+    return cache_->get(
+        "load", keyOf(source, Stage::Load),
+        [file = source.file, tables = io::GradientFiles{given.text("bval"), given.text("bvec"), given.text("grad")}](
+            const Progress& progress) { return loadScan(file, tables, progress); });
 }
 
 std::shared_ptr<const Model> Stages::model(const Source& source) {
     auto input = scan(source);
     auto mask = source.parameters.isSet("mask") ? image(source.parameters.text("mask"), nullptr) : nullptr;
-    return cache_->get("model", keyOf(source), [backend = backend_, input, mask, parameters = source.parameters](const Progress& progress) {
-        return fitModel(backend, input, mask, parameters, progress);
-    });
+    return cache_->get("model", keyOf(source),
+                       [backend = backend_, input, mask, parameters = source.parameters](const Progress& progress) {
+                           return fitModel(backend, input, mask, parameters, progress);
+                       });
 }
 
 std::shared_ptr<const Odfs> Stages::odfs(const Source& source, OdfKind kind) {
-    return cache_->get("odfs", keyOf(source, kind), [backend = backend_, input = model(source), kind, order = orderOf(source)](const Progress& progress) {
-        return fitOdfs(backend, *input, kind, order, progress);
-    });
+    return cache_->get("odfs", keyOf(source, kind),
+                       [backend = backend_, input = model(source), kind, order = orderOf(source)](
+                           const Progress& progress) { return fitOdfs(backend, *input, kind, order, progress); });
 }
 
 std::shared_ptr<const OdfShapes> Stages::shapes(const Source& source, OdfKind kind, const PeakRule& rule) {
@@ -53,14 +62,16 @@ std::shared_ptr<const OdfShapes> Stages::shapes(const Source& source, OdfKind ki
 }
 
 VolumePtr Stages::volume(const Path& file) {
-    return cache_->get("load", "image " + file.string(), [file](const Progress& progress) { return io::readVolume(file, progress).volume; });
+    return cache_->get("load", "image " + file.string(),
+                       [file](const Progress& progress) { return io::readVolume(file, progress).volume; });
 }
 
 VolumePtr Stages::image(const std::string& name, const Source* source, OdfKind kindForGfa) {
     if (source == nullptr || !isMapName(name)) {
         auto result = volume(name);
         if (result->frames != 1) {
-            throw InputError(name, "has " + std::to_string(result->frames) + " volumes, where a single 3D image is needed.");
+            throw InputError(name,
+                             "has " + std::to_string(result->frames) + " volumes, where a single 3D image is needed.");
         }
         return result;
     }
@@ -71,24 +82,28 @@ VolumePtr Stages::image(const std::string& name, const Source* source, OdfKind k
     if (name == "gfa") {
         return odfs(*source, kindForGfa)->gfa;
     }
-    throw InputError(source->file, "has no " + name + " map" + (fitted->scan->kind == ScanKind::Fod ? ", as it is an FOD" : "") + ". Give an image file in its place.");
+    throw InputError(source->file, "has no " + name + " map" +
+                                       (fitted->scan->kind == ScanKind::Fod ? ", as it is an FOD" : "") +
+                                       ". Give an image file in its place.");
 }
 
 std::shared_ptr<const Streamlines> Stages::tractogram(const Path& file, const std::string& group) {
-    auto whole = cache_->get("load", "lines " + file.string(), [file](const Progress& progress) { return io::readStreamlines(file, progress); });
+    auto whole = cache_->get("load", "lines " + file.string(),
+                             [file](const Progress& progress) { return io::readStreamlines(file, progress); });
     if (group.empty()) {
         return whole;
     }
-    return cache_->get("load", "lines " + file.string() + '\n' + group, [whole, file, group](const Progress& /*progress*/) {
-        const auto found = whole->groups.find(group);
-        if (found == whole->groups.end()) {
-            throw InputError(file, "has no group named '" + group + "'.");
-        }
-        auto lines = found->second.lines;
-        std::ranges::sort(lines);
-        lines.erase(std::ranges::unique(lines).begin(), lines.end());
-        return whole->subset(lines);
-    });
+    return cache_->get("load", "lines " + file.string() + '\n' + group,
+                       [whole, file, group](const Progress& /*progress*/) {
+                           const auto found = whole->groups.find(group);
+                           if (found == whole->groups.end()) {
+                               throw InputError(file, "has no group named '" + group + "'.");
+                           }
+                           auto lines = found->second.lines;
+                           std::ranges::sort(lines);
+                           lines.erase(std::ranges::unique(lines).begin(), lines.end());
+                           return whole->subset(lines);
+                       });
 }
 
 Region Stages::region(const Parameters& parameters, const Source* source) {
@@ -96,9 +111,12 @@ Region Stages::region(const Parameters& parameters, const Source* source) {
         const auto numbers = parameters.numbers(name);
         return glm::vec3(numbers[0], numbers[1], numbers[2]);
     };
-    Region result{{.shape = parameters.choice<RegionShape>("shape"), .role = parameters.choice<RegionRole>("role"), .centre = vector("centre")}};
+    Region result{{.shape = parameters.choice<RegionShape>("shape"),
+                   .role = parameters.choice<RegionRole>("role"),
+                   .centre = vector("centre")}};
     if (result.view.shape != RegionShape::Mask) {
-        result.view.halfSize = result.view.shape == RegionShape::Box ? glm::abs(vector("size")) / 2.0F : glm::vec3(parameters.real("radius"));
+        result.view.halfSize = result.view.shape == RegionShape::Box ? glm::abs(vector("size")) / 2.0F
+                                                                     : glm::vec3(parameters.real("radius"));
         return result;
     }
     const auto name = parameters.text("image");
@@ -109,9 +127,8 @@ Region Stages::region(const Parameters& parameters, const Source* source) {
     result.mask = image(name, source);
     if (parameters.isSet("labels")) {
         result.mask = cache_->get("load", "labels " + imageKey(name, source) + '\n' + parameters.text("labels"),
-                                  [atlas = result.mask, labels = parameters.numbers("labels"), name](const Progress& /*progress*/) {
-                                      return maskOfLabels(*atlas, labels, name);
-                                  });
+                                  [atlas = result.mask, labels = parameters.numbers("labels"),
+                                   name](const Progress& /*progress*/) { return maskOfLabels(*atlas, labels, name); });
     }
     return result;
 }
@@ -120,18 +137,22 @@ std::shared_ptr<const Field> Stages::field(const Source& source, Algorithm algor
     const auto kind = odfKindOf(algorithm);
     const auto input = model(source);
     if (algorithm == Algorithm::Tensor) {
-        return cache_->get("field", keyOf(source), [backend = backend_, input](const Progress& progress) { return Field::ofTensors(backend, *input, progress); });
-    }
-    if (kind != OdfKind::Csd) {
-        return cache_->get("field", keyOf(source, kind), [backend = backend_, input, kind, order = orderOf(source)](const Progress& progress) {
-            return Field::ofSignal(backend, *input, QballFit(*input, kind, order), progress);
+        return cache_->get("field", keyOf(source), [backend = backend_, input](const Progress& progress) {
+            return Field::ofTensors(backend, *input, progress);
         });
     }
+    if (kind != OdfKind::Csd) {
+        return cache_->get("field", keyOf(source, kind),
+                           [backend = backend_, input, kind, order = orderOf(source)](const Progress& progress) {
+                               return Field::ofSignal(backend, *input, QballFit(*input, kind, order), progress);
+                           });
+    }
     const bool tabulated = algorithm == Algorithm::Ptt;
-    return cache_->get("field", keyOf(source, kind) + (tabulated ? " tabulated" : ""),
-                       [backend = backend_, input, fods = shapes(source, kind), tabulated](const Progress& /*progress*/) {
-                           return Field::ofFods(backend, *input, fods->fods, tabulated);
-                       });
+    return cache_->get(
+        "field", keyOf(source, kind) + (tabulated ? " tabulated" : ""),
+        [backend = backend_, input, fods = shapes(source, kind), tabulated](const Progress& /*progress*/) {
+            return Field::ofFods(backend, *input, fods->fods, tabulated);
+        });
 }
 
 std::shared_ptr<const Seeds> Stages::seeds(const Source& source, const Parameters& parameters) {
@@ -140,15 +161,20 @@ std::shared_ptr<const Seeds> Stages::seeds(const Source& source, const Parameter
         return nullptr;
     }
     if (const auto file = parameters.text("seed-points"); !file.empty()) {
-        return cache_->get("seeds", "points " + file, [device, file](const Progress& /*progress*/) { return Seeds::atPoints(*device, file); });
+        return cache_->get("seeds", "points " + file,
+                           [device, file](const Progress& /*progress*/) { return Seeds::atPoints(*device, file); });
     }
     if (const auto file = parameters.text("seed-interface"); !file.empty()) {
         return cache_->get("seeds", "interface " + file,
-                           [device, tissues = volume(file), file](const Progress& /*progress*/) { return Seeds::onInterface(*device, *tissues, file); });
+                           [device, tissues = volume(file), file](const Progress& /*progress*/) {
+                               return Seeds::onInterface(*device, *tissues, file);
+                           });
     }
     const auto name = parameters.isSet("seed-image") ? parameters.text("seed-image") : "mask";
     return cache_->get("seeds", "mask " + imageKey(name, &source),
-                       [device, mask = image(name, &source), name](const Progress& /*progress*/) { return Seeds::inMask(*device, *mask, name); });
+                       [device, mask = image(name, &source), name](const Progress& /*progress*/) {
+                           return Seeds::inMask(*device, *mask, name);
+                       });
 }
 
 Request Stages::request(const Source& source, const Parameters& parameters, std::vector<Region> regions) {
@@ -157,7 +183,8 @@ Request Stages::request(const Source& source, const Parameters& parameters, std:
     result.seeds = seeds(source, parameters);
     result.parameters = withDefaults(parameters, result.model->support.grid(), result.seeds.get());
     const auto algorithm = parameters.choice<Algorithm>("algorithm");
-    if (const auto name = result.parameters.text("stop-image"); !name.empty() && (odfKindOf(algorithm) == OdfKind::Csd || !result.model->tensors.empty())) {
+    if (const auto name = result.parameters.text("stop-image");
+        !name.empty() && (odfKindOf(algorithm) == OdfKind::Csd || !result.model->tensors.empty())) {
         result.stopImage = image(name, &source, algorithm == Algorithm::OpdtBoot ? OdfKind::Opdt : OdfKind::Csa);
     }
     result.field = field(source, algorithm);

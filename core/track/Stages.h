@@ -23,7 +23,8 @@ public:
     [[nodiscard]] std::shared_ptr<const Scan> scan(const Source& source);
     [[nodiscard]] std::shared_ptr<const Model> model(const Source& source);
     [[nodiscard]] std::shared_ptr<const Odfs> odfs(const Source& source, OdfKind kind);
-    [[nodiscard]] std::shared_ptr<const OdfShapes> shapes(const Source& source, OdfKind kind, const PeakRule& rule = {});
+    [[nodiscard]] std::shared_ptr<const OdfShapes> shapes(const Source& source, OdfKind kind,
+                                                          const PeakRule& rule = {});
 
     /// An image file, with all its frames.
     [[nodiscard]] VolumePtr volume(const Path& file);

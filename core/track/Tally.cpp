@@ -45,7 +45,8 @@ std::string whyEmpty(const Tally& tally) {
         return "No line passes the regions. Move or enlarge them, or use more seeds.";
     }
     switch (static_cast<Fate>(std::ranges::max_element(tally.fates) - tally.fates.begin())) {
-    case Fate::SeedOutside: return "The seeds lie outside the mask, or below the stop threshold. Move them into white matter.";
+    case Fate::SeedOutside:
+        return "The seeds lie outside the mask, or below the stop threshold. Move them into white matter.";
     case Fate::NoDirection: return "No direction at the seeds is above the cut-off. Move them, or lower the cut-off.";
     case Fate::TooLong: return "The lines are longer than the maximum length. Raise it.";
     default: return "The lines are shorter than the minimum length. Lower it or the cut-off, or allow a wider angle.";

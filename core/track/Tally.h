@@ -2,8 +2,8 @@
 
 #include "core/track/maths/Tracking.h"
 
-#include <vector>
 #include <string>
+#include <vector>
 
 namespace voxloom::track {
 

@@ -14,7 +14,9 @@ constexpr double mostSteps = 1e6;
 constexpr std::uint64_t batchBytes = std::uint64_t{768} << 20U;
 
 /// So that a default reads well, and is the same for voxel sizes that differ by rounding.
-double rounded(double value) { return parseNumber(numberText(value, 4)).value_or(value); }
+double rounded(double value) {
+    return parseNumber(numberText(value, 4)).value_or(value);
+}
 
 TransportSettings transportOf(const Parameters& parameters, TransportSettings settings) {
     settings.substeps = parameters.integer("substeps");
@@ -25,7 +27,8 @@ TransportSettings transportOf(const Parameters& parameters, TransportSettings se
     settings.samplingQuality = parameters.integer("sampling-quality");
     settings.supportExponent = parameters.real("support-exponent");
     settings.weakLinks = parameters.text("weak-links") == "allow";
-    const float longestArc = std::max(parameters.real("step") / static_cast<float>(settings.substeps), settings.probeLength / static_cast<float>(settings.probeQuality - 1));
+    const float longestArc = std::max(parameters.real("step") / static_cast<float>(settings.substeps),
+                                      settings.probeLength / static_cast<float>(settings.probeQuality - 1));
     settings.maxCurvature = std::min(1 / parameters.real("min-radius"), pi / longestArc);
     return settings;
 }
@@ -70,7 +73,8 @@ Parameters withDefaults(Parameters parameters, const Grid& grid, const Seeds* se
     parameters.setIfUnset("seeds", wanted > 0 ? std::clamp(1000 * wanted, usual, 1e12) : usual);
     parameters.setIfUnset("step", rounded(voxel / 2));
     parameters.setIfUnset("max-angle", algorithm == Algorithm::Prob ? 30.0 : 45.0);
-    parameters.setIfUnset("max-length", std::max(rounded(2 * std::max({sides.x, sides.y, sides.z})), 2 * parameters.number("min-length")));
+    parameters.setIfUnset("max-length", std::max(rounded(2 * std::max({sides.x, sides.y, sides.z})),
+                                                 2 * parameters.number("min-length")));
     parameters.setIfUnset("min-length", std::min(rounded(5 * voxel), parameters.number("max-length") / 2));
     parameters.setIfUnset("peak-threshold", 0.5);
     if (odfKindOf(algorithm) != OdfKind::Csd || parameters.isSet("stop-threshold")) {
@@ -80,20 +84,24 @@ Parameters withDefaults(Parameters parameters, const Grid& grid, const Seeds* se
         parameters.setIfUnset("stop-threshold", 0.1);
     }
     const double step = parameters.number("step");
-    parameters.setIfUnset("min-radius", std::max(rounded(step / (2 * std::sin(glm::radians(parameters.number("max-angle")) / 2))), 1e-6));
+    parameters.setIfUnset(
+        "min-radius", std::max(rounded(step / (2 * std::sin(glm::radians(parameters.number("max-angle")) / 2))), 1e-6));
     parameters.setIfUnset("probe-length", rounded(voxel / 2));
     parameters.setIfUnset("probe-radius", rounded(voxel / 4));
 
     if (parameters.number("min-length") > parameters.number("max-length")) {
-        throw InputError("--min-length (" + parameters.text("min-length") + ") is above --max-length (" + parameters.text("max-length") + ").");
+        throw InputError("--min-length (" + parameters.text("min-length") + ") is above --max-length (" +
+                         parameters.text("max-length") + ").");
     }
     if (parameters.number("max-length") > mostSteps * step) {
-        throw InputError("--max-length (" + parameters.text("max-length") + ") is over a million steps of " + parameters.text("step") + ". Lower it, or raise --step.");
+        throw InputError("--max-length (" + parameters.text("max-length") + ") is over a million steps of " +
+                         parameters.text("step") + ". Lower it, or raise --step.");
     }
     return parameters;
 }
 
-Tracker::Tracker(const Backend& backend, ImageCache& images) : images_(&images), batch_(backend.track->makeBatch()), regions_(*backend.device) {}
+Tracker::Tracker(const Backend& backend, ImageCache& images)
+    : images_(&images), batch_(backend.track->makeBatch()), regions_(*backend.device) {}
 
 void Tracker::restart(Request request) {
     request_ = std::move(request);
@@ -124,7 +132,8 @@ std::uint64_t Tracker::advance(std::uint64_t seeds, LineStore& lines) {
 }
 
 double Tracker::fractionDone() const {
-    return std::max(static_cast<double>(tally_.seeds) / static_cast<double>(seedLimit_), static_cast<double>(tally_.kept()) / static_cast<double>(lineLimit_));
+    return std::max(static_cast<double>(tally_.seeds) / static_cast<double>(seedLimit_),
+                    static_cast<double>(tally_.kept()) / static_cast<double>(lineLimit_));
 }
 
 } // namespace voxloom::track

@@ -1,7 +1,7 @@
-// A batch is four steps. Teams find each seed's starting directions and queue them. Resident teams, of the size that the
-// stepper asks for, take starts from the queue and follow each into a slot of its own. A scan over the outcomes, which
-// lie in seed order, gives the kept lines their places, and warps copy them there. Following is nearly all of the time,
-// and is bound by instruction issue: the field fits in the L2 cache.
+// A batch is four steps. Teams find each seed's starting directions and queue them. Resident teams, of the size that
+// the stepper asks for, take starts from the queue and follow each into a slot of its own. A scan over the outcomes,
+// which lie in seed order, gives the kept lines their places, and warps copy them there. Following is nearly all of the
+// time, and is bound by instruction issue: the field fits in the L2 cache.
 
 #include "cuda/Launch.cuh"
 #include "cuda/track/CudaKernels.h"
@@ -36,7 +36,9 @@ struct BatchView {
     glm::vec3* slots = nullptr;
     Counters* counters = nullptr;
 
-    __device__ std::size_t itemOf(const Start& start) const { return (start.seed - firstSeed) * linesPerSeed + start.peak; }
+    __device__ std::size_t itemOf(const Start& start) const {
+        return (start.seed - firstSeed) * linesPerSeed + start.peak;
+    }
     __device__ bool isWanted(std::size_t item) const { return places[item] >> 32U < linesWanted; }
 };
 
@@ -44,14 +46,16 @@ template <class Stepper>
 constexpr int startLanes = Stepper::lanes == 32 ? 32 : 16;
 
 template <class Stepper>
-__global__ void __launch_bounds__(blockThreads) startKernel(int scratchFloats, const __grid_constant__ Job job, BatchView batch) {
+__global__ void __launch_bounds__(blockThreads)
+    startKernel(int scratchFloats, const __grid_constant__ Job job, BatchView batch) {
     const LaneTeam<startLanes<Stepper>> team(scratchFloats);
     for (auto seed = team.number(); seed < batch.seeds; seed += team.total()) {
         const Starts starts = findStarts<Stepper>(team, job, batch.firstSeed + seed);
         const auto peak = static_cast<std::uint32_t>(team.rank());
         if (team.rank() < starts.count) {
             const glm::vec3 direction = reinterpret_cast<const PeakSearch*>(team.scratch)->peaks[peak].direction;
-            batch.queue[atomicAdd(&batch.counters->queued, 1)] = {starts.position, direction, batch.firstSeed + seed, peak};
+            batch.queue[atomicAdd(&batch.counters->queued, 1)] = {starts.position, direction, batch.firstSeed + seed,
+                                                                  peak};
         } else if (peak < batch.linesPerSeed) {
             batch.outcomes[seed * batch.linesPerSeed + peak] = {.fate = peak == 0 ? starts.fate : Fate::Unused};
         }
@@ -59,7 +63,8 @@ __global__ void __launch_bounds__(blockThreads) startKernel(int scratchFloats, c
 }
 
 template <class Stepper>
-__global__ void __launch_bounds__(blockThreads) followKernel(int scratchFloats, const __grid_constant__ Job job, BatchView batch) {
+__global__ void __launch_bounds__(blockThreads)
+    followKernel(int scratchFloats, const __grid_constant__ Job job, BatchView batch) {
     const LaneTeam<Stepper::lanes> team(scratchFloats);
     Walker<Stepper> walker;
     auto slot = static_cast<std::uint32_t>(team.number());
@@ -68,7 +73,8 @@ __global__ void __launch_bounds__(blockThreads) followKernel(int scratchFloats, 
     while (__any_sync(0xFFFFFFFFU, slot < batch.queued)) {
         if (slot < batch.queued) {
             if (!walking) {
-                walker.begin(team, job, batch.queue[slot], batch.slots + static_cast<std::size_t>(slot) * batch.mostPoints);
+                walker.begin(team, job, batch.queue[slot],
+                             batch.slots + static_cast<std::size_t>(slot) * batch.mostPoints);
             }
             walking = !walker.advance(team, job);
             if (!walking) {
@@ -139,7 +145,8 @@ __global__ void packKernel(int scratchFloats, BatchView batch, LinesView lines, 
 class CudaBatch : public Batch {
 public:
     explicit CudaBatch(const std::shared_ptr<Device>& device)
-        : device_(device), outcomes_(*device), places_(*device), queue_(*device), slots_(*device), counters_(*device), scratch_(*device) {}
+        : device_(device), outcomes_(*device), places_(*device), queue_(*device), slots_(*device), counters_(*device),
+          scratch_(*device) {}
 
     Tally follow(const Job& job, std::uint64_t firstSeed, std::uint32_t seeds, std::uint64_t linesWanted) override {
         const std::uint32_t items = seeds * job.linesPerSeed();
@@ -155,18 +162,23 @@ public:
         check(cudaMemsetAsync(view_.counters, 0, sizeof(Counters), stream()), "starting to track");
         withStepper(job.algorithm, [&](auto stepper) { track<decltype(stepper)>(job); });
         runCub(scratch_, [&](void* scratch, std::size_t& bytes) {
-            return cub::DeviceScan::ExclusiveSum(scratch, bytes, thrust::make_transform_iterator(view_.outcomes, KeptSize{}), view_.places, items, stream());
+            return cub::DeviceScan::ExclusiveSum(scratch, bytes,
+                                                 thrust::make_transform_iterator(view_.outcomes, KeptSize{}),
+                                                 view_.places, items, stream());
         });
         launch(tallyKernel, 1, (items + 7) / 8, 0, view_);
         return counters().tally;
     }
 
-    void pack(const LinesView& lines, std::uint64_t pointCount) override { launch(packKernel, 16, view_.queued, 0, view_, lines, pointCount); }
+    void pack(const LinesView& lines, std::uint64_t pointCount) override {
+        launch(packKernel, 16, view_.queued, 0, view_, lines, pointCount);
+    }
 
 private:
     template <class Stepper>
     void track(const Job& job) {
-        launch(startKernel<Stepper>, startLanes<Stepper>, view_.seeds, startScratchFloats<Stepper>(job) * sizeof(float), job, view_);
+        launch(startKernel<Stepper>, startLanes<Stepper>, view_.seeds, startScratchFloats<Stepper>(job) * sizeof(float),
+               job, view_);
         view_.queued = counters().queued;
         const std::size_t room = static_cast<std::size_t>(view_.queued) * job.mostPoints;
         // The old slots are dropped first, so that the two never take memory together.
@@ -175,7 +187,8 @@ private:
             slots_.resize(room + room / 8);
         }
         view_.slots = slots_.data();
-        launch(followKernel<Stepper>, Stepper::lanes, view_.queued, Stepper::scratchFloats(job) * sizeof(float), job, view_);
+        launch(followKernel<Stepper>, Stepper::lanes, view_.queued, Stepper::scratchFloats(job) * sizeof(float), job,
+               view_);
     }
 
     [[nodiscard]] Counters counters() const {
@@ -196,6 +209,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Batch> makeTrackBatch(const std::shared_ptr<Device>& device) { return std::make_unique<CudaBatch>(device); }
+std::unique_ptr<Batch> makeTrackBatch(const std::shared_ptr<Device>& device) {
+    return std::make_unique<CudaBatch>(device);
+}
 
 } // namespace voxloom::cuda

@@ -15,21 +15,24 @@ constexpr int selectionLanes = 8;
 
 __global__ void emptyKernel() {}
 
-__global__ void tensorKernel(int scratchFloats, TensorFit fit, const float* signal, std::size_t voxels, Tensor* tensors) {
+__global__ void tensorKernel(int scratchFloats, TensorFit fit, const float* signal, std::size_t voxels,
+                             Tensor* tensors) {
     const LaneTeam<1> team(scratchFloats);
     for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
         tensors[voxel] = fitTensor(team, fit, signal + voxel * fit.volumes);
     }
 }
 
-__global__ void deconvolutionKernel(int scratchFloats, Deconvolution model, const float* signal, std::size_t voxels, float* harmonics) {
+__global__ void deconvolutionKernel(int scratchFloats, Deconvolution model, const float* signal, std::size_t voxels,
+                                    float* harmonics) {
     const LaneTeam<32> team(scratchFloats);
     for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
         deconvolveVoxel(team, model, signal + voxel * model.volumes, harmonics + voxel * fodTerms);
     }
 }
 
-__global__ void peaksKernel(int scratchFloats, const Hemisphere* sphere, PeakRule rule, Fod* fods, std::size_t voxels, VoxelPeaks* peaks) {
+__global__ void peaksKernel(int scratchFloats, const Hemisphere* sphere, PeakRule rule, Fod* fods, std::size_t voxels,
+                            VoxelPeaks* peaks) {
     const LaneTeam<32> team(scratchFloats);
     for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
         describeVoxel(team, *sphere, rule, fods[voxel], peaks[voxel]);
@@ -41,13 +44,14 @@ __global__ void tableKernel(int scratchFloats, const Fod* fods, std::size_t voxe
     for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
         const Fod fod = fods[voxel];
         for (int cell = team.rank(); cell < AmplitudeTable::cells; cell += team.size) {
-            tables[voxel * AmplitudeTable::cells + cell] = AmplitudeTable::encode(fod.amplitude(AmplitudeTable::directionOf(cell)));
+            tables[voxel * AmplitudeTable::cells + cell] =
+                AmplitudeTable::encode(fod.amplitude(AmplitudeTable::directionOf(cell)));
         }
     }
 }
 
-__global__ void selectionKernel(int scratchFloats, LinesView lines, std::uint64_t firstLine, Selection selection, float* lengths,
-                                DrawCommand* commands, SelectedCounts* counts) {
+__global__ void selectionKernel(int scratchFloats, LinesView lines, std::uint64_t firstLine, Selection selection,
+                                float* lengths, DrawCommand* commands, SelectedCounts* counts) {
     const LaneTeam<selectionLanes> team(scratchFloats);
     unsigned long long points = 0;
     for (auto line = firstLine + team.number(); line < lines.count; line += team.total()) {
@@ -68,7 +72,8 @@ struct HasVertices {
 
 class CudaKernels : public Kernels {
 public:
-    explicit CudaKernels(const std::shared_ptr<Device>& device) : device_(device), commands_(*device), counts_(*device), scratch_(*device) {}
+    explicit CudaKernels(const std::shared_ptr<Device>& device)
+        : device_(device), commands_(*device), counts_(*device), scratch_(*device) {}
 
     void fitTensors(const TensorFit& fit, const float* signal, std::size_t voxels, Tensor* tensors) override {
         launch(tensorKernel, 1, voxels, 0, fit, signal, voxels, tensors);
@@ -76,18 +81,24 @@ public:
     void deconvolve(const Deconvolution& model, const float* signal, std::size_t voxels, float* harmonics) override {
         launch(deconvolutionKernel, 32, voxels, sizeof(Deconvolution::Scratch), model, signal, voxels, harmonics);
     }
-    void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels, VoxelPeaks* peaks) override {
+    void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels,
+                   VoxelPeaks* peaks) override {
         launch(peaksKernel, 32, voxels, sizeof(PeakSearch), sphere, rule, fods, voxels, peaks);
     }
-    void tabulate(const Fod* fods, std::size_t voxels, std::uint16_t* tables) override { launch(tableKernel, 32, voxels, 0, fods, voxels, tables); }
+    void tabulate(const Fod* fods, std::size_t voxels, std::uint16_t* tables) override {
+        launch(tableKernel, 32, voxels, 0, fods, voxels, tables);
+    }
     std::unique_ptr<Batch> makeBatch() override { return makeTrackBatch(device_); }
 
-    SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection, float* lengths, DrawCommand* commands) override {
+    SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection, float* lengths,
+                          DrawCommand* commands) override {
         const auto count = lines.count - firstLine;
         check(cudaMemsetAsync(counts_.resize(1), 0, sizeof(SelectedCounts), stream()), "selecting lines");
-        launch(selectionKernel, selectionLanes, count, 0, lines, firstLine, selection, lengths, commands_.resize(count), counts_.data());
+        launch(selectionKernel, selectionLanes, count, 0, lines, firstLine, selection, lengths, commands_.resize(count),
+               counts_.data());
         runCub(scratch_, [&](void* scratch, std::size_t& bytes) {
-            return cub::DeviceSelect::If(scratch, bytes, commands_.data(), commands, &counts_.data()->lines, static_cast<std::int64_t>(count), HasVertices{}, stream());
+            return cub::DeviceSelect::If(scratch, bytes, commands_.data(), commands, &counts_.data()->lines,
+                                         static_cast<std::int64_t>(count), HasVertices{}, stream());
         });
         SelectedCounts selected;
         counts_.copyTo(&selected);
@@ -103,7 +114,9 @@ private:
 
 } // namespace
 
-std::shared_ptr<Kernels> makeTrackKernels(const std::shared_ptr<Device>& device) { return std::make_shared<CudaKernels>(device); }
+std::shared_ptr<Kernels> makeTrackKernels(const std::shared_ptr<Device>& device) {
+    return std::make_shared<CudaKernels>(device);
+}
 
 cudaError_t tryKernel() {
     emptyKernel<<<1, 1, 0, stream()>>>();

@@ -12,7 +12,9 @@
 namespace voxloom::test {
 namespace {
 
-QJsonObject jsonOf(const QString& text) { return QJsonDocument::fromJson(text.toUtf8()).object(); }
+QJsonObject jsonOf(const QString& text) {
+    return QJsonDocument::fromJson(text.toUtf8()).object();
+}
 
 class CommandsTest : public Suite {
     Q_OBJECT
@@ -26,7 +28,9 @@ private slots:
     void initTestCase() {
         scan_ = writeScan(scratch("a scan.nii.gz"), track::makePhantom());
         lines_ = file("lines.tck");
-        const auto run = runVoxloom({"track", scan_, "-o", lines_, "--algorithm", "tensor", "--seed-sphere", "-20,0,0,3", "--select", "50", "--device", "cpu", "--threads", "1", "--report", file("report.json")});
+        const auto run =
+            runVoxloom({"track", scan_, "-o", lines_, "--algorithm", "tensor", "--seed-sphere", "-20,0,0,3", "--select",
+                        "50", "--device", "cpu", "--threads", "1", "--report", file("report.json")});
         QVERIFY2(run.status == 0 && run.output.isEmpty(), qPrintable(run.errors));
     }
 
@@ -50,22 +54,34 @@ private slots:
     }
 
     void fitWritesEachModelsMaps() {
-        const auto mask = writeImage(scratch("bar.nii"), centredGrid({49, 49, 37}, {2, 2, 2}), 1, [](glm::dvec3 at, int) { return std::hypot(at.y, at.z) < 7; });
+        const auto mask = writeImage(scratch("bar.nii"), centredGrid({49, 49, 37}, {2, 2, 2}), 1,
+                                     [](glm::dvec3 at, int) { return std::hypot(at.y, at.z) < 7; });
         const auto voxel = centredGrid({49, 49, 37}, {2, 2, 2}).indexOf({12, 24, 18});
-        for (const auto& [model, directions] : {std::pair{"tensor", "v1"}, {"csd", "peaks"}, {"csa", "peaks"}, {"opdt", "peaks"}}) {
+        for (const auto& [model, directions] :
+             {std::pair{"tensor", "v1"}, {"csd", "peaks"}, {"csa", "peaks"}, {"opdt", "peaks"}}) {
             QCOMPARE(runVoxloom({"fit", scan_, "-o", file(model), "--model", model, "--mask", mask}).status, 0);
-            QCOMPARE_LT(angleBetween(vectorAt(io::readVolume(scratch(model) / (std::string(directions) + ".nii.gz")).volume, voxel), {1, 0, 0}), 2);
+            QCOMPARE_LT(
+                angleBetween(
+                    vectorAt(io::readVolume(scratch(model) / (std::string(directions) + ".nii.gz")).volume, voxel),
+                    {1, 0, 0}),
+                2);
         }
         QCOMPARE_GT(io::readVolume(scratch("csa/gfa.nii.gz")).volume.at(voxel), 0.4);
-        QCOMPARE(runVoxloom({"track", file("csd/fod.nii.gz"), "-o", file("again.trx"), "--seed-sphere", "-20,0,0,1", "--seeds", "10"}).status, 0);
+        QCOMPARE(runVoxloom({"track", file("csd/fod.nii.gz"), "-o", file("again.trx"), "--seed-sphere", "-20,0,0,1",
+                             "--seeds", "10"})
+                     .status,
+                 0);
         QCOMPARE_GT(meanLengthOf(io::readStreamlines(scratch("again.trx"))), 60);
     }
 
     void convertJoinsAndDissectFilters() {
         QCOMPARE(runVoxloom({"convert", lines_, lines_, "-o", file("twice.trk"), "--template", scan_}).status, 0);
         const auto twice = io::readStreamlines(scratch("twice.trk"));
-        const auto ones = writeImage(scratch("ones.nii"), centredGrid({49, 49, 37}, {2, 2, 2}), 1, [](glm::dvec3, int) { return 1; });
-        const auto run = runVoxloom({"dissect", file("twice.trk"), "-o", file("upper.vtp"), "--exclude", "-99,-99,-99,99,99,0", "--map", ones, "--table", file("table.csv"), "--density", file("density.nii")});
+        const auto ones =
+            writeImage(scratch("ones.nii"), centredGrid({49, 49, 37}, {2, 2, 2}), 1, [](glm::dvec3, int) { return 1; });
+        const auto run =
+            runVoxloom({"dissect", file("twice.trk"), "-o", file("upper.vtp"), "--exclude", "-99,-99,-99,99,99,0",
+                        "--map", ones, "--table", file("table.csv"), "--density", file("density.nii")});
         QCOMPARE(run.status, 0);
         int above = 0;
         for (std::size_t line = 0; line < twice.count(); ++line) {
@@ -111,7 +127,8 @@ private slots:
     }
 
     void theReferencePageIsCurrent() {
-        QVERIFY2(runVoxloom({"--reference"}).output == contentsOf(VOXLOOM_SOURCE "/docs/reference.md").c_str(), "Run: ./run --reference >docs/reference.md");
+        QVERIFY2(runVoxloom({"--reference"}).output == contentsOf(VOXLOOM_SOURCE "/docs/reference.md").c_str(),
+                 "Run: ./run --reference >docs/reference.md");
     }
 };
 

@@ -50,14 +50,17 @@ void timeKernels(const Path& file, const Settings& settings) {
         }
         backend.device->finish();
     });
-    std::cout << R"({"points": )" << tracker.tally().points << R"(, "seconds": )" << times.at(times.size() / 2) / 1000 << "}\n";
+    std::cout << R"({"points": )" << tracker.tally().points << R"(, "seconds": )" << times.at(times.size() / 2) / 1000
+              << "}\n";
 }
 
 class WindowBenchmark {
 public:
     explicit WindowBenchmark(render::ComputePath best) : studio_(render::OffscreenContext::loader(), best) {
         studio_.resize({1920, 1080}, 1);
-        std::cout << studio_.path().name() << " on " << studio_.path().glRenderer << "\n\n| | Median, ms | 99th percentile |\n| --- | --- | --- |\n" << std::fixed << std::setprecision(1);
+        std::cout << studio_.path().name() << " on " << studio_.path().glRenderer
+                  << "\n\n| | Median, ms | 99th percentile |\n| --- | --- | --- |\n"
+                  << std::fixed << std::setprecision(1);
     }
 
     void run(const Path& scan) {
@@ -105,29 +108,31 @@ private:
         for (const std::string algorithm : {"det", "prob"}) {
             set({"seeds=500", "algorithm=" + algorithm});
             printRow("A click with 500 " + algorithm + " seeds, tracked and drawn", millisecondsOf(20, [&](int run) {
-                set({sphere(run)});
-                finishFrame(Detail::Moving);
-            }));
+                         set({sphere(run)});
+                         finishFrame(Detail::Moving);
+                     }));
         }
     }
 
     void timeSliders() {
         const auto timeSlider = [&](const std::string& what, int runs) {
             printRow(what, millisecondsOf(runs, [&](int run) {
-                set({"max-angle=" + std::to_string(25 + run % 20)});
-                finishFrame(Detail::Still);
-            }));
+                         set({"max-angle=" + std::to_string(25 + run % 20)});
+                         finishFrame(Detail::Still);
+                     }));
         };
         for (const std::string algorithm : {"tensor", "det", "ptt", "csa-boot", "opdt-boot", "prob"}) {
             set({"seeds=10000", "algorithm=" + algorithm});
-            timeSlider("A slider with 10,000 " + algorithm + " seeds in the whole brain, every line drawn", algorithm == "prob" ? 500 : 100);
+            timeSlider("A slider with 10,000 " + algorithm + " seeds in the whole brain, every line drawn",
+                       algorithm == "prob" ? 500 : 100);
         }
         set({sphere(3)});
         timeSlider("The same with prob in a sphere in the corpus callosum", 500);
     }
 
     void timeTractogram() {
-        const auto file = std::filesystem::temp_directory_path() / ("voxloom-benchmark-" + std::to_string(getpid()) + ".tck");
+        const auto file =
+            std::filesystem::temp_directory_path() / ("voxloom-benchmark-" + std::to_string(getpid()) + ".tck");
         set({"algorithm=det", "seed-image=mask", "seeds=10000000", "select=1000000"});
         workspace().settle();
         io::writeStreamlines(file, workspace().lines(workspace().scene().selected));
@@ -135,10 +140,11 @@ private:
         workspace().open({file});
         workspace().settle();
         std::filesystem::remove(file);
-        printRow("Turning a million loaded lines, at the level of detail for a drag", millisecondsOf(100, [&](int /*run*/) {
-            studio_.cameras().orbit({5, 0});
-            finishFrame(Detail::Moving);
-        }));
+        printRow("Turning a million loaded lines, at the level of detail for a drag",
+                 millisecondsOf(100, [&](int /*run*/) {
+                     studio_.cameras().orbit({5, 0});
+                     finishFrame(Detail::Moving);
+                 }));
         workspace().edit([](Scene& scene) { scene.addRegion(scene.selected, "sphere", 20); });
         const auto moveRegion = [&](int run) {
             set({"centre=" + std::to_string(run % 60 - 30) + ",4,27"});
@@ -146,9 +152,9 @@ private:
         };
         printRow("Refiltering them for a moved region", millisecondsOf(200, moveRegion));
         printRow("The same, and drawn", millisecondsOf(200, [&](int run) {
-            moveRegion(run);
-            finishFrame(Detail::Moving);
-        }));
+                     moveRegion(run);
+                     finishFrame(Detail::Moving);
+                 }));
     }
 
     Stopwatch sinceStart_;
@@ -165,7 +171,8 @@ int main(int argc, char** argv) try {
     if (words.size() >= 2 && words[0] == "kernels") {
         test::timeKernels(words[1], {words.begin() + 2, words.end()});
     } else if (words.size() >= 2 && words[0] == "window") {
-        test::WindowBenchmark(words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop).run(words[1]);
+        test::WindowBenchmark(words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop)
+            .run(words[1]);
     } else {
         throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE...");
     }

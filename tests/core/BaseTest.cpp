@@ -13,8 +13,10 @@ class BaseTest : public Suite {
 
 private slots:
     void parametersRefuseBadValuesByName() {
-        for (const std::string setting : {"step=0", "step=fast", "step=nan", "seeds=1.5", "max-angle=91", "algorithm=ifod2", "seed-sphere=1,2,3", "seed-sphere=1,2,3,-1"}) {
-            VERIFY_MENTIONS(refusalOf([&] { std::ignore = parametersOf(track::trackParameters(), {setting}); }), ("--" + setting.substr(0, setting.find('='))).c_str());
+        for (const std::string setting : {"step=0", "step=fast", "step=nan", "seeds=1.5", "max-angle=91",
+                                          "algorithm=ifod2", "seed-sphere=1,2,3", "seed-sphere=1,2,3,-1"}) {
+            VERIFY_MENTIONS(refusalOf([&] { std::ignore = parametersOf(track::trackParameters(), {setting}); }),
+                            ("--" + setting.substr(0, setting.find('='))).c_str());
         }
     }
 
@@ -25,7 +27,8 @@ private slots:
     }
 
     void regionsReadBackFromTheirText() {
-        for (const std::string text : {"1,-2,3.5,4", "-1,-2,-3,4,5,6", "mask.nii.gz", "atlas.nii:17,53", "atlas.nii:2@1,0,-1"}) {
+        for (const std::string text :
+             {"1,-2,3.5,4", "-1,-2,-3,4,5,6", "mask.nii.gz", "atlas.nii:17,53", "atlas.nii:2@1,0,-1"}) {
             QCOMPARE(track::regionText(track::parseRegion("include", text)), text);
         }
         VERIFY_MENTIONS(refusalOf([] { std::ignore = track::parseRegion("exclude", "1,2,3"); }), "--exclude");

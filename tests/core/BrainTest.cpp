@@ -8,12 +8,16 @@ namespace {
 
 using namespace track;
 
-Path brain(const std::string& name) { return dataFile("brain60/" + name); }
+Path brain(const std::string& name) {
+    return dataFile("brain60/" + name);
+}
 
 /// The farthest that a line strays from the reference within 20 steps each way from the seed.
-double deviationNearSeed(std::span<const glm::vec3> ours, std::span<const glm::vec3> reference, std::ptrdiff_t seedPoint) {
+double deviationNearSeed(std::span<const glm::vec3> ours, std::span<const glm::vec3> reference,
+                         std::ptrdiff_t seedPoint) {
     double farthest = 0;
-    for (auto point = std::max<std::ptrdiff_t>(seedPoint - 20, 0); point <= std::min(seedPoint + 20, std::ssize(reference) - 1); ++point) {
+    for (auto point = std::max<std::ptrdiff_t>(seedPoint - 20, 0);
+         point <= std::min(seedPoint + 20, std::ssize(reference) - 1); ++point) {
         const auto distanceTo = [&](glm::vec3 own) { return glm::distance(own, reference[point]); };
         farthest = std::max<double>(farthest, distanceTo(std::ranges::min(ours, {}, distanceTo)));
     }
@@ -34,7 +38,8 @@ private:
 private slots:
     void maskAndTensorMatchMrtrix() {
         const auto model = engine().stages().model(Engine::source(brain("dwi.nii.gz")));
-        const auto [mask, white, anisotropy, directions] = std::tuple(image("mask"), image("seed_wm"), image("fa"), image("v1"));
+        const auto [mask, white, anisotropy, directions] =
+            std::tuple(image("mask"), image("seed_wm"), image("fa"), image("v1"));
         double shared = 0;
         double difference = 0;
         double diffusivity = 0;
@@ -76,9 +81,11 @@ private slots:
     }
 
     void scannerScansGiveTheirListedDirections() {
-        for (const auto& [name, voxel, anisotropy, direction] : {std::tuple{"oblique", glm::ivec3(38, 32, 17), 0.859, glm::dvec3(-0.619, 0.768, 0.165)},
-                                                                 {"sagittal", {51, 49, 26}, 0.858, {0.791, 0.612, 0.013}}}) {
-            const auto model = engine().stages().model(Engine::source(dataFile("scanner/" + std::string(name) + ".nii.gz")));
+        for (const auto& [name, voxel, anisotropy, direction] :
+             {std::tuple{"oblique", glm::ivec3(38, 32, 17), 0.859, glm::dvec3(-0.619, 0.768, 0.165)},
+              {"sagittal", {51, 49, 26}, 0.858, {0.791, 0.612, 0.013}}}) {
+            const auto model =
+                engine().stages().model(Engine::source(dataFile("scanner/" + std::string(name) + ".nii.gz")));
             const auto index = model->support.grid().indexOf(voxel);
             VERIFY_NEAR(model->maps.at("fa")->at(index), anisotropy, 0.002);
             QCOMPARE_LT(angleBetween(vectorAt(*model->maps.at("v1"), index), direction), 0.2);
@@ -89,14 +96,21 @@ private slots:
     void detFollowsMrtrixsLines() {
         const auto reference = io::readStreamlines(brain("ref_sd_stream.tck"));
         const auto seeds = io::readNumberTable(brain("ref_sd_stream_seeds.txt"));
-        const auto ours = engine().track(brain("fod_mrtrix.nii.gz"), {"seed-points=" + brain("ref_sd_stream_seeds.txt").string(), "mask=" + brain("mask.nii.gz").string(), "step=1", "max-angle=45", "min-length=0"}).lines;
+        const auto ours =
+            engine()
+                .track(brain("fod_mrtrix.nii.gz"),
+                       {"seed-points=" + brain("ref_sd_stream_seeds.txt").string(),
+                        "mask=" + brain("mask.nii.gz").string(), "step=1", "max-angle=45", "min-length=0"})
+                .lines;
         QCOMPARE(ours.count(), reference.count());
         int alike = 0;
         int near = 0;
         for (std::size_t number = 0; number < seeds.size(); ++number) {
             const auto& row = seeds[number];
             const auto line = ours.line(number);
-            const auto seed = std::ranges::min_element(line.first(line.size() - 1), {}, [&](glm::vec3 point) { return glm::distance(point, glm::vec3(row[0], row[1], row[2])); });
+            const auto seed = std::ranges::min_element(line.first(line.size() - 1), {}, [&](glm::vec3 point) {
+                return glm::distance(point, glm::vec3(row[0], row[1], row[2]));
+            });
             if (angleBetween(seed[1] - seed[0], {row[3], row[4], row[5]}) < 15) {
                 ++alike;
                 near += deviationNearSeed(line, reference.line(number), std::lround(row[6])) <= 3 ? 1 : 0;
@@ -110,10 +124,13 @@ private slots:
     void bothBasesAreDetectedAndGiveTheSameLines() {
         const auto mrtrix = engine().track(brain("fod_mrtrix.nii.gz"), {"seeds=300"}).lines;
         QCOMPARE_GT(shareInCommon(mrtrix, engine().track(brain("fod_dipy.nii.gz"), {"seeds=300"}).lines, 0.1F), 0.95);
-        for (const auto& [stored, other] : {std::pair<std::string, std::string>{"mrtrix", "dipy"}, {"dipy", "mrtrix"}}) {
+        for (const auto& [stored, other] :
+             {std::pair<std::string, std::string>{"mrtrix", "dipy"}, {"dipy", "mrtrix"}}) {
             const auto file = brain("fod_" + stored + ".nii.gz");
             QVERIFY(!warns(*engine().stages().model(Engine::source(file, {"sh-basis=" + stored}))));
-            QCOMPARE(valueText(engine().stages().model(Engine::source(file, {"sh-basis=" + other}))->notes.back().fixValue), stored);
+            QCOMPARE(
+                valueText(engine().stages().model(Engine::source(file, {"sh-basis=" + other}))->notes.back().fixValue),
+                stored);
         }
     }
 
@@ -129,7 +146,8 @@ private slots:
                 }
                 const std::string stem = scratch(file.stem().stem().string() + std::to_string(axis));
                 io::writeFslGradients(stem + ".nii", scan->volume->grid, gradients);
-                const auto warning = engine().stages().model(Engine::source(file, {"bvec=" + stem + ".bvec"}))->notes.back();
+                const auto warning =
+                    engine().stages().model(Engine::source(file, {"bvec=" + stem + ".bvec"}))->notes.back();
                 VERIFY_MENTIONS(warning.text.c_str(), QString("with %1 negated").arg(QChar('x' + axis)));
             }
         }
@@ -138,21 +156,30 @@ private slots:
     void obliqueScanGivesTheSameTractsInAnyStorageOrder() {
         const auto file = dataFile("scanner/oblique.nii.gz");
         const auto scan = engine().stages().scan(Engine::source(file));
-        const auto permuted = writeScan(scratch("permuted.nii"), {restored(*scan->volume, {{1, 2, 0}, {false, true, false}}), scan->gradients});
+        const auto permuted = writeScan(scratch("permuted.nii"),
+                                        {restored(*scan->volume, {{1, 2, 0}, {false, true, false}}), scan->gradients});
         const Settings settings{"algorithm=tensor", "seeds=500"};
-        QCOMPARE_GT(shareInCommon(engine().track(file, settings).lines, engine().track(permuted, settings).lines, 0.1F), 0.97);
+        QCOMPARE_GT(shareInCommon(engine().track(file, settings).lines, engine().track(permuted, settings).lines, 0.1F),
+                    0.97);
     }
 
     void defaultsGiveACorpusCallosumWithEveryAlgorithm() {
         for (const std::string algorithm : {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot"}) {
             // Voxel (31, 26, 20).
-            const auto lines = engine().track(brain("dwi.nii.gz"), {"algorithm=" + algorithm, "seed-sphere=3,4.3,27.2,2", "seeds=200"}).lines;
+            const auto lines =
+                engine()
+                    .track(brain("dwi.nii.gz"), {"algorithm=" + algorithm, "seed-sphere=3,4.3,27.2,2", "seeds=200"})
+                    .lines;
             int bilateral = 0;
             for (std::size_t number = 0; number < lines.count(); ++number) {
-                const auto [left, right] = std::ranges::minmax(lines.line(number), {}, [](glm::vec3 point) { return point.x; });
+                const auto [left, right] =
+                    std::ranges::minmax(lines.line(number), {}, [](glm::vec3 point) { return point.x; });
                 bilateral += left.x < -10 && right.x > 14 ? 1 : 0;
             }
-            QVERIFY2(bilateral > 120 && meanLengthOf(lines) > 60, qPrintable(QString("%1: %2 lines, %3 mm").arg(algorithm.c_str()).arg(bilateral).arg(meanLengthOf(lines))));
+            QVERIFY2(
+                bilateral > 120 && meanLengthOf(lines) > 60,
+                qPrintable(
+                    QString("%1: %2 lines, %3 mm").arg(algorithm.c_str()).arg(bilateral).arg(meanLengthOf(lines))));
         }
     }
 };

@@ -14,7 +14,9 @@ Gradients twoShells() {
     Gradients gradients{{.b = 5}};
     for (int number = 0; number < 60; ++number) {
         const double height = (number % 30 + 0.5) / 30;
-        gradients.push_back({{glm::dvec2(std::cos(2.4 * number), std::sin(2.4 * number)) * std::sqrt(1 - height * height), height}, number < 30 ? 990.0 + number % 5 * 5 : 2500});
+        gradients.push_back(
+            {{glm::dvec2(std::cos(2.4 * number), std::sin(2.4 * number)) * std::sqrt(1 - height * height), height},
+             number < 30 ? 990.0 + number % 5 * 5 : 2500});
     }
     return gradients;
 }
@@ -27,10 +29,12 @@ class FitTest : public Suite {
         const auto gradients = twoShells();
         const Grid grid = centredGrid({5, 5, 5}, {1, 2, 3});
         io::writeFslGradients(scratch("uniform.nii"), grid, gradients);
-        return writeImage(scratch("uniform.nii"), grid, static_cast<int>(gradients.size()), [&](glm::dvec3 /*position*/, int frame) {
-            const auto& [direction, b] = gradients[frame];
-            return frame == 0 ? 900 : 900 * std::exp(-b / 1000 * (0.3 + 1.4 * std::pow(glm::dot(direction, axis), 2)));
-        });
+        return writeImage(
+            scratch("uniform.nii"), grid, static_cast<int>(gradients.size()), [&](glm::dvec3 /*position*/, int frame) {
+                const auto& [direction, b] = gradients[frame];
+                return frame == 0 ? 900
+                                  : 900 * std::exp(-b / 1000 * (0.3 + 1.4 * std::pow(glm::dot(direction, axis), 2)));
+            });
     }
 
     const glm::dvec3 axis_ = glm::normalize(glm::dvec3(1, -2, 3));
@@ -39,14 +43,19 @@ private slots:
     void polynomialsAndPeaksMatchRandomLobes() {
         for (unsigned seed = 0; seed < 100; ++seed) {
             std::mt19937 random(seed);
-            const auto direction = [&] { return glm::normalize(glm::dvec3{std::normal_distribution()(random), std::normal_distribution()(random), std::normal_distribution()(random)}); };
+            const auto direction = [&] {
+                return glm::normalize(glm::dvec3{std::normal_distribution()(random), std::normal_distribution()(random),
+                                                 std::normal_distribution()(random)});
+            };
             const auto first = direction();
             const auto second = glm::normalize(glm::cross(first, direction()));
             Harmonics sum{};
-            std::ranges::transform(lobeAlong(first), lobeAlong(second), sum.begin(), [](float one, float other) { return one + 0.6F * other; });
+            std::ranges::transform(lobeAlong(first), lobeAlong(second), sum.begin(),
+                                   [](float one, float other) { return one + 0.6F * other; });
             const auto shapes = shapesOf(engine().stages().backend(), std::span(&sum, 1), {0.1F, 0.9F}, ignoreProgress);
             const auto probe = direction();
-            VERIFY_NEAR(shapes.fods[0].amplitude(probe), std::pow(glm::dot(probe, first), 8) + 0.6 * std::pow(glm::dot(probe, second), 8), 1e-4);
+            VERIFY_NEAR(shapes.fods[0].amplitude(probe),
+                        std::pow(glm::dot(probe, first), 8) + 0.6 * std::pow(glm::dot(probe, second), 8), 1e-4);
             const auto& [largest, next, none] = shapes.peaks[0];
             QCOMPARE_LT(std::max(angleBetween(largest.direction, first), angleBetween(next.direction, second)), 0.05);
             VERIFY_NEAR(shapes.fods[0].largest(), 1, 1e-3);
@@ -58,7 +67,8 @@ private slots:
     void peaksObeyThresholdAndSeparation() {
         const auto peakCount = [&](float floor, PeakRule rule) {
             Harmonics sum{};
-            std::ranges::transform(lobeAlong({1, 0, 0}), lobeAlong({-0.34, 0.94, 0}), sum.begin(), [](float one, float other) { return one + 0.4F * other; });
+            std::ranges::transform(lobeAlong({1, 0, 0}), lobeAlong({-0.34, 0.94, 0}), sum.begin(),
+                                   [](float one, float other) { return one + 0.4F * other; });
             sum[0] += floor * std::sqrt(4 * pi);
             const auto shapes = shapesOf(engine().stages().backend(), std::span(&sum, 1), rule, ignoreProgress);
             return std::ranges::count_if(shapes.peaks[0], [](const Peak& peak) { return peak.amplitude > 0; });
@@ -95,8 +105,11 @@ private slots:
         const auto model = engine().stages().model(Engine::source(file));
         QCOMPARE(model->notes.at(0).text, "Shells: b=0 (1), b=1000 (30), b=2500 (30).");
         QCOMPARE(model->shells.forOdfs().b, 2500.0);
-        QCOMPARE(engine().stages().model(Engine::source(file, {"shells=0,1000"}))->shells.text(), "b=0 (1), b=1000 (30)");
-        VERIFY_MENTIONS(refusalOf([&] { std::ignore = engine().stages().model(Engine::source(file, {"shells=3000"})); }), "no shell at b=3000");
+        QCOMPARE(engine().stages().model(Engine::source(file, {"shells=0,1000"}))->shells.text(),
+                 "b=0 (1), b=1000 (30)");
+        VERIFY_MENTIONS(
+            refusalOf([&] { std::ignore = engine().stages().model(Engine::source(file, {"shells=3000"})); }),
+            "no shell at b=3000");
     }
 
     void wrongGradientAxesAreFoundAndFixed() {
@@ -118,15 +131,21 @@ private slots:
 
     void unusableScansAreRefusedWithTheirCause() {
         const Grid grid = centredGrid({4, 4, 4}, {1, 1, 1});
-        const auto refusal = [&](const std::string& file, const Settings& settings = {}) { return refusalOf([&] { std::ignore = engine().request(file, settings); }); };
+        const auto refusal = [&](const std::string& file, const Settings& settings = {}) {
+            return refusalOf([&] { std::ignore = engine().request(file, settings); });
+        };
         const auto one = [](glm::dvec3 /*position*/, int /*frame*/) { return 1; };
         // 45 volumes are as many as an FOD has.
         VERIFY_MENTIONS(refusal(writeImage(scratch("bare.nii"), grid, 45, one)), "no gradient table");
         VERIFY_MENTIONS(refusal(writeImage(scratch("single.nii"), grid, 1, one)), "single 3D image");
-        VERIFY_MENTIONS(refusal(writeScan(scratch("few.nii"), {Volume::zeros(grid, 3), {{}, {{1, 0, 0}, 1000}, {{0, 1, 0}, 1000}}}), {"mask=" + scratch("single.nii").string()}), "too few volumes");
+        VERIFY_MENTIONS(
+            refusal(writeScan(scratch("few.nii"), {Volume::zeros(grid, 3), {{}, {{1, 0, 0}, 1000}, {{0, 1, 0}, 1000}}}),
+                    {"mask=" + scratch("single.nii").string()}),
+            "too few volumes");
         Grid far = grid;
         far.voxelToWorld[3].x = 500;
-        VERIFY_MENTIONS(refusal(phantomPath, {"mask=" + writeImage(scratch("far.nii"), far, 1, one)}), "far.nii has no voxel inside");
+        VERIFY_MENTIONS(refusal(phantomPath, {"mask=" + writeImage(scratch("far.nii"), far, 1, one)}),
+                        "far.nii has no voxel inside");
     }
 };
 

@@ -12,13 +12,19 @@ namespace {
 
 using Random = std::mt19937;
 
-double uniform(Random& random, double low, double high) { return std::uniform_real_distribution(low, high)(random); }
+double uniform(Random& random, double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+}
 
 /// Oblique, of either handedness, with unequal voxels.
 Grid randomGrid(Random& random) {
-    const auto vector = [&](double low, double high) { return glm::dvec3{uniform(random, low, high), uniform(random, low, high), uniform(random, low, high)}; };
-    const glm::dmat4 placed = glm::rotate(glm::translate(glm::dmat4(1), vector(-90, 90)), uniform(random, 0, 6), vector(-1, 1));
-    return {.shape = vector(2, 9), .voxelToWorld = glm::scale(placed, vector(0.5, 4) * glm::dvec3(random() % 2 == 0 ? 1 : -1, 1, 1))};
+    const auto vector = [&](double low, double high) {
+        return glm::dvec3{uniform(random, low, high), uniform(random, low, high), uniform(random, low, high)};
+    };
+    const glm::dmat4 placed =
+        glm::rotate(glm::translate(glm::dmat4(1), vector(-90, 90)), uniform(random, 0, 6), vector(-1, 1));
+    return {.shape = vector(2, 9),
+            .voxelToWorld = glm::scale(placed, vector(0.5, 4) * glm::dvec3(random() % 2 == 0 ? 1 : -1, 1, 1))};
 }
 
 Attribute randomAttribute(Random& random, std::size_t rows, int components) {
@@ -48,14 +54,16 @@ class FormatsTest : public Suite {
     Gradients readTables(const std::string& bval, const std::string& bvec) {
         io::writeText(scratch("t.bval"), bval);
         io::writeText(scratch("t.bvec"), bvec);
-        return io::readGradients({scratch("t.bval"), scratch("t.bvec"), {}}, "t.nii", centredGrid({2, 2, 2}, {1, 1, 1}), 4);
+        return io::readGradients({scratch("t.bval"), scratch("t.bvec"), {}}, "t.nii", centredGrid({2, 2, 2}, {1, 1, 1}),
+                                 4);
     }
 
 private slots:
     void imagesSurviveWritingAndReading() {
         for (unsigned seed = 0; seed < 20; ++seed) {
             Random random(seed);
-            auto volume = Volume::zeros(randomGrid(random), static_cast<int>(1 + seed % 3), static_cast<DataType>(seed % 10));
+            auto volume =
+                Volume::zeros(randomGrid(random), static_cast<int>(1 + seed % 3), static_cast<DataType>(seed % 10));
             std::ranges::generate(volume.bytes, [&] { return static_cast<std::byte>(random()); });
             const auto file = scratch(seed % 2 == 0 ? "image.nii" : "image.nii.gz");
             io::writeVolume(file, volume);
@@ -73,7 +81,9 @@ private slots:
             io::writeStreamlines(scratch("lines" + format), lines);
             const auto read = io::readStreamlines(scratch("lines" + format));
             QCOMPARE(read.offsets, lines.offsets);
-            QVERIFY(std::ranges::equal(read.points, lines.points, [](glm::vec3 first, glm::vec3 second) { return glm::distance(first, second) < 1e-3F; }));
+            QVERIFY(std::ranges::equal(read.points, lines.points, [](glm::vec3 first, glm::vec3 second) {
+                return glm::distance(first, second) < 1e-3F;
+            }));
             QCOMPARE(read.perPoint == lines.perPoint && read.perLine == lines.perLine, format != ".tck");
             QCOMPARE(read.groups == lines.groups, format == ".trx");
             QCOMPARE(io::lossOnWriting("lines" + format, lines).empty(), format == ".trx");
@@ -83,12 +93,16 @@ private slots:
     void aFileCutAnywhereIsRefusedByName() {
         for (unsigned seed = 0; seed < 150; ++seed) {
             Random random(seed);
-            const auto file = scratch(std::string("cut") + std::array{".tck", ".trk", ".trx", ".nii", ".nii.gz"}.at(seed % 5));
+            const auto file =
+                scratch(std::string("cut") + std::array{".tck", ".trk", ".trx", ".nii", ".nii.gz"}.at(seed % 5));
             const bool isLines = io::isStreamlineFile(file);
-            isLines ? io::writeStreamlines(file, randomLines(random)) : io::writeVolume(file, Volume::zeros(randomGrid(random), 3));
+            isLines ? io::writeStreamlines(file, randomLines(random))
+                    : io::writeVolume(file, Volume::zeros(randomGrid(random), 3));
             // A TCK that lacks only its closing mark has lost nothing.
-            std::filesystem::resize_file(file, random() % (std::filesystem::file_size(file) - (seed % 5 == 0 ? 12 : 0)));
-            VERIFY_MENTIONS(refusalOf([&] { isLines ? (void)io::readStreamlines(file) : (void)io::readVolume(file); }), file.c_str());
+            std::filesystem::resize_file(file,
+                                         random() % (std::filesystem::file_size(file) - (seed % 5 == 0 ? 12 : 0)));
+            VERIFY_MENTIONS(refusalOf([&] { isLines ? (void)io::readStreamlines(file) : (void)io::readVolume(file); }),
+                            file.c_str());
         }
     }
 
@@ -97,13 +111,15 @@ private slots:
             Random random(seed);
             const auto file = scratch(std::string("damaged") + std::array{".tck", ".trk", ".trx", ".nii"}.at(seed % 4));
             const bool isLines = io::isStreamlineFile(file);
-            isLines ? io::writeStreamlines(file, randomLines(random)) : io::writeVolume(file, Volume::zeros(randomGrid(random), 3));
+            isLines ? io::writeStreamlines(file, randomLines(random))
+                    : io::writeVolume(file, Volume::zeros(randomGrid(random), 3));
             auto bytes = contentsOf(file);
             for (int blow = 0; blow < 12; ++blow) {
                 bytes[random() % std::min<std::size_t>(bytes.size(), 1100)] = static_cast<char>(random());
             }
             io::writeText(file, bytes);
-            const auto refusal = refusalOf([&] { isLines ? (void)io::readStreamlines(file) : (void)io::readVolume(file); });
+            const auto refusal =
+                refusalOf([&] { isLines ? (void)io::readStreamlines(file) : (void)io::readVolume(file); });
             QVERIFY2(refusal.isEmpty() || refusal.contains(file.c_str()), qPrintable(refusal));
         }
     }
@@ -123,7 +139,9 @@ private slots:
             {"0 1000 1000 1000\n", rows},
             {"0\n1000\n1000\n1000", "0 0 0\n1 0 0\n0 1 0\n0.6 0 0.8"},
             {"0,1000,1000,1000\r\n", "0,1,0,0.6\r\n0,0,1,0\r\n0,0,0,0.8\r\n\r\n"},
-            {"\xEF\xBB\xBF" "0\t1e3\t1000.0\t1000\t\n", "# vectors\nx\ty\tz\n0\t0\t0\n1\t0\t0\n\n0\t1\t0\n0.6\t0\t0.8\n"},
+            {"\xEF\xBB\xBF"
+             "0\t1e3\t1000.0\t1000\t\n",
+             "# vectors\nx\ty\tz\n0\t0\t0\n1\t0\t0\n\n0\t1\t0\n0.6\t0\t0.8\n"},
             {"5 1000 1000 1000", "0.577 1 0 0.6\n0.577 0 1 0\n0.577 0 0 0.8\n"},
             {"0 1000 1000 1000", "NaN 1 0 0.6\nNaN 0 1 0\nNaN 0 0 0.8\n"}};
         for (const auto& [bval, bvec] : forms) {
@@ -133,7 +151,8 @@ private slots:
             QCOMPARE_LT(glm::distance(gradients.at(3).direction, glm::dvec3(-0.6, 0, 0.8)), 1e-9);
             QCOMPARE(gradients.at(3).b, 1000.0);
         }
-        VERIFY_MENTIONS(refusalOf([&] { readTables("0 1000 1000", rows); }), "t.bval has 3 values, but t.nii has 4 volumes");
+        VERIFY_MENTIONS(refusalOf([&] { readTables("0 1000 1000", rows); }),
+                        "t.bval has 3 values, but t.nii has 4 volumes");
         VERIFY_MENTIONS(refusalOf([&] { readTables("0 1000 1000 1000", "0 1 0 0\n0 0 1\n0 0 0 1"); }), "t.bvec");
     }
 };

@@ -37,10 +37,13 @@ private slots:
         for (const auto& row : rows) {
             const auto volume = *track::loadScan(dataFile("formats/" + row[0]), {}, ignoreProgress).volume;
             const auto shape = numbersIn(row[1]);
-            QVERIFY2(glm::dvec3(volume.grid.shape) == pointIn(row[1]) && volume.frames == (shape.size() > 3 ? shape[3] : 1), row[0].c_str());
+            QVERIFY2(glm::dvec3(volume.grid.shape) == pointIn(row[1]) &&
+                         volume.frames == (shape.size() > 3 ? shape[3] : 1),
+                     row[0].c_str());
             const auto affine = numbersIn(row[2]);
             for (int entry = 0; entry < 12; ++entry) {
-                QVERIFY2(std::abs(volume.grid.voxelToWorld[entry % 4][entry / 4] - affine.at(entry)) < 2e-4, row[0].c_str());
+                QVERIFY2(std::abs(volume.grid.voxelToWorld[entry % 4][entry / 4] - affine.at(entry)) < 2e-4,
+                         row[0].c_str());
             }
             VERIFY_NEAR(statisticsOf(volume).sum / numbersIn(row[3]).at(0), 1, 1e-6);
             VERIFY_NEAR(volume.at(volume.grid.indexOf(pointIn(row[4]))), numbersIn(row[5]).at(0), 1e-3);
@@ -59,7 +62,8 @@ private slots:
                     sum += point;
                 }
                 QVERIFY2(glm::distance(glm::dvec3(lines.points.front()), pointIn(row[3])) < 1e-3, row[0].c_str());
-                QVERIFY2(glm::distance(sum / static_cast<double>(lines.points.size()), pointIn(row[4])) < 1e-3, row[0].c_str());
+                QVERIFY2(glm::distance(sum / static_cast<double>(lines.points.size()), pointIn(row[4])) < 1e-3,
+                         row[0].c_str());
             }
         }
     }
@@ -67,23 +71,33 @@ private slots:
     void scansGiveTheirListedGradients() {
         const glm::dvec3 slab(-0.2939, 0.9537, -0.0647);
         const std::vector<std::tuple<std::string, int, glm::dvec3>> cases{
-            {"formats/slab.nii.gz", 1, slab}, {"formats/slab.nhdr", 1, slab}, {"formats/slab.mif.gz", 1, slab},
-            {"formats/helix-DWI.nhdr", 1, {0.1010, 0.9091, 0.4041}}, {"formats/two_tensor.nhdr", 2, {-0.2211, 0.1606, 0.9619}},
-            {"scanner/oblique.nii.gz", 1, slab}, {"scanner/oblique.nii.gz", 2, {-0.7973, 0.2107, 0.5656}},
-            {"scanner/sagittal.nii.gz", 1, {1, 0, 0}}, {"scanner/sagittal.nii.gz", 2, {0.001, -1, 0}}};
+            {"formats/slab.nii.gz", 1, slab},
+            {"formats/slab.nhdr", 1, slab},
+            {"formats/slab.mif.gz", 1, slab},
+            {"formats/helix-DWI.nhdr", 1, {0.1010, 0.9091, 0.4041}},
+            {"formats/two_tensor.nhdr", 2, {-0.2211, 0.1606, 0.9619}},
+            {"scanner/oblique.nii.gz", 1, slab},
+            {"scanner/oblique.nii.gz", 2, {-0.7973, 0.2107, 0.5656}},
+            {"scanner/sagittal.nii.gz", 1, {1, 0, 0}},
+            {"scanner/sagittal.nii.gz", 2, {0.001, -1, 0}}};
         for (const auto& [file, volume, expected] : cases) {
-            QVERIFY2(glm::distance(track::loadScan(dataFile(file), {}, ignoreProgress).gradients.at(volume).direction, expected) < 1e-3, file.c_str());
+            QVERIFY2(glm::distance(track::loadScan(dataFile(file), {}, ignoreProgress).gradients.at(volume).direction,
+                                   expected) < 1e-3,
+                     file.c_str());
         }
     }
 
     void truncatedSamplesAreRefusedByName() {
-        for (const std::string name : {"slab.mif.gz", "slab_b0_be.mif", "mask_bit.mif", "example_nifti2.nii.gz", "anatomical.nii"}) {
+        for (const std::string name :
+             {"slab.mif.gz", "slab_b0_be.mif", "mask_bit.mif", "example_nifti2.nii.gz", "anatomical.nii"}) {
             const auto whole = contentsOf(dataFile("formats/" + name));
             io::writeText(scratch(name), whole.substr(0, whole.size() / 2));
-            VERIFY_MENTIONS(refusalOf([&] { std::ignore = track::loadScan(scratch(name), {}, ignoreProgress); }), (name + " is truncated").c_str());
+            VERIFY_MENTIONS(refusalOf([&] { std::ignore = track::loadScan(scratch(name), {}, ignoreProgress); }),
+                            (name + " is truncated").c_str());
         }
         io::writeText(scratch("slab.nhdr"), contentsOf(dataFile("formats/slab.nhdr")));
-        VERIFY_MENTIONS(refusalOf([&] { std::ignore = track::loadScan(scratch("slab.nhdr"), {}, ignoreProgress); }), "slab.raw.gz");
+        VERIFY_MENTIONS(refusalOf([&] { std::ignore = track::loadScan(scratch("slab.nhdr"), {}, ignoreProgress); }),
+                        "slab.raw.gz");
     }
 };
 

@@ -21,14 +21,16 @@ private slots:
         const auto expectedShapes = cpu_.stages().shapes(source, OdfKind::Csd);
         const auto actualShapes = engine().stages().shapes(source, OdfKind::Csd);
         for (std::size_t item = 0; item < expected->tensors.size(); ++item) {
-            VERIFY_NEAR(actual->tensors[item].fractionalAnisotropy(), expected->tensors[item].fractionalAnisotropy(), 1e-4);
+            VERIFY_NEAR(actual->tensors[item].fractionalAnisotropy(), expected->tensors[item].fractionalAnisotropy(),
+                        1e-4);
             VERIFY_NEAR(actualShapes->fods[item].largest(), expectedShapes->fods[item].largest(), 5e-3);
         }
     }
 
     void linesAgree() {
         for (const std::string algorithm : {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot"}) {
-            const Settings settings{"algorithm=" + algorithm, "seeds=3000", "every-peak=true", "stop-threshold=0.08", "exclude=0,25,0,3"};
+            const Settings settings{"algorithm=" + algorithm, "seeds=3000", "every-peak=true", "stop-threshold=0.08",
+                                    "exclude=0,25,0,3"};
             const auto expected = cpu_.track(phantomPath, settings);
             const auto actual = engine().track(phantomPath, settings);
             const double share = shareInCommon(expected.lines, actual.lines, 0.05F);

@@ -1,4 +1,4 @@
-"""Check that nibabel, trx-python and MRtrix3 read what voxloom writes, at the right coordinates, for oblique scans too."""
+"""Check that nibabel, trx-python and MRtrix3 read what voxloom writes at the right coordinates, oblique or not."""
 
 import nibabel as nib
 import numpy as np

@@ -64,7 +64,8 @@ def tckgen(bench: Bench, algorithm: str, seeding: Seeding, rng_seed: int) -> tup
             if tensor
             else [bench.brain / "fod_mrtrix.nii.gz"]
         )
-        settings = f"-select 0 -seeds {seeding.count} -step 1 -angle 45 -cutoff 0.1 -minlength {LIMITS[0]} -maxlength {LIMITS[1]} -nthreads 0"
+        settings = f"-select 0 -seeds {seeding.count} -step 1 -angle 45 -cutoff 0.1"
+        settings += f" -minlength {LIMITS[0]} -maxlength {LIMITS[1]} -nthreads 0"
         run(
             "tckgen",
             *source,

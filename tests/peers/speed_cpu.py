@@ -30,11 +30,13 @@ def main() -> None:
     threads = len(os.sched_getaffinity(0))
     print(f"| Algorithm, {threads} threads | Million points/s | MRtrix3 | Ratio |\n| --- | --- | --- | --- |")
     for algorithm, peer in (("det", "SD_STREAM"), ("prob", "iFOD1")):
-        options = f"--device cpu --threads {threads} --algorithm {algorithm} --seeds {SEEDS} --step 1 --max-angle 45 --min-length 10 --max-length 250"
+        options = f"--device cpu --threads {threads} --algorithm {algorithm} --seeds {SEEDS}"
+        options += " --step 1 --max-angle 45 --min-length 10 --max-length 250"
         ours = points_per_second(
             partial(bench.track, fod, output, "--seed-image", seeds, "--mask", mask, *options.split()), output
         )
-        options = f"-nthreads {threads} -algorithm {peer} -seeds {SEEDS} -select 0 -step 1 -angle 45 -cutoff 0.1 -minlength 10 -maxlength 250 -force"
+        options = f"-nthreads {threads} -algorithm {peer} -seeds {SEEDS} -select 0"
+        options += " -step 1 -angle 45 -cutoff 0.1 -minlength 10 -maxlength 250 -force"
         theirs = points_per_second(
             partial(run, "tckgen", fod, output, "-seed_image", seeds, "-mask", mask, *options.split()), output
         )

@@ -103,10 +103,8 @@ def main() -> None:
     for algorithm in filter(bench.wants, ("prob", "ptt", "csa-boot", "opdt-boot")):
         (points, seconds), (peer_points, peer_seconds) = time_voxloom(bench, algorithm), time_cuslines(bench, algorithm)
         ours, theirs = points / seconds / 1e6, peer_points / peer_seconds / 1e6
-        print(
-            f"| {algorithm} | {points / 1e6:.1f} | {ours:.0f} | {peer_points / 1e6:.1f} | {theirs:.1f} | {ours / theirs:.1f} |",
-            flush=True,
-        )
+        figures = (points / 1e6, ours, peer_points / 1e6, theirs, ours / theirs)
+        print(f"| {algorithm} | " + " | ".join(f"{figure:.1f}" for figure in figures) + " |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,15 @@
 namespace voxloom::test {
 namespace {
 
-std::string nameOf(const std::string& setting) { return setting.substr(0, setting.find('=')); }
-std::string valueOf(const std::string& setting) { return setting.substr(setting.find('=') + 1); }
-bool isForScan(const std::string& setting) { return std::ranges::count(track::scanParameters(), nameOf(setting), &Parameter::name) > 0; }
+std::string nameOf(const std::string& setting) {
+    return setting.substr(0, setting.find('='));
+}
+std::string valueOf(const std::string& setting) {
+    return setting.substr(setting.find('=') + 1);
+}
+bool isForScan(const std::string& setting) {
+    return std::ranges::count(track::scanParameters(), nameOf(setting), &Parameter::name) > 0;
+}
 
 } // namespace
 
@@ -25,7 +31,8 @@ Settings operator+(Settings first, const Settings& second) {
     return first;
 }
 
-Engine::Engine(bool onGpu) : stages_(onGpu ? cuda::backend() : hostBackend(), cache_), images_(imagesOn(*stages_.backend().device)) {}
+Engine::Engine(bool onGpu)
+    : stages_(onGpu ? cuda::backend() : hostBackend(), cache_), images_(imagesOn(*stages_.backend().device)) {}
 
 track::Source Engine::source(const Path& file, const Settings& settings) {
     Settings own;

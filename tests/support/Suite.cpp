@@ -28,7 +28,9 @@ std::map<std::string, std::unique_ptr<Suite> (*)()>& registry() noexcept {
     return suites;
 }
 
-Path dataFile(const std::string& name) { return Path(qEnvironmentVariable("VOXLOOM_TEST_DATA", VOXLOOM_DEFAULT_DATA).toStdString()) / "diffusion" / name; }
+Path dataFile(const std::string& name) {
+    return Path(qEnvironmentVariable("VOXLOOM_TEST_DATA", VOXLOOM_DEFAULT_DATA).toStdString()) / "diffusion" / name;
+}
 
 std::string contentsOf(const Path& file) {
     std::ostringstream text;
@@ -65,8 +67,11 @@ double shareInCommon(const Streamlines& first, const Streamlines& second, float 
         const auto line = first.line(one);
         for (std::size_t other = 0; other < second.count(); ++other) {
             const auto match = second.line(other);
-            const auto endsAt = [&](glm::vec3 front, glm::vec3 back) { return std::max(glm::distance(line.front(), front), glm::distance(line.back(), back)) <= tolerance; };
-            if (match.size() == line.size() && (endsAt(match.front(), match.back()) || endsAt(match.back(), match.front()))) {
+            const auto endsAt = [&](glm::vec3 front, glm::vec3 back) {
+                return std::max(glm::distance(line.front(), front), glm::distance(line.back(), back)) <= tolerance;
+            };
+            if (match.size() == line.size() &&
+                (endsAt(match.front(), match.back()) || endsAt(match.back(), match.front()))) {
                 ++shared;
                 break;
             }

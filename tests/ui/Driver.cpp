@@ -64,7 +64,8 @@ void Driver::drag(QPoint from, QPoint to, Qt::MouseButton button) {
 }
 
 void Driver::wheel(QPoint where, int notches, Qt::KeyboardModifiers keys) {
-    QWheelEvent event(where, window_.viewport().mapToGlobal(where), {}, {0, 120 * notches}, Qt::NoButton, keys, Qt::NoScrollPhase, false);
+    QWheelEvent event(where, window_.viewport().mapToGlobal(where), {}, {0, 120 * notches}, Qt::NoButton, keys,
+                      Qt::NoScrollPhase, false);
     QCoreApplication::sendEvent(&window_.viewport(), &event);
     settle();
 }
@@ -112,8 +113,11 @@ void Driver::choose(const QString& parameter, const QString& choice) {
 void Driver::slide(const QString& parameter, double share) {
     constexpr int handle = 16;
     auto& slider = control<QSlider>(parameter + " slider");
-    const auto at = [&](double place) { return QPoint(handle / 2 + static_cast<int>(place * (slider.width() - handle)), slider.height() / 2); };
-    dragIn(slider, at(static_cast<double>(slider.value()) / slider.maximum()), at(share), Qt::LeftButton, [this] { settle(); });
+    const auto at = [&](double place) {
+        return QPoint(handle / 2 + static_cast<int>(place * (slider.width() - handle)), slider.height() / 2);
+    };
+    dragIn(slider, at(static_cast<double>(slider.value()) / slider.maximum()), at(share), Qt::LeftButton,
+           [this] { settle(); });
     settle();
 }
 

@@ -21,9 +21,15 @@ namespace {
 using render::ComputePath;
 using render::View;
 
-bool isRed(QColor colour) { return colour.red() > 90 && colour.red() > 2 * std::max(colour.green(), colour.blue()); }
-bool isGreen(QColor colour) { return colour.green() > 90 && colour.green() > 2 * std::max(colour.red(), colour.blue()); }
-bool isBright(QColor colour) { return colour.value() > 130; }
+bool isRed(QColor colour) {
+    return colour.red() > 90 && colour.red() > 2 * std::max(colour.green(), colour.blue());
+}
+bool isGreen(QColor colour) {
+    return colour.green() > 90 && colour.green() > 2 * std::max(colour.red(), colour.blue());
+}
+bool isBright(QColor colour) {
+    return colour.value() > 130;
+}
 
 /// The real window on the phantom, on the CPU or by the variant's compute path.
 class WindowTest : public Suite {
@@ -31,11 +37,16 @@ class WindowTest : public Suite {
 
     std::unique_ptr<Driver> driver_;
 
-    [[nodiscard]] ComputePath path() const { return variant.empty() ? ComputePath::Cpu : (variant == "copies" ? ComputePath::Copies : ComputePath::Interop); }
+    [[nodiscard]] ComputePath path() const {
+        return variant.empty() ? ComputePath::Cpu : (variant == "copies" ? ComputePath::Copies : ComputePath::Interop);
+    }
     [[nodiscard]] Streamlines lines() { return driver_->savedLines(scratch("window.tck")); }
-    [[nodiscard]] std::uint64_t count() const { return driver_->workspace().status(driver_->workspace().scene().currentLines()->id).lines; }
+    [[nodiscard]] std::uint64_t count() const {
+        return driver_->workspace().status(driver_->workspace().scene().currentLines()->id).lines;
+    }
     [[nodiscard]] QColor colourAt(View view, glm::dvec3 world) const {
-        return driver_->window().viewport().grabFramebuffer().pixelColor(driver_->pixelOf(view, world) * driver_->window().devicePixelRatio());
+        return driver_->window().viewport().grabFramebuffer().pixelColor(driver_->pixelOf(view, world) *
+                                                                         driver_->window().devicePixelRatio());
     }
 
     /// The share of the lines that run mostly along an axis.
@@ -71,7 +82,8 @@ private slots:
 
     void aClickSeedsAndADragMovesTheSeed() {
         driver_->click(View::Axial, {20, 0, 0});
-        QCOMPARE_LT(glm::distance(pointOf(driver_->selected().recipe.numbers("seed-sphere")), glm::dvec3(20, 0, 0)), 0.5);
+        QCOMPARE_LT(glm::distance(pointOf(driver_->selected().recipe.numbers("seed-sphere")), glm::dvec3(20, 0, 0)),
+                    0.5);
         QCOMPARE(lines().count(), 500U);
         QCOMPARE_GT(shareAlong(lines(), {1, 0, 0}), 0.95);
         const auto red = driver_->picture(View::Space);
@@ -134,8 +146,9 @@ private slots:
         driver_->select("Live tracts");
         for (const std::string algorithm : {"tensor", "prob", "ptt", "opdt-boot"}) {
             driver_->choose("algorithm", algorithm.c_str());
-            const auto run = runVoxloom({"track", track::phantomPath, "-o", scratch("command.tck"), "--force", "--device", onGpu() ? "cuda" : "cpu", "--algorithm", algorithm,
-                                         "--seeds", "500", "--seed-sphere", sphere, "--max-angle", "35", "--include", box});
+            const auto run = runVoxloom({"track", track::phantomPath, "-o", scratch("command.tck"), "--force",
+                                         "--device", onGpu() ? "cuda" : "cpu", "--algorithm", algorithm, "--seeds",
+                                         "500", "--seed-sphere", sphere, "--max-angle", "35", "--include", box});
             QVERIFY2(run.status == 0, qPrintable(run.errors));
             QVERIFY(count() > 0 && count() < 500);
             QVERIFY2(lines().points == io::readStreamlines(scratch("command.tck")).points, algorithm.c_str());
@@ -209,7 +222,9 @@ private slots:
         Grid grid = centredGrid({40, 30, 20}, {-1.5, 2.5, 3});
         std::swap(grid.voxelToWorld[0], grid.voxelToWorld[1]);
         std::swap(grid.shape.x, grid.shape.y);
-        driver_->drop({writeImage(scratch("blob.nii"), grid, 1, [](glm::dvec3 at, int) { return glm::distance(at, glm::dvec3(20, 20, 0)) < 6 ? 100 : 0; })});
+        driver_->drop({writeImage(scratch("blob.nii"), grid, 1, [](glm::dvec3 at, int) {
+            return glm::distance(at, glm::dvec3(20, 20, 0)) < 6 ? 100 : 0;
+        })});
         QCOMPARE_GT(colourAt(View::Axial, {20, 20, 0}).lightness(), 150);
         QCOMPARE_LT(colourAt(View::Axial, {20, 29, 0}).lightness(), 40);
         QCOMPARE_LT(colourAt(View::Axial, {-26, -26, 0}).lightness(), 40);
@@ -231,9 +246,15 @@ private slots:
         driver_->type("opacity", "1");
         // Viridis is yellow at the FA of a single bundle.
         driver_->choose("colour-by", "map");
-        QCOMPARE_GT(countWhere(driver_->picture(View::Space), [](QColor colour) { return colour.hue() > 45 && colour.hue() < 70 && isBright(colour); }), 1000);
+        QCOMPARE_GT(
+            countWhere(driver_->picture(View::Space),
+                       [](QColor colour) { return colour.hue() > 45 && colour.hue() < 70 && isBright(colour); }),
+            1000);
         driver_->choose("colour-by", "length");
-        QCOMPARE_GT(countWhere(driver_->picture(View::Space), [](QColor colour) { return colour.hue() > 160 && colour.hue() < 210 && colour.value() > 60; }), 1000);
+        QCOMPARE_GT(
+            countWhere(driver_->picture(View::Space),
+                       [](QColor colour) { return colour.hue() > 160 && colour.hue() < 210 && colour.value() > 60; }),
+            1000);
     }
 
     void glyphsShowBothFibresOfTheCrossing() {
@@ -244,7 +265,8 @@ private slots:
         driver_->wheel(driver_->pixelOf(View::Axial, {2, 2, 0}), 18, Qt::ControlModifier);
         for (const auto* glyphs : {"peaks", "odfs"}) {
             driver_->choose("glyphs", glyphs);
-            QVERIFY2(isRed(colourAt(View::Axial, {2.33, 2, 0})) && isGreen(colourAt(View::Axial, {2, 2.33, 0})), glyphs);
+            QVERIFY2(isRed(colourAt(View::Axial, {2.33, 2, 0})) && isGreen(colourAt(View::Axial, {2, 2.33, 0})),
+                     glyphs);
             QVERIFY2(!isBright(colourAt(View::Axial, {2.4, 2.4, 0})), glyphs);
         }
     }
@@ -253,9 +275,10 @@ private slots:
         const auto scan = writeScan(scratch("scan.nii.gz"), track::makePhantom());
         io::writeText(scratch("cut.nii.gz"), contentsOf(scan).substr(0, 5000));
         io::writeText(scratch("short.bval"), "0 0 2000");
-        const std::vector<std::pair<std::vector<Path>, QString>> cases{{{scratch("missing.nii")}, "missing.nii does not exist"},
-                                                                       {{scratch("cut.nii.gz")}, "cut.nii.gz is truncated"},
-                                                                       {{scan, scratch("short.bval")}, "short.bval has 3 values, but scan.nii.gz has 50 volumes"}};
+        const std::vector<std::pair<std::vector<Path>, QString>> cases{
+            {{scratch("missing.nii")}, "missing.nii does not exist"},
+            {{scratch("cut.nii.gz")}, "cut.nii.gz is truncated"},
+            {{scan, scratch("short.bval")}, "short.bval has 3 values, but scan.nii.gz has 50 volumes"}};
         for (const auto& [files, cause] : cases) {
             driver_->drop(files);
             VERIFY_MENTIONS(driver_->window().banner().text(), cause);
@@ -305,7 +328,8 @@ private slots:
         QTRY_VERIFY_WITH_TIMEOUT(std::filesystem::exists(scratch("shot.png")), 60'000);
         const QImage shot(scratch("shot.png").c_str());
         QCOMPARE(shot.size(), driver_->window().viewport().grabFramebuffer().size());
-        QVERIFY(isRed(shot.pixelColor(driver_->pixelOf(View::Space, {-15, 0, 0}) * driver_->window().devicePixelRatio())));
+        QVERIFY(
+            isRed(shot.pixelColor(driver_->pixelOf(View::Space, {-15, 0, 0}) * driver_->window().devicePixelRatio())));
     }
 };
 

@@ -52,7 +52,8 @@ Mask medianFiltered(const Mask& mask, const Grid& grid) {
             const auto voxel = grid.voxelAt(index);
             int inside = 0;
             for (int near = 0; near < 27; ++near) {
-                inside += mask[grid.indexOf(glm::clamp(voxel + glm::ivec3(near % 3, near / 3 % 3, near / 9) - 1, glm::ivec3(0), grid.shape - 1))];
+                inside += mask[grid.indexOf(glm::clamp(voxel + glm::ivec3(near % 3, near / 3 % 3, near / 9) - 1,
+                                                       glm::ivec3(0), grid.shape - 1))];
             }
             result[index] = inside > 13 ? 1 : 0;
         }
@@ -108,7 +109,8 @@ std::vector<std::uint8_t> brainMask(const Volume& scan, const Shells& shells) {
         const float threshold = backgroundThreshold(mean);
         // A strongly weighted shell can be so near the noise that it shows no background.
         if (threshold > 0 || &volumes == &shells.unweighted || shells.unweighted.empty()) {
-            std::ranges::transform(mask, mean, mask.begin(), [&](std::uint8_t inside, float value) { return inside != 0 || value > threshold; });
+            std::ranges::transform(mask, mean, mask.begin(),
+                                   [&](std::uint8_t inside, float value) { return inside != 0 || value > threshold; });
         }
     };
     include(shells.unweighted);

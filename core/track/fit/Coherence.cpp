@@ -25,7 +25,8 @@ std::vector<std::size_t> strongestItems(std::span<const float> strengths, std::s
 /// The mean of `agreement(neighbour)` two voxels ahead of and behind an item, or nothing at the edge of the image,
 /// where a thin slab would favour the directions that stay within it.
 template <class Agreement>
-std::optional<float> agreementAlong(const Support& support, std::size_t item, glm::vec3 direction, const Agreement& agreement) {
+std::optional<float> agreementAlong(const Support& support, std::size_t item, glm::vec3 direction,
+                                    const Agreement& agreement) {
     const auto spacing = support.grid().spacing();
     const glm::vec3 reach = direction * static_cast<float>(2 * std::cbrt(spacing.x * spacing.y * spacing.z));
     float sum = 0;
@@ -53,7 +54,8 @@ public:
     }
     /// The challenger's relative gain, or zero unless it is both large and well beyond chance.
     [[nodiscard]] double gain() const {
-        const bool clear = count_ >= 30 && std::abs(gains_) > 0.04 * base_ && std::abs(gains_) > 5 * std::sqrt(squares_);
+        const bool clear =
+            count_ >= 30 && std::abs(gains_) > 0.04 * base_ && std::abs(gains_) > 5 * std::sqrt(squares_);
         return clear ? gains_ / base_ : 0;
     }
 
@@ -68,7 +70,8 @@ std::string wordsFor(const std::array<int, 3>& order, int negated) {
     const std::array<std::string, 3> names{"x", "y", "z"};
     std::vector<std::string> words;
     if (!std::ranges::is_sorted(order)) {
-        words.push_back("the axes in the order " + names.at(order[0]) + ", " + names.at(order[1]) + ", " + names.at(order[2]));
+        words.push_back("the axes in the order " + names.at(order[0]) + ", " + names.at(order[1]) + ", " +
+                        names.at(order[2]));
     }
     if (negated < 3) {
         words.push_back(names.at(order.at(negated)) + " negated");
@@ -128,7 +131,9 @@ std::optional<Basis> detectBasis(const Support& support, std::span<const Harmoni
     const DipyBasis dipy(support.grid());
     PeakSearch search{};
     const auto agreementIn = [&](Basis basis, std::size_t item) -> std::optional<float> {
-        const auto fodOf = [&](std::size_t voxel) { return polynomialOf(basis == Basis::Dipy ? dipy.convert(stored[voxel]) : stored[voxel]); };
+        const auto fodOf = [&](std::size_t voxel) {
+            return polynomialOf(basis == Basis::Dipy ? dipy.convert(stored[voxel]) : stored[voxel]);
+        };
         search.fod = fodOf(item);
         if (findCoarsePeaks(SoloTeam{}, hemisphere(), {0.9F, 1}, search) == 0) {
             return std::nullopt;

@@ -27,7 +27,9 @@ public:
         Matrix sampling = basisMatrix(hemisphereAxes(), highestOrder);
         for (int term = 0; term < fodTerms; ++term) {
             const int termOrder = orderOfTerm(term);
-            forward.col(term) *= term < usedTerms ? response.at(termOrder / 2) / response[0] * std::sqrt(4 * std::numbers::pi / (2 * termOrder + 1)) : 0;
+            forward.col(term) *= term < usedTerms ? response.at(termOrder / 2) / response[0] *
+                                                        std::sqrt(4 * std::numbers::pi / (2 * termOrder + 1))
+                                                  : 0;
             sampling.col(term) *= term < usedTerms ? 1 : 0;
         }
         Matrix normal = forward.transpose() * forward;
@@ -41,7 +43,8 @@ public:
         }
         const auto smoothTerms = termsOfOrder(orderFor(directions.size(), std::min(order, 4)));
         view_ = {.volumes = static_cast<int>(directions.size()),
-                 .firstEstimate = keep(flattened(leastSquaresInverse(forward.leftCols(smoothTerms)) / response[0], fodTerms)),
+                 .firstEstimate =
+                     keep(flattened(leastSquaresInverse(forward.leftCols(smoothTerms)) / response[0], fodTerms)),
                  .projection = keep(flattened(forward.transpose() / response[0])),
                  .normal = keep(triangle),
                  .sampling = keep(flattened(sampling)),
@@ -51,7 +54,8 @@ public:
     std::vector<Harmonics> fit(std::span<const std::size_t> voxels, std::string_view stage, const Progress& progress) {
         std::vector<Harmonics> result(voxels.size());
         inPieces(*backend_, voxels.size(), stage, progress, [&](std::size_t begin, std::size_t count) {
-            signal_.assign(gather(*model_->scan->volume, voxels.subspan(begin, count), model_->shells.forOdfs().volumes));
+            signal_.assign(
+                gather(*model_->scan->volume, voxels.subspan(begin, count), model_->shells.forOdfs().volumes));
             backend_->track->deconvolve(view_, signal_.data(), count, harmonics_.resize(count)->data());
             harmonics_.copyTo(&result[begin]);
         });
@@ -59,7 +63,9 @@ public:
     }
 
 private:
-    const float* keep(std::span<const float> values) { return matrices_.emplace_back(*backend_->device, values).data(); }
+    const float* keep(std::span<const float> values) {
+        return matrices_.emplace_back(*backend_->device, values).data();
+    }
 
     const Backend* backend_;
     const Model* model_;
@@ -98,7 +104,8 @@ std::vector<Fibre> candidatesIn(const Model& model) {
             continue;
         }
         for (int face = 0; face < 6; ++face) {
-            const glm::vec3 neighbour = model.support.position(item) + glm::vec3(grid.voxelToWorld[face / 2]) * (face % 2 == 0 ? 1.0F : -1.0F);
+            const glm::vec3 neighbour =
+                model.support.position(item) + glm::vec3(grid.voxelToWorld[face / 2]) * (face % 2 == 0 ? 1.0F : -1.0F);
             score *= model.support.geometry().contains(neighbour) && !model.support.itemAt(neighbour) ? 0.5F : 1;
         }
         fibres.push_back({model.support.voxels()[item], tensor.principalDirection(), score});
@@ -114,13 +121,15 @@ Response responseOf(const Model& model, std::span<const Fibre> fibres) {
     Matrix design(signal.size(), response.size());
     for (Eigen::Index row = 0; row < design.rows(); ++row) {
         const auto gradient = model.gradients[shell.volumes[row % shell.volumes.size()]].direction;
-        const double cosine = std::clamp(glm::dot(gradient, glm::dvec3(fibres[row / shell.volumes.size()].direction)), -1.0, 1.0);
+        const double cosine =
+            std::clamp(glm::dot(gradient, glm::dvec3(fibres[row / shell.volumes.size()].direction)), -1.0, 1.0);
         for (int order = 0; order <= highestOrder; order += 2) {
             design(row, order / 2) = std::sqrt((2 * order + 1) / (4 * std::numbers::pi)) * std::legendre(order, cosine);
         }
     }
     if (!fibres.empty()) {
-        Eigen::VectorXd::Map(response.data(), response.size()) = leastSquaresInverse(design) * Eigen::VectorXf::Map(signal.data(), design.rows()).cast<double>();
+        Eigen::VectorXd::Map(response.data(), response.size()) =
+            leastSquaresInverse(design) * Eigen::VectorXf::Map(signal.data(), design.rows()).cast<double>();
     }
     if (response[0] <= 0) {
         throw InputError(model.scan->path, "has no anisotropic voxel in its mask to estimate the fibre response from.");
@@ -132,11 +141,13 @@ Response responseOf(const Model& model, std::span<const Fibre> fibres) {
 Response estimateResponse(const Backend& backend, const Model& model, const Progress& progress) {
     auto candidates = candidatesIn(model);
     // A small image may hold fewer than 300 voxels of single fibres.
-    const auto anisotropic = std::ranges::count_if(candidates, [&](const Fibre& fibre) { return fibre.score > 0.5F * candidates.front().score; });
+    const auto anisotropic = std::ranges::count_if(
+        candidates, [&](const Fibre& fibre) { return fibre.score > 0.5F * candidates.front().score; });
     const std::size_t count = std::clamp<std::size_t>(anisotropic / 2, 1, 300);
     auto response = responseOf(model, bestOf(candidates, count));
     for (int round = 0; round < 2; ++round) {
-        const auto fods = Deconvolver(backend, model, response, highestOrder).fit(voxelsOf(candidates), "Estimating the response", progress);
+        const auto fods = Deconvolver(backend, model, response, highestOrder)
+                              .fit(voxelsOf(candidates), "Estimating the response", progress);
         const auto shapes = shapesOf(backend, fods, {}, ignoreProgress);
         for (std::size_t item = 0; item < candidates.size(); ++item) {
             const auto& [first, second, third] = shapes.peaks[item];
@@ -153,10 +164,14 @@ Response estimateResponse(const Backend& backend, const Model& model, const Prog
 
 Odfs deconvolve(const Backend& backend, const Model& model, int order, const Progress& progress) {
     if (model.shells.forOdfs().volumes.size() < termsOfOrder(2)) {
-        throw InputError(model.scan->path, "has no shell with the six directions that deconvolution needs: " + model.shells.text() + ".");
+        throw InputError(model.scan->path,
+                         "has no shell with the six directions that deconvolution needs: " + model.shells.text() + ".");
     }
     const auto response = estimateResponse(backend, model, progress);
-    return {.harmonics = Deconvolver(backend, model, response, order).fit(model.support.voxels(), "Deconvolving", progress), .order = order, .response = response};
+    return {.harmonics =
+                Deconvolver(backend, model, response, order).fit(model.support.voxels(), "Deconvolving", progress),
+            .order = order,
+            .response = response};
 }
 
 } // namespace voxloom::track

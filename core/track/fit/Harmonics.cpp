@@ -54,7 +54,8 @@ Axes spreadAxes() {
                 near[number] = axesNear(number, before, 16);
             }
             const glm::vec3 axis = before.at(number);
-            axes.at(number) = glm::normalize(axis + 0.3F * pushOn(axis, before, near[number]) + 0.9F * velocities.at(number));
+            axes.at(number) =
+                glm::normalize(axis + 0.3F * pushOn(axis, before, near[number]) + 0.9F * velocities.at(number));
             velocities.at(number) = axes.at(number) - axis;
         }
     }

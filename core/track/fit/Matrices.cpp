@@ -50,7 +50,8 @@ Matrix leastSquaresInverse(const Matrix& design, const Eigen::VectorXd& penaltie
     normal.diagonal().head(penalties.size()) += penalties;
     const Eigen::SelfAdjointEigenSolver<Matrix> solver(normal);
     const double least = rankTolerance * solver.eigenvalues().maxCoeff();
-    const Eigen::VectorXd inverse = solver.eigenvalues().unaryExpr([&](double value) { return value > least ? 1 / value : 0; });
+    const Eigen::VectorXd inverse =
+        solver.eigenvalues().unaryExpr([&](double value) { return value > least ? 1 / value : 0; });
     const Matrix scaled = solver.eigenvectors() * inverse.asDiagonal();
     const Matrix projected = design * solver.eigenvectors();
     return scaled * projected.transpose();

@@ -27,7 +27,8 @@ Matrix tensorDesign(const Model& model) {
         const glm::dvec3 g = gradient.direction * (gradient.isWeighted() ? std::sqrt(gradient.b / 1000) : 0);
         matrix.row(row) << -g.x * g.x, -g.y * g.y, -g.z * g.z, -2 * g.x * g.y, -2 * g.x * g.z, -2 * g.y * g.z, 1;
     }
-    if (model.shells.weighted.empty() || (model.shells.unweighted.empty() && model.shells.weighted.size() == 1) || !hasFullColumnRank(matrix)) {
+    if (model.shells.weighted.empty() || (model.shells.unweighted.empty() && model.shells.weighted.size() == 1) ||
+        !hasFullColumnRank(matrix)) {
         throw InputError(model.scan->path, "has too few volumes in use to fit a tensor: " + model.shells.text() +
                                                ". It needs six different directions and a b=0 volume.");
     }
@@ -42,7 +43,9 @@ void fitTensors(const Backend& backend, Model& model, const Progress& progress) 
     model.tensors.resize(model.support.size());
     inPieces(backend, model.support.size(), "Fitting tensors", progress, [&](std::size_t begin, std::size_t count) {
         signal.assign(gather(*model.scan->volume, model.support.voxels().subspan(begin, count), volumes));
-        backend.track->fitTensors({reinterpret_cast<const TensorDesignRow*>(design.data()), static_cast<int>(volumes.size())}, signal.data(), count, tensors.resize(count));
+        backend.track->fitTensors(
+            {reinterpret_cast<const TensorDesignRow*>(design.data()), static_cast<int>(volumes.size())}, signal.data(),
+            count, tensors.resize(count));
         tensors.copyTo(&model.tensors[begin]);
     });
 }
@@ -60,7 +63,8 @@ void checkGradients(const Backend& backend, Model& model, bool fix, const Progre
         fitTensors(backend, model, progress);
         model.notes.push_back({"The b-vectors were corrected: " + fault->words + "."});
     } else {
-        model.notes.push_back({"The b-vectors do not fit the anatomy: fibres line up better with " + fault->words + ".", true, "fix-gradients", true});
+        model.notes.push_back({"The b-vectors do not fit the anatomy: fibres line up better with " + fault->words + ".",
+                               true, "fix-gradients", true});
     }
 }
 
@@ -70,10 +74,12 @@ void describeScan(const Backend& backend, Model& model, const Parameters& parame
     fitTensors(backend, model, progress);
     model.notes.push_back({"Shells: " + all.text() + "."});
     if (all.weighted.size() > 1) {
-        model.notes.push_back({"The tensor uses " + model.shells.text() + ", and ODFs use b=" + numberText(std::round(model.shells.forOdfs().b)) + "."});
+        model.notes.push_back({"The tensor uses " + model.shells.text() +
+                               ", and ODFs use b=" + numberText(std::round(model.shells.forOdfs().b)) + "."});
     }
     if (!all.ignored.empty()) {
-        model.notes.push_back({"Left out " + std::to_string(all.ignored.size()) + " weighted volumes that have no direction."});
+        model.notes.push_back(
+            {"Left out " + std::to_string(all.ignored.size()) + " weighted volumes that have no direction."});
     }
     checkGradients(backend, model, parameters.flag("fix-gradients"), progress);
 
@@ -82,11 +88,15 @@ void describeScan(const Backend& backend, Model& model, const Parameters& parame
     std::ranges::transform(tensors, directions.begin(), &Tensor::principalDirection);
     const auto anisotropy = [&](std::size_t item, int /*frame*/) { return tensors[item].fractionalAnisotropy(); };
     model.maps["fa"] = model.support.map(1, anisotropy);
-    model.maps["md"] = model.support.map(1, [&](std::size_t item, int /*frame*/) { return tensors[item].meanDiffusivity() / 1000; });
+    model.maps["md"] =
+        model.support.map(1, [&](std::size_t item, int /*frame*/) { return tensors[item].meanDiffusivity() / 1000; });
     model.maps["v1"] = model.support.map(3, [&](std::size_t item, int axis) { return directions[item][axis]; });
-    model.maps["colour"] = model.support.map(3, [&](std::size_t item, int axis) { return std::abs(directions[item][axis]) * std::min(anisotropy(item, 0), 1.0F); });
+    model.maps["colour"] = model.support.map(3, [&](std::size_t item, int axis) {
+        return std::abs(directions[item][axis]) * std::min(anisotropy(item, 0), 1.0F);
+    });
     auto unweighted = std::make_shared<Volume>(Volume::zeros(model.support.grid()));
-    const auto& darkest = model.shells.unweighted.empty() ? model.shells.weighted.front().volumes : model.shells.unweighted;
+    const auto& darkest =
+        model.shells.unweighted.empty() ? model.shells.weighted.front().volumes : model.shells.unweighted;
     std::ranges::copy(meanOfFrames(*model.scan->volume, darkest), unweighted->stored<float>().begin());
     model.maps["b0"] = std::move(unweighted);
 }
@@ -99,11 +109,14 @@ void chooseBasis(Model& model, const std::string& asked) {
         model.notes.push_back({found ? "The FOD is in " + foundWords + ", judging by how its fibres line up."
                                      : "The FOD's basis cannot be told from its fibres, and is taken to be MRtrix's."});
     } else if (found && asked != foundName) {
-        model.notes.push_back({"The FOD is read in the " + asked + " basis, but its fibres line up better in " + foundWords + ".", true, "sh-basis", foundName});
+        model.notes.push_back(
+            {"The FOD is read in the " + asked + " basis, but its fibres line up better in " + foundWords + ".", true,
+             "sh-basis", foundName});
     }
     if ((asked == "auto" ? foundName : asked) == "dipy") {
         const DipyBasis basis(model.support.grid());
-        std::ranges::transform(model.harmonics, model.harmonics.begin(), [&](const Harmonics& dipy) { return basis.convert(dipy); });
+        std::ranges::transform(model.harmonics, model.harmonics.begin(),
+                               [&](const Harmonics& dipy) { return basis.convert(dipy); });
     }
 }
 
@@ -117,12 +130,16 @@ void describeFod(Model& model, const Parameters& parameters) {
         std::copy_n(&values[item * frames.size()], frames.size(), model.harmonics[item].begin());
     }
     if (volume.frames > fodTerms) {
-        model.notes.push_back({"The FOD has order " + std::to_string(orderFor(volume.frames, 30)) + ", and is used up to order 8.", true});
+        model.notes.push_back(
+            {"The FOD has order " + std::to_string(orderFor(volume.frames, 30)) + ", and is used up to order 8.",
+             true});
     }
     chooseBasis(model, parameters.text("sh-basis"));
 
-    model.maps["gfa"] = model.support.map(1, [&](std::size_t item, int /*frame*/) { return gfaOf(model.harmonics[item]); });
-    model.maps["density"] = model.support.map(1, [&](std::size_t item, int /*frame*/) { return model.harmonics[item][0]; });
+    model.maps["gfa"] =
+        model.support.map(1, [&](std::size_t item, int /*frame*/) { return gfaOf(model.harmonics[item]); });
+    model.maps["density"] =
+        model.support.map(1, [&](std::size_t item, int /*frame*/) { return model.harmonics[item][0]; });
     // Colour shows the terms of order 2, which form a tensor with no trace.
     std::vector<glm::vec3> colours;
     std::vector<float> strengths;
@@ -133,7 +150,8 @@ void describeFod(Model& model, const Parameters& parameters) {
         colours.push_back(glm::abs(tensor.principalDirection()) * strengths.back());
     }
     const float strongest = std::max(quantileOfNonZero(strengths, 0.999), 1e-30F);
-    model.maps["colour"] = model.support.map(3, [&](std::size_t item, int axis) { return std::min(colours[item][axis] / strongest, 1.0F); });
+    model.maps["colour"] = model.support.map(
+        3, [&](std::size_t item, int axis) { return std::min(colours[item][axis] / strongest, 1.0F); });
 }
 
 } // namespace
@@ -147,7 +165,8 @@ void inPieces(const Backend& backend, std::size_t items, std::string_view stage,
     }
 }
 
-Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const VolumePtr& mask, const Parameters& parameters, const Progress& progress) {
+Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const VolumePtr& mask,
+               const Parameters& parameters, const Progress& progress) {
     requireDirections(*scan);
     progress("Making the mask", 0);
     const Volume& volume = *scan->volume;
@@ -156,14 +175,17 @@ Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const V
     if (mask) {
         inside = nonZero(mask->resampled(volume.grid));
         if (std::ranges::count(inside, 1) == 0) {
-            throw InputError(parameters.text("mask"), "has no voxel inside " + scan->path.filename().string() + ". Is it this scan's mask?");
+            throw InputError(parameters.text("mask"),
+                             "has no voxel inside " + scan->path.filename().string() + ". Is it this scan's mask?");
         }
     }
     // An FOD is interpolated across the edge of its mask, as MRtrix does; a scan is fitted inside it alone.
     if (isFod || !mask) {
         inside = isFod ? nonZero(volume.frame()) : brainMask(volume, findShells(scan->gradients));
         if (std::ranges::count(inside, 1) == 0) {
-            throw InputError(scan->path, isFod ? "is zero everywhere." : "shows nothing that stands out from its background. Pass a mask with --mask.");
+            throw InputError(scan->path,
+                             isFod ? "is zero everywhere."
+                                   : "shows nothing that stands out from its background. Pass a mask with --mask.");
         }
     }
 

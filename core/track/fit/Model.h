@@ -32,7 +32,8 @@ struct Model {
 };
 
 /// `mask` may be null, and may lie on another grid. The parameters are those of scanParameters().
-[[nodiscard]] Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const VolumePtr& mask, const Parameters& parameters, const Progress& progress);
+[[nodiscard]] Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const VolumePtr& mask,
+                             const Parameters& parameters, const Progress& progress);
 
 /// For each of shells.allVolumes(), what its log signal adds to the tensor of an unweighted fit.
 [[nodiscard]] std::vector<Tensor> leastSquaresTensorFactors(const Model& model);

@@ -23,7 +23,8 @@ Odfs fitQball(const Backend& backend, const Model& model, const QballFit& fit, c
                     qball.setFeatures(volume, signal[volume], signal[qball.volumes], features.data());
                 }
                 auto& harmonics = odfs.harmonics[first + item];
-                multiply(SoloTeam{}, fit.toHarmonics.data(), fodTerms, qball.featureCount(), features.data(), harmonics.data());
+                multiply(SoloTeam{}, fit.toHarmonics.data(), fodTerms, qball.featureCount(), features.data(),
+                         harmonics.data());
                 harmonics[0] += qball.constant() * std::sqrt(4 * pi);
             }
         });
@@ -96,7 +97,8 @@ Odfs fitOdfs(const Backend& backend, const Model& model, OdfKind kind, int order
     return odfs;
 }
 
-OdfShapes shapesOf(const Backend& backend, std::span<const Harmonics> harmonics, const PeakRule& rule, const Progress& progress) {
+OdfShapes shapesOf(const Backend& backend, std::span<const Harmonics> harmonics, const PeakRule& rule,
+                   const Progress& progress) {
     OdfShapes shapes{std::vector<Fod>(harmonics.size()), std::vector<VoxelPeaks>(harmonics.size())};
     const DeviceArray<Hemisphere> sphere(*backend.device, std::span(&hemisphere(), 1));
     DeviceArray<Fod> fods(*backend.device);

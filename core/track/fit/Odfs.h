@@ -21,16 +21,22 @@ struct Odfs {
 };
 
 /// An order of 0 asks for the model's usual one. An FOD image gives its own FODs as the result of deconvolution.
-[[nodiscard]] Odfs fitOdfs(const Backend& backend, const Model& model, OdfKind kind, int order, const Progress& progress);
-[[nodiscard]] inline std::size_t footprint(const Odfs& odfs) { return odfs.harmonics.size() * sizeof(Harmonics); }
+[[nodiscard]] Odfs fitOdfs(const Backend& backend, const Model& model, OdfKind kind, int order,
+                           const Progress& progress);
+[[nodiscard]] inline std::size_t footprint(const Odfs& odfs) {
+    return odfs.harmonics.size() * sizeof(Harmonics);
+}
 
 /// The polynomials with their largest amplitudes, and the peaks.
 struct OdfShapes {
     std::vector<Fod> fods;
     std::vector<VoxelPeaks> peaks;
 };
-[[nodiscard]] OdfShapes shapesOf(const Backend& backend, std::span<const Harmonics> harmonics, const PeakRule& rule, const Progress& progress);
-[[nodiscard]] inline std::size_t footprint(const OdfShapes& shapes) { return shapes.fods.size() * (sizeof(Fod) + sizeof(VoxelPeaks)); }
+[[nodiscard]] OdfShapes shapesOf(const Backend& backend, std::span<const Harmonics> harmonics, const PeakRule& rule,
+                                 const Progress& progress);
+[[nodiscard]] inline std::size_t footprint(const OdfShapes& shapes) {
+    return shapes.fods.size() * (sizeof(Fod) + sizeof(VoxelPeaks));
+}
 
 [[nodiscard]] Odfs deconvolve(const Backend& backend, const Model& model, int order, const Progress& progress);
 

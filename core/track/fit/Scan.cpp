@@ -59,14 +59,17 @@ void requireDirections(const Scan& scan) {
         return;
     }
     if (!scan.gradients.empty()) {
-        throw InputError(scan.path, "has no diffusion-weighted volume: its b-values are all 50 s/mm² or less, or its b-vectors are zero.");
+        throw InputError(
+            scan.path,
+            "has no diffusion-weighted volume: its b-values are all 50 s/mm² or less, or its b-vectors are zero.");
     }
     if (scan.volume->frames == 1) {
         throw InputError(scan.path, "is a single 3D image, and neither a diffusion scan nor an FOD.");
     }
     const auto stem = io::stemOf(scan.path);
-    throw InputError(scan.path, "has " + std::to_string(scan.volume->frames) + " volumes but no gradient table. Put " + stem + ".bval and " +
-                                    stem + ".bvec beside it, or pass --bval and --bvec, or --grad.");
+    throw InputError(scan.path, "has " + std::to_string(scan.volume->frames) + " volumes but no gradient table. Put " +
+                                    stem + ".bval and " + stem +
+                                    ".bvec beside it, or pass --bval and --bvec, or --grad.");
 }
 
 } // namespace voxloom::track

@@ -23,6 +23,8 @@ struct Scan {
 /// Throws InputError for a plain image, with what it lacks.
 void requireDirections(const Scan& scan);
 
-[[nodiscard]] inline std::size_t footprint(const Scan& scan) { return scan.volume->bytes.size(); }
+[[nodiscard]] inline std::size_t footprint(const Scan& scan) {
+    return scan.volume->bytes.size();
+}
 
 } // namespace voxloom::track

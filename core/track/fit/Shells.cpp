@@ -9,7 +9,9 @@ namespace voxloom::track {
 namespace {
 
 /// Scanners vary b within a shell by a few per cent.
-bool isSameShell(double first, double second) { return std::abs(first - second) <= std::max(80.0, 0.03 * first); }
+bool isSameShell(double first, double second) {
+    return std::abs(first - second) <= std::max(80.0, 0.03 * first);
+}
 
 } // namespace
 
@@ -22,19 +24,23 @@ std::vector<int> Shells::allVolumes() const {
 }
 
 const Shell& Shells::forOdfs() const {
-    const auto most = std::ranges::max(weighted, {}, [](const Shell& shell) { return shell.volumes.size(); }).volumes.size();
-    return *std::find_if(weighted.rbegin(), weighted.rend(), [&](const Shell& shell) { return 3 * shell.volumes.size() >= most; });
+    const auto most =
+        std::ranges::max(weighted, {}, [](const Shell& shell) { return shell.volumes.size(); }).volumes.size();
+    return *std::find_if(weighted.rbegin(), weighted.rend(),
+                         [&](const Shell& shell) { return 3 * shell.volumes.size() >= most; });
 }
 
 Shells Shells::chosen(const std::vector<double>& values, const Path& scan) const {
     for (const double value : values) {
-        if (value > 50 && std::ranges::none_of(weighted, [&](const Shell& shell) { return isSameShell(shell.b, value); })) {
+        if (value > 50 &&
+            std::ranges::none_of(weighted, [&](const Shell& shell) { return isSameShell(shell.b, value); })) {
             throw InputError(scan, "has no shell at b=" + numberText(value) + ". Give --shells from: " + text() + ".");
         }
     }
     auto result = *this;
     std::erase_if(result.weighted, [&](const Shell& shell) {
-        return !values.empty() && std::ranges::none_of(values, [&](double value) { return isSameShell(shell.b, value); });
+        return !values.empty() &&
+               std::ranges::none_of(values, [&](double value) { return isSameShell(shell.b, value); });
     });
     return result;
 }
@@ -60,7 +66,8 @@ Shells findShells(const Gradients& gradients) {
     }
     std::ranges::stable_sort(weighted, {}, [&](int volume) { return gradients[volume].b; });
     for (const int volume : weighted) {
-        if (shells.weighted.empty() || !isSameShell(gradients[shells.weighted.back().volumes.back()].b, gradients[volume].b)) {
+        if (shells.weighted.empty() ||
+            !isSameShell(gradients[shells.weighted.back().volumes.back()].b, gradients[volume].b)) {
             shells.weighted.emplace_back();
         }
         shells.weighted.back().volumes.push_back(volume);

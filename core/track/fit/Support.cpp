@@ -11,7 +11,8 @@ void withReader(const Volume& volume, const Body& body) {
     withType(volume.type, [&]<class T>(T) {
         const auto* stored = reinterpret_cast<const T*>(volume.bytes.data());
         body([&, stored, frameSize = volume.grid.voxelCount()](std::size_t voxel, int frame) {
-            const auto value = static_cast<float>(static_cast<double>(stored[frame * frameSize + voxel]) * volume.slope + volume.intercept);
+            const auto value = static_cast<float>(
+                static_cast<double>(stored[frame * frameSize + voxel]) * volume.slope + volume.intercept);
             return std::isfinite(value) ? value : 0;
         });
     });

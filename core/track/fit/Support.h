@@ -45,7 +45,8 @@ private:
 };
 
 /// The chosen frames of each voxel in turn. Values that are not finite become zero.
-[[nodiscard]] std::vector<float> gather(const Volume& volume, std::span<const std::size_t> voxels, std::span<const int> frames);
+[[nodiscard]] std::vector<float> gather(const Volume& volume, std::span<const std::size_t> voxels,
+                                        std::span<const int> frames);
 /// The mean of the chosen frames, for every voxel.
 [[nodiscard]] std::vector<float> meanOfFrames(const Volume& volume, std::span<const int> frames);
 

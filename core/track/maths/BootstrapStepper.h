@@ -14,7 +14,8 @@ struct BootstrapStepper : StatelessStepper {
 
     /// Fits the features, finds the peaks, and returns their number.
     template <class Team>
-    VOXLOOM_HOST_DEVICE static int peaksOf(const Team& team, const Job& job, const float* features, PeakSearch& search) {
+    VOXLOOM_HOST_DEVICE static int peaksOf(const Team& team, const Job& job, const float* features,
+                                           PeakSearch& search) {
         const Bootstrap& bootstrap = job.bootstrap;
         multiply(team, bootstrap.toOdf, Fod::stride, bootstrap.model.featureCount(), features, search.fod.terms.data());
         if (team.rank() == 0) {
@@ -62,7 +63,8 @@ struct BootstrapStepper : StatelessStepper {
         team.sync();
         for (int volume = team.rank(); volume < model.volumes; volume += Team::size) {
             const std::uint64_t bits = tip.rng.bits(tip.draw, volume * mostTrials + tip.trial).x;
-            model.setFeatures(volume, fitted[volume] + residuals[bits * model.volumes >> 32U] - mean, unweighted, features);
+            model.setFeatures(volume, fitted[volume] + residuals[bits * model.volumes >> 32U] - mean, unweighted,
+                              features);
         }
 
         const int count = peaksOf(team, job, features, search);
@@ -72,7 +74,8 @@ struct BootstrapStepper : StatelessStepper {
         glm::vec3 nearest = search.peaks[0].direction;
         for (int peak = 1; peak < count; ++peak) {
             const glm::vec3 other = search.peaks[peak].direction;
-            nearest = std::abs(glm::dot(other, tip.heading)) > std::abs(glm::dot(nearest, tip.heading)) ? other : nearest;
+            nearest =
+                std::abs(glm::dot(other, tip.heading)) > std::abs(glm::dot(nearest, tip.heading)) ? other : nearest;
         }
         return tip.follow(nearest, job);
     }

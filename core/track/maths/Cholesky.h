@@ -10,10 +10,13 @@ inline constexpr int triangleSize = Size * (Size + 1) / 2;
 
 /// The place of a column's row 0, which is before the part that is stored.
 template <int Size>
-VOXLOOM_HOST_DEVICE constexpr int columnStart(int column) { return column * (2 * Size - column - 1) / 2; }
+VOXLOOM_HOST_DEVICE constexpr int columnStart(int column) {
+    return column * (2 * Size - column - 1) / 2;
+}
 
 template <class Team>
-VOXLOOM_HOST_DEVICE void subtractScaled(const Team& team, float* __restrict target, const float* __restrict source, float scale, int begin, int end) {
+VOXLOOM_HOST_DEVICE void subtractScaled(const Team& team, float* __restrict target, const float* __restrict source,
+                                        float scale, int begin, int end) {
     for (int row = begin + team.rank(); row < end; row += Team::size) {
         target[row] -= scale * source[row];
     }

@@ -40,7 +40,8 @@ VOXLOOM_HOST_DEVICE bool updatePenalties(const Team& team, const Deconvolution& 
     for (int axis = 0; axis < Hemisphere::size; ++axis) {
         if (const bool negative = work.amplitudes[axis] < 0; negative != work.negative[axis]) {
             changed = true;
-            subtractScaled(team, work.constrained.data(), model.penalties + static_cast<std::size_t>(axis) * Deconvolution::triangle,
+            subtractScaled(team, work.constrained.data(),
+                           model.penalties + static_cast<std::size_t>(axis) * Deconvolution::triangle,
                            negative ? -1.0F : 1.0F, 0, Deconvolution::triangle);
         }
     }
@@ -53,7 +54,8 @@ VOXLOOM_HOST_DEVICE bool updatePenalties(const Team& team, const Deconvolution& 
 
 /// Writes one voxel's spherical harmonic coefficients.
 template <class Team>
-VOXLOOM_HOST_DEVICE void deconvolveVoxel(const Team& team, const Deconvolution& model, const float* signal, float* harmonics) {
+VOXLOOM_HOST_DEVICE void deconvolveVoxel(const Team& team, const Deconvolution& model, const float* signal,
+                                         float* harmonics) {
     auto& work = *reinterpret_cast<Deconvolution::Scratch*>(team.scratch);
     const auto copy = [&](float* to, const float* from, int count) {
         for (int index = team.rank(); index < count; index += Team::size) {

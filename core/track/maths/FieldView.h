@@ -20,8 +20,12 @@ struct FieldView {
     glm::ivec3 shape{0};
     glm::mat4x3 worldToVoxel{1};
 
-    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec3 toVoxel(glm::vec3 world) const { return worldToVoxel * glm::vec4(world, 1); }
-    [[nodiscard]] VOXLOOM_HOST_DEVICE bool contains(glm::vec3 world) const { return withinVoxels(toVoxel(world), shape); }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec3 toVoxel(glm::vec3 world) const {
+        return worldToVoxel * glm::vec4(world, 1);
+    }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool contains(glm::vec3 world) const {
+        return withinVoxels(toVoxel(world), shape);
+    }
 
     /// A point outside takes the values at the edge.
     [[nodiscard]] VOXLOOM_HOST_DEVICE Cell cellAt(glm::vec3 world) const {

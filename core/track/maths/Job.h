@@ -12,7 +12,16 @@ namespace voxloom::track {
 enum class Algorithm : std::uint8_t { Tensor, Det, Prob, Ptt, CsaBoot, OpdtBoot };
 
 /// Why one end of a line stopped; or, from a stepper, that it has moved or needs another attempt.
-enum class Stop : std::uint8_t { LeftImage, LeftMask, BelowThreshold, WeakSignal, SharpTurn, LengthLimit, Moved, Pending };
+enum class Stop : std::uint8_t {
+    LeftImage,
+    LeftMask,
+    BelowThreshold,
+    WeakSignal,
+    SharpTurn,
+    LengthLimit,
+    Moved,
+    Pending
+};
 inline constexpr int stopCount = static_cast<int>(Stop::Moved);
 
 /// A place to seed in, in the voxel coordinates of the image that it came from.
@@ -36,7 +45,8 @@ struct Seeding {
         const glm::vec3 uniform = rng.uniform(0, 0);
         if (cellCount == 0) {
             const glm::vec3 up(0, 0, 1);
-            return glm::vec3(sphere) + directionInCone(up, perpendicularsTo(up), -1, uniform) * (sphere.w * std::cbrt(uniform.z));
+            return glm::vec3(sphere) +
+                   directionInCone(up, perpendicularsTo(up), -1, uniform) * (sphere.w * std::cbrt(uniform.z));
         }
         const SeedCell& cell = cells[inTurn ? seed % cellCount : rng.bits(0, 1).x * cellCount >> 32U];
         return cellToWorld * glm::vec4(cell.centre + cell.size * (uniform - 0.5F), 1);
@@ -77,14 +87,17 @@ struct Job {
     std::uint32_t mostPoints = 0;
     Selection selection;
 
-    /// For each volume of a record, what its log signal adds to the least-squares tensor. The first is the least weighted.
+    /// For each volume of a record, what its log signal adds to the least-squares tensor. The first is the least
+    /// weighted.
     const Tensor* logToTensor = nullptr;
     int tensorVolumes = 0;
     TransportSettings transport;
     Bootstrap bootstrap;
 
     [[nodiscard]] VOXLOOM_HOST_DEVICE int linesPerSeed() const { return everyPeak ? mostPeaks : 1; }
-    [[nodiscard]] VOXLOOM_HOST_DEVICE float cutoffFor(float largestAmplitude) const { return glm::max(cutoff, relativeCutoff * largestAmplitude); }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float cutoffFor(float largestAmplitude) const {
+        return glm::max(cutoff, relativeCutoff * largestAmplitude);
+    }
 
     /// Stop::Moved if a line may go here.
     template <class Team>

@@ -41,7 +41,8 @@ struct PeakSearch {
 
 struct Summit {
     Peak peak;
-    /// False on a ridge, where the function is over 25 times flatter one way than the other, and singles out no direction.
+    /// False on a ridge, where the function is over 25 times flatter one way than the other, and singles out no
+    /// direction.
     bool isDistinct;
 };
 
@@ -54,14 +55,16 @@ VOXLOOM_HOST_DEVICE Summit climbToPeak(const Fod& fod, glm::vec3 direction) {
     for (int iteration = 0; iteration < 30; ++iteration) {
         const Perpendiculars across = perpendicularsTo(direction);
         const auto at = [&](float u, float v) {
-            return fod.amplitude((direction + across.first * u + across.second * v) * (1 / std::sqrt(1 + u * u + v * v)));
+            return fod.amplitude((direction + across.first * u + across.second * v) *
+                                 (1 / std::sqrt(1 + u * u + v * v)));
         };
         amplitude = fod.amplitude(direction);
         const glm::vec2 ahead(at(delta, 0), at(0, delta));
         const glm::vec2 behind(at(-delta, 0), at(0, -delta));
         const glm::vec2 slope = (ahead - behind) * (0.5F / delta);
         const glm::vec2 bend = (ahead + behind - 2 * amplitude) * (1 / (delta * delta));
-        const float twist = 0.5F * ((at(delta, delta) + at(-delta, -delta) - 2 * amplitude) * (1 / (delta * delta)) - bend.x - bend.y);
+        const float twist =
+            0.5F * ((at(delta, delta) + at(-delta, -delta) - 2 * amplitude) * (1 / (delta * delta)) - bend.x - bend.y);
         const float determinant = bend.x * bend.y - twist * twist;
         glm::vec2 move;
         if (bend.x < 0 && determinant > 0) {
@@ -77,7 +80,8 @@ VOXLOOM_HOST_DEVICE Summit climbToPeak(const Fod& fod, glm::vec3 direction) {
         }
         direction = glm::normalize(direction + across.first * move.x + across.second * move.y);
         if (distance < lastMove) {
-            return {{direction, amplitude + 0.5F * glm::dot(slope, move)}, (bend.x + bend.y) * (bend.x + bend.y) < 27 * determinant};
+            return {{direction, amplitude + 0.5F * glm::dot(slope, move)},
+                    (bend.x + bend.y) * (bend.x + bend.y) < 27 * determinant};
         }
     }
     return {{direction, amplitude}, false};
@@ -85,7 +89,8 @@ VOXLOOM_HOST_DEVICE Summit climbToPeak(const Fod& fod, glm::vec3 direction) {
 
 /// Marks the axes that are local maxima above the rule's threshold.
 template <class Team>
-VOXLOOM_HOST_DEVICE void markMaxima(const Team& team, const Hemisphere& sphere, float relativeThreshold, PeakSearch& search) {
+VOXLOOM_HOST_DEVICE void markMaxima(const Team& team, const Hemisphere& sphere, float relativeThreshold,
+                                    PeakSearch& search) {
     team.sync();
     const Fod fod = search.fod;
     for (int axis = team.rank(); axis < Hemisphere::size; axis += Team::size) {
@@ -115,7 +120,8 @@ VOXLOOM_HOST_DEVICE void markMaxima(const Team& team, const Hemisphere& sphere, 
 
 /// Fills search.peaks, largest first, with axes of the hemisphere, and returns their number.
 template <class Team>
-VOXLOOM_HOST_DEVICE int findCoarsePeaks(const Team& team, const Hemisphere& sphere, const PeakRule& rule, PeakSearch& search) {
+VOXLOOM_HOST_DEVICE int findCoarsePeaks(const Team& team, const Hemisphere& sphere, const PeakRule& rule,
+                                        PeakSearch& search) {
     markMaxima(team, sphere, rule.relativeThreshold, search);
     int count = 0;
     while (count < mostPeaks) {
@@ -149,7 +155,8 @@ VOXLOOM_HOST_DEVICE int findCoarsePeaks(const Team& team, const Hemisphere& sphe
 
 /// As findCoarsePeaks, with each peak moved to the exact maximum.
 template <class Team>
-VOXLOOM_HOST_DEVICE int findPeaks(const Team& team, const Hemisphere& sphere, const PeakRule& rule, PeakSearch& search) {
+VOXLOOM_HOST_DEVICE int findPeaks(const Team& team, const Hemisphere& sphere, const PeakRule& rule,
+                                  PeakSearch& search) {
     const int found = findCoarsePeaks(team, sphere, rule, search);
     for (int peak = team.rank(); peak < found; peak += Team::size) {
         search.peaks[peak] = climbToPeak(search.fod, search.peaks[peak].direction).peak;
@@ -166,7 +173,8 @@ VOXLOOM_HOST_DEVICE int findPeaks(const Team& team, const Hemisphere& sphere, co
         search.peaks[largest] = search.peaks[place];
         bool apart = true;
         for (int earlier = 0; earlier < count; ++earlier) {
-            apart = apart && std::abs(glm::dot(search.peaks[earlier].direction, peak.direction)) <= glm::min(rule.cosSeparation, 0.9995F);
+            apart = apart && std::abs(glm::dot(search.peaks[earlier].direction, peak.direction)) <=
+                                 glm::min(rule.cosSeparation, 0.9995F);
         }
         if (apart) {
             search.peaks[count++] = peak;
@@ -181,7 +189,8 @@ using VoxelPeaks = std::array<Peak, 3>;
 
 /// Finds a voxel's peaks, and stores its largest amplitude in it.
 template <class Team>
-VOXLOOM_HOST_DEVICE void describeVoxel(const Team& team, const Hemisphere& sphere, const PeakRule& rule, Fod& fod, VoxelPeaks& peaks) {
+VOXLOOM_HOST_DEVICE void describeVoxel(const Team& team, const Hemisphere& sphere, const PeakRule& rule, Fod& fod,
+                                       VoxelPeaks& peaks) {
     auto& search = *reinterpret_cast<PeakSearch*>(team.scratch);
     for (int term = team.rank(); term < Fod::stride; term += Team::size) {
         search.fod.terms[term] = fod.terms[term];

@@ -20,7 +20,9 @@ struct RegionView {
         const glm::vec3 offset = point - centre;
         switch (shape) {
         case RegionShape::Sphere: return glm::dot(offset, offset) <= halfSize.x * halfSize.x;
-        case RegionShape::Box: return std::abs(offset.x) <= halfSize.x && std::abs(offset.y) <= halfSize.y && std::abs(offset.z) <= halfSize.z;
+        case RegionShape::Box:
+            return std::abs(offset.x) <= halfSize.x && std::abs(offset.y) <= halfSize.y &&
+                   std::abs(offset.z) <= halfSize.z;
         case RegionShape::Mask: break;
         }
         return mask.nearest(offset) != 0;
@@ -41,11 +43,14 @@ struct Selection {
     /// A sum of steps may miss a limit that it equals, by rounding.
     static constexpr float lengthTolerance = 1e-5F;
 
-    [[nodiscard]] VOXLOOM_HOST_DEVICE bool isTooLong(float length) const { return length > maxLength * (1 + lengthTolerance); }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool isTooLong(float length) const {
+        return length > maxLength * (1 + lengthTolerance);
+    }
 
     /// The points may be in any order; `ends` are the two at which the line ends.
     template <class Team>
-    [[nodiscard]] VOXLOOM_HOST_DEVICE Fate judge(const Team& team, const glm::vec3* points, std::uint32_t count, glm::uvec2 ends, float length) const {
+    [[nodiscard]] VOXLOOM_HOST_DEVICE Fate judge(const Team& team, const glm::vec3* points, std::uint32_t count,
+                                                 glm::uvec2 ends, float length) const {
         if (isTooLong(length)) {
             return Fate::TooLong;
         }
@@ -88,7 +93,8 @@ struct LinesView {
 
 /// Measures a line, and returns its command, which has no vertices if the line fails the selection.
 template <class Team>
-VOXLOOM_HOST_DEVICE DrawCommand selectLine(const Team& team, const LinesView& lines, std::uint64_t line, const Selection& selection, float* lengths) {
+VOXLOOM_HOST_DEVICE DrawCommand selectLine(const Team& team, const LinesView& lines, std::uint64_t line,
+                                           const Selection& selection, float* lengths) {
     const glm::vec3* points = lines.points + lines.offsets[line];
     const auto count = static_cast<std::uint32_t>(lines.offsets[line + 1] - lines.offsets[line]);
     float length = 0;
@@ -100,7 +106,8 @@ VOXLOOM_HOST_DEVICE DrawCommand selectLine(const Team& team, const LinesView& li
         lengths[line] = length;
     }
     const bool kept = selection.judge(team, points, count, {0, count - 1}, length) == Fate::Kept;
-    return {kept ? 2 * count : 0, 1, static_cast<std::uint32_t>(2 * lines.offsets[line]), static_cast<std::uint32_t>(line)};
+    return {kept ? 2 * count : 0, 1, static_cast<std::uint32_t>(2 * lines.offsets[line]),
+            static_cast<std::uint32_t>(line)};
 }
 
 } // namespace voxloom::track

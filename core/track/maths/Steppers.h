@@ -93,7 +93,8 @@ struct PeakStepper : FodStepper {
         Fod fod; // NOLINT(*-member-init): filled on the next line
         job.field.interpolate<Fod::stride>(team, tip.position, fod.terms.data());
         const auto [peak, isDistinct] = climbToPeak(fod, tip.heading);
-        return isDistinct && peak.amplitude > job.cutoffFor(fod.largest()) ? tip.follow(peak.direction, job) : Stop::WeakSignal;
+        return isDistinct && peak.amplitude > job.cutoffFor(fod.largest()) ? tip.follow(peak.direction, job)
+                                                                           : Stop::WeakSignal;
     }
 };
 
@@ -113,10 +114,12 @@ struct SamplingStepper : FodStepper {
         const auto& fod = *reinterpret_cast<const Fod*>(team.scratch);
         const float cutoff = job.cutoffFor(fod.largest());
         const glm::vec4 uniform = tip.rng.uniform(tip.draw, tip.trial + team.rank());
-        const glm::vec3 direction = directionInCone(tip.heading, perpendicularsTo(tip.heading), job.cosMaxAngle, uniform);
+        const glm::vec3 direction =
+            directionInCone(tip.heading, perpendicularsTo(tip.heading), job.cosMaxAngle, uniform);
         const int lane = team.firstLane(fod.amplitude(direction) > glm::max(cutoff, uniform.z * fod.largest()));
         if (lane >= 0) {
-            const glm::vec3 chosen(team.from(lane, direction.x), team.from(lane, direction.y), team.from(lane, direction.z));
+            const glm::vec3 chosen(team.from(lane, direction.x), team.from(lane, direction.y),
+                                   team.from(lane, direction.z));
             return tip.advance(glm::normalize(chosen), job.step);
         }
         tip.trial += Team::size;

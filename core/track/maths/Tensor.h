@@ -28,13 +28,15 @@ struct alignas(16) Tensor {
         }
         const glm::vec3 on = (diagonal() - meanDiffusivity()) / spread;
         const glm::vec3 off = offDiagonal() / spread;
-        const float determinant = glm::dot(glm::vec3(on.x, off.x, off.y), glm::cross(glm::vec3(off.x, on.y, off.z), glm::vec3(off.y, off.z, on.z)));
+        const float determinant = glm::dot(glm::vec3(on.x, off.x, off.y),
+                                           glm::cross(glm::vec3(off.x, on.y, off.z), glm::vec3(off.y, off.z, on.z)));
         const float largest = 2 * unitCircle(std::acos(glm::clamp(0.5F * determinant, -1.0F, 1.0F)) / 3).x;
         const glm::vec3 first(on.x - largest, off.x, off.y);
         const glm::vec3 second(off.x, on.y - largest, off.z);
         const glm::vec3 third(off.y, off.z, on.z - largest);
         const auto longer = [](glm::vec3 a, glm::vec3 b) { return glm::dot(a, a) >= glm::dot(b, b) ? a : b; };
-        const glm::vec3 normal = longer(longer(glm::cross(first, second), glm::cross(first, third)), glm::cross(second, third));
+        const glm::vec3 normal =
+            longer(longer(glm::cross(first, second), glm::cross(first, third)), glm::cross(second, third));
         return glm::dot(normal, normal) > 1e-12F ? glm::normalize(normal) : glm::vec3(0);
     }
 

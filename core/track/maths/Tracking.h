@@ -107,7 +107,8 @@ public:
         if (stop == Stop::LengthLimit || outcome_.count < 2) {
             outcome_.fate = stop == Stop::LengthLimit ? Fate::TooLong : Fate::TooShort;
         } else {
-            outcome_.fate = job.selection.judge(team, points_, outcome_.count, {outcome_.placeOf(0), outcome_.forwardCount - 1}, length_);
+            outcome_.fate = job.selection.judge(team, points_, outcome_.count,
+                                                {outcome_.placeOf(0), outcome_.forwardCount - 1}, length_);
         }
         return true;
     }

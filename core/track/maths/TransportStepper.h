@@ -111,16 +111,20 @@ struct TransportStepper : FodStepper {
         const auto estimates = static_cast<std::uint32_t>(settings.samplingQuality);
         const std::uint32_t trial = tip.trial + team.rank();
         const glm::vec4 uniform = tip.rng.uniform(tip.draw, trial);
-        const glm::vec2 candidate = unitCircle((2 * uniform.x - 1) * pi) * (settings.maxCurvature * std::sqrt(uniform.y));
+        const glm::vec2 candidate =
+            unitCircle((2 * uniform.x - 1) * pi) * (settings.maxCurvature * std::sqrt(uniform.y));
         const float support = supportOf(job, frame, candidate);
         bound = glm::max(bound, team.max(trial < estimates ? 2 * support : 0));
-        const float level = settings.supportExponent == 1 ? uniform.z : std::pow(uniform.z, 1 / settings.supportExponent);
-        const int lane = team.firstLane(trial >= estimates && trial < estimates + mostTrials && support > level * bound);
+        const float level =
+            settings.supportExponent == 1 ? uniform.z : std::pow(uniform.z, 1 / settings.supportExponent);
+        const int lane =
+            team.firstLane(trial >= estimates && trial < estimates + mostTrials && support > level * bound);
         if (lane < 0) {
             tip.trial += Team::size;
             return tip.trial < estimates + mostTrials ? Stop::Pending : Stop::WeakSignal;
         }
-        frame.transport({team.from(lane, candidate.x), team.from(lane, candidate.y)}, job.step / static_cast<float>(settings.substeps));
+        frame.transport({team.from(lane, candidate.x), team.from(lane, candidate.y)},
+                        job.step / static_cast<float>(settings.substeps));
         tip.position = frame.position;
         tip.advance(glm::normalize(frame.tangent), 0);
         normal = glm::normalize(frame.normal - tip.heading * glm::dot(frame.normal, tip.heading));
