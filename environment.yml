@@ -17,6 +17,8 @@ dependencies:
   - libgl-devel=1.7.0
   - libegl-devel=1.7.0
   - clang-tools=22.1.0
+  # For the headers that clang-tidy needs.
+  - clang-22=22.1.5
   - ruff
   - mypy
   - pkg-config=0.29.2

@@ -24,7 +24,6 @@
 #include <glm/vec4.hpp>
 
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -54,22 +53,6 @@ VOXLOOM_HOST_DEVICE glm::vec2 unitCircle(float angle) {
     return {__cosf(angle), __sinf(angle)};
 #else
     return {std::cos(angle), std::sin(angle)};
-#endif
-}
-
-VOXLOOM_HOST_DEVICE std::uint32_t bitsOf(float value) {
-#ifdef __CUDA_ARCH__
-    return __float_as_uint(value);
-#else
-    return std::bit_cast<std::uint32_t>(value);
-#endif
-}
-
-VOXLOOM_HOST_DEVICE float floatOf(std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
-    return __uint_as_float(bits);
-#else
-    return std::bit_cast<float>(bits);
 #endif
 }
 

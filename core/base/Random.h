@@ -37,6 +37,11 @@ private:
     std::uint64_t item_ = 0;
 };
 
+/// Numbers in [0, 1) with 21 bits each.
+VOXLOOM_HOST_DEVICE glm::vec3 threeUniforms(std::uint32_t first, std::uint32_t second) {
+    return glm::vec3(glm::uvec3(first >> 11U, second >> 11U, (first & 0x7FFU) << 10U | (second & 0x3FFU))) * 0x1p-21F;
+}
+
 /// A uniform direction within a cone, from two uniform numbers.
 VOXLOOM_HOST_DEVICE glm::vec3 directionInCone(glm::vec3 axis, const Perpendiculars& across, float cosHalfAngle,
                                               glm::vec2 uniform) {

@@ -60,13 +60,39 @@ Field Field::ofTensors(const Backend& backend, const Model& model, const Progres
     return field;
 }
 
+void Field::tabulate(Kernels& kernels, const Support& support, std::span<const Fod> fods) {
+    const auto index = support.index();
+    std::vector<std::uint32_t> cells(index.size());
+    std::vector<AmplitudeTable::Corners> corners(1);
+    std::vector<AmplitudeTable::Scales> scales(1);
+    for (std::size_t lowest = 0; lowest + job_.field.offsetOf(7) < index.size(); ++lowest) {
+        AmplitudeTable::Corners records{};
+        AmplitudeTable::Scales largest{};
+        for (int corner = 0; corner < 8; ++corner) {
+            const auto record = records.at(corner) = index[lowest + job_.field.offsetOf(corner)];
+            largest.values.at(corner) = record > 0 ? fods[record - 1].largest() : 0;
+        }
+        if (records != AmplitudeTable::Corners{}) {
+            cells[lowest] = static_cast<std::uint32_t>(corners.size());
+            corners.push_back(records);
+            scales.push_back(largest);
+        }
+    }
+    DeviceArray<std::uint8_t> bytes(*device_);
+    kernels.tabulate(reinterpret_cast<const Fod*>(records_), fods.size() + 1,
+                     bytes.resize((fods.size() + 1) * AmplitudeTable::directions));
+    const DeviceArray<AmplitudeTable::Corners> cornersOnDevice(*device_, corners);
+    auto* words = allocate<std::uint64_t>(corners.size() * AmplitudeTable::directions);
+    kernels.interleave(cornersOnDevice.data(), corners.size(), bytes.data(), words);
+    job_.transport.amplitudes = {keep<std::uint32_t>(cells), keep<AmplitudeTable::Scales>(scales), words};
+    device_->finish();
+}
+
 Field Field::ofFods(const Backend& backend, const Model& model, std::span<const Fod> fods, bool tabulated) {
     Field field(backend, model.support, Fod::stride);
     field.setRecords(0, std::as_bytes(fods));
     if (tabulated) {
-        auto* tables = field.allocate<std::uint16_t>((fods.size() + 1) * AmplitudeTable::cells);
-        backend.track->tabulate(reinterpret_cast<const Fod*>(field.records_), fods.size() + 1, tables);
-        field.job_.transport.amplitudes = tables;
+        field.tabulate(*backend.track, model.support, fods);
     }
     backend.device->finish();
     return field;

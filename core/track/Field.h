@@ -27,6 +27,7 @@ private:
     T* allocate(std::size_t count);
     template <class T>
     const T* keep(std::span<const T> values);
+    void tabulate(Kernels& kernels, const Support& support, std::span<const Fod> fods);
     void setRecords(std::size_t firstItem, std::span<const std::byte> records);
 
     std::shared_ptr<Device> device_;

@@ -122,16 +122,25 @@ public:
         });
     }
 
-    void tabulate(const Fod* fods, std::size_t voxels, std::uint16_t* tables) override {
-        std::array<glm::vec3, AmplitudeTable::cells> directions{};
-        for (int cell = 0; cell < AmplitudeTable::cells; ++cell) {
-            directions.at(cell) = AmplitudeTable::directionOf(cell);
+    void tabulate(const Fod* fods, std::size_t voxels, std::uint8_t* bytes) override {
+        std::array<glm::vec3, AmplitudeTable::directions> directions{};
+        for (int number = 0; number < AmplitudeTable::directions; ++number) {
+            directions.at(number) = AmplitudeTable::directionOf(number);
         }
         forEach(voxels, 0, [&](const SoloTeam& /*team*/, std::size_t voxel) {
             const Fod fod = fods[voxel];
-            std::ranges::transform(directions, tables + voxel * AmplitudeTable::cells, [&](glm::vec3 direction) {
-                return AmplitudeTable::encode(fod.amplitude(direction));
-            });
+            std::ranges::transform(directions, bytes + voxel * directions.size(),
+                                   [&](glm::vec3 direction) { return AmplitudeTable::byteOf(fod, direction); });
+        });
+    }
+
+    void interleave(const AmplitudeTable::Corners* corners, std::size_t cells, const std::uint8_t* bytes,
+                    std::uint64_t* words) override {
+        forEach(cells, 0, [&](const SoloTeam& /*team*/, std::size_t cell) {
+            for (int direction = 0; direction < AmplitudeTable::directions; ++direction) {
+                words[cell * AmplitudeTable::directions + direction] =
+                    AmplitudeTable::wordOf(corners[cell], bytes, direction);
+            }
         });
     }
 

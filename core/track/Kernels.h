@@ -29,7 +29,10 @@ public:
     /// Also stores each FOD's largest amplitude in it.
     virtual void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels,
                            VoxelPeaks* peaks) = 0;
-    virtual void tabulate(const Fod* fods, std::size_t voxels, std::uint16_t* tables) = 0;
+    /// The two steps to an AmplitudeTable's words: the bytes of each voxel, and then those of each cell's corners.
+    virtual void tabulate(const Fod* fods, std::size_t voxels, std::uint8_t* bytes) = 0;
+    virtual void interleave(const AmplitudeTable::Corners* corners, std::size_t cells, const std::uint8_t* bytes,
+                            std::uint64_t* words) = 0;
     [[nodiscard]] virtual std::unique_ptr<Batch> makeBatch() = 0;
     /// Writes the length of every line from `firstLine` on, and the commands of those that pass, packed in order.
     virtual SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection,

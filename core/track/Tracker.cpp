@@ -11,7 +11,7 @@ namespace {
 
 constexpr double mostSteps = 1e6;
 /// The memory that a batch's lines may take while they are made.
-constexpr std::uint64_t batchBytes = std::uint64_t{768} << 20U;
+constexpr std::uint64_t batchBytes = std::uint64_t{1280} << 20U;
 
 /// So that a default reads well, and is the same for voxel sizes that differ by rounding.
 double rounded(double value) {
@@ -113,8 +113,8 @@ void Tracker::restart(Request request) {
 }
 
 std::uint64_t Tracker::advance(std::uint64_t seeds, LineStore& lines) {
-    // Seeds with every peak give three lines at most on average, and six at the very most.
-    const std::uint64_t fitting = batchBytes / (job_.mostPoints * sizeof(glm::vec3) * (job_.everyPeak ? 3 : 1));
+    // Seeds with every peak give about two lines, and six at the very most.
+    const std::uint64_t fitting = batchBytes / (job_.mostPoints * sizeof(glm::vec3) * (job_.everyPeak ? 2 : 1));
     seeds = std::min({seeds, seedLimit_ - tally_.seeds, fitting, std::uint64_t{1} << 20U});
     Tally added;
     {

@@ -62,8 +62,12 @@ __global__ void __launch_bounds__(blockThreads)
     }
 }
 
+/// Left alone, the compiler spends so many registers on prob that too few warps are left to hide its loads.
 template <class Stepper>
-__global__ void __launch_bounds__(blockThreads)
+constexpr int leastResidentBlocks = std::is_same_v<Stepper, SamplingStepper> ? 6 : 0;
+
+template <class Stepper>
+__global__ void __launch_bounds__(blockThreads, leastResidentBlocks<Stepper>)
     followKernel(int scratchFloats, const __grid_constant__ Job job, BatchView batch) {
     const LaneTeam<Stepper::lanes> team(scratchFloats);
     Walker<Stepper> walker;

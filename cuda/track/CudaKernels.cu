@@ -39,13 +39,24 @@ __global__ void peaksKernel(int scratchFloats, const Hemisphere* sphere, PeakRul
     }
 }
 
-__global__ void tableKernel(int scratchFloats, const Fod* fods, std::size_t voxels, std::uint16_t* tables) {
+__global__ void tableKernel(int scratchFloats, const Fod* fods, std::size_t voxels, std::uint8_t* bytes) {
     const LaneTeam<32> team(scratchFloats);
     for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
         const Fod fod = fods[voxel];
-        for (int cell = team.rank(); cell < AmplitudeTable::cells; cell += team.size) {
-            tables[voxel * AmplitudeTable::cells + cell] =
-                AmplitudeTable::encode(fod.amplitude(AmplitudeTable::directionOf(cell)));
+        for (int direction = team.rank(); direction < AmplitudeTable::directions; direction += team.size) {
+            bytes[voxel * AmplitudeTable::directions + direction] =
+                AmplitudeTable::byteOf(fod, AmplitudeTable::directionOf(direction));
+        }
+    }
+}
+
+__global__ void interleaveKernel(int scratchFloats, const AmplitudeTable::Corners* corners, std::size_t cells,
+                                 const std::uint8_t* bytes, std::uint64_t* words) {
+    const LaneTeam<32> team(scratchFloats);
+    for (auto cell = team.number(); cell < cells; cell += team.total()) {
+        for (int direction = team.rank(); direction < AmplitudeTable::directions; direction += team.size) {
+            words[cell * AmplitudeTable::directions + direction] =
+                AmplitudeTable::wordOf(corners[cell], bytes, direction);
         }
     }
 }
@@ -85,8 +96,12 @@ public:
                    VoxelPeaks* peaks) override {
         launch(peaksKernel, 32, voxels, sizeof(PeakSearch), sphere, rule, fods, voxels, peaks);
     }
-    void tabulate(const Fod* fods, std::size_t voxels, std::uint16_t* tables) override {
-        launch(tableKernel, 32, voxels, 0, fods, voxels, tables);
+    void tabulate(const Fod* fods, std::size_t voxels, std::uint8_t* bytes) override {
+        launch(tableKernel, 32, voxels, 0, fods, voxels, bytes);
+    }
+    void interleave(const AmplitudeTable::Corners* corners, std::size_t cells, const std::uint8_t* bytes,
+                    std::uint64_t* words) override {
+        launch(interleaveKernel, 32, cells, 0, corners, cells, bytes, words);
     }
     std::unique_ptr<Batch> makeBatch() override { return makeTrackBatch(device_); }
 

@@ -1,23 +1,33 @@
 """Time the tracking kernels beside those of cuslines, at equal settings, on 100,000 seeds in brain60.
 
 Each side's time runs from launching a kernel until it has finished. Ours includes packing the lines.
+
+cuslines 2.2.3 gives its kernels host addresses of texture handles, which faults on a GPU that cannot read host memory.
+The handles are copied to the GPU here; its kernels are as released.
 """
 
 import json
 import statistics
+import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any, SupportsInt
 
 import cuslines
 import numpy as np
 from common import Bench, load, parse_arguments, run, seeds_in
 from cuda.bindings import runtime
+from cuda.core import launch
+from cuslines.cuda_python import cu_direction_getters
 from dipy.core.gradients import gradient_table
 from dipy.data import default_sphere
 from dipy.reconst.shm import sh_to_sf
 
 SEEDS = 100000
+# Million points/s on an H100 at these settings, from GPUStreamlines b1a7812 with its memory faults mended.
+RECORDED = {"prob": 201, "ptt": 2.8, "csa-boot": 8.0, "opdt-boot": 6.7}
 # What cuslines does by default, in voxloom's options and in 3 mm voxels.
 SETTINGS = [
     "step=1.5",
@@ -51,15 +61,31 @@ def direction_getter(bench: Bench, algorithm: str) -> tuple[Any, Any]:
     ) if algorithm == "ptt" else cuslines.ProbDirectionGetter(), amplitudes
 
 
+def copy_to_device(texture: SupportsInt) -> int:
+    handle = np.array([int(texture)], np.uint64)
+    _, address = runtime.cudaMalloc(handle.nbytes)
+    runtime.cudaMemcpy(address, handle.ctypes.data, handle.nbytes, runtime.cudaMemcpyKind.cudaMemcpyHostToDevice)
+    return int(address)
+
+
+def move_handles_to_device(objects: list[Any]) -> None:
+    addresses = {item.getPtr(): copy_to_device(item) for item in objects if hasattr(item, "getPtr")}
+
+    def launch_with_handles(*arguments: object) -> None:
+        launch(*(addresses.get(item, item) if isinstance(item, int) else item for item in arguments))
+
+    cu_direction_getters.launch = launch_with_handles
+
+
 def time_cuslines(bench: Bench, algorithm: str) -> tuple[int, float]:
     getter, data = direction_getter(bench, algorithm)
     seconds: list[float] = []
 
-    def timed(launch: Callable[..., None]) -> Callable[..., None]:
+    def timed(call: Callable[..., None]) -> Callable[..., None]:
         def wrapper(*arguments: object) -> None:
             runtime.cudaDeviceSynchronize()
             start = time.perf_counter()
-            launch(*arguments)
+            call(*arguments)
             runtime.cudaDeviceSynchronize()
             seconds[-1] += time.perf_counter() - start
 
@@ -72,6 +98,7 @@ def time_cuslines(bench: Bench, algorithm: str) -> tuple[int, float]:
     with cuslines.Tracker(
         getter, data, anisotropy, 0.1, default_sphere.vertices, default_sphere.edges, sphere_symm=True, chunk_size=SEEDS
     ) as tracker:
+        move_handles_to_device(tracker.metric_map_d + tracker.dataf_d + getattr(getter, "sphere_vertices_lut_d", []))
         for _ in range(3):
             seconds.append(0)
             tracker.seed_propagator.propagate(seeds)
@@ -101,10 +128,17 @@ def main() -> None:
     print("| Algorithm | Million points | Million points/s | cuslines: million points | Million points/s | Ratio |")
     print("| --- | --- | --- | --- | --- | --- |")
     for algorithm in filter(bench.wants, ("prob", "ptt", "csa-boot", "opdt-boot")):
-        (points, seconds), (peer_points, peer_seconds) = time_voxloom(bench, algorithm), time_cuslines(bench, algorithm)
-        ours, theirs = points / seconds / 1e6, peer_points / peer_seconds / 1e6
-        figures = (points / 1e6, ours, peer_points / 1e6, theirs, ours / theirs)
-        print(f"| {algorithm} | " + " | ".join(f"{figure:.1f}" for figure in figures) + " |", flush=True)
+        points, seconds = time_voxloom(bench, algorithm)
+        ours = points / seconds / 1e6
+        try:
+            # A fault ends CUDA for the process that has it.
+            with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+                peer_points, peer_seconds = pool.submit(time_cuslines, bench, algorithm).result()
+            theirs, count = peer_points / peer_seconds / 1e6, f"{peer_points / 1e6:.1f}"
+        except RuntimeError as error:
+            print(f"cuslines failed on {algorithm}: {error}", file=sys.stderr)
+            theirs, count = RECORDED[algorithm], "did not run; a recorded rate follows"
+        print(f"| {algorithm} | {points / 1e6:.1f} | {ours:.1f} | {count} | {theirs:.1f} | {ours / theirs:.1f} |")
 
 
 if __name__ == "__main__":

@@ -27,19 +27,31 @@ struct FieldView {
         return withinVoxels(toVoxel(world), shape);
     }
 
+    struct Place {
+        /// In the index.
+        int lowestCorner = 0;
+        glm::vec3 fraction{0};
+    };
+
     /// A point outside takes the values at the edge.
-    [[nodiscard]] VOXLOOM_HOST_DEVICE Cell cellAt(glm::vec3 world) const {
+    [[nodiscard]] VOXLOOM_HOST_DEVICE Place placeOf(glm::vec3 world) const {
         const glm::vec3 padded = glm::clamp(toVoxel(world) + 1.0F, glm::vec3(0), glm::vec3(shape));
         const glm::ivec3 low(padded);
-        const glm::vec3 fraction = padded - glm::vec3(low);
-        const int row = shape.x + 2;
-        const int plane = row * (shape.y + 2);
-        const int first = low.z * plane + low.y * row + low.x;
+        return {(low.z * (shape.y + 2) + low.y) * (shape.x + 2) + low.x, padded - glm::vec3(low)};
+    }
+
+    /// How far in the index a cell's corner is from its lowest one.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE int offsetOf(int corner) const {
+        return ((corner >> 2) * (shape.y + 2) + (corner >> 1 & 1)) * (shape.x + 2) + (corner & 1);
+    }
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE Cell cellAt(glm::vec3 world) const {
+        const Place place = placeOf(world);
         Cell cell{};
         VOXLOOM_UNROLL
         for (int corner = 0; corner < 8; ++corner) {
-            cell.records[corner] = index[first + (corner & 1) + (corner >> 1 & 1) * row + (corner >> 2) * plane];
-            cell.weights[corner] = cornerWeight(fraction, corner);
+            cell.records[corner] = index[place.lowestCorner + offsetOf(corner)];
+            cell.weights[corner] = cornerWeight(place.fraction, corner);
         }
         return cell;
     }

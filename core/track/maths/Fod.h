@@ -44,31 +44,4 @@ private:
     }
 };
 
-/// The amplitudes of one voxel in a square that covers the hemisphere, by the octahedral map.
-struct AmplitudeTable {
-    static constexpr int side = 24;
-    static constexpr int cells = side * side;
-
-    [[nodiscard]] VOXLOOM_HOST_DEVICE static int cellOf(glm::vec3 direction) {
-        const float scale = (direction.z < 0 ? -0.4999F : 0.4999F) * side /
-                            (std::abs(direction.x) + std::abs(direction.y) + std::abs(direction.z));
-        return static_cast<int>((direction.x + direction.y) * scale + 0.5F * side) * side +
-               static_cast<int>((direction.x - direction.y) * scale + 0.5F * side);
-    }
-
-    [[nodiscard]] VOXLOOM_HOST_DEVICE static glm::vec3 directionOf(int cell) {
-        const glm::vec2 square = (glm::vec2(glm::ivec2(cell / side, cell % side)) + 0.5F) / (0.5F * side) - 1.0F;
-        const glm::vec2 flat = 0.5F * glm::vec2(square.x + square.y, square.x - square.y);
-        return glm::normalize(glm::vec3(flat, 1 - std::abs(flat.x) - std::abs(flat.y)));
-    }
-
-    /// An entry is the upper half of a float (bfloat16): it has any range, and both processors widen it by a shift.
-    [[nodiscard]] VOXLOOM_HOST_DEVICE static std::uint16_t encode(float value) {
-        return static_cast<std::uint16_t>((bitsOf(value) + 0x8000U) >> 16U);
-    }
-    [[nodiscard]] VOXLOOM_HOST_DEVICE static float decode(std::uint16_t entry) {
-        return floatOf(static_cast<std::uint32_t>(entry) << 16U);
-    }
-};
-
 } // namespace voxloom::track

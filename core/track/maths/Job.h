@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Random.h"
-#include "core/track/maths/FieldView.h"
+#include "core/track/maths/AmplitudeTable.h"
 #include "core/track/maths/Peaks.h"
 #include "core/track/maths/Qball.h"
 #include "core/track/maths/Selection.h"
@@ -54,7 +54,7 @@ struct Seeding {
 };
 
 struct TransportSettings {
-    const std::uint16_t* amplitudes = nullptr;
+    AmplitudeTable amplitudes;
     float maxCurvature = 1;
     int substeps = 1;
     float probeLength = 1;

@@ -90,7 +90,7 @@ struct PeakStepper : FodStepper {
 
     template <class Team>
     VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const Job& job, Tip& tip) {
-        Fod fod; // NOLINT(*-member-init): filled on the next line
+        Fod fod;
         job.field.interpolate<Fod::stride>(team, tip.position, fod.terms.data());
         const auto [peak, isDistinct] = climbToPeak(fod, tip.heading);
         return isDistinct && peak.amplitude > job.cutoffFor(fod.largest()) ? tip.follow(peak.direction, job)
@@ -102,7 +102,8 @@ struct PeakStepper : FodStepper {
 /// trials and the first success counts, so the result does not depend on the team's size.
 struct SamplingStepper : FodStepper {
     static constexpr int lanes = 8;
-    static constexpr std::uint32_t mostTrials = 1024;
+    /// Trials come in pairs, which share one set of random bits.
+    static constexpr std::uint32_t mostPairs = 512;
 
     VOXLOOM_HOST_DEVICE static int scratchFloats(const Job& /*job*/) { return Fod::stride; }
 
@@ -113,17 +114,22 @@ struct SamplingStepper : FodStepper {
         }
         const auto& fod = *reinterpret_cast<const Fod*>(team.scratch);
         const float cutoff = job.cutoffFor(fod.largest());
-        const glm::vec4 uniform = tip.rng.uniform(tip.draw, tip.trial + team.rank());
-        const glm::vec3 direction =
-            directionInCone(tip.heading, perpendicularsTo(tip.heading), job.cosMaxAngle, uniform);
-        const int lane = team.firstLane(fod.amplitude(direction) > glm::max(cutoff, uniform.z * fod.largest()));
+        const Perpendiculars across = perpendicularsTo(tip.heading);
+        const glm::uvec4 bits = tip.rng.bits(tip.draw, tip.trial + team.rank());
+        glm::vec3 direction;
+        const auto succeeds = [&](std::uint32_t first, std::uint32_t second) {
+            const glm::vec3 uniform = threeUniforms(first, second);
+            direction = directionInCone(tip.heading, across, job.cosMaxAngle, uniform);
+            return fod.amplitude(direction) > glm::max(cutoff, uniform.z * fod.largest());
+        };
+        const int lane = team.firstLane(succeeds(bits.x, bits.y) || succeeds(bits.z, bits.w));
         if (lane >= 0) {
             const glm::vec3 chosen(team.from(lane, direction.x), team.from(lane, direction.y),
                                    team.from(lane, direction.z));
             return tip.advance(glm::normalize(chosen), job.step);
         }
         tip.trial += Team::size;
-        return tip.trial < mostTrials && fod.largest() > cutoff ? Stop::Pending : Stop::WeakSignal;
+        return tip.trial < mostPairs && fod.largest() > cutoff ? Stop::Pending : Stop::WeakSignal;
     }
 };
 

@@ -50,18 +50,7 @@ struct TransportStepper : FodStepper {
 
     /// The tabulated amplitude, or zero if that is below the cut-off.
     VOXLOOM_HOST_DEVICE static float amplitudeAt(const Job& job, glm::vec3 position, glm::vec3 direction) {
-        const Cell cell = job.field.cellAt(position);
-        const std::uint16_t* entries = job.transport.amplitudes + AmplitudeTable::cellOf(direction);
-        float amplitude = 0;
-        float largest = 0;
-        VOXLOOM_UNROLL
-        for (int corner = 0; corner < 8; ++corner) {
-            const std::size_t record = cell.records[corner];
-            amplitude += cell.weights[corner] * AmplitudeTable::decode(entries[record * AmplitudeTable::cells]);
-            if (job.relativeCutoff > 0) {
-                largest += cell.weights[corner] * job.field.records[record * Fod::stride + Fod::largestTerm];
-            }
-        }
+        const auto [amplitude, largest] = job.transport.amplitudes.at(job.field.placeOf(position), direction);
         return amplitude > job.cutoffFor(largest) ? amplitude : 0;
     }
 
