@@ -45,7 +45,7 @@ public:
         check(cudaGraphicsResourceGetMappedPointer(&data_, &bytes, registration_.map()), "mapping an OpenGL buffer");
     }
     void release() noexcept override { registration_.unmap(); }
-    void reserve(std::size_t /*bytes*/) override {}
+    void reserve(std::size_t /*bytes*/, std::size_t /*kept*/) override {}
     [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(data_); }
 
 private:

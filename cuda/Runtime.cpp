@@ -15,16 +15,21 @@ void synchronise() {
 
 class DeviceBuffer : public Buffer {
 public:
-    void reserve(std::size_t bytes) override {
+    void reserve(std::size_t bytes, std::size_t kept) override {
         if (bytes <= capacity_) {
             return;
         }
         const auto capacity = std::max(bytes + bytes / 8, capacity_ + capacity_ / 2);
+        // Dropped first, so that the old and the new never take memory together.
+        if (kept == 0) {
+            memory_.reset();
+            capacity_ = 0;
+        }
         void* allocated = nullptr;
         check(cudaMalloc(&allocated, capacity), "allocating memory");
         Memory larger(allocated, cudaFree);
         if (memory_) {
-            check(cudaMemcpyAsync(allocated, memory_.get(), capacity_, cudaMemcpyDeviceToDevice, stream()), "copying");
+            check(cudaMemcpyAsync(allocated, memory_.get(), kept, cudaMemcpyDeviceToDevice, stream()), "copying");
             synchronise();
         }
         memory_ = std::move(larger);

@@ -14,7 +14,7 @@ public:
         }
     }
 
-    void reserve(std::size_t bytes) override {
+    void reserve(std::size_t bytes, std::size_t kept) override {
         const std::size_t capacity = gl_ ? gl_->bytes() : 0;
         if (bytes <= capacity) {
             return;
@@ -22,13 +22,13 @@ public:
         // Registering is slow, so there is room to spare for the next moves of a slider.
         auto larger = std::make_unique<GlBuffer>(
             std::max(bytes + std::min(bytes, std::size_t{64} << 20U), capacity + capacity / 2));
-        if (gl_) {
-            glCopyNamedBufferSubData(gl_->name(), larger->name(), 0, 0, static_cast<GLsizeiptr>(capacity));
+        if (kept > 0) {
+            glCopyNamedBufferSubData(gl_->name(), larger->name(), 0, 0, static_cast<GLsizeiptr>(kept));
         }
         if (path_ == ComputePath::Interop) {
             engineSide_ = cuda::borrowBuffer(larger->name());
         } else {
-            engineSide_->reserve(larger->bytes());
+            engineSide_->reserve(larger->bytes(), kept);
         }
         gl_ = std::move(larger);
     }

@@ -11,9 +11,9 @@ namespace {
 
 /// The toolchain's EGL looks for drivers only under its own prefix unless it is told where the system keeps them.
 void pointAtSystemDrivers() {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
     setenv("__EGL_VENDOR_LIBRARY_DIRS",
-           "/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d:/usr/local/nvidia/share/glvnd/egl_vendor.d",
-           0); // NOLINT(concurrency-mt-unsafe)
+           "/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d:/usr/local/nvidia/share/glvnd/egl_vendor.d", 0);
 }
 
 template <class Function>

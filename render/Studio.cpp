@@ -10,6 +10,7 @@
 #include <vtkRenderer.h>
 #include <vtkScalarBarActor.h>
 #include <vtkTextActor.h>
+#include <vtkUnsignedCharArray.h>
 
 #include <deque>
 
@@ -152,12 +153,12 @@ Screenshot Studio::screenshot() {
     parts_->workspace.settle();
     draw(Detail::Full);
     const glm::ivec2 size = parts_->cameras.size();
-    const std::unique_ptr<unsigned char[]> bottomUp(
-        parts_->window->GetPixelData(0, 0, size.x - 1, size.y - 1, 1, 0)); // NOLINT(*-avoid-c-arrays)
+    const vtkNew<vtkUnsignedCharArray> bottomUp;
+    parts_->window->GetPixelData(0, 0, size.x - 1, size.y - 1, 1, bottomUp, 0);
     Screenshot result{.size = size};
-    const auto rowBytes = static_cast<std::size_t>(3) * size.x;
+    const auto rowBytes = vtkIdType{3} * size.x;
     for (int row = size.y - 1; row >= 0; --row) {
-        result.pixels.insert(result.pixels.end(), &bottomUp[row * rowBytes], &bottomUp[row * rowBytes] + rowBytes);
+        std::copy_n(bottomUp->GetPointer(row * rowBytes), rowBytes, std::back_inserter(result.pixels));
     }
     return result;
 }

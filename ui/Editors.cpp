@@ -82,6 +82,7 @@ private:
 };
 
 constexpr int wideControl = 130;
+constexpr int sphereControl = 156;
 
 /// Any value as text; an empty box resets it.
 class TextRow : public Row {
@@ -123,7 +124,7 @@ private:
 class SliderRow : public TextRow {
 public:
     SliderRow(const Parameter& row, Send send, QWidget* parent)
-        : TextRow(row, std::move(send), parent, row.type == ValueType::Sphere ? wideControl : 72),
+        : TextRow(row, std::move(send), parent, row.type == ValueType::Sphere ? sphereControl : 72),
           slider_(new WheelProof<QSlider>(Qt::Horizontal, this)) {
         name(slider_, " slider");
         slider_->setRange(0, ticks);

@@ -19,6 +19,7 @@ Statistics::Statistics(Viewport& viewport, Exports& exports, QWidget* parent)
     table_->setEditTriggers(QAbstractItemView::NoEditTriggers);
     table_->setSelectionMode(QAbstractItemView::NoSelection);
     table_->verticalHeader()->hide();
+    table_->verticalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     table_->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     map_->setAccessibleName("Profile map");
     map_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
@@ -108,7 +109,7 @@ void Statistics::present() {
         const auto& bundle = bundles_[row];
         std::vector cells{bundle.name, countText(bundle.count),
                           number(bundle.length.mean, 4) + " ± " + number(bundle.length.deviation, 3),
-                          number(bundle.volume, 7)};
+                          bundle.volume < 1000 ? number(bundle.volume, 4) : countText(std::llround(bundle.volume))};
         for (const auto& profile : bundle.profiles) {
             cells.push_back(number(profile.mean, 3));
         }

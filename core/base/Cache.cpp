@@ -113,6 +113,11 @@ void Cache::cancel() {
     }
 }
 
+void Cache::resume() {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(entries_, [](const auto& item) { return item.second->cancelled && !item.second->made.value; });
+}
+
 std::optional<Cache::Activity> Cache::activity() const {
     const std::scoped_lock lock(mutex_);
     return queue_.empty() ? std::nullopt : std::optional(activity_);

@@ -46,6 +46,8 @@ public:
     void forget(const std::string& file);
     /// Whoever asks for the work that is under way gets Cancelled.
     void cancel();
+    /// Lets the work that was cancelled start again when it is next asked for.
+    void resume();
 
     struct Activity {
         std::string stage;

@@ -5,12 +5,12 @@ namespace {
 
 class HostBuffer : public Buffer {
 public:
-    void reserve(std::size_t bytes) override {
+    void reserve(std::size_t bytes, std::size_t kept) override {
         if (bytes > capacity_) {
             const auto capacity = std::max(bytes, capacity_ + capacity_ / 2);
             // Left uninitialised, so that pages which are never written cost no memory.
             auto larger = std::make_unique_for_overwrite<std::byte[]>(capacity); // NOLINT(*-avoid-c-arrays)
-            std::copy_n(bytes_.get(), capacity_, larger.get());
+            std::copy_n(bytes_.get(), kept, larger.get());
             bytes_ = std::move(larger);
             capacity_ = capacity;
         }

@@ -29,8 +29,8 @@ public:
 /// Bytes in a device's memory.
 class Buffer : public Resource {
 public:
-    /// Makes room and keeps the contents. Not while acquired.
-    virtual void reserve(std::size_t bytes) = 0;
+    /// Makes room, and keeps the first `kept` bytes. Not while acquired.
+    virtual void reserve(std::size_t bytes, std::size_t kept) = 0;
     /// Valid while acquired.
     [[nodiscard]] virtual std::byte* data() const = 0;
     /// Tells that a range was written, for a buffer that has a copy to keep up. While acquired.
@@ -91,8 +91,9 @@ public:
     explicit DeviceArray(Device& device) : device_(&device), buffer_(device.makeBuffer()) {}
     DeviceArray(Device& device, std::span<const T> values) : DeviceArray(device) { assign(values); }
 
+    /// The contents are then undefined.
     T* resize(std::size_t size) {
-        buffer_->reserve(size * sizeof(T));
+        buffer_->reserve(size * sizeof(T), 0);
         size_ = size;
         return data();
     }

@@ -2,6 +2,8 @@
 
 #include "core/base/Text.h"
 
+#include <cmath>
+
 namespace voxloom::io {
 
 MrtrixHeader::MrtrixHeader(InputFile& file, const std::string& firstLine) : file_(&file) {
@@ -60,7 +62,7 @@ MrtrixHeader::Storage MrtrixHeader::storage() const {
     const auto offset = space == std::string::npos ? std::nullopt : parseNumber(location.substr(space));
     storage.file = offset ? trimmed(std::string_view(location).substr(0, space)) : location;
     if (storage.file == ".") {
-        if (!offset || !(*offset > 0 && *offset < 1e12)) {
+        if (!offset || std::isnan(*offset) || *offset <= 0 || *offset >= 1e12) {
             file_->fail("has a damaged header: 'file' gives no offset for the data.");
         }
         storage.file.clear();

@@ -45,6 +45,7 @@ void Workspace::edit(const std::function<void(Scene&)>& change) {
     change(changed);
     if (changed != scene_) {
         scene_ = std::move(changed);
+        cache_.resume();
         edited_ = true;
         settled_ = false;
         wake_();
@@ -76,6 +77,8 @@ void Workspace::open(const std::vector<Path>& files) {
 }
 
 void Workspace::cancel() {
+    openings_.clear();
+    wake_();
     cache_.cancel();
 }
 
@@ -89,9 +92,6 @@ void Workspace::openReadFiles() {
                 addImage(opening, *stages_.scan({opening.file, opening.recipe}));
             }
         } catch (const NotReady&) {
-            return;
-        } catch (const Cancelled&) {
-            openings_.clear();
             return;
         } catch (const std::exception& error) {
             messages_.push_back({0, {error.what(), true}, true});

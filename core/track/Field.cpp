@@ -15,7 +15,7 @@ OdfKind odfKindOf(Algorithm algorithm) {
 template <class T>
 T* Field::allocate(std::size_t count) {
     buffers_.push_back(device_->makeBuffer());
-    buffers_.back()->reserve(count * sizeof(T));
+    buffers_.back()->reserve(count * sizeof(T), 0);
     bytes_ += count * sizeof(T);
     return reinterpret_cast<T*>(buffers_.back()->data());
 }

@@ -42,8 +42,8 @@ void LineStore::grow(std::uint64_t lines, std::uint64_t points, const std::funct
         throw InputError("There are more than a billion points, which is too many to hold at once. Use fewer lines, or "
                          "voxloom track.");
     }
-    points_->reserve((pointCount_ + points + 1) * sizeof(glm::vec3));
-    offsets_->reserve((count_ + lines + 1) * sizeof(std::uint64_t));
+    points_->reserve((pointCount_ + points + 1) * sizeof(glm::vec3), pointCount_ * sizeof(glm::vec3));
+    offsets_->reserve((count_ + lines + 1) * sizeof(std::uint64_t), count_ * sizeof(std::uint64_t));
     Access access;
     write(view(access));
     points_->wrote(pointCount_ * sizeof(glm::vec3), points * sizeof(glm::vec3));
@@ -68,8 +68,8 @@ void LineStore::select(const Selection& selection) {
     if (!hasUnselected()) {
         return;
     }
-    lengths_->reserve(count_ * sizeof(float));
-    commands_->reserve(count_ * sizeof(DrawCommand));
+    lengths_->reserve(count_ * sizeof(float), examined_ * sizeof(float));
+    commands_->reserve(count_ * sizeof(DrawCommand), selected_.lines * sizeof(DrawCommand));
     Access access;
     const auto added = backend_.track->select(view(access), examined_, selection, access.to<float>(*lengths_),
                                               access.to<DrawCommand>(*commands_) + selected_.lines);

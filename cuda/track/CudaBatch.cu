@@ -184,13 +184,7 @@ private:
         launch(startKernel<Stepper>, startLanes<Stepper>, view_.seeds, startScratchFloats<Stepper>(job) * sizeof(float),
                job, view_);
         view_.queued = counters().queued;
-        const std::size_t room = static_cast<std::size_t>(view_.queued) * job.mostPoints;
-        // The old slots are dropped first, so that the two never take memory together.
-        if (room > slots_.size()) {
-            slots_ = DeviceArray<glm::vec3>(*device_);
-            slots_.resize(room + room / 8);
-        }
-        view_.slots = slots_.data();
+        view_.slots = slots_.resize(static_cast<std::size_t>(view_.queued) * job.mostPoints);
         launch(followKernel<Stepper>, Stepper::lanes, view_.queued, Stepper::scratchFloats(job) * sizeof(float), job,
                view_);
     }

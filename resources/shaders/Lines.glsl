@@ -74,7 +74,7 @@ void main() {
     // A thin cylinder seen from afar is lit by the part of the light that is across it (Zöckler et al., 1996).
     float lit = 1.0 - dot(along, toLight) * dot(along, toLight);
     float shine = pow(max(1.0 - dot(along, halfway) * dot(along, halfway), 1e-6), 40.0);
-    colour = colour * (0.35 + 0.8 * lit) + 0.04 + 0.12 * shine;
+    colour = colour * (0.55 + 0.6 * lit) + 0.04 + 0.12 * shine;
 #endif
     eye += beside * (0.5 * side * width * pixelSizeAt(eye));
 #endif

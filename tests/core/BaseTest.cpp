@@ -67,6 +67,26 @@ private slots:
         QCOMPARE(cache.get("stage", "new", quick)->frames, 7);
     }
 
+    void cancelledWorkFailsUntilItIsResumed() {
+        std::binary_semaphore cancelled(0);
+        Cache cache([] {}, 0);
+        const auto make = [&](const Progress& progress) {
+            cancelled.acquire();
+            cancelled.release();
+            progress("Working", 0);
+            return Volume{.frames = 7};
+        };
+        QVERIFY_THROWS_EXCEPTION(NotReady, cache.get("stage", "", make));
+        cache.cancel();
+        cancelled.release();
+        QTRY_VERIFY(!cache.activity());
+        QVERIFY_THROWS_EXCEPTION(Cancelled, cache.get("stage", "", make));
+        cache.resume();
+        QVERIFY_THROWS_EXCEPTION(NotReady, cache.get("stage", "", make));
+        QTRY_VERIFY(!cache.activity());
+        QCOMPARE(cache.get("stage", "", make)->frames, 7);
+    }
+
     void keepingCopiesRegionsAndRemovingTakesChildren() {
         Scene scene;
         const LayerId scan = scene.add(makeLayer(LayerKind::Scan, "scan"));

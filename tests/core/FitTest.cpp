@@ -78,6 +78,12 @@ private slots:
         // Heights count from the minimum, so a pedestal changes nothing; but not from below zero.
         QCOMPARE(peakCount(3, {0.5F, 0.9F}), 1);
         QCOMPARE(peakCount(-0.3F, {0.3F, 0.9F}), 1);
+        // Where all is negative, the top alone is a peak.
+        const auto sunken = polynomialOf(lobeAlong({0, 0, 1}));
+        PeakSearch search{.fod = sunken};
+        search.fod.terms[Fod::constantTerm] -= 2;
+        QCOMPARE(findCoarsePeaks(SoloTeam{}, hemisphere(), {}, search), 1);
+        QCOMPARE_LT(angleBetween(search.peaks[0].direction, {0, 0, 1}), 6);
         // The lobes are 110 degrees apart, and so 70 as axes.
         QCOMPARE(peakCount(0, {0.3F, std::cos(80 * pi / 180)}), 1);
     }

@@ -243,6 +243,7 @@ private slots:
         const auto seedsOf = [&](const Settings& settings) {
             const auto lines = engine().track(crossing_, settings).lines;
             std::vector<glm::vec2> seeds;
+            seeds.reserve(lines.count());
             for (std::size_t number = 0; number < lines.count(); ++number) {
                 seeds.emplace_back(lines.line(number).front().y, lines.line(number).front().z);
             }

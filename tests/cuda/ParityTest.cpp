@@ -1,5 +1,6 @@
 #include "core/track/Phantom.h"
 #include "tests/support/Suite.h"
+#include "tests/support/Synthetic.h"
 
 namespace voxloom::test {
 namespace {
@@ -27,6 +28,22 @@ private slots:
         }
     }
 
+    /// It launches every kernel, on few enough voxels for the sanitizer's slowest tools.
+    void aSmallJobAgrees() {
+        const auto mask =
+            writeImage(scratch("bar.nii"), centredGrid({13, 3, 3}, {2, 2, 2}), 1, [](glm::dvec3, int) { return 1; });
+        for (const std::string algorithm : {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot"}) {
+            const Settings settings{"algorithm=" + algorithm, "seeds=24",     "every-peak=true", "step=2",
+                                    "min-length=4",           "mask=" + mask, "include=8,0,0,4"};
+            const auto actual = engine().track(phantomPath, settings, 9).lines;
+            QVERIFY2(shareInCommon(cpu_.track(phantomPath, settings).lines, actual, 0.05F) > 0.7, algorithm.c_str());
+            LineStore store(engine().stages().backend());
+            store.assign(actual);
+            store.select({});
+            QCOMPARE(store.selectedLines().size(), actual.count());
+        }
+    }
+
     void linesAgree() {
         for (const std::string algorithm : {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot"}) {
             const Settings settings{"algorithm=" + algorithm, "seeds=3000", "every-peak=true", "stop-threshold=0.08",
@@ -36,7 +53,7 @@ private slots:
             const double share = shareInCommon(expected.lines, actual.lines, 0.05F);
             qInfo("%s: %.3f of %zu lines are the same", algorithm.c_str(), share, expected.lines.count());
             // One draw that rounds the other way sends the rest of a random line elsewhere.
-            QCOMPARE_GT(share, algorithm == "ptt" ? 0.7 : 0.95);
+            QCOMPARE_GT(share, 0.95);
             VERIFY_NEAR(static_cast<double>(actual.tally.points) / static_cast<double>(expected.tally.points), 1, 0.03);
             QCOMPARE(actual.tally.seeds, expected.tally.seeds);
         }

@@ -79,6 +79,22 @@ std::string wordsFor(const std::array<int, 3>& order, int negated) {
     return join(words, " and ");
 }
 
+/// Every swap and sign of the axes that `toWorld` has as columns. Negating two is the same as negating the third.
+std::vector<GradientFault> faultsIn(const glm::dmat3& toWorld) {
+    std::vector<GradientFault> faults;
+    std::array<int, 3> order{0, 1, 2};
+    do {
+        for (int negated = 0; negated < 4; ++negated) {
+            glm::dmat3 shuffle(0);
+            for (int axis = 0; axis < 3; ++axis) {
+                shuffle[order.at(axis)][axis] = axis == negated ? -1 : 1;
+            }
+            faults.push_back({toWorld * shuffle * glm::inverse(toWorld), wordsFor(order, negated)});
+        }
+    } while (std::ranges::next_permutation(order).found);
+    return faults;
+}
+
 } // namespace
 
 std::optional<GradientFault> findGradientFault(const Support& support, std::span<const Tensor> tensors) {
@@ -96,29 +112,20 @@ std::optional<GradientFault> findGradientFault(const Support& support, std::span
         });
     };
 
-    // A table in FSL's form goes wrong in the image's axes, and one in MRtrix's form in the world's.
+    // A table in FSL's form goes wrong in the image's axes, and one in MRtrix's form in the world's, which is rarer.
     std::optional<GradientFault> best;
     double bestGain = 0;
-    for (const auto& toWorld : {io::fslToWorld(support.grid()), glm::dmat3(1)}) {
-        std::array<int, 3> order{0, 1, 2};
-        do {
-            // Negating two axes is the same as negating the third.
-            for (int negated = 0; negated < 4; ++negated) {
-                glm::dmat3 shuffle(0);
-                for (int axis = 0; axis < 3; ++axis) {
-                    shuffle[order.at(axis)][axis] = axis == negated ? -1 : 1;
-                }
-                const auto correction = toWorld * shuffle * glm::inverse(toWorld);
-                Contest contest;
-                for (const auto item : items) {
-                    contest.add(agreementUnder(glm::mat3(1), item), agreementUnder(correction, item));
-                }
-                if (contest.gain() > bestGain + (toWorld == glm::dmat3(1) ? 0.02 : 0)) {
-                    bestGain = contest.gain();
-                    best = {correction, wordsFor(order, negated)};
-                }
+    for (const auto& [toWorld, handicap] : {std::pair{io::fslToWorld(support.grid()), 0.0}, {glm::dmat3(1), 0.02}}) {
+        for (const auto& fault : faultsIn(toWorld)) {
+            Contest contest;
+            for (const auto item : items) {
+                contest.add(agreementUnder(glm::mat3(1), item), agreementUnder(fault.correction, item));
             }
-        } while (std::ranges::next_permutation(order).found);
+            if (const double gain = contest.gain() - handicap; gain > bestGain) {
+                bestGain = gain;
+                best = fault;
+            }
+        }
     }
     return best;
 }

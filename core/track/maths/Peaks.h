@@ -87,7 +87,7 @@ VOXLOOM_HOST_DEVICE Summit climbToPeak(const Fod& fod, glm::vec3 direction) {
     return {{direction, amplitude}, false};
 }
 
-/// Marks the axes that are local maxima above the rule's threshold.
+/// Gives the axes that are local maxima above the threshold their height as candidates, and the others zero.
 template <class Team>
 VOXLOOM_HOST_DEVICE void markMaxima(const Team& team, const Hemisphere& sphere, float relativeThreshold,
                                     PeakSearch& search) {
@@ -96,17 +96,19 @@ VOXLOOM_HOST_DEVICE void markMaxima(const Team& team, const Hemisphere& sphere, 
     for (int axis = team.rank(); axis < Hemisphere::size; axis += Team::size) {
         search.amplitudes[axis] = fod.amplitude(sphere.axis(axis));
     }
-    float high = 0;
+    float high = -1e30F;
     float low = 1e30F;
     for (int axis = team.rank(); axis < Hemisphere::size; axis += Team::size) {
         high = glm::max(high, search.amplitudes[axis]);
         low = glm::min(low, search.amplitudes[axis]);
     }
     high = team.max(high);
-    low = glm::max(-team.max(-low), 0.0F);
-    const float threshold = low + relativeThreshold * (high - low);
+    low = -team.max(-low);
+    // An OPDT is negative everywhere where diffusion is fast. As in DIPY, its top is then its one peak.
+    const float floor = glm::max(low, 0.0F);
+    const float threshold = glm::min(floor + relativeThreshold * (high - floor), high);
     // Ripples of rounding on a constant function are no peaks.
-    const bool flat = high - low <= 1e-4F * high;
+    const bool flat = high - low <= 1e-4F * std::abs(high);
     team.sync();
     for (int axis = team.rank(); axis < Hemisphere::size; axis += Team::size) {
         const float amplitude = search.amplitudes[axis];
@@ -114,7 +116,7 @@ VOXLOOM_HOST_DEVICE void markMaxima(const Team& team, const Hemisphere& sphere, 
         for (int neighbour = 0; isMaximum && neighbour < Hemisphere::mostNeighbours; ++neighbour) {
             isMaximum = amplitude >= search.amplitudes[sphere.neighbours[neighbour][axis]];
         }
-        search.candidates[axis] = isMaximum ? amplitude : 0;
+        search.candidates[axis] = isMaximum ? amplitude - low : 0;
     }
 }
 
@@ -145,7 +147,7 @@ VOXLOOM_HOST_DEVICE int findCoarsePeaks(const Team& team, const Hemisphere& sphe
         }
         if (team.rank() == lane) {
             search.candidates[bestAxis] = 0;
-            search.peaks[count] = {direction, top};
+            search.peaks[count] = {direction, search.amplitudes[bestAxis]};
         }
         count += apart ? 1 : 0;
         team.sync();
