@@ -10,6 +10,9 @@ dependencies:
   - nlohmann_json=3.12.0
   - libzip=1.12.1
   - zlib=1.3.2
+  - libtiff=4.7.2
+  - hdf5=1.14.6
+  - expat=2.8.5
   - cmake=4.4.4
   - ninja=1.13.2
   - ccache=4.14

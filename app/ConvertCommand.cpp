@@ -9,7 +9,9 @@ namespace {
 
 class ConvertCommand : public Command {
 public:
-    ConvertCommand() : Command("convert", "Write an image as NIfTI, or tractograms as one file in another format.") {
+    ConvertCommand()
+        : Command("convert",
+                  "Write an image as NIfTI, MRC, TIFF or NRRD, or tractograms as one file in another format.") {
         options = {{"INPUTS", "One image, or any number of tractograms.", &inputs_, true},
                    {"-o,--output", "The file to write. A scan's .bval and .bvec go beside it.", &output_, true},
                    {"--template",
@@ -44,7 +46,12 @@ private:
                 io::writeFslGradients(output_, scan.volume->grid, scan.gradients);
             }
         }
-        io::writeVolume(output_, *scan.volume);
+        for (const auto& note : scan.notes) {
+            say((note.isWarning ? "Warning: " : "") + note.text);
+        }
+        if (const auto loss = io::writeVolume(output_, *scan.volume, scan.channels); !loss.empty()) {
+            say("Warning: " + loss);
+        }
     }
 
     void convertLines() const {

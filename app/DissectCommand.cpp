@@ -19,7 +19,7 @@ public:
                         {"--map", "An image to measure along the lines. It can be repeated.", &maps_},
                         {"--table", "Write the count, lengths, volume and each map's mean to this CSV file.", &table_},
                         {"--profile", "Write each map at 100 places along the bundle to this CSV file.", &profile_},
-                        {"--density", "Write the number of lines through each voxel to this NIfTI file.", &density_},
+                        {"--density", "Write the number of lines through each voxel to this image file.", &density_},
                         {"--template",
                          "The image whose voxels the density and the volume count. Default: the first map, or the "
                          "tractogram's own grid.",

@@ -39,6 +39,13 @@ Json describeImage(const Path& file) {
     if (volume.frames > 1) {
         facts["shape"].push_back(volume.frames);
     }
+    if (scan.channels > 1) {
+        facts["channels"] = scan.channels;
+    }
+    for (const auto& note : scan.notes) {
+        say((note.isWarning ? "Warning: " : "") + note.text);
+        facts["notes"].push_back(note.text);
+    }
     const auto statistics = statisticsOf(volume);
     facts.update(
         {{"dtype", nameOf(volume.type)}, {"min", statistics.min}, {"max", statistics.max}, {"sum", statistics.sum}});
@@ -88,6 +95,7 @@ public:
             return;
         }
         facts.erase("gradients");
+        facts.erase("notes");
         for (const auto& [key, value] : facts.items()) {
             std::cout << key << ": " << (value.is_string() ? value.get<std::string>() : text(value, -1)) << '\n';
         }

@@ -5,16 +5,24 @@ find_package(ZLIB REQUIRED)
 find_package(libzip REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
-find_path(NRRDIO_INCLUDE_DIR NrrdIO.h PATH_SUFFIXES ITK-5.4 REQUIRED)
-find_library(NRRDIO_LIBRARY ITKNrrdIO-5.4 REQUIRED)
+find_package(TIFF REQUIRED)
+find_package(EXPAT REQUIRED)
+find_library(HDF5_LIBRARY hdf5 REQUIRED)
+# ITK's own package would set flags and include paths for the whole folder, so its few libraries are named here.
+find_path(ITK_INCLUDE_DIR NrrdIO.h PATH_SUFFIXES ITK-5.4 REQUIRED)
+foreach(name ITKNrrdIO ITKIOGDCM ITKIOMeta ITKIOImageBase ITKCommon itksys)
+  find_library(${name}_LIBRARY ${name}-5.4 REQUIRED)
+  list(APPEND itk_libraries "${${name}_LIBRARY}")
+endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(voxloom_core STATIC ${sources})
 target_include_directories(voxloom_core PUBLIC "${PROJECT_SOURCE_DIR}")
-target_include_directories(voxloom_core SYSTEM PRIVATE "${NRRDIO_INCLUDE_DIR}")
+target_include_directories(voxloom_core SYSTEM PRIVATE "${ITK_INCLUDE_DIR}")
 target_compile_definitions(voxloom_core PUBLIC VOXLOOM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(voxloom_core
   PUBLIC glm::glm-header-only Threads::Threads
-  PRIVATE Eigen3::Eigen TBB::tbb ZLIB::ZLIB libzip::zip nlohmann_json::nlohmann_json "${NRRDIO_LIBRARY}")
+  PRIVATE Eigen3::Eigen TBB::tbb ZLIB::ZLIB libzip::zip nlohmann_json::nlohmann_json
+          TIFF::TIFF EXPAT::EXPAT "${HDF5_LIBRARY}" ${itk_libraries})
 # The engines' inner loops are written for the vectoriser.
 set_source_files_properties(track/HostKernels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno")

@@ -17,7 +17,7 @@ target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_ui Qt6::
 add_dependencies(voxloom_tests voxloom)
 
 # A suite with a dash in its name needs a GPU.
-foreach(suite base formats samples fit tracking brain bundles commands window
+foreach(suite base formats samples volumes fit tracking brain bundles commands window
               fit-cuda tracking-cuda brain-cuda parity-cuda window-interop window-copies)
   add_test(NAME ${suite} COMMAND voxloom_tests ${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)

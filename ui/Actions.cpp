@@ -35,10 +35,13 @@ public:
     void addFileMenu() {
         QMenu& menu = *window_->menuBar()->addMenu("&File");
         bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this] {
-            const QString filters = "Scans, images and tractograms (*.nii *.nii.gz *.mif *.mif.gz *.mih *.nrrd *.nhdr "
-                                    "*.tck *.trk *.trx *.bval *.bvec *.b);;All files (*)";
+            const auto filters = imageFilter("Scans, images and tractograms", "*.tck *.trk *.trx *.bval *.bvec *.b");
             askForFiles(window_, "Open", filters, [this](const auto& files) { workspace().open(files); });
         }));
+        add(menu, "Open a folder of slices…", {}, always, [this] {
+            askForFolder(window_, "Open a folder of DICOM or TIFF slices",
+                         [this](const auto& folders) { workspace().open(folders); });
+        });
         add(menu, "Open the tracking demo", {}, always, [this] { workspace().open({track::phantomPath}); });
         menu.addSeparator();
         bar_->addAction(add(menu, "Save tracts…", QKeySequence::Save, hasLines, [this] {
@@ -77,7 +80,7 @@ public:
                     [this, shape](Scene& scene) { scene.addRegion(scene.currentLines()->id, shape, regionSize()); });
         }
         bar_->addAction(add(menu, "Add mask or atlas…", {}, hasLines, [this] {
-            askForFile(window_, "Filter by a mask or an atlas", imageFilter, [this](const Path& file) {
+            askForFile(window_, "Filter by a mask or an atlas", imageFilter(), [this](const Path& file) {
                 workspace().edit([&](Scene& scene) {
                     if (hasLines(scene)) {
                         scene.at(scene.addRegion(scene.currentLines()->id, "image", regionSize()))

@@ -1,5 +1,7 @@
 #include "ui/Dialogs.h"
 
+#include "core/io/VolumeFile.h"
+
 #include <QFileDialog>
 
 namespace voxloom::ui {
@@ -10,6 +12,7 @@ QFileDialog* makeDialog(QWidget* parent, const QString& title, const QString& fi
     auto* dialog = new QFileDialog(parent, title, {}, filters);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(mode);
+    dialog->setOption(QFileDialog::HideNameFilterDetails, mode != QFileDialog::AnyFile);
     QObject::connect(dialog, &QDialog::accepted, parent, [dialog, chosen] {
         std::vector<Path> files;
         for (const auto& file : dialog->selectedFiles()) {
@@ -21,6 +24,18 @@ QFileDialog* makeDialog(QWidget* parent, const QString& title, const QString& fi
 }
 
 } // namespace
+
+QString imageFilter(const QString& title, const QString& otherPatterns) {
+    QString patterns;
+    for (const auto& extension : io::volumeExtensions()) {
+        patterns += QString(" *%1 *%1.gz").arg(extension.c_str());
+    }
+    return title + " (" + (otherPatterns + patterns).trimmed() + ");;All files (*)";
+}
+
+void askForFolder(QWidget* parent, const QString& title, const std::function<void(const std::vector<Path>&)>& chosen) {
+    makeDialog(parent, title, {}, QFileDialog::Directory, chosen)->open();
+}
 
 void askForFiles(QWidget* parent, const QString& title, const QString& filters,
                  const std::function<void(const std::vector<Path>&)>& chosen) {

@@ -13,12 +13,14 @@ class QWidget;
 
 namespace voxloom::ui {
 
-inline constexpr const char* imageFilter = "Images (*.nii *.nii.gz *.mif *.mif.gz *.mih *.nrrd *.nhdr);;All files (*)";
+/// For the files that hold images, and any others whose patterns are given.
+[[nodiscard]] QString imageFilter(const QString& title = "Images", const QString& otherPatterns = "");
 
 void askForFiles(QWidget* parent, const QString& title, const QString& filters,
                  const std::function<void(const std::vector<Path>&)>& chosen);
 void askForFile(QWidget* parent, const QString& title, const QString& filters,
                 const std::function<void(const Path&)>& chosen);
+void askForFolder(QWidget* parent, const QString& title, const std::function<void(const std::vector<Path>&)>& chosen);
 /// A name with no extension gets that of the chosen filter.
 void askWhereToSave(QWidget* parent, const QString& title, const QString& name, const QString& filters,
                     const std::function<void(const Path&)>& chosen);

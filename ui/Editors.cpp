@@ -202,7 +202,7 @@ public:
             }
             menu_->setCurrentIndex(current_);
             askForFile(this, qt(parameter().label),
-                       parameter().type == ValueType::Image ? imageFilter : "All files (*)",
+                       parameter().type == ValueType::Image ? imageFilter() : "All files (*)",
                        [this](const Path& file) { sendValue(file.string()); });
         });
     }

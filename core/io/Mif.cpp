@@ -1,7 +1,7 @@
 // MRtrix's image format. Voxels come out along the axes of `dim` and `transform`, with `layout` undone.
 #include "core/base/Text.h"
 #include "core/io/MrtrixHeader.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/VolumeFormats.h"
 
 #include <utility>
 

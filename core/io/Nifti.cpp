@@ -3,7 +3,7 @@
 #include "core/base/Version.h"
 #include "core/io/InputFile.h"
 #include "core/io/OutputFile.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/VolumeFormats.h"
 
 #include <glm/gtc/quaternion.hpp>
 

@@ -1,7 +1,8 @@
 // NRRD through Teem's NrrdIO, which ITK ships, with the NA-MIC convention for diffusion scans.
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/OutputFile.h"
+#include "core/io/VolumeFormats.h"
 
 #include <NrrdIO.h>
 
@@ -133,7 +134,7 @@ VolumeFile readNrrd(const Path& path, const Progress& progress) {
         affine[3] = {vectorOf(*nrrd, nrrd->spaceOrigin), 1};
     }
     if (const std::string unit = nrrd->spaceUnits[0] != nullptr ? nrrd->spaceUnits[0] : ""; !unit.empty()) {
-        volume.grid.unit = unit == "um" || unit.starts_with("micro") ? "µm" : unit;
+        volume.grid.unit = lengthUnitNamed(unit).empty() ? unit : lengthUnitNamed(unit);
     }
     auto gradients = readGradients(*nrrd, path, volume.frames);
 
@@ -148,6 +149,29 @@ VolumeFile readNrrd(const Path& path, const Progress& progress) {
     const auto* data = static_cast<const std::byte*>(nrrd->data);
     volume.bytes.assign(data, data + nrrdElementNumber(nrrd.get()) * sizeOf(volume.type));
     return {std::move(volume), std::move(gradients)};
+}
+
+void writeNrrd(const Path& path, const Volume& volume) {
+    const Grid& grid = volume.grid;
+    const auto vector = [&](int column) {
+        const auto& values = grid.voxelToWorld[column];
+        return " (" + numbersText({values.x, values.y, values.z}) + ")";
+    };
+    const bool listed = volume.frames > 1;
+    const auto unit = " \"" + asciiUnit(grid.unit) + "\"";
+    const auto sizes =
+        join({std::to_string(grid.shape.x), std::to_string(grid.shape.y), std::to_string(grid.shape.z)}, " ");
+    OutputFile file(path);
+    file.write(join(
+        {"NRRD0004", std::string("type: ") + airEnumStr(nrrdType, typeCodes.at(static_cast<std::size_t>(volume.type))),
+         listed ? "dimension: 4" : "dimension: 3", "space: right-anterior-superior",
+         "sizes: " + sizes + (listed ? " " + std::to_string(volume.frames) : ""),
+         "space directions:" + vector(0) + vector(1) + vector(2) + (listed ? " none" : ""),
+         std::string("kinds: domain domain domain") + (listed ? " list" : ""), "space units:" + unit + unit + unit,
+         "space origin:" + vector(3), "endian: little", "encoding: gzip", "\n"},
+        "\n"));
+    file.writeCompressed({volume.bytes});
+    file.commit();
 }
 
 } // namespace voxloom::io

@@ -1,24 +1,157 @@
-#include "core/io/VolumeFile.h"
-
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
+#include "core/io/VolumeFormats.h"
+
+#include <cstring>
+#include <map>
 
 namespace voxloom::io {
+namespace {
+
+using Reader = VolumeFile (*)(const Path&, const Progress&);
+
+VolumeFile readDefaultDataset(const Path& path, const Progress& progress) {
+    return readHdf5(path, "", progress);
+}
+VolumeFile readOneDicom(const Path& path, const Progress& progress) {
+    return readDicom(path, {path}, progress);
+}
+
+const std::map<std::string, Reader>& readers() {
+    static const std::map<std::string, Reader> all{{".nii", readNifti},
+                                                   {".mif", readMif},
+                                                   {".mih", readMif},
+                                                   {".nrrd", readNrrd},
+                                                   {".nhdr", readNrrd},
+                                                   {".mrc", readMrc},
+                                                   {".map", readMrc},
+                                                   {".ccp4", readMrc},
+                                                   {".mrcs", readMrc},
+                                                   {".rec", readMrc},
+                                                   {".st", readMrc},
+                                                   {".tif", readTiff},
+                                                   {".tiff", readTiff},
+                                                   {".btf", readTiff},
+                                                   {".mha", readMetaImage},
+                                                   {".mhd", readMetaImage},
+                                                   {".h5", readDefaultDataset},
+                                                   {".hdf5", readDefaultDataset},
+                                                   {".hdf", readDefaultDataset},
+                                                   {".dcm", readOneDicom}};
+    return all;
+}
+
+/// Null for an extension that is not known.
+Reader readerOf(const Path& path) {
+    const auto found = readers().find(formatOf(path));
+    return found != readers().end() ? found->second : nullptr;
+}
+
+/// With each run of digits padded, so that slice 9 sorts before slice 10.
+std::string naturalKey(const Path& file) {
+    std::string key;
+    std::string digits;
+    for (const char letter : lowerCase(file.filename().string()) + '\n') {
+        if (letter >= '0' && letter <= '9') {
+            digits += letter;
+        } else {
+            key +=
+                std::string(digits.empty() ? 0 : 64 - std::min<std::size_t>(digits.size(), 64), '0') + digits + letter;
+            digits.clear();
+        }
+    }
+    return key;
+}
+
+VolumeFile stackSlices(const Path& folder, const std::vector<Path>& files, const Progress& progress) {
+    auto stack = readTiff(files.front(), ignoreProgress);
+    const Volume first = stack.volume;
+    if (first.grid.shape.z > 1) {
+        throw InputError(folder, "holds TIFF stacks, such as " + files.front().filename().string() +
+                                     ", and not single slices. Open one of them.");
+    }
+    stack.volume.bytes.resize(
+        checkedSize(folder, {static_cast<double>(first.bytes.size()), static_cast<double>(files.size())}));
+    stack.volume.grid.shape.z = static_cast<int>(files.size());
+    const auto planeBytes = first.bytes.size() / first.frames;
+    for (std::size_t number = 0; number < files.size(); ++number) {
+        progress("Reading " + folder.filename().string(),
+                 static_cast<double>(number) / static_cast<double>(files.size()));
+        const auto slice = readTiff(files[number], ignoreProgress).volume;
+        if (slice.grid.shape != first.grid.shape || slice.type != first.type || slice.frames != first.frames) {
+            throw InputError(files[number], "differs in size or type from " + files.front().filename().string() +
+                                                ", so the folder is not one stack.");
+        }
+        for (int frame = 0; frame < first.frames; ++frame) {
+            std::memcpy(&stack.volume.bytes[(frame * files.size() + number) * planeBytes],
+                        &slice.bytes[frame * planeBytes], planeBytes);
+        }
+    }
+    if (stack.notes.empty()) {
+        stack.notes.push_back({folder.string() + " has slices that do not say how far apart they are; " +
+                                   numberText(first.grid.spacing().z, 6) + " " + first.grid.unit + " is assumed.",
+                               true});
+    }
+    return stack;
+}
+
+VolumeFile readFolder(const Path& folder, const Progress& progress) {
+    std::vector<Path> slices;
+    std::vector<Path> series;
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+        // macOS leaves a hidden "._" file beside each one that it copies.
+        if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) {
+            if (readerOf(entry) == readTiff) {
+                slices.push_back(entry);
+            } else if (isDicom(entry)) {
+                series.push_back(entry);
+            }
+        }
+    }
+    if (slices.empty() && series.empty()) {
+        throw InputError(folder, error ? "cannot be read: " + error.message() + "."
+                                       : "is a folder with no TIFF or DICOM slices in it.");
+    }
+    std::ranges::sort(slices, {}, naturalKey);
+    std::ranges::sort(series, {}, naturalKey);
+    return series.size() > slices.size() ? readDicom(folder, series, progress) : stackSlices(folder, slices, progress);
+}
+
+VolumeFile readAny(const Path& path, const Progress& progress) {
+    std::error_code error;
+    if (std::filesystem::is_directory(path, error)) {
+        return readFolder(path, progress);
+    }
+    const auto text = path.string();
+    if (const auto colon = text.rfind(':'); colon != std::string::npos && !std::filesystem::exists(path, error) &&
+                                            readerOf(text.substr(0, colon)) == readDefaultDataset) {
+        requireFile(text.substr(0, colon));
+        return readHdf5(text.substr(0, colon), text.substr(colon + 1), progress);
+    }
+    requireFile(path);
+    if (const Reader read = readerOf(path)) {
+        return read(path, progress);
+    }
+    if (isDicom(path)) {
+        return readOneDicom(path, progress);
+    }
+    throw InputError(path,
+                     "is not an image that Voxloom reads: NIfTI, MIF, NRRD, MRC, TIFF, MetaImage, HDF5 or DICOM.");
+}
+
+} // namespace
+
+std::vector<std::string> volumeExtensions() {
+    std::vector<std::string> extensions;
+    for (const auto& [extension, reader] : readers()) {
+        extensions.push_back(extension);
+    }
+    return extensions;
+}
 
 VolumeFile readVolume(const Path& path, const Progress& progress) {
-    requireFile(path);
-    const auto format = formatOf(path);
-    VolumeFile file;
-    if (format == ".nii") {
-        file = readNifti(path, progress);
-    } else if (format == ".mif" || format == ".mih") {
-        file = readMif(path, progress);
-    } else if (format == ".nrrd" || format == ".nhdr") {
-        file = readNrrd(path, progress);
-    } else {
-        throw InputError(path, "is not an image that Voxloom reads: NIfTI (.nii, .nii.gz), MIF (.mif, .mif.gz, .mih) "
-                               "or NRRD (.nrrd, .nhdr).");
-    }
+    auto file = readAny(path, progress);
     if (!file.volume.grid.isValid()) {
         throw InputError(path, "has a damaged header: its voxel-to-world matrix is singular or not finite.");
     }
@@ -30,28 +163,33 @@ VolumeFile readVolume(const Path& path, const Progress& progress) {
 }
 
 void requireVolumeFormat(const Path& path) {
-    if (formatOf(path) != ".nii") {
-        throw InputError(path, "is not a name that Voxloom writes images to. End it in .nii or .nii.gz.");
+    const Reader kind = readerOf(path);
+    const bool zipped = lowerCase(path.extension().string()) == ".gz";
+    if (kind != readNifti && kind != readMrc && (zipped || (kind != readTiff && formatOf(path) != ".nrrd"))) {
+        throw InputError(path,
+                         "is not a name that Voxloom writes images to. End it in .nii, .nii.gz, .mrc, .tif or .nrrd.");
     }
 }
 
-void writeVolume(const Path& path, const Volume& volume) {
+std::string writeVolume(const Path& path, const Volume& volume, int channels) {
     requireVolumeFormat(path);
-    writeNifti(path, volume);
-}
-
-Volume describeVolume(const Path& path, std::vector<double> shape, DataType type) {
-    constexpr double longestAxis = 1 << 30;
-    shape.resize(std::max<std::size_t>(shape.size(), 3), 1);
-    double frames = 1;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        frames *= axis >= 3 ? shape[axis] : 1;
-        if (shape[axis] < 1 || shape[axis] > longestAxis || frames > longestAxis) {
-            throw InputError(path, "has a damaged header: it gives the shape " + numbersText(shape) + ".");
-        }
+    const Reader kind = readerOf(path);
+    if (kind == readNifti) {
+        writeNifti(path, volume);
+        const auto& unit = volume.grid.unit;
+        return unit == "m" || unit == "mm" || unit == "µm"
+                   ? ""
+                   : path.filename().string() + " cannot name the unit '" + unit + "', and will read as mm.";
     }
-    std::ignore = checkedSize(path, {shape[0], shape[1], shape[2], frames, static_cast<double>(sizeOf(type))});
-    return {.grid = {.shape = {shape[0], shape[1], shape[2]}}, .frames = static_cast<int>(frames), .type = type};
+    // The other formats have no slope and intercept.
+    if (volume.slope != 1 || volume.intercept != 0) {
+        return writeVolume(path, converted(volume, DataType::Float32), channels);
+    }
+    if (kind == readNrrd) {
+        writeNrrd(path, volume);
+        return "";
+    }
+    return kind == readMrc ? writeMrc(path, volume) : writeTiff(path, volume, channels);
 }
 
 } // namespace voxloom::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Note.h"
 #include "core/base/Progress.h"
 #include "core/base/Volume.h"
 #include "core/io/Gradients.h"
@@ -10,22 +11,19 @@ struct VolumeFile {
     Volume volume;
     /// Empty unless the header holds them.
     Gradients gradients;
+    /// Frames come in groups of this many channels, one group for each time point.
+    int channels = 1;
+    /// What had to be assumed.
+    std::vector<Note> notes;
 };
 
-/// Reads any format that Voxloom knows, by the file's extension.
+/// Reads any format that Voxloom knows, by the file's extension; or a folder of slices; or FILE.h5:/DATASET.
 [[nodiscard]] VolumeFile readVolume(const Path& path, const Progress& progress = ignoreProgress);
-/// Writes NIfTI, gzipped if the name ends in .gz.
-void writeVolume(const Path& path, const Volume& volume);
+/// Writes NIfTI, MRC, TIFF or NRRD, by the file's extension, and returns a sentence on what the format could not keep.
+std::string writeVolume(const Path& path, const Volume& volume, int channels = 1);
+/// Those that readVolume knows, such as ".nii".
+[[nodiscard]] std::vector<std::string> volumeExtensions();
 /// Throws InputError unless writeVolume knows the path's format.
 void requireVolumeFormat(const Path& path);
-
-[[nodiscard]] VolumeFile readNifti(const Path& path, const Progress& progress);
-[[nodiscard]] VolumeFile readMif(const Path& path, const Progress& progress);
-[[nodiscard]] VolumeFile readNrrd(const Path& path, const Progress& progress);
-void writeNifti(const Path& path, const Volume& volume);
-
-/// A volume of this shape (x, y, z, then any further axes, which become frames) with no bytes yet.
-/// Throws InputError for a shape that cannot be.
-[[nodiscard]] Volume describeVolume(const Path& path, std::vector<double> shape, DataType type);
 
 } // namespace voxloom::io

@@ -35,6 +35,11 @@ public:
         status.recipe = layer.recipe;
         status.ranges["frame"] = {0, scan->volume->frames - 1.0};
         if (layer.kind == LayerKind::Volume) {
+            status.notes = scan->notes;
+            // The workspace has raised the warnings already, when the file was opened.
+            for (auto& note : status.notes) {
+                note.isWarning = false;
+            }
             show(layer, scan->volume, false);
             return false;
         }

@@ -117,7 +117,13 @@ void Workspace::addImage(const Opening& opening, const track::Scan& scan) {
     } else if (std::ranges::any_of(scene_.layers, [](const Layer& other) { return other.kind <= LayerKind::Scan; })) {
         layer.look.set("opacity", 0.7);
     }
-    if (!isScan && scan.volume->frames > 6) {
+    for (const auto& note : scan.notes) {
+        if (note.isWarning) {
+            messages_.push_back({0, note});
+        }
+    }
+    const auto format = io::formatOf(opening.file);
+    if (!isScan && scan.volume->frames > 6 && (format == ".nii" || format == ".mif")) {
         messages_.push_back(
             {0,
              {opening.file.string() + " has no gradient table with weighted volumes, so it is shown as a plain 4D "

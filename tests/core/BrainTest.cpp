@@ -29,7 +29,7 @@ class BrainTest : public Suite {
     Q_OBJECT
 
 public:
-    BrainTest() { needsData = true; }
+    BrainTest() { dataFolder = "brain60"; }
 
 private:
     VolumePtr image(const std::string& name) { return engine().stages().volume(brain(name + ".nii.gz")); }

@@ -60,17 +60,60 @@ class FormatsTest : public Suite {
 
 private slots:
     void imagesSurviveWritingAndReading() {
-        for (unsigned seed = 0; seed < 20; ++seed) {
+        for (unsigned seed = 0; seed < 30; ++seed) {
             Random random(seed);
             auto volume =
                 Volume::zeros(randomGrid(random), static_cast<int>(1 + seed % 3), static_cast<DataType>(seed % 10));
             std::ranges::generate(volume.bytes, [&] { return static_cast<std::byte>(random()); });
-            const auto file = scratch(seed % 2 == 0 ? "image.nii" : "image.nii.gz");
+            const auto file = scratch(std::array{"image.nii", "image.nii.gz", "image.nrrd"}.at(seed / 10));
             io::writeVolume(file, volume);
             const auto read = io::readVolume(file).volume;
             QVERIFY(read.grid.matches(volume.grid));
             QVERIFY(read.type == volume.type && read.frames == volume.frames && read.bytes == volume.bytes);
         }
+    }
+
+    void mapsAndStacksKeepValuesAndSpacing() {
+        for (unsigned seed = 0; seed < 40; ++seed) {
+            Random random(seed);
+            const bool isMap = seed < 20;
+            const Grid oblique = randomGrid(random);
+            Grid grid = centredGrid(oblique.shape, oblique.spacing());
+            grid.unit = isMap ? "Å" : "µm";
+            grid.voxelToWorld[3] = isMap ? grid.voxelToWorld[3] : glm::dvec4(0, 0, 0, 1);
+            auto volume = Volume::zeros(grid, seed % 3 == 0 ? 6 : 1, static_cast<DataType>(seed % 10));
+            // Wide types get labels beyond 16 bits.
+            withType(volume.type, [&]<class T>(T) {
+                std::ranges::generate(volume.stored<T>(), [&] { return static_cast<T>(random() % 1000000); });
+            });
+            const auto file = scratch(isMap ? "map.mrc" : "stack.tif");
+            QCOMPARE(io::writeVolume(file, volume, volume.frames > 1 ? 2 : 1), "");
+            const auto read = io::readVolume(file).volume;
+            QVERIFY(read.grid.matches(grid) && read.grid.unit == grid.unit && read.frames == volume.frames);
+            for (int frame = 0; frame < volume.frames; ++frame) {
+                QCOMPARE(read.frame(frame), volume.frame(frame));
+            }
+            volume.grid = oblique;
+            VERIFY_MENTIONS(io::writeVolume(file, volume).c_str(), "orientation");
+        }
+        auto labels = Volume::zeros(centredGrid({1, 1, 1}, {1, 1, 1}), 1, DataType::UInt32);
+        labels.stored<std::uint32_t>()[0] = 16777217;
+        VERIFY_MENTIONS(refusalOf([&] { io::writeVolume(scratch("labels.mrc"), labels); }), "exactly");
+    }
+
+    void aFolderOfSlicesIsReadInNaturalOrder() {
+        const auto folder = scratch("slices");
+        std::filesystem::create_directory(folder);
+        for (int number = 0; number < 12; ++number) {
+            writeImage(folder / ("slice" + std::to_string(number) + ".TIF"), centredGrid({3, 2, 1}, {1, 1, 1}), 1,
+                       [&](glm::dvec3, int) { return number; });
+        }
+        io::writeText(folder / "._slice0.TIF", "not an image");
+        const auto volume = io::readVolume(folder).volume;
+        QCOMPARE(volume.grid.shape, glm::ivec3(3, 2, 12));
+        QVERIFY(std::ranges::is_sorted(volume.frame()));
+        writeImage(folder / "slice12.tif", centredGrid({2, 2, 1}, {1, 1, 1}), 1, [](glm::dvec3, int) { return 0; });
+        VERIFY_MENTIONS(refusalOf([&] { std::ignore = io::readVolume(folder); }), "slice12.tif differs");
     }
 
     void linesSurviveEveryFormatWithTheDataThatItHolds() {
@@ -91,16 +134,16 @@ private slots:
     }
 
     void aFileCutAnywhereIsRefusedByName() {
-        for (unsigned seed = 0; seed < 150; ++seed) {
+        for (unsigned seed = 0; seed < 210; ++seed) {
             Random random(seed);
-            const auto file =
-                scratch(std::string("cut") + std::array{".tck", ".trk", ".trx", ".nii", ".nii.gz"}.at(seed % 5));
+            const auto file = scratch(std::string("cut") +
+                                      std::array{".tck", ".trk", ".trx", ".nii", ".nii.gz", ".mrc"}.at(seed % 6));
             const bool isLines = io::isStreamlineFile(file);
             isLines ? io::writeStreamlines(file, randomLines(random))
-                    : io::writeVolume(file, Volume::zeros(randomGrid(random), 3));
+                    : (void)io::writeVolume(file, Volume::zeros(randomGrid(random), 3));
             // A TCK that lacks only its closing mark has lost nothing.
             std::filesystem::resize_file(file,
-                                         random() % (std::filesystem::file_size(file) - (seed % 5 == 0 ? 12 : 0)));
+                                         random() % (std::filesystem::file_size(file) - (seed % 6 == 0 ? 12 : 0)));
             VERIFY_MENTIONS(refusalOf([&] { isLines ? (void)io::readStreamlines(file) : (void)io::readVolume(file); }),
                             file.c_str());
         }
@@ -109,10 +152,11 @@ private slots:
     void damagedBytesNeverDoWorseThanARefusal() {
         for (unsigned seed = 0; seed < 600; ++seed) {
             Random random(seed);
-            const auto file = scratch(std::string("damaged") + std::array{".tck", ".trk", ".trx", ".nii"}.at(seed % 4));
+            const auto file = scratch(std::string("damaged") +
+                                      std::array{".tck", ".trk", ".trx", ".nii", ".mrc", ".tif"}.at(seed % 6));
             const bool isLines = io::isStreamlineFile(file);
             isLines ? io::writeStreamlines(file, randomLines(random))
-                    : io::writeVolume(file, Volume::zeros(randomGrid(random), 3));
+                    : (void)io::writeVolume(file, Volume::zeros(randomGrid(random), 3));
             auto bytes = contentsOf(file);
             for (int blow = 0; blow < 12; ++blow) {
                 bytes[random() % std::min<std::size_t>(bytes.size(), 1100)] = static_cast<char>(random());

@@ -28,7 +28,7 @@ class SamplesTest : public Suite {
     Q_OBJECT
 
 public:
-    SamplesTest() { needsData = true; }
+    SamplesTest() { dataFolder = "formats"; }
 
 private slots:
     void imagesGiveTheirListedValues() {

@@ -10,8 +10,9 @@ std::string Suite::obstacle() const {
     if (onGpu() && !cuda::status().usable()) {
         return "it needs an NVIDIA GPU, and " + cuda::status().obstacle;
     }
-    if (needsData && !std::filesystem::exists(dataFile("brain60"))) {
-        return "the test data is not at " + dataFile("").string() + "; set VOXLOOM_TEST_DATA";
+    if (!dataFolder.empty() && !std::filesystem::exists(dataFile(dataFolder))) {
+        return "the test data is not at " + dataFile(dataFolder).lexically_normal().string() +
+               "; set VOXLOOM_TEST_DATA";
     }
     return "";
 }

@@ -14,7 +14,8 @@ class Suite : public QObject {
 
 public:
     std::string variant;
-    bool needsData = false;
+    /// The folder of test data that it needs, if any, as dataFile takes it.
+    std::string dataFolder;
 
     /// Why it cannot run here, or nothing.
     [[nodiscard]] std::string obstacle() const;

@@ -48,10 +48,15 @@ Scan loadScan(const Path& path, const io::GradientFiles& gradientFiles, const Pr
     auto kind = ScanKind::Plain;
     if (std::ranges::any_of(file.gradients, &Gradient::isWeighted)) {
         kind = ScanKind::Diffusion;
-    } else if (file.gradients.empty() && holdsHarmonics(file.volume)) {
+    } else if (file.gradients.empty() && file.channels == 1 && holdsHarmonics(file.volume)) {
         kind = ScanKind::Fod;
     }
-    return {path, std::make_shared<const Volume>(std::move(file.volume)), std::move(file.gradients), kind};
+    return {path,
+            std::make_shared<const Volume>(std::move(file.volume)),
+            std::move(file.gradients),
+            kind,
+            file.channels,
+            std::move(file.notes)};
 }
 
 void requireDirections(const Scan& scan) {

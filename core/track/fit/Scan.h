@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Note.h"
 #include "core/base/Progress.h"
 #include "core/base/Volume.h"
 #include "core/io/Gradients.h"
@@ -14,6 +15,9 @@ struct Scan {
     VolumePtr volume;
     Gradients gradients;
     ScanKind kind = ScanKind::Plain;
+    /// As in VolumeFile.
+    int channels = 1;
+    std::vector<Note> notes;
 };
 
 /// Reads an image, or makes the phantom if the path is phantomPath. Gradients come from the files given, or else from

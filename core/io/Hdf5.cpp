@@ -1,0 +1,139 @@
+#include "core/base/Device.h"
+#include "core/base/Text.h"
+#include "core/io/VolumeFormats.h"
+
+#include <hdf5.h>
+
+#include <mutex>
+#include <utility>
+
+namespace voxloom::io {
+namespace {
+
+/// Owns any kind of HDF5 identifier, or the negative one of a failure.
+class Handle : public Pinned {
+public:
+    explicit Handle(hid_t identifier) : id(identifier) {}
+    ~Handle() override {
+        if (id >= 0) {
+            H5Idec_ref(id);
+        }
+    }
+    hid_t id;
+};
+
+/// Fastest first.
+std::vector<double> sizesOf(hid_t dataset) {
+    const Handle space(H5Dget_space(dataset));
+    std::vector<hsize_t> sizes(std::max(H5Sget_simple_extent_ndims(space.id), 0));
+    H5Sget_simple_extent_dims(space.id, sizes.data(), nullptr);
+    return {sizes.rbegin(), sizes.rend()};
+}
+
+/// In the order of DataType.
+std::array<hid_t, 10> nativeTypes() {
+    return {H5T_NATIVE_UINT8, H5T_NATIVE_INT8,   H5T_NATIVE_UINT16, H5T_NATIVE_INT16, H5T_NATIVE_UINT32,
+            H5T_NATIVE_INT32, H5T_NATIVE_UINT64, H5T_NATIVE_INT64,  H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+}
+
+/// Nothing unless the dataset is an image: numbers, in two to five dimensions.
+std::optional<DataType> imageTypeOf(hid_t dataset) {
+    const Handle stored(H5Dget_type(dataset));
+    // NumPy's booleans are an enumeration.
+    const Handle number(H5Tget_class(stored.id) == H5T_ENUM ? H5Tget_super(stored.id) : H5Tcopy(stored.id));
+    const auto dimensions = sizesOf(dataset).size();
+    if (dimensions < 2 || dimensions > 5) {
+        return std::nullopt;
+    }
+    if (H5Tget_class(number.id) == H5T_FLOAT) {
+        return H5Tget_size(number.id) > 4 ? DataType::Float64 : DataType::Float32;
+    }
+    const Handle native(H5Tget_native_type(number.id, H5T_DIR_ASCEND));
+    const auto types = nativeTypes();
+    const auto* found = std::ranges::find_if(types, [&](hid_t type) { return H5Tequal(type, native.id) > 0; });
+    return found != types.end() ? std::optional(static_cast<DataType>(found - types.begin())) : std::nullopt;
+}
+
+/// The largest first, and among equals the one that is not named as labels are.
+std::vector<std::string> imagesIn(hid_t file) {
+    std::vector<std::string> names;
+    const auto visit = [](hid_t /*root*/, const char* name, const H5O_info2_t* info, void* found) -> herr_t {
+        if (info->type == H5O_TYPE_DATASET) {
+            static_cast<std::vector<std::string>*>(found)->push_back(std::string("/") + name);
+        }
+        return 0;
+    };
+    H5Ovisit3(file, H5_INDEX_NAME, H5_ITER_INC, visit, &names, H5O_INFO_BASIC);
+    std::erase_if(names, [&](const std::string& name) {
+        return !imageTypeOf(Handle(H5Dopen2(file, name.c_str(), H5P_DEFAULT)).id);
+    });
+    std::ranges::stable_sort(names, {}, [&](const std::string& name) {
+        const Handle space(H5Dget_space(Handle(H5Dopen2(file, name.c_str(), H5P_DEFAULT)).id));
+        const auto derived = std::ranges::any_of(std::array{"label", "mask", "seg"}, [&](const char* word) {
+            return lowerCase(name).find(word) != std::string::npos;
+        });
+        return std::pair(-H5Sget_simple_extent_npoints(space.id), derived);
+    });
+    return names;
+}
+
+/// The attribute that ilastik and Fiji use, which lists z first; zero where it gives nothing.
+glm::dvec3 spacingOf(hid_t dataset) {
+    const Handle attribute(H5Aopen(dataset, "element_size_um", H5P_DEFAULT));
+    std::vector<double> sizes(
+        std::clamp<hssize_t>(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute.id)).id), 0, 6));
+    if (sizes.size() < 2 || sizes.size() > 3 || H5Aread(attribute.id, H5T_NATIVE_DOUBLE, sizes.data()) < 0) {
+        return glm::dvec3(0);
+    }
+    std::ranges::reverse(sizes);
+    return {sizes[0], sizes[1], sizes.size() > 2 ? sizes[2] : 0};
+}
+
+} // namespace
+
+VolumeFile readHdf5(const Path& path, const std::string& dataset, const Progress& progress) {
+    progress("Reading " + path.filename().string(), 0);
+    // The library is not built for several threads.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    H5Pset_file_locking(access.id, false, true);
+    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id));
+    if (file.id < 0) {
+        throw InputError(path, "is truncated, damaged or not an HDF5 file.");
+    }
+    const auto images = imagesIn(file.id);
+    const auto name = dataset.empty() && !images.empty() ? images.front() : dataset;
+    const Handle data(H5Dopen2(file.id, name.c_str(), H5P_DEFAULT));
+    const auto type = data.id >= 0 ? imageTypeOf(data.id) : std::nullopt;
+    if (!type) {
+        throw InputError(path, images.empty() ? "has no dataset of numbers with two to five dimensions."
+                                              : "has no image named " + name + ". It has: " + join(images, ", ") + ".");
+    }
+    auto sizes = sizesOf(data.id);
+    // Channels come before z, unless the last axis is too short to be x.
+    const bool channelsLast = sizes.size() > 3 && sizes.front() <= 4;
+    if (channelsLast) {
+        std::rotate(sizes.begin(), sizes.begin() + 1, sizes.begin() + 4);
+    }
+    VolumeFile result{.volume = describeVolume(path, sizes, *type),
+                      .channels = sizes.size() > 3 ? static_cast<int>(sizes[3]) : 1};
+    Volume& volume = result.volume;
+    volume.bytes.resize(volume.grid.voxelCount() * volume.frames * sizeOf(*type));
+    if (H5Dread(data.id, nativeTypes().at(static_cast<std::size_t>(*type)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                volume.bytes.data()) < 0) {
+        throw InputError(path, "is damaged, or its dataset " + name + " is compressed by a filter other than gzip.");
+    }
+    if (channelsLast) {
+        separateChannels(volume, result.channels);
+    }
+    if (dataset.empty() && images.size() > 1) {
+        result.notes.push_back({path.string() + " is read at " + name +
+                                ". Add a colon and a name to the path for another of: " + join(images, ", ") + "."});
+    }
+    setSpacing(result, path, spacingOf(data.id), "µm");
+    return result;
+}
+
+} // namespace voxloom::io
