@@ -42,6 +42,13 @@ VOXLOOM_HOST_DEVICE glm::vec3 threeUniforms(std::uint32_t first, std::uint32_t s
     return glm::vec3(glm::uvec3(first >> 11U, second >> 11U, (first & 0x7FFU) << 10U | (second & 0x3FFU))) * 0x1p-21F;
 }
 
+/// A uniform direction at right angles to an axis.
+VOXLOOM_HOST_DEVICE glm::vec3 directionAcross(glm::vec3 axis, float uniform) {
+    const Perpendiculars across = perpendicularsTo(axis);
+    const glm::vec2 turn = unitCircle((2 * uniform - 1) * pi);
+    return across.first * turn.x + across.second * turn.y;
+}
+
 /// A uniform direction within a cone, from two uniform numbers.
 VOXLOOM_HOST_DEVICE glm::vec3 directionInCone(glm::vec3 axis, const Perpendiculars& across, float cosHalfAngle,
                                               glm::vec2 uniform) {

@@ -64,6 +64,17 @@ private slots:
         }
     }
 
+    /// A hexagonal packing of 724 points has them 8.1 degrees apart.
+    void theHemisphereIsEven() {
+        const auto& sphere = hemisphere();
+        for (int axis = 0; axis < Hemisphere::size; ++axis) {
+            for (int rank = 0; rank < 5; ++rank) {
+                const double angle = angleBetween(sphere.axis(axis), sphere.axis(sphere.neighbour(axis, rank)));
+                QVERIFY(angle > 6.3 && angle < 11.8);
+            }
+        }
+    }
+
     void peaksObeyThresholdAndSeparation() {
         const auto peakCount = [&](float floor, PeakRule rule) {
             Harmonics sum{};
@@ -78,12 +89,7 @@ private slots:
         // Heights count from the minimum, so a pedestal changes nothing; but not from below zero.
         QCOMPARE(peakCount(3, {0.5F, 0.9F}), 1);
         QCOMPARE(peakCount(-0.3F, {0.3F, 0.9F}), 1);
-        // Where all is negative, the top alone is a peak.
-        const auto sunken = polynomialOf(lobeAlong({0, 0, 1}));
-        PeakSearch search{.fod = sunken};
-        search.fod.terms[Fod::constantTerm] -= 2;
-        QCOMPARE(findCoarsePeaks(SoloTeam{}, hemisphere(), {}, search), 1);
-        QCOMPARE_LT(angleBetween(search.peaks[0].direction, {0, 0, 1}), 6);
+        QCOMPARE(peakCount(-2, {}), 0);
         // The lobes are 110 degrees apart, and so 70 as axes.
         QCOMPARE(peakCount(0, {0.3F, std::cos(80 * pi / 180)}), 1);
     }

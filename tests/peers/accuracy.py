@@ -47,8 +47,8 @@ def main() -> int:
             ours = read_lines(bench.work / "ours.tck")
             maps = [density(lines, mask.shape, affine)[mask > 0] for lines in (first, ours, second)]
             _, with_ours, with_itself = np.corrcoef(maps)[0]
-            length = mean_length(ours) / mean_length(first)
-            distance = ks_2samp(turning_angles(ours), turning_angles(first), method="asymp").statistic
+            length = mean_length(ours) / mean_length(first + second)
+            distance = ks_2samp(turning_angles(ours), turning_angles(first + second), method="asymp").statistic
             passed = passed and with_ours >= 0.95 * with_itself and abs(length - 1) <= 0.1 and distance <= 0.1
             figures = (with_ours, with_itself, with_ours / with_itself, length, distance)
             print(

@@ -153,7 +153,7 @@ Response estimateResponse(const Backend& backend, const Model& model, const Prog
             const auto& [first, second, third] = shapes.peaks[item];
             const float dominance = first.amplitude > 0 ? 1 - second.amplitude / first.amplitude : 0;
             candidates[item].direction = first.direction;
-            candidates[item].score = std::sqrt(std::max(first.amplitude, 0.0F)) * dominance * dominance;
+            candidates[item].score = std::sqrt(first.amplitude) * dominance * dominance;
         }
         response = responseOf(model, bestOf(candidates, count));
     }

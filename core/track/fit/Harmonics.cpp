@@ -16,7 +16,7 @@ using Axes = std::array<glm::vec3, Hemisphere::size>;
 
 /// The sum of the pushes on an axis from those near it, as between soft balls a little too large to fit.
 glm::vec3 pushOn(glm::vec3 axis, const Axes& axes, std::span<const int> near) {
-    constexpr float diameter = 0.167F;
+    constexpr float diameter = 0.163F;
     glm::vec3 push(0);
     for (const int number : near) {
         const glm::vec3 away = axis - (glm::dot(axis, axes.at(number)) < 0 ? -axes.at(number) : axes.at(number));
@@ -54,8 +54,9 @@ Axes spreadAxes() {
                 near[number] = axesNear(number, before, 16);
             }
             const glm::vec3 axis = before.at(number);
+            // With more momentum than this, the packing melts.
             axes.at(number) =
-                glm::normalize(axis + 0.3F * pushOn(axis, before, near[number]) + 0.9F * velocities.at(number));
+                glm::normalize(axis + 0.3F * pushOn(axis, before, near[number]) + 0.8F * velocities.at(number));
             velocities.at(number) = axes.at(number) - axis;
         }
     }

@@ -12,16 +12,28 @@ struct BootstrapStepper : StatelessStepper {
     /// Scratch holds a PeakSearch, then the signal, its fit, and two features for each volume.
     VOXLOOM_HOST_DEVICE static int scratchFloats(const Job& job) { return searchFloats + 4 * job.field.stride; }
 
+    /// Each end has the axes turned its own way. With fixed ones, all lines of a bundle would lean towards the same
+    /// few.
+    TurnedHemisphere axes;
+
+    VOXLOOM_HOST_DEVICE void begin(const Job& job, Tip& tip) {
+        const glm::vec4 uniform = tip.rng.uniform(tip.draw++, 0);
+        const glm::vec3 up(0, 0, 1);
+        const glm::vec3 pole = directionInCone(up, perpendicularsTo(up), -1, uniform);
+        const glm::vec3 side = directionAcross(pole, uniform.z);
+        axes = {job.hemisphere, {side, glm::cross(pole, side), pole}};
+    }
+
     /// Fits the features, finds the peaks, and returns their number.
-    template <class Team>
-    VOXLOOM_HOST_DEVICE static int peaksOf(const Team& team, const Job& job, const float* features,
+    template <class Team, class Axes>
+    VOXLOOM_HOST_DEVICE static int peaksOf(const Team& team, const Job& job, const Axes& sphere, const float* features,
                                            PeakSearch& search) {
         const Bootstrap& bootstrap = job.bootstrap;
         multiply(team, bootstrap.toOdf, Fod::stride, bootstrap.model.featureCount(), features, search.fod.terms.data());
         if (team.rank() == 0) {
             search.fod.terms[Fod::constantTerm] += bootstrap.model.constant();
         }
-        return findCoarsePeaks(team, *job.hemisphere, job.peakRule, search);
+        return findCoarsePeaks(team, sphere, job.peakRule, search);
     }
 
     template <class Team>
@@ -36,11 +48,11 @@ struct BootstrapStepper : StatelessStepper {
         for (int volume = team.rank(); volume < model.volumes; volume += Team::size) {
             model.setFeatures(volume, signal[volume], signal[model.volumes], features);
         }
-        return peaksOf(team, job, features, search);
+        return peaksOf(team, job, *job.hemisphere, features, search);
     }
 
     template <class Team>
-    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const Job& job, Tip& tip) {
+    VOXLOOM_HOST_DEVICE Stop attempt(const Team& team, const Job& job, Tip& tip) const {
         const Qball& model = job.bootstrap.model;
         auto& search = *reinterpret_cast<PeakSearch*>(team.scratch);
         float* signal = team.scratch + searchFloats;
@@ -67,7 +79,7 @@ struct BootstrapStepper : StatelessStepper {
                               features);
         }
 
-        const int count = peaksOf(team, job, features, search);
+        const int count = peaksOf(team, job, axes, features, search);
         if (count == 0) {
             return ++tip.trial < mostTrials ? Stop::Pending : Stop::WeakSignal;
         }

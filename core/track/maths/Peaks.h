@@ -2,6 +2,8 @@
 
 #include "core/track/maths/Fod.h"
 
+#include <glm/mat3x3.hpp>
+
 namespace voxloom::track {
 
 /// Evenly spread axes, each with its nearest neighbours.
@@ -16,6 +18,18 @@ struct Hemisphere {
     std::array<std::array<std::uint16_t, size>, mostNeighbours> neighbours;
 
     [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec3 axis(int number) const { return {x[number], y[number], z[number]}; }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE int neighbour(int number, int rank) const { return neighbours[rank][number]; }
+};
+
+/// A hemisphere's axes after a rotation.
+struct TurnedHemisphere {
+    const Hemisphere* plain = nullptr;
+    glm::mat3 rotation{1};
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec3 axis(int number) const { return rotation * plain->axis(number); }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE int neighbour(int number, int rank) const {
+        return plain->neighbour(number, rank);
+    }
 };
 
 struct Peak {
@@ -88,41 +102,38 @@ VOXLOOM_HOST_DEVICE Summit climbToPeak(const Fod& fod, glm::vec3 direction) {
 }
 
 /// Gives the axes that are local maxima above the threshold their height as candidates, and the others zero.
-template <class Team>
-VOXLOOM_HOST_DEVICE void markMaxima(const Team& team, const Hemisphere& sphere, float relativeThreshold,
-                                    PeakSearch& search) {
+template <class Team, class Axes>
+VOXLOOM_HOST_DEVICE void markMaxima(const Team& team, const Axes& sphere, float relativeThreshold, PeakSearch& search) {
     team.sync();
     const Fod fod = search.fod;
     for (int axis = team.rank(); axis < Hemisphere::size; axis += Team::size) {
         search.amplitudes[axis] = fod.amplitude(sphere.axis(axis));
     }
-    float high = -1e30F;
+    float high = 0;
     float low = 1e30F;
     for (int axis = team.rank(); axis < Hemisphere::size; axis += Team::size) {
         high = glm::max(high, search.amplitudes[axis]);
         low = glm::min(low, search.amplitudes[axis]);
     }
     high = team.max(high);
-    low = -team.max(-low);
-    // An OPDT is negative everywhere where diffusion is fast. As in DIPY, its top is then its one peak.
-    const float floor = glm::max(low, 0.0F);
-    const float threshold = glm::min(floor + relativeThreshold * (high - floor), high);
+    low = glm::max(-team.max(-low), 0.0F);
+    const float threshold = low + relativeThreshold * (high - low);
     // Ripples of rounding on a constant function are no peaks.
-    const bool flat = high - low <= 1e-4F * std::abs(high);
+    const bool flat = high - low <= 1e-4F * high;
     team.sync();
     for (int axis = team.rank(); axis < Hemisphere::size; axis += Team::size) {
         const float amplitude = search.amplitudes[axis];
         bool isMaximum = !flat && amplitude >= threshold;
         for (int neighbour = 0; isMaximum && neighbour < Hemisphere::mostNeighbours; ++neighbour) {
-            isMaximum = amplitude >= search.amplitudes[sphere.neighbours[neighbour][axis]];
+            isMaximum = amplitude >= search.amplitudes[sphere.neighbour(axis, neighbour)];
         }
-        search.candidates[axis] = isMaximum ? amplitude - low : 0;
+        search.candidates[axis] = isMaximum ? amplitude : 0;
     }
 }
 
 /// Fills search.peaks, largest first, with axes of the hemisphere, and returns their number.
-template <class Team>
-VOXLOOM_HOST_DEVICE int findCoarsePeaks(const Team& team, const Hemisphere& sphere, const PeakRule& rule,
+template <class Team, class Axes>
+VOXLOOM_HOST_DEVICE int findCoarsePeaks(const Team& team, const Axes& sphere, const PeakRule& rule,
                                         PeakSearch& search) {
     markMaxima(team, sphere, rule.relativeThreshold, search);
     int count = 0;
@@ -147,7 +158,7 @@ VOXLOOM_HOST_DEVICE int findCoarsePeaks(const Team& team, const Hemisphere& sphe
         }
         if (team.rank() == lane) {
             search.candidates[bestAxis] = 0;
-            search.peaks[count] = {direction, search.amplitudes[bestAxis]};
+            search.peaks[count] = {direction, top};
         }
         count += apart ? 1 : 0;
         team.sync();

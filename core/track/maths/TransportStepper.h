@@ -42,9 +42,7 @@ struct TransportStepper : FodStepper {
     int substep = 0;
 
     VOXLOOM_HOST_DEVICE void begin(const Job& /*job*/, Tip& tip) {
-        const Perpendiculars across = perpendicularsTo(tip.heading);
-        const glm::vec2 turn = unitCircle((2 * tip.rng.uniform(tip.draw++, 0).x - 1) * pi);
-        normal = across.first * turn.x + across.second * turn.y;
+        normal = directionAcross(tip.heading, tip.rng.uniform(tip.draw++, 0).x);
         substep = 0;
     }
 
