@@ -2,6 +2,9 @@
 
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
+#include "core/io/PointList.h"
+
+#include <limits>
 
 namespace voxloom::io {
 namespace {
@@ -30,11 +33,20 @@ std::vector<std::string> cellsOf(std::string line) {
     return split(line, ",; \t");
 }
 
-} // namespace
+struct Row {
+    int lineNumber = 0;
+    std::vector<std::string> cells;
+};
 
-NumberTable readNumberTable(const Path& path) {
+struct TextTable {
+    /// The last line above the numbers, in lower case.
+    std::vector<std::string> titles;
+    std::vector<Row> rows;
+};
+
+TextTable readTextTable(const Path& path) {
     InputFile file(path);
-    NumberTable table;
+    TextTable table;
     int lineNumber = 0;
     while (const auto text = file.readLine()) {
         if (text->find('\0') != std::string::npos) {
@@ -43,29 +55,79 @@ NumberTable readNumberTable(const Path& path) {
         lineNumber += text->empty() ? 1 : 0;
         for (const auto& line : split(*text, "\r")) {
             ++lineNumber;
-            const auto cells = cellsOf(line);
-            if (cells.empty() || (table.empty() && !parseNumber(cells.front()))) {
-                continue;
-            }
-            auto& row = table.emplace_back();
-            for (const auto& cell : cells) {
-                const auto value = parseNumber(cell);
-                if (!value) {
-                    file.fail("has '" + cell.substr(0, 40) + "' on line " + std::to_string(lineNumber) +
-                              ", where a number should be.");
-                }
-                row.push_back(*value);
-            }
-            if (row.size() != table.front().size()) {
-                file.fail("has " + std::to_string(row.size()) + " values on line " + std::to_string(lineNumber) +
-                          ", but " + std::to_string(table.front().size()) + " on the lines before.");
+            auto cells = cellsOf(line);
+            // A first row with one bad cell must be refused, and not passed over as a title.
+            const auto numbers =
+                std::ranges::count_if(cells, [](const std::string& cell) { return parseNumber(cell).has_value(); });
+            if (!cells.empty() && table.rows.empty() && !parseNumber(cells.front()) &&
+                2 * numbers <= std::ssize(cells) && numbers < 3) {
+                table.titles = cellsOf(lowerCase(line));
+            } else if (!cells.empty()) {
+                table.rows.push_back({lineNumber, std::move(cells)});
             }
         }
     }
-    if (table.empty()) {
+    if (table.rows.empty()) {
         file.fail("holds no rows of numbers.");
     }
+    for (const auto& [number, cells] : table.rows) {
+        if (const auto expected = table.rows.front().cells.size(); cells.size() != expected) {
+            file.fail("has " + std::to_string(cells.size()) + " values on line " + std::to_string(number) + ", but " +
+                      std::to_string(expected) + " on the lines before.");
+        }
+    }
     return table;
+}
+
+double numberIn(const Row& row, std::size_t column, const Path& path) {
+    if (const auto value = parseNumber(row.cells.at(column))) {
+        return *value;
+    }
+    throw InputError(path, "has '" + row.cells[column].substr(0, 40) + "' on line " + std::to_string(row.lineNumber) +
+                               ", where a number should be.");
+}
+
+} // namespace
+
+NumberTable readNumberTable(const Path& path) {
+    NumberTable table;
+    for (const auto& row : readTextTable(path).rows) {
+        auto& numbers = table.emplace_back();
+        for (std::size_t column = 0; column < row.cells.size(); ++column) {
+            numbers.push_back(numberIn(row, column, path));
+        }
+    }
+    return table;
+}
+
+std::vector<glm::dvec3> readPointList(const Path& path) {
+    const auto table = readTextTable(path);
+    const auto& titles = table.titles;
+    const auto& rows = table.rows;
+    const auto width = rows.front().cells.size();
+    std::array<std::size_t, 3> columns{0, 1, 2};
+    const std::array<std::string, 3> names{"x", "y", "z"};
+    if (titles.size() <= width &&
+        std::ranges::all_of(names, [&](const std::string& name) { return std::ranges::count(titles, name) == 1; })) {
+        // Data frames are saved with a first column of row numbers, which has no title.
+        const auto untitled = width - titles.size() == 1 ? 1 : 0;
+        std::ranges::transform(names, columns.begin(), [&](const std::string& name) {
+            return std::ranges::find(titles, name) - titles.begin() + untitled;
+        });
+    }
+    std::vector<glm::dvec3> points;
+    for (const auto& row : rows) {
+        glm::dvec3 point(std::numeric_limits<double>::quiet_NaN());
+        if (width >= 3) {
+            point = {numberIn(row, columns[0], path), numberIn(row, columns[1], path), numberIn(row, columns[2], path)};
+        }
+        if (!std::isfinite(point.x + point.y + point.z)) {
+            throw InputError(path, "needs x, y and z in every row, but line " + std::to_string(row.lineNumber) +
+                                       " lacks them.");
+        }
+        points.push_back(point);
+    }
+    return points;
 }
 
 NumberTable transposed(const NumberTable& table) {

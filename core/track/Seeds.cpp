@@ -1,6 +1,6 @@
 #include "core/track/Seeds.h"
 
-#include "core/io/NumberTable.h"
+#include "core/io/PointList.h"
 
 namespace voxloom::track {
 namespace {
@@ -94,12 +94,8 @@ Seeds Seeds::onInterface(Device& device, const Volume& tissues, const Path& name
 
 Seeds Seeds::atPoints(Device& device, const Path& file) {
     std::vector<SeedCell> cells;
-    for (const auto& row : io::readNumberTable(file)) {
-        if (row.size() < 3 || !std::isfinite(row[0] + row[1] + row[2])) {
-            throw InputError(file, "needs x, y and z in every row, but row " + std::to_string(cells.size() + 1) +
-                                       " lacks them.");
-        }
-        cells.push_back({{row[0], row[1], row[2]}});
+    for (const auto point : io::readPointList(file)) {
+        cells.push_back({point});
     }
     return {device, cells, glm::dmat4(1), true};
 }

@@ -1,4 +1,5 @@
 #include "core/base/Text.h"
+#include "core/io/PointList.h"
 #include "core/io/StreamlineFile.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
@@ -175,6 +176,19 @@ private slots:
         io::openStreamlineWriter(file, {})->append({});
         QCOMPARE(contentsOf(file), "old");
         QCOMPARE(std::distance(std::filesystem::directory_iterator(file.parent_path()), {}), 1);
+    }
+
+    void pointListsGoByTheirTitlesAndLoseNoRow() {
+        const auto read = [&](const std::string& text) {
+            io::writeText(scratch("points.csv"), text);
+            return io::readPointList(scratch("points.csv"));
+        };
+        for (const auto* text :
+             {"1.5 2 3\n4 5 6", "Z;Y;X\n3;2;1,5\n6;5;4", "name,x,y,z,state\nleft,1.5,2,3,done\nright,4,5,6,done",
+              ",x,y,z\n0,1.5,2,3\n1,4,5,6"}) {
+            QVERIFY2(read(text) == (std::vector<glm::dvec3>{{1.5, 2, 3}, {4, 5, 6}}), text);
+        }
+        VERIFY_MENTIONS(refusalOf([&] { read("x,y,z\nn/a,2,3\n4,5,6"); }), "'n/a' on line 2");
     }
 
     void gradientTablesReadTheSameHoweverTheyWereSaved() {

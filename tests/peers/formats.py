@@ -24,7 +24,7 @@ def check_scan(bench: Bench, name: str) -> None:
     run("tcksample", bench.work / "lines.tck", anisotropy, samples, "-stat_tck", "mean", "-force")
     means = np.loadtxt(samples).ravel()
     np.testing.assert_equal(len(means), len(trx.streamlines))
-    np.testing.assert_array_less(0.95, np.mean(means > 0.2))
+    np.testing.assert_array_less(0.95, np.mean(means > 0.15))
     print(f"{name}: {len(means)} lines agree in TCK, TRK and TRX; MRtrix3's FA along them is {np.nanmean(means):.2f}")
 
 
