@@ -10,7 +10,6 @@
 #include <vtkRenderer.h>
 #include <vtkScalarBarActor.h>
 #include <vtkTextActor.h>
-#include <vtkUnsignedCharArray.h>
 
 #include <deque>
 
@@ -153,12 +152,18 @@ Screenshot Studio::screenshot() {
     parts_->workspace.settle();
     draw(Detail::Full);
     const glm::ivec2 size = parts_->cameras.size();
-    const vtkNew<vtkUnsignedCharArray> bottomUp;
-    parts_->window->GetPixelData(0, 0, size.x - 1, size.y - 1, 1, bottomUp, 0);
+    const GlTexture texture(GL_RGBA8, {size, 0});
+    const GlFramebuffer framebuffer({&texture}, nullptr);
+    copyTo(framebuffer.name());
+    std::vector<std::array<std::uint8_t, 4>> bottomUp(static_cast<std::size_t>(size.x) * size.y);
+    glGetTextureImage(texture.name(), 0, GL_RGBA, GL_UNSIGNED_BYTE, static_cast<GLsizei>(4 * bottomUp.size()),
+                      bottomUp.data());
+    checkGl("reading the picture");
     Screenshot result{.size = size};
-    const auto rowBytes = vtkIdType{3} * size.x;
     for (int row = size.y - 1; row >= 0; --row) {
-        std::copy_n(bottomUp->GetPointer(row * rowBytes), rowBytes, std::back_inserter(result.pixels));
+        for (const auto& pixel : std::span(bottomUp).subspan(static_cast<std::size_t>(row) * size.x, size.x)) {
+            result.pixels.insert(result.pixels.end(), pixel.begin(), pixel.begin() + 3);
+        }
     }
     return result;
 }

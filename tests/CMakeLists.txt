@@ -18,7 +18,7 @@ add_dependencies(voxloom_tests voxloom)
 
 # A suite with a dash in its name needs a GPU.
 foreach(suite base formats samples volumes fit tracking brain bundles commands window
-              fit-cuda tracking-cuda brain-cuda parity-cuda window-interop window-copies)
+              fit-cuda tracking-cuda brain-cuda parity-cuda commands-cuda window-interop window-copies)
   add_test(NAME ${suite} COMMAND voxloom_tests ${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

@@ -91,8 +91,7 @@ public:
         : Row(row, std::move(send), parent), box_(addControl<QLineEdit>(width)), unit_(new QLabel(this)) {
         unit_->setObjectName("unit");
         grid().addWidget(unit_, 0, 1);
-        box_->setPlaceholderText(row.type == ValueType::Sphere ? "click in a slice"
-                                                               : (width == wideControl ? qt(row.automatic) : "none"));
+        box_->setPlaceholderText(row.type == ValueType::Sphere ? "click in a slice" : qt(row.automatic));
         connect(box_, &QLineEdit::editingFinished, this, [this] {
             if (box_->isModified()) {
                 box_->setModified(false);

@@ -21,10 +21,12 @@ def check_scan(bench: Bench, name: str) -> None:
     stem = bench.data / "diffusion" / name
     run("dwi2tensor", scan, tensors, "-fslgrad", f"{stem}.bvec", f"{stem}.bval", "-force")
     run("tensor2metric", tensors, "-fa", anisotropy, "-force")
-    run("tcksample", bench.work / "lines.tck", anisotropy, samples, "-stat_tck", "mean", "-force")
+    # It is not a number where there is no signal.
+    run("mrcalc", anisotropy, "-finite", anisotropy, 0, "-if", bench.work / "finite.mif", "-force")
+    run("tcksample", bench.work / "lines.tck", bench.work / "finite.mif", samples, "-stat_tck", "mean", "-force")
     means = np.loadtxt(samples).ravel()
     np.testing.assert_equal(len(means), len(trx.streamlines))
-    np.testing.assert_array_less(0.95, np.mean(means > 0.15))
+    np.testing.assert_array_less(0.95, np.mean(means > 0.2))
     print(f"{name}: {len(means)} lines agree in TCK, TRK and TRX; MRtrix3's FA along them is {np.nanmean(means):.2f}")
 
 
