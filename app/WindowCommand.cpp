@@ -36,6 +36,8 @@ public:
             drawOffScreen(best, files);
         } else if (hasDisplay()) {
             ui::runWindow(best, files);
+        } else if (!files_.empty() && !std::filesystem::exists(files_.front())) {
+            throw InputError(files_.front(), "is neither a file nor one of the commands in voxloom --help.");
         } else {
             throw InputError(
                 "There is no display for the window. Use --screenshot, or one of the commands in voxloom --help.");

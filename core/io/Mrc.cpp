@@ -175,14 +175,7 @@ std::string writeMrc(const Path& path, const Volume& volume) {
         glm::acos(glm::dvec3(glm::dot(axes[1], axes[2]), glm::dot(axes[0], axes[2]), glm::dot(axes[0], axes[1]))));
     // A cell of zero stands for an unknown size.
     const auto header = headerOf(volume, metresIn(volume.grid.unit).value_or(0) / 1e-10, angles);
-    OutputFile file(path);
-    if (lowerCase(path.extension().string()) == ".gz") {
-        file.writeCompressed({header, volume.bytes});
-    } else {
-        file.write(header);
-        file.write(volume.bytes);
-    }
-    file.commit();
+    writeHeaderAndVoxels(path, header, volume);
     const auto turn = axes * glm::inverse(cellAxes(angles));
     return turn[0][0] + turn[1][1] + turn[2][2] > 3 - 1e-8
                ? ""

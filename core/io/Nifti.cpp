@@ -171,14 +171,7 @@ void writeNifti(const Path& path, const Volume& volume) {
     const bool small =
         std::max({shape.x, shape.y, shape.z, volume.frames}) <= std::numeric_limits<Version1::Size>::max();
     const auto header = small ? headerOf<Version1>(volume) : headerOf<Version2>(volume);
-    OutputFile file(path);
-    if (lowerCase(path.extension().string()) == ".gz") {
-        file.writeCompressed({header, volume.bytes});
-    } else {
-        file.write(header);
-        file.write(volume.bytes);
-    }
-    file.commit();
+    writeHeaderAndVoxels(path, header, volume);
 }
 
 } // namespace voxloom::io

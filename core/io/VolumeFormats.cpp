@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
+#include "core/io/OutputFile.h"
 
 #include <limits>
 #include <utility>
@@ -26,6 +27,17 @@ constexpr std::array<Unit, 6> units{
      {"Å", 1e-10, "a angstrom angstroms \\u00c5 Å"}}};
 
 } // namespace
+
+void writeHeaderAndVoxels(const Path& path, std::span<const std::byte> header, const Volume& volume) {
+    OutputFile file(path);
+    if (lowerCase(path.extension().string()) == ".gz") {
+        file.writeCompressed({header, volume.bytes});
+    } else {
+        file.write(header);
+        file.write(volume.bytes);
+    }
+    file.commit();
+}
 
 Volume describeVolume(const Path& path, std::vector<double> shape, DataType type) {
     constexpr double longestAxis = 1 << 30;

@@ -24,6 +24,9 @@ void writeNrrd(const Path& path, const Volume& volume);
 [[nodiscard]] std::string writeMrc(const Path& path, const Volume& volume);
 [[nodiscard]] std::string writeTiff(const Path& path, const Volume& volume, int channels);
 
+/// Gzipped if the name ends in .gz.
+void writeHeaderAndVoxels(const Path& path, std::span<const std::byte> header, const Volume& volume);
+
 /// A volume of this shape (x, y, z, then any further axes, which become frames) with no bytes yet.
 /// Throws InputError for a shape that cannot be.
 [[nodiscard]] Volume describeVolume(const Path& path, std::vector<double> shape, DataType type);

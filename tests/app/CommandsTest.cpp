@@ -107,6 +107,7 @@ private slots:
             {{"track", scan_, "-o", file("no/folder.tck")}, "no folder"},
             {{"track", scan_}, "--output"},
             {{"info", scratch("short.bval")}, "short.bval is not an image"},
+            {{"trakc"}, "trakc is neither a file nor one of the commands"},
             {{scan_}, "no display"}};
         for (const auto& [arguments, cause] : cases) {
             const auto run = runVoxloom(arguments);
