@@ -72,7 +72,7 @@ protected:
     }
 
 private:
-    /// A map that is late or faulty costs the lines only their colour.
+    /// A faulty map costs the lines only their colour.
     bool chooseMap(const Layer& layer, const Context& context) {
         const auto source = context.sourceOf(layer);
         const auto& layers = context.scene.layers;
@@ -93,8 +93,6 @@ private:
                 drawing_.map = std::move(map);
             }
             return true;
-        } catch (const NotReady&) {
-            return drawing_.map != nullptr;
         } catch (const InputError& error) {
             status.notes.push_back({error.what(), true});
             return false;
@@ -173,7 +171,10 @@ public:
     [[nodiscard]] Streamlines lines() const override {
         Streamlines all{.reference = status.grid};
         store().download(all);
-        return status.lines == all.count() ? all : all.subset(store().selectedLines());
+        if (status.lines == all.count()) {
+            return all;
+        }
+        return all.subset(store().selectedLines());
     }
 
 private:
