@@ -13,6 +13,7 @@ dependencies:
   - libtiff=4.7.2
   - hdf5=1.14.6
   - expat=2.8.5
+  - gemmi=0.7.5
   - cmake=4.4.4
   - ninja=1.13.2
   - ccache=4.14

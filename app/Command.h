@@ -31,6 +31,7 @@ public:
 [[nodiscard]] std::unique_ptr<Command> fitCommand();
 [[nodiscard]] std::unique_ptr<Command> trackCommand();
 [[nodiscard]] std::unique_ptr<Command> dissectCommand();
+[[nodiscard]] std::unique_ptr<Command> segmentCommand();
 [[nodiscard]] std::unique_ptr<Command> infoCommand();
 [[nodiscard]] std::unique_ptr<Command> convertCommand();
 [[nodiscard]] std::unique_ptr<Command> doctorCommand();

@@ -17,6 +17,7 @@ std::string placeholderOf(ValueType type) {
     case ValueType::Number: return "NUMBER";
     case ValueType::File:
     case ValueType::Image: return "FILE";
+    case ValueType::Level: return "LEVEL";
     case ValueType::List: return "A,B,...";
     case ValueType::Sphere: return "X,Y,Z,R";
     default: return "NAME";
@@ -88,8 +89,8 @@ void requireWritable(const Path& file, bool force) {
 }
 
 int runCommandLine(std::span<char*> arguments) {
-    const std::array commands{windowCommand(), trackCommand(),   fitCommand(),   dissectCommand(),
-                              infoCommand(),   convertCommand(), doctorCommand()};
+    const std::array commands{windowCommand(),  trackCommand(), fitCommand(),     dissectCommand(),
+                              segmentCommand(), infoCommand(),  convertCommand(), doctorCommand()};
     CLI::App parser(commands.front()->summary, "voxloom");
     parser.set_version_flag("--version", version);
     parser.require_subcommand(0, 1);

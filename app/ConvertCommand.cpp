@@ -17,6 +17,7 @@ public:
                    {"--template",
                     "The image that a TRK or TRX file is to name as its grid. Default: the first input's.", &template_},
                    {"--force", "Overwrite files that exist.", &force_}};
+        parameters = {&reading_};
     }
 
     void run() override {
@@ -34,7 +35,7 @@ private:
             throw InputError("Only tractograms can be joined. Give one image at a time.");
         }
         io::requireVolumeFormat(output_);
-        const auto scan = track::loadScan(inputs_.front(), {}, ignoreProgress);
+        const auto scan = track::loadScan(inputs_.front(), reading_);
         if (!scan.gradients.empty()) {
             const auto stem = (Path(output_).parent_path() / io::stemOf(output_)).string();
             // From scan.nii.gz to scan.nii, the tables that are there already are the right ones.
@@ -90,6 +91,7 @@ private:
     std::vector<std::string> inputs_;
     std::string output_;
     std::string template_;
+    Parameters reading_{fileParameters()};
     bool force_ = false;
 };
 

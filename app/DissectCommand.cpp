@@ -48,7 +48,7 @@ private:
             maps.push_back({taken ? file : io::stemOf(file), stages.image(file, nullptr)});
         }
         const auto all = stages.tractogram(input_, filter_.text("group"));
-        const Grid grid = !template_.empty() ? stages.volume(template_)->grid
+        const Grid grid = !template_.empty() ? stages.images().volume(template_)->grid
                                              : (maps.empty() ? all->grid() : maps.front().volume->grid);
         auto lines = all->subset(select(stages, *all));
         lines.reference = lines.reference.value_or(grid);

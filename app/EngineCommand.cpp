@@ -86,7 +86,7 @@ void EngineCommand::progress(std::string_view stage, double fraction) {
 void EngineCommand::timed(const std::string& stage, const std::function<void()>& work) {
     const Stopwatch stopwatch;
     work();
-    seconds_[stage] += stopwatch.seconds();
+    addSeconds(stage, stopwatch.seconds());
 }
 
 io::Provenance EngineCommand::provenance() const {

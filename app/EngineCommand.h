@@ -31,6 +31,7 @@ protected:
     void progress(std::string_view stage, double fraction);
     /// Runs `work`, and counts its time under a stage of the report.
     void timed(const std::string& stage, const std::function<void()>& work);
+    void addSeconds(const std::string& stage, double seconds) { seconds_[stage] += seconds; }
     /// The version and every parameter's value.
     [[nodiscard]] io::Provenance provenance() const;
     /// With the option that would put each warning right.

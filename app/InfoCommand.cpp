@@ -24,13 +24,13 @@ void describeGrid(const Grid& grid, Json& facts) {
     }
 }
 
-Json describeImage(const Path& file) {
+Json describeImage(const Path& file, const Parameters& reading) {
     track::Scan scan;
     try {
-        scan = track::loadScan(file, {}, ignoreProgress);
+        scan = track::loadScan(file, reading);
     } catch (const InputError& error) {
         // A fault in the gradient table is no reason to withhold what the image is.
-        scan.volume = std::make_shared<const Volume>(io::readVolume(file).volume);
+        scan.volume = std::make_shared<const Volume>(readImage(file, reading).volume);
         say(std::string("Warning: ") + error.what());
     }
     const Volume& volume = *scan.volume;
@@ -83,10 +83,11 @@ public:
     InfoCommand() : Command("info", "Describe an image or a tractogram.") {
         options = {{"FILE", "The file to describe.", &file_, true},
                    {"--json", "Print JSON, with a scan's gradients in world axes.", &json_}};
+        parameters = {&reading_};
     }
 
     void run() override {
-        auto facts = io::isStreamlineFile(file_) ? describeLines(file_) : describeImage(file_);
+        auto facts = io::isStreamlineFile(file_) ? describeLines(file_) : describeImage(file_, reading_);
         const auto text = [](const Json& value, int indent) {
             return value.dump(indent, ' ', false, Json::error_handler_t::replace);
         };
@@ -103,6 +104,7 @@ public:
 
 private:
     std::string file_;
+    Parameters reading_{fileParameters()};
     bool json_ = false;
 };
 

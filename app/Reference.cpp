@@ -45,14 +45,19 @@ std::string referencePage(std::span<const std::unique_ptr<Command>> commands) {
         }
         page += rows.empty() ? "" : "\n" + (optionsHead + rows);
     }
-    page += "\n## Settings of the window alone\n";
-    for (const auto& [title, table] : {std::pair{"Scans and images", scanLook()},
+    page += "\n## Settings of the window alone\n\nA setting that several kinds of layer have stands under the first.\n";
+    for (const auto& [title, table] : {std::pair{"Scans", scanLook()},
+                                       {"Volumes", volumeLook()},
+                                       {"Segments", segmentsLook()},
+                                       {"Atomic models", modelLook()},
                                        {"Lines", linesLook()},
                                        {"Regions", track::regionParameters()},
                                        {"Views", viewLook()}}) {
         page += std::string("\n| ") + title + " | Meaning |\n| --- | --- |\n";
         for (const auto& row : table) {
-            page += rowOf(row.label, describe(row));
+            if (firstCommandOf.emplace(row.label + describe(row), title).second) {
+                page += rowOf(row.label, describe(row));
+            }
         }
     }
     return page;

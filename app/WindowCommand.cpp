@@ -1,5 +1,5 @@
 #include "app/EngineCommand.h"
-#include "core/track/Phantom.h"
+#include "core/Demos.h"
 #include "render/OffscreenContext.h"
 #include "ui/Launch.h"
 
@@ -7,14 +7,17 @@ namespace voxloom::app {
 namespace {
 
 ParameterTable demoParameters() {
-    static const std::vector<Parameter> table{
-        {.name = "demo", .type = ValueType::Choice, .choices = {"track"}, .help = "Open a generated data set."}};
+    static const std::vector<Parameter> table = [] {
+        Parameter row{.name = "demo", .type = ValueType::Choice, .help = "Open a generated data set."};
+        std::ranges::transform(demos(), std::back_inserter(row.choices), &Demo::engine);
+        return std::vector{row};
+    }();
     return table;
 }
 
 class WindowCommand : public Command {
 public:
-    WindowCommand() : Command("", "Explore diffusion scans, images and tractograms live in a window.") {
+    WindowCommand() : Command("", "Explore volumes, diffusion scans and tractograms live in a window.") {
         options = {{"FILES", "The files to open.", &files_},
                    {"--screenshot", "Draw the four views into this PNG file, with no window or display.", &screenshot_},
                    {"--no-interop", "Copy CUDA's results to OpenGL, even where they could share memory.", &noInterop_},
@@ -25,7 +28,7 @@ public:
     void run() override {
         std::vector<Path> files(files_.begin(), files_.end());
         if (demo_.isSet("demo")) {
-            files.insert(files.begin(), track::phantomPath);
+            files.insert(files.begin(), demos()[demo_.choice<std::size_t>("demo")].path());
         }
         using render::ComputePath;
         // This caps the threads, and refuses a GPU that is asked for and is not there.

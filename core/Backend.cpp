@@ -1,11 +1,12 @@
 #include "core/Backend.h"
 
+#include "core/segment/Kernels.h"
 #include "core/track/Kernels.h"
 
 namespace voxloom {
 
 Backend hostBackend() {
-    return {makeHostDevice(), track::makeHostKernels()};
+    return {makeHostDevice(), track::makeHostKernels(), segment::makeHostKernels()};
 }
 
 } // namespace voxloom

@@ -7,11 +7,15 @@ namespace voxloom {
 namespace track {
 class Kernels;
 }
+namespace segment {
+class Kernels;
+}
 
 /// A device, with each engine's kernels for it.
 struct Backend {
     std::shared_ptr<Device> device;
     std::shared_ptr<track::Kernels> track;
+    std::shared_ptr<segment::Kernels> segment;
 };
 
 [[nodiscard]] Backend hostBackend();

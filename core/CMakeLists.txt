@@ -7,6 +7,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(EXPAT REQUIRED)
+find_library(GEMMI_LIBRARY gemmi_cpp REQUIRED)
 find_library(HDF5_LIBRARY hdf5 REQUIRED)
 # ITK's own package would set flags and include paths for the whole folder, so its few libraries are named here.
 find_path(ITK_INCLUDE_DIR NrrdIO.h PATH_SUFFIXES ITK-5.4 REQUIRED)
@@ -23,6 +24,8 @@ target_compile_definitions(voxloom_core PUBLIC VOXLOOM_VERSION="${PROJECT_VERSIO
 target_link_libraries(voxloom_core
   PUBLIC glm::glm-header-only Threads::Threads
   PRIVATE Eigen3::Eigen TBB::tbb ZLIB::ZLIB libzip::zip nlohmann_json::nlohmann_json
-          TIFF::TIFF EXPAT::EXPAT "${HDF5_LIBRARY}" ${itk_libraries})
+          TIFF::TIFF EXPAT::EXPAT "${GEMMI_LIBRARY}" "${HDF5_LIBRARY}" ${itk_libraries})
+# One rounding moves a basin, so no processor may fuse a product with a sum.
+target_compile_options(voxloom_core PRIVATE -ffp-contract=off)
 # The engines' inner loops are written for the vectoriser.
-set_source_files_properties(track/HostKernels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno")
+set_source_files_properties(track/HostKernels.cpp segment/HostKernels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno")

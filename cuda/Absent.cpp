@@ -14,7 +14,13 @@ Backend backend() {
 std::unique_ptr<Buffer> borrowBuffer(unsigned /*glBuffer*/) {
     throw DeviceError(status().obstacle);
 }
-std::unique_ptr<Image> borrowTexture(unsigned /*glTexture*/, const Grid& /*grid*/) {
+std::unique_ptr<Image> borrowTexture(unsigned /*glTexture*/, const Grid& /*grid*/, TexelScale /*scale*/) {
+    throw DeviceError(status().obstacle);
+}
+std::size_t usedBytes() {
+    throw DeviceError(status().obstacle);
+}
+std::unique_ptr<LabelImage> borrowLabels(unsigned /*glTexture*/, const Grid& /*grid*/) {
     throw DeviceError(status().obstacle);
 }
 

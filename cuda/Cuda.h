@@ -21,12 +21,17 @@ struct Status {
 /// Throws DeviceError unless CUDA is usable.
 [[nodiscard]] Backend backend();
 
+/// The GPU's memory that is in use, by all programs.
+[[nodiscard]] std::size_t usedBytes();
+
 // OpenGL objects that kernels use in place. They are made, acquired and destroyed with their context current, and
 // before the object is deleted. Making one throws DeviceError if the context is not on CUDA's GPU.
 
 /// Its size is that of the GL buffer: reserve does nothing.
 [[nodiscard]] std::unique_ptr<Buffer> borrowBuffer(unsigned glBuffer);
-/// For a 3D texture with one float channel.
-[[nodiscard]] std::unique_ptr<Image> borrowTexture(unsigned glTexture, const Grid& grid);
+/// For a 3D texture with one channel.
+[[nodiscard]] std::unique_ptr<Image> borrowTexture(unsigned glTexture, const Grid& grid, TexelScale scale);
+/// For a 3D texture of unsigned 32-bit numbers.
+[[nodiscard]] std::unique_ptr<LabelImage> borrowLabels(unsigned glTexture, const Grid& grid);
 
 } // namespace voxloom::cuda

@@ -22,6 +22,12 @@ public:
         ++users_;
         return resource_;
     }
+    /// The array may change from one mapping to the next.
+    cudaArray_t mapArray() {
+        cudaArray_t array = nullptr;
+        check(cudaGraphicsSubResourceGetMappedArray(&array, map(), 0, 0), "mapping an OpenGL texture");
+        return array;
+    }
     void unmap() noexcept {
         if (--users_ == 0) {
             disregard(cudaGraphicsUnmapResources(1, &resource_, stream()));
@@ -55,18 +61,17 @@ private:
 
 class BorrowedTexture : public Image {
 public:
-    BorrowedTexture(unsigned name, const Grid& grid)
+    BorrowedTexture(unsigned name, const Grid& grid, TexelScale scale)
         : registration_([&](auto* resource) {
               return cudaGraphicsGLRegisterImage(resource, name, GL_TEXTURE_3D, cudaGraphicsRegisterFlagsReadOnly);
           }),
-          view_(imageViewOf(grid)) {}
+          view_(imageViewOf(grid)) {
+        view_.scale = scale;
+    }
 
     void acquire() override {
-        cudaArray_t array = nullptr;
-        check(cudaGraphicsSubResourceGetMappedArray(&array, registration_.map(), 0, 0), "mapping an OpenGL texture");
-        // The array may change from one mapping to the next.
-        if (array != array_) {
-            texture_ = std::make_unique<TextureObject>(array);
+        if (cudaArray_t array = registration_.mapArray(); array != array_) {
+            texture_ = std::make_unique<TextureObject>(array, view_.scale);
             array_ = array;
             view_.texture = texture_->handle();
         }
@@ -81,14 +86,54 @@ private:
     ImageView view_;
 };
 
+class BorrowedLabels : public LabelImage {
+public:
+    BorrowedLabels(unsigned name, const Grid& grid)
+        : registration_([&](auto* resource) {
+              return cudaGraphicsGLRegisterImage(resource, name, GL_TEXTURE_3D,
+                                                 cudaGraphicsRegisterFlagsSurfaceLoadStore);
+          }),
+          view_{.shape = grid.shape} {}
+    ~BorrowedLabels() override { dropSurface(); }
+
+    void acquire() override {
+        if (cudaArray_t array = registration_.mapArray(); array != array_) {
+            dropSurface();
+            cudaResourceDesc resource{};
+            resource.resType = cudaResourceTypeArray;
+            resource.res.array.array = array;
+            check(cudaCreateSurfaceObject(&view_.surface, &resource), "making a surface");
+            array_ = array;
+        }
+    }
+    void release() noexcept override { registration_.unmap(); }
+    [[nodiscard]] LabelView view() const override { return view_; }
+
+private:
+    void dropSurface() noexcept {
+        if (array_ != nullptr) {
+            disregard(cudaDestroySurfaceObject(view_.surface));
+            array_ = nullptr;
+        }
+    }
+
+    Registration registration_;
+    cudaArray_t array_ = nullptr;
+    LabelView view_;
+};
+
 } // namespace
+
+std::unique_ptr<LabelImage> borrowLabels(unsigned glTexture, const Grid& grid) {
+    return std::make_unique<BorrowedLabels>(glTexture, grid);
+}
 
 std::unique_ptr<Buffer> borrowBuffer(unsigned glBuffer) {
     return std::make_unique<BorrowedBuffer>(glBuffer);
 }
 
-std::unique_ptr<Image> borrowTexture(unsigned glTexture, const Grid& grid) {
-    return std::make_unique<BorrowedTexture>(glTexture, grid);
+std::unique_ptr<Image> borrowTexture(unsigned glTexture, const Grid& grid, TexelScale scale) {
+    return std::make_unique<BorrowedTexture>(glTexture, grid, scale);
 }
 
 } // namespace voxloom::cuda

@@ -1,7 +1,9 @@
 #include "cuda/Runtime.h"
 
 #include "core/base/Error.h"
+#include "core/base/Texels.h"
 #include "cuda/Cuda.h"
+#include "cuda/segment/CudaKernels.h"
 #include "cuda/track/CudaKernels.h"
 
 #include <atomic>
@@ -19,7 +21,10 @@ public:
         if (bytes <= capacity_) {
             return;
         }
-        const auto capacity = std::max(bytes + bytes / 8, capacity_ + capacity_ / 2);
+        // Small arrays, and those that grow piece by piece, get room to spare.
+        constexpr std::size_t mostSpare = std::size_t{16} << 20U;
+        const auto capacity = std::max(bytes + std::min(bytes / 8, mostSpare),
+                                       capacity_ + (kept > 0 ? capacity_ / 2 : std::min(capacity_ / 2, mostSpare)));
         // Dropped first, so that the old and the new never take memory together.
         if (kept == 0) {
             memory_.reset();
@@ -45,29 +50,33 @@ private:
 
 class DeviceImage : public Image {
 public:
-    explicit DeviceImage(const Volume& volume)
-        : array_(allocate(volume), cudaFreeArray), texture_(array_.get()), view_(imageViewOf(volume.grid)) {
-        auto values = volume.frame();
+    DeviceImage(const Grid& grid, const Texels& texels)
+        : array_(allocate(grid, texels), cudaFreeArray), texture_(array_.get(), texels.scale()),
+          view_(imageViewOf(grid)) {
         cudaMemcpy3DParms copy{};
-        copy.extent = extentOf(volume);
-        copy.srcPtr = {values.data(), copy.extent.width * sizeof(float), copy.extent.width, copy.extent.height};
+        copy.extent = extentOf(grid);
+        copy.srcPtr = {const_cast<std::byte*>(texels.data()), copy.extent.width * sizeOf(texels.type()),
+                       copy.extent.width, copy.extent.height};
         copy.dstArray = array_.get();
         copy.kind = cudaMemcpyHostToDevice;
         check(cudaMemcpy3DAsync(&copy, stream()), "taking an image");
         synchronise();
         view_.texture = texture_.handle();
+        view_.scale = texels.scale();
     }
     [[nodiscard]] ImageView view() const override { return view_; }
 
 private:
-    static cudaExtent extentOf(const Volume& volume) {
-        const glm::vec<3, std::size_t> shape(volume.grid.shape);
+    static cudaExtent extentOf(const Grid& grid) {
+        const glm::vec<3, std::size_t> shape(grid.shape);
         return {shape.x, shape.y, shape.z};
     }
-    static cudaArray_t allocate(const Volume& volume) {
-        const auto format = cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
+    static cudaArray_t allocate(const Grid& grid, const Texels& texels) {
+        const auto format = cudaCreateChannelDesc(static_cast<int>(8 * sizeOf(texels.type())), 0, 0, 0,
+                                                  texels.type() == DataType::Float32 ? cudaChannelFormatKindFloat
+                                                                                     : cudaChannelFormatKindUnsigned);
         cudaArray_t array = nullptr;
-        check(cudaMalloc3DArray(&array, &format, extentOf(volume)), "allocating an image");
+        check(cudaMalloc3DArray(&array, &format, extentOf(grid)), "allocating an image");
         return array;
     }
 
@@ -82,7 +91,7 @@ public:
     [[nodiscard]] std::string name() const override { return status().gpu; }
     [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override { return std::make_unique<DeviceBuffer>(); }
     [[nodiscard]] std::unique_ptr<Image> makeImage(const Volume& volume) override {
-        return std::make_unique<DeviceImage>(volume);
+        return std::make_unique<DeviceImage>(volume.grid, Texels(volume));
     }
 
     // A copy from pageable memory has read its source by the time that the call returns.
@@ -93,6 +102,9 @@ public:
         check(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream()), "running a kernel");
         synchronise();
         downloaded_ += bytes;
+    }
+    void copy(void* to, const void* from, std::size_t bytes) override {
+        check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream()), "copying");
     }
     void finish() override { synchronise(); }
     [[nodiscard]] std::uint64_t downloadedBytes() const override { return downloaded_; }
@@ -137,11 +149,12 @@ void disregard(cudaError_t result) noexcept {
     }
 }
 
-TextureObject::TextureObject(cudaArray_t array) {
+TextureObject::TextureObject(cudaArray_t array, TexelScale scale) {
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypeArray;
     resource.res.array.array = array;
     cudaTextureDesc sampling{};
+    sampling.readMode = scale.steps > 0 ? cudaReadModeNormalizedFloat : cudaReadModeElementType;
     std::ranges::fill(sampling.addressMode, cudaAddressModeClamp);
     check(cudaCreateTextureObject(&handle_, &resource, &sampling, nullptr), "making a texture");
 }
@@ -164,7 +177,14 @@ Backend backend() {
         throw DeviceError("CUDA cannot be used: " + status().obstacle + ".");
     }
     auto device = makeDevice();
-    return {device, makeTrackKernels(device)};
+    return {device, makeTrackKernels(device), makeSegmentKernels(device)};
+}
+
+std::size_t usedBytes() {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "counting its memory");
+    return total - free;
 }
 
 } // namespace voxloom::cuda

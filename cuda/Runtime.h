@@ -20,7 +20,7 @@ void disregard(cudaError_t result) noexcept;
 /// Samples a 3D array by nearest voxel, with coordinates clamped to its edge.
 class TextureObject : public Pinned {
 public:
-    explicit TextureObject(cudaArray_t array);
+    TextureObject(cudaArray_t array, TexelScale scale);
     ~TextureObject() override;
     [[nodiscard]] cudaTextureObject_t handle() const { return handle_; }
 

@@ -15,6 +15,7 @@ namespace voxloom::render {
 namespace {
 
 constexpr double fontPixels = 13;
+constexpr glm::dvec3 rulerColour{1, 0.9, 0.3};
 
 void style(vtkTextProperty& text) {
     text.SetColor(0.78, 0.8, 0.84);
@@ -31,24 +32,48 @@ vtkSmartPointer<vtkTextActor> addText(vtkRenderer& renderer) {
     return actor;
 }
 
+vtkSmartPointer<vtkLeaderActor2D> addLine(vtkRenderer& renderer, glm::dvec3 colour) {
+    auto line = vtkSmartPointer<vtkLeaderActor2D>::New();
+    line->SetArrowPlacementToNone();
+    line->GetProperty()->SetColor(colour.r, colour.g, colour.b);
+    line->GetPositionCoordinate()->SetCoordinateSystemToViewport();
+    line->GetPosition2Coordinate()->SetCoordinateSystemToViewport();
+    renderer.AddViewProp(line);
+    return line;
+}
+
 /// `place` is in pixels from the view's bottom left.
 void write(vtkTextActor& actor, const Pass& pass, const std::string& text, glm::dvec2 place) {
     actor.SetInput(text.c_str());
     actor.GetTextProperty()->SetFontSize(static_cast<int>(fontPixels * pass.quality.pixelRatio));
     actor.SetPosition(std::round(place.x), std::round(place.y));
-    actor.SetVisibility(pass.picture.grid ? 1 : 0);
+    actor.SetVisibility(pass.picture.grid && !text.empty() ? 1 : 0);
+}
+
+std::string nameOfWay(int axis, bool forwards, const Pass& pass) {
+    if (pass.picture.isAnatomy()) {
+        return {std::string_view(forwards ? "RAS" : "LPI").at(axis)};
+    }
+    return forwards ? std::string{std::string_view("xyz").at(axis)} : "";
 }
 
 /// For the way along a world axis that a direction goes most.
-std::string letterFor(glm::dvec3 direction) {
+std::string wayAlong(glm::dvec3 direction, const Pass& pass) {
     const auto size = glm::abs(direction);
     const int axis = size.x >= std::max(size.y, size.z) ? 0 : (size.y >= size.z ? 1 : 2);
-    return {std::string_view(direction[axis] > 0 ? "RAS" : "LPI").at(axis)};
+    return nameOfWay(axis, direction[axis] > 0, pass);
 }
 
 } // namespace
 
-Annotation::Annotation(vtkRenderer& renderer, View view) : title_(addText(renderer)) {
+Annotation::Annotation(vtkRenderer& renderer, View view)
+    : title_(addText(renderer)), ruler_(addLine(renderer, rulerColour)), rulerLength_(addText(renderer)) {
+    ruler_->SetArrowPlacementToBoth();
+    ruler_->SetArrowStyleToOpen();
+    ruler_->SetMinimumArrowSize(8);
+    ruler_->SetMaximumArrowSize(8);
+    rulerLength_->GetTextProperty()->SetColor(rulerColour.r, rulerColour.g, rulerColour.b);
+    rulerLength_->GetTextProperty()->SetBackgroundOpacity(0.65);
     for (int letter = 0; letter < (view == View::Space ? 3 : 4); ++letter) {
         letters_.push_back(addText(renderer));
         letters_.back()->GetTextProperty()->SetJustificationToCentered();
@@ -60,12 +85,7 @@ Annotation::Annotation(vtkRenderer& renderer, View view) : title_(addText(render
         glm::dvec3 colour(0.4);
         colour[axis] = 1;
         letters_.at(axis)->GetTextProperty()->SetColor(colour.r, colour.g, colour.b);
-        auto& line = axes_.emplace_back(vtkSmartPointer<vtkLeaderActor2D>::New());
-        line->SetArrowPlacementToNone();
-        line->GetProperty()->SetColor(colour.r, colour.g, colour.b);
-        line->GetPositionCoordinate()->SetCoordinateSystemToViewport();
-        line->GetPosition2Coordinate()->SetCoordinateSystemToViewport();
-        renderer.AddViewProp(line);
+        axes_.push_back(addLine(renderer, colour));
     }
     bar_ = vtkSmartPointer<vtkScalarBarActor>::New();
     bar_->SetOrientationToHorizontal();
@@ -82,7 +102,9 @@ Annotation::Annotation(vtkRenderer& renderer, View view) : title_(addText(render
 }
 
 void Annotation::update(const Pass& pass) {
-    std::string title = std::array{"Sagittal", "Coronal", "Axial", "3D"}.at(pass.axis());
+    std::string title = (pass.picture.isAnatomy() ? std::array{"Sagittal", "Coronal", "Axial", "3D"}
+                                                  : std::array{"YZ", "XZ", "XY", "3D"})
+                            .at(pass.axis());
     if (pass.isSlice() && pass.picture.grid) {
         title += std::string("   ") + std::string_view("xyz").at(pass.axis()) + " = " +
                  numberText(pass.picture.cursor[pass.axis()], 4) + " " + pass.picture.grid->unit;
@@ -91,6 +113,7 @@ void Annotation::update(const Pass& pass) {
     }
     const double margin = fontPixels * pass.quality.pixelRatio;
     write(*title_, pass, title, {0.6 * margin, pass.projection.area.size.y - margin});
+    updateRuler(pass);
     if (pass.isSlice()) {
         updateSlice(pass);
     } else {
@@ -99,12 +122,36 @@ void Annotation::update(const Pass& pass) {
     }
 }
 
+void Annotation::updateRuler(const Pass& pass) {
+    const auto& ends = pass.picture.ruler;
+    const bool shown = ends && pass.picture.grid && std::ranges::all_of(*ends, [&](glm::dvec3 end) {
+                           return pass.isSlice() ? std::abs(end[pass.axis()] - pass.picture.cursor[pass.axis()]) <=
+                                                       pass.picture.slab / 2
+                                                 : std::abs(pass.projection.toPixel(end).z) <= 1;
+                       });
+    if (shown) {
+        const auto placeOf = [&, &area = pass.projection.area](glm::dvec3 end) {
+            const glm::dvec3 pixel = pass.projection.toPixel(end);
+            return glm::dvec2(pixel.x - area.corner.x, area.corner.y + area.size.y - pixel.y);
+        };
+        const glm::dvec2 from = placeOf(ends->front());
+        const glm::dvec2 to = placeOf(ends->back());
+        ruler_->SetPosition(from.x, from.y);
+        ruler_->SetPosition2(to.x, to.y);
+        write(*rulerLength_, pass,
+              numberText(glm::distance(ends->front(), ends->back()), 4) + " " + pass.picture.grid->unit,
+              to + glm::dvec2(0.6, 0.9) * fontPixels * static_cast<double>(pass.quality.pixelRatio));
+    }
+    ruler_->SetVisibility(shown ? 1 : 0);
+    rulerLength_->SetVisibility(shown ? 1 : 0);
+}
+
 void Annotation::updateSlice(const Pass& pass) {
     const glm::dvec2 half = glm::dvec2(pass.projection.area.size) / 2.0;
     const std::array<glm::dvec2, 4> sides{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
     for (std::size_t side = 0; side < sides.size(); ++side) {
         const auto outward = glm::dvec3(sides.at(side), 0) * glm::dmat3(pass.projection.worldToEye);
-        write(*letters_.at(side), pass, letterFor(outward),
+        write(*letters_.at(side), pass, wayAlong(outward, pass),
               half + sides.at(side) * (half - fontPixels * pass.quality.pixelRatio));
     }
 }
@@ -118,14 +165,15 @@ void Annotation::updateSpace(const Pass& pass) {
         axes_.at(axis)->SetPosition(origin.x, origin.y);
         axes_.at(axis)->SetPosition2(tip.x, tip.y);
         axes_.at(axis)->SetVisibility(pass.picture.grid ? 1 : 0);
-        write(*letters_.at(axis), pass, {std::string_view("RAS").at(axis)}, origin + 36 * unit * direction);
+        write(*letters_.at(axis), pass, nameOfWay(axis, true, pass), origin + 36 * unit * direction);
     }
 }
 
 void Annotation::updateBar(const Pass& pass) {
     const auto& lines = pass.picture.lines;
-    const auto graded = std::ranges::find_if(
-        lines, [](const LinesDrawing& drawing) { return drawing.colouring >= LineColouring::Length; });
+    const auto graded = std::ranges::find_if(lines, [](const LinesDrawing& drawing) {
+        return drawing.colouring == LineColouring::Length || drawing.colouring == LineColouring::Map;
+    });
     bar_->SetVisibility(graded != lines.end() ? 1 : 0);
     if (graded == lines.end()) {
         return;

@@ -1,4 +1,4 @@
-set(vtk_modules CommonCore CommonDataModel IOImage RenderingCore RenderingAnnotation RenderingFreeType RenderingOpenGL2 glad)
+set(vtk_modules CommonCore CommonDataModel FiltersCore IOImage RenderingCore RenderingAnnotation RenderingFreeType RenderingOpenGL2 glad)
 find_package(VTK 9.6 REQUIRED COMPONENTS ${vtk_modules})
 find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
 list(TRANSFORM vtk_modules PREPEND VTK::)

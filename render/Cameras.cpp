@@ -67,16 +67,20 @@ View Cameras::viewAt(glm::dvec2 pixel) const {
     return maximised_.value_or(below ? (right ? View::Sagittal : View::Coronal) : (right ? View::Space : View::Axial));
 }
 
-void Cameras::frame(const Box& focus) {
+void Cameras::frame(const Box& focus, bool isAnatomy) {
     focus_ = focus;
     zooms_.fill(1);
     const auto sides = focus.high - focus.low;
-    const double distance = 1.9 * std::max({sides.x, sides.y, sides.z});
+    const double distance = isAnatomy ? 1.9 * std::max({sides.x, sides.y, sides.z}) : 1.75 * glm::length(sides);
+    const double side = isAnatomy ? 1 : -1;
     const std::array<glm::dvec3, 4> from{
-        {{-1, 0, 0}, {0, 1, 0}, {0, 0, -1}, glm::normalize(glm::dvec3(-0.8, 0.62, 0.5))}};
+        {{-1, 0, 0},
+         {0, 1, 0},
+         {0, 0, -1},
+         glm::normalize(isAnatomy ? glm::dvec3(-0.8, 0.62, 0.5) : glm::dvec3(0.35, 0.6, -0.8))}};
     for (const View view : allViews) {
         place(camera(view), focus.centre(), focus.centre() + from.at(numberOf(view)) * distance);
-        camera(view).SetViewUp(0, view == View::Axial ? 1 : 0, view == View::Axial ? 0 : 1);
+        camera(view).SetViewUp(0, view == View::Axial ? side : 0, view == View::Axial ? 0 : side);
         camera(view).OrthogonalizeViewUp();
     }
 }

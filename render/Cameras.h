@@ -44,7 +44,7 @@ struct Projection {
     bool operator==(const Projection&) const = default;
 };
 
-/// The layout of the four views and their cameras. Slices are in the radiological convention.
+/// The layout of the four views and their cameras.
 class Cameras {
 public:
     Cameras();
@@ -57,8 +57,9 @@ public:
     [[nodiscard]] Rectangle areaOf(View view) const;
     [[nodiscard]] View viewAt(glm::dvec2 pixel) const;
 
-    /// Points every camera at the box from its usual side.
-    void frame(const Box& focus);
+    /// Points every camera at the box from its usual side. Slices of a body are in the radiological convention; others
+    /// have x to the right and y down, as in ImageJ.
+    void frame(const Box& focus, bool isAnatomy = true);
     /// Keeps all of this between the clipping planes.
     void cover(const Box& bounds) { bounds_ = bounds; }
     /// By a drag of so many pixels.

@@ -31,7 +31,9 @@ GlTexture::GlTexture(GLenum format, glm::ivec3 size) {
     } else {
         glTextureStorage2D(name_, 1, format, size.x, size.y);
     }
-    glTextureParameteri(name_, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+    for (const GLenum filter : {GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER}) {
+        glTextureParameteri(name_, filter, format == GL_R32UI ? GL_NEAREST : GL_LINEAR);
+    }
     for (const GLenum wrap : {GL_TEXTURE_WRAP_S, GL_TEXTURE_WRAP_T, GL_TEXTURE_WRAP_R}) {
         glTextureParameteri(name_, wrap, GL_CLAMP_TO_EDGE);
     }
@@ -55,7 +57,12 @@ Program::Program(const std::string& shader, const std::string& defines) : name_(
     for (const auto& define : split(defines, " ")) {
         head += "#define " + define + "\n";
     }
-    const auto body = shaderSource(shader);
+    auto body = shaderSource(shader);
+    constexpr std::string_view include = "#include ";
+    for (auto start = body.find(include); start != std::string::npos; start = body.find(include)) {
+        const auto length = body.find('\n', start) - start;
+        body.replace(start, length, shaderSource(body.substr(start + include.size(), length - include.size())));
+    }
     for (const auto& [stage, macro] : {std::pair<GLenum, std::string>{GL_VERTEX_SHADER, "VERTEX"},
                                        {GL_FRAGMENT_SHADER, "FRAGMENT"},
                                        {GL_COMPUTE_SHADER, "COMPUTE"}}) {
@@ -78,7 +85,8 @@ Program::Program(const std::string& shader, const std::string& defines) : name_(
         GLint size = 0;
         GLenum type = 0;
         glGetActiveUniform(name_, uniform, text.size(), nullptr, &size, &type, text.data());
-        if (type == GL_SAMPLER_2D || type == GL_SAMPLER_3D || type == GL_SAMPLER_BUFFER) {
+        if (type == GL_SAMPLER_2D || type == GL_SAMPLER_3D || type == GL_SAMPLER_BUFFER ||
+            type == GL_UNSIGNED_INT_SAMPLER_3D) {
             const auto unit = static_cast<int>(units_.size());
             units_.emplace(text.data(), unit);
             set(text.data(), unit);

@@ -27,7 +27,7 @@ class GlTexture : public Pinned {
 public:
     /// A buffer texture, with no buffer yet.
     GlTexture() { glCreateTextures(GL_TEXTURE_BUFFER, 1, &name_); }
-    /// Filtered linearly and clamped to the edge. It is 2D if the size's z is 0.
+    /// Filtered linearly, unless it holds whole numbers, and clamped to the edge. It is 2D if the size's z is 0.
     GlTexture(GLenum format, glm::ivec3 size);
     ~GlTexture() override { glDeleteTextures(1, &name_); }
     [[nodiscard]] GLuint name() const { return name_; }
@@ -59,7 +59,8 @@ private:
 
 class Program : public Pinned {
 public:
-    /// `shader` names a file in resources/shaders, and `defines` the macros to compile it with, between spaces.
+    /// `shader` names a file in resources/shaders, which may "#include Another", and `defines` the macros to compile it
+    /// with, between spaces.
     Program(const std::string& shader, const std::string& defines);
     ~Program() override { glDeleteProgram(name_); }
 

@@ -1,5 +1,6 @@
 #include "render/GlStorage.h"
 
+#include "core/base/Texels.h"
 #include "cuda/Cuda.h"
 
 namespace voxloom::render {
@@ -59,6 +60,55 @@ private:
     std::vector<std::byte> staging_;
 };
 
+std::unique_ptr<GlTexture> makeTexture(GLenum format, glm::ivec3 shape) {
+    auto texture = std::make_unique<GlTexture>(format, shape);
+    checkGl("a texture of " + std::to_string(shape.x) + " x " + std::to_string(shape.y) + " x " +
+            std::to_string(shape.z) + " voxels");
+    return texture;
+}
+
+void fill(const GlTexture& texture, glm::ivec3 shape, GLenum format, GLenum type, const void* voxels) {
+    GLint alignment = 0;
+    glGetIntegerv(GL_UNPACK_ALIGNMENT, &alignment);
+    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    glTextureSubImage3D(texture.name(), 0, 0, 0, 0, shape.x, shape.y, shape.z, format, type, voxels);
+    glPixelStorei(GL_UNPACK_ALIGNMENT, alignment);
+    checkGl("filling a texture");
+}
+
+class LabelTexture : public SharedLabels {
+public:
+    LabelTexture(const PathChoice& choice, const Grid& grid)
+        : device_(choice.backend.device), path_(choice.path), grid_(grid), texture_(makeTexture(GL_R32UI, grid.shape)),
+          engineSide_(path_ == ComputePath::Interop ? cuda::borrowLabels(texture_->name(), grid)
+                                                    : makeLabelImage(*device_, grid)) {}
+
+    [[nodiscard]] std::shared_ptr<LabelImage> engineSide() override { return engineSide_; }
+
+    void wrote() override {
+        if (path_ == ComputePath::Interop) {
+            return;
+        }
+        const std::uint32_t* voxels = engineSide_->view().voxels;
+        if (path_ == ComputePath::Copies) {
+            staging_.resize(grid_.voxelCount());
+            device_->download(staging_.data(), voxels, staging_.size() * sizeof(*voxels));
+            voxels = staging_.data();
+        }
+        fill(*texture_, grid_.shape, GL_RED_INTEGER, GL_UNSIGNED_INT, voxels);
+    }
+
+    [[nodiscard]] const GlTexture& texture() const { return *texture_; }
+
+private:
+    std::shared_ptr<Device> device_;
+    ComputePath path_;
+    Grid grid_;
+    std::unique_ptr<GlTexture> texture_;
+    std::shared_ptr<LabelImage> engineSide_;
+    std::vector<std::uint32_t> staging_;
+};
+
 /// Each side is made when it is first used.
 class SharedImage : public Image {
 public:
@@ -75,8 +125,9 @@ public:
     void acquire() override {
         if (!engineSide_) {
             const auto volume = volume_.lock();
-            engineSide_ = path_ == ComputePath::Interop ? cuda::borrowTexture(texture().name(), volume->grid)
-                                                        : device_->makeImage(*volume);
+            engineSide_ = path_ == ComputePath::Interop
+                              ? cuda::borrowTexture(texture().name(), volume->grid, texelScaleOf(*volume))
+                              : device_->makeImage(*volume);
         }
         engineSide_->acquire();
     }
@@ -86,19 +137,20 @@ public:
 private:
     static std::unique_ptr<GlTexture> upload(const Volume& volume) {
         const glm::ivec3 shape = volume.grid.shape;
-        const bool isColour = volume.frames == 3;
-        auto values = volume.frame();
-        if (isColour) {
-            values.resize(3 * values.size());
-            for (std::size_t index = 0; index < values.size(); ++index) {
-                values[index] = static_cast<float>(volume.at(index / 3, static_cast<int>(index % 3)));
+        if (volume.frames == 3) {
+            std::vector<float> colours(3 * volume.grid.voxelCount());
+            for (std::size_t index = 0; index < colours.size(); ++index) {
+                colours[index] = static_cast<float>(volume.at(index / 3, static_cast<int>(index % 3)));
             }
+            auto texture = makeTexture(GL_RGBA8, shape);
+            fill(*texture, shape, GL_RGB, GL_FLOAT, colours.data());
+            return texture;
         }
-        auto texture = std::make_unique<GlTexture>(isColour ? GL_RGBA8 : GL_R32F, shape);
-        glTextureSubImage3D(texture->name(), 0, 0, 0, 0, shape.x, shape.y, shape.z, isColour ? GL_RGB : GL_RED,
-                            GL_FLOAT, values.data());
-        checkGl("a texture of " + std::to_string(shape.x) + " x " + std::to_string(shape.y) + " x " +
-                std::to_string(shape.z) + " voxels");
+        const Texels texels(volume);
+        const auto size = sizeOf(texels.type()) / 2;
+        auto texture = makeTexture(std::array<GLenum, 3>{GL_R8, GL_R16, GL_R32F}.at(size), shape);
+        fill(*texture, shape, GL_RED, std::array<GLenum, 3>{GL_UNSIGNED_BYTE, GL_UNSIGNED_SHORT, GL_FLOAT}.at(size),
+             texels.data());
         return texture;
     }
 
@@ -117,6 +169,14 @@ GlStorage::GlStorage(PathChoice choice)
 
 std::unique_ptr<Buffer> GlStorage::makeBuffer() {
     return std::make_unique<SharedBuffer>(choice_);
+}
+
+std::unique_ptr<SharedLabels> GlStorage::makeLabels(const Grid& grid) {
+    return std::make_unique<LabelTexture>(choice_, grid);
+}
+
+const GlTexture& GlStorage::textureOf(const SharedLabels& labels) {
+    return dynamic_cast<const LabelTexture&>(labels).texture();
 }
 
 GLuint GlStorage::nameOf(const Buffer& buffer) {

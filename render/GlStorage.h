@@ -13,10 +13,12 @@ public:
 
     [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override;
     [[nodiscard]] ImageCache& images() override { return images_; }
+    [[nodiscard]] std::unique_ptr<SharedLabels> makeLabels(const Grid& grid) override;
 
     /// Of a buffer that was made here and has had room reserved.
     [[nodiscard]] static GLuint nameOf(const Buffer& buffer);
-    /// Floats; or, for a volume with three frames, their colour.
+    [[nodiscard]] static const GlTexture& textureOf(const SharedLabels& labels);
+    /// As Texels has it; or, for a volume with three frames, their colour.
     [[nodiscard]] const GlTexture& textureOf(const VolumePtr& volume);
 
 private:

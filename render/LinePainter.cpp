@@ -22,6 +22,7 @@ Program& useLines(const Pass& pass, const LinesDrawing& drawing, const std::stri
     Program& program = pass.use("Lines", defines);
     if (drawing.map) {
         program.set("map", pass.resources.storage->textureOf(drawing.map))
+            .set("valueScale", valueScaleOf(*drawing.map))
             .set("worldToTexture", worldToTexture(drawing.map->grid));
     }
     return program.set("points", pass.resources.points)

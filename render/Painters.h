@@ -10,6 +10,13 @@ namespace voxloom::render {
 void paintImages(const Pass& pass, int axis);
 /// Outlines in a slice, and glass in 3D.
 void paintShapes(const Pass& pass);
+/// Regions and their markers, in a slice.
+void paintLabels(const Pass& pass);
+
+/// Isosurfaces and regions, with their depths: either those that are opaque, or the others.
+void castSurfaces(const Pass& pass, bool opaque);
+/// Composites and maximum projections, as far as the depths that were drawn, with their colours multiplied by alpha.
+void castVolumes(const Pass& pass, const GlTexture& depths);
 
 class LinePainter {
 public:

@@ -1,5 +1,6 @@
 #include "render/Pass.h"
 
+#include "core/base/Texels.h"
 #include "render/ColourMaps.h"
 
 #include <glm/ext/matrix_transform.hpp>
@@ -7,7 +8,8 @@
 namespace voxloom::render {
 
 Resources::Resources(GlStorage& sharedStorage)
-    : storage(&sharedStorage), colourMaps(GL_RGBA16F, {colourStops, gradedMaps, 0}) {
+    : storage(&sharedStorage), colourMaps(GL_RGBA16F, {colourStops, gradedMaps, 0}),
+      transfers(GL_RGBA16F, {transferSize, volumesInRay, 0}) {
     for (int map = 0; map < gradedMaps; ++map) {
         glTextureSubImage2D(colourMaps.name(), 0, 0, map, colourStops, 1, GL_RGB, GL_FLOAT,
                             stopsOf(static_cast<ColourMap>(map)).data());
@@ -25,6 +27,18 @@ Program& Pass::use(const std::string& shader, const std::string& defines) const 
         .set("eyeToClip", glm::mat4(projection.eyeToClip))
         .set("targetSize", glm::vec2(targetSize()))
         .set("colourMaps", resources.colourMaps);
+}
+
+glm::vec3 valueScaleOf(const Volume& volume) {
+    const auto [steps, slope, intercept] = texelScaleOf(volume);
+    return {steps, slope, intercept};
+}
+
+Program& setLabels(Program& program, const LabelsDrawing& drawing) {
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 4, GlStorage::nameOf(*drawing.looks));
+    return program.set("labels", GlStorage::textureOf(*drawing.labels))
+        .set("worldToVoxel", glm::mat4(drawing.grid.worldToVoxel()))
+        .set("anySelected", drawing.anySelected);
 }
 
 glm::mat4 worldToTexture(const Grid& grid, glm::dvec3 shift) {

@@ -9,15 +9,19 @@ bool isWithin(glm::dvec3 point, const Box& box) {
     return glm::all(glm::lessThanEqual(box.low, point)) && glm::all(glm::lessThanEqual(point, box.high));
 }
 
-bool crosses(const Ray& ray, const Box& box) {
+} // namespace
+
+std::optional<std::array<glm::dvec3, 2>> stretchWithin(const Ray& ray, const Box& box) {
     const glm::dvec3 first = (box.low - ray.origin) / ray.direction;
     const glm::dvec3 second = (box.high - ray.origin) / ray.direction;
-    const auto enter = glm::min(first, second);
-    const auto leave = glm::max(first, second);
-    return std::max({enter.x, enter.y, enter.z, 0.0}) <= std::min({leave.x, leave.y, leave.z});
+    const auto enters = glm::min(first, second);
+    const auto leaves = glm::max(first, second);
+    const double enter = std::max({enters.x, enters.y, enters.z, 0.0});
+    const double leave = std::min({leaves.x, leaves.y, leaves.z});
+    return enter <= leave
+               ? std::optional(std::array{ray.origin + enter * ray.direction, ray.origin + leave * ray.direction})
+               : std::nullopt;
 }
-
-} // namespace
 
 std::optional<glm::dvec3> pickPlane(const Picture& picture, const Cameras& cameras, View view, glm::dvec2 pixel) {
     const Ray ray = cameras.projection(view).rayAt(pixel);
@@ -49,8 +53,9 @@ std::optional<ShapeDrawing> pickShape(const Picture& picture, const Cameras& cam
         const Box box{centre - reach, centre + reach};
         const auto closest = ray.origin + glm::dot(centre - ray.origin, ray.direction) * ray.direction;
         const auto point = view == View::Space ? closest : pickPlane(picture, cameras, view, pixel).value_or(closest);
-        const bool hit = shape.isBox ? (view == View::Space ? crosses(ray, box) : isWithin(point, box))
-                                     : glm::distance(point, centre) <= reach.x;
+        const bool hit = shape.isBox
+                             ? (view == View::Space ? stretchWithin(ray, box).has_value() : isWithin(point, box))
+                             : glm::distance(point, centre) <= reach.x;
         if (hit && (!smallest || glm::length(shape.halfSize) < glm::length(smallest->halfSize))) {
             smallest = shape;
         }

@@ -5,6 +5,9 @@
 
 namespace voxloom::render {
 
+/// Where a ray enters a box and leaves it.
+[[nodiscard]] std::optional<std::array<glm::dvec3, 2>> stretchWithin(const Ray& ray, const Box& box);
+
 /// The point under a pixel: on a slice view's plane, or on the nearest of the planes that the 3D view shows, within
 /// the first layer's content.
 [[nodiscard]] std::optional<glm::dvec3> pickPlane(const Picture& picture, const Cameras& cameras, View view,

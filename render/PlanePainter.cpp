@@ -18,6 +18,7 @@ void paintImages(const Pass& pass, int axis) {
         Program& program = pass.use("Plane");
         program.set("image", pass.resources.storage->textureOf(image.volume))
             .set("worldToTexture", worldToTexture(image.volume->grid, image.shift))
+            .set("valueScale", valueScaleOf(*image.volume))
             .set("interpolate", image.smooth)
             .set("colourMap", static_cast<int>(image.colourMap))
             .set("range", vectorOf(image.range))
@@ -34,8 +35,29 @@ void paintImages(const Pass& pass, int axis) {
     }
 }
 
+void paintLabels(const Pass& pass) {
+    for (const auto& drawing : pass.picture.labels) {
+        Program& program = setLabels(pass.use("Plane", "LABELS"), drawing);
+        program.set("opacity", drawing.filled ? drawing.opacity : 0)
+            .set("lineWidth", (drawing.filled ? 1 : 1.6F) * pass.pixelScale());
+        drawRectangle(pass, program, pass.axis(), drawing.grid.bounds());
+    }
+    Program& program = pass.use("Plane", "OUTLINE").set("isBox", false).set("fill", 1.0F).set("lineWidth", 1.0F);
+    for (const auto& mark : pass.picture.marks) {
+        if (std::abs(mark.centre[pass.axis()] - pass.picture.cursor[pass.axis()]) < mark.halfSize.x) {
+            program.set("centre", mark.centre).set("halfSize", mark.halfSize).set("tint", mark.colour);
+            drawRectangle(pass, program, pass.axis(),
+                          {mark.centre - 1.5F * mark.halfSize, mark.centre + 1.5F * mark.halfSize});
+        }
+    }
+}
+
 void paintShapes(const Pass& pass) {
-    for (const auto& shape : pass.picture.shapes) {
+    auto shapes = pass.picture.shapes;
+    if (const auto& crop = pass.picture.crop) {
+        shapes.push_back({0, true, crop->centre(), (crop->high - crop->low) / 2.0, {0.55, 0.6, 0.68}});
+    }
+    for (const auto& shape : shapes) {
         // A seed with no size must still be seen, and be caught.
         const glm::vec3 halfSize = glm::max(
             shape.halfSize, pass.picture.grid ? static_cast<float>(pass.picture.grid->smallestSpacing()) / 4 : 0);
@@ -43,6 +65,7 @@ void paintShapes(const Pass& pass) {
         program.set("centre", shape.centre)
             .set("halfSize", halfSize)
             .set("isBox", shape.isBox)
+            .set("fill", shape.layer != 0 ? 0.11F : 0.0F)
             .set("tint", shape.colour);
         if (pass.isSlice()) {
             program.set("lineWidth", 1.6F * pass.pixelScale());

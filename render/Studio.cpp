@@ -36,6 +36,18 @@ std::uint64_t pointBudget(bool software, Studio::Detail detail) {
     return software ? 400'000 : 60'000'000;
 }
 
+/// Casts no more rays, and no finer, than the renderer can at this detail.
+Quality withRays(Quality quality, bool software, Studio::Detail detail, glm::ivec2 size) {
+    const bool moving = detail == Studio::Detail::Moving;
+    quality.supersampling = moving ? 1 : quality.supersampling;
+    quality.raySteps = moving ? 1200 : 4000;
+    if (software && detail != Studio::Detail::Full) {
+        quality.raySteps = moving ? 160 : 600;
+        quality.coarsening = static_cast<int>(std::sqrt(size.x * size.y / (moving ? 4e4 : 5e5))) + 1;
+    }
+    return quality;
+}
+
 } // namespace
 
 struct Studio::Parts {
@@ -103,7 +115,7 @@ bool Studio::draw(Detail detail) {
     parts.picture = parts.workspace.picture();
     if (parts.picture.grid) {
         if (std::exchange(parts.framed, parts.picture.focus) != parts.picture.focus) {
-            parts.cameras.frame(parts.framed);
+            parts.cameras.frame(parts.framed, parts.picture.isAnatomy());
         }
         parts.cameras.cover(parts.picture.bounds);
     }
@@ -117,14 +129,19 @@ bool Studio::draw(Detail detail) {
         return level == Detail::Full ? 1 : static_cast<int>(points / pointBudget(software, level)) + 1;
     };
     const bool antialiased = detail == Detail::Full || (!software && parts.pixelRatio < 2);
-    const Quality quality{antialiased ? 2 : 1, strideFor(detail), parts.pixelRatio};
+    const Quality flat{
+        .supersampling = antialiased ? 2 : 1, .lineStride = strideFor(detail), .pixelRatio = parts.pixelRatio};
+    const auto inSpace = [&](Detail level) {
+        return parts.picture.castsRays() ? withRays(flat, software, level, parts.cameras.areaOf(View::Space).size)
+                                         : flat;
+    };
 
     const glm::dvec2 size = parts.cameras.size();
     parts.window->SetSize(parts.cameras.size().x, parts.cameras.size().y);
     std::deque<Pass> passes;
     for (const View view : allViews) {
-        const Pass& pass =
-            passes.emplace_back(parts.picture, view, parts.cameras.projection(view), quality, parts.resources);
+        const Pass& pass = passes.emplace_back(parts.picture, view, parts.cameras.projection(view),
+                                               view == View::Space ? inSpace(detail) : flat, parts.resources);
         const glm::dvec2 low = glm::dvec2(pass.projection.area.corner) / size;
         const glm::dvec2 high = low + glm::dvec2(pass.projection.area.size) / size;
         auto& renderer = parts.renderers.at(numberOf(view));
@@ -137,7 +154,7 @@ bool Studio::draw(Detail detail) {
     for (const auto& prop : parts.props) {
         prop->rethrow();
     }
-    return quality.lineStride > strideFor(Detail::Still);
+    return flat.lineStride > strideFor(Detail::Still) || inSpace(detail) != inSpace(Detail::Still);
 }
 
 void Studio::copyTo(unsigned framebuffer) {

@@ -13,8 +13,9 @@ bool isTransparent(const LinesDrawing& drawing) {
     return drawing.opacity < 1;
 }
 
-void blendOver(vtkOpenGLState& state) {
-    state.vtkglBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
+/// For colours that are multiplied by their alpha already, the factor is GL_ONE.
+void blendOver(vtkOpenGLState& state, GLenum factor = GL_SRC_ALPHA) {
+    state.vtkglBlendFuncSeparate(factor, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
 }
 
 } // namespace
@@ -22,8 +23,8 @@ void blendOver(vtkOpenGLState& state) {
 struct ViewProp::Target {
     Target(glm::ivec2 viewSize, glm::ivec2 ownSize)
         : size(viewSize), sampledSize(ownSize), colour(GL_RGBA8, {ownSize, 0}),
-          depth(GL_DEPTH_COMPONENT32F, {ownSize, 0}), drawn({&colour}, &depth), finishedColour(GL_RGBA8, {viewSize, 0}),
-          finished({&finishedColour}, nullptr) {}
+          depth(GL_DEPTH_COMPONENT32F, {ownSize, 0}), drawn({&colour}, &depth), withoutDepth({&colour}, nullptr),
+          finishedColour(GL_RGBA8, {viewSize, 0}), finished({&finishedColour}, nullptr) {}
 
     struct Transparency {
         Transparency(glm::ivec2 ownSize, const GlTexture& opaqueDepth)
@@ -39,6 +40,7 @@ struct ViewProp::Target {
     GlTexture colour;
     GlTexture depth;
     GlFramebuffer drawn;
+    GlFramebuffer withoutDepth;
     GlTexture finishedColour;
     GlFramebuffer finished;
     std::unique_ptr<Transparency> transparency;
@@ -90,15 +92,16 @@ int ViewProp::RenderOpaqueGeometry(vtkViewport* viewport) {
         glGetIntegerv(GL_DRAW_FRAMEBUFFER_BINDING, &destination);
         const auto& [corner, size] = pass_->projection.area;
         const int bottom = window->GetSize()[1] - corner.y - size.y;
-        glBlitNamedFramebuffer(target_->result->name(), destination, 0, 0, size.x, size.y, corner.x, bottom,
-                               corner.x + size.x, bottom + size.y, GL_COLOR_BUFFER_BIT, GL_NEAREST);
+        glBlitNamedFramebuffer(target_->result->name(), destination, 0, 0, target_->size.x, target_->size.y, corner.x,
+                               bottom, corner.x + size.x, bottom + size.y, GL_COLOR_BUFFER_BIT,
+                               target_->size == size ? GL_NEAREST : GL_LINEAR);
     }
     return 1;
 }
 
 void ViewProp::paint(vtkOpenGLState& state) {
     const Pass& pass = *pass_;
-    const glm::ivec2 size = pass.projection.area.size;
+    const glm::ivec2 size = pass.resolvedSize();
     if (!target_ || target_->size != size || target_->sampledSize != pass.targetSize()) {
         target_ = std::make_shared<Target>(size, pass.targetSize());
     }
@@ -144,7 +147,10 @@ void ViewProp::paint(vtkOpenGLState& state) {
 void ViewProp::paintSlice(vtkOpenGLState& state) {
     const Pass& pass = *pass_;
     state.vtkglDisable(GL_DEPTH_TEST);
+    blendOver(state, GL_ONE);
     paintImages(pass, pass.axis());
+    blendOver(state);
+    paintLabels(pass);
     glyphs_.resize(pass.picture.glyphs.size());
     for (std::size_t layer = 0; layer < glyphs_.size(); ++layer) {
         glyphs_[layer].paint(pass, pass.picture.glyphs[layer]);
@@ -199,7 +205,9 @@ void ViewProp::paintSpace(vtkOpenGLState& state) {
     state.vtkglDepthFunc(GL_LESS);
     state.vtkglDisable(GL_BLEND);
     paintLines(false);
+    castSurfaces(pass, true);
     state.vtkglEnable(GL_BLEND);
+    blendOver(state, GL_ONE);
     state.vtkglDepthFunc(GL_LEQUAL);
     state.vtkglDepthMask(pass.picture.planeOpacity < 1 ? GL_FALSE : GL_TRUE);
     for (int axis = 0; axis < 3; ++axis) {
@@ -207,6 +215,10 @@ void ViewProp::paintSpace(vtkOpenGLState& state) {
             paintImages(pass, axis);
         }
     }
+    state.vtkglDepthMask(GL_FALSE);
+    castSurfaces(pass, false);
+    state.vtkglBindFramebuffer(GL_FRAMEBUFFER, target_->withoutDepth.name());
+    castVolumes(pass, target_->depth);
 
     if (std::ranges::any_of(pass.picture.lines, isTransparent)) {
         if (!target_->transparency) {
@@ -215,12 +227,11 @@ void ViewProp::paintSpace(vtkOpenGLState& state) {
         state.vtkglBindFramebuffer(GL_FRAMEBUFFER, target_->transparency->sums.name());
         state.vtkglClearColor(0, 0, 0, 0);
         state.vtkglClear(GL_COLOR_BUFFER_BIT);
-        state.vtkglDepthMask(GL_FALSE);
         state.vtkglBlendFuncSeparate(GL_ONE, GL_ONE, GL_ONE, GL_ONE);
         paintLines(true);
-        state.vtkglBindFramebuffer(GL_FRAMEBUFFER, target_->drawn.name());
-        blendOver(state);
     }
+    state.vtkglBindFramebuffer(GL_FRAMEBUFFER, target_->drawn.name());
+    blendOver(state);
     state.vtkglDisable(GL_DEPTH_TEST);
     paintShapes(pass);
 }

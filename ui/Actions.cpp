@@ -1,9 +1,11 @@
 #include "ui/Actions.h"
 
+#include "core/Demos.h"
 #include "core/base/Version.h"
-#include "core/track/Phantom.h"
+#include "ui/ActionMaker.h"
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
+#include "ui/RawDialog.h"
 
 #include <QMainWindow>
 #include <QMenuBar>
@@ -15,36 +17,43 @@ namespace {
 
 constexpr const char* mouseHelp = R"(<table cellspacing='6'>
 <tr><th></th><th align='left'>In a slice</th><th align='left'>In 3D</th></tr>
-<tr><td>Click</td><td>Place the seed</td><td>Place the seed on a plane</td></tr>
+<tr><td>Click</td><td>Place the seed, or select a segment</td><td>The same; the seed goes on a plane</td></tr>
 <tr><td>Drag</td><td>Move the seed or a region</td><td>The same, or turn the view</td></tr>
-<tr><td>Ctrl+click</td><td>Move only the crosshair</td><td>The same</td></tr>
+<tr><td>Ctrl+click</td><td>Move only the crosshair, or select one more segment</td><td>The same</td></tr>
 <tr><td>Right drag</td><td>Window and level</td><td>Zoom</td></tr>
 <tr><td>Middle or Shift+drag</td><td>Pan</td><td>Pan</td></tr>
 <tr><td>Wheel</td><td>Next slice; with Ctrl, zoom</td><td>Zoom</td></tr>
 <tr><td>Double click</td><td>Maximise or restore</td><td>The same</td></tr></table>)";
 
-class Actions : public QObject {
+class Actions : public ActionMaker {
 public:
     Actions(QMainWindow& window, Viewport& viewport, Exports& exports)
-        : QObject(&window), window_(&window), viewport_(&viewport), exports_(&exports),
-          bar_(window.addToolBar("Tools")) {
-        bar_->setMovable(false);
-        bar_->toggleViewAction()->setVisible(false);
-    }
+        : ActionMaker(window, viewport, exports), bar_(addBar("Tools", always)),
+          tractBar_(addBar("Tracts", hasAnyLines)) {}
 
     void addFileMenu() {
         QMenu& menu = *window_->menuBar()->addMenu("&File");
         bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this] {
-            const auto filters = imageFilter("Scans, images and tractograms", "*.tck *.trk *.trx *.bval *.bvec *.b");
-            askForFiles(window_, "Open", filters, [this](const auto& files) { workspace().open(files); });
+            const auto filters =
+                imageFilter("Images, tractograms and models",
+                            "*.tck *.trk *.trx *.bval *.bvec *.b *.raw *.pdb *.ent *.cif *.pdb.gz *.ent.gz *.cif.gz");
+            askForFiles(window_, "Open", filters,
+                        [this](const auto& files) { openFiles(window_, workspace(), files); });
         }));
         add(menu, "Open a folder of slices…", {}, always, [this] {
             askForFolder(window_, "Open a folder of DICOM or TIFF slices",
                          [this](const auto& folders) { workspace().open(folders); });
         });
-        add(menu, "Open the tracking demo", {}, always, [this] { workspace().open({track::phantomPath}); });
+        add(menu, "Open raw voxels…", {}, always, [this] {
+            askForFile(window_, "Open a file of bare voxels", "All files (*)",
+                       [this](const Path& file) { askForRawLayout(window_, workspace(), file); });
+        });
+        for (const auto& demo : demos()) {
+            add(menu, qt("Open the " + demo.activity + " demo"), {}, always,
+                [this, path = demo.path()] { workspace().open({path}); });
+        }
         menu.addSeparator();
-        bar_->addAction(add(menu, "Save tracts…", QKeySequence::Save, hasLines, [this] {
+        tractBar_->addAction(add(menu, "Save tracts…", QKeySequence::Save, hasLines, [this] {
             askToSaveLines("Save tracts", "MRtrix (*.tck);;TRX (*.trx);;TrackVis (*.trk);;VTK (*.vtp)",
                            &Exports::saveLines);
         }));
@@ -60,10 +69,9 @@ public:
 
     void addLayerMenu() {
         QMenu& menu = *window_->menuBar()->addMenu("&Layer");
-        bar_->addSeparator();
-        addEdit(menu, "Keep", "Copy the current lines into a bundle of their own (K)", Qt::Key_K, hasLines,
-                [](Scene& scene) { scene.keep(scene.currentLines()->id); });
-        addEdit(
+        addToTracts(menu, "Keep", "Copy the current lines into a bundle of their own (K)", Qt::Key_K, hasLines,
+                    [](Scene& scene) { scene.keep(scene.currentLines()->id); });
+        addToTracts(
             menu, "Whole brain", "Seed everywhere in the mask (W)", Qt::Key_W,
             [](const Scene& scene) { return scene.liveTracts() != nullptr; },
             [](Scene& scene) {
@@ -72,14 +80,14 @@ public:
                     scene.at(scene.selected).recipe.set(seeding, {});
                 }
             });
-        bar_->addSeparator();
         menu.addSeparator();
         for (const std::string shape : {"sphere", "box"}) {
-            addEdit(menu, qt("Add " + shape), qt("Filter the current lines by a " + shape + " at the crosshair"), {},
-                    hasLines,
-                    [this, shape](Scene& scene) { scene.addRegion(scene.currentLines()->id, shape, regionSize()); });
+            addToTracts(menu, qt("Add " + shape), qt("Filter the current lines by a " + shape + " at the crosshair"),
+                        {}, hasLines, [this, shape](Scene& scene) {
+                            scene.addRegion(scene.currentLines()->id, shape, regionSize());
+                        });
         }
-        bar_->addAction(add(menu, "Add mask or atlas…", {}, hasLines, [this] {
+        tractBar_->addAction(add(menu, "Add mask or atlas…", {}, hasLines, [this] {
             askForFile(window_, "Filter by a mask or an atlas", imageFilter(), [this](const Path& file) {
                 workspace().edit([&](Scene& scene) {
                     if (hasLines(scene)) {
@@ -94,21 +102,26 @@ public:
         const auto removable = [](const Scene& scene) {
             return scene.find(scene.selected) != nullptr && !scene.at(scene.selected).live;
         };
-        addEdit(menu, "Remove", "Remove the selected layer (Delete)", QKeySequence::Delete, removable,
-                [](Scene& scene) { scene.remove(scene.selected); });
+        bar_->addAction(addEdit(menu, "Remove", "Remove the selected layer (Delete)", QKeySequence::Delete, removable,
+                                [](Scene& scene) { scene.remove(scene.selected); }));
     }
 
     void addViewMenu(QWidget& statistics) {
         QMenu& menu = *window_->menuBar()->addMenu("&View");
-        bar_->addSeparator();
         bar_->addAction(add(menu, "Reset views", Qt::Key_R, hasLayers, [this] {
             viewport_->studio()->resetCameras();
             viewport_->update();
         }));
+        bar_->addAction(
+            addTool(menu, "Ruler", "Drag in a slice to measure a length (L)", Qt::Key_L, hasLayers, Tool::Ruler));
+        addEdit(
+            menu, "Put the tool down", "", Qt::Key_Escape, [](const Scene& scene) { return scene.tool != Tool::Point; },
+            [](Scene& scene) { scene.tool = Tool::Point; });
+        bar_->addSeparator();
         auto* toggle =
             add(menu, "Statistics", Qt::Key_T, always, [&statistics] { statistics.setVisible(statistics.isHidden()); });
         toggle->setCheckable(true);
-        bar_->addAction(toggle);
+        tractBar_->addAction(toggle);
     }
 
     void addHelpMenu() {
@@ -122,16 +135,15 @@ public:
             });
         };
         addPage("Mouse", QKeySequence::HelpContents, mouseHelp);
-        addPage("About Voxloom", {}, QString("Voxloom ") + version + "\nLive tractography on the GPU.");
+        addPage("About Voxloom", {},
+                QString("Voxloom ") + version + "\nLive tractography and segmentation on the GPU.");
     }
 
 private:
-    using Condition = std::function<bool(const Scene&)>;
-    static bool always(const Scene& /*scene*/) { return true; }
     static bool hasLayers(const Scene& scene) { return !scene.layers.empty(); }
     static bool hasLines(const Scene& scene) { return scene.currentLines() != nullptr; }
+    static bool hasAnyLines(const Scene& scene) { return std::ranges::any_of(scene.layers, &Layer::hasLines); }
 
-    [[nodiscard]] Workspace& workspace() const { return viewport_->studio()->workspace(); }
     [[nodiscard]] double regionSize() const {
         const auto grid = workspace().grid();
         const auto sides = grid ? grid->bounds().high - grid->bounds().low : glm::dvec3(100);
@@ -139,26 +151,9 @@ private:
         return size > 4 ? 2 * std::round(size / 2) : size;
     }
 
-    QAction* add(QMenu& menu, const QString& text, const QKeySequence& keys, const Condition& possible,
-                 const std::function<void()>& act) {
-        auto* action = menu.addAction(text, keys, this, [this, possible, act] {
-            if (possible(workspace().scene())) {
-                act();
-            }
-        });
-        action->setObjectName(text);
-        action->setIconText(text);
-        action->setEnabled(possible(workspace().scene()));
-        connect(viewport_, &Viewport::changed, action,
-                [this, action, possible] { action->setEnabled(possible(workspace().scene())); });
-        return action;
-    }
-
-    void addEdit(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
-                 const Condition& possible, const std::function<void(Scene&)>& change) {
-        auto* action = add(menu, text, keys, possible, [this, change] { workspace().edit(change); });
-        action->setToolTip(tip);
-        bar_->addAction(action);
+    void addToTracts(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
+                     const Condition& possible, const std::function<void(Scene&)>& change) {
+        tractBar_->addAction(addEdit(menu, text, tip, keys, possible, change));
     }
 
     void askToSaveLines(const QString& title, const QString& filters, void (Exports::*save)(LayerId, const Path&)) {
@@ -167,18 +162,17 @@ private:
                        [this, save, id = layer.id](const Path& file) { (exports_->*save)(id, file); });
     }
 
-    QMainWindow* window_;
-    Viewport* viewport_;
-    Exports* exports_;
     QToolBar* bar_;
+    QToolBar* tractBar_;
 };
 
 } // namespace
 
-void addActions(QMainWindow& window, Viewport& viewport, Exports& exports, QWidget& statistics) {
+void addActions(QMainWindow& window, Viewport& viewport, Exports& exports, QWidget& statistics, RegionList& regions) {
     auto* actions = new Actions(window, viewport, exports);
     actions->addFileMenu();
     actions->addLayerMenu();
+    addSegmentActions(window, viewport, exports, *window.menuBar()->addMenu("&Segments"), regions);
     actions->addViewMenu(statistics);
     actions->addHelpMenu();
 }

@@ -1,6 +1,7 @@
 #include "ui/Editors.h"
 
 #include "core/base/Text.h"
+#include "ui/CurvePlot.h"
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
 
@@ -16,6 +17,7 @@
 #include <QWheelEvent>
 
 #include <cmath>
+#include <numeric>
 
 namespace voxloom::ui {
 namespace {
@@ -91,11 +93,12 @@ public:
         : Row(row, std::move(send), parent), box_(addControl<QLineEdit>(width)), unit_(new QLabel(this)) {
         unit_->setObjectName("unit");
         grid().addWidget(unit_, 0, 1);
+        box_->setMaxLength(std::numeric_limits<int>::max());
         box_->setPlaceholderText(row.type == ValueType::Sphere ? "click in a slice" : qt(row.automatic));
         connect(box_, &QLineEdit::editingFinished, this, [this] {
             if (box_->isModified()) {
                 box_->setModified(false);
-                const bool single = parameter().type == ValueType::Number;
+                const bool single = isOneNumber();
                 const auto text = box_->text().trimmed().replace(',', single ? '.' : ',').toStdString();
                 sendResultOf([&] { return text.empty() ? Value{} : parseValue(parameter(), text); });
             }
@@ -106,8 +109,7 @@ public:
         Row::present(state);
         unit_->setText(qt(state.unit));
         const auto* number = std::get_if<double>(&state.value);
-        const auto text = qt(number != nullptr && parameter().type == ValueType::Number ? numberText(*number, 5)
-                                                                                        : valueText(state.value));
+        const auto text = qt(number != nullptr && isOneNumber() ? numberText(*number, 5) : valueText(state.value));
         if (!box_->isModified() && box_->text() != text) {
             box_->setText(text);
             box_->setCursorPosition(0);
@@ -115,6 +117,10 @@ public:
     }
 
 private:
+    [[nodiscard]] bool isOneNumber() const {
+        return parameter().type == ValueType::Number || parameter().type == ValueType::Level;
+    }
+
     QLineEdit* box_;
     QLabel* unit_;
 };
@@ -133,9 +139,13 @@ public:
         connect(slider_, &QSlider::valueChanged, this, [this](int tick) {
             const double exact = unwarped(
                 std::lerp(warped(state_.slider.low), warped(state_.slider.high), static_cast<double>(tick) / ticks));
+            // A narrow range far from zero needs more digits.
+            const double spans =
+                parameter().logarithmic ? 0 : std::abs(exact) / (state_.slider.high - state_.slider.low);
+            const int digits = 3 + static_cast<int>(std::log10(std::clamp(spans, 1.0, 1e9)) + 0.7);
             const double number = parameter().type == ValueType::Integer && exact < 1000
                                       ? std::round(exact)
-                                      : parseNumber(numberText(exact, 3)).value_or(exact);
+                                      : parseNumber(numberText(exact, digits)).value_or(exact);
             if (auto* sphere = std::get_if<Numbers>(&state_.value)) {
                 sphere->back() = number;
                 sendValue(*sphere);
@@ -172,6 +182,56 @@ private:
 
     QSlider* slider_;
     EditorState state_;
+};
+
+/// A number with a menu of the ways to find it. Moving the slider makes it a plain value.
+class LevelRow : public SliderRow {
+public:
+    LevelRow(const Parameter& row, Send send, QWidget* parent)
+        : SliderRow(row, std::move(send), parent), menu_(new WheelProof<QComboBox>(this)) {
+        name(menu_, " method");
+        grid().addWidget(menu_, 0, 1);
+        menu_->addItems({"none", "value", "otsu", "1sigma", "2sigma", "3sigma", "4sigma", "5sigma"});
+        connect(menu_, &QComboBox::activated, this, [this] {
+            sendValue(menu_->currentText() == "value" ? Value(number_) : Value(menu_->currentText().toStdString()));
+        });
+    }
+
+    void present(const EditorState& state) override {
+        const auto* number = std::get_if<double>(&state.value);
+        const auto level = number != nullptr ? std::optional(*number) : state.level;
+        number_ = level.value_or(std::midpoint(state.slider.low, state.slider.high));
+        EditorState shown = state;
+        shown.value = level ? Value(*level) : Value("none");
+        SliderRow::present(shown);
+        const auto method = number != nullptr ? "value" : qt(valueText(state.value));
+        if (!method.isEmpty() && menu_->findText(method) < 0) {
+            menu_->addItem(method);
+        }
+        menu_->setCurrentText(method);
+    }
+
+private:
+    QComboBox* menu_;
+    double number_ = 0;
+};
+
+class CurveRow : public Row {
+public:
+    CurveRow(const Parameter& row, Send send, QWidget* parent)
+        : Row(row, std::move(send), parent),
+          plot_(new CurvePlot([this](const Numbers& curve) { sendValue(curve); }, this)) {
+        name(plot_);
+        grid().addWidget(plot_, 1, 0, 1, 4);
+    }
+    void present(const EditorState& state) override {
+        Row::present(state);
+        const auto* curve = std::get_if<Numbers>(&state.value);
+        plot_->present(curve != nullptr ? *curve : Numbers{}, state.histogram, state.slider);
+    }
+
+private:
+    CurvePlot* plot_;
 };
 
 class FlagRow : public Row {
@@ -282,6 +342,8 @@ Editor* makeEditor(const Parameter& parameter, const Editor::Send& send, QWidget
     case ValueType::Choice:
     case ValueType::File:
     case ValueType::Image: return new MenuRow(parameter, send, parent);
+    case ValueType::Level: return new LevelRow(parameter, send, parent);
+    case ValueType::Curve: return new CurveRow(parameter, send, parent);
     case ValueType::Colour: return new ColourRow(parameter, send, parent);
     default: return new TextRow(parameter, send, parent);
     }

@@ -17,6 +17,10 @@ struct EditorState {
     std::string unit;
     /// Names that a parameter of type Image may take without a file dialog.
     std::vector<std::string> images;
+    /// The number that a Level came to.
+    std::optional<double> level;
+    /// What a Curve is drawn over, from one end of the slider's range to the other.
+    std::vector<double> histogram;
 };
 
 /// One parameter's controls. Those that a test or a screen reader needs are named after the parameter.

@@ -3,6 +3,7 @@
 #include "core/base/Version.h"
 #include "core/io/StreamlineFile.h"
 #include "core/io/VolumeFile.h"
+#include "render/Surfaces.h"
 #include "ui/QtText.h"
 
 namespace voxloom::ui {
@@ -17,6 +18,25 @@ std::shared_ptr<const Streamlines> linesToSave(const Workspace& workspace, Layer
         lines.reference = workspace.grid();
     }
     return std::make_shared<const Streamlines>(std::move(lines));
+}
+
+Segments& segmentsToSave(const Workspace& workspace, LayerId layer, const Path& file) {
+    Segments* segments = workspace.segments(layer);
+    return segments != nullptr ? *segments
+                               : throw InputError(file, "was not written, as its layer has no result. " +
+                                                            workspace.status(layer).problem);
+}
+
+std::vector<segment::Index> regionsToSave(const Workspace& workspace, LayerId layer, const segment::RegionTable& table,
+                                          const Path& file) {
+    auto regions = workspace.status(layer).segments.value().selected;
+    const bool all = regions.empty();
+    for (segment::Index region = 1; all && region <= table.rows.size(); ++region) {
+        if ((table.rows[region - 1].style & segment::BasinLook::Hidden) == 0) {
+            regions.push_back(region);
+        }
+    }
+    return !regions.empty() ? regions : throw InputError(file, "was not written, as no region is shown.");
 }
 
 io::Provenance provenanceOf(const Workspace& workspace, LayerId id) {
@@ -63,9 +83,52 @@ void Exports::saveLines(LayerId layer, const Path& file) {
 void Exports::saveDensity(LayerId layer, const Path& file) {
     viewport_->whenSettled([this, layer, file](render::Studio& studio) {
         const auto lines = linesToSave(studio.workspace(), layer, file);
-        write(file, [file, lines, grid = studio.workspace().grid().value_or(lines->grid())] {
-            io::writeVolume(file, track::trackDensity(*lines, grid));
+        writeVolume(file, [lines, grid = studio.workspace().grid().value_or(lines->grid())] {
+            return track::trackDensity(*lines, grid);
         });
+    });
+}
+
+void Exports::writeVolume(const Path& file, std::function<Volume()> make) {
+    write(file, [this, file, make = std::move(make)] {
+        if (const auto loss = io::writeVolume(file, make()); !loss.empty()) {
+            emit warned(qt(loss));
+        }
+    });
+}
+
+void Exports::saveLabels(LayerId layer, const Path& file) {
+    viewport_->whenSettled([this, layer, file](render::Studio& studio) {
+        writeVolume(file, [whole = segmentsToSave(studio.workspace(), layer, file).whole()] { return whole.labels(); });
+    });
+}
+
+void Exports::saveRegionTable(LayerId layer, const Path& file) {
+    viewport_->whenSettled([this, layer, file](render::Studio& studio) {
+        write(file, [file, table = segmentsToSave(studio.workspace(), layer, file).table()] {
+            io::writeText(file, table.csv());
+        });
+    });
+}
+
+void Exports::saveMaskedMap(LayerId layer, const Path& file) {
+    viewport_->whenSettled([this, layer, file](render::Studio& studio) {
+        Segments& segments = segmentsToSave(studio.workspace(), layer, file);
+        auto whole = segments.whole();
+        const auto regions = regionsToSave(studio.workspace(), layer, whole.table, file);
+        writeVolume(file, [whole = std::move(whole), regions, image = segments.image()] {
+            return whole.masked(*image, regions);
+        });
+    });
+}
+
+void Exports::saveSurfaces(LayerId layer, const Path& file) {
+    viewport_->whenSettled([this, layer, file](render::Studio& studio) {
+        io::requireMeshFormat(file);
+        auto whole = segmentsToSave(studio.workspace(), layer, file).whole();
+        const auto regions = regionsToSave(studio.workspace(), layer, whole.table, file);
+        write(file,
+              [file, whole = std::move(whole), regions] { io::writeMeshes(file, render::surfacesOf(whole, regions)); });
     });
 }
 

@@ -15,6 +15,11 @@ public:
     void saveLines(LayerId layer, const Path& file);
     /// On the grid of the first image.
     void saveDensity(LayerId layer, const Path& file);
+    void saveLabels(LayerId layer, const Path& file);
+    void saveRegionTable(LayerId layer, const Path& file);
+    /// These two are of the selected regions, or else of all that are shown.
+    void saveMaskedMap(LayerId layer, const Path& file);
+    void saveSurfaces(LayerId layer, const Path& file);
     void saveScreenshot(const Path& file);
     void saveText(const Path& file, std::string text);
 
@@ -24,6 +29,7 @@ signals:
 
 private:
     void write(const Path& file, std::function<void()> writing);
+    void writeVolume(const Path& file, std::function<Volume()> make);
 
     Viewport* viewport_;
     Background background_;

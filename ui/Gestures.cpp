@@ -10,12 +10,6 @@ using render::View;
 
 constexpr double clickPixels = 4;
 
-/// To a hundredth of a voxel or finer, so that the panel's numbers can be read and typed into a command.
-glm::dvec3 tidied(glm::dvec3 point, const Grid& grid) {
-    const double scale = std::pow(10.0, 2 - std::floor(std::log10(grid.smallestSpacing())));
-    return glm::round(point * scale) / scale + 0.0;
-}
-
 void moveSeed(Layer& tracts, glm::dvec3 centre, const Grid& grid) {
     const auto earlier = tracts.recipe.numbers("seed-sphere");
     auto sphere = numbersOf(tidied(centre, grid));
@@ -42,15 +36,27 @@ void Gestures::press(glm::dvec2 pixel, Qt::MouseButton button, Qt::KeyboardModif
     } else if (button == Qt::RightButton) {
         drag_ = windowing();
     } else if (button == Qt::LeftButton) {
-        drag_ = leftDrag(pixel, keys);
+        drag_ = view_ != View::Space ? startTool(*studio_, view_, pixel) : nullptr;
+        if (!drag_) {
+            drag_ = leftDrag(pixel, keys);
+            alsoSelect(pixel, keys);
+        }
     }
 }
 
-Gestures::Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
+void Gestures::alsoSelect(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
+    if (studio_->workspace().scene().currentSegments() != nullptr) {
+        click_ = [this, view = view_, pixel, toggling = keys.testFlag(Qt::ControlModifier)] {
+            whenSettled_([=](render::Studio& studio) { selectRegionAt(studio, view, pixel, toggling); });
+        };
+    }
+}
+
+Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
     const Scene& scene = studio_->workspace().scene();
     const Layer* selected = scene.find(scene.selected);
     const bool onRegion = selected != nullptr && selected->kind == LayerKind::Region;
-    const bool withSeed = !keys.testFlag(Qt::ControlModifier);
+    const bool withSeed = !keys.testFlag(Qt::ControlModifier) && scene.currentSegments() == nullptr;
     const auto shape =
         withSeed ? render::pickShape(studio_->picture(), studio_->cameras(), view_, pixel) : std::nullopt;
     const Layer* caught = shape ? scene.find(shape->layer) : nullptr;
@@ -71,7 +77,7 @@ Gestures::Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) 
     return [this, seeding](glm::dvec2 now, glm::dvec2 /*change*/) { point(now, seeding); };
 }
 
-Gestures::Drag Gestures::moving(LayerId layer, glm::dvec3 centre, glm::dvec2 grip) {
+Drag Gestures::moving(LayerId layer, glm::dvec3 centre, glm::dvec2 grip) {
     studio_->workspace().edit([&](Scene& scene) { scene.selected = layer; });
     return
         [this, layer, centre, grip, grid = studio_->picture().grid.value()](glm::dvec2 pixel, glm::dvec2 /*change*/) {
@@ -118,7 +124,7 @@ const ImageDrawing* Gestures::currentImage() const {
     return current;
 }
 
-Gestures::Drag Gestures::windowing() {
+Drag Gestures::windowing() {
     const ImageDrawing* image = currentImage();
     if (image == nullptr) {
         return {};

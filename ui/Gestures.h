@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/Studio.h"
+#include "ui/ToolDrags.h"
 
 #include <Qt>
 
@@ -9,7 +9,10 @@ namespace voxloom::ui {
 /// Turns the mouse's doings in the views into edits and camera moves. Places are in device pixels.
 class Gestures {
 public:
-    explicit Gestures(render::Studio& studio) : studio_(&studio) {}
+    /// Runs an action, with the context current, once the workspace has settled.
+    using Defer = std::function<void(std::function<void(render::Studio&)>)>;
+
+    Gestures(render::Studio& studio, Defer whenSettled) : studio_(&studio), whenSettled_(std::move(whenSettled)) {}
 
     void press(glm::dvec2 pixel, Qt::MouseButton button, Qt::KeyboardModifiers keys);
     void move(glm::dvec2 pixel);
@@ -25,17 +28,18 @@ public:
     [[nodiscard]] std::string readOut(glm::dvec2 pixel) const;
 
 private:
-    using Drag = std::function<void(glm::dvec2 pixel, glm::dvec2 change)>;
-
     [[nodiscard]] Drag leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys);
     [[nodiscard]] Drag moving(LayerId layer, glm::dvec3 centre, glm::dvec2 grip);
     [[nodiscard]] Drag windowing();
+    /// Adds the selection of a region to what a click does, if there are segments.
+    void alsoSelect(glm::dvec2 pixel, Qt::KeyboardModifiers keys);
     /// Moves the crosshair to the plane under a pixel, and the live seed with it if asked.
     void point(glm::dvec2 pixel, bool withSeed);
     /// The selected image, or else the topmost.
     [[nodiscard]] const ImageDrawing* currentImage() const;
 
     render::Studio* studio_;
+    Defer whenSettled_;
     render::View view_ = render::View::Axial;
     Drag drag_;
     /// What a release does if the mouse has hardly moved.

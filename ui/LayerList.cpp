@@ -55,6 +55,8 @@ void LayerList::present(const Layer& layer, QTreeWidgetItem& item) {
     std::string detail = layer.kind == LayerKind::Region ? layer.recipe.text("role") : "";
     if (!status.problem.empty()) {
         detail = "⚠";
+    } else if (layer.kind == LayerKind::Segments) {
+        detail = status.segments ? countText(status.segments->regions) : "…";
     } else if (layer.hasLines()) {
         detail = status.working && status.lines == 0 ? "…" : countText(status.lines);
     }

@@ -1,10 +1,13 @@
 #include "ui/MainWindow.h"
 
+#include "core/Demos.h"
 #include "ui/Actions.h"
 #include "ui/Banner.h"
 #include "ui/LayerList.h"
 #include "ui/Panel.h"
 #include "ui/QtText.h"
+#include "ui/RawDialog.h"
+#include "ui/RegionList.h"
 #include "ui/Statistics.h"
 #include "ui/StatusBar.h"
 
@@ -37,7 +40,7 @@ MainWindow::MainWindow(render::ComputePath best, std::vector<Path> files)
     connect(exports_, &Exports::warned, this, warn);
     connect(viewport_, &Viewport::started, this, [this, files = std::move(files)] {
         furnish();
-        viewport_->studio()->workspace().open(files);
+        openFiles(this, viewport_->studio()->workspace(), files);
     });
 }
 
@@ -45,6 +48,7 @@ MainWindow::~MainWindow() {
     // These point into the workspace, and an editor that loses the focus would still send to it.
     delete panel_;
     delete layers_;
+    delete regions_;
 }
 
 void MainWindow::furnish() {
@@ -57,11 +61,12 @@ void MainWindow::furnish() {
     columns_->setSizes({side, width() - side - panel_->minimumWidth(), panel_->minimumWidth()});
     auto* statistics = new Statistics(*viewport_, *exports_, rows_);
     statistics->hide();
+    regions_ = new RegionList(*viewport_, rows_);
     rows_->setStretchFactor(0, 1);
-    rows_->setSizes({height(), 15 * fontMetrics().height()});
+    rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height()});
     status_ = new StatusBar(studio, this);
     setStatusBar(status_);
-    ui::addActions(*this, *viewport_, *exports_, *statistics);
+    ui::addActions(*this, *viewport_, *exports_, *statistics, *regions_);
     addWelcome();
 
     connect(viewport_, &Viewport::changed, this, &MainWindow::refresh);
@@ -82,10 +87,13 @@ void MainWindow::addWelcome() {
     auto* layout = new QVBoxLayout(welcome_);
     layout->setAlignment(Qt::AlignCenter);
     layout->setSpacing(12);
-    layout->addWidget(new QLabel("<h1>Voxloom</h1>Drop a diffusion scan, an FOD or a tractogram here.<br>Then click in "
-                                 "a slice to see the tracts that pass there.",
-                                 welcome_));
-    for (const auto* name : {"Open…", "Open the tracking demo"}) {
+    layout->addWidget(new QLabel(
+        "<h1>Voxloom</h1>Drop a volume here to see it and segment it,<br>or a diffusion scan to track it.", welcome_));
+    QStringList names{"Open…"};
+    for (const auto& demo : demos()) {
+        names.append(qt("Open the " + demo.activity + " demo"));
+    }
+    for (const auto& name : names) {
         auto* button = new QPushButton(name, welcome_);
         connect(button, &QPushButton::clicked, findChild<QAction*>(name), &QAction::trigger);
         layout->addWidget(button);
@@ -121,7 +129,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
     for (const auto& url : event->mimeData()->urls()) {
         files.emplace_back((url.isLocalFile() ? url.toLocalFile() : url.toString()).toStdString());
     }
-    viewport_->studio()->workspace().open(files);
+    openFiles(this, viewport_->studio()->workspace(), files);
 }
 
 } // namespace voxloom::ui

@@ -11,6 +11,7 @@ namespace voxloom::ui {
 class Banner;
 class LayerList;
 class Panel;
+class RegionList;
 class StatusBar;
 
 /// Lays the widgets out around the viewport, and keeps them showing its workspace.
@@ -42,6 +43,7 @@ private:
     QWidget* welcome_ = nullptr;
     LayerList* layers_ = nullptr;
     Panel* panel_ = nullptr;
+    RegionList* regions_ = nullptr;
     StatusBar* status_ = nullptr;
 };
 

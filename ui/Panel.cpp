@@ -56,13 +56,18 @@ QString summaryOf(const Layer& layer, const LayerStatus& status) {
     }
     QString text;
     for (const auto& note : status.notes) {
-        text += paragraph(note.text, note.isWarning || layer.hasLines());
+        text += paragraph(note.text, note.isWarning || layer.hasLines() || layer.kind == LayerKind::Segments);
     }
     if (status.tally) {
         auto rejections = rejectionsOf(*status.tally);
         rejections.push_back({"", "fail the regions", status.linesBeforeRegions - status.lines});
         text += qt(countText(status.lines) + " lines from " + countText(status.tally->seeds) + " seeds");
         text += tableOf("Rejected", rejections) + tableOf("Why the ends stopped", stopsOf(*status.tally));
+    } else if (const auto& outcome = status.segments) {
+        text += paragraph(countText(outcome->regions) + " regions from " + countText(outcome->basins) + " basins" +
+                              (outcome->selected.empty() ? ". Click one to select it."
+                                                         : ", " + countText(outcome->selected.size()) + " selected."),
+                          false);
     } else if (layer.kind == LayerKind::Tractogram && status.grid) {
         text += qt(countText(status.lines) + " of " + countText(status.linesBeforeRegions) + " lines");
     } else if (layer.kind <= LayerKind::Scan && status.grid) {
@@ -160,27 +165,36 @@ void Panel::send(const Row& row, const std::function<Value()>& value) {
 std::vector<std::string> Panel::imagesAtHand() const {
     std::vector<std::string> images;
     const auto& layers = workspace_->scene().layers;
-    if (workspace_->scene().at(layer_).kind != LayerKind::Scan &&
+    if (const auto kind = workspace_->scene().at(layer_).kind;
+        kind != LayerKind::Scan && kind != LayerKind::Segments &&
         std::ranges::count(layers, LayerKind::Scan, &Layer::kind) > 0) {
         images = {"fa", "md", "gfa", "b0", "mask"};
     }
     for (const auto& layer : layers) {
-        if (layer.kind == LayerKind::Volume) {
+        if (layer.kind == LayerKind::Volume && std::ranges::count(images, layer.file.string()) == 0) {
             images.push_back(layer.file.string());
         }
     }
     return images;
 }
 
-void Panel::present(const Row& row, const Layer& layer, const std::vector<std::string>& images) {
+void Panel::present(const Row& row, const Layer& layer, const Parameters& view,
+                    const std::vector<std::string>& images) {
     const Parameter& parameter = *row.parameter;
     const LayerStatus& status = workspace_->status(layer.id);
     const Parameters& own = row.target == Target::View ? workspace_->scene().view
                                                        : (row.target == Target::Look ? layer.look : layer.recipe);
-    const Parameters& decided = row.target == Target::Look ? status.look : status.recipe;
-    EditorState state{own.get(parameter.name), own.isSet(parameter.name), parameter.slider, parameter.unit, images};
-    if (!state.isSet && decided.table().data() == own.table().data()) {
-        state.value = decided.get(parameter.name);
+    const Parameters& known =
+        row.target == Target::View ? view : (row.target == Target::Look ? status.look : status.recipe);
+    const Parameters& decided = known.table().data() == own.table().data() ? known : own;
+    EditorState state{(own.isSet(parameter.name) ? own : decided).get(parameter.name),
+                      own.isSet(parameter.name),
+                      parameter.slider,
+                      parameter.unit,
+                      images,
+                      status.segments ? status.segments->threshold : std::nullopt};
+    if (parameter.type == ValueType::Curve) {
+        state.histogram = status.histogram;
     }
     if (const auto grid = status.grid && layer.kind == LayerKind::Tracts ? status.grid : workspace_->grid();
         grid && parameter.unit == lengthUnit) {
@@ -190,7 +204,7 @@ void Panel::present(const Row& row, const Layer& layer, const std::vector<std::s
     if (const auto found = status.ranges.find(parameter.name); found != status.ranges.end()) {
         state.slider = found->second;
     }
-    row.editor->setVisible(own.applies(parameter) && state.slider.high > state.slider.low);
+    row.editor->setVisible(decided.applies(parameter) && state.slider.high > state.slider.low);
     row.editor->present(state);
 }
 
@@ -206,9 +220,10 @@ void Panel::refresh() {
     title_->setText(qt(layer->name));
     summary_->setText(summaryOf(*layer, workspace_->status(layer->id)));
     const auto images = imagesAtHand();
+    const auto view = workspace_->view();
     std::set<std::string> inUse;
     for (const auto& row : rows_) {
-        present(row, *layer, images);
+        present(row, *layer, view, images);
         if (!row.editor->isHidden()) {
             inUse.insert(row.parameter->section);
         }

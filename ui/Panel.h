@@ -37,7 +37,7 @@ private:
     void addRows(Target target, ParameterTable table, QWidget& page);
     [[nodiscard]] Fold makeFold(const std::string& title, QWidget& page);
     void send(const Row& row, const std::function<Value()>& value);
-    void present(const Row& row, const Layer& layer, const std::vector<std::string>& images);
+    void present(const Row& row, const Layer& layer, const Parameters& view, const std::vector<std::string>& images);
     [[nodiscard]] std::vector<std::string> imagesAtHand() const;
 
     Workspace* workspace_;

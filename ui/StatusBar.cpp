@@ -41,6 +41,13 @@ void StatusBar::refresh() {
         progress_->setFormat(qt(activity->stage) + " %p%");
         progress_->setValue(static_cast<int>(100 * activity->fraction));
     }
+    if (const Layer* segments = workspace_->scene().currentSegments()) {
+        const LayerStatus& status = workspace_->status(segments->id);
+        count_->setText(status.segments ? qt(countText(status.segments->regions)) +
+                                              QString(" regions   %1 ms").arg(status.milliseconds, 0, 'f', 1)
+                                        : "");
+        return;
+    }
     const Layer* lines = workspace_->scene().currentLines();
     const LayerStatus& status = workspace_->status(lines != nullptr ? lines->id : 0);
     count_->setText(status.grid ? qt(countText(status.lines)) + " lines" + (status.working ? " so far" : "") +

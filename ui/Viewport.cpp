@@ -48,7 +48,7 @@ void Viewport::initializeGL() {
     guarded([this] {
         studio_ = std::make_unique<render::Studio>(
             qtGlLoader(), best_, [this] { QMetaObject::invokeMethod(&pumpTimer_, [this] { pumpTimer_.start(); }); });
-        gestures_ = std::make_unique<Gestures>(*studio_);
+        gestures_ = std::make_unique<Gestures>(*studio_, [this](auto action) { whenSettled(std::move(action)); });
         QMetaObject::invokeMethod(this, &Viewport::started, Qt::QueuedConnection);
     });
 }
@@ -59,7 +59,7 @@ void Viewport::whenSettled(std::function<void(render::Studio&)> action) {
 }
 
 bool Viewport::isUpToDate() const {
-    return studio_ && studio_->workspace().isSettled() && !pumpTimer_.isActive() &&
+    return studio_ && studio_->workspace().isSettled() && !pumpTimer_.isActive() && waiting_.empty() &&
            drawnRevision_ == studio_->workspace().revision();
 }
 
@@ -76,11 +76,13 @@ void Viewport::pump() {
             pumpTimer_.start();
         }
     });
-    if (workspace.isSettled()) {
-        for (const auto& action : std::exchange(waiting_, {})) {
-            guarded([&] { action(*studio_); });
-        }
+    // An action that edits the scene leaves the next to wait again.
+    while (workspace.isSettled() && !waiting_.empty()) {
+        const auto action = std::move(waiting_.front());
+        waiting_.erase(waiting_.begin());
+        guarded([&] { action(*studio_); });
     }
+    setCursor(workspace.scene().tool == Tool::Point ? Qt::ArrowCursor : Qt::CrossCursor);
     if (workspace.revision() != drawnRevision_) {
         redraw();
     }

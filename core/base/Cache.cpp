@@ -79,6 +79,11 @@ void Cache::work(const std::stop_token& stop) {
     }
 }
 
+void Cache::drop(const std::string& stage, const std::string& inputs) {
+    const std::scoped_lock lock(mutex_);
+    entries_.erase(stage + '\n' + inputs);
+}
+
 void Cache::sweep() {
     const std::scoped_lock lock(mutex_);
     std::multimap<std::uint64_t, std::string, std::greater<>> unused;

@@ -39,6 +39,8 @@ public:
             }));
     }
 
+    /// For a value that will not be asked for again.
+    void drop(const std::string& stage, const std::string& inputs);
     /// Ends a pass over everything that is wanted. Work that it did not ask for is cancelled, and values that it did
     /// not ask for are kept only within the spare bytes.
     void sweep();

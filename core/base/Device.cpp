@@ -1,5 +1,7 @@
 #include "core/base/Device.h"
 
+#include "core/base/Texels.h"
+
 namespace voxloom {
 namespace {
 
@@ -24,7 +26,7 @@ private:
 
 class HostImage : public Image {
 public:
-    explicit HostImage(const Volume& volume) : voxels_(volume.frame()), view_(imageViewOf(volume.grid)) {
+    explicit HostImage(const Volume& volume) : voxels_(Texels(volume).values()), view_(imageViewOf(volume.grid)) {
         view_.voxels = voxels_.data();
     }
     [[nodiscard]] ImageView view() const override { return view_; }
@@ -44,14 +46,28 @@ public:
     }
     void upload(void* device, const void* host, std::size_t bytes) override { copy(device, host, bytes); }
     void download(void* host, const void* device, std::size_t bytes) override { copy(host, device, bytes); }
-
-private:
-    static void copy(void* to, const void* from, std::size_t bytes) {
+    void copy(void* to, const void* from, std::size_t bytes) override {
         std::copy_n(static_cast<const std::byte*>(from), bytes, static_cast<std::byte*>(to));
     }
 };
 
+class ArrayOfLabels : public LabelImage {
+public:
+    ArrayOfLabels(Device& device, const Grid& grid) : labels_(device), shape_(grid.shape) {
+        labels_.resize(grid.voxelCount());
+    }
+    [[nodiscard]] LabelView view() const override { return {.voxels = labels_.data(), .shape = shape_}; }
+
+private:
+    DeviceArray<std::uint32_t> labels_;
+    glm::ivec3 shape_;
+};
+
 } // namespace
+
+std::unique_ptr<LabelImage> makeLabelImage(Device& device, const Grid& grid) {
+    return std::make_unique<ArrayOfLabels>(device, grid);
+}
 
 ImageView imageViewOf(const Grid& grid) {
     return {.shape = grid.shape, .worldToVoxel = glm::dmat4x3(grid.worldToVoxel())};

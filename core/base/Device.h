@@ -44,6 +44,13 @@ public:
     [[nodiscard]] virtual ImageView view() const = 0;
 };
 
+/// Where a device's kernels write labels.
+class LabelImage : public Resource {
+public:
+    /// Valid while acquired.
+    [[nodiscard]] virtual LabelView view() const = 0;
+};
+
 /// A view with the grid's geometry and no data yet.
 [[nodiscard]] ImageView imageViewOf(const Grid& grid);
 
@@ -56,7 +63,8 @@ public:
         hold(buffer);
         return reinterpret_cast<T*>(buffer.data());
     }
-    [[nodiscard]] ImageView to(Image& image) {
+    template <class AnyImage>
+    [[nodiscard]] auto to(AnyImage& image) -> decltype(image.view()) {
         hold(image);
         return image.view();
     }
@@ -76,6 +84,8 @@ public:
     [[nodiscard]] virtual std::unique_ptr<Image> makeImage(const Volume& volume) = 0;
     virtual void upload(void* device, const void* host, std::size_t bytes) = 0;
     virtual void download(void* host, const void* device, std::size_t bytes) = 0;
+    /// Within the device's memory.
+    virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
     /// Waits for the calling thread's work, so that another thread may use its results.
     virtual void finish() {}
     /// All that has crossed to the host so far.
@@ -83,6 +93,8 @@ public:
 };
 
 [[nodiscard]] std::shared_ptr<Device> makeHostDevice();
+/// In the device's own memory.
+[[nodiscard]] std::unique_ptr<LabelImage> makeLabelImage(Device& device, const Grid& grid);
 
 /// A typed array in a device's own memory.
 template <class T>
@@ -91,7 +103,7 @@ public:
     explicit DeviceArray(Device& device) : device_(&device), buffer_(device.makeBuffer()) {}
     DeviceArray(Device& device, std::span<const T> values) : DeviceArray(device) { assign(values); }
 
-    /// The contents are then undefined.
+    /// If it grows, the contents are undefined.
     T* resize(std::size_t size) {
         buffer_->reserve(size * sizeof(T), 0);
         size_ = size;
@@ -104,6 +116,16 @@ public:
     [[nodiscard]] T* data() const { return reinterpret_cast<T*>(buffer_->data()); }
     [[nodiscard]] std::size_t size() const { return size_; }
     void copyTo(T* host) const { device_->download(host, data(), size_ * sizeof(T)); }
+    [[nodiscard]] std::vector<T> toHost() const {
+        std::vector<T> values(size_);
+        copyTo(values.data());
+        return values;
+    }
+    [[nodiscard]] T toHost(std::size_t index) const {
+        T value{};
+        device_->download(&value, data() + index, sizeof(T));
+        return value;
+    }
 
 private:
     Device* device_;

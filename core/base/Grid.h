@@ -24,15 +24,14 @@ struct Grid {
     std::string unit = "mm";
 
     [[nodiscard]] std::size_t voxelCount() const { return static_cast<std::size_t>(shape.x) * shape.y * shape.z; }
-    [[nodiscard]] std::size_t indexOf(glm::ivec3 voxel) const {
-        return (static_cast<std::size_t>(voxel.z) * shape.y + voxel.y) * shape.x + voxel.x;
-    }
+    [[nodiscard]] std::size_t indexOf(glm::ivec3 voxel) const { return offsetOf(voxel, shape); }
     [[nodiscard]] glm::ivec3 voxelAt(std::size_t index) const {
         return {index % shape.x, index / shape.x % shape.y, index / shape.x / shape.y};
     }
-    [[nodiscard]] bool contains(glm::ivec3 voxel) const {
-        return voxel.x >= 0 && voxel.y >= 0 && voxel.z >= 0 && voxel.x < shape.x && voxel.y < shape.y &&
-               voxel.z < shape.z;
+    [[nodiscard]] bool contains(glm::ivec3 voxel) const { return isVoxelOf(voxel, shape); }
+    /// The nearest voxel, which may lie outside.
+    [[nodiscard]] glm::ivec3 voxelNear(glm::dvec3 world) const {
+        return glm::clamp(glm::round(glm::dvec3(worldToVoxel() * glm::dvec4(world, 1))), -2e9, 2e9);
     }
     [[nodiscard]] glm::dvec3 toWorld(glm::dvec3 voxel) const { return voxelToWorld * glm::dvec4(voxel, 1); }
     [[nodiscard]] glm::dmat4 worldToVoxel() const;

@@ -4,8 +4,11 @@
 #ifdef __CUDACC__
 #include <cuda.h>
 #define VOXLOOM_HOST_DEVICE __host__ __device__ __forceinline__
+#define VOXLOOM_KERNEL [=] __device__
 #else
 #define VOXLOOM_HOST_DEVICE inline
+/// Begins a lambda that a runner, such as HostRunner, calls for many items at once.
+#define VOXLOOM_KERNEL [=]
 #endif
 
 #ifdef __CUDA_ARCH__
@@ -26,11 +29,26 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <numbers>
 
 namespace voxloom {
 
 inline constexpr float pi = std::numbers::pi_v<float>;
+
+/// False for NaN too.
+VOXLOOM_HOST_DEVICE bool isFinite(float value) {
+    return std::fabs(value) <= std::numeric_limits<float>::max();
+}
+
+/// Voxels are stored with x fastest.
+VOXLOOM_HOST_DEVICE std::size_t offsetOf(glm::ivec3 voxel, glm::ivec3 shape) {
+    return (static_cast<std::size_t>(voxel.z) * shape.y + voxel.y) * shape.x + voxel.x;
+}
+
+VOXLOOM_HOST_DEVICE bool isVoxelOf(glm::ivec3 voxel, glm::ivec3 shape) {
+    return voxel.x >= 0 && voxel.y >= 0 && voxel.z >= 0 && voxel.x < shape.x && voxel.y < shape.y && voxel.z < shape.z;
+}
 
 /// Two unit vectors that make a right-handed frame with an axis.
 struct Perpendiculars {

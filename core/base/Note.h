@@ -11,6 +11,8 @@ struct Note {
     /// The parameter, if any, that would put it right, and its value.
     std::string fixName;
     Value fixValue;
+    /// It no longer holds once the user has given the voxel size.
+    bool isAboutSpacing = false;
 
     bool operator==(const Note&) const = default;
 };

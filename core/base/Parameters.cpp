@@ -48,6 +48,19 @@ void check(const Parameter& parameter, const Value& value) {
         }
         checkRange(parameter, std::get<Numbers>(value).back(), "a sphere with a radius");
         break;
+    case ValueType::List:
+    case ValueType::Curve:
+        if (std::get<Numbers>(value).size() % parameter.groupSize != 0) {
+            refuse(parameter, "numbers in groups of " + std::to_string(parameter.groupSize), valueText(value));
+        }
+        break;
+    case ValueType::Level:
+        if (const auto* number = std::get_if<double>(&value)) {
+            checkRange(parameter, *number, "a number");
+        } else if (value != Value("none") && value != Value("otsu") && !sigmasIn(value)) {
+            refuse(parameter, "a number, a multiple of sigma such as 3sigma, otsu or none", valueText(value));
+        }
+        break;
     default: break;
     }
 }
@@ -91,7 +104,13 @@ Value parseValue(const Parameter& parameter, const std::string& text) {
             return *number;
         }
         refuse(parameter, "a number", text);
+    case ValueType::Level:
+        if (const auto number = parseNumber(text)) {
+            return *number;
+        }
+        return lowerCase(text);
     case ValueType::Colour:
+    case ValueType::Curve:
     case ValueType::List:
     case ValueType::Point:
     case ValueType::Sphere:
@@ -101,6 +120,13 @@ Value parseValue(const Parameter& parameter, const std::string& text) {
         refuse(parameter, "numbers with commas between them", text);
     default: return text;
     }
+}
+
+std::optional<double> sigmasIn(const Value& level) {
+    const auto text = valueText(level);
+    const auto multiple =
+        text.ends_with("sigma") ? parseNumber(trimmed(text.substr(0, text.size() - 5))) : std::nullopt;
+    return multiple && std::isfinite(*multiple) ? multiple : std::nullopt;
 }
 
 std::string describe(const Parameter& parameter) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -28,6 +29,10 @@ enum class ValueType : std::uint8_t {
     Point,
     /// X,Y,Z,R, with the range applying to R.
     Sphere,
+    /// A number, or one of the texts "none", "otsu" and "2.5sigma".
+    Level,
+    /// X,Y pairs from 0 to 1, with X rising.
+    Curve,
 };
 
 /// The first stage that a change invalidates.
@@ -58,6 +63,8 @@ struct Parameter {
     Range slider;
     bool logarithmic = false;
     std::vector<std::string> choices;
+    /// A list holds whole groups of this many numbers.
+    int groupSize = 1;
     /// The fold of the panel that holds it; the main parameters have none.
     std::string section;
     /// Setting it unsets the others of the same group.
@@ -79,6 +86,8 @@ struct Section {
 [[nodiscard]] std::string valueText(const Value& value);
 /// Throws InputError, naming the option, for text of the wrong form.
 [[nodiscard]] Value parseValue(const Parameter& parameter, const std::string& text);
+/// The multiple in a level such as "2.5sigma"; nothing for any other.
+[[nodiscard]] std::optional<double> sigmasIn(const Value& level);
 /// The help, followed by the choices, the unit and the default.
 [[nodiscard]] std::string describe(const Parameter& parameter);
 

@@ -20,6 +20,12 @@ std::vector<float> Volume::frame(int number) const {
     return values;
 }
 
+Volume Volume::single(int number) const {
+    const auto size = bytes.size() / frames;
+    const auto own = std::span(bytes).subspan(number * size, size);
+    return {grid, 1, type, slope, intercept, {own.begin(), own.end()}};
+}
+
 std::vector<float> Volume::resampled(const Grid& target) const {
     auto source = frame();
     if (grid.matches(target)) {

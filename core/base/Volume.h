@@ -28,8 +28,14 @@ struct Volume {
     [[nodiscard]] std::span<T> stored() {
         return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
     }
+    template <class T>
+    [[nodiscard]] std::span<const T> stored() const {
+        return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+    }
     /// One frame's values, with zero for any that is not finite.
     [[nodiscard]] std::vector<float> frame(int number = 0) const;
+    /// One frame, in the stored type.
+    [[nodiscard]] Volume single(int number) const;
     /// The first frame on another grid, by nearest voxel; zero outside.
     [[nodiscard]] std::vector<float> resampled(const Grid& target) const;
 };

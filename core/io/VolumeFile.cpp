@@ -88,9 +88,9 @@ VolumeFile stackSlices(const Path& folder, const std::vector<Path>& files, const
         }
     }
     if (stack.notes.empty()) {
-        stack.notes.push_back({folder.string() + " has slices that do not say how far apart they are; " +
-                                   numberText(first.grid.spacing().z, 6) + " " + first.grid.unit + " is assumed.",
-                               true});
+        stack.notes.push_back(spacingWarning(folder, "has slices that do not say how far apart they are; " +
+                                                         numberText(first.grid.spacing().z, 6) + " " + first.grid.unit +
+                                                         " is assumed."));
     }
     return stack;
 }
@@ -132,6 +132,10 @@ VolumeFile readAny(const Path& path, const Progress& progress) {
     requireFile(path);
     if (const Reader read = readerOf(path)) {
         return read(path, progress);
+    }
+    if (isRawFile(path) && !isDicom(path)) {
+        throw InputError(path, "has no header to say what it holds. Give its layout with --raw-shape and --raw-type, "
+                               "or open it as raw voxels in the window.");
     }
     if (isDicom(path)) {
         return readOneDicom(path, progress);

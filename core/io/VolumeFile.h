@@ -19,6 +19,18 @@ struct VolumeFile {
 
 /// Reads any format that Voxloom knows, by the file's extension; or a folder of slices; or FILE.h5:/DATASET.
 [[nodiscard]] VolumeFile readVolume(const Path& path, const Progress& progress = ignoreProgress);
+
+struct RawLayout {
+    /// x first.
+    std::vector<double> shape;
+    DataType type = DataType::UInt8;
+    std::uint64_t offset = 0;
+    bool bigEndian = false;
+};
+/// Whether the name is one that files of bare voxels have.
+[[nodiscard]] bool isRawFile(const Path& path);
+[[nodiscard]] VolumeFile readRaw(const Path& path, const RawLayout& layout, const Progress& progress);
+
 /// Writes NIfTI, MRC, TIFF or NRRD, by the file's extension, and returns a sentence on what the format could not keep.
 std::string writeVolume(const Path& path, const Volume& volume, int channels = 1);
 /// Those that readVolume knows, such as ".nii".

@@ -53,22 +53,28 @@ Volume describeVolume(const Path& path, std::vector<double> shape, DataType type
     return {.grid = {.shape = {shape[0], shape[1], shape[2]}}, .frames = static_cast<int>(frames), .type = type};
 }
 
+Note spacingWarning(const Path& path, const std::string& cause) {
+    return {.text = path.string() + " " + cause + " Voxel size in the window, or --spacing, puts that right.",
+            .isWarning = true,
+            .isAboutSpacing = true};
+}
+
 void setSpacing(VolumeFile& file, const Path& path, glm::dvec3 spacing, const std::string& unit) {
     const auto usable = [&](int axis) { return !unit.empty() && std::isfinite(spacing[axis]) && spacing[axis] > 0; };
     Grid& grid = file.volume.grid;
     grid.voxelToWorld = glm::dmat4(1);
     if (!usable(0)) {
         grid.unit = "voxel";
-        file.notes.push_back({path.string() + " gives no voxel size, so lengths are in voxels.", true});
+        file.notes.push_back(spacingWarning(path, "gives no voxel size, so lengths are in voxels."));
         return;
     }
     grid.unit = unit;
     for (int axis = 0; axis < 3; ++axis) {
         grid.voxelToWorld[axis][axis] = spacing[usable(axis) ? axis : 0];
         if (!usable(axis) && grid.shape[axis] > 1) {
-            file.notes.push_back({path.string() + " gives no voxel size along " + std::string_view("xyz").at(axis) +
-                                      ", so that along x is assumed.",
-                                  true});
+            file.notes.push_back(spacingWarning(path, std::string("gives no voxel size along ") +
+                                                          std::string_view("xyz").at(axis) +
+                                                          ", so that along x is assumed."));
         }
     }
 }

@@ -31,6 +31,7 @@ void writeHeaderAndVoxels(const Path& path, std::span<const std::byte> header, c
 /// Throws InputError for a shape that cannot be.
 [[nodiscard]] Volume describeVolume(const Path& path, std::vector<double> shape, DataType type);
 
+[[nodiscard]] Note spacingWarning(const Path& path, const std::string& cause);
 /// Gives the file's grid the affine diag(spacing). A size that is not positive becomes that along x, or 1; and the user
 /// is told, unless the axis has only one voxel.
 void setSpacing(VolumeFile& file, const Path& path, glm::dvec3 spacing, const std::string& unit);

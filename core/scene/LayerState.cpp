@@ -27,13 +27,28 @@ std::vector<track::Region> Context::regionsOf(const Layer& lines) const {
     return regions;
 }
 
-Range displayRangeOf(const Volume& volume) {
-    const auto values = volume.frame();
-    const double low = quantileOfNonZero(values, 0.002);
-    const double high = quantileOfNonZero(values, 0.998);
-    // Zero belongs in the range if it is the background.
-    const Range range{std::ranges::count(values, 0.0F) > 0 ? std::min(low, 0.0) : low, high};
-    return range.high > range.low ? range : Range{range.high - 1, range.high + (range.high == 0 ? 1 : 0)};
+ImageDrawing dressImage(const Layer& layer, const VolumePtr& volume, Range shown, LayerStatus& status) {
+    const double span = shown.high - shown.low;
+    Parameters& look = status.look = layer.look;
+    look.setIfUnset("level", shown.low + span / 2).setIfUnset("window", std::max(span, 1e-30));
+    status.ranges["level"] = shown;
+    status.ranges["window"] = {span / 100, 2 * span};
+
+    ImageDrawing image{
+        .layer = layer.id,
+        .volume = volume,
+        .colourMap = look.choice<ColourMap>("colour-map"),
+        .range = {look.number("level") - look.number("window") / 2, look.number("level") + look.number("window") / 2},
+        .opacity = look.real("opacity")};
+    image.smooth = look.flag("smooth") && image.colourMap != ColourMap::Labels;
+    if (image.colourMap > ColourMap::Labels) {
+        // In the order of the choices that follow labels.
+        constexpr std::array<glm::vec3, 6> tints{
+            {{1, 0, 0}, {0, 1, 0}, {0.1, 0.25, 1}, {0, 1, 1}, {1, 0, 1}, {1, 1, 0}}};
+        image.tint = tints.at(look.choice<std::size_t>("colour-map") - static_cast<std::size_t>(ColourMap::Rgb));
+        image.colourMap = ColourMap::Channel;
+    }
+    return image;
 }
 
 } // namespace voxloom

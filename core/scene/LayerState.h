@@ -1,15 +1,26 @@
 #pragma once
 
 #include "core/scene/Picture.h"
+#include "core/segment/Results.h"
 #include "core/track/Stages.h"
 
 namespace voxloom {
+
+/// Labels that an engine writes and the views draw.
+class SharedLabels : public Pinned {
+public:
+    /// On the CPU it is plain memory, which another thread may write and may keep.
+    [[nodiscard]] virtual std::shared_ptr<LabelImage> engineSide() = 0;
+    /// Shows what was written there.
+    virtual void wrote() = 0;
+};
 
 /// The buffers and images that engines and drawing have in common.
 class Storage : public Pinned {
 public:
     [[nodiscard]] virtual std::unique_ptr<Buffer> makeBuffer() = 0;
     [[nodiscard]] virtual ImageCache& images() = 0;
+    [[nodiscard]] virtual std::unique_ptr<SharedLabels> makeLabels(const Grid& grid) = 0;
 };
 
 /// What a layer has come to.
@@ -26,7 +37,10 @@ struct LayerStatus {
     std::optional<Grid> grid;
     /// Around its content.
     Box focus;
+    /// A volume's values, as the shares of equal parts of the range that is shown.
+    std::vector<double> histogram;
 
+    std::optional<segment::Outcome> segments;
     std::optional<track::Tally> tally;
     std::uint64_t lines = 0;
     std::uint64_t linesBeforeRegions = 0;
@@ -52,6 +66,19 @@ struct Context {
     [[nodiscard]] std::vector<track::Region> regionsOf(const Layer& lines) const;
 };
 
+/// The regions of a layer of segments, while the workspace is settled.
+class Segments : public Pinned {
+public:
+    /// Zero for the background.
+    [[nodiscard]] virtual std::vector<segment::Index> regionsAt(std::span<const glm::dvec3> points) = 0;
+    /// The first point between two that lies in a region which is shown.
+    [[nodiscard]] virtual std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to) = 0;
+    [[nodiscard]] virtual segment::RegionTable table() = 0;
+    /// Copies every voxel's region to the host.
+    [[nodiscard]] virtual segment::Segmentation whole() = 0;
+    [[nodiscard]] virtual VolumePtr image() const = 0;
+};
+
 /// The results of one layer.
 class LayerState : public Pinned {
 public:
@@ -64,16 +91,23 @@ public:
     virtual void fail() {}
     /// The selected lines, copied to the host.
     [[nodiscard]] virtual Streamlines lines() const { return {}; }
+    /// Null unless it has them.
+    [[nodiscard]] virtual Segments* segments() { return nullptr; }
 
     LayerStatus status;
 };
 
-[[nodiscard]] std::unique_ptr<LayerState> makeImageState();
+[[nodiscard]] std::unique_ptr<LayerState> makeVolumeState();
+[[nodiscard]] std::unique_ptr<LayerState> makeScanState();
+[[nodiscard]] std::unique_ptr<LayerState> makeSegmentsState(const Context& context);
+[[nodiscard]] std::unique_ptr<LayerState> makeModelState(const Context& context);
 [[nodiscard]] std::unique_ptr<LayerState> makeRegionState();
 [[nodiscard]] std::unique_ptr<LayerState> makeTractsState(const Context& context);
 [[nodiscard]] std::unique_ptr<LayerState> makeTractogramState(const Context& context);
 
-/// The range that shows an image well: all but the most extreme of its values.
-[[nodiscard]] Range displayRangeOf(const Volume& volume);
+/// Decides the level and the window where the layer leaves them open, and gives the image as the slices show it.
+[[nodiscard]] ImageDrawing dressImage(const Layer& layer, const VolumePtr& volume, Range shown, LayerStatus& status);
+/// The backbone in a model's file, in Å.
+[[nodiscard]] std::shared_ptr<const Streamlines> backboneIn(Cache& cache, const Path& file);
 
 } // namespace voxloom

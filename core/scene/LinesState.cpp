@@ -49,7 +49,6 @@ protected:
         const Grid& grid = context.grid ? *context.grid : status.grid.value();
         Parameters& look = status.look = layer.look;
         look.setIfUnset("tube-radius", grid.smallestSpacing() / 8);
-        drawing_.layer = layer.id;
         drawing_.lines = &store_;
         drawing_.tubes = look.text("style") == "tubes";
         drawing_.width = drawing_.tubes ? 2 * look.real("tube-radius") : look.real("line-width");
@@ -88,7 +87,7 @@ private:
             }
             const auto name = status.look.text("colour-image");
             if (auto map = context.stages.image(name, source ? &*source : nullptr); map != drawing_.map) {
-                drawing_.range = displayRangeOf(*map);
+                drawing_.range = summaryOf(*map).display;
                 drawing_.rangeTitle = io::stemOf(name);
                 drawing_.map = std::move(map);
             }

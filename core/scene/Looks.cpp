@@ -1,5 +1,7 @@
 #include "core/scene/Looks.h"
 
+#include "core/base/Text.h"
+
 namespace voxloom {
 namespace {
 
@@ -15,19 +17,13 @@ Table asLook(Table table) {
 
 Table imageRows() {
     return {
-        {.name = "frame",
-         .label = "Volume number",
-         .type = Integer,
-         .fallback = 0.0,
-         .limits = {0},
-         .slider = {0, 0},
-         .help = "Which volume of a 4D image is shown."},
         {.name = "colour-map",
          .label = "Colour map",
          .type = Choice,
          .fallback = "grey",
-         .choices = {"grey", "hot", "viridis", "labels"},
-         .help = "How values become colours; labels gives each whole number a colour of its own."},
+         .choices = {"grey", "hot", "viridis", "labels", "red", "green", "blue", "cyan", "magenta", "yellow"},
+         .help = "How values become colours; labels gives each whole number a colour of its own, and single colours "
+                 "add up, as channels do."},
         {.name = "level",
          .label = "Level",
          .automatic = "from the values",
@@ -47,10 +43,133 @@ Table imageRows() {
     };
 }
 
+Table renderingRows() {
+    const std::vector<std::string> composite{"rendering", "composite"};
+    const std::vector<std::string> surface{"rendering", "isosurface"};
+    return {
+        {.name = "rendering",
+         .label = "In 3D",
+         .type = Choice,
+         .automatic = "none under segments or over another image, an isosurface for a map in Å, and else composite",
+         .choices = {"none", "composite", "maximum", "isosurface"},
+         .help = "The volume as a cloud, as the greatest value along each ray, or as the surface at one value."},
+        {.name = "transfer-preset",
+         .label = "Opacity preset",
+         .type = Choice,
+         .fallback = "bright",
+         .choices = {"bright", "dark", "haze", "shell", "densest"},
+         .onlyFor = composite,
+         .help = "A first opacity curve: for bright or for dark objects, a faint ramp, the objects' boundaries, or "
+                 "only the highest values."},
+        {.name = "transfer",
+         .label = "Opacity curve",
+         .type = Curve,
+         .automatic = "the preset's",
+         .groupSize = 2,
+         .onlyFor = composite,
+         .help = "Opacity over the histogram of the window. Drag a point, click to add one, and right-click to remove "
+                 "one."},
+        {.name = "surface-level",
+         .label = "Surface level",
+         .automatic = "Otsu's threshold",
+         .onlyFor = surface,
+         .help = "The value on the surface."},
+        {.name = "surface-opacity",
+         .label = "Surface opacity",
+         .automatic = "1, or 0.4 around a model",
+         .limits = {0, 1},
+         .slider = {0, 1},
+         .onlyFor = surface,
+         .help = "How much the surface hides what lies within."},
+    };
+}
+
+Table cropRows() {
+    Table rows;
+    for (const std::string axis : {"x", "y", "z"}) {
+        for (const std::string end : {"from", "to"}) {
+            rows.push_back({.name = join({"crop", axis, end}, "-"),
+                            .label = join({"Crop", axis, end}, " "),
+                            .unit = "%",
+                            .fallback = end == "to" ? 100.0 : 0.0,
+                            .limits = {0, 100},
+                            .slider = {0, 100},
+                            .help = "A face of the box within which volumes and segments show in 3D."});
+        }
+    }
+    return rows;
+}
+
 } // namespace
 
 ParameterTable volumeLook() {
-    static const Table table = asLook(imageRows());
+    static const Table table = asLook(joined({{"", imageRows()}, {"", renderingRows()}}));
+    return table;
+}
+
+ParameterTable segmentsLook() {
+    const auto points = [](const char* name, const char* label, const char* help) {
+        return Parameter{.name = name, .label = label, .type = List, .groupSize = 3, .help = help};
+    };
+    static const Table table = asLook(joined({
+        {"Mask and markers",
+         {{.name = "brush",
+           .label = "Brush radius",
+           .unit = lengthUnit,
+           .automatic = "1.5 voxels",
+           .limits = {0},
+           .slider = {0.3, 12},
+           .help = "The radius of the markers that are painted, and of the eraser."}}},
+        {"Hand edits",
+         {points("selected", "Selected", "A point in each selected region."),
+          points("hidden", "Hidden", "A point in each hidden region. Hidden regions are still saved."),
+          points("isolated", "Isolated", "A point in each of the only regions that are shown.")}},
+        {"Appearance",
+         {{.name = "style",
+           .label = "In slices",
+           .type = Choice,
+           .fallback = "filled",
+           .choices = {"filled", "outlined"},
+           .help = "How regions show in the slices."},
+          {.name = "opacity",
+           .label = "Fill opacity",
+           .fallback = 0.35,
+           .limits = {0, 1},
+           .slider = {0, 1},
+           .onlyFor = {"style", "filled"},
+           .help = "How much a region hides the image."},
+          {.name = "opacity-3d",
+           .label = "Opacity in 3D",
+           .fallback = 1.0,
+           .limits = {0, 1},
+           .slider = {0, 1},
+           .help = "How much the regions' outer surface hides what lies within. At 0 they are not drawn in 3D."}}},
+    }));
+    return table;
+}
+
+ParameterTable modelLook() {
+    static const Table table = asLook({
+        {.name = "tube-radius",
+         .label = "Tube radius",
+         .unit = "Å",
+         .fallback = 0.6,
+         .limits = {0.01, 100},
+         .slider = {0.1, 3},
+         .help = "The radius of the backbone."},
+        {.name = "colour-by",
+         .label = "Colour by",
+         .type = Choice,
+         .fallback = "chain",
+         .choices = {"chain", "model"},
+         .help = "A colour for each unbroken stretch of a chain, or one for all."},
+        {.name = "colour",
+         .label = "Colour",
+         .type = Colour,
+         .fallback = Numbers{1, 0.7, 0.3},
+         .onlyFor = {"colour-by", "model"},
+         .help = "The model's colour."},
+    });
     return table;
 }
 
@@ -58,8 +177,7 @@ ParameterTable scanLook() {
     static const Table table = [] {
         const std::vector<std::string> withGlyphs{"glyphs", "peaks", "odfs"};
         auto image = imageRows();
-        image.front().onlyFor = {"map", "data"};
-        image.at(1).onlyFor = {"map", "fa", "md", "gfa", "b0", "mask", "data"};
+        image.front().onlyFor = {"map", "fa", "md", "gfa", "b0", "mask", "data"};
         return asLook(joined({
             {"",
              {{.name = "map",
@@ -68,7 +186,15 @@ ParameterTable scanLook() {
                .fallback = "colour",
                .choices = {"colour", "fa", "md", "gfa", "b0", "mask", "data"},
                .help = "The map in the slices. Colour is FA, with red for left-right, green for front-back and blue "
-                       "for up-down."}}},
+                       "for up-down."},
+              {.name = "frame",
+               .label = "Volume number",
+               .type = Integer,
+               .fallback = 0.0,
+               .limits = {0},
+               .slider = {0, 0},
+               .onlyFor = {"map", "data"},
+               .help = "Which volume of the scan is shown."}}},
             {"", image},
             {"",
              {{.name = "glyphs",
@@ -156,38 +282,41 @@ ParameterTable linesLook() {
 }
 
 ParameterTable viewLook() {
-    static const Table table = asLook(joined({{"View",
-                                               {
-                                                   {.name = "planes",
-                                                    .label = "Slices in 3D",
-                                                    .type = Choice,
-                                                    .fallback = "all",
-                                                    .choices = {"all", "axial", "coronal", "sagittal", "none"},
-                                                    .help = "The slice planes that the 3D view shows."},
-                                                   {.name = "plane-opacity",
-                                                    .label = "Slice opacity in 3D",
-                                                    .fallback = 0.55,
-                                                    .limits = {0, 1},
-                                                    .slider = {0, 1},
-                                                    .help = "How much the planes hide what is behind them."},
-                                                   {.name = "occlusion",
-                                                    .label = "Ambient occlusion",
-                                                    .type = Flag,
-                                                    .fallback = false,
-                                                    .help = "Darken lines that lie deep between others."},
-                                                   {.name = "slab",
-                                                    .label = "Slab thickness",
-                                                    .unit = lengthUnit,
-                                                    .automatic = "one voxel",
-                                                    .limits = {1e-6},
-                                                    .slider = {0.2, 20},
-                                                    .help = "The thickness within which lines show in a slice."},
-                                                   {.name = "crosshair",
-                                                    .label = "Crosshair",
-                                                    .type = Flag,
-                                                    .fallback = true,
-                                                    .help = "Mark where the slices meet."},
-                                               }}}));
+    static const Table table = asLook(
+        joined({{"View",
+                 {
+                     {.name = "planes",
+                      .label = "Slices in 3D",
+                      .type = Choice,
+                      .automatic = "none beside a volume or segments in 3D, and else all",
+                      .choices = {"all", "axial", "coronal", "sagittal", "none"},
+                      .help = "The slice planes that the 3D view shows."},
+                     {.name = "plane-opacity",
+                      .label = "Slice opacity in 3D",
+                      .fallback = 0.55,
+                      .limits = {0, 1},
+                      .slider = {0, 1},
+                      .help = "How much the planes hide what is behind them."},
+                     {.name = "occlusion",
+                      .label = "Ambient occlusion",
+                      .type = Flag,
+                      .fallback = false,
+                      .help = "Darken lines that lie deep between others."},
+                     {.name = "slab",
+                      .label = "Slab thickness",
+                      .unit = lengthUnit,
+                      .automatic = "one voxel",
+                      .limits = {1e-6},
+                      .slider = {0.2, 20},
+                      .help = "The thickness within which lines show in a slice."},
+                     {.name = "crosshair",
+                      .label = "Crosshair",
+                      .type = Flag,
+                      .fallback = true,
+                      .help = "Mark where the slices meet."},
+                     {.name = "ruler", .label = "Ruler", .type = List, .groupSize = 6, .help = "The ruler's two ends."},
+                 }},
+                {"Crop box", cropRows()}}));
     return table;
 }
 

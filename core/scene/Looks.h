@@ -9,6 +9,8 @@ namespace voxloom {
 [[nodiscard]] ParameterTable volumeLook();
 [[nodiscard]] ParameterTable scanLook();
 [[nodiscard]] ParameterTable linesLook();
+[[nodiscard]] ParameterTable segmentsLook();
+[[nodiscard]] ParameterTable modelLook();
 [[nodiscard]] ParameterTable viewLook();
 
 } // namespace voxloom

@@ -14,8 +14,12 @@ enum class ColourMap : std::uint8_t {
     Viridis,
     Labels,
     /** Three frames are red, green and blue. */ Rgb,
-    /** One colour for all that is not zero. */ Tint
+    /** One colour for all that is not zero. */ Tint,
+    /** From black to one colour, added to what lies below. */ Channel
 };
+
+/// How a volume shows in 3D.
+enum class Rendering : std::uint8_t { None, Composite, Maximum, Surface };
 
 struct ImageDrawing {
     LayerId layer = 0;
@@ -26,12 +30,30 @@ struct ImageDrawing {
     bool smooth = false;
     glm::vec3 tint{1};
     glm::vec3 shift{0};
+    Rendering rendering = Rendering::None;
+    /// A Curve of opacity over the range.
+    Numbers transfer;
+    float surfaceLevel = 0;
+    float surfaceOpacity = 1;
 };
 
-enum class LineColouring : std::uint8_t { Direction, Bundle, Length, Map };
+class SharedLabels;
+
+struct LabelsDrawing {
+    /// Of basins.
+    const SharedLabels* labels = nullptr;
+    /// A BasinLook for each.
+    const Buffer* looks = nullptr;
+    Grid grid;
+    bool filled = true;
+    float opacity = 1;
+    float opacityInSpace = 1;
+    bool anySelected = false;
+};
+
+enum class LineColouring : std::uint8_t { Direction, Bundle, Length, Map, /** A colour for each line. */ Line };
 
 struct LinesDrawing {
-    LayerId layer = 0;
     const track::LineStore* lines = nullptr;
     bool tubes = false;
     /// In pixels for lines, and the world's unit for tubes.
@@ -70,6 +92,12 @@ struct Picture {
     std::vector<LinesDrawing> lines;
     std::vector<ShapeDrawing> shapes;
     std::vector<GlyphDrawing> glyphs;
+    std::vector<LabelsDrawing> labels;
+    /// Painted markers, which are solid and cannot be dragged.
+    std::vector<ShapeDrawing> marks;
+    /// Volumes and segments show in 3D only within it.
+    std::optional<Box> crop;
+    std::optional<std::array<glm::dvec3, 2>> ruler;
     /// Of the first layer: the slices step by its voxels. Nothing in an empty scene.
     std::optional<Grid> grid;
     /// Around the first layer's content, for the cameras to frame.
@@ -83,6 +111,13 @@ struct Picture {
     bool occlusion = false;
     bool crosshair = true;
     float slab = 1;
+
+    /// Bodies are measured in mm, and only they have a left and a right.
+    [[nodiscard]] bool isAnatomy() const { return !grid || grid->unit == "mm"; }
+    [[nodiscard]] bool castsRays() const {
+        return std::ranges::any_of(images, [](const auto& image) { return image.rendering != Rendering::None; }) ||
+               std::ranges::any_of(labels, [](const auto& drawing) { return drawing.opacityInSpace > 0; });
+    }
 };
 
 } // namespace voxloom

@@ -1,6 +1,8 @@
 #include "core/scene/Scene.h"
 
+#include "core/image/Images.h"
 #include "core/scene/Looks.h"
+#include "core/segment/Tables.h"
 #include "core/track/Tables.h"
 
 #include <algorithm>
@@ -15,6 +17,20 @@ const Layer* topmost(const std::vector<Layer>& layers, const Predicate& predicat
     return found == layers.rend() ? nullptr : &*found;
 }
 
+void shareWithChannels(const Layer& layer, const Layer& earlier, std::vector<Layer>& layers) {
+    for (const auto& row : layer.recipe.table()) {
+        if (row.name == "channel" || layer.recipe.get(row.name) == earlier.recipe.get(row.name)) {
+            continue;
+        }
+        for (auto& other : layers) {
+            if (other.kind == LayerKind::Volume && other.file == layer.file &&
+                other.recipe.get("channel") != layer.recipe.get("channel")) {
+                other.recipe.set(row.name, layer.recipe.get(row.name));
+            }
+        }
+    }
+}
+
 } // namespace
 
 Layer makeLayer(LayerKind kind, std::string name, LayerId parent) {
@@ -26,7 +42,9 @@ Layer makeLayer(LayerKind kind, std::string name, LayerId parent) {
                      .look = Parameters(look)};
     };
     switch (kind) {
-    case LayerKind::Volume: return with({}, volumeLook());
+    case LayerKind::Volume: return with(imageParameters(), volumeLook());
+    case LayerKind::Segments: return with(segment::segmentParameters(), segmentsLook());
+    case LayerKind::Model: return with({}, modelLook());
     case LayerKind::Scan: return with(track::scanParameters(), scanLook());
     case LayerKind::Tracts: return with(track::trackParameters(), linesLook());
     case LayerKind::Tractogram: return with(track::dissectParameters(), linesLook());
@@ -69,6 +87,21 @@ const Layer* Scene::liveTracts() const {
     }
     return topmost(layers,
                    [&](const Layer& layer) { return layer.live && layer.visible && layer.parent == current->parent; });
+}
+
+const Layer* Scene::currentVolume() const {
+    const Layer* chosen = find(selected);
+    chosen = chosen != nullptr && chosen->parent != 0 ? find(chosen->parent) : chosen;
+    return chosen != nullptr && chosen->kind == LayerKind::Volume
+               ? chosen
+               : topmost(layers, [](const Layer& layer) { return layer.kind == LayerKind::Volume; });
+}
+
+const Layer* Scene::currentSegments() const {
+    return topmost(layers, [&](const Layer& layer) {
+        return layer.kind == LayerKind::Segments &&
+               (layer.id == selected || (layer.parent == selected && layer.visible));
+    });
 }
 
 LayerId Scene::add(Layer layer) {
@@ -119,6 +152,30 @@ LayerId Scene::addRegion(LayerId lines, const std::string& shape, double size) {
         .set("size", Numbers(3, size));
     selected = add(std::move(region));
     return selected;
+}
+
+LayerId Scene::addSegments(LayerId volume, const Grid& grid) {
+    auto segments = makeLayer(LayerKind::Segments, "Segments", volume);
+    segments.recipe.set("preset", grid.unit == "Å" ? "cryo-em" : (grid.unit == "µm" ? "nuclei" : "grains"));
+    selected = add(std::move(segments));
+    return selected;
+}
+
+void Scene::follow(const Scene& earlier) {
+    for (auto& layer : layers) {
+        const Layer* before = earlier.find(layer.id);
+        if (before == nullptr || before->kind != layer.kind) {
+            continue;
+        }
+        if (layer.kind == LayerKind::Segments && layer.recipe.get("preset") != before->recipe.get("preset")) {
+            segment::yieldToPreset(layer.recipe);
+        } else if (layer.kind == LayerKind::Volume) {
+            shareWithChannels(layer, *before, layers);
+            if (layer.look.get("transfer-preset") != before->look.get("transfer-preset")) {
+                layer.look.set("transfer", {});
+            }
+        }
+    }
 }
 
 Numbers bundleColour(int number) {

@@ -19,7 +19,14 @@ enum class LayerKind : std::uint8_t {
     Tractogram,
     /// Filters the parent's lines.
     Region,
+    /// A watershed of the parent volume.
+    Segments,
+    /// An atomic model's backbone.
+    Model,
 };
+
+/// What the left button does in a slice.
+enum class Tool : std::uint8_t { Point, PaintObject, PaintBackground, Erase, Ruler };
 
 struct Layer {
     LayerId id = 0;
@@ -51,6 +58,7 @@ struct Scene {
     /// Where the slices meet.
     glm::dvec3 cursor{0};
     Parameters view;
+    Tool tool = Tool::Point;
 
     /// Null if there is none.
     [[nodiscard]] const Layer* find(LayerId id) const;
@@ -62,6 +70,10 @@ struct Scene {
     [[nodiscard]] const Layer* currentLines() const;
     /// The layer whose seed a click moves, if it is in view.
     [[nodiscard]] const Layer* liveTracts() const;
+    /// The selected volume or the selected layer's; failing those, the topmost.
+    [[nodiscard]] const Layer* currentVolume() const;
+    /// The selected segments, or the topmost in view of the selected volume.
+    [[nodiscard]] const Layer* currentSegments() const;
 
     /// Gives the layer an id, and a name that no other has.
     LayerId add(Layer layer);
@@ -71,6 +83,11 @@ struct Scene {
     LayerId keep(LayerId lines);
     /// A region of about this size at the cursor.
     LayerId addRegion(LayerId lines, const std::string& shape, double size);
+    /// With the preset that suits the volume's grid.
+    LayerId addSegments(LayerId volume, const Grid& grid);
+    /// Makes what follows from the changes since `earlier`: a new preset overrides the values that it has, and the
+    /// channels of a file keep one time and one geometry.
+    void follow(const Scene& earlier);
 
     bool operator==(const Scene&) const = default;
 

@@ -1,31 +1,34 @@
 #include "core/scene/Workspace.h"
 
-#include "core/io/InputFile.h"
-#include "core/io/StreamlineFile.h"
-#include "core/track/Phantom.h"
-
 namespace voxloom {
 namespace {
 
 /// For results that no layer uses now, but that a change back would need.
 constexpr std::size_t spareBytes = std::size_t{1} << 30U;
 
-/// The scan parameter that a file is a value for, if it is a gradient table.
-std::string gradientRoleOf(const Path& file) {
-    const auto extension = io::formatOf(file).empty() ? "." + file.filename().string() : io::formatOf(file);
-    if (extension == ".b" || extension == ".grad") {
-        return "grad";
-    }
-    return extension.starts_with(".bval") || extension.starts_with(".bvec") ? extension.substr(1, 4) : "";
-}
-
 std::unique_ptr<LayerState> makeState(LayerKind kind, const Context& context) {
     switch (kind) {
     case LayerKind::Tracts: return makeTractsState(context);
     case LayerKind::Tractogram: return makeTractogramState(context);
     case LayerKind::Region: return makeRegionState();
-    default: return makeImageState();
+    case LayerKind::Segments: return makeSegmentsState(context);
+    case LayerKind::Model: return makeModelState(context);
+    case LayerKind::Scan: return makeScanState();
+    case LayerKind::Volume: break;
     }
+    return makeVolumeState();
+}
+
+std::optional<Box> cropOf(const Parameters& view, const Box& whole) {
+    Box box;
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto face = [&](const char* end) {
+            return std::lerp(whole.low[axis], whole.high[axis],
+                             view.number(std::string("crop-") + std::string_view("xyz").at(axis) + end) / 100);
+        };
+        std::tie(box.low[axis], box.high[axis]) = std::minmax({face("-from"), face("-to")});
+    }
+    return box != whole ? std::optional(box) : std::nullopt;
 }
 
 } // namespace
@@ -44,6 +47,7 @@ void Workspace::edit(const std::function<void(Scene&)>& change) {
     Scene changed = scene_;
     change(changed);
     if (changed != scene_) {
+        changed.follow(scene_);
         scene_ = std::move(changed);
         cache_.resume();
         edited_ = true;
@@ -52,112 +56,10 @@ void Workspace::edit(const std::function<void(Scene&)>& change) {
     }
 }
 
-void Workspace::open(const std::vector<Path>& files) {
-    auto recipe = makeLayer(LayerKind::Scan, "").recipe;
-    std::vector<Path> others;
-    for (const auto& file : files) {
-        cache_.forget(file.string());
-        if (const auto role = gradientRoleOf(file); !role.empty()) {
-            recipe.set(role, file.string());
-        } else {
-            others.push_back(file);
-        }
-    }
-    if (others.empty() && !files.empty()) {
-        messages_.push_back(
-            {0, {files.front().string() + " is a gradient table. Open it together with its scan.", true}, true});
-    }
-    // Among several images, each finds the table that has its name.
-    const bool oneImage = std::ranges::count(others, false, io::isStreamlineFile) == 1;
-    for (const auto& file : others) {
-        openings_.push_back({file, oneImage ? recipe : Parameters(recipe.table())});
-    }
-    settled_ = false;
-    wake_();
-}
-
 void Workspace::cancel() {
     openings_.clear();
     wake_();
     cache_.cancel();
-}
-
-void Workspace::openReadFiles() {
-    while (!openings_.empty()) {
-        const auto& opening = openings_.front();
-        try {
-            if (io::isStreamlineFile(opening.file)) {
-                addTractogram(opening.file, *stages_.tractogram(opening.file, ""));
-            } else {
-                addImage(opening, *stages_.scan({opening.file, opening.recipe}));
-            }
-        } catch (const NotReady&) {
-            return;
-        } catch (const std::exception& error) {
-            messages_.push_back({0, {error.what(), true}, true});
-        }
-        openings_.erase(openings_.begin());
-    }
-}
-
-void Workspace::placeCursor(const Grid& grid) {
-    if (scene_.layers.empty()) {
-        edit([&](Scene& scene) { scene.cursor = grid.toWorld(grid.shape / 2); });
-    }
-}
-
-void Workspace::addImage(const Opening& opening, const track::Scan& scan) {
-    placeCursor(scan.volume->grid);
-    const bool isDemo = opening.file == track::phantomPath;
-    const bool isScan = scan.kind != track::ScanKind::Plain;
-    auto layer = makeLayer(isScan ? LayerKind::Scan : LayerKind::Volume, isDemo ? "Phantom" : io::stemOf(opening.file));
-    layer.file = opening.file;
-    if (isScan) {
-        layer.recipe = opening.recipe;
-    } else if (std::ranges::any_of(scene_.layers, [](const Layer& other) { return other.kind <= LayerKind::Scan; })) {
-        layer.look.set("opacity", 0.7);
-    }
-    for (const auto& note : scan.notes) {
-        if (note.isWarning) {
-            messages_.push_back({0, note});
-        }
-    }
-    const auto format = io::formatOf(opening.file);
-    if (!isScan && scan.volume->frames > 6 && (format == ".nii" || format == ".mif")) {
-        messages_.push_back(
-            {0,
-             {opening.file.string() + " has no gradient table with weighted volumes, so it is shown as a plain 4D "
-                                      "image. To track it, open it together with its .bval and .bvec.",
-              true}});
-    }
-    edit([&](Scene& scene) {
-        scene.selected = scene.add(layer);
-        if (isScan) {
-            auto tracts = makeLayer(LayerKind::Tracts, "Live tracts", scene.selected);
-            tracts.live = true;
-            tracts.recipe.set("seeds", backend().device->isCuda() ? 10000.0 : (isDemo ? 5000.0 : 2000.0));
-            scene.selected = scene.add(std::move(tracts));
-        }
-    });
-}
-
-void Workspace::addTractogram(const Path& file, const Streamlines& lines) {
-    constexpr std::size_t mostGroups = 100;
-    placeCursor(lines.grid());
-    edit([&](Scene& scene) {
-        auto layer = makeLayer(LayerKind::Tractogram, io::stemOf(file));
-        layer.file = file;
-        scene.selected = scene.add(layer);
-        int number = 0;
-        for (const auto& [name, group] : lines.groups) {
-            if (lines.groups.size() <= mostGroups) {
-                layer.name = name;
-                layer.recipe.set("group", name);
-                layer.look.set("colour-by", "bundle").set("colour", bundleColour(number++));
-                scene.add(layer);
-            }
-        }
-    });
 }
 
 bool Workspace::update(const Layer& layer, const Context& context) {
@@ -217,8 +119,16 @@ bool Workspace::advance(double budgetMilliseconds) {
     revision_ += std::exchange(edited_, false) ? 1 : 0;
     settled_ = openings_.empty();
     bool more = false;
+    const auto earlierGrid = grid();
     for (const auto& layer : scene_.layers) {
         more = update(layer, {scene_, stages_, *storage_, budgetMilliseconds, grid()}) || more;
+    }
+    // When the voxel size is corrected, the crosshair stays on its voxel.
+    if (const auto now = grid();
+        earlierGrid && now && now->shape == earlierGrid->shape && now->voxelToWorld != earlierGrid->voxelToWorld) {
+        edit([&](Scene& scene) {
+            scene.cursor = now->toWorld(earlierGrid->worldToVoxel() * glm::dvec4(scene.cursor, 1));
+        });
     }
     dropStates();
     cache_.sweep();
@@ -255,6 +165,21 @@ const LayerStatus& Workspace::status(LayerId layer) const {
     return found != states_.end() ? found->second->status : notStarted;
 }
 
+Segments* Workspace::segments(LayerId layer) const {
+    const auto found = states_.find(layer);
+    return settled_ && found != states_.end() ? found->second->segments() : nullptr;
+}
+
+Parameters Workspace::view() const {
+    const bool solid = std::ranges::any_of(scene_.layers, [&](const Layer& layer) {
+        const Parameters& look = status(layer.id).look;
+        return layer.visible &&
+               (layer.kind == LayerKind::Segments ||
+                (layer.kind == LayerKind::Volume && look.isSet("rendering") && look.text("rendering") != "none"));
+    });
+    return Parameters(scene_.view).setIfUnset("planes", solid ? "none" : "all");
+}
+
 Picture Workspace::picture() const {
     Picture picture{.grid = grid(),
                     .cursor = scene_.cursor,
@@ -263,13 +188,17 @@ Picture Workspace::picture() const {
     if (!picture.grid) {
         return picture;
     }
-    const auto planes = scene_.view.text("planes");
+    const auto planes = view().text("planes");
     picture.planesInSpace = {planes == "all" || planes == "sagittal", planes == "all" || planes == "coronal",
                              planes == "all" || planes == "axial"};
     picture.planeOpacity = scene_.view.real("plane-opacity");
     picture.slab =
         scene_.view.isSet("slab") ? scene_.view.real("slab") : static_cast<float>(picture.grid->smallestSpacing());
     picture.bounds = picture.grid->bounds();
+    picture.crop = cropOf(scene_.view, picture.bounds);
+    if (const auto ends = scene_.view.numbers("ruler"); !ends.empty()) {
+        picture.ruler = {pointOf(ends), pointOf({ends.begin() + 3, ends.end()})};
+    }
     for (const auto& layer : scene_.layers) {
         if (const auto& own = status(layer.id); own.grid) {
             const Box box = own.grid->bounds();
@@ -293,8 +222,7 @@ std::vector<track::NamedMap> Workspace::maps() {
         }
         try {
             if (layer.kind == LayerKind::Volume) {
-                result.push_back(
-                    {layer.name, stages_.scan({layer.file, makeLayer(LayerKind::Scan, "").recipe})->volume});
+                result.push_back({layer.name, stages_.images().frame(layer.file, layer.recipe)->volume});
                 continue;
             }
             const auto model = stages_.model({layer.file, layer.recipe});

@@ -21,6 +21,8 @@ public:
 
     /// Adds layers for the files once they are read. Gradient tables among them go with the scan.
     void open(const std::vector<Path>& files);
+    /// As imageParameters() have it read.
+    void openVolume(const Path& file, const Parameters& recipe);
     /// Stops loading and fitting.
     void cancel();
 
@@ -50,6 +52,10 @@ public:
 
     /// A layer's selected lines.
     [[nodiscard]] Streamlines lines(LayerId layer) const { return states_.at(layer)->lines(); }
+    /// Null unless the workspace is settled, and the layer has segments.
+    [[nodiscard]] Segments* segments(LayerId layer) const;
+    /// The scene's settings of the views, with the values that its layers decide.
+    [[nodiscard]] Parameters view() const;
     /// The scalar maps that lines can be measured on: those of the scans, and the other images.
     [[nodiscard]] std::vector<track::NamedMap> maps();
 
@@ -60,7 +66,10 @@ private:
     };
 
     void openReadFiles();
-    void addImage(const Opening& opening, const track::Scan& scan);
+    void addImage(const Opening& opening);
+    void addScan(const Opening& opening);
+    void addVolume(const Path& file, const Parameters& recipe, const io::VolumeFile& image);
+    void addModel(const Path& file);
     void addTractogram(const Path& file, const Streamlines& lines);
     void placeCursor(const Grid& grid);
     bool update(const Layer& layer, const Context& context);

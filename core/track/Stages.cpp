@@ -33,10 +33,10 @@ std::string imageKey(const std::string& name, const Source* source) {
 
 std::shared_ptr<const Scan> Stages::scan(const Source& source) {
     const auto& given = source.parameters;
-    return cache_->get(
-        "load", keyOf(source, Stage::Load),
-        [file = source.file, tables = io::GradientFiles{given.text("bval"), given.text("bvec"), given.text("grad")}](
-            const Progress& progress) { return loadScan(file, tables, progress); });
+    return cache_->get("load", keyOf(source, Stage::Load),
+                       [file = source.file, image = images().file(source.file),
+                        tables = io::GradientFiles{given.text("bval"), given.text("bvec"), given.text("grad")}](
+                           const Progress& /*progress*/) { return scanOf(file, image, tables); });
 }
 
 std::shared_ptr<const Model> Stages::model(const Source& source) {
@@ -61,19 +61,9 @@ std::shared_ptr<const OdfShapes> Stages::shapes(const Source& source, OdfKind ki
                        });
 }
 
-VolumePtr Stages::volume(const Path& file) {
-    return cache_->get("load", "image " + file.string(),
-                       [file](const Progress& progress) { return io::readVolume(file, progress).volume; });
-}
-
 VolumePtr Stages::image(const std::string& name, const Source* source, OdfKind kindForGfa) {
     if (source == nullptr || !isMapName(name)) {
-        auto result = volume(name);
-        if (result->frames != 1) {
-            throw InputError(name,
-                             "has " + std::to_string(result->frames) + " volumes, where a single 3D image is needed.");
-        }
-        return result;
+        return images().single(name);
     }
     const auto fitted = model(*source);
     if (const auto found = fitted->maps.find(name); found != fitted->maps.end()) {
@@ -166,7 +156,7 @@ std::shared_ptr<const Seeds> Stages::seeds(const Source& source, const Parameter
     }
     if (const auto file = parameters.text("seed-interface"); !file.empty()) {
         return cache_->get("seeds", "interface " + file,
-                           [device, tissues = volume(file), file](const Progress& /*progress*/) {
+                           [device, tissues = images().volume(file), file](const Progress& /*progress*/) {
                                return Seeds::onInterface(*device, *tissues, file);
                            });
     }

@@ -19,6 +19,7 @@ public:
     Stages(Backend backend, Cache& cache) : backend_(std::move(backend)), cache_(&cache) {}
 
     [[nodiscard]] const Backend& backend() const { return backend_; }
+    [[nodiscard]] Images images() const { return Images(*cache_); }
 
     [[nodiscard]] std::shared_ptr<const Scan> scan(const Source& source);
     [[nodiscard]] std::shared_ptr<const Model> model(const Source& source);
@@ -26,8 +27,6 @@ public:
     [[nodiscard]] std::shared_ptr<const OdfShapes> shapes(const Source& source, OdfKind kind,
                                                           const PeakRule& rule = {});
 
-    /// An image file, with all its frames.
-    [[nodiscard]] VolumePtr volume(const Path& file);
     /// The map of `source`, which may be null, that has this name; or else the 3D image in the file that has.
     [[nodiscard]] VolumePtr image(const std::string& name, const Source* source, OdfKind kindForGfa = OdfKind::Csa);
     /// A tractogram, or only its group of this name.

@@ -12,6 +12,17 @@ bool isPerspective() { return eyeToClip[2][3] != 0.0; }
 // The size of one of the target's pixels at a point in eye space.
 float pixelSizeAt(vec3 eye) { return 2.0 * (isPerspective() ? -eye.z : 1.0) / (eyeToClip[1][1] * targetSize.y); }
 
+// From a texture's sample, by the three numbers of TexelScale. Rounding makes whole numbers come out exactly.
+float valueOf(float texel, vec3 scale) {
+    return scale.x > 0.0 ? round(texel * scale.x * 16.0) / 16.0 * scale.y + scale.z : texel;
+}
+
+// Colours that are easy to tell apart, for any whole number.
+vec3 numberColour(float number) { return 0.6 + 0.38 * cos(6.2832 * (fract(number * 0.381966) - vec3(0.0, 0.333, 0.667))); }
+
+// From 0 to 1, and very different from one pixel to the next (Jimenez, SIGGRAPH 2014).
+float ditherAt(vec2 pixel) { return fract(52.9829 * fract(dot(pixel, vec2(0.0671106, 0.0058372)))); }
+
 // `map` is a row of colourMaps.
 vec3 mappedColour(int map, float share) {
     vec2 size = vec2(textureSize(colourMaps, 0));

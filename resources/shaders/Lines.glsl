@@ -8,6 +8,7 @@ layout(std430, binding = 1) readonly buffer Lengths { float lengths[]; };
 layout(std430, binding = 3) readonly buffer Segments { uvec4 segmentCommand; uvec2 segments[]; };
 uniform samplerBuffer points;
 uniform sampler3D map;
+uniform vec3 valueScale;
 uniform mat4 worldToTexture;
 // As in LineColouring.
 uniform int colouring;
@@ -31,8 +32,11 @@ vec3 colourAt(vec3 world, vec3 tangent, uint line) {
     if (colouring == 1) {
         return bundleColour;
     }
-    float value = colouring == 2 ? lengths[line] : textureLod(map, (worldToTexture * vec4(world, 1.0)).xyz, 0.0).r;
-    return mappedColour(viridis, (value - range.x) / (range.y - range.x));
+    if (colouring == 4) {
+        return numberColour(float(line));
+    }
+    float value = colouring == 2 ? lengths[line] : valueOf(textureLod(map, (worldToTexture * vec4(world, 1.0)).xyz, 0.0).r, valueScale);
+    return mappedColour(viridis, ((isnan(value) ? 0.0 : value) - range.x) / (range.y - range.x));
 }
 
 void main() {

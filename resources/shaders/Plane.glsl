@@ -1,4 +1,5 @@
-// A slice: a rectangle across one world axis, with an image on it or the outline of a shape.
+// A slice: a rectangle across one world axis, with the outline of a shape on it, regions, or an image. An image's colour
+// is multiplied by its alpha, so that a channel can add light and hide nothing.
 
 #ifdef VERTEX
 uniform vec3 low;
@@ -26,21 +27,44 @@ uniform vec3 centre;
 uniform vec3 halfSize;
 uniform bool isBox;
 uniform float lineWidth;
+uniform float fill;
 
 void main() {
     vec3 beyond = abs(world - centre) - halfSize;
     float outside = isBox ? max(beyond.x, max(beyond.y, beyond.z)) : distance(world, centre) - halfSize.x;
     float pixels = outside / max(length(vec2(dFdx(outside), dFdy(outside))), 1e-20);
-    fragment = vec4(tint, max(clamp(0.5 * lineWidth + 0.5 - abs(pixels), 0.0, 1.0), outside < 0.0 ? 0.12 : 0.0));
+    fragment = vec4(tint, max(clamp(0.5 * lineWidth + 0.5 - abs(pixels), 0.0, 1.0), outside < 0.0 ? fill : 0.0));
+}
+#elif defined(LABELS)
+#include Regions
+uniform float opacity;
+uniform float lineWidth;
+
+void main() {
+    vec3 voxel = (worldToVoxel * vec4(world, 1.0)).xyz;
+    vec3 right = lineWidth * dFdx(voxel);
+    vec3 up = lineWidth * dFdy(voxel);
+    uvec2 look = lookNear(voxel);
+    if (!isShown(look)) {
+        discard;
+    }
+    float reach = isSelected(look) ? 2.0 : 1.0;
+    bool onEdge = false;
+    for (int side = 0; side < 4; ++side) {
+        onEdge = onEdge || lookNear(voxel + (side < 2 ? right : up) * (side % 2 == 0 ? reach : -reach)).x != look.x;
+    }
+    fragment = vec4(onEdge && isSelected(look) ? vec3(1.0) : colourOf(look), onEdge ? max(opacity, 0.9) : opacity);
 }
 #else
 // As in ColourMap.
 const int labelsMap = 3;
 const int rgbMap = 4;
 const int tintMap = 5;
+const int channelMap = 6;
 
 uniform sampler3D image;
 uniform mat4 worldToTexture;
+uniform vec3 valueScale;
 uniform bool interpolate;
 uniform int colourMap;
 uniform vec2 range;
@@ -55,7 +79,13 @@ void main() {
     if (any(lessThan(place, vec3(0.0))) || any(greaterThanEqual(place, vec3(1.0)))) {
         discard;
     }
-    vec3 value = interpolate ? textureLod(image, place, 0.0).rgb : texelFetch(image, ivec3(place * textureSize(image, 0)), 0).rgb;
+    vec3 nearest = texelFetch(image, ivec3(place * textureSize(image, 0)), 0).rgb;
+    vec3 value = interpolate ? textureLod(image, place, 0.0).rgb : nearest;
+    value = isnan(value.r) ? nearest : value;
+    value.r = valueOf(value.r, valueScale);
+    if (isnan(value.r)) {
+        discard;
+    }
     vec3 share = (value - range.x) / (range.y - range.x);
     bool isBackground = value.r == 0.0;
     vec3 colour = tint;
@@ -63,7 +93,9 @@ void main() {
         colour = clamp(share, 0.0, 1.0);
         isBackground = value.r + value.g + value.b < 0.03;
     } else if (colourMap == labelsMap) {
-        colour = isBackground ? vec3(0.0) : 0.6 + 0.38 * cos(6.2832 * (fract(round(value.r) * 0.381966) - vec3(0.0, 0.333, 0.667)));
+        colour = isBackground ? vec3(0.0) : numberColour(round(value.r));
+    } else if (colourMap == channelMap) {
+        colour = tint * clamp(share.r, 0.0, 1.0);
     } else if (colourMap != tintMap) {
         colour = mappedColour(colourMap, share.r);
         isBackground = isBackground || share.r < 0.015;
@@ -71,7 +103,7 @@ void main() {
     if (cutOut && isBackground) {
         discard;
     }
-    fragment = vec4(colour, opacity * solidity * mix(smoothstep(0.03, 0.35, max(colour.r, max(colour.g, colour.b))), 1.0, pow(solidity, 8.0)));
+    fragment = vec4(colour, colourMap == channelMap ? 0.0 : 1.0) * (opacity * solidity * mix(smoothstep(0.03, 0.35, max(colour.r, max(colour.g, colour.b))), 1.0, pow(solidity, 8.0)));
 }
 #endif
 #endif

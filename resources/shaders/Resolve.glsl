@@ -28,7 +28,7 @@ float opennessAt(ivec2 pixel) {
     }
     const int pairs = 10;
     float pixels = reach / pixelSizeAt(vec3(0.0, 0.0, -here));
-    float turn = 6.2832 * fract(52.9829 * fract(dot(vec2(pixel), vec2(0.0671106, 0.0058372))));
+    float turn = 6.2832 * ditherAt(vec2(pixel));
     float hidden = 0.0;
     for (int pair = 0; pair < pairs; ++pair) {
         float share = (float(pair) + 0.7) / float(pairs);

@@ -26,6 +26,7 @@ void main() {
 in vec3 local;
 in vec3 eye;
 uniform vec3 tint;
+uniform float fill;
 out vec4 fragment;
 
 void main() {
@@ -34,6 +35,6 @@ void main() {
         vec3 near = step(1.0 - 2.0 * fwidth(local) - 1e-4, abs(local));
         edge = near.x + near.y + near.z > 1.5 ? 1.0 : 0.0;
     }
-    fragment = vec4(tint, mix(0.1, 0.85, edge));
+    fragment = vec4(tint, mix(fill, 0.85, edge));
 }
 #endif

@@ -1,21 +1,14 @@
 // voxloom_benchmark window DWI [cpu]            the times that a user of the window waits, drawn off screen at 1080p
 // voxloom_benchmark kernels FILE NAME=VALUE...  the time to track on the GPU, as JSON
+// voxloom_benchmark segment [SIDE]              the segmenter's times and memory, on a cube of noise in a GL texture
 
-#include "core/io/StreamlineFile.h"
-#include "render/OffscreenContext.h"
-#include "tests/support/Engine.h"
-
-#include <unistd.h>
+#include "tests/benchmarks/Benchmarks.h"
 
 #include <iomanip>
 #include <iostream>
 
 namespace voxloom::test {
-namespace {
 
-using Detail = render::Studio::Detail;
-
-/// Sorted, without the first runs, in which buffers grow and shaders compile.
 std::vector<double> millisecondsOf(int runs, const std::function<void(int)>& work) {
     std::vector<double> times;
     for (int run = -3; run < runs; ++run) {
@@ -36,145 +29,26 @@ void printRow(const std::string& what, const std::vector<double>& times) {
     std::cout << " |\n";
 }
 
-void timeKernels(const Path& file, const Settings& settings) {
-    Engine engine(true);
-    const auto request = engine.request(file, settings);
-    const Backend& backend = engine.stages().backend();
-    track::Tracker tracker(backend, engine.images());
-    track::LineStore store(backend);
-    const auto times = millisecondsOf(7, [&](int /*run*/) {
-        tracker.restart(request);
-        store.clear();
-        while (!tracker.isDone()) {
-            tracker.advance(1U << 20U, store);
-        }
-        backend.device->finish();
-    });
-    std::cout << R"({"points": )" << tracker.tally().points << R"(, "seconds": )" << times.at(times.size() / 2) / 1000
-              << "}\n";
+void printHead(const render::PathChoice& path) {
+    std::cout << path.name() << " on " << path.glRenderer
+              << "\n\n| | Median, ms | 99th percentile |\n| --- | --- | --- |\n"
+              << std::fixed << std::setprecision(2);
 }
 
-class WindowBenchmark {
-public:
-    explicit WindowBenchmark(render::ComputePath best) : studio_(render::OffscreenContext::loader(), best) {
-        studio_.resize({1920, 1080}, 1);
-        std::cout << studio_.path().name() << " on " << studio_.path().glRenderer
-                  << "\n\n| | Median, ms | 99th percentile |\n| --- | --- | --- |\n"
-                  << std::fixed << std::setprecision(1);
-    }
-
-    void run(const Path& scan) {
-        printRow("Starting OpenGL and the back end", {sinceStart_.milliseconds()});
-        const Stopwatch opening;
-        workspace().open({scan});
-        finishFrame(Detail::Still);
-        if (workspace().scene().liveTracts() == nullptr) {
-            throw InputError(scan, "did not open as a scan.");
-        }
-        printRow("From opening the scan to its first tracts", {opening.milliseconds()});
-        if (workspace().backend().device->isCuda()) {
-            timeSliders();
-            timeTractogram();
-        } else {
-            timeClicks();
-        }
-    }
-
-private:
-    [[nodiscard]] Workspace& workspace() { return studio_.workspace(); }
-
-    void set(const Settings& settings) {
-        workspace().edit([&](Scene& scene) {
-            auto& recipe = scene.at(scene.selected).recipe;
-            const auto values = parametersOf(recipe.table(), settings);
-            for (const auto& row : recipe.table()) {
-                if (values.isSet(row.name)) {
-                    recipe.set(row.name, values.get(row.name));
-                }
-            }
-        });
-    }
-
-    void finishFrame(Detail detail) {
-        workspace().settle();
-        studio_.draw(detail);
-        render::Studio::finish();
-    }
-
-    /// A sphere in the corpus callosum of brain60, a little further along for each run.
-    static std::string sphere(int run) { return "seed-sphere=" + std::to_string(run % 10) + ",4.3,27.2,4.5"; }
-
-    void timeClicks() {
-        for (const std::string algorithm : {"det", "prob"}) {
-            set({"seeds=500", "algorithm=" + algorithm});
-            printRow("A click with 500 " + algorithm + " seeds, tracked and drawn", millisecondsOf(20, [&](int run) {
-                         set({sphere(run)});
-                         finishFrame(Detail::Moving);
-                     }));
-        }
-    }
-
-    void timeSliders() {
-        const auto timeSlider = [&](const std::string& what, int runs) {
-            printRow(what, millisecondsOf(runs, [&](int run) {
-                         set({"max-angle=" + std::to_string(25 + run % 20)});
-                         finishFrame(Detail::Still);
-                     }));
-        };
-        for (const std::string algorithm : {"tensor", "det", "ptt", "csa-boot", "opdt-boot", "prob"}) {
-            set({"seeds=10000", "algorithm=" + algorithm});
-            timeSlider("A slider with 10,000 " + algorithm + " seeds in the whole brain, every line drawn",
-                       algorithm == "prob" ? 500 : 100);
-        }
-        set({sphere(3)});
-        timeSlider("The same with prob in a sphere in the corpus callosum", 500);
-    }
-
-    void timeTractogram() {
-        const auto file =
-            std::filesystem::temp_directory_path() / ("voxloom-benchmark-" + std::to_string(getpid()) + ".tck");
-        set({"algorithm=det", "seed-image=mask", "seeds=10000000", "select=1000000"});
-        workspace().settle();
-        io::writeStreamlines(file, workspace().lines(workspace().scene().selected));
-        workspace().edit([](Scene& scene) { scene.remove(scene.selected); });
-        workspace().open({file});
-        workspace().settle();
-        std::filesystem::remove(file);
-        printRow("Turning a million loaded lines, at the level of detail for a drag",
-                 millisecondsOf(100, [&](int /*run*/) {
-                     studio_.cameras().orbit({5, 0});
-                     finishFrame(Detail::Moving);
-                 }));
-        workspace().edit([](Scene& scene) { scene.addRegion(scene.selected, "sphere", 20); });
-        const auto moveRegion = [&](int run) {
-            set({"centre=" + std::to_string(run % 60 - 30) + ",4,27"});
-            workspace().settle();
-        };
-        printRow("Refiltering them for a moved region", millisecondsOf(200, moveRegion));
-        printRow("The same, and drawn", millisecondsOf(200, [&](int run) {
-                     moveRegion(run);
-                     finishFrame(Detail::Moving);
-                 }));
-    }
-
-    Stopwatch sinceStart_;
-    render::OffscreenContext context_;
-    render::Studio studio_;
-};
-
-} // namespace
 } // namespace voxloom::test
 
 int main(int argc, char** argv) try {
     using namespace voxloom;
     const test::Settings words(argv + 1, argv + argc);
     if (words.size() >= 2 && words[0] == "kernels") {
-        test::timeKernels(words[1], {words.begin() + 2, words.end()});
+        test::timeTrackingKernels(words[1], {words.begin() + 2, words.end()});
     } else if (words.size() >= 2 && words[0] == "window") {
-        test::WindowBenchmark(words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop)
-            .run(words[1]);
+        test::timeTrackingWindow(words[1],
+                                 words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop);
+    } else if (!words.empty() && words[0] == "segment") {
+        test::timeSegmenting(words.size() > 1 ? std::stoi(words[1]) : 512);
     } else {
-        throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE...");
+        throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE]");
     }
     return 0;
 } catch (const std::exception& error) {

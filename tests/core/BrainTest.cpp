@@ -32,7 +32,7 @@ public:
     BrainTest() { dataFolder = "brain60"; }
 
 private:
-    VolumePtr image(const std::string& name) { return engine().stages().volume(brain(name + ".nii.gz")); }
+    VolumePtr image(const std::string& name) { return engine().stages().images().volume(brain(name + ".nii.gz")); }
     static bool warns(const Model& model) { return std::ranges::any_of(model.notes, &Note::isWarning); }
 
 private slots:

@@ -44,8 +44,8 @@ private slots:
     }
 
     void statisticsAndProfileOfAKnownBundle() {
-        const auto ramp = engine().stages().volume(writeImage(scratch("ramp.nii"), centredGrid({30, 9, 9}, {1, 3, 3}),
-                                                              1, [](glm::dvec3 at, int) { return 20 + at.x; }));
+        const auto ramp = engine().stages().images().volume(writeImage(
+            scratch("ramp.nii"), centredGrid({30, 9, 9}, {1, 3, 3}), 1, [](glm::dvec3 at, int) { return 20 + at.x; }));
         // One runs backwards, and one has uneven steps.
         const auto lines = linesThrough({{{8, 0, 0}, {-8, 0, 0}}, {{-4, 2, 0}, {-3, 2, 0}, {4, 2, 0}}});
         const std::array bundles{measureBundle("left, \"arc\"", lines, grid_, std::array{NamedMap{"ramp", ramp}})};

@@ -16,6 +16,7 @@ public:
     std::string variant;
     /// The folder of test data that it needs, if any, as dataFile takes it.
     std::string dataFolder;
+    bool needsDisplay = false;
 
     /// Why it cannot run here, or nothing.
     [[nodiscard]] std::string obstacle() const;

@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
         return skipped;
     }
     ui::prepareQt();
-    const auto application = name.front() == "window" ? std::unique_ptr<QCoreApplication>(new QApplication(argc, argv))
-                                                      : std::make_unique<QCoreApplication>(argc, argv);
+    const auto application = suite->needsDisplay ? std::unique_ptr<QCoreApplication>(new QApplication(argc, argv))
+                                                 : std::make_unique<QCoreApplication>(argc, argv);
     return QTest::qExec(suite.get(), argc - 1, argv + 1) == 0 ? 0 : 1;
 }

@@ -7,6 +7,7 @@
 #include <QDropEvent>
 #include <QLineEdit>
 #include <QMimeData>
+#include <QPushButton>
 #include <QSignalSpy>
 #include <QSlider>
 #include <QTest>
@@ -86,6 +87,11 @@ void Driver::drop(const std::vector<Path>& files) {
 
 void Driver::trigger(const QString& action) {
     control<QAction>(action).trigger();
+    settle();
+}
+
+void Driver::dismissWarning() {
+    control<QPushButton>("dismiss").click();
     settle();
 }
 

@@ -2,12 +2,10 @@
 #include "core/io/StreamlineFile.h"
 #include "core/track/Phantom.h"
 #include "tests/support/Program.h"
-#include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
-#include "tests/ui/Driver.h"
+#include "tests/ui/WindowSuite.h"
 #include "ui/Banner.h"
 #include "ui/Statistics.h"
-#include "ui/Theme.h"
 
 #include <QCheckBox>
 #include <QLabel>
@@ -21,32 +19,13 @@ namespace {
 using render::ComputePath;
 using render::View;
 
-bool isRed(QColor colour) {
-    return colour.red() > 90 && colour.red() > 2 * std::max(colour.green(), colour.blue());
-}
-bool isGreen(QColor colour) {
-    return colour.green() > 90 && colour.green() > 2 * std::max(colour.red(), colour.blue());
-}
-bool isBright(QColor colour) {
-    return colour.value() > 130;
-}
-
 /// The real window on the phantom, on the CPU or by the variant's compute path.
-class WindowTest : public Suite {
+class WindowTest : public WindowSuite {
     Q_OBJECT
 
-    std::unique_ptr<Driver> driver_;
-
-    [[nodiscard]] ComputePath path() const {
-        return variant.empty() ? ComputePath::Cpu : (variant == "copies" ? ComputePath::Copies : ComputePath::Interop);
-    }
     [[nodiscard]] Streamlines lines() { return driver_->savedLines(scratch("window.tck")); }
     [[nodiscard]] std::uint64_t count() const {
         return driver_->workspace().status(driver_->workspace().scene().currentLines()->id).lines;
-    }
-    [[nodiscard]] QColor colourAt(View view, glm::dvec3 world) const {
-        return driver_->window().viewport().grabFramebuffer().pixelColor(driver_->pixelOf(view, world) *
-                                                                         driver_->window().devicePixelRatio());
     }
 
     /// The share of the lines that run mostly along an axis.
@@ -59,14 +38,6 @@ class WindowTest : public Suite {
     }
 
 private slots:
-    void initTestCase() {
-        ui::applyTheme();
-        driver_ = std::make_unique<Driver>(path(), std::vector<Path>{});
-        QCOMPARE(driver_->studio().path().path, path());
-    }
-
-    void cleanupTestCase() { driver_.reset(); }
-
     /// Each test starts from a fresh demo, whose fit is still in the cache, with only the lines showing in 3D.
     void init() {
         driver_->workspace().edit([](Scene& scene) { scene = {}; });

@@ -1,8 +1,6 @@
 #include "core/track/fit/Scan.h"
 
 #include "core/io/InputFile.h"
-#include "core/io/VolumeFile.h"
-#include "core/track/Phantom.h"
 #include "core/track/fit/Harmonics.h"
 
 namespace voxloom::track {
@@ -34,29 +32,30 @@ bool holdsHarmonics(const Volume& volume) {
 
 } // namespace
 
-Scan loadScan(const Path& path, const io::GradientFiles& gradientFiles, const Progress& progress) {
-    auto file = path == phantomPath ? makePhantom() : io::readVolume(path, progress);
-    if (!gradientFiles.empty() || (file.gradients.empty() && file.volume.frames > 1)) {
+Scan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFile>& image,
+            const io::GradientFiles& gradientFiles) {
+    const Volume& volume = image->volume;
+    auto gradients = image->gradients;
+    if (!gradientFiles.empty() || (gradients.empty() && volume.frames > 1)) {
         const auto files = io::findGradientFiles(path, gradientFiles);
         // A folder's bvals and bvecs belong to its scan, and not to the FOD or the maps that were made from it.
         const auto isOwn = [&](const Path& table) { return io::stemOf(table) == io::stemOf(path); };
         const bool named = !gradientFiles.empty() || isOwn(files.bval) || isOwn(files.bvec) || isOwn(files.table);
-        if (named || (!files.empty() && file.volume.frames > 6 && !holdsHarmonics(file.volume))) {
-            file.gradients = io::readGradients(files, path, file.volume.grid, file.volume.frames);
+        if (named || (!files.empty() && volume.frames > 6 && !holdsHarmonics(volume))) {
+            gradients = io::readGradients(files, path, volume.grid, volume.frames);
         }
     }
     auto kind = ScanKind::Plain;
-    if (std::ranges::any_of(file.gradients, &Gradient::isWeighted)) {
+    if (std::ranges::any_of(gradients, &Gradient::isWeighted)) {
         kind = ScanKind::Diffusion;
-    } else if (file.gradients.empty() && file.channels == 1 && holdsHarmonics(file.volume)) {
+    } else if (gradients.empty() && image->channels == 1 && holdsHarmonics(volume)) {
         kind = ScanKind::Fod;
     }
-    return {path,
-            std::make_shared<const Volume>(std::move(file.volume)),
-            std::move(file.gradients),
-            kind,
-            file.channels,
-            std::move(file.notes)};
+    return {path, {image, &volume}, std::move(gradients), kind, image->channels, image->notes};
+}
+
+Scan loadScan(const Path& path, const Parameters& recipe) {
+    return scanOf(path, std::make_shared<const io::VolumeFile>(readImage(path, recipe)), {});
 }
 
 void requireDirections(const Scan& scan) {

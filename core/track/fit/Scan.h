@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/base/Note.h"
-#include "core/base/Progress.h"
-#include "core/base/Volume.h"
+#include "core/image/Images.h"
 #include "core/io/Gradients.h"
 
 namespace voxloom::track {
@@ -20,9 +18,11 @@ struct Scan {
     std::vector<Note> notes;
 };
 
-/// Reads an image, or makes the phantom if the path is phantomPath. Gradients come from the files given, or else from
-/// the header, or else from beside the image.
-[[nodiscard]] Scan loadScan(const Path& path, const io::GradientFiles& gradientFiles, const Progress& progress);
+/// Gradients come from the files given, or else from the header, or else from beside the image.
+[[nodiscard]] Scan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFile>& image,
+                          const io::GradientFiles& gradientFiles);
+/// Reads the image too.
+[[nodiscard]] Scan loadScan(const Path& path, const Parameters& recipe = Parameters(fileParameters()));
 
 /// Throws InputError for a plain image, with what it lacks.
 void requireDirections(const Scan& scan);

@@ -3,15 +3,6 @@
 namespace voxloom {
 namespace {
 
-VolumePtr frameOf(const VolumePtr& volume, int frame) {
-    if (volume->frames == 1) {
-        return volume;
-    }
-    auto single = std::make_shared<Volume>(Volume::zeros(volume->grid));
-    std::ranges::copy(volume->frame(frame), single->stored<float>().begin());
-    return single;
-}
-
 Box boundsOf(const track::Support& support) {
     Box box{support.position(0), support.position(0)};
     for (std::size_t item = 1; item < support.size(); ++item) {
@@ -21,12 +12,11 @@ Box boundsOf(const track::Support& support) {
     return {box.low - support.grid().smallestSpacing(), box.high + support.grid().smallestSpacing()};
 }
 
-/// A volume, or a map of a scan with its glyphs.
-class ImageState : public LayerState {
+/// A map of a scan, with its glyphs.
+class ScanState : public LayerState {
 public:
     bool update(const Layer& layer, const Context& context) override {
-        const track::Source source{layer.file, layer.kind == LayerKind::Scan ? layer.recipe
-                                                                             : makeLayer(LayerKind::Scan, "").recipe};
+        const track::Source source{layer.file, layer.recipe};
         const auto scan = context.stages.scan(source);
         if (!status.grid) {
             status.grid = scan->volume->grid;
@@ -34,15 +24,6 @@ public:
         }
         status.recipe = layer.recipe;
         status.ranges["frame"] = {0, scan->volume->frames - 1.0};
-        if (layer.kind == LayerKind::Volume) {
-            status.notes = scan->notes;
-            // The workspace has raised the warnings already, when the file was opened.
-            for (auto& note : status.notes) {
-                note.isWarning = false;
-            }
-            show(layer, scan->volume, false);
-            return false;
-        }
         if (const auto model = context.stages.model(source); model != model_) {
             model_ = model;
             status.focus = boundsOf(model->support);
@@ -72,22 +53,15 @@ private:
         if (volume != source_ || frame != frame_) {
             source_ = volume;
             frame_ = frame;
-            image_.volume = isRgb ? volume : frameOf(volume, frame);
-            range_ = isRgb ? Range{0, 0.85} : displayRangeOf(*image_.volume);
+            image_.volume =
+                isRgb || volume->frames == 1 ? volume : std::make_shared<const Volume>(volume->single(frame));
+            range_ = isRgb ? Range{0, 0.85} : summaryOf(*image_.volume).display;
         }
-        const double span = range_.high - range_.low;
-        status.look = layer.look;
-        status.look.setIfUnset("level", range_.low + span / 2).setIfUnset("window", std::max(span, 1e-30));
-        status.ranges["level"] = range_;
-        status.ranges["window"] = {span / 100, 2 * span};
-
-        const Parameters& look = status.look;
-        image_.layer = layer.id;
-        image_.colourMap = isRgb ? ColourMap::Rgb : look.choice<ColourMap>("colour-map");
-        image_.range = {look.number("level") - look.number("window") / 2,
-                        look.number("level") + look.number("window") / 2};
-        image_.opacity = look.real("opacity");
-        image_.smooth = look.flag("smooth") && image_.colourMap != ColourMap::Labels;
+        image_ = dressImage(layer, image_.volume, range_, status);
+        if (isRgb) {
+            image_.colourMap = ColourMap::Rgb;
+            image_.smooth = layer.look.flag("smooth");
+        }
     }
 
     void updateGlyphs(const Layer& layer, const Context& context, const track::Source& source) {
@@ -118,8 +92,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<LayerState> makeImageState() {
-    return std::make_unique<ImageState>();
+std::unique_ptr<LayerState> makeScanState() {
+    return std::make_unique<ScanState>();
 }
 
 } // namespace voxloom

@@ -1,0 +1,19 @@
+#include "core/Demos.h"
+
+#include "core/segment/Nuclei.h"
+#include "core/track/Phantom.h"
+
+namespace voxloom {
+
+std::span<const Demo> demos() {
+    static const std::vector<Demo> all{{"track", "tracking", "Phantom", track::makePhantom},
+                                       {"segment", "segmentation", "Nuclei", segment::makeNuclei}};
+    return all;
+}
+
+const Demo* demoAt(const Path& path) {
+    const auto found = std::ranges::find(demos(), path, &Demo::path);
+    return found != demos().end() ? &*found : nullptr;
+}
+
+} // namespace voxloom

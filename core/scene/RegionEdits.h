@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/scene/Workspace.h"
+
+namespace voxloom {
+
+/// Hand edits of a layer of segments. They are kept as points in the world, as regions' numbers change under a
+/// slider. Each needs the workspace to be settled, and does nothing if the layer has no result.
+class RegionEdits {
+public:
+    RegionEdits(Workspace& workspace, LayerId layer)
+        : workspace_(&workspace), layer_(layer), segments_(workspace.segments(layer)) {}
+
+    /// Selects the region there alone, or with `toggling` adds it to the selection or takes it out.
+    void select(glm::dvec3 point, bool toggling);
+    void select(std::span<const glm::dvec3> points);
+    void rename(glm::dvec3 point, const std::string& name);
+
+    // These work on the selection.
+    void hide();
+    void isolate();
+    void showAll();
+    void join();
+    /// Takes back the latest join by hand within each region, or else its last merge.
+    void split();
+
+private:
+    [[nodiscard]] Numbers numbers(const char* name) const;
+    [[nodiscard]] std::vector<segment::Index> regionsAt(const Numbers& points) const;
+    /// Sets values of the recipe or the look.
+    void set(const std::map<std::string, Value>& values);
+
+    Workspace* workspace_;
+    LayerId layer_;
+    Segments* segments_;
+};
+
+/// The number for a stroke of object marker that starts here: that of the marker under it, or else a new one.
+[[nodiscard]] double markerNumberAt(const Layer& segments, glm::dvec3 point);
+/// Adds balls of marker along the way from one point to another.
+void paintMarker(Layer& segments, glm::dvec3 from, glm::dvec3 to, double radius, double number);
+/// Takes away the balls that this one touches.
+void eraseMarkers(Layer& segments, glm::dvec3 centre, double radius);
+
+} // namespace voxloom

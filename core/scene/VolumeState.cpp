@@ -1,0 +1,116 @@
+#include "core/base/Text.h"
+#include "core/io/VolumeFormats.h"
+#include "core/scene/LayerState.h"
+
+#include <utility>
+
+namespace voxloom {
+namespace {
+
+/// `divide` is the share of the window at which objects begin.
+Numbers presetCurve(const std::string& preset, double divide) {
+    const auto at = [](double share) { return std::round(100 * std::clamp(share, 0.0, 1.0)) / 100; };
+    if (preset == "dark") {
+        return {0, 0.8, at(0.7 * divide), 0.4, at(divide), 0, 1, 0};
+    }
+    if (preset == "haze") {
+        return {0, 0, at(0.4 * divide), 0, 1, 0.15};
+    }
+    if (preset == "shell") {
+        return {0, 0, at(divide - 0.07), 0, at(divide), 0.4, at(divide + 0.07), 0, 1, 0};
+    }
+    if (preset == "densest") {
+        return {0, 0, at(0.6 + 0.4 * divide), 0, 1, 1};
+    }
+    return {0, 0, at(0.85 * divide), 0, at(0.25 + 0.75 * divide), 0.5, 1, 0.9};
+}
+
+std::string usualRendering(const Layer& layer, const Scene& scene, const Grid& grid) {
+    const Layer& first =
+        *std::ranges::find_if(scene.layers, [](const Layer& other) { return other.kind <= LayerKind::Scan; });
+    const bool segmented = std::ranges::any_of(scene.layers, [&](const Layer& other) {
+        return other.kind == LayerKind::Segments && other.visible && scene.at(other.parent).file == layer.file;
+    });
+    const bool tracts = std::ranges::any_of(scene.layers, &Layer::hasLines);
+    if (segmented || tracts || first.file != layer.file || std::min({grid.shape.x, grid.shape.y, grid.shape.z}) == 1) {
+        return "none";
+    }
+    return grid.unit == "Å" ? "isosurface" : "composite";
+}
+
+class VolumeState : public LayerState {
+public:
+    bool update(const Layer& layer, const Context& context) override {
+        const auto file = context.stages.images().file(layer.file, layer.recipe);
+        const int times = file->volume.frames / file->channels;
+        status.ranges["channel"] = {0, file->channels - 1.0};
+        status.ranges["time"] = {0, times - 1.0};
+        const auto frame = context.stages.images().frame(layer.file, layer.recipe);
+        const Grid& grid = frame->volume->grid;
+        const Summary& summary = frame->summary;
+        status.grid = grid;
+        status.focus = grid.bounds();
+        describe(layer, grid);
+        status.notes = file->notes;
+        // The workspace has raised the warnings already, when the file was opened.
+        for (auto& note : status.notes) {
+            note.isWarning = false;
+        }
+
+        const auto earlier = std::exchange(image_, dressImage(layer, frame->volume, summary.display, status));
+        if (earlier.volume != image_.volume || earlier.range != image_.range) {
+            status.histogram = summary.histogram(image_.range, 96);
+        }
+        const double divide = (summary.divide - summary.display.low) / (summary.display.high - summary.display.low);
+        const bool aroundModel = std::ranges::any_of(
+            context.scene.layers, [](const Layer& other) { return other.kind == LayerKind::Model && other.visible; });
+        Parameters& look = status.look;
+        look.setIfUnset("rendering", usualRendering(layer, context.scene, grid))
+            .setIfUnset("transfer", presetCurve(look.text("transfer-preset"), divide))
+            .setIfUnset("surface-level", std::clamp(summary.divide, Range{}.low, Range{}.high))
+            .setIfUnset("surface-opacity", aroundModel ? 0.4 : 1.0);
+        status.ranges["transfer"] = image_.range;
+        status.ranges["surface-level"] = summary.whole;
+        image_.rendering = look.choice<Rendering>("rendering");
+        image_.transfer = look.numbers("transfer");
+        image_.surfaceLevel = look.real("surface-level");
+        image_.surfaceOpacity = look.real("surface-opacity");
+        return false;
+    }
+
+    void draw(const Layer& /*layer*/, const Scene& /*scene*/, Picture& picture) const override {
+        if (image_.volume) {
+            picture.images.push_back(image_);
+        }
+    }
+
+private:
+    /// Shows the panel the file's own geometry, and leaves it no layout to set unless the file is raw.
+    void describe(const Layer& layer, const Grid& grid) {
+        auto sizes = numbersOf(grid.spacing());
+        for (double& size : sizes) {
+            size = parseNumber(numberText(size, 5)).value_or(size);
+        }
+        status.recipe = layer.recipe;
+        status.recipe.setIfUnset("spacing", sizes);
+        if (const auto unit = io::asciiUnit(grid.unit);
+            std::ranges::count(layer.recipe.describe("unit").choices, unit) > 0) {
+            status.recipe.setIfUnset("unit", unit);
+        }
+        for (const auto& row : layer.recipe.table()) {
+            if (row.name.starts_with("raw-") && !layer.recipe.isSet("raw-shape")) {
+                status.ranges[row.name] = {0, 0};
+            }
+        }
+    }
+
+    ImageDrawing image_;
+};
+
+} // namespace
+
+std::unique_ptr<LayerState> makeVolumeState() {
+    return std::make_unique<VolumeState>();
+}
+
+} // namespace voxloom

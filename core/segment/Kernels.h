@@ -1,0 +1,172 @@
+#pragma once
+
+#include "core/base/Device.h"
+#include "core/base/Progress.h"
+#include "core/segment/maths/Relief.h"
+
+namespace voxloom::segment {
+
+/// Over the finite values.
+struct Moments {
+    double count = 0;
+    double sum = 0;
+    double squares = 0;
+    float min = infinity;
+    float max = -infinity;
+};
+
+/// Voxels that follow one another in a row, and that belong to one marker.
+struct MarkerRun {
+    Index first = 0;
+    Index length = 0;
+    /// From 1.
+    Index marker = 0;
+
+    bool operator==(const MarkerRun&) const = default;
+};
+
+/// A watershed's basins. The markers' come first, and then the others in the order of their summits.
+struct Basins {
+    explicit Basins(Device& device)
+        : markerRuns(device), summits(device), heights(device), flat(device), pinned(device), ranks(device),
+          queue(device), cursor(device) {}
+
+    /// In the voxels' order.
+    DeviceArray<MarkerRun> markerRuns;
+    Index markers = 0;
+
+    Index count = 0;
+    /// For each basin, and for the background. A marker has its first voxel, and no height.
+    DeviceArray<Index> summits;
+    DeviceArray<float> heights;
+
+    DeviceArray<std::uint32_t> flat;
+    DeviceArray<std::uint32_t> pinned;
+    DeviceArray<Index> ranks;
+    DeviceArray<Index> queue;
+    DeviceArray<Index> cursor;
+};
+
+/// Two basins that can be merged.
+struct Link {
+    Index first = 0;
+    Index second = 0;
+    /// The height of their pass; or what merging them costs.
+    float value = 0;
+};
+
+/// What a basin shows as: the number of its region, and red, green and blue above these bits.
+struct BasinLook {
+    enum : std::uint8_t { Hidden = 1, Selected = 2, Isolated = 4 };
+    Index region = 0;
+    std::uint32_t style = 0;
+};
+
+/// How basins become regions. Edits name basins.
+struct Grouping {
+    /// The links that merging may use start here; those before are only for small regions to be absorbed by.
+    Index firstLink = 0;
+    /// The links that are passes, from the highest down, end here.
+    Index passes = 0;
+    /// A link joins if its key, of its cost and its number, is no more than this.
+    Wide limit = 0;
+    Index minimumSize = 0;
+    /// The basin that is background, if any.
+    Index discarded = 0;
+    std::vector<Index> splits;
+    std::vector<Link> joins;
+    /// Each basin with the bits that its region gets.
+    std::vector<BasinLook> marks;
+    bool isolating = false;
+};
+
+struct Regions {
+    explicit Regions(Device& device)
+        : links(device), basinSizes(device), looks(device), leaders(device), joined(device), parents(device),
+          roots(device), sizes(device), dropped(device), best(device), edits(device), marks(device) {}
+
+    DeviceArray<Link> links;
+    /// Needed only for a minimum size.
+    DeviceArray<Index> basinSizes;
+
+    Index count = 0;
+    /// For each basin, and for the background.
+    DeviceArray<BasinLook> looks;
+    /// For each region, its highest basin.
+    DeviceArray<Index> leaders;
+    /// The splits that found nothing to split.
+    int idleSplits = 0;
+
+    DeviceArray<std::uint8_t> joined;
+    DeviceArray<Index> parents;
+    DeviceArray<Index> roots;
+    DeviceArray<Index> sizes;
+    DeviceArray<std::uint8_t> dropped;
+    DeviceArray<Wide> best;
+    DeviceArray<Link> edits;
+    DeviceArray<BasinLook> marks;
+};
+
+/// A region's voxels, summed in whole numbers, so that the order does not matter.
+struct RegionSums {
+    Wide voxels = 0;
+    std::array<Wide, 3> position{};
+    /// Of the values, in units of `1 / valueScale`, as a two's complement.
+    Wide value = 0;
+    std::array<int, 3> low{1 << 30, 1 << 30, 1 << 30};
+    std::array<int, 3> high{};
+    /// As by orderOf.
+    std::uint32_t min = ~0U;
+    std::uint32_t max = 0;
+};
+
+/// A stretch of a ray, in voxel coordinates.
+struct VoxelRay {
+    glm::vec3 origin{0};
+    glm::vec3 step{0};
+    int steps = 1;
+};
+
+/// The segmenter's work on one device. Arrays of voxels are in the device's memory.
+class Kernels : public Pinned {
+public:
+    /// Along one axis, with the weights from the centre outwards. The edge's value goes on beyond it.
+    virtual void blur(const ImageView& input, int axis, std::span<const float> weights, float* output) = 0;
+    virtual void gradient(const ImageView& input, glm::vec3 spacing, float* output) = 0;
+    /// From each voxel that is inside to the nearest that is not.
+    virtual void distance(BitGrid inside, glm::vec3 spacing, float* output, float* scratch) = 0;
+
+    [[nodiscard]] virtual Moments moments(const ImageView& input) = 0;
+    /// Bin `n` starts at `low + n / binsPerUnit`. The last takes all that lies beyond.
+    [[nodiscard]] virtual std::vector<double> histogram(const ImageView& input, double low, double binsPerUnit,
+                                                        int bins) = 0;
+    /// Keeps the voxels of `mask`, which need not exist, whose values are finite and from `low` to `high`.
+    virtual void threshold(const ImageView& input, float low, float high, BitGrid mask, BitGrid inside) = 0;
+
+    /// Each voxel gets the basin that it climbs to. `scratch` has an element for each voxel.
+    virtual void flood(const Relief& relief, Index* scratch, LabelView labels, Basins& basins,
+                       const Progress& progress) = 0;
+    /// The highest passes that connect the basins, from the highest down: a maximum spanning forest.
+    [[nodiscard]] virtual std::vector<Link> passes(const Relief& relief, LabelView labels, Index basins,
+                                                   const Progress& progress) = 0;
+    /// The relief, with each basin cut off at its level. The output may be the relief's own array.
+    virtual void cutOff(const Relief& relief, LabelView labels, const float* levels, float* output) = 0;
+    /// Moves each voxel index uphill for as long as it can.
+    virtual void climb(const Relief& relief, Index* places, std::size_t count) = 0;
+
+    virtual void countVoxels(LabelView labels, Index* sizes, Index basins) = 0;
+    virtual void group(const Basins& basins, const Grouping& grouping, Regions& regions) = 0;
+
+    /// The first voxel that the ray meets in a region that is shown, or else noIndex.
+    [[nodiscard]] virtual Index pick(LabelView labels, const BasinLook* looks, const VoxelRay& ray) = 0;
+    /// Replaces each voxel index by its basin.
+    virtual void lookUp(LabelView labels, Index* places, std::size_t count) = 0;
+    virtual void measure(LabelView labels, const BasinLook* looks, const ImageView& values, double valueScale,
+                         RegionSums* sums, Index regions) = 0;
+    /// The region of each voxel.
+    virtual void relabel(LabelView labels, const BasinLook* looks, Index* output) = 0;
+};
+
+[[nodiscard]] std::shared_ptr<Kernels> makeHostKernels();
+
+} // namespace voxloom::segment

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/segment/maths/Filters.h"
+#include "core/segment/maths/Flood.h"
+#include "core/segment/maths/Groups.h"
+#include "core/segment/maths/Measures.h"
+#include "core/segment/maths/Passes.h"
+
+namespace voxloom::segment {
+
+/// The kernels, on a runner that adds the three steps which each device does in its own way:
+///
+/// - `blur`, as in Kernels.
+/// - `lines(shape, axis, input, output, work)` calls `work(input, output, stride, length)` for each line along y or z.
+/// - `ascend(flood)` gives each voxel its link and its flat bit. It may link further than one step.
+///
+/// Its `stepsAhead`, `leastThreads` and `longestWay` suit the flood to the device.
+template <class Runner>
+class KernelsOn : public Kernels {
+public:
+    KernelsOn(std::shared_ptr<Device> device, Runner runner) : device_(std::move(device)), run_(std::move(runner)) {}
+
+    void blur(const ImageView& input, int axis, std::span<const float> weights, float* output) override {
+        run_.blur(input, axis, weights, output);
+    }
+    void gradient(const ImageView& input, glm::vec3 spacing, float* output) override {
+        findGradient(run_, input, spacing, output);
+    }
+    void distance(BitGrid inside, glm::vec3 spacing, float* output, float* scratch) override {
+        findDistance(run_, inside, spacing, output, scratch);
+    }
+    Moments moments(const ImageView& input) override { return findMoments(run_, *device_, input); }
+    std::vector<double> histogram(const ImageView& input, double low, double binsPerUnit, int bins) override {
+        return findHistogram(run_, *device_, input, low, binsPerUnit, bins);
+    }
+    void threshold(const ImageView& input, float low, float high, BitGrid mask, BitGrid inside) override {
+        applyThreshold(run_, input, low, high, mask, inside);
+    }
+    void flood(const Relief& relief, Index* scratch, LabelView labels, Basins& basins,
+               const Progress& progress) override {
+        floodRelief(run_, relief, scratch, labels, basins, progress);
+    }
+    std::vector<Link> passes(const Relief& relief, LabelView labels, Index basins, const Progress& progress) override {
+        return findPasses(run_, *device_, relief, labels, basins, progress);
+    }
+    void cutOff(const Relief& relief, LabelView labels, const float* levels, float* output) override {
+        cutOffBasins(run_, relief, labels, levels, output);
+    }
+    void climb(const Relief& relief, Index* places, std::size_t count) override {
+        climbRelief(run_, relief, places, count);
+    }
+    void countVoxels(LabelView labels, Index* sizes, Index basins) override {
+        countBasinVoxels(run_, labels, sizes, basins);
+    }
+    void group(const Basins& basins, const Grouping& grouping, Regions& regions) override {
+        groupBasins(run_, basins, grouping, regions);
+    }
+    Index pick(LabelView labels, const BasinLook* looks, const VoxelRay& ray) override {
+        return pickVoxel(run_, *device_, labels, looks, ray);
+    }
+    void lookUp(LabelView labels, Index* places, std::size_t count) override {
+        lookUpBasins(run_, labels, places, count);
+    }
+    void measure(LabelView labels, const BasinLook* looks, const ImageView& values, double valueScale, RegionSums* sums,
+                 Index regions) override {
+        measureRegions(run_, labels, looks, values, valueScale, sums, regions);
+    }
+    void relabel(LabelView labels, const BasinLook* looks, Index* output) override {
+        relabelVoxels(run_, labels, looks, output);
+    }
+
+private:
+    std::shared_ptr<Device> device_;
+    Runner run_;
+};
+
+} // namespace voxloom::segment

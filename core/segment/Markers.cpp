@@ -1,0 +1,162 @@
+#include "core/segment/Markers.h"
+
+#include "core/base/HostRunner.h"
+#include "core/base/Text.h"
+
+#include <glm/matrix.hpp>
+
+namespace voxloom::segment {
+namespace {
+
+struct LabelledRun {
+    Index first;
+    Index length;
+    std::uint64_t label;
+};
+
+/// Voxels come in their order.
+void extend(std::vector<LabelledRun>& runs, Index voxel, std::uint64_t label, const Grid& grid) {
+    if (!runs.empty() && runs.back().label == label && runs.back().first + runs.back().length == voxel &&
+        voxel % grid.shape.x != 0) {
+        ++runs.back().length;
+    } else {
+        runs.push_back({voxel, 1, label});
+    }
+}
+
+Markers numbered(std::vector<LabelledRun> runs) {
+    std::ranges::sort(runs, {}, &LabelledRun::first);
+    Markers markers;
+    for (const auto& run : runs) {
+        markers.labels.push_back(run.label);
+    }
+    std::ranges::sort(markers.labels);
+    markers.labels.erase(std::ranges::unique(markers.labels).begin(), markers.labels.end());
+    for (const auto& [first, length, label] : runs) {
+        markers.runs.push_back(
+            {first, length,
+             static_cast<Index>(std::ranges::upper_bound(markers.labels, label) - markers.labels.begin())});
+    }
+    return markers;
+}
+
+/// Finds a grid's voxels in an image. Where either file does not place its voxels, equal shapes mean equal voxels.
+class Overlay {
+public:
+    Overlay(const Grid& image, const Grid& grid)
+        : image_(&image), toImage_(image.worldToVoxel() * grid.voxelToWorld),
+          same_(image.shape == grid.shape &&
+                (image.matches(grid) || image.unit != grid.unit || isUnplaced(image) || isUnplaced(grid))) {}
+
+    [[nodiscard]] std::optional<std::size_t> indexOf(glm::ivec3 voxel) const {
+        const glm::ivec3 there =
+            same_ ? voxel : glm::ivec3(glm::clamp(glm::round(toImage_ * glm::dvec4(voxel, 1)), -1.0, 2e9));
+        return image_->contains(there) ? std::optional(image_->indexOf(there)) : std::nullopt;
+    }
+
+private:
+    static bool isUnplaced(const Grid& grid) { return grid.voxelToWorld == glm::dmat4(1); }
+
+    const Grid* image_;
+    glm::dmat4 toImage_;
+    bool same_;
+};
+
+std::uint64_t labelAt(const Volume& image, std::size_t index, const Path& name) {
+    const double value = image.at(index);
+    if (!std::isfinite(value) || value <= 0) {
+        return 0;
+    }
+    // A double does not hold every 64-bit label.
+    if (image.slope == 1 && image.intercept == 0 && (image.type == DataType::UInt64 || image.type == DataType::Int64)) {
+        return image.stored<std::uint64_t>()[index];
+    }
+    if (std::abs(value - std::round(value)) > 0.01 || value > 9e18) {
+        throw InputError(name, "has the value " + numberText(value, 6) + ", but markers are whole numbers.");
+    }
+    return std::llround(value);
+}
+
+void paintBall(std::map<Index, std::uint64_t>& voxels, std::span<const double> ball, std::uint64_t label,
+               const Grid& grid) {
+    const glm::dvec3 centre(ball[0], ball[1], ball[2]);
+    const glm::ivec3 middle = grid.voxelNear(centre);
+    const glm::dmat3 rows = glm::transpose(glm::dmat3(grid.worldToVoxel()));
+    const glm::dvec3 reach =
+        std::abs(ball[3]) * glm::dvec3(glm::length(rows[0]), glm::length(rows[1]), glm::length(rows[2])) + 1.0;
+    const glm::ivec3 low = glm::clamp(glm::dvec3(middle) - reach, glm::dvec3(0), glm::dvec3(grid.shape));
+    const glm::ivec3 high = glm::clamp(glm::dvec3(middle) + reach, glm::dvec3(-1), glm::dvec3(grid.shape - 1));
+    for (int z = low.z; z <= high.z; ++z) {
+        for (int y = low.y; y <= high.y; ++y) {
+            for (glm::ivec3 voxel(low.x, y, z); voxel.x <= high.x; ++voxel.x) {
+                if (voxel == middle || glm::distance(grid.toWorld(voxel), centre) <= ball[3]) {
+                    voxels[indexOf(voxel, grid.shape)] = label;
+                }
+            }
+        }
+    }
+}
+
+} // namespace
+
+Markers Markers::ofImage(const Volume& image, const Grid& grid, const Path& name) {
+    const Overlay overlay(image.grid, grid);
+    std::vector<LabelledRun> runs;
+    for (Index voxel = 0; voxel < grid.voxelCount(); ++voxel) {
+        const auto there = overlay.indexOf(voxelAt(voxel, grid.shape));
+        if (const auto label = there ? labelAt(image, *there, name) : 0; label != 0) {
+            extend(runs, voxel, label, grid);
+        }
+    }
+    if (runs.empty()) {
+        throw InputError(name, "has no marker within the volume: all its voxels there are zero.");
+    }
+    return numbered(std::move(runs));
+}
+
+Markers Markers::ofPoints(std::span<const glm::dvec3> points, const Grid& grid, const Path& name) {
+    Numbers balls;
+    double number = 0;
+    for (const auto point : points) {
+        if (!grid.contains(grid.voxelNear(point))) {
+            throw InputError(name, "has the point " + numbersText({point.x, point.y, point.z}) +
+                                       ", which lies outside the volume. Points are world coordinates, in " +
+                                       grid.unit + ".");
+        }
+        balls.insert(balls.end(), {point.x, point.y, point.z, 0, ++number});
+    }
+    return Markers().painted(balls, grid);
+}
+
+Markers Markers::painted(const Numbers& balls, const Grid& grid) const {
+    std::map<Index, std::uint64_t> voxels;
+    for (std::size_t first = 0; first < balls.size(); first += 5) {
+        const auto number = static_cast<std::uint64_t>(std::clamp(balls[first + 4], 0.0, 1e15));
+        paintBall(voxels, std::span(balls).subspan(first, 5),
+                  number == 0 || labels.empty() ? number : labels.back() + number, grid);
+    }
+    std::vector<LabelledRun> all;
+    for (const auto& run : runs) {
+        all.push_back({run.first, run.length, labels[run.marker - 1]});
+        voxels.erase(voxels.lower_bound(run.first), voxels.lower_bound(run.first + run.length));
+    }
+    for (const auto& [voxel, label] : voxels) {
+        extend(all, voxel, label, grid);
+    }
+    return numbered(std::move(all));
+}
+
+MaskBits MaskBits::of(const Volume& image, const Grid& grid, const Path& name) {
+    const Overlay overlay(image.grid, grid);
+    MaskBits mask{std::vector<std::uint32_t>(BitGrid{nullptr, grid.shape}.wordCount())};
+    HostRunner::bits({mask.words.data(), grid.shape}, [&](glm::ivec3 voxel) {
+        const auto there = overlay.indexOf(voxel);
+        return there && std::abs(image.at(*there)) > 0;
+    });
+    if (std::ranges::max(mask.words) == 0) {
+        throw InputError(name, "masks out the whole volume: it is zero there, or lies elsewhere.");
+    }
+    return mask;
+}
+
+} // namespace voxloom::segment

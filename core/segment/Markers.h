@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/base/Error.h"
+#include "core/base/Parameters.h"
+#include "core/segment/Kernels.h"
+
+namespace voxloom::segment {
+
+/// Where regions grow from.
+struct Markers {
+    /// In the voxels' order.
+    std::vector<MarkerRun> runs;
+    /// The label of marker 1, 2 and so on, rising. Label 0 marks the background.
+    std::vector<std::uint64_t> labels;
+
+    /// Each whole number above zero is a marker. Throws InputError, with `name`, if none lies on the grid.
+    [[nodiscard]] static Markers ofImage(const Volume& image, const Grid& grid, const Path& name);
+    /// Each point is a marker, numbered in their order.
+    [[nodiscard]] static Markers ofPoints(std::span<const glm::dvec3> points, const Grid& grid, const Path& name);
+    /// With balls as the `paint` parameter has them, the later over the earlier, and numbered on from the labels here.
+    [[nodiscard]] Markers painted(const Numbers& balls, const Grid& grid) const;
+};
+
+/// A mask, as a BitGrid's words.
+struct MaskBits {
+    std::vector<std::uint32_t> words;
+
+    /// Throws InputError, with `name`, if nothing of it lies on the grid.
+    [[nodiscard]] static MaskBits of(const Volume& image, const Grid& grid, const Path& name);
+};
+
+[[nodiscard]] inline std::size_t footprint(const Markers& markers) {
+    return markers.runs.size() * sizeof(MarkerRun);
+}
+[[nodiscard]] inline std::size_t footprint(const MaskBits& mask) {
+    return mask.words.size() * sizeof(std::uint32_t);
+}
+
+} // namespace voxloom::segment

@@ -1,0 +1,73 @@
+#include "core/segment/Request.h"
+
+#include "core/base/Text.h"
+#include "core/io/InputFile.h"
+#include "core/io/PointList.h"
+
+namespace voxloom::segment {
+namespace {
+
+std::shared_ptr<const Markers> markersIn(const Images& images, const Path& file, const Frame& frame) {
+    const auto key = file.string() + '\n' + frame.key;
+    const Grid grid = frame.volume->grid;
+    if (const auto format = io::formatOf(file); format == ".csv" || format == ".tsv" || format == ".txt") {
+        return images.cache().get("markers", key, [file, grid](const Progress& /*progress*/) {
+            return Markers::ofPoints(io::readPointList(file), grid, file);
+        });
+    }
+    return images.cache().get("markers", key, [image = images.single(file), file, grid](const Progress& /*progress*/) {
+        return Markers::ofImage(*image, grid, file);
+    });
+}
+
+} // namespace
+
+Request makeRequest(const Images& images, const Frame& frame, const Path& name, const Parameters& parameters) {
+    const Grid& grid = frame.volume->grid;
+    Request request{.smoothing = {frame.volume, parameters.isSet("smooth-length")
+                                                    ? parameters.number("smooth-length") / grid.spacing()
+                                                    : glm::dvec3(parameters.number("smooth"))},
+                    .masking = {parameters.get("threshold"), parameters.text("basins") == "dark"},
+                    .flooding = {.relief = parameters.choice<ReliefKind>("relief"),
+                                 .reach = parameters.choice<int>("connectivity") + 1,
+                                 .paint = parameters.numbers("paint")},
+                    .merging = {parameters.choice<Merge>("merge"),
+                                parameters.isSet("depth") ? std::optional(parameters.number("depth")) : std::nullopt,
+                                parameters.integer("steps"), parameters.number("step-size"),
+                                static_cast<Index>(parameters.number("regions")),
+                                static_cast<Index>(parameters.number("min-size")), parameters.numbers("split"),
+                                parameters.numbers("join")}};
+    if (grid.voxelCount() >= noIndex - 1) {
+        throw InputError(name, "has " + countText(grid.voxelCount()) + " voxels, and at most " +
+                                   countText(noIndex - 2) + " can be segmented at once.");
+    }
+    if (request.flooding.relief == ReliefKind::Distance && std::max(grid.shape.y, grid.shape.z) > 0xFFFF) {
+        throw InputError(name, "has more than 65,535 voxels along y or z, which is too many for a distance transform.");
+    }
+    if (const double sigma = parameters.number("smooth-length") / grid.smallestSpacing();
+        sigma > parameters.describe("smooth").limits.high) {
+        throw InputError("--smooth-length " + parameters.text("smooth-length") + " is " + numberText(sigma, 4) +
+                         " voxels of " + name.string() + ", and at most 200 can be. It is in " + grid.unit + ".");
+    }
+    if (const Path file = parameters.text("mask"); !file.empty()) {
+        request.masking.mask =
+            images.cache().get("mask", file.string() + '\n' + frame.key,
+                               [image = images.single(file), file, grid](const Progress& /*progress*/) {
+                                   return MaskBits::of(*image, grid, file);
+                               });
+    }
+    if (parameters.isSet("markers")) {
+        request.flooding.markers = markersIn(images, parameters.text("markers"), frame);
+    }
+    return request;
+}
+
+std::vector<glm::dvec3> pointsIn(const Numbers& numbers) {
+    std::vector<glm::dvec3> points;
+    for (std::size_t first = 0; first + 3 <= numbers.size(); first += 3) {
+        points.emplace_back(numbers[first], numbers[first + 1], numbers[first + 2]);
+    }
+    return points;
+}
+
+} // namespace voxloom::segment

@@ -1,0 +1,312 @@
+#include "core/segment/Segmenter.h"
+
+#include "core/base/Text.h"
+
+#include <numeric>
+#include <set>
+#include <utility>
+
+namespace voxloom::segment {
+
+Segmenter::Segmenter(const Backend& backend)
+    : device_(backend.device), kernels_(backend.segment), terrain_(backend), basins_(*device_), regions_(*device_),
+      places_(*device_) {}
+
+void Segmenter::timed(const std::string& stage, const std::function<void()>& work) {
+    const Stopwatch stopwatch;
+    work();
+    device_->finish();
+    outcome_.seconds[stage] += stopwatch.seconds();
+}
+
+const Outcome& Segmenter::update(const Request& request, Image& image, LabelImage& labels, const Progress& progress) {
+    Work work{request, image, labels, progress};
+    outcome_.seconds.clear();
+    if (!flooded_ || flooded_->smoothing != request.smoothing || flooded_->masking != request.masking ||
+        flooded_->flooding != request.flooding) {
+        flooded_.reset();
+        flood(work);
+        flooded_ = request;
+    }
+    link(work);
+    timed("merge", [&] { group(work); });
+    explain(request.merging);
+    return outcome_;
+}
+
+void Segmenter::shapeTerrain(Work& work) {
+    terrain_.take(work.request, work.access.to(work.image), work.progress);
+}
+
+void Segmenter::flood(Work& work) {
+    passes_.reset();
+    climbers_.reset();
+    linked_.reset();
+    sized_ = false;
+    outcome_.greatestDepth = 0;
+    ++outcome_.floods;
+    Relief relief;
+    timed("relief", [&] {
+        shapeTerrain(work);
+        relief = terrain_.relief(work.progress);
+    });
+    outcome_.threshold = terrain_.threshold();
+
+    const auto& flooding = work.request.flooding;
+    const auto markers =
+        (flooding.markers ? *flooding.markers : Markers()).painted(flooding.paint, work.request.grid());
+    markerLabels_ = markers.labels;
+    basins_.markers = static_cast<Index>(markers.labels.size());
+    timed("watershed", [&] {
+        const LabelView labels = work.access.to(work.labels);
+        if (basins_.markers > 0) {
+            basins_.markerRuns.assign(markers.runs);
+        }
+        work.progress("Flooding", 0);
+        kernels_->flood(relief, terrain_.scratch(), labels, basins_, work.progress);
+        // Once the unmarked basins are level with their passes, every way leads up to a marker, and is the way that
+        // a priority flood from the markers takes.
+        if (basins_.markers > 0) {
+            const auto levels = floodLevels(kernels_->passes(relief, labels, basins_.count, work.progress),
+                                            basins_.count, basins_.markers);
+            relief = terrain_.cutOff(labels, levels, work.progress);
+            kernels_->flood(relief, terrain_.scratch(), labels, basins_, work.progress);
+        }
+    });
+    outcome_.basins = basins_.count;
+}
+
+void Segmenter::climb(Work& work) {
+    const auto& merging = work.request.merging;
+    if (!climbers_ || climbersStepSize_ != merging.stepSize) {
+        auto places = basins_.summits.toHost();
+        places.erase(places.begin());
+        climbers_ = {places, places};
+        std::iota(climbers_->basins.begin(), climbers_->basins.end(), 1);
+        climbersStepSize_ = merging.stepSize;
+        linked_.reset();
+    }
+    const Grid& grid = work.request.grid();
+    // A Gaussian as wide as the volume leaves nothing more to meet.
+    const double widest = std::max({grid.shape.x, grid.shape.y, grid.shape.z}) / 2.0;
+    const int steps =
+        merging.wanted > 0 ? static_cast<int>(std::clamp(widest / merging.stepSize, 1.0, 64.0)) : merging.steps;
+    while (climbers_->steps < steps && climbers_->places.size() > std::max<Index>(merging.wanted, 1)) {
+        const auto progress = [&](std::string_view /*stage*/, double fraction) {
+            work.progress("Climbing through scale space", (climbers_->steps + fraction) / steps);
+        };
+        shapeTerrain(work);
+        const Relief relief = terrain_.blurredRelief(
+            (climbers_->steps + 1) * merging.stepSize * grid.smallestSpacing() / grid.spacing(), progress);
+        kernels_->climb(relief, places_.assign(climbers_->places), climbers_->places.size());
+        places_.copyTo(climbers_->places.data());
+        climbers_->meet();
+    }
+}
+
+void Segmenter::link(Work& work) {
+    const auto& merging = work.request.merging;
+    const bool marked = basins_.markers > 0;
+    if (!passes_ && !marked && (merging.method == Merge::Depth || merging.minimumSize > 1)) {
+        timed("tree", [&] {
+            shapeTerrain(work);
+            auto passes = kernels_->passes(terrain_.relief(work.progress), work.access.to(work.labels), basins_.count,
+                                           work.progress);
+            costByDepth(passes, basins_.heights.toHost());
+            outcome_.greatestDepth = passes.empty() ? 0 : std::ranges::max(passes, {}, &Link::value).value;
+            passes_ = std::move(passes);
+        });
+    }
+    const bool climbing = !marked && merging.method == Merge::ScaleSpace;
+    if (climbing) {
+        timed("scale_space", [&] { climb(work); });
+    }
+    if (!sized_ && (marked || merging.minimumSize > 1)) {
+        timed("merge", [&] {
+            kernels_->countVoxels(work.access.to(work.labels),
+                                  regions_.basinSizes.resize(std::size_t{basins_.count} + 1), basins_.count);
+        });
+        sized_ = true;
+    }
+    const std::pair wanted(passes_ ? passes_->size() : 0, climbing ? climbers_->meetings.size() : 0);
+    if (linked_ != wanted) {
+        Link* links = regions_.links.resize(wanted.first + wanted.second);
+        if (wanted.first > 0) {
+            device_->upload(links, passes_->data(), wanted.first * sizeof(Link));
+        }
+        if (wanted.second > 0) {
+            device_->upload(links + wanted.first, climbers_->meetings.data(), wanted.second * sizeof(Link));
+        }
+        linked_ = wanted;
+        rankedFrom_ = noIndex;
+    }
+}
+
+Wide Segmenter::limitFor(const Request::Merging& merging, const Grouping& grouping) {
+    const bool byDepth = merging.method == Merge::Depth;
+    if (merging.wanted == 0) {
+        return keyOf(static_cast<float>(byDepth ? merging.depth.value_or(outcome_.greatestDepth / 10) : merging.steps),
+                     noIndex);
+    }
+    if (std::exchange(rankedFrom_, grouping.firstLink) != grouping.firstLink) {
+        ranked_ = {0};
+        for (const Link& link : byDepth ? *passes_ : climbers_->meetings) {
+            ranked_.push_back(keyOf(link.value, grouping.firstLink + static_cast<Index>(ranked_.size()) - 1));
+        }
+        std::ranges::sort(ranked_);
+    }
+    // Each link takes one from the count, but for those that a minimum size makes idle.
+    const auto last =
+        ranked_.begin() +
+        std::min<std::ptrdiff_t>(basins_.count - std::min(merging.wanted, basins_.count), std::ssize(ranked_) - 1);
+    if (grouping.minimumSize == 0) {
+        return *last;
+    }
+    return *std::partition_point(ranked_.begin(), last, [&](Wide limit) {
+        Grouping trial = grouping;
+        trial.limit = limit;
+        kernels_->group(basins_, trial, regions_);
+        return regions_.count > merging.wanted;
+    });
+}
+
+void Segmenter::group(Work& work) {
+    const auto& merging = work.request.merging;
+    const auto& showing = work.request.showing;
+    const bool marked = basins_.markers > 0;
+    const auto passes = static_cast<Index>(linked_->first);
+    // A marker outside the mask has no voxel, and so gives no region.
+    Grouping grouping{.firstLink = merging.method == Merge::Depth ? 0 : passes,
+                      .passes = passes,
+                      .minimumSize = merging.minimumSize > 1 ? merging.minimumSize : (marked ? 1 : 0),
+                      .discarded = marked && markerLabels_.front() == 0 ? 1U : 0U};
+    const bool merged = !marked && merging.method != Merge::None;
+    grouping.limit = merged ? limitFor(merging, grouping) : 0;
+    outcome_.depth.reset();
+    if (merged && merging.method == Merge::Depth) {
+        outcome_.depth = grouping.limit == 0 ? 0 : valueInKey(grouping.limit);
+    }
+
+    const auto basinsIn = [&](const Numbers& points) { return basinsAt(pointsIn(points), work.labels, work.access); };
+    grouping.splits = basinsIn(merging.splits);
+    const auto ends = basinsIn(merging.joins);
+    for (std::size_t first = 0; first < ends.size(); first += 2) {
+        grouping.joins.push_back({ends[first], ends[first + 1]});
+    }
+    const auto selected = basinsIn(showing.selected);
+    for (const auto& [basins, style] : {std::pair{selected, BasinLook::Selected},
+                                        {basinsIn(showing.hidden), BasinLook::Hidden},
+                                        {basinsIn(showing.isolated), BasinLook::Isolated}}) {
+        for (const Index basin : basins) {
+            grouping.marks.push_back({basin, style});
+        }
+    }
+    grouping.isolating = !showing.isolated.empty();
+    kernels_->group(basins_, grouping, regions_);
+    outcome_.regions = regions_.count;
+    std::set<Index> regions;
+    for (const Index basin : selected) {
+        regions.insert(regions_.looks.toHost(basin).region);
+    }
+    outcome_.selected.assign(regions.upper_bound(0), regions.end());
+}
+
+void Segmenter::explain(const Request::Merging& merging) {
+    auto& notes = outcome_.notes;
+    notes.clear();
+    const bool marked = basins_.markers > 0;
+    if (outcome_.regions == 0) {
+        notes.push_back(
+            {marked ? "There is no region: no object marker lies within the threshold and the mask, or all regions are "
+                      "under the minimum size."
+                    : (basins_.count == 0 ? "There is no region: no voxel is within the threshold and the mask."
+                                          : "There is no region: all are under the minimum size.")});
+    } else if (marked && merging.method != Merge::None) {
+        notes.push_back({"The markers decide the regions, so nothing is merged."});
+    } else if (merging.wanted > 0 && outcome_.regions != merging.wanted && merging.joins.empty() &&
+               merging.splits.empty()) {
+        notes.push_back({"There are " + countText(outcome_.regions) + " regions and not " + countText(merging.wanted) +
+                         (outcome_.regions > merging.wanted ? ", as pieces that lie apart are not merged."
+                                                            : ", as no more basins are large enough.")});
+    }
+    if (regions_.idleSplits > 0) {
+        notes.push_back({"A split has no merge to undo. To divide a single basin, paint a marker in each part."});
+    }
+}
+
+std::vector<Index> Segmenter::basinsAt(std::span<const glm::dvec3> points, LabelImage& labels, Access& access) {
+    if (points.empty()) {
+        return {};
+    }
+    const Grid& grid = flooded_->grid();
+    std::vector<Index> places;
+    for (const auto point : points) {
+        const glm::ivec3 voxel = grid.voxelNear(point);
+        places.push_back(grid.contains(voxel) ? indexOf(voxel, grid.shape) : noIndex);
+    }
+    kernels_->lookUp(access.to(labels), places_.assign(places), places.size());
+    return places_.toHost();
+}
+
+std::vector<Index> Segmenter::regionsAt(std::span<const glm::dvec3> points, LabelImage& labels) {
+    Access access;
+    auto found = basinsAt(points, labels, access);
+    for (Index& number : found) {
+        number = regions_.looks.toHost(number).region;
+    }
+    return found;
+}
+
+std::optional<glm::dvec3> Segmenter::pick(glm::dvec3 from, glm::dvec3 to, LabelImage& labels) const {
+    const Grid& grid = flooded_->grid();
+    const glm::dvec3 origin = grid.worldToVoxel() * glm::dvec4(from, 1);
+    const glm::dvec3 way = grid.worldToVoxel() * glm::dvec4(to - from, 0);
+    const int steps = static_cast<int>(std::min(4 * glm::length(way), 1e6)) + 1;
+    Access access;
+    const Index voxel =
+        kernels_->pick(access.to(labels), regions_.looks.data(), {origin, way / static_cast<double>(steps), steps});
+    return voxel != noIndex ? std::optional(grid.toWorld(grid.voxelAt(voxel))) : std::nullopt;
+}
+
+RegionTable Segmenter::table(Image& image, LabelImage& labels, const std::string& names) {
+    Access access;
+    const ImageView values = access.to(image);
+    // A power of two at which no sum overflows, and whole numbers stay exact.
+    const Moments moments = kernels_->moments(values);
+    const double largest =
+        moments.count > 0 ? std::max(std::abs(moments.min), std::abs(moments.max)) * moments.count : 0;
+    const double valueScale = largest > 0 ? std::exp2(61 - std::ilogb(largest)) : 1;
+    DeviceArray<RegionSums> onDevice(*device_);
+    kernels_->measure(access.to(labels), regions_.looks.data(), values, valueScale,
+                      onDevice.resize(std::size_t{regions_.count} + 1), regions_.count);
+
+    const auto sums = onDevice.toHost();
+    const auto leaders = regions_.leaders.toHost();
+    const auto looks = regions_.looks.toHost();
+    const auto summits = basins_.summits.toHost();
+    RegionTable table{flooded_->grid()};
+    for (Index region = 1; region <= regions_.count; ++region) {
+        const Index leader = leaders[region];
+        auto& row = table.rows.emplace_back(rowOf(sums[region], valueScale, table.grid));
+        row.label = basins_.markers > 0 ? markerLabels_[leader - 1] : region;
+        row.anchor = table.grid.toWorld(table.grid.voxelAt(summits[leader]));
+        row.style = looks[leader].style;
+    }
+    for (const auto& [point, name] : namesIn(names)) {
+        if (const Index region = regionsAt(std::span(&point, 1), labels).front(); region != 0) {
+            table.rows[region - 1].name = name;
+        }
+    }
+    return table;
+}
+
+std::vector<Index> Segmenter::regionVoxels(LabelImage& labels) {
+    Access access;
+    Index* scratch = terrain_.scratch();
+    kernels_->relabel(access.to(labels), regions_.looks.data(), scratch);
+    std::vector<Index> voxels(flooded_->grid().voxelCount());
+    device_->download(voxels.data(), scratch, voxels.size() * sizeof(Index));
+    return voxels;
+}
+
+} // namespace voxloom::segment

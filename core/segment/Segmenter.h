@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/segment/Hierarchy.h"
+#include "core/segment/Results.h"
+#include "core/segment/Terrain.h"
+
+namespace voxloom::segment {
+
+/// Keeps each stage's result, and reruns only those that a request changes. The labels hold basins; a table of
+/// BasinLook gives their regions. One thread at a time uses it.
+class Segmenter {
+public:
+    explicit Segmenter(const Backend& backend);
+
+    /// Both images are on the request's grid, and the same at every call with that volume.
+    const Outcome& update(const Request& request, Image& image, LabelImage& labels,
+                          const Progress& progress = ignoreProgress);
+
+    // These tell of the latest request, which must have succeeded.
+
+    [[nodiscard]] const DeviceArray<BasinLook>& looks() const { return regions_.looks; }
+    /// Zero for the background.
+    [[nodiscard]] std::vector<Index> regionsAt(std::span<const glm::dvec3> points, LabelImage& labels);
+    /// The centre of the first voxel between two points whose region is shown.
+    [[nodiscard]] std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to, LabelImage& labels) const;
+    /// `names` is the value of that parameter.
+    [[nodiscard]] RegionTable table(Image& image, LabelImage& labels, const std::string& names);
+    /// Each voxel's region, on the host.
+    [[nodiscard]] std::vector<Index> regionVoxels(LabelImage& labels);
+
+private:
+    /// The images are acquired only by a stage that needs their voxels.
+    struct Work {
+        const Request& request;
+        Image& image;
+        LabelImage& labels;
+        const Progress& progress;
+        Access access;
+    };
+
+    void timed(const std::string& stage, const std::function<void()>& work);
+    void shapeTerrain(Work& work);
+    void flood(Work& work);
+    /// Brings the links that the merging needs to the device.
+    void link(Work& work);
+    void climb(Work& work);
+    void group(Work& work);
+    [[nodiscard]] Wide limitFor(const Request::Merging& merging, const Grouping& grouping);
+    [[nodiscard]] std::vector<Index> basinsAt(std::span<const glm::dvec3> points, LabelImage& labels, Access& access);
+    void explain(const Request::Merging& merging);
+
+    std::shared_ptr<Device> device_;
+    std::shared_ptr<Kernels> kernels_;
+    Terrain terrain_;
+    Basins basins_;
+    Regions regions_;
+    DeviceArray<Index> places_;
+
+    /// The request that the basins are for; nothing while there are none.
+    std::optional<Request> flooded_;
+    std::vector<std::uint64_t> markerLabels_;
+    /// With their depths.
+    std::optional<std::vector<Link>> passes_;
+    std::optional<Climbers> climbers_;
+    double climbersStepSize_ = 0;
+    /// The numbers of passes and of meetings that are on the device.
+    std::optional<std::pair<std::size_t, std::size_t>> linked_;
+    /// The keys of the links from `rankedFrom_` on, rising; made for a wanted number.
+    std::vector<Wide> ranked_;
+    Index rankedFrom_ = noIndex;
+    bool sized_ = false;
+    Outcome outcome_;
+};
+
+} // namespace voxloom::segment

@@ -1,0 +1,171 @@
+#include "core/segment/Terrain.h"
+
+#include <numeric>
+
+namespace voxloom::segment {
+namespace {
+
+/// From the centre out to four sigmas, as SciPy has them.
+std::vector<float> gaussianWeights(double sigma) {
+    std::vector<double> weights(std::lround(4 * sigma) + 1, 1);
+    for (std::size_t ring = 1; ring < weights.size(); ++ring) {
+        weights[ring] = std::exp(-0.5 * std::pow(static_cast<double>(ring) / sigma, 2));
+    }
+    const double total = 2 * std::accumulate(weights.begin(), weights.end(), 0.0) - 1;
+    std::vector<float> result(weights.size());
+    std::ranges::transform(weights, result.begin(), [&](double weight) { return static_cast<float>(weight / total); });
+    return result;
+}
+
+} // namespace
+
+Terrain::Terrain(const Backend& backend)
+    : device_(backend.device), kernels_(backend.segment), held_(*device_), spare_(*device_), maskWords_(*device_),
+      insideWords_(*device_) {}
+
+void Terrain::take(const Request& request, const ImageView& image, const Progress& progress) {
+    image_ = image;
+    if (request.smoothing != smoothing_) {
+        smoothing_ = request.smoothing;
+        content_ = Content::Nothing;
+        moments_.reset();
+        otsu_.reset();
+        masking_.reset();
+    }
+    reach_ = request.flooding.reach;
+    if (request.masking != masking_ || request.flooding.relief != kind_) {
+        kind_ = request.flooding.relief;
+        content_ = content_ == Content::Relief ? Content::Nothing : content_;
+        masking_ = request.masking;
+        try {
+            mask(progress);
+        } catch (...) {
+            masking_.reset();
+            throw;
+        }
+    }
+}
+
+float* Terrain::spare() {
+    return spare_.resize(smoothing_.volume->grid.voxelCount());
+}
+
+Index* Terrain::scratch() {
+    return reinterpret_cast<Index*>(spare());
+}
+
+ImageView Terrain::heldView() const {
+    return {.voxels = held_.data(), .shape = image_.shape, .worldToVoxel = image_.worldToVoxel};
+}
+
+ImageView Terrain::blur(ImageView input, glm::dvec3 sigma, const Progress& progress) {
+    content_ = Content::Nothing;
+    for (int axis = 0; axis < 3; ++axis) {
+        progress("Smoothing", axis / 3.0);
+        kernels_->blur(input, axis, gaussianWeights(input.shape[axis] > 1 ? sigma[axis] : 0), spare());
+        std::swap(held_, spare_);
+        input = heldView();
+    }
+    return input;
+}
+
+ImageView Terrain::smoothed(const Progress& progress) {
+    if (smoothing_.sigma == glm::dvec3(0)) {
+        return image_;
+    }
+    if (content_ != Content::Smoothed) {
+        blur(image_, smoothing_.sigma, progress);
+        content_ = Content::Smoothed;
+    }
+    return heldView();
+}
+
+const Moments& Terrain::moments(const Progress& progress) {
+    if (!moments_) {
+        moments_ = kernels_->moments(smoothed(progress));
+    }
+    return *moments_;
+}
+
+// The bins are scikit-image's: one for each whole number that is stored, or else 256.
+double Terrain::otsuThreshold(const Progress& progress) {
+    const double low = moments(progress).min;
+    const double span = moments(progress).max - low;
+    if (!otsu_ && span > 0) {
+        const Volume& volume = *smoothing_.volume;
+        const double unit = std::abs(volume.slope);
+        const bool whole = volume.type < DataType::Float32 && smoothing_.sigma == glm::dvec3(0) && span / unit < 65536;
+        const double width = whole ? unit : span / 256;
+        const double first = whole ? low - unit / 2 : low;
+        const auto counts = kernels_->histogram(smoothed(progress), first, 1 / width,
+                                                whole ? static_cast<int>(std::lround(span / unit)) + 1 : 256);
+        otsu_ = first + (static_cast<double>(otsuBinOf(counts)) + 0.5) * width;
+    }
+    return otsu_.value_or(moments(progress).count > 0 ? low : 0);
+}
+
+void Terrain::mask(const Progress& progress) {
+    const auto& [level, dark, bits] = *masking_;
+    threshold_.reset();
+    if (const auto* value = std::get_if<double>(&level)) {
+        threshold_ = *value;
+    } else if (const auto sigmas = sigmasIn(level)) {
+        const double count = std::max(moments(progress).count, 1.0);
+        const double mean = moments(progress).sum / count;
+        threshold_ = mean + (dark ? -1 : 1) * *sigmas *
+                                std::sqrt(std::max(moments(progress).squares / count - mean * mean, 0.0));
+    } else if (level == Value("otsu")) {
+        threshold_ = otsuThreshold(progress);
+    }
+
+    inside_ = {nullptr, image_.shape};
+    if (!threshold_ && !bits && kind_ != ReliefKind::Distance) {
+        return;
+    }
+    if (bits && bits != uploadedMask_) {
+        maskWords_.assign(bits->words);
+        uploadedMask_ = bits;
+    }
+    auto limit = static_cast<float>(threshold_.value_or(dark ? infinity : -infinity));
+    // Otsu's threshold belongs to the lower class.
+    limit = level == Value("otsu") && !dark ? std::nextafter(limit, infinity) : limit;
+    inside_.words = insideWords_.resize(inside_.wordCount());
+    kernels_->threshold(smoothed(progress), dark ? -infinity : limit, dark ? limit : infinity,
+                        {bits ? maskWords_.data() : nullptr, image_.shape}, inside_);
+}
+
+Relief Terrain::relief(const Progress& progress) {
+    if (kind_ == ReliefKind::Intensity) {
+        return {smoothed(progress), masking_->dark ? -1.0F : 1.0F, inside_, reach_};
+    }
+    if (content_ != Content::Relief) {
+        const glm::vec3 spacing = smoothing_.volume->grid.spacing();
+        if (kind_ == ReliefKind::Gradient) {
+            const auto input = smoothed(progress);
+            kernels_->gradient(input, spacing, spare());
+            std::swap(held_, spare_);
+        } else {
+            progress("Measuring distances", 0);
+            content_ = Content::Nothing;
+            kernels_->distance(inside_, spacing, held_.resize(smoothing_.volume->grid.voxelCount()), spare());
+        }
+        content_ = Content::Relief;
+    }
+    return {heldView(), kind_ == ReliefKind::Gradient ? -1.0F : 1.0F, inside_, reach_};
+}
+
+Relief Terrain::blurredRelief(glm::dvec3 sigma, const Progress& progress) {
+    const Relief sharp = relief(progress);
+    return {blur(sharp.image, sigma, progress), sharp.sign, {}, reach_};
+}
+
+Relief Terrain::cutOff(LabelView labels, std::span<const float> levels, const Progress& progress) {
+    const DeviceArray<float> own(*device_, levels);
+    const Relief whole = relief(progress);
+    content_ = Content::Nothing;
+    kernels_->cutOff(whole, labels, own.data(), held_.resize(smoothing_.volume->grid.voxelCount()));
+    device_->finish();
+    return {heldView(), 1, {}, reach_};
+}
+
+} // namespace voxloom::segment

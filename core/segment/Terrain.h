@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/Backend.h"
+#include "core/segment/Request.h"
+
+namespace voxloom::segment {
+
+/// The stages from an image to a relief. All of them share two arrays of floats, so that each remakes what another
+/// has overwritten. A view that is returned holds until the next call.
+class Terrain {
+public:
+    explicit Terrain(const Backend& backend);
+
+    /// The image must hold for the calls that follow.
+    void take(const Request& request, const ImageView& image, const Progress& progress);
+    /// The value that the threshold came to, if there is one.
+    [[nodiscard]] std::optional<double> threshold() const { return threshold_; }
+
+    [[nodiscard]] Relief relief(const Progress& progress);
+    /// The relief with no mask, after a Gaussian with this sigma in voxels.
+    [[nodiscard]] Relief blurredRelief(glm::dvec3 sigma, const Progress& progress);
+    /// The relief with each basin cut off at its level.
+    [[nodiscard]] Relief cutOff(LabelView labels, std::span<const float> levels, const Progress& progress);
+    /// An element for each voxel, which no returned view uses.
+    [[nodiscard]] Index* scratch();
+
+private:
+    enum class Content : std::uint8_t { Nothing, Smoothed, Relief };
+
+    [[nodiscard]] ImageView smoothed(const Progress& progress);
+    /// Leaves the result in `held_`.
+    ImageView blur(ImageView input, glm::dvec3 sigma, const Progress& progress);
+    [[nodiscard]] ImageView heldView() const;
+    [[nodiscard]] float* spare();
+    [[nodiscard]] const Moments& moments(const Progress& progress);
+    [[nodiscard]] double otsuThreshold(const Progress& progress);
+    void mask(const Progress& progress);
+
+    std::shared_ptr<Device> device_;
+    std::shared_ptr<Kernels> kernels_;
+    Request::Smoothing smoothing_;
+    std::optional<Request::Masking> masking_;
+    ReliefKind kind_ = ReliefKind::Intensity;
+    int reach_ = 0;
+    ImageView image_;
+
+    DeviceArray<float> held_;
+    DeviceArray<float> spare_;
+    Content content_ = Content::Nothing;
+    std::optional<Moments> moments_;
+    std::optional<double> otsu_;
+    std::optional<double> threshold_;
+    std::shared_ptr<const MaskBits> uploadedMask_;
+    DeviceArray<std::uint32_t> maskWords_;
+    DeviceArray<std::uint32_t> insideWords_;
+    BitGrid inside_;
+};
+
+} // namespace voxloom::segment

@@ -1,0 +1,53 @@
+// One ray for each pixel of the 3D view, through a box of the world.
+
+#ifdef VERTEX
+void main() { gl_Position = vec4(2.0 * squareCorner(gl_VertexID) - 1.0, 0.0, 1.0); }
+#endif
+
+#ifdef FRAGMENT
+uniform mat4 eyeToWorld;
+uniform vec3 low;
+uniform vec3 high;
+uniform float stride;
+out vec4 fragment;
+
+struct Ray {
+    vec3 origin;
+    vec3 direction;
+    // In eye space.
+    vec3 sight;
+    float enter;
+    float leave;
+    // The outward normal of the face that it enters by.
+    vec3 face;
+};
+
+Ray rayOfPixel() {
+    Ray ray;
+    ray.sight = normalize(vec3((2.0 * gl_FragCoord.xy / targetSize - 1.0) / vec2(eyeToClip[0][0], eyeToClip[1][1]), -1.0));
+    ray.origin = eyeToWorld[3].xyz;
+    ray.direction = mat3(eyeToWorld) * ray.sight;
+    vec3 first = (low - ray.origin) / ray.direction;
+    vec3 second = (high - ray.origin) / ray.direction;
+    vec3 enters = min(first, second);
+    vec3 leaves = max(first, second);
+    float enter = max(enters.x, max(enters.y, enters.z));
+    ray.face = -sign(ray.direction) * step(enter, enters);
+    ray.enter = max(enter, eyeToClip[3][2] / (eyeToClip[2][2] - 1.0) / -ray.sight.z);
+    ray.leave = min(leaves.x, min(leaves.y, leaves.z));
+    return ray;
+}
+
+float depthAt(Ray ray, float along) {
+    vec4 clip = eyeToClip * vec4(ray.sight * along, 1.0);
+    return 0.5 + 0.5 * clip.z / clip.w;
+}
+
+// A surface that is seen through is the more solid, the more it is seen edge on.
+vec4 surfaceColour(Ray ray, vec3 colour, vec3 worldNormal, float opacity) {
+    vec3 normal = mat3(worldToEye) * worldNormal;
+    normal = dot(normal, normal) > 0.0 ? normalize(normal) : -ray.sight;
+    float facing = max(abs(dot(normal, ray.sight)), 0.15);
+    return vec4(shaded(colour, normal), 1.0) * (opacity < 1.0 ? 1.0 - pow(1.0 - opacity, 1.0 / facing) : 1.0);
+}
+#endif

@@ -1,0 +1,76 @@
+#include "tests/support/Segmenting.h"
+
+#include "core/segment/Tables.h"
+
+#include <glm/ext/matrix_transform.hpp>
+
+#include <random>
+
+namespace voxloom::test {
+namespace {
+
+std::string newKey() {
+    static int volumes = 0;
+    return "volume " + std::to_string(++volumes);
+}
+
+} // namespace
+
+Segmenting::Segmenting(Engine& engine, Volume volume)
+    : engine_(&engine), frame_{std::make_shared<const Volume>(std::move(volume)), {}, newKey()},
+      image_(engine.stages().backend().device->makeImage(*frame_.volume)),
+      labels_(makeLabelImage(*engine.stages().backend().device, frame_.volume->grid)),
+      segmenter_(engine.stages().backend()) {}
+
+segment::Request Segmenting::requestFor(const Settings& settings) {
+    const auto parameters = segment::withDefaults(parametersOf(segment::segmentParameters(), settings), volume().grid);
+    names_ = parameters.text("names");
+    return segment::makeRequest(engine_->stages().images(), frame_, "volume", parameters);
+}
+
+const segment::Outcome& Segmenting::run(const Settings& settings, const segment::Request::Showing& showing) {
+    auto request = requestFor(settings);
+    request.showing = showing;
+    return segmenter_.update(request, *image_, *labels_);
+}
+
+std::vector<segment::Index> Segmenting::regions(const Settings& settings) {
+    run(settings);
+    return segmenter_.regionVoxels(*labels_);
+}
+
+segment::Segmentation Segmenting::whole() {
+    return {segmenter_.table(*image_, *labels_, names_), segmenter_.regionVoxels(*labels_)};
+}
+
+std::vector<float> Segmenting::relief(const Settings& settings) {
+    const Backend& backend = engine_->stages().backend();
+    segment::Terrain terrain(backend);
+    terrain.take(requestFor(settings), image_->view(), ignoreProgress);
+    std::vector<float> values(volume().grid.voxelCount());
+    backend.device->download(values.data(), terrain.relief(ignoreProgress).image.voxels, values.size() * sizeof(float));
+    return values;
+}
+
+Volume volumeOf(glm::ivec3 shape, const std::function<double(glm::ivec3)>& value, DataType type, glm::dvec3 spacing) {
+    auto volume = Volume::zeros({shape, glm::scale(glm::dmat4(1), spacing)}, 1, type);
+    withType(type, [&]<class T>(T) {
+        const auto stored = volume.stored<T>();
+        for (std::size_t index = 0; index < stored.size(); ++index) {
+            stored[index] = static_cast<T>(value(volume.grid.voxelAt(index)));
+        }
+    });
+    return volume;
+}
+
+Volume smoothNoise(Engine& engine, glm::ivec3 shape, double sigma, unsigned seed) {
+    std::mt19937 random(seed);
+    std::normal_distribution<float> normal;
+    auto volume = Volume::zeros({shape});
+    std::ranges::generate(volume.stored<float>(), [&] { return normal(random); });
+    std::ranges::copy(Segmenting(engine, volume).relief({"smooth=" + std::to_string(sigma)}),
+                      volume.stored<float>().begin());
+    return volume;
+}
+
+} // namespace voxloom::test

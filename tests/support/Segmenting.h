@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/segment/Segmenter.h"
+#include "tests/support/Engine.h"
+
+namespace voxloom::test {
+
+/// One volume in one segmenter, which keeps its stages from one run to the next.
+class Segmenting {
+public:
+    Segmenting(Engine& engine, Volume volume);
+
+    const segment::Outcome& run(const Settings& settings, const segment::Request::Showing& showing = {});
+    /// The region of each voxel.
+    [[nodiscard]] std::vector<segment::Index> regions(const Settings& settings);
+    /// Of the latest run.
+    [[nodiscard]] segment::Segmentation whole();
+    /// What is flooded, on the host.
+    [[nodiscard]] std::vector<float> relief(const Settings& settings);
+    [[nodiscard]] const Volume& volume() const { return *frame_.volume; }
+
+private:
+    [[nodiscard]] segment::Request requestFor(const Settings& settings);
+
+    Engine* engine_;
+    Frame frame_;
+    std::unique_ptr<Image> image_;
+    std::unique_ptr<LabelImage> labels_;
+    segment::Segmenter segmenter_;
+    std::string names_;
+};
+
+[[nodiscard]] Volume volumeOf(glm::ivec3 shape, const std::function<double(glm::ivec3)>& value,
+                              DataType type = DataType::Float32, glm::dvec3 spacing = glm::dvec3(1));
+/// Gaussian noise after a Gaussian of `sigma` voxels.
+[[nodiscard]] Volume smoothNoise(Engine& engine, glm::ivec3 shape, double sigma, unsigned seed);
+
+} // namespace voxloom::test
