@@ -44,7 +44,7 @@ void setTransfer(const Pass& pass, const ImageDrawing& image, int row) {
     for (int entry = 0; entry < transferSize; ++entry) {
         const float share = static_cast<float>(entry) / (transferSize - 1);
         // What absorbs must also shine, or it would show as smoke.
-        const float shine = image.colourMap == ColourMap::Viridis ? share : 0.45F + 0.55F * share;
+        const float shine = image.colourMap == ColourMap::Viridis ? share : 0.6F + 0.4F * share;
         entries.at(entry) = image.rendering == Rendering::Maximum
                                 ? glm::vec4(colourAt(image, share), 1)
                                 : glm::vec4(colourAt(image, shine), curveAt(image.transfer, share));

@@ -133,7 +133,7 @@ ParameterTable segmentsLook() {
            .help = "How regions show in the slices."},
           {.name = "opacity",
            .label = "Fill opacity",
-           .fallback = 0.35,
+           .fallback = 0.45,
            .limits = {0, 1},
            .slider = {0, 1},
            .onlyFor = {"style", "filled"},

@@ -20,7 +20,7 @@ Numbers presetCurve(const std::string& preset, double divide) {
         return {0, 0, at(divide - 0.07), 0, at(divide), 0.4, at(divide + 0.07), 0, 1, 0};
     }
     if (preset == "densest") {
-        return {0, 0, at(0.6 + 0.4 * divide), 0, 1, 1};
+        return {0, 0, at(0.7 + 0.3 * divide), 0, 1, 1};
     }
     return {0, 0, at(0.85 * divide), 0, at(0.25 + 0.75 * divide), 0.5, 1, 0.9};
 }

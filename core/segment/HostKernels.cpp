@@ -74,6 +74,8 @@ void ascendRow(const FloodView& flood, Slab& slab, glm::ivec3 first, std::vector
             flood.flat.words[flood.flat.wordOf(voxel)] |= BitGrid::bitOf(voxel);
         }
     }
+    std::copy_n(flood.flat.words + flood.flat.wordOf(first), flood.flat.wordsInRow(),
+                flood.tied.words + flood.tied.wordOf(first));
 }
 
 struct Runner : HostRunner {

@@ -71,6 +71,8 @@ struct Grouping {
     /// A link joins if its key, of its cost and its number, is no more than this.
     Wide limit = 0;
     Index minimumSize = 0;
+    /// A region whose summit is no higher than this is background.
+    float floor = -infinity;
     /// The basin that is background, if any.
     Index discarded = 0;
     std::vector<Index> splits;

@@ -12,7 +12,7 @@ namespace voxloom::segment {
 ///
 /// - `blur`, as in Kernels.
 /// - `lines(shape, axis, input, output, work)` calls `work(input, output, stride, length)` for each line along y or z.
-/// - `ascend(flood)` gives each voxel its link and its flat bit. It may link further than one step.
+/// - `ascend(flood)` gives each voxel its link and its bits. It may link further than one step.
 ///
 /// Its `stepsAhead`, `leastThreads` and `longestWay` suit the flood to the device.
 template <class Runner>

@@ -185,6 +185,10 @@ void Segmenter::group(Work& work) {
     outcome_.depth.reset();
     if (merged && merging.method == Merge::Depth) {
         outcome_.depth = grouping.limit == 0 ? 0 : valueInKey(grouping.limit);
+        // The background has a distance too, of zero, and so takes in the pieces that are no deeper than this.
+        if (work.request.flooding.relief == ReliefKind::Distance && merging.wanted == 0) {
+            grouping.floor = valueInKey(grouping.limit);
+        }
     }
 
     const auto basinsIn = [&](const Numbers& points) { return basinsAt(pointsIn(points), work.labels, work.access); };
@@ -219,8 +223,9 @@ void Segmenter::explain(const Request::Merging& merging) {
         notes.push_back(
             {marked ? "There is no region: no object marker lies within the threshold and the mask, or all regions are "
                       "under the minimum size."
-                    : (basins_.count == 0 ? "There is no region: no voxel is within the threshold and the mask."
-                                          : "There is no region: all are under the minimum size.")});
+                    : (basins_.count == 0
+                           ? "There is no region: no voxel is within the threshold and the mask."
+                           : "There is no region: all are under the minimum size, or thinner than the depth.")});
     } else if (marked && merging.method != Merge::None) {
         notes.push_back({"The markers decide the regions, so nothing is merged."});
     } else if (merging.wanted > 0 && outcome_.regions != merging.wanted && merging.joins.empty() &&

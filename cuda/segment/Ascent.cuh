@@ -46,6 +46,47 @@ __device__ Candidate highestAround(const float* heights, int centre) {
     return best;
 }
 
+/// Relief::height for every cell, with the way of reading chosen once. Every cell starts as the end of its own way.
+template <class Read>
+__device__ void loadTile(const segment::Relief& relief, glm::ivec3 corner, float* heights, unsigned short* next,
+                         const Read& read) {
+    using Tile = AscentTile;
+    const glm::ivec3 shape = relief.shape();
+    for (int column = threadIdx.x; column < Tile::area; column += runnerThreads) {
+        const glm::ivec3 foot = corner + Tile::voxelOf(column);
+        const glm::ivec3 nearest = glm::clamp(foot, glm::ivec3(0), shape - 1);
+        unsigned insides = foot.x == nearest.x && foot.y == nearest.y ? ~0U : 0U;
+        insides &= (foot.z < 0 ? ~1U : ~0U) & ((1U << min(shape.z - foot.z, 31)) - 1);
+        const auto voxelIn = [&](int slice) {
+            return glm::ivec3(nearest.x, nearest.y, min(max(foot.z + slice, 0), shape.z - 1));
+        };
+        if (relief.inside.exists()) {
+#pragma unroll
+            for (int slice = 0; slice < Tile::depth + 2; ++slice) {
+                insides &= relief.inside.has(voxelIn(slice)) ? ~0U : ~(1U << slice);
+            }
+        }
+#pragma unroll
+        for (int slice = 0; slice < Tile::depth + 2; ++slice) {
+            const float value = read(voxelIn(slice));
+            const int cell = slice * Tile::area + column;
+            heights[cell] = (insides >> slice & 1U) != 0 && isFinite(value) ? relief.sign * value : -segment::infinity;
+            next[cell] = cell;
+        }
+    }
+}
+
+/// Whether one of the 26 cells around is as high.
+__device__ inline bool isTied(const float* heights, int centre) {
+    int equals = 0;
+#pragma unroll
+    for (int place = 0; place < 27; ++place) {
+        const int step = (place / 9 - 1) * AscentTile::area + (place / 3 % 3 - 1) * AscentTile::pitch + place % 3 - 1;
+        equals += heights[centre + step] == heights[centre] ? 1 : 0;
+    }
+    return equals > 1;
+}
+
 template <int Reach>
 __global__ void __launch_bounds__(runnerThreads) ascendTiles(Tiling tiling, segment::FloodView flood) {
     using Tile = AscentTile;
@@ -53,15 +94,15 @@ __global__ void __launch_bounds__(runnerThreads) ascendTiles(Tiling tiling, segm
     __shared__ unsigned short next[Tile::cells];
     const glm::ivec3 shape = flood.relief.shape();
     const glm::ivec3 corner = tiling.corner();
-    for (int column = threadIdx.x; column < Tile::area; column += runnerThreads) {
-        const glm::ivec3 foot = corner + Tile::voxelOf(column);
-#pragma unroll 6
-        for (int slice = 0; slice < Tile::depth + 2; ++slice) {
-            const glm::ivec3 voxel(foot.x, foot.y, foot.z + slice);
-            const int cell = slice * Tile::area + column;
-            heights[cell] = isVoxelOf(voxel, shape) ? flood.relief.height(voxel) : -segment::infinity;
-            next[cell] = cell;
-        }
+    const ImageView& image = flood.relief.image;
+    if (image.voxels != nullptr) {
+        loadTile(flood.relief, corner, heights, next,
+                 [&](glm::ivec3 voxel) { return image.voxels[segment::indexOf(voxel, shape)]; });
+    } else if (image.scale.steps > 0) {
+        loadTile(flood.relief, corner, heights, next, [&](glm::ivec3 voxel) { return image.value(voxel); });
+    } else {
+        loadTile(flood.relief, corner, heights, next,
+                 [&](glm::ivec3 voxel) { return tex3D<float>(image.texture, voxel.x, voxel.y, voxel.z); });
     }
     __syncthreads();
 
@@ -72,6 +113,8 @@ __global__ void __launch_bounds__(runnerThreads) ascendTiles(Tiling tiling, segm
     Candidate passed = highestAround<Reach, 1>(heights, firstCell);
     Candidate level = highestAround<Reach, 0>(heights, firstCell);
     unsigned insides = 0;
+    unsigned ownFlats = 0;
+    unsigned ownTies = 0;
 #pragma unroll 4
     for (int slice = 0; slice < slices; ++slice) {
         const int cell = firstCell + slice * Tile::area;
@@ -91,10 +134,17 @@ __global__ void __launch_bounds__(runnerThreads) ascendTiles(Tiling tiling, segm
         if (isFree && best.height > own) {
             next[cell] = best.cell;
         }
-        const unsigned flats = __ballot_sync(~0U, isFree && best.height <= own);
-        if (threadIdx.x % 32 == 0) {
-            flood.flat.words[flood.flat.wordOf(voxel)] = flats;
-        }
+        const bool isFlat = isFree && best.height <= own;
+        const unsigned flats = __ballot_sync(~0U, isFlat);
+        const unsigned ties = flats == 0 ? 0 : __ballot_sync(~0U, isFlat && isTied(heights, cell));
+        // Lane n keeps the words of slice n.
+        ownFlats = threadIdx.x % 32 == slice ? flats : ownFlats;
+        ownTies = threadIdx.x % 32 == slice ? ties : ownTies;
+    }
+    if (const int slice = threadIdx.x % 32; slice < slices) {
+        const std::uint32_t word = flood.flat.wordOf({corner.x, first.y, first.z + slice});
+        flood.flat.words[word] = ownFlats;
+        flood.tied.words[word] = ownTies;
     }
     __syncthreads();
 

@@ -57,7 +57,7 @@ public:
         timeCopy();
         printRow("Turning the composite, four views at 1080p", millisecondsOf(100, [&](int /*run*/) { turn(); }));
         const double plain = peakFor({});
-        for (const std::string connectivity : {"26", "6"}) {
+        for (const std::string connectivity : {"6", "26"}) {
             timeRuns(
                 "The watershed at " + connectivity, 100,
                 [&](int run) {
@@ -66,6 +66,7 @@ public:
                 },
                 2);
         }
+        printStages();
         timeRuns("A threshold slider", 100,
                  [](int run) { return Settings{"threshold=" + std::to_string(1e-4 * run)}; });
         timeRuns("The same, merged by depth", 20,
@@ -76,19 +77,18 @@ public:
                      set(depth(run));
                      draw();
                  }));
+        const double tree = peakFor(depth(20));
         const double chain = peakFor({"preset=nuclei"});
         timeRuns("The nuclei chain, from smoothing on", 20, [](int run) {
             return Settings{"preset=nuclei", "smooth-length=" + std::to_string(0.25 + 1e-4 * run)};
         });
-        for (const auto& [stage, seconds] : outcome().seconds) {
-            printRow("of which " + stage + ", in the last run", {1000 * seconds});
-        }
+        printStages();
         timeRuns("Two markers", 5,
                  [](int run) { return Settings{"paint=4,4,4,0.3,1," + std::to_string(10 + run) + ",9,9,0.3,2"}; });
         timeRuns("Four steps of scale space", 5,
                  [](int run) { return Settings{"steps=4", "threshold=" + std::to_string(0.05 + 1e-4 * run)}; });
-        std::cout << "\nPeak bytes a voxel beside the input: " << plain << " for the watershed, " << chain
-                  << " for the nuclei chain\n";
+        std::cout << "\nPeak bytes a voxel beside the input: " << plain << " for the watershed, " << tree
+                  << " with its tree, " << chain << " for the nuclei chain\n";
     }
 
 private:
@@ -112,6 +112,12 @@ private:
         workspace().backend().device->finish();
         if (const auto messages = workspace().takeMessages(); !messages.empty()) {
             throw InputError(messages.front().note.text);
+        }
+    }
+
+    void printStages() {
+        for (const auto& [stage, seconds] : outcome().seconds) {
+            printRow("of which " + stage + ", in the last run", {1000 * seconds});
         }
     }
 

@@ -33,7 +33,7 @@ double balls(glm::ivec3 voxel) {
 }
 
 bool isColoured(QColor colour) {
-    return colour.value() > 60 && colour.hsvSaturation() > 35;
+    return colour.value() > 60 && colour.hsvSaturation() > 25;
 }
 
 /// Volumes and their segments in the real window.
@@ -65,7 +65,10 @@ class ViewerTest : public WindowSuite {
 
 private slots:
     void init() {
-        driver_->workspace().edit([](Scene& scene) { scene = {}; });
+        driver_->workspace().edit([](Scene& scene) {
+            scene = {};
+            scene.view.set("crosshair", false);
+        });
         driver_->settle();
     }
 
@@ -170,6 +173,7 @@ private slots:
         QCOMPARE(outcome().selected, std::vector{3U});
         QVERIFY(driver_->workspace().scene().cursor == lone);
         QTest::mouseDClick(list.viewport(), Qt::LeftButton, {}, cell);
+        QTest::mouseRelease(list.viewport(), Qt::LeftButton, {}, cell);
         QTest::keyClicks(list.findChild<QLineEdit*>(), "small one");
         QTest::keyClick(list.findChild<QLineEdit*>(), Qt::Key_Return);
         driver_->settle();
@@ -200,6 +204,8 @@ private slots:
         QVERIFY(isBright(colourAt(View::Axial, left + glm::dvec3(1, 1, 0))) &&
                 colourAt(View::Axial, {45, 8, 20}).value() < 5);
         QCOMPARE_GT(colourAt(View::Space, lone).value(), 70);
+        driver_->type("level", "-900");
+        driver_->type("window", "200");
         driver_->choose("transfer-preset", "densest");
         QCOMPARE_LT(colourAt(View::Space, lone).value(), 30);
         auto* plot = dynamic_cast<ui::CurvePlot*>(&driver_->control<QWidget>("transfer"));
@@ -209,15 +215,13 @@ private slots:
         QCOMPARE_GT(colourAt(View::Space, lone).value(), 70);
 
         driver_->choose("rendering", "maximum");
-        driver_->type("level", "-900");
-        driver_->type("window", "200");
         VERIFY_NEAR(colourAt(View::Space, lone).red(), 190, 14);
         driver_->choose("rendering", "isosurface");
         driver_->type("surface-level", "-870");
         QCOMPARE_GT(colourAt(View::Space, lone).value(), 100);
         driver_->type("surface-level", "-840");
         QVERIFY(colourAt(View::Space, lone).value() < 30 && colourAt(View::Space, right).value() > 100);
-        driver_->type("crop-x-to", "35");
+        driver_->type("crop-x-to", "32");
         QVERIFY(colourAt(View::Space, right).value() < 30 && colourAt(View::Space, left).value() > 100);
     }
 

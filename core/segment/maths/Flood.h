@@ -12,6 +12,8 @@ struct FloodView {
     /// For each voxel, one further along its way: itself at the end, and noIndex in the background.
     Index* links;
     BitGrid flat;
+    /// At least the flat voxels that have an equal neighbour. The others are summits with no more ado.
+    BitGrid tied;
     /// The markers' voxels, where every way ends. Need not exist.
     BitGrid pinned;
 };
@@ -90,7 +92,7 @@ Index rankBits(Runner& run, BitGrid bits, DeviceArray<Index>& ranks) {
 
 template <class Runner>
 void crossPlateaus(Runner& run, FloodView flood, Basins& basins, const Progress& progress) {
-    const Index flats = rankBits(run, flood.flat, basins.ranks);
+    const Index flats = rankBits(run, flood.tied, basins.ranks);
     const std::size_t words = flood.flat.wordCount();
     const Waves waves{flood,
                       {run.fill(basins.ranks.data(), words, 0U), flood.flat.shape},
@@ -98,7 +100,7 @@ void crossPlateaus(Runner& run, FloodView flood, Basins& basins, const Progress&
                       run.fill(basins.cursor.resize(5), 5, 0U)};
     run.each(
         words, VOXLOOM_KERNEL(Index word) {
-            flood.flat.forEachIn(word, [&](glm::ivec3 voxel) {
+            flood.tied.forEachIn(word, [&](glm::ivec3 voxel) {
                 if (waves.exitOf(voxel) != noIndex) {
                     waves.enqueue(voxel);
                 }
@@ -218,18 +220,23 @@ template <class Runner>
 void floodRelief(Runner& run, Relief relief, Index* links, LabelView labels, Basins& basins, const Progress& progress) {
     const glm::ivec3 shape = relief.shape();
     BitGrid flat{nullptr, shape};
-    flat.words = basins.flat.resize(flat.wordCount());
-    const FloodView flood{relief, links, flat, pinMarkers(run, shape, basins)};
+    flat.words = basins.flat.resize(2 * flat.wordCount());
+    const FloodView flood{relief, links, flat, {flat.words + flat.wordCount(), shape}, pinMarkers(run, shape, basins)};
     run.ascend(flood);
     crossPlateaus(run, flood, basins, progress);
 
     // Of each flat summit, only the first voxel keeps its bit.
     run.each(
-        flat.wordCount(),
-        VOXLOOM_KERNEL(Index word) { flat.forEachIn(word, [&](glm::ivec3 voxel) { joinSummit(flood, voxel); }); });
+        flat.wordCount(), VOXLOOM_KERNEL(Index word) {
+            flood.tied.forEachIn(word, [&](glm::ivec3 voxel) {
+                if (flat.has(voxel)) {
+                    joinSummit(flood, voxel);
+                }
+            });
+        });
     run.each(
         flat.wordCount(), VOXLOOM_KERNEL(Index word) {
-            flat.forEachIn(word, [&](glm::ivec3 voxel) {
+            flood.tied.forEachIn(word, [&](glm::ivec3 voxel) {
                 if (const Index index = indexOf(voxel, shape); links[index] != index) {
                     flat.words[word] &= ~BitGrid::bitOf(voxel);
                 }

@@ -38,6 +38,15 @@ void followLinks(Runner& run, GroupView view) {
     findRoots(run, view);
 }
 
+/// Leaves in `best`, for each root, the key of its highest basin's height and inverted number.
+template <class Runner>
+void findLeaders(Runner& run, GroupView view, const float* heights) {
+    run.fill(view.best, view.size, Wide{0});
+    run.each(
+        view.size,
+        VOXLOOM_KERNEL(Index basin) { shared::raise(view.best[view.roots[basin]], keyOf(heights[basin], ~basin)); });
+}
+
 /// Each small region joins the one across its highest pass, until those that are left have no neighbour.
 template <class Runner>
 void absorbSmall(Runner& run, GroupView view, const Grouping& grouping, Regions& regions) {
@@ -120,14 +129,11 @@ void numberRegions(Runner& run, GroupView view, const Basins& basins, const Grou
         view.size + 1, VOXLOOM_KERNEL(Index basin) {
             numbers[basin] = basin < view.size && view.roots[basin] == basin && view.dropped[basin] == 0 ? 1 : 0;
             if (basin < view.size) {
-                view.best[basin] = flags[basin] = 0;
+                flags[basin] = 0;
             }
         });
     run.sumBefore(numbers, view.size + 1);
-    const float* heights = basins.heights.data();
-    run.each(
-        view.size,
-        VOXLOOM_KERNEL(Index basin) { shared::raise(view.best[view.roots[basin]], keyOf(heights[basin], ~basin)); });
+    findLeaders(run, view, basins.heights.data());
     const BasinLook* marks = regions.marks.assign(grouping.marks);
     run.each(
         grouping.marks.size(),
@@ -175,6 +181,13 @@ void groupBasins(Runner& run, const Basins& basins, const Grouping& grouping, Re
         });
     run.each(size, VOXLOOM_KERNEL(Index basin) { view.dropped[basin] = basin == 0 || basin == discarded ? 1 : 0; });
     followLinks(run, view);
+    if (const float floor = grouping.floor; floor > -infinity) {
+        findLeaders(run, view, basins.heights.data());
+        run.each(
+            size, VOXLOOM_KERNEL(Index basin) {
+                view.dropped[basin] |= valueInKey(view.best[view.roots[basin]]) <= floor ? 1 : 0;
+            });
+    }
     if (grouping.minimumSize > 0) {
         absorbSmall(run, view, grouping, regions);
     }

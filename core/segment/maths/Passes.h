@@ -23,13 +23,14 @@ struct Clusters {
         return keyOf(relief.sign * relief.image.value(voxel), indexOf(voxel, labels.shape));
     }
 
-    VOXLOOM_HOST_DEVICE void offerPassesAt(glm::ivec3 voxel) const {
+    /// Returns false once the voxel is known to have no pass, now or later.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool offerPassesAt(glm::ivec3 voxel) const {
         const Index basin = labels.at(voxel);
         const Index own = roots[basin];
         const Wide key = keyAt(voxel);
         // Most voxels lie below a pass that has been found already.
-        if (key <= shared::load(best[own])) {
-            return;
+        if (const Wide found = shared::load(best[own]); key <= found) {
+            return found != finished;
         }
         Wide highest = 0;
         relief.forNeighbours(voxel, [&](glm::ivec3 beside) {
@@ -38,6 +39,7 @@ struct Clusters {
             }
         });
         shared::raise(best[own], glm::min(highest, key));
+        return highest != 0;
     }
 
     /// The basins at a cluster's best pass: its own, and the other.
@@ -62,7 +64,9 @@ std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelVi
     const std::size_t size = std::size_t{basins} + 1;
     DeviceArray<Index> numbers(device);
     DeviceArray<Wide> wides(device);
-    Index* roots = numbers.resize(3 * size + 1);
+    BitGrid open{nullptr, labels.shape};
+    Index* roots = numbers.resize(3 * size + 1 + open.wordCount());
+    open.words = run.fill(roots + 3 * size + 1, open.wordCount(), ~0U);
     Index* parents = roots + size;
     Index* targets = parents + size;
     Index* joined = run.fill(targets + size, 1, 0U);
@@ -81,7 +85,7 @@ std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelVi
     for (Index earlier = noIndex; count != earlier && count + 1 < basins; count = numbers.toHost(3 * size)) {
         earlier = count;
         progress("Finding passes", std::log(basins / static_cast<double>(basins - count)) / std::log(basins));
-        run.voxels(labels.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) { clusters.offerPassesAt(voxel); });
+        run.bits(open, VOXLOOM_KERNEL(glm::ivec3 voxel) { return open.has(voxel) && clusters.offerPassesAt(voxel); });
         run.each(
             size, VOXLOOM_KERNEL(Index root) {
                 targets[root] = root;
