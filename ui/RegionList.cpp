@@ -104,11 +104,11 @@ private:
     }
 
     static std::string textOf(const RegionRow& region, int column) {
-        std::vector<std::string> axes;
+        std::vector<std::string> axes(3);
         for (int axis = 0; axis < 3; ++axis) {
-            axes.push_back(column == Centroid
-                               ? numberText(region.centroid[axis], 4)
-                               : std::to_string(region.low[axis]) + "–" + std::to_string(region.high[axis]));
+            axes[axis] = column == Centroid
+                             ? numberText(region.centroid[axis], 4)
+                             : std::to_string(region.low[axis]) + "–" + std::to_string(region.high[axis]);
         }
         switch (column) {
         case Label: return std::to_string(region.label);

@@ -16,8 +16,9 @@ bool isCif(const Path& path) {
 gemmi::Structure parse(const Path& path) {
     InputFile file(path);
     std::string text;
-    for (std::string piece(1U << 20U, ' ');
-         const auto size = file.readSome(std::as_writable_bytes(std::span(piece)));) {
+    std::string piece(1U << 20U, ' ');
+    for (std::size_t size = piece.size(); size == piece.size();) {
+        size = file.readSome(std::as_writable_bytes(std::span(piece)));
         text.append(piece, 0, size);
     }
     if (text.starts_with("\xEF\xBB\xBF")) {

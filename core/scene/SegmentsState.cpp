@@ -45,7 +45,8 @@ public:
         const auto image = imageOf(*frame, context);
         // A job that is soon done is left to finish, so that a drag shows results on its way.
         constexpr double patience = 400;
-        if (!job_ || (job_->request != request && (job_->isOver || job_->age.milliseconds() > patience))) {
+        if (!job_ ||
+            (job_->request != request && (job_->isOver || job_->wasCancelled || job_->age.milliseconds() > patience))) {
             start(request, image, context);
         }
         if (!job_->isOver) {
@@ -61,7 +62,7 @@ public:
     void fail() override {
         status.segments.reset();
         // A job that was not the cause is done anew once the cause is gone.
-        if (job_ && !job_->failure) {
+        if (job_ && !job_->failure && !job_->wasCancelled) {
             job_.reset();
         }
     }
@@ -103,6 +104,8 @@ private:
         std::string key;
         Stopwatch age;
         bool isOver = false;
+        /// The cache takes it up again at the next edit.
+        bool wasCancelled = false;
         std::exception_ptr failure;
     };
 
@@ -137,6 +140,9 @@ private:
         try {
             publish(device_->isCuda() ? work(ignoreProgress) : *cache.get("segment", job_->key, work));
         } catch (const NotReady&) {
+            throw;
+        } catch (const Cancelled&) {
+            job_->wasCancelled = true;
             throw;
         } catch (const std::exception&) {
             job_->failure = std::current_exception();

@@ -38,6 +38,24 @@ std::string usualRendering(const Layer& layer, const Scene& scene, const Grid& g
     return grid.unit == "Å" ? "isosurface" : "composite";
 }
 
+/// A density map floats in a wide empty box, which the cameras should not frame.
+Box focusOf(const Frame& frame) {
+    constexpr int samples = 40;
+    const Grid& grid = frame.volume->grid;
+    const Box whole = grid.bounds();
+    glm::dvec3 reach(0);
+    for (int sample = 0; grid.unit == "Å" && sample < samples * samples * samples; ++sample) {
+        const glm::ivec3 voxel = glm::dvec3(sample % samples, sample / samples % samples, sample / samples / samples) *
+                                 glm::dvec3(grid.shape) / double{samples};
+        if (frame.volume->at(grid.indexOf(voxel)) > frame.summary.divide) {
+            reach = glm::max(reach, glm::abs(grid.toWorld(voxel) - whole.centre()));
+        }
+    }
+    const double half = 1.1 * std::max({reach.x, reach.y, reach.z});
+    return half > 0 ? Box{glm::max(whole.low, whole.centre() - half), glm::min(whole.high, whole.centre() + half)}
+                    : whole;
+}
+
 class VolumeState : public LayerState {
 public:
     bool update(const Layer& layer, const Context& context) override {
@@ -48,8 +66,10 @@ public:
         const auto frame = context.stages.images().frame(layer.file, layer.recipe);
         const Grid& grid = frame->volume->grid;
         const Summary& summary = frame->summary;
+        if (!status.grid || !status.grid->matches(grid)) {
+            status.focus = focusOf(*frame);
+        }
         status.grid = grid;
-        status.focus = grid.bounds();
         describe(layer, grid);
         status.notes = file->notes;
         // The workspace has raised the warnings already, when the file was opened.

@@ -1,5 +1,6 @@
 #include "tests/support/Segmenting.h"
 
+#include "core/base/Text.h"
 #include "core/io/VolumeFile.h"
 #include "core/segment/Tables.h"
 #include "cuda/Cuda.h"
@@ -56,7 +57,7 @@ public:
     void run() {
         timeCopy();
         printRow("Turning the composite, four views at 1080p", millisecondsOf(100, [&](int /*run*/) { turn(); }));
-        const double plain = peakFor({});
+        const auto memory = measureMemory();
         for (const std::string connectivity : {"6", "26"}) {
             timeRuns(
                 "The watershed at " + connectivity, 100,
@@ -77,8 +78,6 @@ public:
                      set(depth(run));
                      draw();
                  }));
-        const double tree = peakFor(depth(20));
-        const double chain = peakFor({"preset=nuclei"});
         timeRuns("The nuclei chain, from smoothing on", 20, [](int run) {
             return Settings{"preset=nuclei", "smooth-length=" + std::to_string(0.25 + 1e-4 * run)};
         });
@@ -87,8 +86,7 @@ public:
                  [](int run) { return Settings{"paint=4,4,4,0.3,1," + std::to_string(10 + run) + ",9,9,0.3,2"}; });
         timeRuns("Four steps of scale space", 5,
                  [](int run) { return Settings{"steps=4", "threshold=" + std::to_string(0.05 + 1e-4 * run)}; });
-        std::cout << "\nPeak bytes a voxel beside the input: " << plain << " for the watershed, " << tree
-                  << " with its tree, " << chain << " for the nuclei chain\n";
+        std::cout << "\nPeak bytes a voxel beside the input, so far:\n" << memory;
     }
 
 private:
@@ -144,18 +142,16 @@ private:
         printRow(what + " (" + std::to_string(outcome().basins) + " basins)", times);
     }
 
-    /// In a new layer.
-    double peakFor(const Settings& settings) {
-        workspace().edit([](Scene& scene) {
-            if (const Layer* segments = scene.currentSegments()) {
-                scene.remove(segments->id);
-            }
-        });
-        workspace().settle();
-        draw();
+    /// It comes before any other segmenting, as OpenGL frees textures when it likes.
+    std::string measureMemory() {
         const MemoryWatch watch;
-        set(settings);
-        return watch.peakBytes() / voxels_;
+        std::string lines;
+        for (const Settings& settings :
+             {Settings{"merge=none"}, {"merge=depth"}, {"preset=nuclei"}, {"steps=2"}, {"paint=4,4,4,0.3,1"}}) {
+            set(settings);
+            lines += "  " + settings.front() + ": " + numberText(watch.peakBytes() / voxels_, 3) + "\n";
+        }
+        return lines;
     }
 
     void timeCopy() {

@@ -78,7 +78,7 @@ struct Envelope {
         };
         for (int place = 0; place < length; ++place) {
             const double own = input[place * stride];
-            if (own == infinity) {
+            if (!isFinite(input[place * stride])) {
                 continue;
             }
             while (top >= 0 &&

@@ -111,8 +111,8 @@ VOXLOOM_HOST_DEVICE std::uint32_t colourOf(Index summit) {
     std::uint32_t mixed = (summit ^ summit >> 15U) * 0x9E3779B1U;
     const int hue = static_cast<int>((mixed >> 16U) * 1536 >> 16U);
     mixed = (mixed ^ mixed >> 14U) * 0x85EBCA6BU;
-    const int low = 40 + static_cast<int>(mixed >> 26U) * 3 / 2;
-    const int high = 255 - static_cast<int>(mixed >> 20U & 63U);
+    const int low = 10 + static_cast<int>(mixed >> 26U) * 3 / 2;
+    const int high = 255 - static_cast<int>(mixed >> 20U & 63U) * 3 / 2;
     std::uint32_t colour = 0;
     for (int primary = 0; primary < 3; ++primary) {
         const int share = glm::clamp(glm::abs((hue + 1024 * primary) % 1536 - 768) - 256, 0, 256);
