@@ -5,6 +5,8 @@
 #include "core/base/Version.h"
 #include "cuda/Cuda.h"
 
+#include <set>
+
 namespace voxloom::app {
 namespace {
 
@@ -74,6 +76,23 @@ std::vector<track::Region> EngineCommand::regions(track::Stages& stages, const t
         }
     }
     return result;
+}
+
+void EngineCommand::requireOutputs(const Path& input, std::initializer_list<Path> files) const {
+    std::set<Path> taken;
+    const auto take = [&](const Path& file) {
+        if (!file.empty() && !taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(file))).second) {
+            throw InputError(file, "is named twice. Give the input and each output a file of its own.");
+        }
+    };
+    take(input);
+    take(reportFile_);
+    for (const auto& file : files) {
+        take(file);
+        if (!file.empty()) {
+            requireOutput(file);
+        }
+    }
 }
 
 void EngineCommand::progress(std::string_view stage, double fraction) {

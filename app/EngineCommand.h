@@ -28,6 +28,8 @@ protected:
 
     [[nodiscard]] bool isForced() const { return force_; }
     void requireOutput(const Path& file) const { requireWritable(file, force_); }
+    /// Each that is named, and none of them the input or another.
+    void requireOutputs(const Path& input, std::initializer_list<Path> files) const;
     void progress(std::string_view stage, double fraction);
     /// Runs `work`, and counts its time under a stage of the report.
     void timed(const std::string& stage, const std::function<void()>& work);

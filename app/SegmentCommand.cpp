@@ -5,7 +5,6 @@
 #include "render/Surfaces.h"
 
 #include <numeric>
-#include <set>
 
 namespace voxloom::app {
 namespace {
@@ -27,7 +26,7 @@ public:
 
 private:
     void compute(track::Stages& stages, nlohmann::ordered_json& report) override {
-        requireOutputs();
+        checkOutputs();
         sayNotes(stages.images().file(input_, image_)->notes, report);
         const auto frame = stages.images().frame(input_, image_);
         const Volume& volume = *frame->volume;
@@ -53,7 +52,7 @@ private:
             ".");
     }
 
-    void requireOutputs() const {
+    void checkOutputs() const {
         io::requireVolumeFormat(output_);
         if (!maskedMap_.empty()) {
             io::requireVolumeFormat(maskedMap_);
@@ -61,16 +60,7 @@ private:
         if (!surfaces_.empty()) {
             io::requireMeshFormat(surfaces_);
         }
-        std::set<Path> taken{std::filesystem::weakly_canonical(std::filesystem::absolute(input_))};
-        for (const auto& file : {output_, table_, surfaces_, maskedMap_}) {
-            if (file.empty()) {
-                continue;
-            }
-            if (!taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(file))).second) {
-                throw InputError(file, "is named twice. Give the input and each output a file of its own.");
-            }
-            requireOutput(file);
-        }
+        requireOutputs(input_, {output_, table_, surfaces_, maskedMap_});
     }
 
     void describe(const segment::Outcome& outcome, nlohmann::ordered_json& report) {

@@ -8,7 +8,7 @@ endif()
 set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "The GPUs to build for")
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
-set(approximate track/CudaKernels.cu track/CudaBatch.cu)
+set(approximate track/CudaKernels.cu track/CudaBatch.cu trace/CudaKernels.cu)
 set_source_files_properties(${approximate} PROPERTIES COMPILE_OPTIONS "--prec-div=false;--prec-sqrt=false;--ftz=true")
 # These round as the CPU does, so that both give the same labels.
 set(exact segment/CudaKernels.cu)

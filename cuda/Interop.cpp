@@ -65,15 +65,12 @@ public:
         : registration_([&](auto* resource) {
               return cudaGraphicsGLRegisterImage(resource, name, GL_TEXTURE_3D, cudaGraphicsRegisterFlagsReadOnly);
           }),
-          view_(imageViewOf(grid)) {
-        view_.scale = scale;
-    }
+          view_(imageViewOf(grid, scale)) {}
 
     void acquire() override {
         if (cudaArray_t array = registration_.mapArray(); array != array_) {
-            texture_ = std::make_unique<TextureObject>(array, view_.scale);
+            samplers_ = std::make_unique<Samplers>(array, view_);
             array_ = array;
-            view_.texture = texture_->handle();
         }
     }
     void release() noexcept override { registration_.unmap(); }
@@ -82,7 +79,7 @@ public:
 private:
     Registration registration_;
     cudaArray_t array_ = nullptr;
-    std::unique_ptr<TextureObject> texture_;
+    std::unique_ptr<Samplers> samplers_;
     ImageView view_;
 };
 

@@ -4,6 +4,7 @@
 #include "core/base/Texels.h"
 #include "cuda/Cuda.h"
 #include "cuda/segment/CudaKernels.h"
+#include "cuda/trace/CudaKernels.h"
 #include "cuda/track/CudaKernels.h"
 
 #include <atomic>
@@ -51,8 +52,8 @@ private:
 class DeviceImage : public Image {
 public:
     DeviceImage(const Grid& grid, const Texels& texels)
-        : array_(allocate(grid, texels), cudaFreeArray), texture_(array_.get(), texels.scale()),
-          view_(imageViewOf(grid)) {
+        : array_(allocate(grid, texels), cudaFreeArray), view_(imageViewOf(grid, texels.scale())),
+          samplers_(array_.get(), view_) {
         cudaMemcpy3DParms copy{};
         copy.extent = extentOf(grid);
         copy.srcPtr = {const_cast<std::byte*>(texels.data()), copy.extent.width * sizeOf(texels.type()),
@@ -61,8 +62,6 @@ public:
         copy.kind = cudaMemcpyHostToDevice;
         check(cudaMemcpy3DAsync(&copy, stream()), "taking an image");
         synchronise();
-        view_.texture = texture_.handle();
-        view_.scale = texels.scale();
     }
     [[nodiscard]] ImageView view() const override { return view_; }
 
@@ -81,8 +80,8 @@ private:
     }
 
     std::unique_ptr<cudaArray, decltype(&cudaFreeArray)> array_;
-    TextureObject texture_;
     ImageView view_;
+    Samplers samplers_;
 };
 
 class CudaDevice : public Device {
@@ -149,11 +148,12 @@ void disregard(cudaError_t result) noexcept {
     }
 }
 
-TextureObject::TextureObject(cudaArray_t array, TexelScale scale) {
+TextureObject::TextureObject(cudaArray_t array, TexelScale scale, cudaTextureFilterMode filter) {
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypeArray;
     resource.res.array.array = array;
     cudaTextureDesc sampling{};
+    sampling.filterMode = filter;
     sampling.readMode = scale.steps > 0 ? cudaReadModeNormalizedFloat : cudaReadModeElementType;
     std::ranges::fill(sampling.addressMode, cudaAddressModeClamp);
     check(cudaCreateTextureObject(&handle_, &resource, &sampling, nullptr), "making a texture");
@@ -177,7 +177,7 @@ Backend backend() {
         throw DeviceError("CUDA cannot be used: " + status().obstacle + ".");
     }
     auto device = makeDevice();
-    return {device, makeTrackKernels(device), makeSegmentKernels(device)};
+    return {device, makeTrackKernels(device), makeSegmentKernels(device), makeTraceKernels(device)};
 }
 
 std::size_t usedBytes() {

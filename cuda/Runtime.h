@@ -17,15 +17,28 @@ void check(cudaError_t result, const char* doing);
 /// For calls in destructors, where a failure has been reported already or changes nothing.
 void disregard(cudaError_t result) noexcept;
 
-/// Samples a 3D array by nearest voxel, with coordinates clamped to its edge.
+/// Samples a 3D array by nearest voxel or linearly, with coordinates clamped to its edge.
 class TextureObject : public Pinned {
 public:
-    TextureObject(cudaArray_t array, TexelScale scale);
+    TextureObject(cudaArray_t array, TexelScale scale, cudaTextureFilterMode filter);
     ~TextureObject() override;
     [[nodiscard]] cudaTextureObject_t handle() const { return handle_; }
 
 private:
     cudaTextureObject_t handle_ = 0;
+};
+
+/// An image's two texture objects.
+struct Samplers {
+    /// Puts their handles in the view, whose scale must be set.
+    Samplers(cudaArray_t array, ImageView& view)
+        : nearest(array, view.scale, cudaFilterModePoint), linear(array, view.scale, cudaFilterModeLinear) {
+        view.texture = nearest.handle();
+        view.linearTexture = linear.handle();
+    }
+
+    TextureObject nearest;
+    TextureObject linear;
 };
 
 [[nodiscard]] std::shared_ptr<Device> makeDevice();

@@ -1,6 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Segmenting.cpp)
+add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Segmenting.cpp support/Tubes.cpp)
 target_link_libraries(voxloom_test_engine PUBLIC voxloom_cuda)
 
 add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Segmenting.cpp benchmarks/Tracking.cpp)
@@ -17,8 +17,8 @@ target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_ui Qt6::
 add_dependencies(voxloom_tests voxloom)
 
 # A suite with a dash in its name needs a GPU.
-foreach(suite base formats samples volumes fit tracking brain bundles watershed merging maps commands segmenting window viewer
-              fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda commands-cuda segmenting-cuda
+foreach(suite base formats samples volumes fit tracking brain bundles watershed merging maps tubes commands segmenting window viewer
+              fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda commands-cuda segmenting-cuda
               window-interop window-copies viewer-interop viewer-copies)
   add_test(NAME ${suite} COMMAND voxloom_tests ${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)

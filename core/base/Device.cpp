@@ -69,8 +69,8 @@ std::unique_ptr<LabelImage> makeLabelImage(Device& device, const Grid& grid) {
     return std::make_unique<ArrayOfLabels>(device, grid);
 }
 
-ImageView imageViewOf(const Grid& grid) {
-    return {.shape = grid.shape, .worldToVoxel = glm::dmat4x3(grid.worldToVoxel())};
+ImageView imageViewOf(const Grid& grid, TexelScale scale) {
+    return {.scale = scale, .shape = grid.shape, .worldToVoxel = glm::dmat4x3(grid.worldToVoxel())};
 }
 
 Access::~Access() {

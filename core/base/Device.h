@@ -52,7 +52,7 @@ public:
 };
 
 /// A view with the grid's geometry and no data yet.
-[[nodiscard]] ImageView imageViewOf(const Grid& grid);
+[[nodiscard]] ImageView imageViewOf(const Grid& grid, TexelScale scale = {});
 
 /// Keeps resources acquired for a scope.
 class Access : public Pinned {

@@ -37,6 +37,8 @@ struct TexelScale {
 struct ImageView {
     const float* voxels = nullptr;
     unsigned long long texture = 0;
+    /// The same texture, with the hardware's interpolation.
+    unsigned long long linearTexture = 0;
     TexelScale scale;
     glm::ivec3 shape{0};
     glm::mat4x3 worldToVoxel{1};

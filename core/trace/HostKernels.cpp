@@ -1,0 +1,52 @@
+#include "core/base/HostRunner.h"
+#include "core/trace/Kernels.h"
+
+namespace voxloom::trace {
+namespace {
+
+struct SoloCrew {
+    template <class CostOf>
+    static Winner cheapest(int count, const CostOf& costOf) {
+        Winner best{costOf(0), 0};
+        for (int candidate = 1; candidate < count; ++candidate) {
+            if (const float cost = costOf(candidate); cost < best.cost) {
+                best = {cost, candidate};
+            }
+        }
+        return best;
+    }
+
+    template <class Work>
+    static void each(int count, const Work& work) {
+        for (int item = 0; item < count; ++item) {
+            work(item);
+        }
+    }
+};
+
+class HostKernels : public Kernels {
+public:
+    std::vector<Cell> survey(const ImageView& image) override {
+        std::vector<Cell> cells(Grid{cellsOf(image.shape)}.voxelCount());
+        HostRunner::each(cells.size(), [&](std::uint32_t cell) { cells[cell] = surveyCell(image, cell); });
+        return cells;
+    }
+
+    std::vector<Step> run(const Field& field, std::span<const Errand> errands, int count) override {
+        std::vector<Step> steps(errands.size() * count);
+        parallelFor(errands.size(), [&](std::size_t begin, std::size_t end) {
+            for (std::size_t errand = begin; errand < end; ++errand) {
+                runErrand(SoloCrew{}, field, errands[errand], count, &steps[errand * count]);
+            }
+        });
+        return steps;
+    }
+};
+
+} // namespace
+
+std::shared_ptr<Kernels> makeHostKernels() {
+    return std::make_shared<HostKernels>();
+}
+
+} // namespace voxloom::trace

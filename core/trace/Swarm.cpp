@@ -1,0 +1,187 @@
+#include "core/trace/Swarm.h"
+
+namespace voxloom::trace {
+namespace {
+
+constexpr int stepsInRound = 4;
+/// A blob on the cylinder has at least this share of the tube's own contrast.
+constexpr float faintestBranch = 0.15F;
+/// A tracer that is leaving a tube has this share of the cost to spend.
+constexpr float strictnessOfBranches = 0.8F;
+
+} // namespace
+
+std::vector<Step> Swarm::snap(std::span<const glm::vec3> places) const {
+    // Each try covers sizes within a factor of two of its own.
+    const int tries = static_cast<int>(std::log(field_.greatestRadius / field_.leastRadius) / std::log(2.5F)) + 1;
+    std::vector<Errand> errands;
+    for (const auto place : places) {
+        for (int size = 0; size < tries; ++size) {
+            const float share = (static_cast<float>(size) + 0.5F) / static_cast<float>(tries);
+            errands.push_back(
+                {{.position = place,
+                  .radius = field_.leastRadius * std::pow(field_.greatestRadius / field_.leastRadius, share)}});
+        }
+    }
+    const auto found = kernels_->run(field_, errands, 1);
+    std::vector<Step> best;
+    best.reserve(places.size());
+    for (std::size_t place = 0; place < places.size(); ++place) {
+        // A wide template can wander off to a tube that the place is not in.
+        best.push_back(std::ranges::min(std::span(found).subspan(place * tries, tries), {}, [&](const Step& step) {
+            const glm::vec3 offset = places[place] - step.pose.position;
+            const float distance = glm::length(offset);
+            return step.cost +
+                   0.1F * std::max(distance - field_.reachOf(step.pose, offset / std::max(distance, 1e-6F)) - 2, 0.0F);
+        }));
+    }
+    return best;
+}
+
+int Swarm::seed(const Step& step) {
+    if (const int owner = territory_.ownerOf(step.pose.position, step.pose.radius); owner >= 0) {
+        return owner;
+    }
+    const int node = territory_.add(step.pose, step.cost);
+    trails_.push_back({++trailCount_});
+    for (const float sense : {1.0F, -1.0F}) {
+        tracers_.push_back(
+            {{{step.pose.position, sense * step.pose.direction, step.pose.radius, step.pose.smear}, Errand::GoOn},
+             trails_.back(),
+             sense,
+             node});
+    }
+    lookForBranches(step, node);
+    return node;
+}
+
+void Swarm::run(const std::function<void()>& afterRound) {
+    while (!tracers_.empty()) {
+        std::vector<Errand> errands(tracers_.size());
+        std::ranges::transform(tracers_, errands.begin(), &Tracer::errand);
+        const auto steps = kernels_->run(field_, errands, stepsInRound);
+        steps_ += steps.size();
+        for (std::size_t step = 0; step < steps.size(); ++step) {
+            if (Tracer& tracer = tracers_[step / stepsInRound]; !tracer.isDone) {
+                admit(tracer, steps[step]);
+            }
+        }
+        std::erase_if(tracers_, [](const Tracer& tracer) { return tracer.isDone; });
+        startBranches();
+        afterRound();
+    }
+}
+
+void Swarm::admit(Tracer& tracer, const Step& step) {
+    const Pose& pose = step.pose;
+    const float stride = glm::distance(pose.position, tracer.errand.pose.position);
+    tracer.errand = {pose, Errand::GoOn};
+    tracer.trail.along += tracer.sense * stride;
+    tracer.doubtfulLength += stride;
+    if (!withinVoxels(pose.position / field_.sides, field_.image.shape)) {
+        stop(tracer, Stop::Edge);
+        return;
+    }
+    const int owner = territory_.ownerOf(pose.position, 0.5F * pose.radius + 1, [&](int node) {
+        const auto reach = static_cast<float>(territory_.network.nodes[node].radius) + pose.radius;
+        return trails_[node].number != tracer.trail.number ||
+               std::abs(trails_[node].along - tracer.trail.along) >
+                   2 * (reach + glm::length(field_.sides)) + tracer.doubtfulLength;
+    });
+    // It rides along for a while within what is traced, as the tube may go on beyond that.
+    if (owner >= 0) {
+        if (!tracer.isLeaving) {
+            join(tracer, owner);
+        }
+        tracer.last = owner;
+        tracer.doubtful.clear();
+        tracer.doubtfulLength = 0;
+        tracer.ridden += stride;
+        tracer.isDone = tracer.ridden > 3 * pose.radius + 8;
+        return;
+    }
+    tracer.doubtful.push_back(step);
+    if (step.cost <= field_.threshold * (tracer.isLeaving ? strictnessOfBranches : 1) &&
+        step.axisContrast > 0.4F * step.contrast) {
+        keepDoubtful(tracer);
+    } else if (tracer.doubtfulLength > (tracer.isLeaving ? 0.5F : 1) * gap_ + 2 * pose.radius) {
+        stop(tracer, Stop::Cost);
+    }
+}
+
+void Swarm::keepDoubtful(Tracer& tracer) {
+    for (const auto& step : tracer.doubtful) {
+        const int node = territory_.add(step.pose, step.cost);
+        trails_.push_back(tracer.trail);
+        territory_.network.link(tracer.last, node);
+        tracer.last = node;
+        lookForBranches(step, node);
+    }
+    tracer.doubtful.clear();
+    tracer.doubtfulLength = 0;
+    tracer.isLeaving = false;
+    tracer.ridden = 0;
+}
+
+void Swarm::stop(Tracer& tracer, Stop why) {
+    tracer.isDone = true;
+    if (!tracer.isLeaving) {
+        territory_.network.nodes[tracer.last].stop = why;
+        // The tube may have turned more sharply than a step can.
+        Pose pose = territory_.poseOf(tracer.last);
+        if (why == Stop::Cost && tried_.ownerOf(pose.position, 0) < 0) {
+            tried_.add(pose, 0);
+            pose.radius = std::max(0.6F * pose.radius, field_.leastRadius);
+            retries_.push_back(
+                {.errand = {pose, Errand::Start}, .trail = {++trailCount_}, .last = tracer.last, .isLeaving = true});
+        }
+    }
+}
+
+void Swarm::join(Tracer& tracer, int node) {
+    Network& network = territory_.network;
+    // A tracer that falls back into the tube beside it has found no loop.
+    const double shortest =
+        4 * (network.nodes[node].radius + network.nodes[tracer.last].radius) + 12 + tracer.doubtfulLength;
+    if (!territory_.areNear(tracer.last, node, shortest)) {
+        keepDoubtful(tracer);
+        network.link(tracer.last, node);
+    }
+    network.nodes[tracer.last].stop = Stop::Joined;
+    tracer.isLeaving = true;
+    tracer.trail = {++trailCount_};
+}
+
+void Swarm::lookForBranches(const Step& step, int node) {
+    auto sorted = step.cylinder;
+    std::ranges::nth_element(sorted, sorted.begin() + cylinderRays / 3);
+    const float around = sorted[cylinderRays / 3];
+    for (int ray = 0; ray < cylinderRays; ++ray) {
+        const auto valueAt = [&](int turn) { return step.cylinder.at((ray + turn + cylinderRays) % cylinderRays); };
+        if (valueAt(0) - around > std::max(2 * field_.noise, faintestBranch * step.contrast) &&
+            valueAt(0) > valueAt(-1) && valueAt(0) >= valueAt(1)) {
+            const glm::vec3 outward = rayOf(step.pose, ray);
+            buds_.push_back({{placeOnRay(field_, step.pose, outward, 0), outward,
+                              std::max(0.6F * step.pose.radius, field_.leastRadius), 0.6F * step.pose.smear},
+                             node,
+                             valueAt(0) - around});
+        }
+    }
+}
+
+void Swarm::startBranches() {
+    std::ranges::stable_sort(buds_, std::greater(), &Bud::strength);
+    for (const auto& [pose, parent, strength] : buds_) {
+        // A blob on the cylinder shows at several steps, and is tried at its strongest.
+        if (territory_.ownerOf(pose.position, 1) < 0 && tried_.ownerOf(pose.position, 1.5F) < 0) {
+            tried_.add(pose, 0);
+            tracers_.push_back(
+                {.errand = {pose, Errand::Start}, .trail = {++trailCount_}, .last = parent, .isLeaving = true});
+        }
+    }
+    buds_.clear();
+    tracers_.insert(tracers_.end(), retries_.begin(), retries_.end());
+    retries_.clear();
+}
+
+} // namespace voxloom::trace

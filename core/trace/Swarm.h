@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/base/Progress.h"
+#include "core/trace/Kernels.h"
+#include "core/trace/Territory.h"
+
+namespace voxloom::trace {
+
+/// Many tracers, in rounds. The device takes each a few steps further, blind to the others; their steps are then
+/// admitted to the network one tracer after another, so that none traces what another has, whatever the device.
+class Swarm {
+public:
+    /// `gap` is the length over which a tracer goes on without a match.
+    Swarm(Kernels& kernels, const Field& field, float gap)
+        : kernels_(&kernels), field_(field), gap_(gap), territory_(field) {}
+
+    /// For each place, the best tube of any size that passes near it.
+    [[nodiscard]] std::vector<Step> snap(std::span<const glm::vec3> places) const;
+    /// Starts two tracers back to back, and returns their node; or that of the tube which is there already.
+    int seed(const Step& step);
+    /// Until every tracer has stopped.
+    void run(const std::function<void()>& afterRound);
+
+    [[nodiscard]] Territory& territory() { return territory_; }
+    [[nodiscard]] std::uint64_t stepsTaken() const { return steps_; }
+
+private:
+    /// Where a node lies: on which tracer's path, and how far along it.
+    struct Trail {
+        int number = 0;
+        float along = 0;
+    };
+    struct Tracer {
+        Errand errand;
+        Trail trail;
+        /// -1 for the tracer that leaves a seed backwards.
+        float sense = 1;
+        /// The node that its next one links to.
+        int last = 0;
+        /// Whether it has yet to leave the tube that it branches from.
+        bool isLeaving = false;
+        /// Steps that count only if a good one follows.
+        std::vector<Step> doubtful;
+        float doubtfulLength = 0;
+        /// The length that it has gone within traced tubes since its last node.
+        float ridden = 0;
+        bool isDone = false;
+    };
+
+    void admit(Tracer& tracer, const Step& step);
+    void keepDoubtful(Tracer& tracer);
+    void stop(Tracer& tracer, Stop why);
+    void join(Tracer& tracer, int node);
+    void lookForBranches(const Step& step, int node);
+    void startBranches();
+
+    struct Bud {
+        Pose pose;
+        int parent;
+        float strength;
+    };
+
+    Kernels* kernels_;
+    Field field_;
+    float gap_;
+    Territory territory_;
+    std::vector<Trail> trails_;
+    std::vector<Tracer> tracers_;
+    std::vector<Tracer> retries_;
+    std::vector<Bud> buds_;
+    /// Where branches have been tried.
+    Territory tried_{field_};
+    int trailCount_ = 0;
+    std::uint64_t steps_ = 0;
+};
+
+} // namespace voxloom::trace

@@ -1,0 +1,70 @@
+#include "core/trace/Territory.h"
+
+#include <map>
+#include <queue>
+
+namespace voxloom::trace {
+
+std::uint64_t Territory::keyOf(glm::ivec3 bin) {
+    const glm::u64vec3 bits = glm::u64vec3(glm::uvec3(bin) & 0x1FFFFFU);
+    return bits.x | bits.y << 21U | bits.z << 42U;
+}
+
+int Territory::add(const Pose& pose, float cost) {
+    const int node = static_cast<int>(network.nodes.size());
+    poses_.push_back(pose);
+    network.nodes.push_back({pose.position, pose.radius, cost});
+    const glm::vec3 reach =
+        glm::vec3(field_.reachOf(pose, {1, 0, 0}), field_.reachOf(pose, {0, 1, 0}), field_.reachOf(pose, {0, 0, 1})) +
+        std::max(widestMargin, pose.radius / 2);
+    const glm::ivec3 low = glm::floor((pose.position - reach) / binSide);
+    const Grid box{glm::ivec3(glm::floor((pose.position + reach) / binSide)) - low + 1};
+    for (std::size_t bin = 0; bin < box.voxelCount(); ++bin) {
+        bins_[keyOf(low + box.voxelAt(bin))].push_back(node);
+    }
+    return node;
+}
+
+int Territory::ownerOf(glm::vec3 place, float margin, const std::function<bool(int)>& counts) const {
+    const auto bin = bins_.find(keyOf(glm::floor(place / binSide)));
+    if (bin == bins_.end()) {
+        return -1;
+    }
+    int owner = -1;
+    float nearest = std::numeric_limits<float>::max();
+    for (const int node : bin->second) {
+        const Pose& pose = poses_[node];
+        const glm::vec3 offset = place - pose.position;
+        const float distance = glm::length(offset);
+        if (distance < nearest &&
+            distance <= field_.reachOf(pose, offset / std::max(distance, 1e-6F)) +
+                            std::min(margin, std::max(widestMargin, pose.radius / 2)) &&
+            (!counts || counts(node))) {
+            owner = node;
+            nearest = distance;
+        }
+    }
+    return owner;
+}
+
+bool Territory::areNear(int first, int second, double length) const {
+    std::map<int, double> reached;
+    std::priority_queue<std::pair<double, int>> waiting;
+    for (waiting.emplace(length, first); !waiting.empty();) {
+        const auto [left, node] = waiting.top();
+        waiting.pop();
+        if (node == second) {
+            return true;
+        }
+        if (reached.emplace(node, left).second) {
+            for (const int other : network.nodes[node].neighbours) {
+                if (const double rest = left - network.distance(node, other); rest >= 0) {
+                    waiting.emplace(rest, other);
+                }
+            }
+        }
+    }
+    return false;
+}
+
+} // namespace voxloom::trace

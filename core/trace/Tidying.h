@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/trace/Network.h"
+
+namespace voxloom::trace {
+
+/// Removes the branches that end within `shortest` of their parent's wall, or within its radius of it.
+void pruneSpurs(Network& network, double shortest);
+/// Removes the pieces that have no root, and that are shorter than this or than four of their diameters.
+void dropShortPieces(Network& network, double shortest);
+/// A tracer runs on into a tube's rounded end. This takes each free tip back to that end's centre.
+void trimTips(Network& network);
+/// Evens out the positions and the radii along each branch.
+void smooth(Network& network);
+
+} // namespace voxloom::trace

@@ -1,0 +1,213 @@
+#pragma once
+
+#include "core/base/ImageView.h"
+
+#include <algorithm>
+
+// How well a tube fits. Lengths are in the tracer's space: the volume's own axes, in units of a voxel's shortest side.
+
+namespace voxloom::trace {
+
+struct Pose {
+    glm::vec3 position{0};
+    glm::vec3 direction{1, 0, 0};
+    float radius = 1;
+    /// How far the tube is smeared along z, as a microscope does it.
+    float smear = 0;
+};
+
+inline constexpr int patchWidth = 16;
+inline constexpr int patchLength = 8;
+using PatchColumn = std::array<float, patchLength>;
+
+enum class Cost : std::uint8_t { Correlation, Difference };
+
+/// An image, and the rules for following its tubes.
+struct Field {
+    ImageView image;
+    /// A voxel's sides.
+    glm::vec3 sides{1};
+    /// Values are read as (value - background) * gain, which is 1 for the strongest tubes, whether bright or dark.
+    float background = 0;
+    float gain = 1;
+    /// A contrast that means nothing.
+    float noise = 0;
+    Cost cost = Cost::Correlation;
+    float threshold = 0.5F;
+    /// In radians, for each step.
+    float turn = 0.7F;
+    float leastRadius = 0.7F;
+    float greatestRadius = 16;
+
+    /// Zero outside the volume, and where it is not finite.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float atVoxel(glm::vec3 voxel) const {
+        if (!withinVoxels(voxel, image.shape)) {
+            return 0;
+        }
+#ifdef __CUDA_ARCH__
+        const float value =
+            image.scale.blended(tex3D<float>(image.linearTexture, voxel.x + 0.5F, voxel.y + 0.5F, voxel.z + 0.5F));
+#else
+        const glm::ivec3 low(voxel);
+        const glm::vec3 share = glm::max(voxel - glm::vec3(low), 0.0F);
+        const float* corner = image.voxels + offsetOf(low, image.shape);
+        const std::size_t x = low.x + 1 < image.shape.x ? 1 : 0;
+        const std::size_t y = low.y + 1 < image.shape.y ? image.shape.x : 0;
+        const std::size_t z = low.z + 1 < image.shape.z ? static_cast<std::size_t>(image.shape.x) * image.shape.y : 0;
+        const glm::vec4 near(corner[0], corner[x], corner[y], corner[x + y]);
+        const glm::vec4 far(corner[z], corner[z + x], corner[z + y], corner[z + x + y]);
+        const glm::vec4 square = near + share.z * (far - near);
+        const float left = square.x + share.y * (square.z - square.x);
+        const float value = left + share.x * (square.y + share.y * (square.w - square.y) - left);
+#endif
+        return isFinite(value) ? (value - background) * gain : 0;
+    }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float at(glm::vec3 place) const { return atVoxel(place / sides); }
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE PatchColumn column(glm::vec3 first, glm::vec3 along) const {
+        PatchColumn values{};
+#ifndef __CUDACC__
+        if (innerColumn(first, along, values)) {
+            return values;
+        }
+#endif
+        VOXLOOM_UNROLL
+        for (int row = 0; row < patchLength; ++row) {
+            values[row] = atVoxel(first + static_cast<float>(row) * along);
+        }
+        return values;
+    }
+
+    /// How far from its axis a tube shows in a direction: further where the voxels are long, as they blur it.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float reachOf(const Pose& pose, glm::vec3 direction) const {
+        const float smear = pose.smear * direction.z;
+        return std::sqrt(pose.radius * pose.radius + smear * smear +
+                         0.2F * glm::dot(direction * direction, sides * sides - 1.0F));
+    }
+
+#ifndef __CUDACC__
+    /// The same, four rows at a time, for a column that keeps clear of the volume's faces. False for any other.
+    bool innerColumn(glm::vec3 first, glm::vec3 along, PatchColumn& values) const {
+        using Floats = float __attribute__((vector_size(16)));
+        using Ints = int __attribute__((vector_size(16)));
+        const glm::vec3 last = first + (patchLength - 1.0F) * along;
+        const glm::vec3 least = glm::min(first, last);
+        const glm::vec3 room = glm::vec3(image.shape) - glm::max(first, last);
+        if (std::min({least.x, least.y, least.z}) < 0.01F || std::min({room.x, room.y, room.z}) < 1.01F) {
+            return false;
+        }
+        const std::size_t pitch = image.shape.x;
+        const std::size_t area = pitch * image.shape.y;
+        for (int half = 0; half < patchLength; half += 4) {
+            const Floats rows = Floats{0, 1, 2, 3} + static_cast<float>(half);
+            std::array<Floats, 3> shares{};
+            std::array<Ints, 3> lows{};
+            for (int axis = 0; axis < 3; ++axis) {
+                const Floats place = first[axis] + rows * along[axis];
+                lows[axis] = __builtin_convertvector(place, Ints);
+                shares[axis] = place - __builtin_convertvector(lows[axis], Floats);
+            }
+            // For each row, the square of four values at its z.
+            std::array<Floats, 4> squares{};
+            for (int row = 0; row < 4; ++row) {
+                const float* near = image.voxels + lows[2][row] * area + lows[1][row] * pitch + lows[0][row];
+                const float* far = near + area;
+                const Floats front{near[0], near[1], near[pitch], near[pitch + 1]};
+                squares[row] = front + shares[2][row] * (Floats{far[0], far[1], far[pitch], far[pitch + 1]} - front);
+            }
+            const auto corner = [&](int which) {
+                return Floats{squares[0][which], squares[1][which], squares[2][which], squares[3][which]};
+            };
+            const Floats left = corner(0) + shares[1] * (corner(2) - corner(0));
+            const Floats right = corner(1) + shares[1] * (corner(3) - corner(1));
+            const Floats result = (left + shares[0] * (right - left) - background) * gain;
+            for (int row = 0; row < 4; ++row) {
+                values[half + row] = isFinite(result[row]) ? result[row] : 0;
+            }
+        }
+        return true;
+    }
+#endif
+};
+
+/// The first lies in the plane of x and y, where a microscope sees best.
+VOXLOOM_HOST_DEVICE Perpendiculars acrossOf(glm::vec3 direction) {
+    const glm::vec3 level(-direction.y, direction.x, 0);
+    const glm::vec3 first = glm::dot(level, level) > 1e-6F ? glm::normalize(level) : glm::vec3(1, 0, 0);
+    return {first, glm::cross(direction, first)};
+}
+
+struct Match {
+    /// From 0 for a perfect tube to 1 for none.
+    float cost;
+    /// Their mean values.
+    float core;
+    float flanks;
+};
+
+VOXLOOM_HOST_DEVICE float unitClamped(float value) {
+#ifdef __CUDA_ARCH__
+    return __saturatef(value);
+#else
+    // Without a comparison, which would stop the vectoriser.
+    return 0.5F * (std::fabs(value) - std::fabs(value - 1) + 1);
+#endif
+}
+
+VOXLOOM_HOST_DEVICE float meanOverPatches(const PatchColumn& rowSums) {
+    float sum = 0;
+    for (const float row : rowSums) {
+        sum += row;
+    }
+    return sum / (2 * patchWidth * patchLength);
+}
+
+/// Compares two perpendicular patches through the axis with a template: a core that is a third of their width, with
+/// edges as soft as interpolated voxels make them.
+VOXLOOM_HOST_DEVICE Match matchOf(const Field& field, const Pose& pose, bool ahead) {
+    const Perpendiculars across = acrossOf(pose.direction);
+    // As long in voxels whichever way it points, or a bead that is smeared along z would pass for a tube.
+    const glm::vec3 along =
+        glm::normalize(pose.direction / field.sides) * ((0.6F * pose.radius + 6.7F) / (patchLength - 1));
+    const glm::vec3 start = pose.position / field.sides - (ahead ? 0.0F : 0.5F * (patchLength - 1)) * along;
+    // Each row has its own sums, which lets the CPU do several at once.
+    PatchColumn values{};
+    PatchColumn squares{};
+    PatchColumn weights{};
+    PatchColumn weightSquares{};
+    PatchColumn products{};
+    PatchColumn differences{};
+    for (int patch = 0; patch < 2; ++patch) {
+        const glm::vec3 side = patch == 0 ? across.first : across.second;
+        const float reach = field.reachOf(pose, side);
+        const glm::vec3 sideInVoxels = side / field.sides;
+        const float steepness = 1 / (1.3F * glm::length(side * field.sides) + 0.35F * reach);
+        // Each row is a little further across than the last, so that a thick tube's wall cannot hide between columns.
+        const float stagger = 6 * reach / (patchWidth * patchLength);
+        for (int column = 0; column < patchWidth; ++column) {
+            const float offset = (static_cast<float>(column * patchLength) + 0.5F) * stagger - 3 * reach;
+            const PatchColumn read = field.column(start + offset * sideInVoxels, along + stagger * sideInVoxels);
+            for (int row = 0; row < patchLength; ++row) {
+                const float weight =
+                    unitClamped(0.5F + (reach - std::fabs(offset + static_cast<float>(row) * stagger)) * steepness);
+                values[row] += read[row];
+                squares[row] += read[row] * read[row];
+                weights[row] += weight;
+                weightSquares[row] += weight * weight;
+                products[row] += read[row] * weight;
+                differences[row] += std::fabs(unitClamped(read[row]) - weight);
+            }
+        }
+    }
+    const float mean = meanOverPatches(values);
+    const float meanWeight = meanOverPatches(weights);
+    const float spread = meanOverPatches(weightSquares) - meanWeight * meanWeight;
+    const float covariance = meanOverPatches(products) - mean * meanWeight;
+    const float variance = glm::max(meanOverPatches(squares) - mean * mean, 0.0F) + field.noise * field.noise;
+    const float flanks = mean - covariance / spread * meanWeight;
+    return {field.cost == Cost::Difference ? meanOverPatches(differences)
+                                           : 1 - covariance / std::sqrt(variance * spread),
+            flanks + covariance / spread, flanks};
+}
+
+} // namespace voxloom::trace

@@ -1,0 +1,81 @@
+// A block is one tracer, and takes several steps in a launch. A thread costs one candidate, from 256 samples that the
+// hardware interpolates; the texture units bound the speed. The block then finds the cheapest.
+
+#include "cuda/trace/CudaKernels.h"
+
+#include "cuda/Runner.cuh"
+
+namespace voxloom::cuda {
+
+using namespace trace;
+
+inline constexpr int crewThreads = 224;
+static_assert(crewThreads % 32 == 0 && crewThreads >= directionCandidates);
+
+struct BlockCrew {
+    /// One for each warp.
+    Wide* keys;
+
+    template <class CostOf>
+    __device__ Winner cheapest(int count, const CostOf& costOf) const {
+        Wide key = static_cast<int>(threadIdx.x) < count ? keyOf(costOf(threadIdx.x), threadIdx.x) : ~Wide{0};
+        for (int distance = 16; distance > 0; distance /= 2) {
+            key = min(key, __shfl_xor_sync(~0U, key, distance));
+        }
+        __syncthreads();
+        if (threadIdx.x % 32 == 0) {
+            keys[threadIdx.x / 32] = key;
+        }
+        __syncthreads();
+        for (int warp = 0; warp < crewThreads / 32; ++warp) {
+            key = min(key, keys[warp]);
+        }
+        return {valueInKey(key), static_cast<int>(numberInKey(key))};
+    }
+
+    template <class Work>
+    __device__ void each(int count, const Work& work) const {
+        if (static_cast<int>(threadIdx.x) < count) {
+            work(threadIdx.x);
+        }
+    }
+};
+
+__global__ void __launch_bounds__(crewThreads) runErrands(Field field, const Errand* errands, int count, Step* steps) {
+    __shared__ Wide keys[crewThreads / 32];
+    runErrand(BlockCrew{keys}, field, errands[blockIdx.x], count, steps + std::size_t{blockIdx.x} * count);
+}
+
+class TraceKernels : public trace::Kernels {
+public:
+    explicit TraceKernels(std::shared_ptr<Device> device)
+        : device_(std::move(device)), errands_(*device_), steps_(*device_) {}
+
+    std::vector<Cell> survey(const ImageView& image) override {
+        DeviceArray<Cell> result(*device_);
+        Cell* cells = result.resize(Grid{cellsOf(image.shape)}.voxelCount());
+        Runner::each(result.size(), VOXLOOM_KERNEL(std::uint32_t cell) { cells[cell] = surveyCell(image, cell); });
+        return result.toHost();
+    }
+
+    std::vector<Step> run(const Field& field, std::span<const Errand> errands, int count) override {
+        if (errands.empty()) {
+            return {};
+        }
+        runErrands<<<static_cast<unsigned>(errands.size()), crewThreads, 0, stream()>>>(
+            field, errands_.assign(errands), count, steps_.resize(errands.size() * count));
+        check(cudaGetLastError(), "launching a kernel");
+        return steps_.toHost();
+    }
+
+private:
+    std::shared_ptr<Device> device_;
+    DeviceArray<Errand> errands_;
+    DeviceArray<Step> steps_;
+};
+
+std::shared_ptr<trace::Kernels> makeTraceKernels(const std::shared_ptr<Device>& device) {
+    return std::make_shared<TraceKernels>(device);
+}
+
+} // namespace voxloom::cuda

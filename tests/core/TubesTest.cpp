@@ -1,0 +1,168 @@
+#include "tests/support/Tubes.h"
+#include "core/base/Text.h"
+#include "core/io/NumberTable.h"
+#include "core/io/VolumeFile.h"
+#include "core/trace/Tracing.h"
+#include "tests/support/Program.h"
+#include "tests/support/Suite.h"
+
+#include <glm/ext/matrix_transform.hpp>
+
+namespace voxloom::test {
+namespace {
+
+constexpr double turn = 2 * std::numbers::pi;
+
+struct Phantom {
+    std::string name;
+    std::vector<Tube> tubes;
+    int ends;
+    int loops;
+};
+
+/// In a cube of side 10 * unit.
+std::vector<Phantom> phantoms(double radius, double unit) {
+    const auto at = [&](double x, double y, double z) { return unit * glm::dvec3(x, y, z); };
+    const auto circling = [&](double angle, double z) {
+        return at(5 + 2.8 * std::cos(angle), 5 + 2.8 * std::sin(angle), z);
+    };
+    return {{"tube", {straightTube(at(2, 2.5, 3), at(8, 7, 6.5), radius)}, 2, 0},
+            {"helix",
+             {tubeAlong([&](double share) { return circling(1.25 * turn * share, 2 + 6 * share); }, radius, 80)},
+             2,
+             0},
+            {"fork",
+             {straightTube(at(1.5, 5, 4), at(5, 5, 5), radius), straightTube(at(5, 5, 5), at(8, 8, 6), radius),
+              straightTube(at(5, 5, 5), at(8, 2, 5), radius)},
+             3,
+             0},
+            {"loop",
+             {tubeAlong([&](double share) { return circling(turn * share, 5 + std::sin(turn * share)); }, radius, 80)},
+             0,
+             1}};
+}
+
+/// The tracer, on generated tubes.
+class TubesTest : public Suite {
+    Q_OBJECT
+
+    static trace::Tracing traceOn(Engine& engine, const Volume& volume, const std::vector<glm::dvec3>& seeds = {},
+                                  const Settings& settings = {}) {
+        const Backend& backend = engine.stages().backend();
+        const auto image = backend.device->makeImage(volume);
+        return trace::traceNetwork(*backend.trace, image->view(), volume.grid,
+                                   trace::Survey(*backend.trace, image->view()),
+                                   parametersOf(trace::traceParameters(), settings), seeds);
+    }
+
+    /// What is wrong with a network, or nothing. Errors are means over its nodes, with those at ends and junctions.
+    static QString faultsOf(const trace::Network& network, const Phantom& phantom) {
+        double offset = 0;
+        double error = 0;
+        int ends = 0;
+        for (const auto& node : network.nodes) {
+            const auto distanceTo = [&](const Tube& tube) { return distanceToAxis(tube, node.position); };
+            const Tube& nearest = *std::ranges::min_element(phantom.tubes, {}, distanceTo);
+            offset += distanceTo(nearest) / static_cast<double>(network.nodes.size());
+            error += std::abs(node.radius / nearest.radius - 1) / static_cast<double>(network.nodes.size());
+            ends += node.neighbours.size() == 1 ? 1 : 0;
+        }
+        double length = 0;
+        for (const auto& tube : phantom.tubes) {
+            for (std::size_t next = 1; next < tube.axis.size(); ++next) {
+                length += glm::distance(tube.axis[next - 1], tube.axis[next]);
+            }
+        }
+        const bool right = offset <= std::max(0.5, phantom.tubes.front().radius / 8) && error <= 0.15 &&
+                           ends == phantom.ends && network.loopCount() == phantom.loops &&
+                           network.pieces().size() == 1 && std::abs(network.length() / length - 1) < 0.15;
+        return right ? ""
+                     : QString::asprintf(
+                           "%s of radius %g: axis %.2f, radius %.2f, %d ends, %d loops, %zu pieces, length %.2f. ",
+                           phantom.name.c_str(), phantom.tubes.front().radius, offset, error, ends, network.loopCount(),
+                           network.pieces().size(), network.length() / length);
+    }
+
+private slots:
+    void shapesComeBackAtEveryRadius_data() {
+        QTest::addColumn<double>("radius");
+        for (const double radius : {1.0, 2.0, 3.5, 7.0, 12.0}) {
+            QTest::addRow("%g", radius) << radius;
+        }
+    }
+
+    void shapesComeBackAtEveryRadius() {
+        QFETCH(double, radius);
+        const double unit = 5 + 0.9 * radius;
+        QString faults;
+        auto seed = static_cast<unsigned>(radius);
+        for (const auto& phantom : phantoms(radius, unit)) {
+            const bool dark = ++seed % 2 == 0;
+            const auto volume =
+                imageOfTubes({glm::ivec3(static_cast<int>(10 * unit))}, phantom.tubes, dark ? -80 : 80, 12, seed);
+            const auto whole = traceOn(engine(), volume);
+            QCOMPARE(whole.dark, dark);
+            faults += faultsOf(whole.network, phantom);
+            faults +=
+                faultsOf(traceOn(engine(), volume, {phantom.tubes.front().axis.at(3) + 0.4 * radius}).network, phantom);
+        }
+        QVERIFY2(faults.isEmpty(), qPrintable(faults));
+    }
+
+    void longVoxelsAndTheDifferenceCostGiveTheSameTube() {
+        const auto helix = phantoms(4, 8).at(1);
+        const auto volume = imageOfTubes({{80, 80, 32}, glm::scale(glm::dmat4(1), {1, 1, 2.5})}, helix.tubes, 80, 8, 1);
+        QCOMPARE(faultsOf(traceOn(engine(), volume).network, helix), "");
+        QCOMPARE(faultsOf(traceOn(engine(), volume, {}, {"cost=difference"}).network, helix), "");
+    }
+
+    void pureNoiseAndAConstantGiveNothing() {
+        for (const double noise : {0, 3, 25}) {
+            const auto volume = imageOfTubes({{70, 65, 50}}, {}, 0, noise, 2);
+            QVERIFY(traceOn(engine(), volume).network.nodes.empty());
+            const auto clicked = traceOn(engine(), volume, {{30, 30, 25}});
+            QVERIFY(clicked.network.nodes.empty() && !clicked.notes.empty());
+        }
+    }
+
+    void aShortGapIsBridgedAndALongOneIsNot() {
+        const std::vector tubes{straightTube({8, 15, 15}, {40, 15, 15}, 2), straightTube({49, 15, 15}, {80, 15, 15}, 2),
+                                straightTube({105, 15, 15}, {140, 15, 15}, 2)};
+        const auto volume = imageOfTubes({{150, 30, 30}}, tubes, 80, 8, 3);
+        VERIFY_NEAR(traceOn(engine(), volume, {{20, 16, 15}}).network.length(), 72.0, 5.0);
+        QCOMPARE(traceOn(engine(), volume).network.pieces().size(), 2U);
+    }
+
+    void theCommandWritesTreesAndSaysWhatItCut() {
+        auto volume = imageOfTubes({glm::ivec3(60)}, phantoms(2, 6).back().tubes, 80, 8, 4);
+        volume.grid.voxelToWorld = glm::translate(glm::dmat4(1), {100, 0, 0}) * glm::dmat4(glm::dmat3(0.5));
+        io::writeVolume(scratch("loop.nii"), volume);
+        const Settings command{"trace", scratch("loop.nii"), "--force", "--device", onGpu() ? "cuda" : "cpu",
+                               "-o",    scratch("loop.swc")};
+        VERIFY_MENTIONS(runVoxloom(command + Settings{"--seed", "123.4,15,15", "--table", scratch("loop.csv")}).errors,
+                        "1 loop is cut");
+        const auto rows = io::readNumberTable(scratch("loop.swc"));
+        QVERIFY(rows.front().at(6) == -1 && std::ranges::all_of(std::span(rows).subspan(1), [](const auto& row) {
+                    return row[6] >= 1 && row[6] < row[0];
+                }));
+        VERIFY_NEAR(rows.front()[2], 123.4, 0.3);
+        VERIFY_NEAR(rows.front()[5], 1.0, 0.15);
+        // An ellipse with half-axes of 8.4 and 8.92 mm.
+        VERIFY_NEAR(parseNumber(split(split(contentsOf(scratch("loop.csv")), "\n").back(), ",").at(1)).value(), 54.4,
+                    1.5);
+
+        QVERIFY(!runVoxloom(command + Settings{"--seed", "123.4,15,15", "--voxels", "--topology", "tree"})
+                     .errors.contains("cut"));
+        VERIFY_NEAR(io::readNumberTable(scratch("loop.swc")).front()[2], 46.8, 0.6);
+        const auto outside = runVoxloom(command + Settings{"--seed", "-5,15,15"});
+        VERIFY_MENTIONS(outside.errors, "The seed -5,15,15 lies outside the volume");
+        QCOMPARE(outside.status, 2);
+    }
+};
+
+const bool registered = registerSuite<TubesTest>("tubes");
+
+} // namespace
+} // namespace voxloom::test
+
+#include "TubesTest.moc"
