@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(blockThreads)
 
 /// Left alone, the compiler spends so many registers on prob that too few warps are left to hide its loads.
 template <class Stepper>
-constexpr int leastResidentBlocks = std::is_same_v<Stepper, SamplingStepper> ? 6 : 0;
+constexpr int leastResidentBlocks = std::is_same_v<Stepper, SamplingStepper> ? 5 : 0;
 
 template <class Stepper>
 __global__ void __launch_bounds__(blockThreads, leastResidentBlocks<Stepper>)

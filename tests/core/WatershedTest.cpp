@@ -79,7 +79,8 @@ private slots:
         std::vector<std::size_t> way;
         glm::ivec3 voxel(0);
         glm::ivec3 heading(1, 0, 0);
-        for (int leg = 0, length = side - 1; length > 0; length -= ++leg > 2 && leg % 2 == 1 ? 2 : 0) {
+        for (int leg = 0; leg < side; ++leg) {
+            const int length = side - 1 - 2 * (std::max(leg - 1, 0) / 2);
             for (int step = 0; step < length; ++step, voxel += heading) {
                 way.push_back(volume.grid.indexOf(voxel));
                 volume.stored<float>()[way.back()] = 1;

@@ -166,7 +166,7 @@ private slots:
         auto& list = driver_->control<QTableView>("region list");
         QTRY_COMPARE(list.model()->index(2, 4).data().toString(), "50, 30, 20");
         driver_->click(View::Axial, right);
-        QVERIFY(list.selectionModel()->isRowSelected(1));
+        QTRY_VERIFY(list.selectionModel()->isRowSelected(1));
         const auto cell = list.visualRect(list.model()->index(2, 1)).center();
         QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, cell);
         driver_->settle();
