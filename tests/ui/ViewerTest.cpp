@@ -220,9 +220,10 @@ private slots:
         driver_->type("surface-level", "-870");
         QCOMPARE_GT(colourAt(View::Space, lone).value(), 100);
         driver_->type("surface-level", "-840");
-        QVERIFY(colourAt(View::Space, lone).value() < 30 && colourAt(View::Space, right).value() > 100);
+        QVERIFY(colourAt(View::Space, lone).value() < 30 && colourAt(View::Space, right).red() > 180);
         driver_->type("crop-x-to", "32");
-        QVERIFY(colourAt(View::Space, right).value() < 30 && colourAt(View::Space, left).value() > 100);
+        // One of the box's edges, which are dimmer than the surface, may cross there.
+        QVERIFY(colourAt(View::Space, right).red() < 150 && colourAt(View::Space, left).red() > 180);
     }
 
     void aModelIsHiddenOnlyWhereTheVolumeIsInFront() {
