@@ -1,6 +1,7 @@
 #include "core/track/fit/BrainMask.h"
 
 #include "core/base/Parallel.h"
+#include "core/image/Summary.h"
 #include "core/track/fit/Support.h"
 
 #include <numeric>
@@ -18,31 +19,22 @@ float backgroundThreshold(std::span<const float> values) {
         return 0;
     }
     std::array<double, bins> counts{};
-    double total = 0;
     for (const float value : values) {
-        const auto bin = static_cast<std::size_t>(std::clamp(value / top * bins, 0.0, bins - 1.0));
-        ++counts.at(bin);
-        total += static_cast<double>(bin);
+        ++counts.at(static_cast<std::size_t>(std::clamp(value / top * bins, 0.0, bins - 1.0)));
     }
-    double dark = 0;
-    double darkTotal = 0;
-    double bestSpread = 0;
-    double threshold = 0;
-    for (std::size_t bin = 0; bin + 1 < bins; ++bin) {
-        dark += counts.at(bin);
-        darkTotal += counts.at(bin) * static_cast<double>(bin);
-        const double bright = static_cast<double>(values.size()) - dark;
-        if (dark == 0 || bright == 0) {
-            continue;
+    // NaN for an empty class, which then gives no threshold.
+    const auto meanBin = [&](std::size_t begin, std::size_t end) {
+        double count = 0;
+        double total = 0;
+        for (auto bin = begin; bin < end; ++bin) {
+            count += counts.at(bin);
+            total += counts.at(bin) * static_cast<double>(bin);
         }
-        const double darkMean = darkTotal / dark;
-        const double brightMean = (total - darkTotal) / bright;
-        if (const double spread = dark * bright * std::pow(brightMean - darkMean, 2); spread > bestSpread) {
-            bestSpread = spread;
-            threshold = darkMean < 0.35 * brightMean ? static_cast<double>(bin + 1) * top / bins : 0;
-        }
-    }
-    return static_cast<float>(threshold);
+        return total / count;
+    };
+    const std::size_t firstBright = otsuBinOf(counts) + 1;
+    const bool hasAir = meanBin(0, firstBright) < 0.35 * meanBin(firstBright, bins);
+    return hasAir ? static_cast<float>(static_cast<double>(firstBright) * top / bins) : 0;
 }
 
 Mask medianFiltered(const Mask& mask, const Grid& grid) {
