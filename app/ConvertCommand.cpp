@@ -1,8 +1,12 @@
 #include "app/Command.h"
 #include "core/base/Version.h"
 #include "core/io/InputFile.h"
+#include "core/io/NetworkFile.h"
 #include "core/io/StreamlineFile.h"
 #include "core/io/VolumeFile.h"
+#include "core/trace/Placing.h"
+#include "core/trace/Proofreading.h"
+#include "core/trace/Tables.h"
 
 namespace voxloom::app {
 namespace {
@@ -10,20 +14,25 @@ namespace {
 class ConvertCommand : public Command {
 public:
     ConvertCommand()
-        : Command("convert",
-                  "Write an image as NIfTI, MRC, TIFF or NRRD, or tractograms as one file in another format.") {
-        options = {{"INPUTS", "One image, or any number of tractograms.", &inputs_, true},
+        : Command("convert", "Write an image as NIfTI, MRC, TIFF or NRRD, tractograms as one file in another format, "
+                             "or an SWC file in any format of trace.") {
+        options = {{"INPUTS", "One image, one SWC file, or any number of tractograms.", &inputs_, true},
                    {"-o,--output", "The file to write. A scan's .bval and .bvec go beside it.", &output_, true},
                    {"--template",
-                    "The image that a TRK or TRX file is to name as its grid. Default: the first input's.", &template_},
+                    "The image that a TRK or TRX file is to name as its grid, or that an SWC file lies in. Default: "
+                    "the first input's.",
+                    &template_},
+                   {"--voxels", "Write a network in the template's voxels.", &inVoxels_},
                    {"--force", "Overwrite files that exist.", &force_}};
-        parameters = {&reading_};
+        parameters = {&reading_, &placing_};
     }
 
     void run() override {
         requireWritable(output_, force_);
         if (io::isStreamlineFile(inputs_.front())) {
             convertLines();
+        } else if (io::isSwcFile(inputs_.front()) && inputs_.size() == 1) {
+            convertNetwork();
         } else {
             convertImage();
         }
@@ -52,6 +61,38 @@ private:
         }
         if (const auto loss = io::writeVolume(output_, *scan.volume, scan.channels); !loss.empty()) {
             say("Warning: " + loss);
+        }
+    }
+
+    void convertNetwork() const {
+        auto file = io::readSwc(inputs_.front());
+        const auto volume = template_.empty() ? std::nullopt : std::optional(readImage(template_, reading_).volume);
+        const auto coordinates = placing_.isSet("coordinates")
+                                     ? placing_.text("coordinates")
+                                     : trace::likelyCoordinates(file, volume ? &*volume : nullptr);
+        if (!volume && inVoxels_) {
+            throw InputError("--voxels needs the volume. Name it with --template.");
+        }
+        say(inputs_.front() + " is read as coordinates in " + coordinates + ".");
+        auto network = trace::placed(file, coordinates, volume ? volume->grid : Grid{.unit = file.unit});
+        const Grid grid =
+            volume ? volume->grid : trace::gridAround(network, coordinates == "voxels" ? "voxel" : file.unit);
+        std::ranges::copy(trace::proofread(network, trace::parseEdits(placing_.text("edits")), grid.smallestSpacing(),
+                                           [](glm::dvec3 /*from*/, glm::dvec3 /*to*/) -> std::vector<trace::Node> {
+                                               throw InputError(
+                                                   "convert does not trace, so --edits cannot have 'between'.");
+                                           }),
+                          std::back_inserter(file.notes));
+        // With no volume to place it in, what was in voxels stays so.
+        const bool staysInVoxels = !volume && coordinates == "voxels";
+        const bool isText = io::isSwcFile(output_);
+        file.notes.push_back(
+            {io::writeNetwork(output_, network, staysInVoxels && isText ? Grid{} : grid,
+                              inVoxels_ || (staysInVoxels && isText), {{"voxloom_version", version}})});
+        for (const auto& note : file.notes) {
+            if (!note.text.empty()) {
+                say("Warning: " + note.text);
+            }
         }
     }
 
@@ -92,6 +133,8 @@ private:
     std::string output_;
     std::string template_;
     Parameters reading_{fileParameters()};
+    Parameters placing_{trace::networkParameters()};
+    bool inVoxels_ = false;
     bool force_ = false;
 };
 

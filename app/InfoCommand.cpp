@@ -1,5 +1,6 @@
 #include "app/Command.h"
 #include "core/io/StreamlineFile.h"
+#include "core/io/Swc.h"
 #include "core/io/VolumeFile.h"
 
 #include <nlohmann/json.hpp>
@@ -78,16 +79,27 @@ Json describeLines(const Path& file) {
     return facts;
 }
 
+Json describeNetwork(const Path& file) {
+    const auto network = io::readSwc(file).network;
+    return {{"kind", "network"},
+            {"count", trace::branchesOf(network).size()},
+            {"nodes", network.nodes.size()},
+            {"pieces", network.pieces().size()},
+            {"length", network.length()}};
+}
+
 class InfoCommand : public Command {
 public:
-    InfoCommand() : Command("info", "Describe an image or a tractogram.") {
+    InfoCommand() : Command("info", "Describe an image, a tractogram or an SWC file.") {
         options = {{"FILE", "The file to describe.", &file_, true},
                    {"--json", "Print JSON, with a scan's gradients in world axes.", &json_}};
         parameters = {&reading_};
     }
 
     void run() override {
-        auto facts = io::isStreamlineFile(file_) ? describeLines(file_) : describeImage(file_, reading_);
+        auto facts = io::isStreamlineFile(file_)
+                         ? describeLines(file_)
+                         : (io::isSwcFile(file_) ? describeNetwork(file_) : describeImage(file_, reading_));
         const auto text = [](const Json& value, int indent) {
             return value.dump(indent, ' ', false, Json::error_handler_t::replace);
         };

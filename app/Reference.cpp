@@ -49,6 +49,7 @@ std::string referencePage(std::span<const std::unique_ptr<Command>> commands) {
     for (const auto& [title, table] : {std::pair{"Scans", scanLook()},
                                        {"Volumes", volumeLook()},
                                        {"Segments", segmentsLook()},
+                                       {"Networks", networkLook()},
                                        {"Atomic models", modelLook()},
                                        {"Lines", linesLook()},
                                        {"Regions", track::regionParameters()},

@@ -1,8 +1,9 @@
 #include "app/EngineCommand.h"
 #include "core/base/Text.h"
-#include "core/io/Swc.h"
+#include "core/io/NetworkFile.h"
 #include "core/io/VolumeFormats.h"
-#include "core/trace/Tracing.h"
+#include "core/trace/Proofreading.h"
+#include "core/trace/Tables.h"
 
 namespace voxloom::app {
 namespace {
@@ -13,23 +14,27 @@ public:
         options.insert(
             options.begin(),
             {{"VOLUME", "The image to trace.", &input_, true},
-             {"-o,--output", "The network, as .swc.", &output_, true},
+             {"-o,--output", "The network, as .swc, as lines in .vtp, or as a surface in .obj, .ply or .stl.", &output_,
+              true},
              {"--seed",
               "Trace what is connected with the tube at X,Y,Z, which becomes the root. It can be repeated. Default: "
               "trace the whole volume.",
               &seeds_},
              {"--voxels", "Write voxel coordinates, and radii in the voxels' shortest side.", &inVoxels_},
-             {"--table", "Write each branch's order, length, radius and tortuosity to this CSV file.", &table_}});
+             {"--table", "Write each branch's order, length, radius and tortuosity to this CSV file.", &table_},
+             {"--mask", "Write a volume that is 1 within the tubes to this file.", &mask_}});
         parameters.insert(parameters.end(), {&tracing_, &image_});
     }
 
 private:
     void compute(track::Stages& stages, nlohmann::ordered_json& report) override {
-        if (lowerCase(Path(output_).extension().string()) != ".swc") {
-            throw InputError(output_, "is not a name that Voxloom writes networks to. End it in .swc.");
+        io::requireNetworkFormat(output_);
+        if (!mask_.empty()) {
+            io::requireVolumeFormat(mask_);
         }
-        requireOutputs(input_, {output_, table_});
-        const auto seeds = seedPoints();
+        requireOutputs(input_, {output_, table_, mask_});
+        takeSeeds();
+        std::ignore = trace::parseEdits(tracing_.text("edits"));
         sayNotes(stages.images().file(input_, image_)->notes, report);
         const auto volume = stages.images().frame(input_, image_)->volume;
         const Backend& backend = stages.backend();
@@ -37,25 +42,30 @@ private:
         timed("upload", [&] { image = backend.device->makeImage(*volume); });
         trace::Tracing result;
         timed("trace", [&] {
-            result = trace::traceNetwork(
-                *backend.trace, image->view(), volume->grid, trace::Survey(*backend.trace, image->view()), tracing_,
-                seeds, [this](std::string_view stage, double fraction) { progress(stage, fraction); });
+            result = trace::traceAndProofread(
+                backend, image->view(), volume->grid, tracing_,
+                [this](std::string_view stage, double fraction) { progress(stage, fraction); });
         });
         sayNotes(result.notes, report);
         describe(result, volume->grid, report);
-        timed("write", [&] { write(std::move(result.network), volume->grid, report); });
+        timed("write", [&] { write(result.network, volume->grid, report); });
     }
 
-    [[nodiscard]] std::vector<glm::dvec3> seedPoints() const {
-        std::vector<glm::dvec3> points;
+    /// With neither seeds nor edits, the whole volume is traced.
+    void takeSeeds() {
+        auto points = tracing_.numbers("seed-list");
         for (const auto& text : seeds_) {
             const auto numbers = parseNumbers(text);
             if (!numbers || numbers->size() != 3) {
                 throw InputError("--seed must be X,Y,Z, not '" + text + "'.");
             }
-            points.emplace_back(numbers->at(0), numbers->at(1), numbers->at(2));
+            points.insert(points.end(), numbers->begin(), numbers->end());
         }
-        return points;
+        if (!points.empty()) {
+            tracing_.set("seed-list", points);
+        } else if (!tracing_.isSet("edits")) {
+            tracing_.set("whole-volume", true);
+        }
     }
 
     static void describe(const trace::Tracing& result, const Grid& grid, nlohmann::ordered_json& report) {
@@ -76,31 +86,27 @@ private:
             numberText(network.length(), 5) + " " + grid.unit + " in all.");
     }
 
-    void write(trace::Network network, const Grid& grid, nlohmann::ordered_json& report) const {
+    void write(const trace::Network& network, const Grid& grid, nlohmann::ordered_json& report) const {
         if (!table_.empty()) {
             io::writeText(table_, trace::branchesCsv(network, io::asciiUnit(grid.unit)));
         }
-        for (auto& node : std::span(network.nodes).first(inVoxels_ ? network.nodes.size() : 0)) {
-            node.position = grid.worldToVoxel() * glm::dvec4(node.position, 1);
-            node.radius /= grid.smallestSpacing();
-        }
         auto origin = provenance();
         origin["source"] = input_;
-        origin["coordinates"] = inVoxels_ ? "voxels" : io::asciiUnit(grid.unit) + ", RAS";
         if (!seeds_.empty()) {
             origin["seed"] = join(seeds_, " ");
         }
-        if (const int cuts = io::writeSwc(output_, std::move(network), origin); cuts > 0) {
-            sayNotes(std::array{Note{"SWC holds only trees, so " + countText(cuts) +
-                                         (cuts == 1 ? " loop is" : " loops are") + " cut in " + output_ + ".",
-                                     true}},
-                     report);
+        for (const auto& file : {mask_, output_}) {
+            if (const auto loss = file.empty() ? "" : io::writeNetwork(file, network, grid, inVoxels_, origin);
+                !loss.empty()) {
+                sayNotes(std::array{Note{loss, true}}, report);
+            }
         }
     }
 
     std::string input_;
     std::string output_;
     std::string table_;
+    std::string mask_;
     std::vector<std::string> seeds_;
     bool inVoxels_ = false;
     Parameters tracing_{trace::traceParameters()};

@@ -1,13 +1,15 @@
 #include "core/Demos.h"
 
 #include "core/segment/Nuclei.h"
+#include "core/trace/Phantom.h"
 #include "core/track/Phantom.h"
 
 namespace voxloom {
 
 std::span<const Demo> demos() {
     static const std::vector<Demo> all{{"track", "tracking", "Phantom", track::makePhantom},
-                                       {"segment", "segmentation", "Nuclei", segment::makeNuclei}};
+                                       {"segment", "segmentation", "Nuclei", segment::makeNuclei},
+                                       {"trace", "tracing", "Vessels", trace::makeVessels}};
     return all;
 }
 

@@ -170,25 +170,38 @@ void Annotation::updateSpace(const Pass& pass) {
 }
 
 void Annotation::updateBar(const Pass& pass) {
-    const auto& lines = pass.picture.lines;
-    const auto graded = std::ranges::find_if(lines, [](const LinesDrawing& drawing) {
-        return drawing.colouring == LineColouring::Length || drawing.colouring == LineColouring::Map;
-    });
-    bar_->SetVisibility(graded != lines.end() ? 1 : 0);
-    if (graded == lines.end()) {
+    std::optional<std::pair<Range, std::string>> scale;
+    double start = 0;
+    for (const auto& drawing : pass.picture.lines) {
+        if (!scale && (drawing.colouring == LineColouring::Length || drawing.colouring == LineColouring::Map)) {
+            scale = {drawing.range, drawing.rangeTitle};
+        }
+    }
+    for (const auto& drawing : pass.picture.networks) {
+        if (!scale && !drawing.rangeTitle.empty()) {
+            scale = {drawing.range, drawing.rangeTitle};
+            start = networkMapStart;
+        }
+    }
+    bar_->SetVisibility(scale ? 1 : 0);
+    if (!scale) {
         return;
     }
-    if (graded->range != barRange_) {
-        barRange_ = graded->range;
+    if (scale->first != barRange_) {
+        barRange_ = scale->first;
         const auto colours = vtkSmartPointer<vtkColorTransferFunction>::New();
         const auto stops = stopsOf(ColourMap::Viridis);
         for (int stop = 0; stop < colourStops; ++stop) {
-            colours->AddRGBPoint(std::lerp(barRange_.low, barRange_.high, stop / (colourStops - 1.0)), stops.at(stop).r,
-                                 stops.at(stop).g, stops.at(stop).b);
+            const double place = std::lerp(start * (colourStops - 1), colourStops - 1, stop / (colourStops - 1.0));
+            const auto colour =
+                glm::mix(stops.at(static_cast<int>(place)), stops.at(static_cast<int>(std::ceil(place))),
+                         static_cast<float>(place - std::floor(place)));
+            colours->AddRGBPoint(std::lerp(barRange_.low, barRange_.high, stop / (colourStops - 1.0)), colour.r,
+                                 colour.g, colour.b);
         }
         bar_->SetLookupTable(colours);
     }
-    bar_->SetTitle(graded->rangeTitle.c_str());
+    bar_->SetTitle(scale->second.c_str());
     for (auto* text : {bar_->GetTitleTextProperty(), bar_->GetLabelTextProperty()}) {
         text->SetFontSize(static_cast<int>(fontPixels * pass.quality.pixelRatio));
     }

@@ -6,6 +6,9 @@ namespace voxloom::render {
 
 /// The colour maps that run from one end to the other, which come first in ColourMap.
 inline constexpr int gradedMaps = 3;
+/// Thin tubes would not show in the darkest part of their colour map, and so begin at this share of it.
+inline constexpr float networkMapStart = 0.4F;
+
 inline constexpr int colourStops = 9;
 
 /// Evenly spaced colours, between which a graded map is linear.

@@ -13,6 +13,10 @@ void paintShapes(const Pass& pass);
 /// Regions and their markers, in a slice.
 void paintLabels(const Pass& pass);
 
+/// Networks as solid tubes in 3D. In a slice, `inside` draws what lies within their outlines, at the nearest depth, and
+/// the outlines follow behind that, so that only the outline of all the tubes together is left.
+void paintNetworks(const Pass& pass, bool inside = false);
+
 /// Isosurfaces and regions, with their depths: either those that are opaque, or the others.
 void castSurfaces(const Pass& pass, bool opaque);
 /// Composites and maximum projections, as far as the depths that were drawn, with their colours multiplied by alpha.

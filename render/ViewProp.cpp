@@ -161,6 +161,11 @@ void ViewProp::paintSlice(vtkOpenGLState& state) {
     for (const auto& drawing : pass.picture.lines) {
         lines_.paintSlab(pass, drawing);
     }
+    if (!pass.picture.networks.empty()) {
+        state.vtkglClear(GL_DEPTH_BUFFER_BIT);
+        paintNetworks(pass, true);
+        paintNetworks(pass, false);
+    }
     state.vtkglDisable(GL_DEPTH_TEST);
     if (pass.picture.crosshair && pass.picture.grid) {
         paintCrosshair();
@@ -232,6 +237,9 @@ void ViewProp::paintSpace(vtkOpenGLState& state) {
     }
     state.vtkglBindFramebuffer(GL_FRAMEBUFFER, target_->drawn.name());
     blendOver(state);
+    // Tubes come after the volumes, as the very vessels that they lie in would hide them.
+    state.vtkglDepthMask(GL_TRUE);
+    paintNetworks(pass);
     state.vtkglDisable(GL_DEPTH_TEST);
     paintShapes(pass);
 }

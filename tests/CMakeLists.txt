@@ -1,10 +1,24 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Segmenting.cpp support/Tubes.cpp)
+add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Segmenting.cpp support/Tracing.cpp)
 target_link_libraries(voxloom_test_engine PUBLIC voxloom_cuda)
 
-add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Segmenting.cpp benchmarks/Tracking.cpp)
+add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp)
 target_link_libraries(voxloom_benchmark PRIVATE voxloom_test_engine voxloom_render)
+
+if(VOXLOOM_CUDA)
+  # The plain kernels that the engines are timed against.
+  enable_language(CUDA)
+  add_library(voxloom_baselines STATIC benchmarks/TracingBaseline.cu)
+  foreach(property CUDA_STANDARD CUDA_RUNTIME_LIBRARY COMPILE_OPTIONS)
+    get_target_property(value voxloom_cuda ${property})
+    set_target_properties(voxloom_baselines PROPERTIES ${property} "${value}")
+  endforeach()
+  target_compile_options(voxloom_baselines PRIVATE --prec-div=false --prec-sqrt=false --ftz=true)
+  target_link_libraries(voxloom_baselines PUBLIC voxloom_cuda)
+  target_link_libraries(voxloom_benchmark PRIVATE voxloom_baselines)
+  target_compile_definitions(voxloom_benchmark PRIVATE VOXLOOM_BASELINES)
+endif()
 
 # One program holds every suite, as linking is slow.
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp cuda/*.cpp app/*.cpp ui/*.cpp)
@@ -17,9 +31,9 @@ target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_ui Qt6::
 add_dependencies(voxloom_tests voxloom)
 
 # A suite with a dash in its name needs a GPU.
-foreach(suite base formats samples volumes fit tracking brain bundles watershed merging maps tubes commands segmenting window viewer
-              fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda commands-cuda segmenting-cuda
-              window-interop window-copies viewer-interop viewer-copies)
+foreach(suite base formats samples volumes fit tracking brain bundles watershed merging maps tubes stacks networks commands segmenting window viewer tracer
+              fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda commands-cuda segmenting-cuda
+              window-interop window-copies viewer-interop viewer-copies tracer-interop tracer-copies)
   add_test(NAME ${suite} COMMAND voxloom_tests ${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

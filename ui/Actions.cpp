@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char* mouseHelp = R"(<table cellspacing='6'>
 <tr><th></th><th align='left'>In a slice</th><th align='left'>In 3D</th></tr>
-<tr><td>Click</td><td>Place the seed, or select a segment</td><td>The same; the seed goes on a plane</td></tr>
+<tr><td>Click</td><td>Place a seed, or select a segment or a branch</td><td>The same; the seed goes on a plane</td></tr>
 <tr><td>Drag</td><td>Move the seed or a region</td><td>The same, or turn the view</td></tr>
 <tr><td>Ctrl+click</td><td>Move only the crosshair, or select one more segment</td><td>The same</td></tr>
 <tr><td>Right drag</td><td>Window and level</td><td>Zoom</td></tr>
@@ -29,14 +29,17 @@ class Actions : public ActionMaker {
 public:
     Actions(QMainWindow& window, Viewport& viewport, Exports& exports)
         : ActionMaker(window, viewport, exports), bar_(addBar("Tools", always)),
-          tractBar_(addBar("Tracts", hasAnyLines)) {}
+          tractBar_(addBar("Tracts", hasAnyLines)),
+          volumeBar_(addBar("Volume", [](const Scene& scene) { return scene.currentVolume() != nullptr; })) {}
+
+    [[nodiscard]] QToolBar& volumeBar() const { return *volumeBar_; }
 
     void addFileMenu() {
         QMenu& menu = *window_->menuBar()->addMenu("&File");
         bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this] {
-            const auto filters =
-                imageFilter("Images, tractograms and models",
-                            "*.tck *.trk *.trx *.bval *.bvec *.b *.raw *.pdb *.ent *.cif *.pdb.gz *.ent.gz *.cif.gz");
+            const auto filters = imageFilter(
+                "Images, tractograms, networks and models",
+                "*.tck *.trk *.trx *.swc *.eswc *.bval *.bvec *.b *.raw *.pdb *.ent *.cif *.pdb.gz *.ent.gz *.cif.gz");
             askForFiles(window_, "Open", filters,
                         [this](const auto& files) { openFiles(window_, workspace(), files); });
         }));
@@ -136,7 +139,7 @@ public:
         };
         addPage("Mouse", QKeySequence::HelpContents, mouseHelp);
         addPage("About Voxloom", {},
-                QString("Voxloom ") + version + "\nLive tractography and segmentation on the GPU.");
+                QString("Voxloom ") + version + "\nLive tractography, segmentation and tracing on the GPU.");
     }
 
 private:
@@ -164,6 +167,7 @@ private:
 
     QToolBar* bar_;
     QToolBar* tractBar_;
+    QToolBar* volumeBar_;
 };
 
 } // namespace
@@ -172,7 +176,9 @@ void addActions(QMainWindow& window, Viewport& viewport, Exports& exports, QWidg
     auto* actions = new Actions(window, viewport, exports);
     actions->addFileMenu();
     actions->addLayerMenu();
-    addSegmentActions(window, viewport, exports, *window.menuBar()->addMenu("&Segments"), regions);
+    addSegmentActions(window, viewport, exports, *window.menuBar()->addMenu("&Segments"), actions->volumeBar(),
+                      regions);
+    addNetworkActions(window, viewport, exports, *window.menuBar()->addMenu("&Network"), actions->volumeBar());
     actions->addViewMenu(statistics);
     actions->addHelpMenu();
 }

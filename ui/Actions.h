@@ -4,6 +4,7 @@
 
 class QMainWindow;
 class QMenu;
+class QToolBar;
 
 namespace voxloom::ui {
 
@@ -11,7 +12,9 @@ class RegionList;
 
 /// Gives a window its menus and its tool bars. Each action is named by its text.
 void addActions(QMainWindow& window, Viewport& viewport, Exports& exports, QWidget& statistics, RegionList& regions);
-/// The part of those that is for segments.
-void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, RegionList& list);
+/// The parts of those that are for one engine.
+void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
+                       RegionList& list);
+void addNetworkActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar);
 
 } // namespace voxloom::ui

@@ -13,6 +13,8 @@ class QWidget;
 
 namespace voxloom::ui {
 
+inline constexpr const char* volumeFilters = "NIfTI (*.nii.gz);;MRC (*.mrc);;TIFF (*.tif);;NRRD (*.nrrd)";
+
 /// For the files that hold images, and any others whose patterns are given.
 [[nodiscard]] QString imageFilter(const QString& title = "Images", const QString& otherPatterns = "");
 

@@ -1,8 +1,10 @@
 #include "ui/Exports.h"
 
 #include "core/base/Version.h"
+#include "core/io/NetworkFile.h"
 #include "core/io/StreamlineFile.h"
 #include "core/io/VolumeFile.h"
+#include "core/scene/NetworkView.h"
 #include "render/Surfaces.h"
 #include "ui/QtText.h"
 
@@ -47,7 +49,7 @@ io::Provenance provenanceOf(const Workspace& workspace, LayerId id) {
     provenance["source"] = source.file.string();
     provenance["voxloom_version"] = version;
     for (const auto& region : scene.layers) {
-        if (region.parent == id && region.visible) {
+        if (region.kind == LayerKind::Region && region.parent == id && region.visible) {
             auto& listed = provenance[region.recipe.text("role")];
             listed += (listed.empty() ? "" : " ") + track::regionText(region.recipe);
         }
@@ -129,6 +131,21 @@ void Exports::saveSurfaces(LayerId layer, const Path& file) {
         const auto regions = regionsToSave(studio.workspace(), layer, whole.table, file);
         write(file,
               [file, whole = std::move(whole), regions] { io::writeMeshes(file, render::surfacesOf(whole, regions)); });
+    });
+}
+
+void Exports::saveNetwork(LayerId layer, const Path& file, bool inVoxels) {
+    viewport_->whenSettled([this, layer, file, inVoxels](render::Studio& studio) {
+        const LayerStatus& status = studio.workspace().status(layer);
+        if (!status.network) {
+            throw InputError(file, "was not written, as its layer has no result. " + status.problem);
+        }
+        write(file, [this, file, inVoxels, whole = status.network->whole, grid = status.grid.value(),
+                     provenance = provenanceOf(studio.workspace(), layer)] {
+            if (const auto loss = io::writeNetwork(file, whole->network, grid, inVoxels, provenance); !loss.empty()) {
+                emit warned(qt(loss));
+            }
+        });
     });
 }
 

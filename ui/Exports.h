@@ -20,6 +20,8 @@ public:
     /// These two are of the selected regions, or else of all that are shown.
     void saveMaskedMap(LayerId layer, const Path& file);
     void saveSurfaces(LayerId layer, const Path& file);
+    /// In any of the formats of io::writeNetwork.
+    void saveNetwork(LayerId layer, const Path& file, bool inVoxels);
     void saveScreenshot(const Path& file);
     void saveText(const Path& file, std::string text);
 

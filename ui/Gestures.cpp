@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "render/Picking.h"
+#include "ui/NetworkClicks.h"
 
 namespace voxloom::ui {
 namespace {
@@ -49,6 +50,10 @@ void Gestures::alsoSelect(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
         click_ = [this, view = view_, pixel, toggling = keys.testFlag(Qt::ControlModifier)] {
             whenSettled_([=](render::Studio& studio) { selectRegionAt(studio, view, pixel, toggling); });
         };
+    } else if (studio_->workspace().scene().currentNetwork() != nullptr && !keys.testFlag(Qt::ControlModifier)) {
+        click_ = [this, view = view_, pixel] {
+            whenSettled_([=](render::Studio& studio) { clickOnNetwork(studio, view, pixel); });
+        };
     }
 }
 
@@ -56,7 +61,8 @@ Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
     const Scene& scene = studio_->workspace().scene();
     const Layer* selected = scene.find(scene.selected);
     const bool onRegion = selected != nullptr && selected->kind == LayerKind::Region;
-    const bool withSeed = !keys.testFlag(Qt::ControlModifier) && scene.currentSegments() == nullptr;
+    const bool withSeed =
+        !keys.testFlag(Qt::ControlModifier) && scene.currentSegments() == nullptr && scene.currentNetwork() == nullptr;
     const auto shape =
         withSeed ? render::pickShape(studio_->picture(), studio_->cameras(), view_, pixel) : std::nullopt;
     const Layer* caught = shape ? scene.find(shape->layer) : nullptr;

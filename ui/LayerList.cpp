@@ -1,6 +1,7 @@
 #include "ui/LayerList.h"
 
 #include "core/base/Text.h"
+#include "core/scene/NetworkView.h"
 #include "ui/Editors.h"
 #include "ui/QtText.h"
 
@@ -57,6 +58,8 @@ void LayerList::present(const Layer& layer, QTreeWidgetItem& item) {
         detail = "⚠";
     } else if (layer.kind == LayerKind::Segments) {
         detail = status.segments ? countText(status.segments->regions) : "…";
+    } else if (layer.hasNetwork()) {
+        detail = status.network && !status.working ? countText(status.network->whole->branches.size()) : "…";
     } else if (layer.hasLines()) {
         detail = status.working && status.lines == 0 ? "…" : countText(status.lines);
     }

@@ -3,6 +3,7 @@
 #include "core/Demos.h"
 #include "ui/Actions.h"
 #include "ui/Banner.h"
+#include "ui/BranchList.h"
 #include "ui/LayerList.h"
 #include "ui/Panel.h"
 #include "ui/QtText.h"
@@ -49,6 +50,7 @@ MainWindow::~MainWindow() {
     delete panel_;
     delete layers_;
     delete regions_;
+    delete branches_;
 }
 
 void MainWindow::furnish() {
@@ -62,8 +64,9 @@ void MainWindow::furnish() {
     auto* statistics = new Statistics(*viewport_, *exports_, rows_);
     statistics->hide();
     regions_ = new RegionList(*viewport_, rows_);
+    branches_ = new BranchList(*viewport_, rows_);
     rows_->setStretchFactor(0, 1);
-    rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height()});
+    rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height(), 10 * fontMetrics().height()});
     status_ = new StatusBar(studio, this);
     setStatusBar(status_);
     ui::addActions(*this, *viewport_, *exports_, *statistics, *regions_);
@@ -88,7 +91,8 @@ void MainWindow::addWelcome() {
     layout->setAlignment(Qt::AlignCenter);
     layout->setSpacing(12);
     layout->addWidget(new QLabel(
-        "<h1>Voxloom</h1>Drop a volume here to see it and segment it,<br>or a diffusion scan to track it.", welcome_));
+        "<h1>Voxloom</h1>Drop a volume here to see, segment and trace it,<br>or a diffusion scan to track it.",
+        welcome_));
     QStringList names{"Open…"};
     for (const auto& demo : demos()) {
         names.append(qt("Open the " + demo.activity + " demo"));

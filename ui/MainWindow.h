@@ -9,6 +9,7 @@ class QSplitter;
 namespace voxloom::ui {
 
 class Banner;
+class BranchList;
 class LayerList;
 class Panel;
 class RegionList;
@@ -44,6 +45,7 @@ private:
     LayerList* layers_ = nullptr;
     Panel* panel_ = nullptr;
     RegionList* regions_ = nullptr;
+    BranchList* branches_ = nullptr;
     StatusBar* status_ = nullptr;
 };
 

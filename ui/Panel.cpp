@@ -1,6 +1,7 @@
 #include "ui/Panel.h"
 
 #include "core/base/Text.h"
+#include "ui/NetworkSummary.h"
 #include "ui/QtText.h"
 
 #include <QLabel>
@@ -56,7 +57,7 @@ QString summaryOf(const Layer& layer, const LayerStatus& status) {
     }
     QString text;
     for (const auto& note : status.notes) {
-        text += paragraph(note.text, note.isWarning || layer.hasLines() || layer.kind == LayerKind::Segments);
+        text += paragraph(note.text, note.isWarning || layer.kind > LayerKind::Scan);
     }
     if (status.tally) {
         auto rejections = rejectionsOf(*status.tally);
@@ -68,6 +69,8 @@ QString summaryOf(const Layer& layer, const LayerStatus& status) {
                               (outcome->selected.empty() ? ". Click one to select it."
                                                          : ", " + countText(outcome->selected.size()) + " selected."),
                           false);
+    } else if (status.network) {
+        text += networkSummaryOf(layer, *status.network);
     } else if (layer.kind == LayerKind::Tractogram && status.grid) {
         text += qt(countText(status.lines) + " of " + countText(status.linesBeforeRegions) + " lines");
     } else if (layer.kind <= LayerKind::Scan && status.grid) {
@@ -138,6 +141,8 @@ void Panel::rebuild(const Layer* layer) {
         addRows(Target::Look, layer->look.table(), *page);
         addRows(Target::View, workspace_->scene().view.table(), *page);
     }
+    patches_ = new PatchView(page);
+    page->layout()->addWidget(patches_);
     // It comes last, so that the controls hold still while its height changes.
     summary_ = addLabel(*page, "summary", Qt::RichText);
     qobject_cast<QVBoxLayout*>(page->layout())->addStretch();
@@ -196,7 +201,8 @@ void Panel::present(const Row& row, const Layer& layer, const Parameters& view,
     if (parameter.type == ValueType::Curve) {
         state.histogram = status.histogram;
     }
-    if (const auto grid = status.grid && layer.kind == LayerKind::Tracts ? status.grid : workspace_->grid();
+    if (const auto grid =
+            status.grid && (layer.kind == LayerKind::Tracts || layer.hasNetwork()) ? status.grid : workspace_->grid();
         grid && parameter.unit == lengthUnit) {
         state.unit = grid->unit;
         state.slider = {state.slider.low * grid->smallestSpacing(), state.slider.high * grid->smallestSpacing()};
@@ -219,6 +225,7 @@ void Panel::refresh() {
     }
     title_->setText(qt(layer->name));
     summary_->setText(summaryOf(*layer, workspace_->status(layer->id)));
+    patches_->present(workspace_->status(layer->id));
     const auto images = imagesAtHand();
     const auto view = workspace_->view();
     std::set<std::string> inUse;

@@ -10,6 +10,8 @@ class QVBoxLayout;
 
 namespace voxloom::ui {
 
+class PatchView;
+
 /// The selected layer's parameters, generated from its tables, and what it has come to.
 class Panel : public QScrollArea {
     Q_OBJECT
@@ -45,6 +47,7 @@ private:
     LayerId layer_ = -1;
     QLabel* title_ = nullptr;
     QLabel* summary_ = nullptr;
+    PatchView* patches_ = nullptr;
     std::vector<Row> rows_;
     std::map<std::string, Fold> folds_;
     std::set<std::string> unfolded_;

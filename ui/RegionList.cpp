@@ -3,9 +3,9 @@
 #include "core/base/Text.h"
 #include "core/scene/RegionEdits.h"
 #include "ui/QtText.h"
+#include "ui/Theme.h"
 
 #include <QGuiApplication>
-#include <QHeaderView>
 #include <QScopedValueRollback>
 
 #include <numeric>
@@ -138,19 +138,11 @@ RegionList::RegionList(Viewport& viewport, QWidget* parent)
     setAccessibleName("Regions");
     setToolTip("Double-click in the Name column to name a region.");
     setModel(model_);
-    setSelectionBehavior(SelectRows);
-    setTabKeyNavigation(false);
-    setShowGrid(false);
-    setIconSize({10, 10});
-    verticalHeader()->hide();
-    verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
+    dressTable(*this);
     const std::array widths{4.5, 8.0, 5.0, 7.0, 11.0, 13.0, 5.0, 5.0, 5.0};
     for (int column = 0; column < RegionModel::Columns; ++column) {
         setColumnWidth(column, static_cast<int>(widths.at(column) * fontMetrics().height()));
     }
-    horizontalHeader()->setSortIndicator(RegionModel::Label, Qt::AscendingOrder);
-    setSortingEnabled(true);
-    hide();
 
     model_->rename = [this](glm::dvec3 anchor, const std::string& name) {
         viewport_->whenSettled([layer = measured_.front().id, anchor, name](render::Studio& studio) {

@@ -13,8 +13,6 @@
 namespace voxloom::ui {
 namespace {
 
-constexpr const char* volumeFilters = "NIfTI (*.nii.gz);;MRC (*.mrc);;TIFF (*.tif);;NRRD (*.nrrd)";
-
 bool hasVolume(const Scene& scene) {
     return scene.currentVolume() != nullptr;
 }
@@ -30,14 +28,14 @@ bool hasSelection(const Scene& scene) {
 
 class SegmentActions : public ActionMaker {
 public:
-    SegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, RegionList& list)
+    SegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
+                   RegionList& list)
         : ActionMaker(window, viewport, exports), menu_(&menu) {
-        addBar("Volume", hasVolume)
-            ->addAction(addEdit(menu, "Segment", "Divide the volume into regions (S)", Qt::Key_S, hasVolume,
-                                [this](Scene& scene) {
-                                    const LayerId volume = scene.currentVolume()->id;
-                                    scene.addSegments(volume, workspace().status(volume).grid.value_or(Grid{}));
-                                }));
+        volumeBar.addAction(
+            addEdit(menu, "Segment", "Divide the volume into regions (S)", Qt::Key_S, hasVolume, [this](Scene& scene) {
+                const LayerId volume = scene.currentVolume()->id;
+                scene.addSegments(volume, workspace().status(volume).grid.value_or(Grid{}));
+            }));
         bar_ = addBar("Segments", hasSegments);
         addMarking();
         addEditing();
@@ -134,8 +132,9 @@ private:
 
 } // namespace
 
-void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, RegionList& list) {
-    new SegmentActions(window, viewport, exports, menu, list);
+void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
+                       RegionList& list) {
+    new SegmentActions(window, viewport, exports, menu, volumeBar, list);
 }
 
 } // namespace voxloom::ui

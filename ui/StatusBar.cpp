@@ -1,6 +1,7 @@
 #include "ui/StatusBar.h"
 
 #include "core/base/Text.h"
+#include "core/scene/NetworkView.h"
 #include "ui/QtText.h"
 
 #include <QLabel>
@@ -46,6 +47,16 @@ void StatusBar::refresh() {
         count_->setText(status.segments ? qt(countText(status.segments->regions)) +
                                               QString(" regions   %1 ms").arg(status.milliseconds, 0, 'f', 1)
                                         : "");
+        return;
+    }
+    if (const Layer* network = workspace_->scene().currentNetwork()) {
+        const LayerStatus& status = workspace_->status(network->id);
+        const QString time =
+            network->kind == LayerKind::Trace ? QString("   %1 ms").arg(status.milliseconds, 0, 'f', 1) : "";
+        count_->setText(
+            status.working
+                ? "Tracing…"
+                : (status.network ? qt(countText(status.network->whole->branches.size())) + " branches" + time : ""));
         return;
     }
     const Layer* lines = workspace_->scene().currentLines();

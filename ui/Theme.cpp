@@ -2,9 +2,11 @@
 
 #include <QApplication>
 #include <QFont>
+#include <QHeaderView>
 #include <QPalette>
 #include <QStyleHints>
 #include <QSurfaceFormat>
+#include <QTableView>
 
 namespace voxloom::ui {
 
@@ -53,6 +55,18 @@ void applyTheme() {
         #banner { background: #4a3a1c; }
         #welcome { background: #15171a; }
     )");
+}
+
+void dressTable(QTableView& table) {
+    table.setSelectionBehavior(QTableView::SelectRows);
+    table.setTabKeyNavigation(false);
+    table.setShowGrid(false);
+    table.setIconSize({10, 10});
+    table.verticalHeader()->hide();
+    table.verticalHeader()->setDefaultSectionSize(table.fontMetrics().height() + 6);
+    table.horizontalHeader()->setSortIndicator(0, Qt::AscendingOrder);
+    table.setSortingEnabled(true);
+    table.hide();
 }
 
 } // namespace voxloom::ui

@@ -57,7 +57,7 @@ Drag startTool(render::Studio& studio, View view, glm::dvec2 pixel) {
     if (workspace.scene().tool == Tool::Ruler) {
         stroke = measuring(workspace, pointAt(pixel));
     } else if (const Layer* segments = workspace.scene().currentSegments();
-               segments != nullptr && workspace.scene().tool != Tool::Point) {
+               segments != nullptr && workspace.scene().tool != Tool::Point && workspace.scene().tool < Tool::Ruler) {
         stroke = marking(workspace, *segments, pointAt(pixel));
     }
     if (!stroke) {

@@ -59,11 +59,15 @@ float quantileOfNonZero(std::span<const float> values, double fraction) {
             sample.push_back(values[index]);
         }
     }
-    if (sample.empty()) {
+    return quantileOf(std::move(sample), fraction);
+}
+
+float quantileOf(std::vector<float> values, double fraction) {
+    if (values.empty()) {
         return 0;
     }
-    const auto nth = sample.begin() + std::lround(fraction * static_cast<double>(sample.size() - 1));
-    std::ranges::nth_element(sample, nth);
+    const auto nth = values.begin() + std::lround(fraction * static_cast<double>(values.size() - 1));
+    std::ranges::nth_element(values, nth);
     return *nth;
 }
 

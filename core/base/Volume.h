@@ -50,6 +50,8 @@ struct VolumeStatistics {
 };
 [[nodiscard]] VolumeStatistics statisticsOf(const Volume& volume);
 
+/// The value below which `fraction` of them lie; zero if there are none.
+[[nodiscard]] float quantileOf(std::vector<float> values, double fraction);
 /// The value below which `fraction` of the non-zero values lie, from an even sample of them.
 [[nodiscard]] float quantileOfNonZero(std::span<const float> values, double fraction);
 

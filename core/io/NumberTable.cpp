@@ -44,7 +44,7 @@ struct TextTable {
     std::vector<Row> rows;
 };
 
-TextTable readTextTable(const Path& path) {
+TextTable readRaggedTable(const Path& path) {
     InputFile file(path);
     TextTable table;
     int lineNumber = 0;
@@ -70,10 +70,15 @@ TextTable readTextTable(const Path& path) {
     if (table.rows.empty()) {
         file.fail("holds no rows of numbers.");
     }
+    return table;
+}
+
+TextTable readTextTable(const Path& path) {
+    auto table = readRaggedTable(path);
     for (const auto& [number, cells] : table.rows) {
         if (const auto expected = table.rows.front().cells.size(); cells.size() != expected) {
-            file.fail("has " + std::to_string(cells.size()) + " values on line " + std::to_string(number) + ", but " +
-                      std::to_string(expected) + " on the lines before.");
+            throw InputError(path, "has " + std::to_string(cells.size()) + " values on line " + std::to_string(number) +
+                                       ", but " + std::to_string(expected) + " on the lines before.");
         }
     }
     return table;
@@ -87,15 +92,33 @@ double numberIn(const Row& row, std::size_t column, const Path& path) {
                                ", where a number should be.");
 }
 
+std::vector<double> numbersIn(const Row& row, std::size_t count, const Path& path) {
+    if (row.cells.size() < count) {
+        throw InputError(path, "has " + std::to_string(row.cells.size()) + " values on line " +
+                                   std::to_string(row.lineNumber) + ", where " + std::to_string(count) +
+                                   " are needed.");
+    }
+    std::vector<double> numbers(count);
+    for (std::size_t column = 0; column < count; ++column) {
+        numbers[column] = numberIn(row, column, path);
+    }
+    return numbers;
+}
+
 } // namespace
 
 NumberTable readNumberTable(const Path& path) {
     NumberTable table;
     for (const auto& row : readTextTable(path).rows) {
-        auto& numbers = table.emplace_back();
-        for (std::size_t column = 0; column < row.cells.size(); ++column) {
-            numbers.push_back(numberIn(row, column, path));
-        }
+        table.push_back(numbersIn(row, row.cells.size(), path));
+    }
+    return table;
+}
+
+NumberTable readNumberColumns(const Path& path, std::size_t count) {
+    NumberTable table;
+    for (const auto& row : readRaggedTable(path).rows) {
+        table.push_back(numbersIn(row, count, path));
     }
     return table;
 }

@@ -1,8 +1,73 @@
 #include "core/io/Swc.h"
 
 #include "core/base/Text.h"
+#include "core/io/InputFile.h"
+#include "core/io/NumberTable.h"
+#include "core/io/VolumeFormats.h"
 
 namespace voxloom::io {
+namespace {
+
+/// Takes what the comments above the first row say, and returns the offset that Janelia's tools put there.
+glm::dvec3 readComments(const Path& path, SwcFile& file) {
+    glm::dvec3 offset(0);
+    InputFile text(path);
+    for (auto line = text.readLine(); line && (trimmed(*line).empty() || line->find('#') < 4); line = text.readLine()) {
+        const auto words = split(lowerCase(line->substr(std::min(line->find('#'), line->size()))), "#:, \t");
+        if (words.size() == 4 && words[0] == "offset") {
+            const auto numbers = parseNumbers(join({words[1], words[2], words[3]}, " ")).value_or(Numbers(3));
+            offset = {numbers.at(0), numbers.at(1), numbers.at(2)};
+        } else if (words.size() >= 2 && words[0] == "coordinates" &&
+                   (words.back() == "voxels" || words.back() == "ras")) {
+            file.coordinates = words.back();
+            file.unit = words.back() == "voxels" ? "voxel" : lengthUnitNamed(words[1]);
+        }
+    }
+    return offset;
+}
+
+} // namespace
+
+bool isSwcFile(const Path& path) {
+    return formatOf(path) == ".swc" || formatOf(path) == ".eswc";
+}
+
+SwcFile readSwc(const Path& path) {
+    const auto rows = readNumberColumns(path, 7);
+    SwcFile file;
+    const glm::dvec3 offset = readComments(path, file);
+    auto& network = file.network;
+    std::map<double, int> numbers;
+    for (const auto& row : rows) {
+        if (!std::ranges::all_of(row, [](double value) { return std::abs(value) < 1e18; })) {
+            throw InputError(path,
+                             "has a value that is not a finite number, in the row of node " + numberText(row[0]) + ".");
+        }
+        if (!numbers.emplace(row[0], network.nodes.size()).second) {
+            throw InputError(path, "has two nodes with the id " + numberText(row[0]) +
+                                       ". Give each tree's nodes ids of their own.");
+        }
+        network.nodes.push_back({.position = offset + glm::dvec3(row[2], row[3], row[4]),
+                                 .radius = std::max(row[5], 0.0),
+                                 .type = static_cast<int>(std::clamp(row[1], -1e9, 1e9))});
+    }
+    std::size_t orphans = 0;
+    for (int node = 0; node < std::ssize(rows); ++node) {
+        const auto parent = numbers.find(rows[node][6]);
+        if (parent != numbers.end() && parent->second != node) {
+            network.link(node, parent->second);
+        } else {
+            network.roots.push_back(node);
+            orphans += parent == numbers.end() && rows[node][6] > 0 ? 1 : 0;
+        }
+    }
+    if (orphans > 0) {
+        file.notes.push_back(
+            {path.string() + " lacks the parent of " + countText(orphans) + " of its nodes. They are taken for roots.",
+             true});
+    }
+    return file;
+}
 
 int writeSwc(const Path& path, trace::Network network, const Provenance& provenance) {
     const int cuts = network.cutLoops();
@@ -18,9 +83,9 @@ int writeSwc(const Path& path, trace::Network network, const Provenance& provena
             waiting.pop_back();
             const trace::Node& node = network.nodes[number];
             ids[number] = ++count;
-            // Type 0 is "undefined": the tracer does not know an axon from a vessel.
-            text += join({std::to_string(count), "0", numberText(node.position.x, 8), numberText(node.position.y, 8),
-                          numberText(node.position.z, 8), numberText(node.radius, 5), std::to_string(parent)},
+            text += join({std::to_string(count), std::to_string(node.type), numberText(node.position.x, 8),
+                          numberText(node.position.y, 8), numberText(node.position.z, 8), numberText(node.radius, 5),
+                          std::to_string(parent)},
                          " ") +
                     '\n';
             for (const int other : node.neighbours) {

@@ -1,6 +1,33 @@
 #include "core/scene/LayerState.h"
 
 namespace voxloom {
+namespace {
+
+/// A volume as the CPU's kernels read it.
+struct HostCopy {
+    std::shared_ptr<Image> image;
+    std::size_t bytes;
+};
+std::size_t footprint(const HostCopy& copy) {
+    return copy.bytes;
+}
+
+} // namespace
+
+std::shared_ptr<const Frame> Context::inputOf(const Layer& layer) const {
+    const Layer& source = scene.at(layer.parent);
+    return stages.images().frame(source.file, source.recipe);
+}
+
+std::shared_ptr<Image> Context::imageOf(const Frame& frame) const {
+    if (stages.backend().device->isCuda()) {
+        return storage.images().of(frame.volume);
+    }
+    const auto copy = [device = stages.backend().device, volume = frame.volume](const Progress& /*progress*/) {
+        return HostCopy{device->makeImage(*volume), volume->grid.voxelCount() * sizeof(float)};
+    };
+    return stages.images().cache().get("floats", frame.key, copy)->image;
+}
 
 std::optional<track::Source> Context::sourceOf(const Layer& layer) const {
     const Layer* scan = &layer;

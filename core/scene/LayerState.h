@@ -23,6 +23,8 @@ public:
     [[nodiscard]] virtual std::unique_ptr<SharedLabels> makeLabels(const Grid& grid) = 0;
 };
 
+struct NetworkOutcome;
+
 /// What a layer has come to.
 struct LayerStatus {
     bool working = true;
@@ -41,6 +43,7 @@ struct LayerStatus {
     std::vector<double> histogram;
 
     std::optional<segment::Outcome> segments;
+    std::shared_ptr<const NetworkOutcome> network;
     std::optional<track::Tally> tally;
     std::uint64_t lines = 0;
     std::uint64_t linesBeforeRegions = 0;
@@ -60,6 +63,10 @@ struct Context {
     /// The first layer's, once it has loaded.
     std::optional<Grid> grid;
 
+    /// What a layer's engine works on: its parent's voxels.
+    [[nodiscard]] std::shared_ptr<const Frame> inputOf(const Layer& layer) const;
+    /// As the device's kernels read them. On the CPU another thread may use it.
+    [[nodiscard]] std::shared_ptr<Image> imageOf(const Frame& frame) const;
     /// The scan that a layer belongs to, or else the scene's first.
     [[nodiscard]] std::optional<track::Source> sourceOf(const Layer& layer) const;
     /// The regions in force on a layer of lines.
@@ -101,6 +108,7 @@ public:
 [[nodiscard]] std::unique_ptr<LayerState> makeScanState();
 [[nodiscard]] std::unique_ptr<LayerState> makeSegmentsState(const Context& context);
 [[nodiscard]] std::unique_ptr<LayerState> makeModelState(const Context& context);
+[[nodiscard]] std::unique_ptr<LayerState> makeNetworkState(const Context& context);
 [[nodiscard]] std::unique_ptr<LayerState> makeRegionState();
 [[nodiscard]] std::unique_ptr<LayerState> makeTractsState(const Context& context);
 [[nodiscard]] std::unique_ptr<LayerState> makeTractogramState(const Context& context);

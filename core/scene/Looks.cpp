@@ -148,6 +148,46 @@ ParameterTable segmentsLook() {
     return table;
 }
 
+ParameterTable networkLook() {
+    static const Table table = asLook({
+        {.name = "colour-by",
+         .label = "Colour by",
+         .type = Choice,
+         .automatic = "cost, or the branch for a file",
+         .choices = {"cost", "radius", "order", "branch", "piece", "network"},
+         .help = "What the tubes' colour shows."},
+        {.name = "colour",
+         .label = "Colour",
+         .type = Colour,
+         .fallback = Numbers{1, 0.7, 0.3},
+         .onlyFor = {"colour-by", "network"},
+         .help = "The network's colour."},
+        {.name = "ends",
+         .label = "Mark the ends",
+         .type = Flag,
+         .fallback = true,
+         .section = "Appearance",
+         .help = "A ball on each root, and on each end in the colour of why it stopped."},
+        {.name = "in-slices",
+         .label = "Show in slices",
+         .type = Flag,
+         .fallback = true,
+         .section = "Appearance",
+         .help = "Outline the tubes that pass through each slice."},
+        {.name = "selected",
+         .label = "Selected",
+         .type = Point,
+         .section = "By hand",
+         .help = "A point on the selected branch."},
+        {.name = "anchor",
+         .label = "First click",
+         .type = Point,
+         .section = "By hand",
+         .help = "Where a join or a trace between two points begins."},
+    });
+    return table;
+}
+
 ParameterTable modelLook() {
     static const Table table = asLook({
         {.name = "tube-radius",

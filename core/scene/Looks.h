@@ -10,6 +10,7 @@ namespace voxloom {
 [[nodiscard]] ParameterTable scanLook();
 [[nodiscard]] ParameterTable linesLook();
 [[nodiscard]] ParameterTable segmentsLook();
+[[nodiscard]] ParameterTable networkLook();
 [[nodiscard]] ParameterTable modelLook();
 [[nodiscard]] ParameterTable viewLook();
 

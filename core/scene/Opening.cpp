@@ -4,7 +4,9 @@
 #include "core/io/Backbone.h"
 #include "core/io/InputFile.h"
 #include "core/io/StreamlineFile.h"
+#include "core/scene/NetworkView.h"
 #include "core/scene/Workspace.h"
+#include "core/trace/Placing.h"
 
 namespace voxloom {
 namespace {
@@ -46,6 +48,8 @@ void Workspace::open(const std::vector<Path>& files) {
         messages_.push_back(
             {0, {files.front().string() + " is a gradient table. Open it together with its scan.", true}, true});
     }
+    // A network is placed in its volume, which must be there first.
+    std::ranges::stable_partition(others, std::not_fn(io::isSwcFile));
     // Among several images, each finds the table that has its name.
     const bool oneImage = std::ranges::count(others, false, io::isStreamlineFile) == 1;
     for (const auto& file : others) {
@@ -68,6 +72,8 @@ void Workspace::openReadFiles() {
         try {
             if (io::isStreamlineFile(opening.file)) {
                 addTractogram(opening.file, *stages_.tractogram(opening.file, ""));
+            } else if (io::isSwcFile(opening.file)) {
+                addNetwork(opening.file);
             } else if (io::isModelFile(opening.file)) {
                 addModel(opening.file);
             } else {
@@ -147,6 +153,8 @@ void Workspace::addVolume(const Path& file, const Parameters& recipe, const io::
         }
         if (const Demo* demo = demoAt(file); demo != nullptr && demo->engine == "segment") {
             scene.addSegments(scene.selected, image.volume.grid);
+        } else if (demo != nullptr && demo->engine == "trace") {
+            scene.addTrace(scene.selected);
         }
     });
 }
@@ -154,6 +162,14 @@ void Workspace::addVolume(const Path& file, const Parameters& recipe, const io::
 void Workspace::addModel(const Path& file) {
     placeCursor(backboneIn(cache_, file)->grid());
     auto layer = makeLayer(LayerKind::Model, io::stemOf(file));
+    layer.file = file;
+    edit([&](Scene& scene) { scene.selected = scene.add(layer); });
+}
+
+void Workspace::addNetwork(const Path& file) {
+    placeCursor(trace::gridAround(swcIn(cache_, file)->network, ""));
+    const Layer* volume = scene_.currentVolume();
+    auto layer = makeLayer(LayerKind::Network, file.filename().string(), volume != nullptr ? volume->id : 0);
     layer.file = file;
     edit([&](Scene& scene) { scene.selected = scene.add(layer); });
 }

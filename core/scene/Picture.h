@@ -68,6 +68,29 @@ struct LinesDrawing {
     bool inSlices = true;
 };
 
+/// A link of a network, or a ball where both ends are the same, as Tubes.glsl reads it.
+struct Capsule {
+    /// With the radius last.
+    glm::vec4 first;
+    glm::vec4 second;
+    /// A colour, with a last number of 1 for a marker that keeps a least size on screen; or else -1, and before it the
+    /// shares of the colour map at both ends.
+    glm::vec4 paint;
+};
+
+struct NetworkDrawing {
+    const Buffer* capsules = nullptr;
+    int count = 0;
+    /// While it is traced: the trace::Steps that the last launch wrote, and the matrix from their space.
+    const Buffer* steps = nullptr;
+    int stepCount = 0;
+    glm::mat4 stepsToWorld{1};
+    /// Of the colour map; the title is empty if none is used.
+    Range range{0, 1};
+    std::string rangeTitle;
+    bool inSlices = true;
+};
+
 /// A seed sphere or a region, which can be dragged.
 struct ShapeDrawing {
     LayerId layer = 0;
@@ -90,6 +113,7 @@ struct Picture {
     /// Bottom first.
     std::vector<ImageDrawing> images;
     std::vector<LinesDrawing> lines;
+    std::vector<NetworkDrawing> networks;
     std::vector<ShapeDrawing> shapes;
     std::vector<GlyphDrawing> glyphs;
     std::vector<LabelsDrawing> labels;

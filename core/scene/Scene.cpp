@@ -3,6 +3,7 @@
 #include "core/image/Images.h"
 #include "core/scene/Looks.h"
 #include "core/segment/Tables.h"
+#include "core/trace/Tables.h"
 #include "core/track/Tables.h"
 
 #include <algorithm>
@@ -15,6 +16,14 @@ template <class Predicate>
 const Layer* topmost(const std::vector<Layer>& layers, const Predicate& predicate) {
     const auto found = std::find_if(layers.rbegin(), layers.rend(), predicate);
     return found == layers.rend() ? nullptr : &*found;
+}
+
+/// The segments or the network that clicks work on.
+const Layer* currentResult(const Scene& scene) {
+    return topmost(scene.layers, [&](const Layer& layer) {
+        return (layer.kind == LayerKind::Segments || layer.hasNetwork()) &&
+               (layer.id == scene.selected || (layer.parent == scene.selected && layer.visible));
+    });
 }
 
 void shareWithChannels(const Layer& layer, const Layer& earlier, std::vector<Layer>& layers) {
@@ -45,6 +54,8 @@ Layer makeLayer(LayerKind kind, std::string name, LayerId parent) {
     case LayerKind::Volume: return with(imageParameters(), volumeLook());
     case LayerKind::Segments: return with(segment::segmentParameters(), segmentsLook());
     case LayerKind::Model: return with({}, modelLook());
+    case LayerKind::Trace: return with(trace::traceParameters(), networkLook());
+    case LayerKind::Network: return with(trace::networkParameters(), networkLook());
     case LayerKind::Scan: return with(track::scanParameters(), scanLook());
     case LayerKind::Tracts: return with(track::trackParameters(), linesLook());
     case LayerKind::Tractogram: return with(track::dissectParameters(), linesLook());
@@ -98,10 +109,13 @@ const Layer* Scene::currentVolume() const {
 }
 
 const Layer* Scene::currentSegments() const {
-    return topmost(layers, [&](const Layer& layer) {
-        return layer.kind == LayerKind::Segments &&
-               (layer.id == selected || (layer.parent == selected && layer.visible));
-    });
+    const Layer* result = currentResult(*this);
+    return result != nullptr && result->kind == LayerKind::Segments ? result : nullptr;
+}
+
+const Layer* Scene::currentNetwork() const {
+    const Layer* result = currentResult(*this);
+    return result != nullptr && result->hasNetwork() ? result : nullptr;
 }
 
 LayerId Scene::add(Layer layer) {
@@ -161,6 +175,11 @@ LayerId Scene::addSegments(LayerId volume, const Grid& grid) {
     return selected;
 }
 
+LayerId Scene::addTrace(LayerId volume) {
+    selected = add(makeLayer(LayerKind::Trace, "Network", volume));
+    return selected;
+}
+
 void Scene::follow(const Scene& earlier) {
     for (auto& layer : layers) {
         const Layer* before = earlier.find(layer.id);
@@ -169,6 +188,8 @@ void Scene::follow(const Scene& earlier) {
         }
         if (layer.kind == LayerKind::Segments && layer.recipe.get("preset") != before->recipe.get("preset")) {
             segment::yieldToPreset(layer.recipe);
+        } else if (layer.hasNetwork() && tool != earlier.tool) {
+            layer.look.set("anchor", {});
         } else if (layer.kind == LayerKind::Volume) {
             shareWithChannels(layer, *before, layers);
             if (layer.look.get("transfer-preset") != before->look.get("transfer-preset")) {

@@ -23,10 +23,14 @@ enum class LayerKind : std::uint8_t {
     Segments,
     /// An atomic model's backbone.
     Model,
+    /// A network traced in the parent volume.
+    Trace,
+    /// A network from a file, which lies in the parent volume if it has one.
+    Network,
 };
 
-/// What the left button does in a slice.
-enum class Tool : std::uint8_t { Point, PaintObject, PaintBackground, Erase, Ruler };
+/// What the left button does. The last five are in the order of trace::Edit's kinds.
+enum class Tool : std::uint8_t { Point, PaintObject, PaintBackground, Erase, Ruler, Between, Join, Cut, Delete, Root };
 
 struct Layer {
     LayerId id = 0;
@@ -42,6 +46,7 @@ struct Layer {
     Parameters look;
 
     [[nodiscard]] bool hasLines() const { return kind == LayerKind::Tracts || kind == LayerKind::Tractogram; }
+    [[nodiscard]] bool hasNetwork() const { return kind == LayerKind::Trace || kind == LayerKind::Network; }
     bool operator==(const Layer&) const = default;
 };
 
@@ -74,6 +79,8 @@ struct Scene {
     [[nodiscard]] const Layer* currentVolume() const;
     /// The selected segments, or the topmost in view of the selected volume.
     [[nodiscard]] const Layer* currentSegments() const;
+    /// The same for a network, unless segments are above it.
+    [[nodiscard]] const Layer* currentNetwork() const;
 
     /// Gives the layer an id, and a name that no other has.
     LayerId add(Layer layer);
@@ -85,6 +92,7 @@ struct Scene {
     LayerId addRegion(LayerId lines, const std::string& shape, double size);
     /// With the preset that suits the volume's grid.
     LayerId addSegments(LayerId volume, const Grid& grid);
+    LayerId addTrace(LayerId volume);
     /// Makes what follows from the changes since `earlier`: a new preset overrides the values that it has, and the
     /// channels of a file keep one time and one geometry.
     void follow(const Scene& earlier);

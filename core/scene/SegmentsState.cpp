@@ -10,15 +10,6 @@ namespace {
 using segment::Outcome;
 using segment::Request;
 
-/// A volume as the CPU's kernels read it.
-struct HostCopy {
-    std::shared_ptr<Image> image;
-    std::size_t bytes;
-};
-std::size_t footprint(const HostCopy& copy) {
-    return copy.bytes;
-}
-
 /// A GPU's work is done within the frame, straight in the shared textures. The CPU's goes to the worker.
 class SegmentsState : public LayerState, public Segments {
 public:
@@ -29,7 +20,7 @@ public:
 
     bool update(const Layer& layer, const Context& context) override {
         const Layer& source = context.scene.at(layer.parent);
-        const auto frame = context.stages.images().frame(source.file, source.recipe);
+        const auto frame = context.inputOf(layer);
         const Grid& grid = frame->volume->grid;
         status.grid = grid;
         status.look = layer.look;
@@ -42,7 +33,7 @@ public:
         names_ = layer.recipe.text("names");
         std::ignore = segment::namesIn(names_);
 
-        const auto image = imageOf(*frame, context);
+        const auto image = context.imageOf(*frame);
         // A job that is soon done is left to finish, so that a drag shows results on its way.
         constexpr double patience = 400;
         if (!job_ ||
@@ -108,16 +99,6 @@ private:
         bool wasCancelled = false;
         std::exception_ptr failure;
     };
-
-    [[nodiscard]] std::shared_ptr<Image> imageOf(const Frame& frame, const Context& context) const {
-        if (device_->isCuda()) {
-            return context.storage.images().of(frame.volume);
-        }
-        const auto copy = [device = device_, volume = frame.volume](const Progress& /*progress*/) {
-            return HostCopy{device->makeImage(*volume), volume->grid.voxelCount() * sizeof(float)};
-        };
-        return context.stages.images().cache().get("floats", frame.key, copy)->image;
-    }
 
     void start(const Request& request, const std::shared_ptr<Image>& image, const Context& context) {
         static std::atomic<std::uint64_t> jobs = 0;

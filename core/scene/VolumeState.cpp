@@ -35,6 +35,9 @@ std::string usualRendering(const Layer& layer, const Scene& scene, const Grid& g
     if (segmented || tracts || first.file != layer.file || std::min({grid.shape.x, grid.shape.y, grid.shape.z}) == 1) {
         return "none";
     }
+    if (std::ranges::any_of(scene.layers, [](const Layer& other) { return other.hasNetwork() && other.visible; })) {
+        return "maximum";
+    }
     return grid.unit == "Å" ? "isosurface" : "composite";
 }
 

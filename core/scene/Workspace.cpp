@@ -13,6 +13,8 @@ std::unique_ptr<LayerState> makeState(LayerKind kind, const Context& context) {
     case LayerKind::Region: return makeRegionState();
     case LayerKind::Segments: return makeSegmentsState(context);
     case LayerKind::Model: return makeModelState(context);
+    case LayerKind::Trace:
+    case LayerKind::Network: return makeNetworkState(context);
     case LayerKind::Scan: return makeScanState();
     case LayerKind::Volume: break;
     }
@@ -106,7 +108,7 @@ void Workspace::dropStates() {
     // A file that never came to anything leaves no layer behind.
     for (const auto& [id, state] : states_) {
         if (const Layer* layer = scene_.find(id);
-            layer != nullptr && layer->parent == 0 && !state->status.problem.empty() && !established_.contains(id)) {
+            layer != nullptr && !layer->file.empty() && !state->status.problem.empty() && !established_.contains(id)) {
             edit([&](Scene& scene) { scene.remove(id); });
         }
     }
@@ -174,7 +176,7 @@ Parameters Workspace::view() const {
     const bool solid = std::ranges::any_of(scene_.layers, [&](const Layer& layer) {
         const Parameters& look = status(layer.id).look;
         return layer.visible &&
-               (layer.kind == LayerKind::Segments ||
+               (layer.kind == LayerKind::Segments || layer.hasNetwork() ||
                 (layer.kind == LayerKind::Volume && look.isSet("rendering") && look.text("rendering") != "none"));
     });
     return Parameters(scene_.view).setIfUnset("planes", solid ? "none" : "all");

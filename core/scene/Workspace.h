@@ -70,6 +70,7 @@ private:
     void addScan(const Opening& opening);
     void addVolume(const Path& file, const Parameters& recipe, const io::VolumeFile& image);
     void addModel(const Path& file);
+    void addNetwork(const Path& file);
     void addTractogram(const Path& file, const Streamlines& lines);
     void placeCursor(const Grid& grid);
     bool update(const Layer& layer, const Context& context);

@@ -1,5 +1,6 @@
 #include "core/base/HostRunner.h"
 #include "core/trace/Kernels.h"
+#include "core/trace/maths/Probes.h"
 
 namespace voxloom::trace {
 namespace {
@@ -32,15 +33,23 @@ public:
         return cells;
     }
 
-    std::vector<Step> run(const Field& field, std::span<const Errand> errands, int count) override {
-        std::vector<Step> steps(errands.size() * count);
+    void run(const Field& field, std::span<const Errand> errands, int count, Step* steps) override {
         parallelFor(errands.size(), [&](std::size_t begin, std::size_t end) {
             for (std::size_t errand = begin; errand < end; ++errand) {
                 runErrand(SoloCrew{}, field, errands[errand], count, &steps[errand * count]);
             }
         });
-        return steps;
     }
+
+    Patches patches(const Field& field, const Pose& pose) override {
+        return patchesOn<HostRunner>(*device_, field, pose);
+    }
+    std::vector<glm::vec3> brightestWay(const Field& field, glm::vec3 from, glm::vec3 to) override {
+        return brightestWayOn<HostRunner>(*device_, field, from, to);
+    }
+
+private:
+    std::shared_ptr<Device> device_ = makeHostDevice();
 };
 
 } // namespace

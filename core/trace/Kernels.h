@@ -6,13 +6,15 @@
 
 namespace voxloom::trace {
 
-/// The tracer's work on one device. What goes in and comes out is on the host.
+/// The tracer's work on one device. What goes in and what is returned is on the host.
 class Kernels : public Pinned {
 public:
     /// One for each cell, in their order.
     [[nodiscard]] virtual std::vector<Cell> survey(const ImageView& image) = 0;
-    /// Room for `count` steps for each errand, one errand after another.
-    [[nodiscard]] virtual std::vector<Step> run(const Field& field, std::span<const Errand> errands, int count) = 0;
+    /// Writes `count` steps for each errand, one errand after another, into the device's memory.
+    virtual void run(const Field& field, std::span<const Errand> errands, int count, Step* steps) = 0;
+    [[nodiscard]] virtual Patches patches(const Field& field, const Pose& pose) = 0;
+    [[nodiscard]] virtual std::vector<glm::vec3> brightestWay(const Field& field, glm::vec3 from, glm::vec3 to) = 0;
 };
 
 [[nodiscard]] std::shared_ptr<Kernels> makeHostKernels();

@@ -4,10 +4,32 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <numeric>
+#include <queue>
 #include <set>
 
 namespace voxloom::trace {
+namespace {
+
+Branch measured(const Network& network, Branch branch) {
+    const auto& path = branch.nodes;
+    branch.length = network.lengthOf(path);
+    for (std::size_t place = 1; place < path.size() && branch.length > 0; ++place) {
+        branch.meanRadius += network.distance(path[place - 1], path[place]) / branch.length *
+                             (network.nodes[path[place - 1]].radius + network.nodes[path[place]].radius) / 2;
+    }
+    if (const double chord = network.distance(path.front(), path.back()); chord > 0) {
+        branch.tortuosity = branch.length / chord;
+    }
+    return branch;
+}
+
+} // namespace
+
+double shareNearest(glm::dvec3 from, glm::dvec3 to, glm::dvec3 point) {
+    return std::clamp(glm::dot(point - from, to - from) / std::max(glm::dot(to - from, to - from), 1e-300), 0.0, 1.0);
+}
 
 void Network::link(int first, int second) {
     if (first != second && std::ranges::count(nodes[first].neighbours, second) == 0) {
@@ -23,11 +45,7 @@ void Network::unlink(int first, int second) {
 
 double Network::length() const {
     double total = 0;
-    for (int node = 0; node < std::ssize(nodes); ++node) {
-        for (const int other : nodes[node].neighbours) {
-            total += distance(node, other) / 2;
-        }
-    }
+    forEachLink([&](int first, int second) { total += distance(first, second); });
     return total;
 }
 
@@ -90,15 +108,59 @@ int Network::loopCount() const {
     return static_cast<int>(ends / 2 - std::ssize(nodes) + std::ssize(pieces()));
 }
 
-int Network::cutLoops() {
-    std::vector<std::tuple<float, int, int>> links;
-    for (int node = 0; node < std::ssize(nodes); ++node) {
-        for (const int other : nodes[node].neighbours) {
-            if (node < other) {
-                links.emplace_back(nodes[node].cost + nodes[other].cost, node, other);
+bool Network::areNear(int first, int second, double length) const {
+    std::map<int, double> reached;
+    std::priority_queue<std::pair<double, int>> waiting;
+    for (waiting.emplace(length, first); !waiting.empty();) {
+        const auto [left, node] = waiting.top();
+        waiting.pop();
+        if (node == second) {
+            return true;
+        }
+        if (reached.emplace(node, left).second) {
+            for (const int other : nodes[node].neighbours) {
+                if (const double rest = left - distance(node, other); rest >= 0) {
+                    waiting.emplace(rest, other);
+                }
             }
         }
     }
+    return false;
+}
+
+std::optional<Spot> Network::spotNear(glm::dvec3 point, double margin) const {
+    std::optional<Spot> spot;
+    forEachLink([&](int first, int second) {
+        const double share = shareNearest(nodes[first].position, nodes[second].position, point);
+        const glm::dvec3 place = glm::mix(nodes[first].position, nodes[second].position, share);
+        const double away = glm::distance(place, point);
+        if (away <= std::lerp(nodes[first].radius, nodes[second].radius, share) + margin &&
+            (!spot || away < glm::distance(spot->position, point))) {
+            spot = share < 0.5 ? Spot{first, second, place} : Spot{second, first, place};
+        }
+    });
+    return spot;
+}
+
+Box Network::bounds() const {
+    Box box = nodes.empty() ? Box{} : Box{nodes.front().position, nodes.front().position};
+    for (const auto& node : nodes) {
+        box = {glm::min(box.low, node.position - node.radius), glm::max(box.high, node.position + node.radius)};
+    }
+    return box;
+}
+
+void Network::transform(const glm::dmat4& matrix, double radiusScale) {
+    for (auto& node : nodes) {
+        node.position = matrix * glm::dvec4(node.position, 1);
+        node.radius *= radiusScale;
+    }
+}
+
+int Network::cutLoops() {
+    std::vector<std::tuple<float, int, int>> links;
+    forEachLink(
+        [&](int first, int second) { links.emplace_back(nodes[first].cost + nodes[second].cost, first, second); });
     std::ranges::sort(links);
     std::vector<int> parents(nodes.size());
     std::iota(parents.begin(), parents.end(), 0);
@@ -112,8 +174,9 @@ int Network::cutLoops() {
     for (const auto& [cost, first, second] : links) {
         if (const int root = rootOf(first); root != rootOf(second)) {
             parents[root] = rootOf(second);
-        } else {
+        } else if (first != second) {
             unlink(first, second);
+            nodes[first].stop = nodes[second].stop = Stop::Joined;
             ++cuts;
         }
     }
@@ -121,11 +184,12 @@ int Network::cutLoops() {
 }
 
 void Network::dropLoneNodes() {
-    std::erase_if(roots, [&](int root) { return nodes[root].neighbours.empty(); });
+    const auto isLone = [](const Node& node) { return node.neighbours.empty() && node.type != 1; };
+    std::erase_if(roots, [&](int root) { return isLone(nodes[root]); });
     std::vector<int> numbers(nodes.size());
     std::transform_exclusive_scan(nodes.begin(), nodes.end(), numbers.begin(), 0, std::plus(),
-                                  [](const Node& node) { return node.neighbours.empty() ? 0 : 1; });
-    std::erase_if(nodes, [](const Node& node) { return node.neighbours.empty(); });
+                                  [&](const Node& node) { return isLone(node) ? 0 : 1; });
+    std::erase_if(nodes, isLone);
     const auto renumber = [&](std::vector<int>& some) {
         std::ranges::transform(some, some.begin(), [&](int node) { return numbers[node]; });
     };
@@ -145,7 +209,8 @@ std::vector<Branch> branchesOf(const Network& network) {
             const auto [node, order] = waiting.front();
             for (const int next : network.nodes[node].neighbours) {
                 if (walked.emplace(node, next).second) {
-                    const auto& path = branches.emplace_back(network.walk(node, next), order, number).nodes;
+                    const auto& path =
+                        branches.emplace_back(measured(network, {network.walk(node, next), order, number})).nodes;
                     walked.emplace(path.back(), path[path.size() - 2]);
                     waiting.emplace_back(path.back(), order + 1);
                 }
@@ -155,28 +220,41 @@ std::vector<Branch> branchesOf(const Network& network) {
     return branches;
 }
 
-std::string branchesCsv(const Network& network, const std::string& unit) {
-    std::string text = "branch,piece,order,length,mean_radius,tortuosity,unit\n";
-    double length = 0;
-    double radii = 0;
-    int number = 0;
-    for (const auto& [path, order, piece] : branchesOf(network)) {
-        double own = 0;
-        for (std::size_t place = 1; place < path.size(); ++place) {
-            own += network.distance(path[place - 1], path[place]) *
-                   (network.nodes[path[place - 1]].radius + network.nodes[path[place]].radius) / 2;
-        }
-        const double along = network.lengthOf(path);
-        const double chord = network.distance(path.front(), path.back());
-        text += join({std::to_string(++number), std::to_string(piece), std::to_string(order), numberText(along, 7),
-                      along > 0 ? numberText(own / along, 5) : "", chord > 0 ? numberText(along / chord, 5) : "", unit},
-                     ",") +
-                '\n';
-        length += along;
-        radii += own;
+std::size_t branchWith(const std::vector<Branch>& branches, int first, int second) {
+    const auto isLink = [&](int one, int other) { return std::minmax(one, other) == std::minmax(first, second); };
+    return std::ranges::find_if(branches,
+                                [&](const Branch& branch) {
+                                    return std::ranges::adjacent_find(branch.nodes, isLink) != branch.nodes.end();
+                                }) -
+           branches.begin();
+}
+
+Branch totalOf(const std::vector<Branch>& branches) {
+    Branch total;
+    for (const auto& branch : branches) {
+        total.length += branch.length;
+        total.meanRadius += branch.length * branch.meanRadius;
     }
-    return text + "total,,," + numberText(length, 7) + ',' + (length > 0 ? numberText(radii / length, 5) : "") + ",," +
-           unit + '\n';
+    total.meanRadius /= total.length > 0 ? total.length : 1;
+    return total;
+}
+
+std::string branchesCsv(const Network& network, const std::string& unit) {
+    const auto sizesOf = [&](const Branch& branch) {
+        return join({numberText(branch.length, 7), branch.length > 0 ? numberText(branch.meanRadius, 5) : "",
+                     branch.tortuosity ? numberText(*branch.tortuosity, 5) : "", unit},
+                    ",") +
+               '\n';
+    };
+    std::string text = "branch,piece,order,length,mean_radius,tortuosity,unit\n";
+    const auto branches = branchesOf(network);
+    int number = 0;
+    for (const auto& branch : branches) {
+        text += join(
+            {std::to_string(++number), std::to_string(branch.piece), std::to_string(branch.order), sizesOf(branch)},
+            ",");
+    }
+    return text + "total,,," + sizesOf(totalOf(branches));
 }
 
 } // namespace voxloom::trace

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "core/base/Grid.h"
+#include "core/trace/maths/Pose.h"
 
+#include <optional>
 #include <vector>
 
 namespace voxloom::trace {
 
 /// Why a tracer went no further.
-enum class Stop : std::uint8_t { None, Cost, Edge, Joined };
+enum class Stop : std::uint8_t { None, Cost, Edge, Joined, Cut };
 
 struct Node {
     glm::dvec3 position{0};
@@ -15,7 +17,22 @@ struct Node {
     float cost = 0;
     Stop stop = Stop::None;
     std::vector<int> neighbours;
+    /// The candidate that won there, for a node that was traced.
+    std::optional<Pose> pose;
+    /// As SWC numbers a soma, an axon and so on. The tracer leaves it 0, for "undefined".
+    int type = 0;
 };
+
+/// A place on a link.
+struct Spot {
+    /// The nearer end, and the other.
+    int node = 0;
+    int other = 0;
+    glm::dvec3 position{0};
+};
+
+/// Where the point of a segment that is nearest to another point lies, from 0 to 1.
+[[nodiscard]] double shareNearest(glm::dvec3 from, glm::dvec3 to, glm::dvec3 point);
 
 /// Centrelines as a graph, which may have loops.
 struct Network {
@@ -28,6 +45,20 @@ struct Network {
     [[nodiscard]] double distance(int first, int second) const {
         return glm::distance(nodes[first].position, nodes[second].position);
     }
+    /// `visit(first, second)` once for each link, and with the same node twice for each that has none.
+    template <class Visit>
+    void forEachLink(const Visit& visit) const {
+        for (int node = 0; node < std::ssize(nodes); ++node) {
+            if (nodes[node].neighbours.empty()) {
+                visit(node, node);
+            }
+            for (const int other : nodes[node].neighbours) {
+                if (node < other) {
+                    visit(node, other);
+                }
+            }
+        }
+    }
     [[nodiscard]] double length() const;
     /// The nodes from one, through its neighbour, to the next that is an end, a junction or a root.
     [[nodiscard]] std::vector<int> walk(int from, int through) const;
@@ -36,9 +67,17 @@ struct Network {
     [[nodiscard]] std::vector<std::vector<int>> pieces() const;
     [[nodiscard]] int loopCount() const;
 
+    /// Whether a way of at most this length leads from one node to the other.
+    [[nodiscard]] bool areNear(int first, int second, double length) const;
+    /// The nearest place on the axis of a tube whose wall comes within `margin` of a point.
+    [[nodiscard]] std::optional<Spot> spotNear(glm::dvec3 point, double margin) const;
+    [[nodiscard]] Box bounds() const;
+
+    /// Radii are multiplied by `radiusScale`.
+    void transform(const glm::dmat4& matrix, double radiusScale);
     /// Cuts each loop where its cost is highest, and returns how many there were.
     int cutLoops();
-    /// Removes the nodes that have no neighbour, and numbers the others anew.
+    /// Removes the nodes that have no neighbour, except somata, and numbers the others anew.
     void dropLoneNodes();
 };
 
@@ -48,11 +87,23 @@ struct Branch {
     /// 1 at a root, and one more after each junction.
     int order = 1;
     int piece = 0;
+    double length = 0;
+    double meanRadius = 0;
+    /// Its length over its chord; nothing for a ring.
+    std::optional<double> tortuosity;
 };
 
 /// Each comes after the one that it leaves.
 [[nodiscard]] std::vector<Branch> branchesOf(const Network& network);
+/// The number of the one that has this link, or else their count.
+[[nodiscard]] std::size_t branchWith(const std::vector<Branch>& branches, int first, int second);
+/// The length and the mean radius of them all.
+[[nodiscard]] Branch totalOf(const std::vector<Branch>& branches);
 /// A row for each branch, and one of totals.
 [[nodiscard]] std::string branchesCsv(const Network& network, const std::string& unit);
+
+[[nodiscard]] inline std::size_t footprint(const Network& network) {
+    return network.nodes.size() * sizeof(Node);
+}
 
 } // namespace voxloom::trace

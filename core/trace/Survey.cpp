@@ -14,15 +14,6 @@ std::vector<float> valuesOf(const std::vector<Cell>& cells, const ValueOf& value
     return values;
 }
 
-float quantileOf(std::vector<float> values, double share) {
-    if (values.empty()) {
-        return 0;
-    }
-    const auto nth = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-    std::ranges::nth_element(values, nth);
-    return *nth;
-}
-
 } // namespace
 
 Survey::Survey(Kernels& kernels, const ImageView& image) : shape_(image.shape), cells_(kernels.survey(image)) {

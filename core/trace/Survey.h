@@ -18,6 +18,8 @@ public:
     /// The voxels that stand out by more than `least` within their cells, the strongest first.
     [[nodiscard]] std::vector<glm::ivec3> peaks(bool dark, float least) const;
 
+    [[nodiscard]] friend std::size_t footprint(const Survey& survey) { return survey.cells_.size() * sizeof(Cell); }
+
 private:
     glm::ivec3 shape_;
     std::vector<Cell> cells_;

@@ -3,7 +3,6 @@
 namespace voxloom::trace {
 namespace {
 
-constexpr int stepsInRound = 4;
 /// A blob on the cylinder has at least this share of the tube's own contrast.
 constexpr float faintestBranch = 0.15F;
 /// A tracer that is leaving a tube has this share of the cost to spend.
@@ -11,28 +10,32 @@ constexpr float strictnessOfBranches = 0.8F;
 
 } // namespace
 
-std::vector<Step> Swarm::snap(std::span<const glm::vec3> places) const {
+std::vector<Errand> snapsAt(const Field& field, std::span<const glm::vec3> places) {
     // Each try covers sizes within a factor of two of its own.
-    const int tries = static_cast<int>(std::log(field_.greatestRadius / field_.leastRadius) / std::log(2.5F)) + 1;
+    const int tries = static_cast<int>(std::log(field.greatestRadius / field.leastRadius) / std::log(2.5F)) + 1;
     std::vector<Errand> errands;
     for (const auto place : places) {
         for (int size = 0; size < tries; ++size) {
             const float share = (static_cast<float>(size) + 0.5F) / static_cast<float>(tries);
             errands.push_back(
                 {{.position = place,
-                  .radius = field_.leastRadius * std::pow(field_.greatestRadius / field_.leastRadius, share)}});
+                  .radius = field.leastRadius * std::pow(field.greatestRadius / field.leastRadius, share)}});
         }
     }
-    const auto found = kernels_->run(field_, errands, 1);
+    return errands;
+}
+
+std::vector<Step> bestSnaps(const Field& field, std::span<const glm::vec3> places, std::span<const Step> found) {
     std::vector<Step> best;
     best.reserve(places.size());
     for (std::size_t place = 0; place < places.size(); ++place) {
+        const std::size_t tries = found.size() / places.size();
         // A wide template can wander off to a tube that the place is not in.
-        best.push_back(std::ranges::min(std::span(found).subspan(place * tries, tries), {}, [&](const Step& step) {
+        best.push_back(std::ranges::min(found.subspan(place * tries, tries), {}, [&](const Step& step) {
             const glm::vec3 offset = places[place] - step.pose.position;
             const float distance = glm::length(offset);
             return step.cost +
-                   0.1F * std::max(distance - field_.reachOf(step.pose, offset / std::max(distance, 1e-6F)) - 2, 0.0F);
+                   0.1F * std::max(distance - field.reachOf(step.pose, offset / std::max(distance, 1e-6F)) - 2, 0.0F);
         }));
     }
     return best;
@@ -55,21 +58,20 @@ int Swarm::seed(const Step& step) {
     return node;
 }
 
-void Swarm::run(const std::function<void()>& afterRound) {
-    while (!tracers_.empty()) {
-        std::vector<Errand> errands(tracers_.size());
-        std::ranges::transform(tracers_, errands.begin(), &Tracer::errand);
-        const auto steps = kernels_->run(field_, errands, stepsInRound);
-        steps_ += steps.size();
-        for (std::size_t step = 0; step < steps.size(); ++step) {
-            if (Tracer& tracer = tracers_[step / stepsInRound]; !tracer.isDone) {
-                admit(tracer, steps[step]);
-            }
+std::vector<Errand> Swarm::errands() const {
+    std::vector<Errand> errands(tracers_.size());
+    std::ranges::transform(tracers_, errands.begin(), &Tracer::errand);
+    return errands;
+}
+
+void Swarm::endRound(std::span<const Step> steps) {
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+        if (Tracer& tracer = tracers_[step / stepsInRound]; !tracer.isDone) {
+            admit(tracer, steps[step]);
         }
-        std::erase_if(tracers_, [](const Tracer& tracer) { return tracer.isDone; });
-        startBranches();
-        afterRound();
     }
+    std::erase_if(tracers_, [](const Tracer& tracer) { return tracer.isDone; });
+    startBranches();
 }
 
 void Swarm::admit(Tracer& tracer, const Step& step) {
@@ -79,7 +81,8 @@ void Swarm::admit(Tracer& tracer, const Step& step) {
     tracer.trail.along += tracer.sense * stride;
     tracer.doubtfulLength += stride;
     if (!withinVoxels(pose.position / field_.sides, field_.image.shape)) {
-        stop(tracer, Stop::Edge);
+        // One that lost its tube well before the edge was not stopped by that.
+        stop(tracer, tracer.doubtful.size() < 2 ? Stop::Edge : Stop::Cost);
         return;
     }
     const int owner = territory_.ownerOf(pose.position, 0.5F * pose.radius + 1, [&](int node) {
@@ -143,7 +146,7 @@ void Swarm::join(Tracer& tracer, int node) {
     // A tracer that falls back into the tube beside it has found no loop.
     const double shortest =
         4 * (network.nodes[node].radius + network.nodes[tracer.last].radius) + 12 + tracer.doubtfulLength;
-    if (!territory_.areNear(tracer.last, node, shortest)) {
+    if (!network.areNear(tracer.last, node, shortest)) {
         keepDoubtful(tracer);
         network.link(tracer.last, node);
     }

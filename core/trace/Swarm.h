@@ -1,28 +1,33 @@
 #pragma once
 
-#include "core/base/Progress.h"
 #include "core/trace/Kernels.h"
 #include "core/trace/Territory.h"
 
 namespace voxloom::trace {
 
+/// Snaps of several sizes for each place.
+[[nodiscard]] std::vector<Errand> snapsAt(const Field& field, std::span<const glm::vec3> places);
+/// From their steps, for each place, the best tube that passes near it.
+[[nodiscard]] std::vector<Step> bestSnaps(const Field& field, std::span<const glm::vec3> places,
+                                          std::span<const Step> found);
+
 /// Many tracers, in rounds. The device takes each a few steps further, blind to the others; their steps are then
 /// admitted to the network one tracer after another, so that none traces what another has, whatever the device.
 class Swarm {
 public:
-    /// `gap` is the length over which a tracer goes on without a match.
-    Swarm(Kernels& kernels, const Field& field, float gap)
-        : kernels_(&kernels), field_(field), gap_(gap), territory_(field) {}
+    static constexpr int stepsInRound = 4;
 
-    /// For each place, the best tube of any size that passes near it.
-    [[nodiscard]] std::vector<Step> snap(std::span<const glm::vec3> places) const;
+    /// `gap` is the length over which a tracer goes on without a match.
+    Swarm(const Field& field, float gap) : field_(field), gap_(gap), territory_(field) {}
+
     /// Starts two tracers back to back, and returns their node; or that of the tube which is there already.
     int seed(const Step& step);
-    /// Until every tracer has stopped.
-    void run(const std::function<void()>& afterRound);
+    /// For the next round; none once every tracer has stopped.
+    [[nodiscard]] std::vector<Errand> errands() const;
+    void endRound(std::span<const Step> steps);
 
     [[nodiscard]] Territory& territory() { return territory_; }
-    [[nodiscard]] std::uint64_t stepsTaken() const { return steps_; }
+    [[nodiscard]] const Network& network() const { return territory_.network; }
 
 private:
     /// Where a node lies: on which tracer's path, and how far along it.
@@ -60,7 +65,6 @@ private:
         float strength;
     };
 
-    Kernels* kernels_;
     Field field_;
     float gap_;
     Territory territory_;
@@ -71,7 +75,6 @@ private:
     /// Where branches have been tried.
     Territory tried_{field_};
     int trailCount_ = 0;
-    std::uint64_t steps_ = 0;
 };
 
 } // namespace voxloom::trace

@@ -1,10 +1,43 @@
-#include "core/trace/Tracing.h"
+#include "core/trace/Tables.h"
 
 namespace voxloom::trace {
+namespace {
+
+using enum ValueType;
+
+Parameter editsRow() {
+    return {.name = "edits",
+            .label = "Edits",
+            .type = Text,
+            .stage = Stage::Filter,
+            .section = "By hand",
+            .help = "Proofreading, in order and with semicolons between: cut, delete or root with a point X,Y,Z, and "
+                    "join or between with two, as in 'cut 1,2,3; join 1,2,3,4,5,6'."};
+}
+
+} // namespace
+
+ParameterTable networkParameters() {
+    static const std::vector<Parameter> table{
+        {.name = "coordinates",
+         .label = "Coordinates",
+         .type = Choice,
+         .stage = Stage::Load,
+         .automatic = "those that the file names, or that put it on the volume's tubes",
+         .choices = {"ras", "lps", "voxels"},
+         .help =
+             "What an SWC file's numbers are: the world's, with either handedness of x and y, or the volume's voxels."},
+        editsRow()};
+    return table;
+}
 
 ParameterTable traceParameters() {
-    using enum ValueType;
     static const std::vector<Parameter> table{
+        {.name = "whole-volume",
+         .label = "Whole volume",
+         .type = Flag,
+         .fallback = false,
+         .help = "Find seeds everywhere, beside those that are given. The command does so if none is."},
         {.name = "polarity",
          .label = "Tubes are",
          .type = Choice,
@@ -38,6 +71,7 @@ ParameterTable traceParameters() {
          .automatic = "0.8 voxels",
          .limits = {1e-30},
          .slider = {0.5, 8},
+         .section = "Size and shape",
          .help = "The radius of the thinnest tubes."},
         {.name = "max-radius",
          .label = "Greatest radius",
@@ -45,6 +79,7 @@ ParameterTable traceParameters() {
          .automatic = "16 voxels",
          .limits = {1e-30},
          .slider = {1, 40},
+         .section = "Size and shape",
          .help = "The radius of the thickest tubes."},
         {.name = "max-angle",
          .label = "Greatest turn",
@@ -52,6 +87,7 @@ ParameterTable traceParameters() {
          .fallback = 45.0,
          .limits = {1, 80},
          .slider = {10, 80},
+         .section = "Size and shape",
          .help = "The most that a tracer turns in one step."},
         {.name = "gap",
          .label = "Longest gap",
@@ -73,6 +109,7 @@ ParameterTable traceParameters() {
          .automatic = "30 voxels",
          .limits = {0},
          .slider = {0, 200},
+         .section = "Size and shape",
          .help = "With no seed, a connected piece that is shorter in all is dropped."},
         {.name = "topology",
          .label = "Topology",
@@ -80,6 +117,13 @@ ParameterTable traceParameters() {
          .fallback = "network",
          .choices = {"network", "tree"},
          .help = "Vessels keep their loops. For a neuron's tree, each loop is cut where its cost is highest."},
+        {.name = "seed-list",
+         .label = "Seeds",
+         .type = List,
+         .groupSize = 3,
+         .section = "By hand",
+         .help = "Points X,Y,Z,X,Y,Z and so on, each as for --seed."},
+        editsRow(),
     };
     return table;
 }

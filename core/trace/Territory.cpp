@@ -1,8 +1,5 @@
 #include "core/trace/Territory.h"
 
-#include <map>
-#include <queue>
-
 namespace voxloom::trace {
 
 std::uint64_t Territory::keyOf(glm::ivec3 bin) {
@@ -12,8 +9,7 @@ std::uint64_t Territory::keyOf(glm::ivec3 bin) {
 
 int Territory::add(const Pose& pose, float cost) {
     const int node = static_cast<int>(network.nodes.size());
-    poses_.push_back(pose);
-    network.nodes.push_back({pose.position, pose.radius, cost});
+    network.nodes.push_back({.position = pose.position, .radius = pose.radius, .cost = cost, .pose = pose});
     const glm::vec3 reach =
         glm::vec3(field_.reachOf(pose, {1, 0, 0}), field_.reachOf(pose, {0, 1, 0}), field_.reachOf(pose, {0, 0, 1})) +
         std::max(widestMargin, pose.radius / 2);
@@ -33,7 +29,7 @@ int Territory::ownerOf(glm::vec3 place, float margin, const std::function<bool(i
     int owner = -1;
     float nearest = std::numeric_limits<float>::max();
     for (const int node : bin->second) {
-        const Pose& pose = poses_[node];
+        const Pose& pose = poseOf(node);
         const glm::vec3 offset = place - pose.position;
         const float distance = glm::length(offset);
         if (distance < nearest &&
@@ -45,26 +41,6 @@ int Territory::ownerOf(glm::vec3 place, float margin, const std::function<bool(i
         }
     }
     return owner;
-}
-
-bool Territory::areNear(int first, int second, double length) const {
-    std::map<int, double> reached;
-    std::priority_queue<std::pair<double, int>> waiting;
-    for (waiting.emplace(length, first); !waiting.empty();) {
-        const auto [left, node] = waiting.top();
-        waiting.pop();
-        if (node == second) {
-            return true;
-        }
-        if (reached.emplace(node, left).second) {
-            for (const int other : network.nodes[node].neighbours) {
-                if (const double rest = left - network.distance(node, other); rest >= 0) {
-                    waiting.emplace(rest, other);
-                }
-            }
-        }
-    }
-    return false;
 }
 
 } // namespace voxloom::trace

@@ -15,11 +15,9 @@ public:
 
     /// Returns the new node, which has no neighbour yet.
     int add(const Pose& pose, float cost);
-    [[nodiscard]] const Pose& poseOf(int node) const { return poses_[node]; }
+    [[nodiscard]] const Pose& poseOf(int node) const { return network.nodes[node].pose.value(); }
     /// The nearest node, of those that `counts`, whose tube comes within `margin` of a place; or -1.
     [[nodiscard]] int ownerOf(glm::vec3 place, float margin, const std::function<bool(int)>& counts = {}) const;
-    /// Whether a way of at most this length leads from one node to the other.
-    [[nodiscard]] bool areNear(int first, int second, double length) const;
 
     Network network;
 
@@ -31,7 +29,6 @@ private:
     [[nodiscard]] static std::uint64_t keyOf(glm::ivec3 bin);
 
     Field field_;
-    std::vector<Pose> poses_;
     /// A node is listed in every bin that its tube and margin reach.
     std::unordered_map<std::uint64_t, std::vector<int>> bins_;
 };

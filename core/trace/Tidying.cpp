@@ -1,5 +1,7 @@
 #include "core/trace/Tidying.h"
 
+#include <glm/matrix.hpp>
+
 #include <algorithm>
 
 namespace voxloom::trace {
@@ -7,6 +9,56 @@ namespace {
 
 bool isRoot(const Network& network, int node) {
     return std::ranges::count(network.roots, node) > 0;
+}
+
+/// A branch from its junction to its first node that is clear of it, and its direction from there on.
+struct Arm {
+    std::vector<int> inner;
+    glm::dvec3 direction;
+};
+
+std::optional<Arm> armOf(const Network& network, int junction, int through, double reach) {
+    auto path = network.walk(junction, through);
+    const auto firstBeyond = [&](double distance) {
+        return std::ranges::find_if(path, [&](int node) { return network.distance(junction, node) > distance; });
+    };
+    const auto clear = firstBeyond(reach);
+    const auto far = std::min(firstBeyond(2 * reach), path.end() - 1);
+    if (far <= clear) {
+        return std::nullopt;
+    }
+    return Arm{{path.begin(), clear + 1},
+               glm::normalize(network.nodes[*far].position - network.nodes[*clear].position)};
+}
+
+void straightenJunction(Network& network, int junction, double radius) {
+    Node& fork = network.nodes[junction];
+    // A slight pull to where it is decides along axes that are nearly parallel.
+    glm::dmat3 normal(0.02);
+    glm::dvec3 sum = normal * fork.position;
+    std::vector<Arm> arms;
+    for (const int through : fork.neighbours) {
+        const auto arm = armOf(network, junction, through, 2 * radius);
+        if (!arm) {
+            return;
+        }
+        const glm::dmat3 across = glm::dmat3(1) - glm::outerProduct(arm->direction, arm->direction);
+        normal += across;
+        sum += across * network.nodes[arm->inner.back()].position;
+        arms.push_back(*arm);
+    }
+    const glm::dvec3 meeting = glm::inverse(normal) * sum;
+    if (glm::distance(meeting, fork.position) > 1.5 * radius) {
+        return;
+    }
+    fork.position = meeting;
+    for (const auto& [inner, direction] : arms) {
+        for (std::size_t place = 1; place + 1 < inner.size(); ++place) {
+            network.nodes[inner[place]].position =
+                glm::mix(meeting, network.nodes[inner.back()].position,
+                         static_cast<double>(place) / static_cast<double>(inner.size() - 1));
+        }
+    }
 }
 
 } // namespace
@@ -79,16 +131,17 @@ void trimTips(Network& network) {
     }
     for (const auto& [first, second] : cuts) {
         network.unlink(first, second);
+        network.nodes[second].stop = network.nodes[first].stop;
     }
     network.dropLoneNodes();
 }
 
-void smooth(Network& network) {
+void smooth(Network& network, double radius) {
     // The second pass gives back what the first takes from a bend (Taubin, SIGGRAPH 1995).
     for (const double share : {0.5, -0.52, 0.5, -0.52}) {
         const auto earlier = network.nodes;
         for (auto& node : network.nodes) {
-            if (node.neighbours.size() == 2) {
+            if (node.neighbours.size() == 2 && node.radius > radius) {
                 const Node& first = earlier[node.neighbours.front()];
                 const Node& second = earlier[node.neighbours.back()];
                 const double toFirst = glm::distance(first.position, node.position);
@@ -96,6 +149,18 @@ void smooth(Network& network) {
                 node.position += share * (glm::mix(first.position, second.position, place) - node.position);
                 node.radius += std::max(share, 0.0) * (std::lerp(first.radius, second.radius, place) - node.radius);
             }
+        }
+    }
+}
+
+void straightenJunctions(Network& network, double leastRadius) {
+    for (int junction = 0; junction < std::ssize(network.nodes); ++junction) {
+        const Node& fork = network.nodes[junction];
+        const auto isThick = [&](int node) { return network.nodes[node].radius > leastRadius; };
+        if (fork.neighbours.size() > 2 && isThick(junction) && std::ranges::all_of(fork.neighbours, isThick)) {
+            // The second time, the arms are measured from the right place.
+            straightenJunction(network, junction, fork.radius);
+            straightenJunction(network, junction, fork.radius);
         }
     }
 }

@@ -10,7 +10,9 @@ void pruneSpurs(Network& network, double shortest);
 void dropShortPieces(Network& network, double shortest);
 /// A tracer runs on into a tube's rounded end. This takes each free tip back to that end's centre.
 void trimTips(Network& network);
-/// Evens out the positions and the radii along each branch.
-void smooth(Network& network);
+/// Evens out the positions and the radii along each branch, where it is thicker than `radius`.
+void smooth(Network& network, double radius = -1);
+/// No template fits where thick tubes meet. This lets their axes run straight on, to the point nearest to them all.
+void straightenJunctions(Network& network, double leastRadius);
 
 } // namespace voxloom::trace

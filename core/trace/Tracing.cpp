@@ -2,81 +2,31 @@
 
 #include "core/base/Error.h"
 #include "core/base/Text.h"
-#include "core/trace/Swarm.h"
+#include "core/trace/Tables.h"
 #include "core/trace/Tidying.h"
 
+#include <glm/ext/matrix_transform.hpp>
+
 #include <set>
+#include <utility>
 
 namespace voxloom::trace {
 namespace {
 
+constexpr double thickRadius = 4;
+
 /// A length parameter in the tracer's space.
-float lengthOf(const Parameters& parameters, std::string_view name, const Grid& grid, float otherwise) {
-    return parameters.isSet(name) ? static_cast<float>(parameters.number(name) / grid.smallestSpacing()) : otherwise;
+float lengthOf(const Parameters& parameters, std::string_view name, const Grid& grid) {
+    return static_cast<float>(parameters.isSet(name) ? parameters.number(name) / grid.smallestSpacing()
+                                                     : std::ranges::find_if(usualLengths, [&](const auto& usual) {
+                                                           return usual.first == name;
+                                                       })->second);
 }
 
-Field fieldOf(const ImageView& image, const Grid& grid, const Survey& survey, const Parameters& parameters, bool dark) {
-    const auto cost = parameters.choice<Cost>("cost");
-    const float least = lengthOf(parameters, "min-radius", grid, 0.8F);
-    const float greatest = lengthOf(parameters, "max-radius", grid, std::max(16.0F, 2 * least));
-    if (greatest < least && parameters.isSet("min-radius")) {
-        throw InputError("--max-radius must be no less than --min-radius.");
-    }
-    if (greatest > 200) {
-        throw InputError("Tubes can have a radius of at most 200 voxels, which is " +
-                         numberText(200 * grid.smallestSpacing(), 4) + " " + grid.unit +
-                         ". Lower --max-radius and --min-radius.");
-    }
-    return {.image = image,
-            .sides = grid.spacing() / grid.smallestSpacing(),
-            .background = survey.background(),
-            .gain = (dark ? -1.0F : 1.0F) / survey.contrast(dark),
-            .noise = std::max(survey.noise() / survey.contrast(dark), parameters.real("noise-floor") / 100),
-            .cost = cost,
-            .threshold =
-                parameters.isSet("max-cost") ? parameters.real("max-cost") : (cost == Cost::Difference ? 0.22F : 0.45F),
-            .turn = parameters.real("max-angle") * pi / 180,
-            .leastRadius = std::max(std::min(least, greatest), 0.5F),
-            .greatestRadius = std::max(greatest, 0.5F)};
-}
-
-/// In waves, each of the strongest peak that is still untraced in every block, so that few seeds share a tube.
-void traceEverywhere(Swarm& swarm, const Field& field, std::vector<glm::ivec3> peaks, const Progress& progress) {
-    constexpr float blockSide = 48;
-    const auto all = static_cast<double>(peaks.size());
-    Territory refused(field);
-    while (!peaks.empty()) {
-        std::set<std::array<int, 3>> taken;
-        std::vector<glm::vec3> places;
-        std::erase_if(peaks, [&](glm::ivec3 voxel) {
-            const glm::vec3 place = glm::vec3(voxel) * field.sides;
-            if (swarm.territory().ownerOf(place, 99) >= 0 || refused.ownerOf(place, 99) >= 0) {
-                return true;
-            }
-            const glm::ivec3 block = place / blockSide;
-            const bool isChosen = taken.insert({block.x, block.y, block.z}).second;
-            if (isChosen) {
-                places.push_back(place);
-            }
-            return isChosen;
-        });
-        const auto found = swarm.snap(places);
-        for (std::size_t place = 0; place < places.size(); ++place) {
-            // A seed has nothing to vouch for it, and so must do better than a step.
-            if (found[place].cost <= 0.7F * field.threshold &&
-                withinVoxels(found[place].pose.position / field.sides, field.image.shape)) {
-                swarm.seed(found[place]);
-            } else {
-                refused.add({.position = places[place]}, 0);
-            }
-        }
-        swarm.run([&] { progress("Tracing", 1 - static_cast<double>(peaks.size()) / all); });
-    }
-}
-
-std::vector<glm::vec3> placesOf(std::span<const glm::dvec3> seeds, const Grid& grid) {
+std::vector<glm::vec3> placesOf(const Numbers& seeds, const Grid& grid) {
     std::vector<glm::vec3> places;
-    for (const auto seed : seeds) {
+    for (std::size_t first = 0; first < seeds.size(); first += 3) {
+        const glm::dvec3 seed(seeds[first], seeds[first + 1], seeds[first + 2]);
         const glm::dvec3 voxel = grid.worldToVoxel() * glm::dvec4(seed, 1);
         if (!withinVoxels(voxel, grid.shape)) {
             const auto [low, high] = grid.bounds();
@@ -93,53 +43,197 @@ std::vector<glm::vec3> placesOf(std::span<const glm::dvec3> seeds, const Grid& g
 
 } // namespace
 
-Tracing traceNetwork(Kernels& kernels, const ImageView& image, const Grid& grid, const Survey& survey,
-                     const Parameters& parameters, std::span<const glm::dvec3> seeds, const Progress& progress) {
-    const auto places = placesOf(seeds, grid);
-    Tracing result{.dark = parameters.text("polarity") == "auto" ? survey.looksDark()
-                                                                 : parameters.text("polarity") == "dark"};
-    const Field field = fieldOf(image, grid, survey, parameters, result.dark);
-    Swarm swarm(kernels, field, lengthOf(parameters, "gap", grid, 6));
-    if (seeds.empty()) {
-        traceEverywhere(swarm, field, survey.peaks(result.dark, 3 * field.noise * survey.contrast(result.dark)),
-                        progress);
+Field fieldOf(const Grid& grid, const Survey& survey, const Parameters& parameters) {
+    const bool dark =
+        parameters.text("polarity") == "auto" ? survey.looksDark() : parameters.text("polarity") == "dark";
+    const auto cost = parameters.choice<Cost>("cost");
+    const float least = lengthOf(parameters, "min-radius", grid);
+    const float greatest =
+        std::max(lengthOf(parameters, "max-radius", grid), parameters.isSet("max-radius") ? 0 : 2 * least);
+    if (greatest < least && parameters.isSet("min-radius")) {
+        throw InputError("--max-radius must be no less than --min-radius.");
     }
-    const auto found = swarm.snap(places);
-    for (std::size_t seed = 0; seed < found.size(); ++seed) {
-        // The user vouches for a seed, which may well lie at a tube's end or in a junction.
-        if (found[seed].cost <= 0.5F * (1 + field.threshold)) {
-            swarm.territory().network.roots.push_back(swarm.seed(found[seed]));
-        } else {
-            result.notes.push_back({"There is no " + std::string(result.dark ? "dark" : "bright") +
-                                        " tube at the seed " +
-                                        numbersText({seeds[seed].x, seeds[seed].y, seeds[seed].z}) + ".",
-                                    true});
-        }
+    if (greatest > 200) {
+        throw InputError("Tubes can have a radius of at most 200 voxels, which is " +
+                         numberText(200 * grid.smallestSpacing(), 4) + " " + grid.unit +
+                         ". Lower --max-radius and --min-radius.");
     }
-    swarm.run([&] { progress("Tracing", 0); });
-    result.steps = swarm.stepsTaken();
+    return {.image = imageViewOf(grid),
+            .sides = grid.spacing() / grid.smallestSpacing(),
+            .background = survey.background(),
+            .gain = (dark ? -1.0F : 1.0F) / survey.contrast(dark),
+            .noise = std::max(survey.noise() / survey.contrast(dark), parameters.real("noise-floor") / 100),
+            .cost = cost,
+            .threshold =
+                parameters.isSet("max-cost") ? parameters.real("max-cost") : (cost == Cost::Difference ? 0.22F : 0.45F),
+            .turn = parameters.real("max-angle") * pi / 180,
+            .leastRadius = std::max(std::min(least, greatest), 0.5F),
+            .greatestRadius = std::max(greatest, 0.5F)};
+}
 
-    Network& network = result.network = std::move(swarm.territory().network);
-    if (parameters.text("topology") == "tree") {
+glm::dmat4 tracerToWorld(const Grid& grid) {
+    return glm::scale(grid.voxelToWorld, grid.smallestSpacing() / grid.spacing());
+}
+
+Search::Search(Backend backend, Grid grid, const Survey& survey, Parameters parameters)
+    : backend_(std::move(backend)), grid_(std::move(grid)), parameters_(std::move(parameters)),
+      field_(fieldOf(grid_, survey, parameters_)), swarm_(field_, lengthOf(parameters_, "gap", grid_)),
+      seeds_(placesOf(parameters_.numbers("seed-list"), grid_)), result_{.dark = field_.gain < 0} {
+    if (parameters_.flag("whole-volume")) {
+        peaks_ = survey.peaks(result_.dark, 3 * field_.noise * survey.contrast(result_.dark));
+        peaksAtStart_ = peaks_.size();
+    }
+    plan();
+}
+
+std::size_t Search::advance(const ImageView& image, std::span<Step> room) {
+    const auto left = std::span(errands_).subspan(steps_.size() / stepsEach_);
+    const auto errands = left.first(std::min(left.size(), room.size() / stepsEach_));
+    const std::size_t count = errands.size() * stepsEach_;
+    if (count > 0) {
+        field_.image = image;
+        backend_.trace->run(field_, errands, stepsEach_, room.data());
+        steps_.resize(steps_.size() + count);
+        backend_.device->download(std::span(steps_).last(count).data(), room.data(), count * sizeof(Step));
+    }
+    if (errands.size() == left.size()) {
+        std::exchange(then_, nullptr)(steps_);
+        plan();
+    }
+    return count;
+}
+
+double Search::fraction() const {
+    return peaksAtStart_ > 0 ? 1 - static_cast<double>(peaks_.size()) / static_cast<double>(peaksAtStart_) : 0;
+}
+
+Network Search::growth() const {
+    Network network = swarm_.network();
+    network.transform(tracerToWorld(grid_), grid_.smallestSpacing());
+    return network;
+}
+
+void Search::send(std::vector<Errand> errands, int stepsEach, Then then) {
+    errands_ = std::move(errands);
+    stepsEach_ = stepsEach;
+    steps_.clear();
+    then_ = std::move(then);
+}
+
+void Search::plan() {
+    if (auto errands = swarm_.errands(); !errands.empty()) {
+        send(std::move(errands), Swarm::stepsInRound, [this](std::span<const Step> steps) {
+            result_.steps += steps.size();
+            swarm_.endRound(steps);
+        });
+    } else if (!peaks_.empty()) {
+        sowWave();
+    } else if (!seeds_.empty()) {
+        sowSeeds();
+    } else if (!std::exchange(isTidied_, true)) {
+        tidy();
+    } else {
+        finish();
+    }
+}
+
+/// The strongest peak that is still untraced in every block, so that few seeds share a tube.
+void Search::sowWave() {
+    constexpr float blockSide = 48;
+    std::set<std::array<int, 3>> taken;
+    std::vector<glm::vec3> places;
+    std::erase_if(peaks_, [&](glm::ivec3 voxel) {
+        const glm::vec3 place = glm::vec3(voxel) * field_.sides;
+        if (swarm_.territory().ownerOf(place, 99) >= 0 || refused_.ownerOf(place, 99) >= 0) {
+            return true;
+        }
+        const glm::ivec3 block = place / blockSide;
+        const bool isChosen = taken.insert({block.x, block.y, block.z}).second;
+        if (isChosen) {
+            places.push_back(place);
+        }
+        return isChosen;
+    });
+    send(snapsAt(field_, places), 1, [this, places](std::span<const Step> steps) {
+        const auto found = bestSnaps(field_, places, steps);
+        for (std::size_t place = 0; place < places.size(); ++place) {
+            // A seed has nothing to vouch for it, and so must do better than a step.
+            if (found[place].cost <= 0.7F * field_.threshold &&
+                withinVoxels(found[place].pose.position / field_.sides, grid_.shape)) {
+                swarm_.seed(found[place]);
+            } else {
+                refused_.add({.position = places[place]}, 0);
+            }
+        }
+    });
+}
+
+void Search::sowSeeds() {
+    send(snapsAt(field_, seeds_), 1, [this](std::span<const Step> steps) {
+        const auto found = bestSnaps(field_, std::exchange(seeds_, {}), steps);
+        const auto given = parameters_.numbers("seed-list");
+        for (std::size_t seed = 0; seed < found.size(); ++seed) {
+            // The user vouches for a seed, which may well lie at a tube's end or in a junction.
+            if (found[seed].cost <= 0.5F * (1 + field_.threshold)) {
+                swarm_.territory().network.roots.push_back(swarm_.seed(found[seed]));
+                continue;
+            }
+            result_.missedSeeds.push_back(seed);
+            result_.notes.push_back({"There is no " + std::string(result_.dark ? "dark" : "bright") +
+                                         " tube at the seed " +
+                                         numbersText({given[3 * seed], given[3 * seed + 1], given[3 * seed + 2]}) + ".",
+                                     true});
+        }
+    });
+}
+
+void Search::tidy() {
+    Network& network = result_.network = swarm_.network();
+    if (parameters_.text("topology") == "tree") {
         network.cutLoops();
     }
     // What is too short to be real is so in voxels, as they limit what can be seen.
-    for (auto& node : network.nodes) {
-        node.position /= glm::dvec3(field.sides);
-    }
-    pruneSpurs(network, lengthOf(parameters, "min-branch", grid, 4));
-    dropShortPieces(network, lengthOf(parameters, "min-piece", grid, 30));
+    network.transform(glm::scale(glm::dmat4(1), 1.0 / glm::dvec3(field_.sides)), 1);
+    pruneSpurs(network, lengthOf(parameters_, "min-branch", grid_));
+    dropShortPieces(network, lengthOf(parameters_, "min-piece", grid_));
     trimTips(network);
     smooth(network);
-    for (auto& node : network.nodes) {
-        node.position = grid.toWorld(node.position);
-        node.radius *= grid.smallestSpacing();
+    network.transform(glm::scale(glm::dmat4(1), glm::dvec3(field_.sides)), 1);
+
+    // A step's candidates lie far apart in a thick tube, and its direction is a guess ahead; both are now known better.
+    std::vector<int> thick;
+    std::vector<Errand> errands;
+    for (int number = 0; number < std::ssize(network.nodes); ++number) {
+        const Node& node = network.nodes[number];
+        if (node.radius > thickRadius && node.neighbours.size() == 2) {
+            const glm::vec3 chord =
+                network.nodes[node.neighbours[0]].position - network.nodes[node.neighbours[1]].position;
+            thick.push_back(number);
+            errands.push_back({{node.position, glm::normalize(chord + 1e-6F), static_cast<float>(node.radius),
+                                node.pose.value().smear},
+                               Errand::Polish});
+        }
     }
-    if (network.nodes.empty()) {
-        result.notes.push_back(
+    send(std::move(errands), 1, [&network, thick](std::span<const Step> steps) {
+        for (std::size_t place = 0; place < thick.size(); ++place) {
+            Node& node = network.nodes[thick[place]];
+            node.pose = steps[place].pose;
+            node.cost = steps[place].cost;
+            node.position = node.pose->position;
+            node.radius = node.pose->radius;
+        }
+    });
+}
+
+void Search::finish() {
+    Network& network = result_.network;
+    smooth(network, thickRadius);
+    straightenJunctions(network, thickRadius);
+    network.transform(tracerToWorld(grid_), grid_.smallestSpacing());
+    if (network.nodes.empty() && (parameters_.flag("whole-volume") || parameters_.isSet("seed-list"))) {
+        result_.notes.push_back(
             {"No tube was found. Try the other --polarity, a higher --max-cost or a lower --noise-floor."});
     }
-    return result;
 }
 
 } // namespace voxloom::trace

@@ -1,26 +1,71 @@
 #pragma once
 
+#include "core/Backend.h"
 #include "core/base/Note.h"
 #include "core/base/Progress.h"
-#include "core/trace/Network.h"
 #include "core/trace/Survey.h"
+#include "core/trace/Swarm.h"
 
 namespace voxloom::trace {
-
-[[nodiscard]] ParameterTable traceParameters();
 
 struct Tracing {
     /// In the world.
     Network network;
     bool dark = false;
     std::uint64_t steps = 0;
+    /// The numbers of the seeds that lie in no tube.
+    std::vector<std::size_t> missedSeeds;
     std::vector<Note> notes;
 };
 
-/// Traces from the seeds, which are world points and become roots; or, with none, the whole volume. Throws InputError
-/// for a seed that lies outside.
-[[nodiscard]] Tracing traceNetwork(Kernels& kernels, const ImageView& image, const Grid& grid, const Survey& survey,
-                                   const Parameters& parameters, std::span<const glm::dvec3> seeds,
-                                   const Progress& progress = ignoreProgress);
+/// The rules that traceParameters() give, with no image yet. Throws InputError for radii that cannot be.
+[[nodiscard]] Field fieldOf(const Grid& grid, const Survey& survey, const Parameters& parameters);
+/// From the tracer's space to the world.
+[[nodiscard]] glm::dmat4 tracerToWorld(const Grid& grid);
+
+/// A tracing that is done one launch at a time, so that the window can draw in between. Seeds become roots.
+class Search : public Pinned {
+public:
+    /// Throws InputError for a seed that lies outside.
+    Search(Backend backend, Grid grid, const Survey& survey, Parameters parameters);
+
+    /// Takes as many steps as fit in `room`, which is the device's memory, and returns how many it wrote there.
+    std::size_t advance(const ImageView& image, std::span<Step> room);
+    [[nodiscard]] bool isDone() const { return !then_; }
+    /// How far the search for seeds has come, from 0 to 1.
+    [[nodiscard]] double fraction() const;
+    /// What has been found so far, untidied.
+    [[nodiscard]] Network growth() const;
+    /// Once it is done.
+    [[nodiscard]] const Tracing& result() const { return result_; }
+
+private:
+    using Then = std::function<void(std::span<const Step>)>;
+
+    /// Sets out the next errands, if any are left.
+    void plan();
+    void send(std::vector<Errand> errands, int stepsEach, Then then);
+    void sowWave();
+    void sowSeeds();
+    void tidy();
+    void finish();
+
+    Backend backend_;
+    Grid grid_;
+    Parameters parameters_;
+    Field field_;
+    Swarm swarm_;
+    std::vector<glm::vec3> seeds_;
+    std::vector<glm::ivec3> peaks_;
+    std::size_t peaksAtStart_ = 0;
+    /// Where a peak was no tube.
+    Territory refused_{field_};
+    bool isTidied_ = false;
+    std::vector<Errand> errands_;
+    int stepsEach_ = 1;
+    std::vector<Step> steps_;
+    Then then_;
+    Tracing result_;
+};
 
 } // namespace voxloom::trace

@@ -3,6 +3,7 @@
 
 #include "cuda/trace/CudaKernels.h"
 
+#include "core/trace/maths/Probes.h"
 #include "cuda/Runner.cuh"
 
 namespace voxloom::cuda {
@@ -48,8 +49,7 @@ __global__ void __launch_bounds__(crewThreads) runErrands(Field field, const Err
 
 class TraceKernels : public trace::Kernels {
 public:
-    explicit TraceKernels(std::shared_ptr<Device> device)
-        : device_(std::move(device)), errands_(*device_), steps_(*device_) {}
+    explicit TraceKernels(std::shared_ptr<Device> device) : device_(std::move(device)), errands_(*device_) {}
 
     std::vector<Cell> survey(const ImageView& image) override {
         DeviceArray<Cell> result(*device_);
@@ -58,20 +58,20 @@ public:
         return result.toHost();
     }
 
-    std::vector<Step> run(const Field& field, std::span<const Errand> errands, int count) override {
-        if (errands.empty()) {
-            return {};
-        }
-        runErrands<<<static_cast<unsigned>(errands.size()), crewThreads, 0, stream()>>>(
-            field, errands_.assign(errands), count, steps_.resize(errands.size() * count));
+    void run(const Field& field, std::span<const Errand> errands, int count, Step* steps) override {
+        runErrands<<<static_cast<unsigned>(errands.size()), crewThreads, 0, stream()>>>(field, errands_.assign(errands),
+                                                                                        count, steps);
         check(cudaGetLastError(), "launching a kernel");
-        return steps_.toHost();
+    }
+
+    Patches patches(const Field& field, const Pose& pose) override { return patchesOn<Runner>(*device_, field, pose); }
+    std::vector<glm::vec3> brightestWay(const Field& field, glm::vec3 from, glm::vec3 to) override {
+        return brightestWayOn<Runner>(*device_, field, from, to);
     }
 
 private:
     std::shared_ptr<Device> device_;
     DeviceArray<Errand> errands_;
-    DeviceArray<Step> steps_;
 };
 
 std::shared_ptr<trace::Kernels> makeTraceKernels(const std::shared_ptr<Device>& device) {

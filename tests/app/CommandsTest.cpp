@@ -6,15 +6,9 @@
 
 #include <QImage>
 #include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
 
 namespace voxloom::test {
 namespace {
-
-QJsonObject jsonOf(const QString& text) {
-    return QJsonDocument::fromJson(text.toUtf8()).object();
-}
 
 class CommandsTest : public Suite {
     Q_OBJECT

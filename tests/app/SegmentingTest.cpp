@@ -7,15 +7,9 @@
 #include "tests/support/Suite.h"
 
 #include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
 
 namespace voxloom::test {
 namespace {
-
-QJsonObject jsonOf(const QString& text) {
-    return QJsonDocument::fromJson(text.toUtf8()).object();
-}
 
 /// Cones on x = 8 and x = 22, the second the higher, which touch.
 double twoCones(glm::ivec3 voxel) {

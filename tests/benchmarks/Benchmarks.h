@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/ComputePath.h"
+#include "render/Studio.h"
 #include "tests/support/Engine.h"
 
 namespace voxloom::test {
@@ -9,9 +9,13 @@ namespace voxloom::test {
 [[nodiscard]] std::vector<double> millisecondsOf(int runs, const std::function<void(int)>& work);
 void printHead(const render::PathChoice& path);
 void printRow(const std::string& what, const std::vector<double>& times);
+/// Opens it in place of all that the scene has.
+void showAlone(render::Studio& studio, const Path& file);
+void showAlone(render::Studio& studio, const Volume& volume);
 
 void timeTrackingKernels(const Path& file, const Settings& settings);
 void timeTrackingWindow(const Path& scan, render::ComputePath best);
 void timeSegmenting(int side);
+void timeTracing(const Path& stacks, int side);
 
 } // namespace voxloom::test

@@ -1,13 +1,10 @@
 #include "tests/support/Segmenting.h"
 
 #include "core/base/Text.h"
-#include "core/io/VolumeFile.h"
 #include "core/segment/Tables.h"
 #include "cuda/Cuda.h"
 #include "render/OffscreenContext.h"
 #include "tests/benchmarks/Benchmarks.h"
-
-#include <unistd.h>
 
 #include <iostream>
 
@@ -39,18 +36,13 @@ private:
 class SegmentBenchmark {
 public:
     explicit SegmentBenchmark(int side) : studio_(render::OffscreenContext::loader(), render::ComputePath::Interop) {
-        const auto file =
-            std::filesystem::temp_directory_path() / ("voxloom-benchmark-" + std::to_string(getpid()) + ".nii");
         Engine engine(true);
         auto noise = smoothNoise(engine, glm::ivec3(side), 2, 1);
         // The nuclei preset's sizes are physical; these are a confocal microscope's finest voxels.
         noise.grid = {noise.grid.shape, glm::dmat3(0.125), "µm"};
-        io::writeVolume(file, noise);
         voxels_ = static_cast<double>(noise.grid.voxelCount());
         studio_.resize({1920, 1080}, 1);
-        workspace().open({file});
-        workspace().settle();
-        std::filesystem::remove(file);
+        showAlone(studio_, noise);
         printHead(studio_.path());
     }
 

@@ -1,8 +1,11 @@
 // voxloom_benchmark window DWI [cpu]            the times that a user of the window waits, drawn off screen at 1080p
 // voxloom_benchmark kernels FILE NAME=VALUE...  the time to track on the GPU, as JSON
 // voxloom_benchmark segment [SIDE]              the segmenter's times and memory, on a cube of noise in a GL texture
+// voxloom_benchmark trace FOLDER [SIDE]         the tracer's times, on the DIADEM stacks there and on a generated cube
 
 #include "tests/benchmarks/Benchmarks.h"
+
+#include <unistd.h>
 
 #include <iomanip>
 #include <iostream>
@@ -35,6 +38,27 @@ void printHead(const render::PathChoice& path) {
               << std::fixed << std::setprecision(2);
 }
 
+void showAlone(render::Studio& studio, const Path& file) {
+    studio.workspace().edit([](Scene& scene) {
+        while (!scene.layers.empty()) {
+            scene.remove(scene.layers.front().id);
+        }
+    });
+    studio.workspace().open({file});
+    studio.workspace().settle();
+    if (studio.workspace().scene().layers.empty()) {
+        throw InputError(studio.workspace().takeMessages().back().note.text);
+    }
+}
+
+void showAlone(render::Studio& studio, const Volume& volume) {
+    const auto file =
+        std::filesystem::temp_directory_path() / ("voxloom-benchmark-" + std::to_string(getpid()) + ".nii");
+    io::writeVolume(file, volume);
+    showAlone(studio, file);
+    std::filesystem::remove(file);
+}
+
 } // namespace voxloom::test
 
 int main(int argc, char** argv) try {
@@ -47,8 +71,11 @@ int main(int argc, char** argv) try {
                                  words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop);
     } else if (!words.empty() && words[0] == "segment") {
         test::timeSegmenting(words.size() > 1 ? std::stoi(words[1]) : 512);
+    } else if (words.size() >= 2 && words[0] == "trace") {
+        test::timeTracing(words[1], words.size() > 2 ? std::stoi(words[2]) : 512);
     } else {
-        throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE]");
+        throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
+                         "trace FOLDER [SIDE]");
     }
     return 0;
 } catch (const std::exception& error) {

@@ -1,15 +1,17 @@
-#include "tests/support/Tubes.h"
 #include "core/base/Text.h"
 #include "core/io/NumberTable.h"
 #include "core/io/VolumeFile.h"
-#include "core/trace/Tracing.h"
+#include "core/trace/Phantom.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
+#include "tests/support/Tracing.h"
 
 #include <glm/ext/matrix_transform.hpp>
 
 namespace voxloom::test {
 namespace {
+
+using namespace trace;
 
 constexpr double turn = 2 * std::numbers::pi;
 
@@ -46,15 +48,6 @@ std::vector<Phantom> phantoms(double radius, double unit) {
 class TubesTest : public Suite {
     Q_OBJECT
 
-    static trace::Tracing traceOn(Engine& engine, const Volume& volume, const std::vector<glm::dvec3>& seeds = {},
-                                  const Settings& settings = {}) {
-        const Backend& backend = engine.stages().backend();
-        const auto image = backend.device->makeImage(volume);
-        return trace::traceNetwork(*backend.trace, image->view(), volume.grid,
-                                   trace::Survey(*backend.trace, image->view()),
-                                   parametersOf(trace::traceParameters(), settings), seeds);
-    }
-
     /// What is wrong with a network, or nothing. Errors are means over its nodes, with those at ends and junctions.
     static QString faultsOf(const trace::Network& network, const Phantom& phantom) {
         double offset = 0;
@@ -73,9 +66,9 @@ class TubesTest : public Suite {
                 length += glm::distance(tube.axis[next - 1], tube.axis[next]);
             }
         }
-        const bool right = offset <= std::max(0.5, phantom.tubes.front().radius / 8) && error <= 0.15 &&
-                           ends == phantom.ends && network.loopCount() == phantom.loops &&
-                           network.pieces().size() == 1 && std::abs(network.length() / length - 1) < 0.15;
+        const bool right = offset <= 0.5 && error <= 0.15 && ends == phantom.ends &&
+                           network.loopCount() == phantom.loops && network.pieces().size() == 1 &&
+                           std::abs(network.length() / length - 1) < 0.15;
         return right ? ""
                      : QString::asprintf(
                            "%s of radius %g: axis %.2f, radius %.2f, %d ends, %d loops, %zu pieces, length %.2f. ",
@@ -131,6 +124,46 @@ private slots:
         const auto volume = imageOfTubes({{150, 30, 30}}, tubes, 80, 8, 3);
         VERIFY_NEAR(traceOn(engine(), volume, {{20, 16, 15}}).network.length(), 72.0, 5.0);
         QCOMPARE(traceOn(engine(), volume).network.pieces().size(), 2U);
+    }
+
+    void twoClicksFollowATubeThatIsTooFaintToTrace() {
+        const auto helix = phantoms(2, 6).at(1);
+        const auto& axis = helix.tubes.front().axis;
+        const auto volume = imageOfTubes({glm::ivec3(60)}, helix.tubes, 80, 12, 5);
+        const Settings between{"max-cost=0.01",
+                               "edits=" + editsText(std::array{Edit{Edit::Between, axis.at(10), axis.at(40)}})};
+        QVERIFY(traceOn(engine(), volume, {}, {"max-cost=0.01"}).network.nodes.empty());
+        const auto way = traceOn(engine(), volume, {}, between).network;
+        QCOMPARE(endsOf(way), 2);
+        // Three eighths of a helix of radius 16.8 that rises by 36 in 1.25 turns. The chord is a third shorter.
+        VERIFY_NEAR(way.length() / (0.375 * std::hypot(1.25 * turn * 16.8, 36)), 1.0, 0.08);
+        QVERIFY(std::ranges::all_of(
+            way.nodes, [&](const Node& node) { return distanceToAxis(helix.tubes.front(), node.position) < 2; }));
+        // What is traced already is not traced again.
+        QCOMPARE(faultsOf(traceOn(engine(), volume, {axis.at(3)}, {between.back()}).network, helix), "");
+    }
+
+    void aBranchingTreeIsTheSameOnEitherDevice() {
+        const Grid grid{{130, 110, 70}};
+        const auto tubes = grownTree(grid.shape, 4, 2);
+        QCOMPARE_GT(tubes.size(), 10U);
+        Network truth;
+        for (const auto& tube : tubes) {
+            for (const auto point : tube.axis) {
+                const auto number = static_cast<int>(truth.nodes.size());
+                truth.nodes.push_back({.position = point});
+                truth.link(point == tube.axis.front() ? number : number - 1, number);
+            }
+        }
+        const auto volume = imageOfTubes(grid, tubes, 80, 10, 6);
+        const auto network = traceOn(engine(), volume, {tubes.front().axis.at(4)}).network;
+        QCOMPARE_GT(std::min(shareNear(network, truth, 1.5), shareNear(truth, network, 1.5)), 0.95);
+        if (onGpu()) {
+            Engine cpu(false);
+            const auto other = traceOn(cpu, volume, {tubes.front().axis.at(4)}).network;
+            QCOMPARE_GT(std::min(shareNear(network, other, 1), shareNear(other, network, 1)), 0.97);
+            QCOMPARE(endsOf(network), endsOf(other));
+        }
     }
 
     void theCommandWritesTreesAndSaysWhatItCut() {

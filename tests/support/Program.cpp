@@ -1,6 +1,7 @@
 #include "tests/support/Program.h"
 
 #include <QCoreApplication>
+#include <QJsonDocument>
 #include <QProcess>
 
 namespace voxloom::test {
@@ -18,6 +19,10 @@ Finished runVoxloom(const std::vector<std::string>& arguments) {
     process.start(QCoreApplication::applicationDirPath() + "/voxloom", words);
     const bool exited = process.waitForFinished(240'000) && process.exitStatus() == QProcess::NormalExit;
     return {exited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+}
+
+QJsonObject jsonOf(const QString& text) {
+    return QJsonDocument::fromJson(text.toUtf8()).object();
 }
 
 } // namespace voxloom::test

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QString>
+#include <QJsonObject>
 
 #include <string>
 #include <vector>
@@ -15,5 +15,6 @@ struct Finished {
 
 /// Runs the voxloom that lies beside the tests, with no display.
 Finished runVoxloom(const std::vector<std::string>& arguments);
+[[nodiscard]] QJsonObject jsonOf(const QString& text);
 
 } // namespace voxloom::test

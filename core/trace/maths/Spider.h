@@ -121,6 +121,15 @@ public:
         describe(pose, result);
     }
 
+    /// Centres and sizes a pose that has its direction, within `share` of its radius. It stays if nothing matches.
+    VOXLOOM_HOST_DEVICE void refine(const Pose& pose, float share, Step& result) const {
+        Pose next = pose;
+        centre(next, share);
+        fit(next, 1 + share);
+        centre(next, share / 3);
+        describe(fit(next, 1 + share / 3) <= field_.threshold ? next : pose, result);
+    }
+
     /// Where nothing matches, it goes straight on at its size, so that it can cross a gap or a junction.
     VOXLOOM_HOST_DEVICE void advance(Pose& pose, bool isFirst, Step& result) const {
         const float hopeless = 0.5F * (1 + field_.threshold);
@@ -165,15 +174,19 @@ private:
 /// What a launch does with each of its tracers.
 struct Errand {
     Pose pose;
-    enum Kind : std::uint8_t { Snap, Start, GoOn } kind = Snap;
+    enum Kind : std::uint8_t { Snap, Start, GoOn, Settle, Polish } kind = Snap;
 };
 
-/// A snap gives one step, and the others `count`.
+/// To start or to go on gives `count` steps, and the others one.
 template <class Crew>
 VOXLOOM_HOST_DEVICE void runErrand(const Crew& crew, const Field& field, Errand errand, int count, Step* steps) {
     const Spider spider(crew, field);
     if (errand.kind == Errand::Snap) {
         spider.snap(errand.pose, *steps);
+        return;
+    }
+    if (errand.kind >= Errand::Settle) {
+        spider.refine(errand.pose, errand.kind == Errand::Settle ? 0.9F : 0.2F, *steps);
         return;
     }
     for (int step = 0; step < count; ++step) {

@@ -1,23 +1,14 @@
 #pragma once
 
 #include "core/base/ImageView.h"
+#include "core/trace/maths/Pose.h"
 
 #include <algorithm>
 
-// How well a tube fits. Lengths are in the tracer's space: the volume's own axes, in units of a voxel's shortest side.
+// How well a tube fits, in the tracer's space.
 
 namespace voxloom::trace {
 
-struct Pose {
-    glm::vec3 position{0};
-    glm::vec3 direction{1, 0, 0};
-    float radius = 1;
-    /// How far the tube is smeared along z, as a microscope does it.
-    float smear = 0;
-};
-
-inline constexpr int patchWidth = 16;
-inline constexpr int patchLength = 8;
 using PatchColumn = std::array<float, patchLength>;
 
 enum class Cost : std::uint8_t { Correlation, Difference };
@@ -162,14 +153,49 @@ VOXLOOM_HOST_DEVICE float meanOverPatches(const PatchColumn& rowSums) {
     return sum / (2 * patchWidth * patchLength);
 }
 
-/// Compares two perpendicular patches through the axis with a template: a core that is a third of their width, with
-/// edges as soft as interpolated voxels make them.
+/// One of two perpendicular patches through the axis, in voxels, and its template: a core that is a third of its width,
+/// with edges as soft as interpolated voxels make them.
+class Patch {
+public:
+    /// With `ahead` it starts at the pose, and else it is centred on it.
+    VOXLOOM_HOST_DEVICE Patch(const Field& field, const Pose& pose, bool ahead, int number) {
+        const Perpendiculars across = acrossOf(pose.direction);
+        const glm::vec3 side = number == 0 ? across.first : across.second;
+        // As long in voxels whichever way it points, or a bead that is smeared along z would pass for a tube.
+        const glm::vec3 along =
+            glm::normalize(pose.direction / field.sides) * ((0.6F * pose.radius + 6.7F) / (patchLength - 1));
+        start_ = pose.position / field.sides - (ahead ? 0.0F : 0.5F * (patchLength - 1)) * along;
+        reach_ = field.reachOf(pose, side);
+        side_ = side / field.sides;
+        steepness_ = 1 / (1.3F * glm::length(side * field.sides) + 0.35F * reach_);
+        // Each row is a little further across than the last, so that a thick tube's wall cannot hide between columns.
+        stagger_ = 6 * reach_ / (patchWidth * patchLength);
+        down_ = along + stagger_ * side_;
+    }
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE PatchColumn read(const Field& field, int column) const {
+        return field.column(start_ + offsetOf(column) * side_, down_);
+    }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float weight(int column, int row) const {
+        return unitClamped(0.5F +
+                           (reach_ - std::fabs(offsetOf(column) + static_cast<float>(row) * stagger_)) * steepness_);
+    }
+
+private:
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float offsetOf(int column) const {
+        return (static_cast<float>(column * patchLength) + 0.5F) * stagger_ - 3 * reach_;
+    }
+
+    glm::vec3 start_{0};
+    glm::vec3 side_{0};
+    glm::vec3 down_{0};
+    float reach_ = 0;
+    float steepness_ = 0;
+    float stagger_ = 0;
+};
+
+/// Compares a pose's patches with their template.
 VOXLOOM_HOST_DEVICE Match matchOf(const Field& field, const Pose& pose, bool ahead) {
-    const Perpendiculars across = acrossOf(pose.direction);
-    // As long in voxels whichever way it points, or a bead that is smeared along z would pass for a tube.
-    const glm::vec3 along =
-        glm::normalize(pose.direction / field.sides) * ((0.6F * pose.radius + 6.7F) / (patchLength - 1));
-    const glm::vec3 start = pose.position / field.sides - (ahead ? 0.0F : 0.5F * (patchLength - 1)) * along;
     // Each row has its own sums, which lets the CPU do several at once.
     PatchColumn values{};
     PatchColumn squares{};
@@ -177,19 +203,12 @@ VOXLOOM_HOST_DEVICE Match matchOf(const Field& field, const Pose& pose, bool ahe
     PatchColumn weightSquares{};
     PatchColumn products{};
     PatchColumn differences{};
-    for (int patch = 0; patch < 2; ++patch) {
-        const glm::vec3 side = patch == 0 ? across.first : across.second;
-        const float reach = field.reachOf(pose, side);
-        const glm::vec3 sideInVoxels = side / field.sides;
-        const float steepness = 1 / (1.3F * glm::length(side * field.sides) + 0.35F * reach);
-        // Each row is a little further across than the last, so that a thick tube's wall cannot hide between columns.
-        const float stagger = 6 * reach / (patchWidth * patchLength);
+    for (int number = 0; number < 2; ++number) {
+        const Patch patch(field, pose, ahead, number);
         for (int column = 0; column < patchWidth; ++column) {
-            const float offset = (static_cast<float>(column * patchLength) + 0.5F) * stagger - 3 * reach;
-            const PatchColumn read = field.column(start + offset * sideInVoxels, along + stagger * sideInVoxels);
+            const PatchColumn read = patch.read(field, column);
             for (int row = 0; row < patchLength; ++row) {
-                const float weight =
-                    unitClamped(0.5F + (reach - std::fabs(offset + static_cast<float>(row) * stagger)) * steepness);
+                const float weight = patch.weight(column, row);
                 values[row] += read[row];
                 squares[row] += read[row] * read[row];
                 weights[row] += weight;

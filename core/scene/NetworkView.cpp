@@ -1,0 +1,96 @@
+#include "core/scene/NetworkView.h"
+
+namespace voxloom {
+namespace {
+
+/// In the order of the choices.
+enum class Colouring : std::uint8_t { Cost, Radius, Order, Branch, Piece, Network };
+
+glm::vec4 endOf(const trace::Node& node) {
+    return {node.position, node.radius};
+}
+
+Capsule markerAt(glm::dvec3 point, double radius, glm::vec3 colour) {
+    return {{point, 1.1 * radius}, {point, 1.1 * radius}, {colour, 1}};
+}
+
+void addMarkers(const trace::Network& network, std::vector<Capsule>& capsules) {
+    for (const auto& node : network.nodes) {
+        const auto* kind = std::ranges::find(endKinds, node.stop, &EndKind::stop);
+        if (node.neighbours.size() == 1 && kind != endKinds.end()) {
+            capsules.push_back(markerAt(node.position, node.radius, kind->colour));
+        }
+    }
+    for (const int root : network.roots) {
+        capsules.push_back(markerAt(network.nodes[root].position, 1.1 * network.nodes[root].radius, glm::vec3(1)));
+    }
+}
+
+} // namespace
+
+std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& look, const std::string& unit,
+                                NetworkDrawing& drawing) {
+    const auto& [network, branches, pieces, loops] = *outcome.whole;
+    const auto colouring = look.choice<Colouring>("colour-by");
+    const auto valueOf = [&](const trace::Branch& branch, int node) {
+        return std::array<double, 3>{network.nodes[node].cost, network.nodes[node].radius,
+                                     static_cast<double>(branch.order)}
+            .at(static_cast<int>(colouring));
+    };
+    const bool graded = colouring <= Colouring::Order && !branches.empty();
+    drawing.rangeTitle =
+        graded ? std::array<std::string, 3>{"Cost", "Radius, " + unit, "Order"}.at(static_cast<int>(colouring)) : "";
+    drawing.range = {0, colouring == Colouring::Cost ? 0.6 : 1e-30};
+    for (const auto& branch : std::span(branches).first(graded && colouring != Colouring::Cost ? branches.size() : 0)) {
+        for (const int node : branch.nodes) {
+            drawing.range.high = std::max(drawing.range.high, valueOf(branch, node));
+        }
+    }
+    std::vector<Capsule> capsules;
+    for (std::size_t number = 0; number < branches.size(); ++number) {
+        const auto& branch = branches[number];
+        const glm::vec3 own =
+            pointOf(colouring == Colouring::Network
+                        ? look.numbers("colour")
+                        : bundleColour(colouring == Colouring::Piece ? branch.piece : static_cast<int>(number)));
+        for (std::size_t place = 1; place < branch.nodes.size(); ++place) {
+            const int first = branch.nodes[place - 1];
+            const int second = branch.nodes[place];
+            glm::vec4 paint(own, 0);
+            if (number == outcome.selectedBranch) {
+                paint = {1, 0.3, 0.05, 0};
+            } else if (graded) {
+                paint = {valueOf(branch, first) / drawing.range.high, valueOf(branch, second) / drawing.range.high, 0,
+                         -1};
+            }
+            capsules.push_back({endOf(network.nodes[first]), endOf(network.nodes[second]), paint});
+        }
+    }
+    for (const auto& node : network.nodes) {
+        if (node.neighbours.empty()) {
+            capsules.push_back({endOf(node), endOf(node), {pointOf(look.numbers("colour")), 0}});
+        }
+    }
+    if (look.flag("ends")) {
+        addMarkers(network, capsules);
+    }
+    if (look.isSet("anchor")) {
+        const auto spot = network.spotNear(pointOf(look.numbers("anchor")), 0);
+        capsules.push_back(
+            markerAt(pointOf(look.numbers("anchor")), spot ? 1.2 * network.nodes[spot->node].radius : 0, {0.2, 1, 1}));
+    }
+    return capsules;
+}
+
+void addCapsules(const trace::Network& network, glm::vec3 colour, std::vector<Capsule>& capsules) {
+    network.forEachLink([&](int first, int second) {
+        capsules.push_back({endOf(network.nodes[first]), endOf(network.nodes[second]), {colour, 0}});
+    });
+}
+
+std::shared_ptr<const io::SwcFile> swcIn(Cache& cache, const Path& file) {
+    return cache.get("load", "network " + file.string(),
+                     [file](const Progress& /*progress*/) { return io::readSwc(file); });
+}
+
+} // namespace voxloom

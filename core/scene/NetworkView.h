@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/base/Cache.h"
+#include "core/io/Swc.h"
+#include "core/scene/Picture.h"
+
+// What the window shows of a network.
+
+namespace voxloom {
+
+/// A network after its edits.
+struct Proofread {
+    trace::Network network;
+    std::vector<trace::Branch> branches;
+    std::size_t pieces = 0;
+    int loops = 0;
+};
+
+struct NetworkOutcome {
+    std::shared_ptr<const Proofread> whole;
+    bool dark = false;
+    std::uint64_t steps = 0;
+    std::vector<std::size_t> missedSeeds;
+    std::optional<std::size_t> selectedBranch;
+    /// The selected node, or else the first root, with the patches that won there.
+    std::optional<trace::Node> inspected;
+    std::optional<trace::Patches> patches;
+};
+
+struct EndKind {
+    trace::Stop stop;
+    const char* words;
+    glm::vec3 colour;
+};
+inline constexpr std::array<EndKind, 4> endKinds{{{trace::Stop::Cost, "the cost stayed too high", {1, 0.3, 0.25}},
+                                                  {trace::Stop::Edge, "left the volume", {0.35, 0.6, 1}},
+                                                  {trace::Stop::Joined, "met a traced tube", {1, 0.4, 1}},
+                                                  {trace::Stop::Cut, "cut by hand", {1, 0.65, 0.1}}}};
+
+/// By networkLook(). Sets the drawing's range and its title.
+[[nodiscard]] std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& look,
+                                              const std::string& unit, NetworkDrawing& drawing);
+/// In one colour, with no marks.
+void addCapsules(const trace::Network& network, glm::vec3 colour, std::vector<Capsule>& capsules);
+
+[[nodiscard]] std::shared_ptr<const io::SwcFile> swcIn(Cache& cache, const Path& file);
+
+} // namespace voxloom

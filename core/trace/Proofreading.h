@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/trace/Tracing.h"
+
+// Hand edits of a network. They are kept as points in the world, as nodes change under a slider.
+
+namespace voxloom::trace {
+
+struct Edit {
+    enum Kind : std::uint8_t { Between, Join, Cut, Delete, Root } kind = Cut;
+    glm::dvec3 first{0};
+    /// Only for the first two kinds.
+    glm::dvec3 second{0};
+
+    [[nodiscard]] bool hasTwoPoints() const { return kind <= Join; }
+    bool operator==(const Edit&) const = default;
+};
+
+/// As the parameter "edits" has them. Throws InputError for text of another form.
+[[nodiscard]] std::vector<Edit> parseEdits(const std::string& text);
+[[nodiscard]] std::string editsText(std::span<const Edit> edits);
+
+/// The nodes along a tube from one point to another, in the world and not yet linked.
+using WayFinder = std::function<std::vector<Node>(glm::dvec3 from, glm::dvec3 to)>;
+/// Follows the brightest way, however faint, and then fits the template along it.
+[[nodiscard]] std::vector<Node> traceBetween(const Backend& backend, const Field& field, const Grid& grid,
+                                             glm::dvec3 from, glm::dvec3 to);
+
+/// How far beyond a tube's wall, in voxels, a point still means that tube.
+inline constexpr double editMargin = 4;
+
+/// Makes the edits in order, and returns a note on each that no longer finds its tube. `voxel` is a voxel's size.
+std::vector<Note> proofread(Network& network, std::span<const Edit> edits, double voxel, const WayFinder& findWay);
+
+/// All that traceParameters() ask for, at once.
+[[nodiscard]] Tracing traceAndProofread(const Backend& backend, const ImageView& image, const Grid& grid,
+                                        const Parameters& parameters, const Progress& progress = ignoreProgress);
+
+} // namespace voxloom::trace

@@ -1,0 +1,98 @@
+#include "core/trace/Tracing.h"
+#include "core/base/Text.h"
+#include "core/scene/NetworkView.h"
+#include "core/trace/Phantom.h"
+#include "core/trace/Tables.h"
+#include "render/OffscreenContext.h"
+#include "tests/benchmarks/Baselines.h"
+#include "tests/benchmarks/Benchmarks.h"
+
+#include <iostream>
+
+namespace voxloom::test {
+namespace {
+
+/// From an edit of the scene until the network is in its GL buffer, in a new layer each time, so with the survey.
+std::vector<double> timeInWindow(render::Studio& studio, int runs, const std::string& name, const Value& value) {
+    Workspace& workspace = studio.workspace();
+    return millisecondsOf(runs, [&](int /*run*/) {
+        workspace.edit([&](Scene& scene) {
+            if (scene.currentNetwork() != nullptr) {
+                scene.remove(scene.currentNetwork()->id);
+            }
+            scene.at(scene.addTrace(scene.currentVolume()->id)).recipe.set(name, value);
+        });
+        workspace.settle();
+        workspace.backend().device->finish();
+    });
+}
+
+const NetworkOutcome& outcomeIn(render::Studio& studio) {
+    return *studio.workspace().status(studio.workspace().scene().selected).network;
+}
+
+/// The baseline follows the trunk again and again, so that it reads tubes as the engine does.
+double baselineRate([[maybe_unused]] const Backend& backend, [[maybe_unused]] const Volume& volume,
+                    [[maybe_unused]] const trace::Tube& trunk) {
+#ifdef VOXLOOM_BASELINES
+    const auto image = backend.device->makeImage(volume);
+    auto field =
+        trace::fieldOf(volume.grid, trace::Survey(*backend.trace, image->view()), Parameters(trace::traceParameters()));
+    field.image = image->view();
+    constexpr int steps = 8;
+    const trace::Pose start{trunk.axis.front(), glm::normalize(trunk.axis.at(1) - trunk.axis.front()),
+                            static_cast<float>(trunk.radius)};
+    const auto times = millisecondsOf(200, [&](int /*run*/) {
+        if (distanceToAxis(trunk, stepByReadingBack(*backend.device, field, start, steps).position) > 1) {
+            throw std::runtime_error("The baseline lost its tube.");
+        }
+    });
+    return 1000 * steps / times.at(times.size() / 2);
+#else
+    throw DeviceError("The baseline needs a build with CUDA.");
+#endif
+}
+
+} // namespace
+
+void timeTracing(const Path& stacks, int side) {
+    const render::OffscreenContext context;
+    render::Studio studio(render::OffscreenContext::loader(), render::ComputePath::Interop);
+    studio.resize({1920, 1080}, 1);
+    printHead(studio.path());
+    for (const std::string name : {"OP_1", "OP_2", "OP_4", "OP_5", "OP_7"}) {
+        showAlone(studio, stacks / (name + ".tif"));
+        const auto root =
+            studio.workspace().grid()->toWorld(io::readSwc(stacks / (name + ".swc")).network.nodes.front().position);
+        const auto times = timeInWindow(studio, 20, "seed-list", numbersOf(root));
+        printRow(name + " from its root (" + countText(outcomeIn(studio).whole->branches.size()) + " branches)", times);
+    }
+
+    const Grid grid{glm::ivec3(side)};
+    const auto tubes = trace::grownTree(grid.shape, 7, 1);
+    const auto volume = trace::imageOfTubes(grid, tubes, 80, 10, 1);
+    showAlone(studio, volume);
+    const auto times = timeInWindow(studio, 5, "whole-volume", true);
+    const NetworkOutcome& outcome = outcomeIn(studio);
+    printRow("A tree of " + countText(tubes.size()) + " tubes in a cube of " + std::to_string(side) + ", with no click",
+             times);
+    printRow("Turning it, four views at 1080p", millisecondsOf(100, [&](int /*run*/) {
+                 studio.cameras().orbit({5, 0});
+                 studio.draw(render::Studio::Detail::Moving);
+                 render::Studio::finish();
+             }));
+    double length = 0;
+    for (const auto& tube : tubes) {
+        for (std::size_t next = 1; next < tube.axis.size(); ++next) {
+            length += glm::distance(tube.axis[next - 1], tube.axis[next]);
+        }
+    }
+    const double rate = 1000 * static_cast<double>(outcome.steps) / times.at(times.size() / 2);
+    const double baseline = baselineRate(studio.workspace().backend(), volume, tubes.front());
+    std::cout << "\nTraced " << outcome.whole->network.length() / length << " of its length, in "
+              << outcome.whole->pieces << " pieces with " << outcome.whole->loops << " loops.\n"
+              << outcome.steps << " steps, at " << rate << " a second; the baseline " << baseline << "; ratio "
+              << rate / baseline << '\n';
+}
+
+} // namespace voxloom::test

@@ -1,0 +1,166 @@
+#include "core/base/Text.h"
+#include "core/io/NetworkFile.h"
+#include "core/io/NumberTable.h"
+#include "core/trace/Phantom.h"
+#include "core/trace/Placing.h"
+#include "core/trace/Solids.h"
+#include "tests/support/Program.h"
+#include "tests/support/Suite.h"
+#include "tests/support/Tracing.h"
+
+#include <glm/ext/matrix_transform.hpp>
+
+#include <random>
+
+namespace voxloom::test {
+namespace {
+
+using namespace trace;
+
+/// A trunk of length 40 along x from the origin, then arms of 30 along y and 20 along z; the first forks into two
+/// of 10.
+constexpr const char* tree =
+    "1 1 0 0 0 2 -1\n2 3 40 0 0 2 1\n3 3 40 30 0 1 2\n4 3 40 0 20 1 2\n5 3 50 30 0 1 3\n6 3 30 30 0 1 3\n";
+
+/// SWC files, edits by hand, and what networks are written as.
+class NetworksTest : public Suite {
+    Q_OBJECT
+
+    [[nodiscard]] io::SwcFile read(const std::string& text) const {
+        io::writeText(scratch("in.swc"), text);
+        return io::readSwc(scratch("in.swc"));
+    }
+    [[nodiscard]] Network edited(const std::string& edits) const {
+        auto network = read(tree).network;
+        proofread(network, parseEdits(edits), 0.1, {});
+        return network;
+    }
+
+private slots:
+    void swcReadsTheSameHoweverItIsSaved() {
+        const auto clean = branchesCsv(read(tree).network, "um");
+        QCOMPARE(split(clean, "\n").at(2), "2,1,2,30,1.5,1,um");
+        QCOMPARE(split(clean, "\n").back(), "total,,,110,1.5909,,um");
+        for (const std::string text :
+             {"\xEF\xBB\xBF# "
+              "a\r\n\r\n1,1,0,0,0,2,-1\r\n2,3,40,0,0,2,1\r\n3,3,40,30,0,1,2\r\n4,3,40,0,20,1,2\r\n5,3,50,30,0,1,3\r\n6,"
+              "3,30,30,0,1,3",
+              "id type x y z r parent\n 30\t3\t40,0\t30\t0\t1\t20\n40 3 40 0 20 1 20\n20 3 4e1 0 0 2 10 9 9\n10 1 0 0 "
+              "0 2 0 # soma\n"
+              "50.0 3 50 30 0 1 30.0\n60 3 30 30 0 1 30 tip\n",
+              "0 1 0 0 0 2 0\n1 3 40 0 0 2 0\n2 3 40 30 0 1 1\n3 3 40 0 20 1 1\n4 3 50 30 0 1 2\n5 3 30 30 0 1 2\n"}) {
+            const auto file = read(text);
+            QCOMPARE(branchesCsv(file.network, "um"), clean);
+            QVERIFY(file.notes.empty());
+        }
+        QCOMPARE(read(std::string("# OFFSET 100 0 5\n") + tree).network.nodes.at(1).position, glm::dvec3(140, 0, 5));
+    }
+
+    void aBadSwcIsNamedWithItsCause() {
+        for (const auto& [text, cause] : {std::pair{"1 1 0 0 0 2\n", "6 values on line 1"},
+                                          {"1 1 0 0 0 2 -1\n1 1 5 0 0 2 -1\n", "two nodes with the id 1"},
+                                          {"1 1 0 0 0 2 -1\n2 1 x 0 0 2 1\n", "'x' on line 2"},
+                                          {"1 1 0 nan 0 2 -1\n", "not a finite number"},
+                                          {"# nothing\n", "no rows"}}) {
+            const auto refusal = refusalOf([&] { std::ignore = read(text); });
+            VERIFY_MENTIONS(refusal, "in.swc");
+            VERIFY_MENTIONS(refusal, cause);
+        }
+        VERIFY_MENTIONS(read("2 3 0 0 0 1 7\n3 3 5 0 0 1 2\n").notes.at(0).text.c_str(), "lacks the parent of 1");
+    }
+
+    void coordinatesAreThoseThatLieOnTheTubes() {
+        const Grid grid{{60, 50, 30}, glm::scale(glm::translate(glm::dmat4(1), {-12, -10, 0}), {0.5, 0.5, 2}), "µm"};
+        const auto volume = imageOfTubes(grid, std::vector{straightTube({2, 4, 20}, {9, 7, 20}, 1.5)}, 80, 4, 1);
+        for (const auto& [rows, coordinates] :
+             {std::pair{"1 0 2 4 20 1.5 -1\n2 0 9 7 20 1.5 1", "ras"},
+              {"1 0 -2 -4 20 1.5 -1\n2 0 -9 -7 20 1.5 1", "lps"},
+              {"1 0 28 28 10 3 -1\n2 0 42 34 10 3 1", "voxels"},
+              {"# coordinates: nm, RAS\n1 0 2000 4000 20000 1500 -1\n2 0 9000 7000 20000 1500 1", "ras"}}) {
+            const auto file = read(rows);
+            QCOMPARE(likelyCoordinates(file, &volume), coordinates);
+            const Node last = placed(file, coordinates, grid).nodes.back();
+            VERIFY_NEAR(glm::distance(last.position, {9, 7, 20}) + std::abs(last.radius - 1.5), 0.0, 1e-9);
+        }
+    }
+
+    void editsChangeWhatTheySay() {
+        QCOMPARE(edited("cut 40,15,0").pieces().size(), 2U);
+        QCOMPARE(edited("delete 40,15,0").length(), 60.0);
+        QCOMPARE(edited("delete 48,30,0").length(), 100.0);
+        const auto ring = edited("join 50,30,0,40,0,20");
+        QCOMPARE(ring.loopCount(), 1);
+        // On a loop nothing hangs from one branch alone.
+        VERIFY_NEAR(edited("join 50,30,0,40,0,20; delete 40,15,0").length(), ring.length() - 30, 1e-9);
+        // The root decides which side goes.
+        QCOMPARE(edited("root 50,30,0; delete 40,15,0").length(), 20.0);
+        auto network = read(tree).network;
+        VERIFY_MENTIONS(proofread(network, parseEdits("cut 5,5,5"), 0.1, {}).at(0).text.c_str(),
+                        "'cut 5,5,5' finds no tube");
+        VERIFY_MENTIONS(refusalOf([] { std::ignore = parseEdits("join 1,2,3"); }), "'join 1,2,3'");
+    }
+
+    void anyEditsLeaveAGraphThatSwcKeeps() {
+        std::mt19937 random(7); // NOLINT(*-msc*, bugprone-random-generator-seed): the same cases every time
+        const auto whole = read(tree).network;
+        const auto anyPoint = [&] {
+            const Node& node = whole.nodes[random() % 6];
+            return glm::mix(node.position, whole.nodes[node.neighbours.front()].position,
+                            static_cast<double>(random() % 5) / 4);
+        };
+        for (int round = 0; round < 100; ++round) {
+            std::vector<Edit> edits(4);
+            std::ranges::generate(
+                edits, [&] { return Edit{static_cast<Edit::Kind>(1 + random() % 4), anyPoint(), anyPoint()}; });
+            auto network = edited(editsText(edits));
+            if (!network.nodes.empty()) {
+                QCOMPARE(io::writeSwc(scratch("out.swc"), network, {}), network.loopCount());
+                const auto back = io::readSwc(scratch("out.swc")).network;
+                network.cutLoops();
+                VERIFY_NEAR(back.length(), network.length(), 1e-4);
+                QCOMPARE(back.roots.size(), network.pieces().size());
+            }
+        }
+    }
+
+    void masksAndSurfacesHoldACapsulesVolume() {
+        const auto network = read("1 0 8 9 10 4 -1\n2 0 30 14 18 4 1").network;
+        const double volume = std::numbers::pi * 16 * (network.length() + 16.0 / 3);
+        const Grid grid{{80, 50, 30}, glm::scale(glm::dmat4(1), {0.5, 0.5, 1})};
+        VERIFY_NEAR(statisticsOf(maskOf(network, grid)).sum / 4 / volume, 1.0, 0.02);
+        // Only a closed surface that faces outwards gives this, and its sixteen sides hold 2.6% less than a circle.
+        const auto mesh = surfacesOf(network).at(0);
+        double enclosed = 0;
+        for (const auto corners : mesh.triangles) {
+            enclosed +=
+                glm::dot(mesh.points[corners.x], glm::cross(mesh.points[corners.y], mesh.points[corners.z])) / 6;
+        }
+        VERIFY_NEAR(enclosed / volume, 0.965, 0.015);
+    }
+
+    void convertWritesEveryFormat() {
+        std::ignore = read(tree);
+        QCOMPARE(jsonOf(runVoxloom({"info", scratch("in.swc"), "--json"}).output)["length"].toDouble(), 110.0);
+        io::writeVolume(scratch("grid.nii"), Volume::zeros({{30, 20, 15}, glm::dmat3(2)}));
+        for (const std::string name : {"out.vtp", "out.obj", "out.csv", "out.nii.gz", "voxels.swc"}) {
+            QCOMPARE(runVoxloom({"convert", scratch("in.swc"), "-o", scratch(name), "--template", scratch("grid.nii"),
+                                 "--voxels"})
+                         .status,
+                     0);
+        }
+        VERIFY_MENTIONS(contentsOf(scratch("out.vtp")).c_str(), R"(NumberOfPoints="10" NumberOfLines="5")");
+        VERIFY_MENTIONS(contentsOf(scratch("out.obj")).c_str(), "o branch_5");
+        QCOMPARE(split(contentsOf(scratch("out.csv")), "\n").back(), "total,,,110,1.5909,,mm");
+        QCOMPARE(io::readVolume(scratch("out.nii.gz")).volume.at(20 + 30 * 10), 1.0);
+        QCOMPARE(io::readNumberTable(scratch("voxels.swc")).at(1), (std::vector<double>{2, 3, 20, 0, 0, 1, 1}));
+        QCOMPARE(io::readSwc(scratch("voxels.swc")).coordinates, "voxels");
+        QCOMPARE(runVoxloom({"convert", scratch("in.swc"), "-o", scratch("out.txt")}).status, 2);
+    }
+};
+
+const bool registered = registerSuite<NetworksTest>("networks");
+
+} // namespace
+} // namespace voxloom::test
+
+#include "NetworksTest.moc"

@@ -1,0 +1,39 @@
+#include "tests/support/Tracing.h"
+
+#include "core/trace/Tables.h"
+
+namespace voxloom::test {
+
+trace::Tracing traceOn(Engine& engine, const Volume& volume, const std::vector<glm::dvec3>& seeds,
+                       const Settings& settings) {
+    auto parameters = parametersOf(trace::traceParameters(), settings);
+    Numbers numbers;
+    for (const auto seed : seeds) {
+        numbers.insert(numbers.end(), {seed.x, seed.y, seed.z});
+    }
+    parameters.set("seed-list", seeds.empty() ? Value() : numbers)
+        .set("whole-volume", seeds.empty() && !parameters.isSet("edits"));
+    const Backend& backend = engine.stages().backend();
+    const auto image = backend.device->makeImage(volume);
+    return trace::traceAndProofread(backend, image->view(), volume.grid, parameters);
+}
+
+double shareNear(const trace::Network& first, const trace::Network& second, double distance) {
+    trace::Network axes = second;
+    axes.transform(glm::dmat4(1), 0);
+    double near = 0;
+    first.forEachLink([&](int one, int other) {
+        const int parts = static_cast<int>(2 * first.distance(one, other) / distance) + 1;
+        for (int part = 0; part < parts; ++part) {
+            const auto point = glm::mix(first.nodes[one].position, first.nodes[other].position, (part + 0.5) / parts);
+            near += axes.spotNear(point, distance) ? first.distance(one, other) / parts : 0;
+        }
+    });
+    return near / first.length();
+}
+
+std::ptrdiff_t endsOf(const trace::Network& network) {
+    return std::ranges::count(network.nodes, 1U, [](const trace::Node& node) { return node.neighbours.size(); });
+}
+
+} // namespace voxloom::test

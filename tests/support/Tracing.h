@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/trace/Proofreading.h"
+#include "tests/support/Engine.h"
+
+namespace voxloom::test {
+
+/// With its edits made. With neither seeds nor edits, of the whole volume.
+[[nodiscard]] trace::Tracing traceOn(Engine& engine, const Volume& volume, const std::vector<glm::dvec3>& seeds = {},
+                                     const Settings& settings = {});
+/// The share of the first network's length that lies within a distance of the second's axes.
+[[nodiscard]] double shareNear(const trace::Network& first, const trace::Network& second, double distance);
+[[nodiscard]] std::ptrdiff_t endsOf(const trace::Network& network);
+
+} // namespace voxloom::test

@@ -1,0 +1,177 @@
+#include "core/io/VolumeFile.h"
+#include "core/scene/NetworkView.h"
+#include "core/trace/Phantom.h"
+#include "tests/support/Program.h"
+#include "tests/support/Tracing.h"
+#include "tests/ui/WindowSuite.h"
+#include "ui/Banner.h"
+
+#include <QCheckBox>
+#include <QLabel>
+#include <QSignalSpy>
+#include <QTableView>
+
+namespace voxloom::test {
+namespace {
+
+using render::View;
+
+// A fork, and a tube beyond a gap that no tracer crosses; all in the slice that opens first.
+constexpr glm::dvec3 foot{15, 60, 60};
+constexpr glm::dvec3 crotch{60, 60, 60};
+constexpr glm::dvec3 upper{100, 25, 60};
+constexpr glm::dvec3 lower{100, 95, 60};
+constexpr glm::dvec3 beyond{130, 95, 60};
+constexpr glm::dvec3 farEnd{180, 95, 60};
+
+bool isColoured(QColor colour) {
+    return colour.value() > 50 && colour.hsvSaturation() > 80;
+}
+
+/// Tracing and proofreading in the real window.
+class TracerTest : public WindowSuite {
+    Q_OBJECT
+
+    [[nodiscard]] const NetworkOutcome& outcome() const {
+        return *driver_->workspace().status(driver_->selected().id).network;
+    }
+    [[nodiscard]] const Proofread& whole() const { return *outcome().whole; }
+
+    void traceFork() {
+        driver_->drop({scratch("fork.nii")});
+        driver_->trigger("Reset views");
+        driver_->trigger("Trace");
+        driver_->click(View::Axial, foot + glm::dvec3(5, 1.5, 0));
+    }
+
+    void use(const QString& tool, View view, std::initializer_list<glm::dvec3> points) {
+        driver_->trigger(tool);
+        for (const auto point : points) {
+            driver_->click(view, point);
+        }
+        driver_->trigger("Put the tool down");
+    }
+
+private slots:
+    void init() {
+        const std::vector tubes{trace::straightTube(foot, crotch, 4), trace::straightTube(crotch, upper, 3),
+                                trace::straightTube(crotch, lower, 3), trace::straightTube(beyond, farEnd, 3)};
+        io::writeVolume(scratch("fork.nii"), trace::imageOfTubes({{200, 121, 121}}, tubes, 90, 6, 1));
+        driver_->workspace().edit([](Scene& scene) {
+            scene = {};
+            scene.view.set("crosshair", false);
+        });
+        driver_->settle();
+    }
+
+    void cleanup() { QCOMPARE(driver_->window().banner().text(), ""); }
+
+    void clicksTraceAndEditWithoutCopyingVoxels() {
+        const Device& device = *driver_->workspace().backend().device;
+        const auto before = device.downloadedBytes();
+        traceFork();
+        QCOMPARE(endsOf(whole().network), 3);
+        VERIFY_NEAR(whole().network.length(), 45 + 2 * glm::distance(crotch, upper), 8.0);
+        VERIFY_MENTIONS(driver_->control<QLabel>("summary").text(), "the cost stayed too high");
+
+        // A click in 3D finds the brightest voxel along its ray.
+        driver_->click(View::Space, (beyond + farEnd) / 2.0);
+        QCOMPARE(whole().pieces, 2U);
+        use("Trace between", View::Axial, {lower, beyond});
+        QCOMPARE(whole().pieces, 1U);
+        use("Connect", View::Space, {upper, farEnd});
+        QCOMPARE(whole().loops, 1);
+        use("Cut", View::Axial, {(crotch + lower) / 2.0});
+        QCOMPARE(whole().loops, 0);
+        use("Set root", View::Axial, {upper});
+        VERIFY_NEAR(glm::distance(whole().network.nodes[whole().network.pieces().front().front()].position, upper), 0.0,
+                    3.0);
+        const double length = whole().network.length();
+        use("Delete branch", View::Space, {(foot + crotch) / 2.0});
+        VERIFY_NEAR(length - whole().network.length(), 45.0, 6.0);
+        driver_->trigger("Take back");
+        QCOMPARE(whole().network.length(), length);
+        // What crosses is the steps, and 16 bytes for each cell of 512 voxels.
+        if (path() == render::ComputePath::Interop) {
+            QCOMPARE_LT(device.downloadedBytes() - before, driver_->workspace().grid()->voxelCount() / 10);
+        }
+    }
+
+    void tubesAreDrawnAtTheirRadius() {
+        traceFork();
+        const glm::dvec3 middle = (foot + crotch) / 2.0;
+        const auto anyColourBetween = [&](View view, double from, double to) {
+            const auto picture = driver_->window().viewport().grabFramebuffer();
+            const QRect stretch = QRect::span(driver_->pixelOf(view, middle + glm::dvec3(0, from, 0)),
+                                              driver_->pixelOf(view, middle + glm::dvec3(0, to, 0)));
+            return countWhere(picture.copy(stretch), isColoured) > 0;
+        };
+        QVERIFY(anyColourBetween(View::Axial, 3.2, 4.8));
+        QVERIFY(!anyColourBetween(View::Axial, -2.5, 2.5) && !anyColourBetween(View::Axial, 6, 12));
+        QVERIFY(anyColourBetween(View::Space, 0, 1) && !anyColourBetween(View::Space, 14, 20));
+    }
+
+    void aSliderRetraces() {
+        traceFork();
+        driver_->slide("max-cost", 0);
+        driver_->slide("noise-floor", 1);
+        QCOMPARE_LT(whole().network.length(), 100);
+    }
+
+    void aBranchIsSelectedInTheViewsAndInTheTable() {
+        traceFork();
+        driver_->click(View::Axial, (crotch + upper) / 2.0);
+        QCOMPARE(driver_->selected().recipe.numbers("seed-list").size(), 3U);
+        auto& table = driver_->control<QTableView>("branch list");
+        const int row = table.selectionModel()->selectedRows().value(0).row();
+        VERIFY_NEAR(table.model()->index(row, 3).data().toDouble(), glm::distance(crotch, upper), 5.0);
+        VERIFY_NEAR(table.model()->index(row, 4).data().toDouble(), 3.0, 0.4);
+        QVERIFY(driver_->control<QWidget>("patches").isVisible());
+        const auto& [values, weights] = outcome().patches.value();
+        QVERIFY(weights[8] == 1 && weights[0] == 0 && values[8] > 0.7 && std::abs(values[0]) < 0.3);
+        table.selectRow(row == 1 ? 2 : 1);
+        driver_->settle();
+        QCOMPARE(outcome().selectedBranch.value(), row == 1 ? 1U : 0U);
+        QVERIFY(whole().network.spotNear(driver_->workspace().scene().cursor, 0));
+    }
+
+    void theDemoIsTracedWithNoClick() {
+        driver_->trigger("Open the tracing demo");
+        VERIFY_MENTIONS(driver_->control<QLabel>("summary").text(), "Click a tube");
+        driver_->control<QCheckBox>("whole-volume").click();
+        driver_->settle();
+        const auto branches = whole().branches.size();
+        QCOMPARE_GT(branches, 20U);
+        driver_->type("min-branch", "15");
+        QCOMPARE_LT(whole().branches.size(), branches);
+    }
+
+    void theWindowSavesWhatTheCommandWritesAndOpensItAgain() {
+        traceFork();
+        use("Delete branch", View::Axial, {(crotch + upper) / 2.0});
+        QSignalSpy saved(&driver_->window().exports(), &ui::Exports::saved);
+        driver_->window().exports().saveNetwork(driver_->selected().id, scratch("window.swc"), true);
+        QVERIFY(saved.wait(60'000));
+        const Parameters& recipe = driver_->selected().recipe;
+        QCOMPARE(
+            runVoxloom({"trace", scratch("fork.nii"), "-o", scratch("command.swc"), "--voxels", "--device",
+                        onGpu() ? "cuda" : "cpu", "--seed", recipe.text("seed-list"), "--edits", recipe.text("edits")})
+                .status,
+            0);
+        const double length = whole().network.length();
+        QCOMPARE(io::readSwc(scratch("command.swc")).network.length(),
+                 io::readSwc(scratch("window.swc")).network.length());
+        driver_->drop({scratch("window.swc")});
+        QCOMPARE(driver_->selected().kind, LayerKind::Network);
+        VERIFY_NEAR(whole().network.length(), length, 1e-3);
+        use("Trace between", View::Axial, {crotch, upper});
+        QCOMPARE(endsOf(whole().network), 3);
+    }
+};
+
+const bool registered = registerSuite<TracerTest>("tracer");
+
+} // namespace
+} // namespace voxloom::test
+
+#include "TracerTest.moc"

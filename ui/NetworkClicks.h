@@ -1,0 +1,11 @@
+#pragma once
+
+#include "render/Studio.h"
+
+namespace voxloom::ui {
+
+/// What a click does to the current network. With a tool it makes that edit; with none it selects a traced tube, or
+/// seeds one that is not. The pixel is a device pixel.
+void clickOnNetwork(render::Studio& studio, render::View view, glm::dvec2 pixel);
+
+} // namespace voxloom::ui
