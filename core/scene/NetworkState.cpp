@@ -130,7 +130,7 @@ private:
             steps_->wrote(0, written * sizeof(Step));
             return;
         }
-        take(search_->result());
+        take(search_->takeResult());
         search_.reset();
         status.milliseconds = age_.milliseconds();
     }
@@ -167,14 +167,16 @@ private:
         for (auto& note : std::span(status.notes).subspan(coordinates_.empty() ? 0 : found.notes.size())) {
             note.isWarning = false;
         }
-        whole_ = std::make_shared<const Proofread>(network, branchesOf(network), network.pieces().size(),
-                                                   network.loopCount());
+        Proofread whole{{}, branchesOf(network), network.pieces().size(), network.loopCount()};
+        whole.network = std::move(network);
+        whole_ = std::make_shared<const Proofread>(std::move(whole));
         edits_ = edits;
     }
 
     void dress() {
         const Network& network = whole_->network;
-        NetworkOutcome outcome{whole_, found_.value().dark, found_.value().steps, found_.value().missedSeeds};
+        NetworkOutcome outcome{whole_, found_.value().dark, found_.value().steps, found_.value().steppingSeconds,
+                               found_.value().missedSeeds};
         const auto spot = status.look.isSet("selected")
                               ? network.spotNear(pointOf(status.look.numbers("selected")),
                                                  editMargin * status.grid.value().smallestSpacing())

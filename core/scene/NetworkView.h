@@ -20,6 +20,7 @@ struct NetworkOutcome {
     std::shared_ptr<const Proofread> whole;
     bool dark = false;
     std::uint64_t steps = 0;
+    double steppingSeconds = 0;
     std::vector<std::size_t> missedSeeds;
     std::optional<std::size_t> selectedBranch;
     /// The selected node, or else the first root, with the patches that won there.

@@ -224,7 +224,7 @@ Tracing traceAndProofread(const Backend& backend, const ImageView& image, const 
         search.advance(image, {room.data(), room.size()});
         progress("Tracing", search.fraction());
     }
-    Tracing result = search.result();
+    Tracing result = search.takeResult();
     Field field = fieldOf(grid, survey, parameters);
     field.image = image;
     const auto findWay = [&](glm::dvec3 from, glm::dvec3 to) { return traceBetween(backend, field, grid, from, to); };

@@ -156,13 +156,16 @@ void Swarm::join(Tracer& tracer, int node) {
 }
 
 void Swarm::lookForBranches(const Step& step, int node) {
+    const float faintest = std::max(2 * field_.noise, faintestBranch * step.contrast);
+    if (const auto [least, greatest] = std::ranges::minmax(step.cylinder); greatest - least <= faintest) {
+        return;
+    }
     auto sorted = step.cylinder;
     std::ranges::nth_element(sorted, sorted.begin() + cylinderRays / 3);
     const float around = sorted[cylinderRays / 3];
     for (int ray = 0; ray < cylinderRays; ++ray) {
         const auto valueAt = [&](int turn) { return step.cylinder.at((ray + turn + cylinderRays) % cylinderRays); };
-        if (valueAt(0) - around > std::max(2 * field_.noise, faintestBranch * step.contrast) &&
-            valueAt(0) > valueAt(-1) && valueAt(0) >= valueAt(1)) {
+        if (valueAt(0) - around > faintest && valueAt(0) > valueAt(-1) && valueAt(0) >= valueAt(1)) {
             const glm::vec3 outward = rayOf(step.pose, ray);
             buds_.push_back({{placeOnRay(field_, step.pose, outward, 0), outward,
                               std::max(0.6F * step.pose.radius, field_.leastRadius), 0.6F * step.pose.smear},

@@ -13,11 +13,17 @@ int Territory::add(const Pose& pose, float cost) {
     const glm::vec3 reach =
         glm::vec3(field_.reachOf(pose, {1, 0, 0}), field_.reachOf(pose, {0, 1, 0}), field_.reachOf(pose, {0, 0, 1})) +
         std::max(widestMargin, pose.radius / 2);
+    const float furthest = std::max({reach.x, reach.y, reach.z});
     const glm::ivec3 low = glm::floor((pose.position - reach) / binSide);
-    const Grid box{glm::ivec3(glm::floor((pose.position + reach) / binSide)) - low + 1};
-    for (std::size_t bin = 0; bin < box.voxelCount(); ++bin) {
-        bins_[keyOf(low + box.voxelAt(bin))].push_back(node);
+    const glm::ivec3 high = glm::floor((pose.position + reach) / binSide);
+    for (int z = low.z; z <= high.z; ++z) {
+        for (int y = low.y; y <= high.y; ++y) {
+            for (int x = low.x; x <= high.x; ++x) {
+                bins_[keyOf({x, y, z})].push_back({pose.position, furthest * furthest, node});
+            }
+        }
     }
+    network.nodes.back().neighbours.reserve(2);
     return node;
 }
 
@@ -27,10 +33,13 @@ int Territory::ownerOf(glm::vec3 place, float margin, const std::function<bool(i
         return -1;
     }
     int owner = -1;
-    float nearest = std::numeric_limits<float>::max();
-    for (const int node : bin->second) {
+    float nearest = 1e9F;
+    for (const auto& [centre, squaredRadius, node] : bin->second) {
+        const glm::vec3 offset = place - centre;
+        if (glm::dot(offset, offset) > std::min(squaredRadius, nearest * nearest)) {
+            continue;
+        }
         const Pose& pose = poseOf(node);
-        const glm::vec3 offset = place - pose.position;
         const float distance = glm::length(offset);
         if (distance < nearest &&
             distance <= field_.reachOf(pose, offset / std::max(distance, 1e-6F)) +

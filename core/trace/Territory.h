@@ -22,15 +22,21 @@ public:
     Network network;
 
 private:
-    static constexpr float binSide = 8;
+    static constexpr float binSide = 20;
     /// No margin is wider than this, or than the tube itself.
     static constexpr float widestMargin = 3;
 
     [[nodiscard]] static std::uint64_t keyOf(glm::ivec3 bin);
 
     Field field_;
-    /// A node is listed in every bin that its tube and margin reach.
-    std::unordered_map<std::uint64_t, std::vector<int>> bins_;
+    /// A node, with a ball around its tube and margin.
+    struct Claim {
+        glm::vec3 centre;
+        float squaredRadius;
+        int node;
+    };
+    /// A claim is listed in every bin that it reaches.
+    std::unordered_map<std::uint64_t, std::vector<Claim>> bins_;
 };
 
 } // namespace voxloom::trace

@@ -137,13 +137,19 @@ void trimTips(Network& network) {
 }
 
 void smooth(Network& network, double radius) {
+    struct Ball {
+        glm::dvec3 position;
+        double radius;
+    };
+    std::vector<Ball> earlier(network.nodes.size());
     // The second pass gives back what the first takes from a bend (Taubin, SIGGRAPH 1995).
     for (const double share : {0.5, -0.52, 0.5, -0.52}) {
-        const auto earlier = network.nodes;
+        std::ranges::transform(network.nodes, earlier.begin(),
+                               [](const Node& node) { return Ball{node.position, node.radius}; });
         for (auto& node : network.nodes) {
             if (node.neighbours.size() == 2 && node.radius > radius) {
-                const Node& first = earlier[node.neighbours.front()];
-                const Node& second = earlier[node.neighbours.back()];
+                const Ball& first = earlier[node.neighbours.front()];
+                const Ball& second = earlier[node.neighbours.back()];
                 const double toFirst = glm::distance(first.position, node.position);
                 const double place = toFirst / std::max(toFirst + glm::distance(second.position, node.position), 1e-12);
                 node.position += share * (glm::mix(first.position, second.position, place) - node.position);

@@ -91,10 +91,12 @@ std::size_t Search::advance(const ImageView& image, std::span<Step> room) {
     const auto errands = left.first(std::min(left.size(), room.size() / stepsEach_));
     const std::size_t count = errands.size() * stepsEach_;
     if (count > 0) {
+        const Stopwatch stopwatch;
         field_.image = image;
         backend_.trace->run(field_, errands, stepsEach_, room.data());
         steps_.resize(steps_.size() + count);
         backend_.device->download(std::span(steps_).last(count).data(), room.data(), count * sizeof(Step));
+        result_.steppingSeconds += stepsEach_ > 1 ? stopwatch.seconds() : 0;
     }
     if (errands.size() == left.size()) {
         std::exchange(then_, nullptr)(steps_);
@@ -108,7 +110,7 @@ double Search::fraction() const {
 }
 
 Network Search::growth() const {
-    Network network = swarm_.network();
+    Network network = isTidied_ ? result_.network : swarm_.network();
     network.transform(tracerToWorld(grid_), grid_.smallestSpacing());
     return network;
 }
@@ -188,7 +190,7 @@ void Search::sowSeeds() {
 }
 
 void Search::tidy() {
-    Network& network = result_.network = swarm_.network();
+    Network& network = result_.network = std::move(swarm_.territory().network);
     if (parameters_.text("topology") == "tree") {
         network.cutLoops();
     }

@@ -13,6 +13,8 @@ struct Tracing {
     Network network;
     bool dark = false;
     std::uint64_t steps = 0;
+    /// The time that they took, from launch to read-back.
+    double steppingSeconds = 0;
     /// The numbers of the seeds that lie in no tube.
     std::vector<std::size_t> missedSeeds;
     std::vector<Note> notes;
@@ -37,7 +39,7 @@ public:
     /// What has been found so far, untidied.
     [[nodiscard]] Network growth() const;
     /// Once it is done.
-    [[nodiscard]] const Tracing& result() const { return result_; }
+    [[nodiscard]] Tracing takeResult() { return std::move(result_); }
 
 private:
     using Then = std::function<void(std::span<const Step>)>;

@@ -87,12 +87,17 @@ void timeTracing(const Path& stacks, int side) {
             length += glm::distance(tube.axis[next - 1], tube.axis[next]);
         }
     }
-    const double rate = 1000 * static_cast<double>(outcome.steps) / times.at(times.size() / 2);
     const double baseline = baselineRate(studio.workspace().backend(), volume, tubes.front());
     std::cout << "\nTraced " << outcome.whole->network.length() / length << " of its length, in "
-              << outcome.whole->pieces << " pieces with " << outcome.whole->loops << " loops.\n"
-              << outcome.steps << " steps, at " << rate << " a second; the baseline " << baseline << "; ratio "
-              << rate / baseline << '\n';
+              << outcome.whole->pieces << " pieces with " << outcome.whole->loops << " loops, by " << outcome.steps
+              << " steps.\n\n| | Steps a second | Ratio |\n| --- | --- | --- |\n";
+    const auto steps = static_cast<double>(outcome.steps);
+    for (const auto& [what, rate] :
+         {std::pair{"The baseline", baseline},
+          {"Stepping, from launch to read-back", steps / outcome.steppingSeconds},
+          {"With the survey, seeds, joins and tidying", 1000 * steps / times.at(times.size() / 2)}}) {
+        std::cout << "| " << what << " | " << std::lround(rate) << " | " << rate / baseline << " |\n";
+    }
 }
 
 } // namespace voxloom::test

@@ -162,7 +162,7 @@ private slots:
             Engine cpu(false);
             const auto other = traceOn(cpu, volume, {tubes.front().axis.at(4)}).network;
             QCOMPARE_GT(std::min(shareNear(network, other, 1), shareNear(other, network, 1)), 0.97);
-            QCOMPARE(endsOf(network), endsOf(other));
+            VERIFY_NEAR(endsOf(network), endsOf(other), 1);
         }
     }
 

@@ -30,7 +30,8 @@ std::map<std::string, std::unique_ptr<Suite> (*)()>& registry() noexcept {
 }
 
 Path dataFile(const std::string& name) {
-    return Path(qEnvironmentVariable("VOXLOOM_TEST_DATA", VOXLOOM_DEFAULT_DATA).toStdString()) / "diffusion" / name;
+    return Path(qEnvironmentVariable("VOXLOOM_TEST_DATA", VOXLOOM_DEFAULT_DATA).toStdString()) /
+           Path("diffusion/" + name).lexically_normal();
 }
 
 std::string contentsOf(const Path& file) {

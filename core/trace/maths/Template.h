@@ -32,13 +32,15 @@ struct Field {
 
     /// Zero outside the volume, and where it is not finite.
     [[nodiscard]] VOXLOOM_HOST_DEVICE float atVoxel(glm::vec3 voxel) const {
-        if (!withinVoxels(voxel, image.shape)) {
+        const bool within = withinVoxels(voxel, image.shape);
+#ifdef __CUDA_ARCH__
+        // With no branch before it, a column's fetches are all under way at once.
+        const float sample = tex3D<float>(image.linearTexture, voxel.x + 0.5F, voxel.y + 0.5F, voxel.z + 0.5F);
+        const float value = image.scale.valueOfStored(sample * glm::max(image.scale.steps, 1.0F));
+#else
+        if (!within) {
             return 0;
         }
-#ifdef __CUDA_ARCH__
-        const float value =
-            image.scale.blended(tex3D<float>(image.linearTexture, voxel.x + 0.5F, voxel.y + 0.5F, voxel.z + 0.5F));
-#else
         const glm::ivec3 low(voxel);
         const glm::vec3 share = glm::max(voxel - glm::vec3(low), 0.0F);
         const float* corner = image.voxels + offsetOf(low, image.shape);
@@ -51,7 +53,7 @@ struct Field {
         const float left = square.x + share.y * (square.z - square.x);
         const float value = left + share.x * (square.y + share.y * (square.w - square.y) - left);
 #endif
-        return isFinite(value) ? (value - background) * gain : 0;
+        return within && isFinite(value) ? (value - background) * gain : 0;
     }
     [[nodiscard]] VOXLOOM_HOST_DEVICE float at(glm::vec3 place) const { return atVoxel(place / sides); }
 
