@@ -26,8 +26,9 @@ dependencies:
   - ruff
   - mypy
   - pkg-config=0.29.2
-  # With VOXLOOM_CUDA=OFF, ./run leaves out the lines that begin with cuda-.
+  # With VOXLOOM_CUDA=OFF, ./run leaves out the lines that follow.
   - cuda-version=13.0
   - cuda-nvcc=13.0.88
   - cuda-cudart-dev=13.0.96
+  - libcufft-dev=12.0.0.61
   - cuda-cccl=13.0.85

@@ -33,6 +33,7 @@ public:
 [[nodiscard]] std::unique_ptr<Command> dissectCommand();
 [[nodiscard]] std::unique_ptr<Command> segmentCommand();
 [[nodiscard]] std::unique_ptr<Command> traceCommand();
+[[nodiscard]] std::unique_ptr<Command> reconstructCommand();
 [[nodiscard]] std::unique_ptr<Command> infoCommand();
 [[nodiscard]] std::unique_ptr<Command> convertCommand();
 [[nodiscard]] std::unique_ptr<Command> doctorCommand();

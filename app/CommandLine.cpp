@@ -89,8 +89,8 @@ void requireWritable(const Path& file, bool force) {
 }
 
 int runCommandLine(std::span<char*> arguments) {
-    const std::array commands{windowCommand(), trackCommand(), fitCommand(),     dissectCommand(), segmentCommand(),
-                              traceCommand(),  infoCommand(),  convertCommand(), doctorCommand()};
+    const std::array commands{windowCommand(), trackCommand(),       fitCommand(),  dissectCommand(), segmentCommand(),
+                              traceCommand(),  reconstructCommand(), infoCommand(), convertCommand(), doctorCommand()};
     CLI::App parser(commands.front()->summary, "voxloom");
     parser.set_version_flag("--version", version);
     parser.require_subcommand(0, 1);

@@ -48,6 +48,7 @@ std::string referencePage(std::span<const std::unique_ptr<Command>> commands) {
     page += "\n## Settings of the window alone\n\nA setting that several kinds of layer have stands under the first.\n";
     for (const auto& [title, table] : {std::pair{"Scans", scanLook()},
                                        {"Volumes", volumeLook()},
+                                       {"Reconstructions", reconstructionLook()},
                                        {"Segments", segmentsLook()},
                                        {"Networks", networkLook()},
                                        {"Atomic models", modelLook()},

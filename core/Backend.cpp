@@ -1,5 +1,6 @@
 #include "core/Backend.h"
 
+#include "core/reconstruct/Chain.h"
 #include "core/segment/Kernels.h"
 #include "core/trace/Kernels.h"
 #include "core/track/Kernels.h"
@@ -7,7 +8,8 @@
 namespace voxloom {
 
 Backend hostBackend() {
-    return {makeHostDevice(), track::makeHostKernels(), segment::makeHostKernels(), trace::makeHostKernels()};
+    return {makeHostDevice(), track::makeHostKernels(), segment::makeHostKernels(), trace::makeHostKernels(),
+            reconstruct::makeHostChain};
 }
 
 } // namespace voxloom

@@ -13,6 +13,9 @@ class Kernels;
 namespace trace {
 class Kernels;
 }
+namespace reconstruct {
+class Chain;
+}
 
 /// A device, with each engine's kernels for it.
 struct Backend {
@@ -20,6 +23,8 @@ struct Backend {
     std::shared_ptr<track::Kernels> track;
     std::shared_ptr<segment::Kernels> segment;
     std::shared_ptr<trace::Kernels> trace;
+    /// Each thread that reconstructs needs one of its own.
+    std::unique_ptr<reconstruct::Chain> (*makeChain)(const std::shared_ptr<Device>&) = nullptr;
 };
 
 [[nodiscard]] Backend hostBackend();

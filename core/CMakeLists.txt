@@ -28,4 +28,5 @@ target_link_libraries(voxloom_core
 # One rounding moves a basin, so no processor may fuse a product with a sum.
 target_compile_options(voxloom_core PRIVATE -ffp-contract=off)
 # The engines' inner loops are written for the vectoriser.
-set_source_files_properties(track/HostKernels.cpp segment/HostKernels.cpp trace/HostKernels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno")
+set_source_files_properties(track/HostKernels.cpp segment/HostKernels.cpp trace/HostKernels.cpp reconstruct/HostChain.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fcx-limited-range")

@@ -9,7 +9,8 @@ namespace voxloom {
 std::span<const Demo> demos() {
     static const std::vector<Demo> all{{"track", "tracking", "Phantom", track::makePhantom},
                                        {"segment", "segmentation", "Nuclei", segment::makeNuclei},
-                                       {"trace", "tracing", "Vessels", trace::makeVessels}};
+                                       {"trace", "tracing", "Vessels", trace::makeVessels},
+                                       {"reconstruct", "reconstruction", "Grains", nullptr}};
     return all;
 }
 

@@ -11,6 +11,7 @@ struct Demo {
     /// As in "Open the ... demo".
     std::string activity;
     std::string layerName;
+    /// Null for a scan, which is no image.
     io::VolumeFile (*make)();
 
     [[nodiscard]] Path path() const { return "demo:" + engine; }

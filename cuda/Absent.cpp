@@ -17,6 +17,9 @@ std::unique_ptr<Buffer> borrowBuffer(unsigned /*glBuffer*/) {
 std::unique_ptr<Image> borrowTexture(unsigned /*glTexture*/, const Grid& /*grid*/, TexelScale /*scale*/) {
     throw DeviceError(status().obstacle);
 }
+std::unique_ptr<Canvas> borrowCanvas(unsigned /*glTexture*/, const Grid& /*grid*/) {
+    throw DeviceError(status().obstacle);
+}
 std::size_t usedBytes() {
     throw DeviceError(status().obstacle);
 }

@@ -8,7 +8,7 @@ endif()
 set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "The GPUs to build for")
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
-set(approximate track/CudaKernels.cu track/CudaBatch.cu trace/CudaKernels.cu)
+set(approximate track/CudaKernels.cu track/CudaBatch.cu trace/CudaKernels.cu reconstruct/CudaChain.cu)
 set_source_files_properties(${approximate} PROPERTIES COMPILE_OPTIONS "--prec-div=false;--prec-sqrt=false;--ftz=true")
 # These round as the CPU does, so that both give the same labels.
 set(exact segment/CudaKernels.cu)
@@ -18,4 +18,4 @@ set_target_properties(voxloom_cuda PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBR
 # Diagnostic 20012 is about annotations on GLM's defaulted constructors.
 target_compile_options(voxloom_cuda PRIVATE
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda;-lineinfo;--diag-suppress=20012;-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>")
-target_link_libraries(voxloom_cuda PUBLIC voxloom_core PRIVATE CUDA::cudart_static)
+target_link_libraries(voxloom_cuda PUBLIC voxloom_core PRIVATE CUDA::cudart_static CUDA::cufft)

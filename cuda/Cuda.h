@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/Backend.h"
+#include "core/base/Canvas.h"
 
 // The whole interface of the CUDA back end. It needs no CUDA header, and exists in a build without the toolkit too.
 
@@ -31,6 +32,8 @@ struct Status {
 [[nodiscard]] std::unique_ptr<Buffer> borrowBuffer(unsigned glBuffer);
 /// For a 3D texture with one channel.
 [[nodiscard]] std::unique_ptr<Image> borrowTexture(unsigned glTexture, const Grid& grid, TexelScale scale);
+/// For a 3D texture of floats.
+[[nodiscard]] std::unique_ptr<Canvas> borrowCanvas(unsigned glTexture, const Grid& grid);
 /// For a 3D texture of unsigned 32-bit numbers.
 [[nodiscard]] std::unique_ptr<LabelImage> borrowLabels(unsigned glTexture, const Grid& grid);
 

@@ -83,46 +83,71 @@ private:
     ImageView view_;
 };
 
-class BorrowedLabels : public LabelImage {
-public:
-    BorrowedLabels(unsigned name, const Grid& grid)
-        : registration_([&](auto* resource) {
+struct WritableTexture {
+    explicit WritableTexture(unsigned name)
+        : registration([&](auto* resource) {
               return cudaGraphicsGLRegisterImage(resource, name, GL_TEXTURE_3D,
                                                  cudaGraphicsRegisterFlagsSurfaceLoadStore);
-          }),
-          view_{.shape = grid.shape} {}
-    ~BorrowedLabels() override { dropSurface(); }
+          }) {}
 
-    void acquire() override {
-        if (cudaArray_t array = registration_.mapArray(); array != array_) {
-            dropSurface();
-            cudaResourceDesc resource{};
-            resource.resType = cudaResourceTypeArray;
-            resource.res.array.array = array;
-            check(cudaCreateSurfaceObject(&view_.surface, &resource), "making a surface");
-            array_ = array;
+    /// Returns whether the array is a new one.
+    bool map() {
+        cudaArray_t earlier = array;
+        array = registration.mapArray();
+        const bool isNew = array != earlier;
+        if (isNew) {
+            surface = std::make_unique<SurfaceObject>(array);
         }
+        return isNew;
     }
-    void release() noexcept override { registration_.unmap(); }
-    [[nodiscard]] LabelView view() const override { return view_; }
+
+    Registration registration;
+    cudaArray_t array = nullptr;
+    std::unique_ptr<SurfaceObject> surface;
+};
+
+class BorrowedLabels : public LabelImage {
+public:
+    BorrowedLabels(unsigned name, const Grid& grid) : texture_(name), shape_(grid.shape) {}
+
+    void acquire() override { texture_.map(); }
+    void release() noexcept override { texture_.registration.unmap(); }
+    [[nodiscard]] LabelView view() const override { return {.surface = texture_.surface->handle(), .shape = shape_}; }
 
 private:
-    void dropSurface() noexcept {
-        if (array_ != nullptr) {
-            disregard(cudaDestroySurfaceObject(view_.surface));
-            array_ = nullptr;
+    WritableTexture texture_;
+    glm::ivec3 shape_;
+};
+
+class BorrowedCanvas : public Canvas {
+public:
+    BorrowedCanvas(unsigned name, const Grid& grid) : texture_(name), view_(imageViewOf(grid)) {}
+
+    void acquire() override {
+        if (texture_.map()) {
+            samplers_ = std::make_unique<Samplers>(texture_.array, view_);
         }
     }
+    void release() noexcept override { texture_.registration.unmap(); }
+    [[nodiscard]] ImageView view() const override { return view_; }
+    [[nodiscard]] CanvasView target() const override {
+        return {.surface = texture_.surface->handle(), .shape = view_.shape};
+    }
 
-    Registration registration_;
-    cudaArray_t array_ = nullptr;
-    LabelView view_;
+private:
+    WritableTexture texture_;
+    std::unique_ptr<Samplers> samplers_;
+    ImageView view_;
 };
 
 } // namespace
 
 std::unique_ptr<LabelImage> borrowLabels(unsigned glTexture, const Grid& grid) {
     return std::make_unique<BorrowedLabels>(glTexture, grid);
+}
+
+std::unique_ptr<Canvas> borrowCanvas(unsigned glTexture, const Grid& grid) {
+    return std::make_unique<BorrowedCanvas>(glTexture, grid);
 }
 
 std::unique_ptr<Buffer> borrowBuffer(unsigned glBuffer) {

@@ -3,6 +3,7 @@
 #include "core/base/Error.h"
 #include "core/base/Texels.h"
 #include "cuda/Cuda.h"
+#include "cuda/reconstruct/CudaChain.h"
 #include "cuda/segment/CudaKernels.h"
 #include "cuda/trace/CudaKernels.h"
 #include "cuda/track/CudaKernels.h"
@@ -49,10 +50,26 @@ private:
     std::size_t capacity_ = 0;
 };
 
+using Array = std::unique_ptr<cudaArray, decltype(&cudaFreeArray)>;
+
+cudaExtent extentOf(const Grid& grid) {
+    const glm::vec<3, std::size_t> shape(grid.shape);
+    return {shape.x, shape.y, shape.z};
+}
+
+Array allocateArray(const Grid& grid, DataType type, unsigned flags) {
+    const auto format =
+        cudaCreateChannelDesc(static_cast<int>(8 * sizeOf(type)), 0, 0, 0,
+                              type == DataType::Float32 ? cudaChannelFormatKindFloat : cudaChannelFormatKindUnsigned);
+    cudaArray_t array = nullptr;
+    check(cudaMalloc3DArray(&array, &format, extentOf(grid), flags), "allocating an image");
+    return {array, cudaFreeArray};
+}
+
 class DeviceImage : public Image {
 public:
     DeviceImage(const Grid& grid, const Texels& texels)
-        : array_(allocate(grid, texels), cudaFreeArray), view_(imageViewOf(grid, texels.scale())),
+        : array_(allocateArray(grid, texels.type(), cudaArrayDefault)), view_(imageViewOf(grid, texels.scale())),
           samplers_(array_.get(), view_) {
         cudaMemcpy3DParms copy{};
         copy.extent = extentOf(grid);
@@ -66,22 +83,24 @@ public:
     [[nodiscard]] ImageView view() const override { return view_; }
 
 private:
-    static cudaExtent extentOf(const Grid& grid) {
-        const glm::vec<3, std::size_t> shape(grid.shape);
-        return {shape.x, shape.y, shape.z};
-    }
-    static cudaArray_t allocate(const Grid& grid, const Texels& texels) {
-        const auto format = cudaCreateChannelDesc(static_cast<int>(8 * sizeOf(texels.type())), 0, 0, 0,
-                                                  texels.type() == DataType::Float32 ? cudaChannelFormatKindFloat
-                                                                                     : cudaChannelFormatKindUnsigned);
-        cudaArray_t array = nullptr;
-        check(cudaMalloc3DArray(&array, &format, extentOf(grid)), "allocating an image");
-        return array;
-    }
-
-    std::unique_ptr<cudaArray, decltype(&cudaFreeArray)> array_;
+    Array array_;
     ImageView view_;
     Samplers samplers_;
+};
+
+class DeviceCanvas : public Canvas {
+public:
+    explicit DeviceCanvas(const Grid& grid)
+        : array_(allocateArray(grid, DataType::Float32, cudaArraySurfaceLoadStore)), view_(imageViewOf(grid)),
+          samplers_(array_.get(), view_), surface_(array_.get()) {}
+    [[nodiscard]] ImageView view() const override { return view_; }
+    [[nodiscard]] CanvasView target() const override { return {.surface = surface_.handle(), .shape = view_.shape}; }
+
+private:
+    Array array_;
+    ImageView view_;
+    Samplers samplers_;
+    SurfaceObject surface_;
 };
 
 class CudaDevice : public Device {
@@ -163,6 +182,21 @@ TextureObject::~TextureObject() {
     disregard(cudaDestroyTextureObject(handle_));
 }
 
+SurfaceObject::SurfaceObject(cudaArray_t array) {
+    cudaResourceDesc resource{};
+    resource.resType = cudaResourceTypeArray;
+    resource.res.array.array = array;
+    check(cudaCreateSurfaceObject(&handle_, &resource), "making a surface");
+}
+
+SurfaceObject::~SurfaceObject() {
+    disregard(cudaDestroySurfaceObject(handle_));
+}
+
+std::unique_ptr<Canvas> makeCanvas(const Grid& grid) {
+    return std::make_unique<DeviceCanvas>(grid);
+}
+
 std::shared_ptr<Device> makeDevice() {
     return std::make_shared<CudaDevice>();
 }
@@ -177,7 +211,7 @@ Backend backend() {
         throw DeviceError("CUDA cannot be used: " + status().obstacle + ".");
     }
     auto device = makeDevice();
-    return {device, makeTrackKernels(device), makeSegmentKernels(device), makeTraceKernels(device)};
+    return {device, makeTrackKernels(device), makeSegmentKernels(device), makeTraceKernels(device), makeChain};
 }
 
 std::size_t usedBytes() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Device.h"
+#include "core/base/Canvas.h"
 
 #include <cuda_runtime_api.h>
 
@@ -41,6 +41,19 @@ struct Samplers {
     TextureObject linear;
 };
 
+/// Lets kernels write a 3D array.
+class SurfaceObject : public Pinned {
+public:
+    explicit SurfaceObject(cudaArray_t array);
+    ~SurfaceObject() override;
+    [[nodiscard]] cudaSurfaceObject_t handle() const { return handle_; }
+
+private:
+    cudaSurfaceObject_t handle_ = 0;
+};
+
 [[nodiscard]] std::shared_ptr<Device> makeDevice();
+/// In the GPU's own memory.
+[[nodiscard]] std::unique_ptr<Canvas> makeCanvas(const Grid& grid);
 
 } // namespace voxloom::cuda

@@ -67,11 +67,13 @@ std::unique_ptr<GlTexture> makeTexture(GLenum format, glm::ivec3 shape) {
     return texture;
 }
 
-void fill(const GlTexture& texture, glm::ivec3 shape, GLenum format, GLenum type, const void* voxels) {
+void fill(const GlTexture& texture, const Block& block, GLenum format, GLenum type, const void* voxels) {
     GLint alignment = 0;
     glGetIntegerv(GL_UNPACK_ALIGNMENT, &alignment);
     glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
-    glTextureSubImage3D(texture.name(), 0, 0, 0, 0, shape.x, shape.y, shape.z, format, type, voxels);
+    const auto& [corner, shape] = block;
+    glTextureSubImage3D(texture.name(), 0, corner.x, corner.y, corner.z, shape.x, shape.y, shape.z, format, type,
+                        voxels);
     glPixelStorei(GL_UNPACK_ALIGNMENT, alignment);
     checkGl("filling a texture");
 }
@@ -95,7 +97,7 @@ public:
             device_->download(staging_.data(), voxels, staging_.size() * sizeof(*voxels));
             voxels = staging_.data();
         }
-        fill(*texture_, grid_.shape, GL_RED_INTEGER, GL_UNSIGNED_INT, voxels);
+        fill(*texture_, {.shape = grid_.shape}, GL_RED_INTEGER, GL_UNSIGNED_INT, voxels);
     }
 
     [[nodiscard]] const GlTexture& texture() const { return *texture_; }
@@ -107,6 +109,39 @@ private:
     std::unique_ptr<GlTexture> texture_;
     std::shared_ptr<LabelImage> engineSide_;
     std::vector<std::uint32_t> staging_;
+};
+
+class CanvasTexture : public SharedCanvas {
+public:
+    using Register = std::map<const Volume*, const GlTexture*>;
+
+    CanvasTexture(ComputePath path, const Grid& grid, Register& canvases)
+        : volume_(std::make_shared<const Volume>(Volume{grid})), canvases_(&canvases),
+          both_(std::make_shared<Both>(makeTexture(GL_R32F, grid.shape))) {
+        glClearTexImage(both_->texture->name(), 0, GL_RED, GL_FLOAT, nullptr);
+        both_->borrowed = path == ComputePath::Interop ? cuda::borrowCanvas(both_->texture->name(), grid) : nullptr;
+        canvases[volume_.get()] = both_->texture.get();
+    }
+    ~CanvasTexture() override { canvases_->erase(volume_.get()); }
+
+    [[nodiscard]] VolumePtr volume() const override { return volume_; }
+    [[nodiscard]] std::shared_ptr<Canvas> borrowed() override {
+        return both_->borrowed ? std::shared_ptr<Canvas>(both_, both_->borrowed.get()) : nullptr;
+    }
+    void show(const Block& block, std::span<const float> values) override {
+        fill(*both_->texture, block, GL_RED, GL_FLOAT, values.data());
+    }
+
+private:
+    /// The texture lasts for as long as any engine has it.
+    struct Both {
+        std::unique_ptr<GlTexture> texture;
+        std::unique_ptr<Canvas> borrowed;
+    };
+
+    VolumePtr volume_;
+    Register* canvases_;
+    std::shared_ptr<Both> both_;
 };
 
 /// Each side is made when it is first used.
@@ -143,14 +178,14 @@ private:
                 colours[index] = static_cast<float>(volume.at(index / 3, static_cast<int>(index % 3)));
             }
             auto texture = makeTexture(GL_RGBA8, shape);
-            fill(*texture, shape, GL_RGB, GL_FLOAT, colours.data());
+            fill(*texture, {.shape = shape}, GL_RGB, GL_FLOAT, colours.data());
             return texture;
         }
         const Texels texels(volume);
         const auto size = sizeOf(texels.type()) / 2;
         auto texture = makeTexture(std::array<GLenum, 3>{GL_R8, GL_R16, GL_R32F}.at(size), shape);
-        fill(*texture, shape, GL_RED, std::array<GLenum, 3>{GL_UNSIGNED_BYTE, GL_UNSIGNED_SHORT, GL_FLOAT}.at(size),
-             texels.data());
+        fill(*texture, {.shape = shape}, GL_RED,
+             std::array<GLenum, 3>{GL_UNSIGNED_BYTE, GL_UNSIGNED_SHORT, GL_FLOAT}.at(size), texels.data());
         return texture;
     }
 
@@ -175,6 +210,19 @@ std::unique_ptr<SharedLabels> GlStorage::makeLabels(const Grid& grid) {
     return std::make_unique<LabelTexture>(choice_, grid);
 }
 
+std::unique_ptr<SharedCanvas> GlStorage::makeCanvas(const Grid& grid) {
+    return std::make_unique<CanvasTexture>(choice_.path, grid, canvases_);
+}
+
+float GlStorage::valueAt(const Volume& canvas, glm::ivec3 voxel) const {
+    float value = std::numeric_limits<float>::quiet_NaN();
+    if (const auto found = canvases_.find(&canvas); found != canvases_.end()) {
+        glGetTextureSubImage(found->second->name(), 0, voxel.x, voxel.y, voxel.z, 1, 1, 1, GL_RED, GL_FLOAT,
+                             sizeof(value), &value);
+    }
+    return value;
+}
+
 const GlTexture& GlStorage::textureOf(const SharedLabels& labels) {
     return dynamic_cast<const LabelTexture&>(labels).texture();
 }
@@ -184,7 +232,8 @@ GLuint GlStorage::nameOf(const Buffer& buffer) {
 }
 
 const GlTexture& GlStorage::textureOf(const VolumePtr& volume) {
-    return dynamic_cast<SharedImage&>(*images_.of(volume)).texture();
+    return volume->bytes.empty() ? *canvases_.at(volume.get())
+                                 : dynamic_cast<SharedImage&>(*images_.of(volume)).texture();
 }
 
 } // namespace voxloom::render

@@ -14,16 +14,21 @@ public:
     [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override;
     [[nodiscard]] ImageCache& images() override { return images_; }
     [[nodiscard]] std::unique_ptr<SharedLabels> makeLabels(const Grid& grid) override;
+    [[nodiscard]] std::unique_ptr<SharedCanvas> makeCanvas(const Grid& grid) override;
 
     /// Of a buffer that was made here and has had room reserved.
     [[nodiscard]] static GLuint nameOf(const Buffer& buffer);
     [[nodiscard]] static const GlTexture& textureOf(const SharedLabels& labels);
     /// As Texels has it; or, for a volume with three frames, their colour.
     [[nodiscard]] const GlTexture& textureOf(const VolumePtr& volume);
+    /// Of a canvas, read from its texture; NaN if that is gone.
+    [[nodiscard]] float valueAt(const Volume& canvas, glm::ivec3 voxel) const;
 
 private:
     PathChoice choice_;
     ImageCache images_;
+    /// The textures of the volumes that have no bytes.
+    std::map<const Volume*, const GlTexture*> canvases_;
 };
 
 } // namespace voxloom::render

@@ -101,6 +101,10 @@ const Picture& Studio::picture() const {
     return parts_->picture;
 }
 
+double Studio::valueAt(const Volume& image, glm::ivec3 voxel) const {
+    return image.bytes.empty() ? parts_->storage.valueAt(image, voxel) : image.at(image.grid.indexOf(voxel));
+}
+
 void Studio::resize(glm::ivec2 size, double pixelRatio) {
     parts_->cameras.resize(size);
     parts_->pixelRatio = static_cast<float>(pixelRatio);

@@ -29,6 +29,9 @@ public:
     /// As it was last drawn. Only its values may be used: the workspace may have dropped what it points to.
     [[nodiscard]] const Picture& picture() const;
 
+    /// Of an image in the picture. For one that an engine made, the context must be current.
+    [[nodiscard]] double valueAt(const Volume& image, glm::ivec3 voxel) const;
+
     /// The size in device pixels, and how many of them make a pixel of the desktop's.
     void resize(glm::ivec2 size, double pixelRatio);
     /// Frames the first layer again.

@@ -1,15 +1,15 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Segmenting.cpp support/Tracing.cpp)
+add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Segmenting.cpp support/Tomography.cpp support/Tracing.cpp)
 target_link_libraries(voxloom_test_engine PUBLIC voxloom_cuda)
 
-add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp)
+add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp)
 target_link_libraries(voxloom_benchmark PRIVATE voxloom_test_engine voxloom_render)
 
 if(VOXLOOM_CUDA)
   # The plain kernels that the engines are timed against.
   enable_language(CUDA)
-  add_library(voxloom_baselines STATIC benchmarks/TracingBaseline.cu)
+  add_library(voxloom_baselines STATIC benchmarks/ReconstructingBaseline.cu benchmarks/TracingBaseline.cu)
   foreach(property CUDA_STANDARD CUDA_RUNTIME_LIBRARY COMPILE_OPTIONS)
     get_target_property(value voxloom_cuda ${property})
     set_target_properties(voxloom_baselines PROPERTIES ${property} "${value}")
@@ -27,13 +27,16 @@ set_target_properties(voxloom_tests PROPERTIES AUTOMOC ON)
 target_compile_options(voxloom_tests PRIVATE -O1)
 target_compile_definitions(voxloom_tests PRIVATE
   VOXLOOM_SOURCE="${PROJECT_SOURCE_DIR}" VOXLOOM_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
-target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_ui Qt6::Test)
+target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_ui Qt6::Test "${HDF5_LIBRARY}")
 add_dependencies(voxloom_tests voxloom)
 
 # A suite with a dash in its name needs a GPU.
-foreach(suite base formats samples volumes fit tracking brain bundles watershed merging maps tubes stacks networks commands segmenting window viewer tracer
-              fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda commands-cuda segmenting-cuda
-              window-interop window-copies viewer-interop viewer-copies tracer-interop tracer-copies)
+foreach(suite base formats samples volumes fit tracking brain bundles watershed merging maps tubes stacks networks
+              tomography beamlines commands segmenting scans window viewer tracer reconstructor
+              fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda tomography-cuda
+              beamlines-cuda scans-cuda commands-cuda segmenting-cuda
+              window-interop window-copies viewer-interop viewer-copies tracer-interop tracer-copies
+              reconstructor-interop reconstructor-copies)
   add_test(NAME ${suite} COMMAND voxloom_tests ${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

@@ -37,9 +37,9 @@ public:
     void addFileMenu() {
         QMenu& menu = *window_->menuBar()->addMenu("&File");
         bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this] {
-            const auto filters = imageFilter(
-                "Images, tractograms, networks and models",
-                "*.tck *.trk *.trx *.swc *.eswc *.bval *.bvec *.b *.raw *.pdb *.ent *.cif *.pdb.gz *.ent.gz *.cif.gz");
+            const auto filters = imageFilter("Images, tractograms, networks and models",
+                                             "*.tck *.trk *.trx *.swc *.eswc *.nxs *.nx *.bval *.bvec *.b *.raw *.pdb "
+                                             "*.ent *.cif *.pdb.gz *.ent.gz *.cif.gz");
             askForFiles(window_, "Open", filters,
                         [this](const auto& files) { openFiles(window_, workspace(), files); });
         }));
@@ -139,7 +139,8 @@ public:
         };
         addPage("Mouse", QKeySequence::HelpContents, mouseHelp);
         addPage("About Voxloom", {},
-                QString("Voxloom ") + version + "\nLive tractography, segmentation and tracing on the GPU.");
+                QString("Voxloom ") + version +
+                    "\nLive tractography, segmentation, tracing and reconstruction on the GPU.");
     }
 
 private:
@@ -176,6 +177,7 @@ void addActions(QMainWindow& window, Viewport& viewport, Exports& exports, QWidg
     auto* actions = new Actions(window, viewport, exports);
     actions->addFileMenu();
     actions->addLayerMenu();
+    addScanActions(window, viewport, exports, *window.menuBar()->addMenu("&Reconstruction"));
     addSegmentActions(window, viewport, exports, *window.menuBar()->addMenu("&Segments"), actions->volumeBar(),
                       regions);
     addNetworkActions(window, viewport, exports, *window.menuBar()->addMenu("&Network"), actions->volumeBar());

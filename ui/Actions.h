@@ -15,6 +15,7 @@ void addActions(QMainWindow& window, Viewport& viewport, Exports& exports, QWidg
 /// The parts of those that are for one engine.
 void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
                        RegionList& list);
+void addScanActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
 void addNetworkActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar);
 
 } // namespace voxloom::ui

@@ -2,6 +2,7 @@
 
 #include "core/base/Version.h"
 #include "core/io/NetworkFile.h"
+#include "core/io/SliceWriter.h"
 #include "core/io/StreamlineFile.h"
 #include "core/io/VolumeFile.h"
 #include "core/scene/NetworkView.h"
@@ -99,6 +100,21 @@ void Exports::writeVolume(const Path& file, std::function<Volume()> make) {
     });
 }
 
+void Exports::saveReconstruction(LayerId layer, const Path& file) {
+    viewport_->whenSettled([this, layer, file](render::Studio& studio) {
+        const Workspace& workspace = studio.workspace();
+        if (workspace.scene().find(layer) == nullptr || !workspace.status(layer).problem.empty()) {
+            throw InputError(file, "was not written, as its layer has no result. " + workspace.status(layer).problem);
+        }
+        write(file, [file, volume = std::make_shared<const Volume>(workspace.madeVolume(layer)),
+                     provenance = provenanceOf(workspace, layer)] {
+            const auto writer = io::openSliceWriter(file, volume->grid, provenance);
+            writer->append(volume->stored<float>());
+            writer->commit();
+        });
+    });
+}
+
 void Exports::saveLabels(LayerId layer, const Path& file) {
     viewport_->whenSettled([this, layer, file](render::Studio& studio) {
         writeVolume(file, [whole = segmentsToSave(studio.workspace(), layer, file).whole()] { return whole.labels(); });
@@ -118,9 +134,12 @@ void Exports::saveMaskedMap(LayerId layer, const Path& file) {
         Segments& segments = segmentsToSave(studio.workspace(), layer, file);
         auto whole = segments.whole();
         const auto regions = regionsToSave(studio.workspace(), layer, whole.table, file);
-        writeVolume(file, [whole = std::move(whole), regions, image = segments.image()] {
-            return whole.masked(*image, regions);
-        });
+        const Workspace& workspace = studio.workspace();
+        const auto image =
+            !segments.image()->bytes.empty()
+                ? segments.image()
+                : std::make_shared<const Volume>(workspace.madeVolume(workspace.scene().at(layer).parent));
+        writeVolume(file, [whole = std::move(whole), regions, image] { return whole.masked(*image, regions); });
     });
 }
 

@@ -15,6 +15,7 @@ public:
     void saveLines(LayerId layer, const Path& file);
     /// On the grid of the first image.
     void saveDensity(LayerId layer, const Path& file);
+    void saveReconstruction(LayerId layer, const Path& file);
     void saveLabels(LayerId layer, const Path& file);
     void saveRegionTable(LayerId layer, const Path& file);
     /// These two are of the selected regions, or else of all that are shown.

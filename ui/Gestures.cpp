@@ -219,12 +219,12 @@ std::string Gestures::readOut(glm::dvec2 pixel) const {
         if (const glm::ivec3 voxel = glm::round(volume.grid.worldToVoxel() * glm::dvec4(*point, 1));
             volume.grid.contains(voxel)) {
             double squares = 0;
-            for (int frame = 0; frame < volume.frames; ++frame) {
+            for (int frame = 0; image->colourMap == ColourMap::Rgb && frame < volume.frames; ++frame) {
                 squares += std::pow(volume.at(volume.grid.indexOf(voxel), frame), 2);
             }
             // The length of a direction's colour is its anisotropy.
             const double value =
-                image->colourMap == ColourMap::Rgb ? std::sqrt(squares) : volume.at(volume.grid.indexOf(voxel));
+                image->colourMap == ColourMap::Rgb ? std::sqrt(squares) : studio_->valueAt(volume, voxel);
             text += "     voxel " + listed(voxel, 9) + "     value " + numberText(value, 5);
         }
     }

@@ -90,9 +90,9 @@ void MainWindow::addWelcome() {
     auto* layout = new QVBoxLayout(welcome_);
     layout->setAlignment(Qt::AlignCenter);
     layout->setSpacing(12);
-    layout->addWidget(new QLabel(
-        "<h1>Voxloom</h1>Drop a volume here to see, segment and trace it,<br>or a diffusion scan to track it.",
-        welcome_));
+    layout->addWidget(new QLabel("<h1>Voxloom</h1>Drop a volume here to see, segment and trace it,<br>a diffusion scan "
+                                 "to track it, or projections to reconstruct them.",
+                                 welcome_));
     QStringList names{"Open…"};
     for (const auto& demo : demos()) {
         names.append(qt("Open the " + demo.activity + " demo"));

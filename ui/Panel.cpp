@@ -192,7 +192,10 @@ void Panel::present(const Row& row, const Layer& layer, const Parameters& view,
     const Parameters& known =
         row.target == Target::View ? view : (row.target == Target::Look ? status.look : status.recipe);
     const Parameters& decided = known.table().data() == own.table().data() ? known : own;
-    EditorState state{(own.isSet(parameter.name) ? own : decided).get(parameter.name),
+    // A word in place of a number shows as the number that it has come to.
+    const bool isWord =
+        parameter.type == ValueType::Number && std::holds_alternative<std::string>(own.get(parameter.name));
+    EditorState state{(own.isSet(parameter.name) && !isWord ? own : decided).get(parameter.name),
                       own.isSet(parameter.name),
                       parameter.slider,
                       parameter.unit,

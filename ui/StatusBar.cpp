@@ -59,6 +59,13 @@ void StatusBar::refresh() {
                 : (status.network ? qt(countText(status.network->whole->branches.size())) + " branches" + time : ""));
         return;
     }
+    if (const Layer* scan = workspace_->scene().find(workspace_->scene().selected);
+        scan != nullptr && scan->kind == LayerKind::Reconstruction) {
+        const LayerStatus& status = workspace_->status(scan->id);
+        count_->setText(QString(status.working ? "Filling the volume…   " : "") +
+                        QString("planes in %1 ms").arg(status.milliseconds, 0, 'f', 1));
+        return;
+    }
     const Layer* lines = workspace_->scene().currentLines();
     const LayerStatus& status = workspace_->status(lines != nullptr ? lines->id : 0);
     count_->setText(status.grid ? qt(countText(status.lines)) + " lines" + (status.working ? " so far" : "") +

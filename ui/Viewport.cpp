@@ -133,6 +133,7 @@ void Viewport::mouseMoveEvent(QMouseEvent* event) {
     if (gestures_->isDragging() && !pumpTimer_.isActive()) {
         redraw();
     }
+    makeCurrent();
     emit pointed(qt(gestures_->readOut(mouse_)));
 }
 

@@ -30,7 +30,11 @@ void check(const Parameter& parameter, const Value& value) {
             refuse(parameter, "a whole number", valueText(value));
         }
         [[fallthrough]];
-    case ValueType::Number: checkRange(parameter, std::get<double>(value), "a number"); break;
+    case ValueType::Number:
+        if (std::ranges::count(parameter.choices, valueText(value)) == 0) {
+            checkRange(parameter, std::get<double>(value), "a number");
+        }
+        break;
     case ValueType::Choice:
         if (std::ranges::count(parameter.choices, std::get<std::string>(value)) == 0) {
             refuse(parameter, "one of " + join(parameter.choices, ", "), valueText(value));
@@ -103,7 +107,11 @@ Value parseValue(const Parameter& parameter, const std::string& text) {
         if (const auto number = parseNumber(text)) {
             return *number;
         }
-        refuse(parameter, "a number", text);
+        if (std::ranges::count(parameter.choices, text) > 0) {
+            return text;
+        }
+        refuse(parameter, parameter.choices.empty() ? "a number" : "a number or " + join(parameter.choices, " or "),
+               text);
     case ValueType::Level:
         if (const auto number = parseNumber(text)) {
             return *number;
@@ -131,7 +139,7 @@ std::optional<double> sigmasIn(const Value& level) {
 
 std::string describe(const Parameter& parameter) {
     std::string text = parameter.help;
-    if (!parameter.choices.empty()) {
+    if (parameter.type == ValueType::Choice) {
         text += " One of: " + join(parameter.choices, ", ") + ".";
     }
     if (!parameter.unit.empty()) {

@@ -62,6 +62,7 @@ struct Parameter {
     /// The part of the limits that a slider covers; in voxels for a length.
     Range slider;
     bool logarithmic = false;
+    /// For a number, the words that it takes too.
     std::vector<std::string> choices;
     /// A list holds whole groups of this many numbers.
     int groupSize = 1;

@@ -11,7 +11,7 @@ using enum ValueType;
 
 io::VolumeFile readAsStored(const Path& path, const Parameters& recipe, const Progress& progress) {
     if (const Demo* demo = demoAt(path)) {
-        return demo->make();
+        return demo->make != nullptr ? demo->make() : throw InputError(path, "is a scan. Reconstruct it first.");
     }
     if (!recipe.isSet("raw-shape")) {
         return io::readVolume(path, progress);

@@ -21,6 +21,8 @@ struct Frame {
     Summary summary;
     /// Names all that it depends on.
     std::string key;
+    /// Where the voxels are if an engine made them; the volume then has no bytes.
+    std::shared_ptr<Image> resident;
 };
 
 /// Reads images through a cache. With a worker behind the cache, any call may throw NotReady.

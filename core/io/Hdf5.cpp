@@ -1,34 +1,12 @@
-#include "core/base/Device.h"
 #include "core/base/Text.h"
+#include "core/io/Hdf5File.h"
+#include "core/io/SliceWriter.h"
 #include "core/io/VolumeFormats.h"
 
-#include <hdf5.h>
-
-#include <mutex>
 #include <utility>
 
 namespace voxloom::io {
 namespace {
-
-/// Owns any kind of HDF5 identifier, or the negative one of a failure.
-class Handle : public Pinned {
-public:
-    explicit Handle(hid_t identifier) : id(identifier) {}
-    ~Handle() override {
-        if (id >= 0) {
-            H5Idec_ref(id);
-        }
-    }
-    hid_t id;
-};
-
-/// Fastest first.
-std::vector<double> sizesOf(hid_t dataset) {
-    const Handle space(H5Dget_space(dataset));
-    std::vector<hsize_t> sizes(std::max(H5Sget_simple_extent_ndims(space.id), 0));
-    H5Sget_simple_extent_dims(space.id, sizes.data(), nullptr);
-    return {sizes.rbegin(), sizes.rend()};
-}
 
 /// In the order of DataType.
 std::array<hid_t, 10> nativeTypes() {
@@ -89,20 +67,97 @@ glm::dvec3 spacingOf(hid_t dataset) {
     return {sizes[0], sizes[1], sizes.size() > 2 ? sizes[2] : 0};
 }
 
+/// One dataset, /exchange/data, whose attributes hold the voxel size and the provenance.
+class Hdf5Writer : public SliceWriter {
+public:
+    Hdf5Writer(const Path& path, const Grid& grid, const Provenance& provenance)
+        : path_(path), shape_(grid.shape), output_(path) {
+        const auto lock = lockHdf5();
+        const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+        H5Pset_file_locking(access.id, false, true);
+        const Handle file(H5Fcreate(output_.flushedPath().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.id));
+        const Handle group(H5Gcreate2(file.id, "exchange", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+        const std::array<hsize_t, 3> sizes{shape_.z, shape_.y, shape_.x};
+        const Handle data(H5Dcreate2(group.id, "data", H5T_NATIVE_FLOAT,
+                                     Handle(H5Screate_simple(3, sizes.data(), nullptr)).id, H5P_DEFAULT, H5P_DEFAULT,
+                                     H5P_DEFAULT));
+        const auto attach = [&](const std::string& name, hid_t type, hid_t space, const void* value) {
+            check(H5Awrite(Handle(H5Acreate2(data.id, name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT)).id, type,
+                           value));
+        };
+        if (const auto metres = metresIn(grid.unit)) {
+            const glm::dvec3 spacing = grid.spacing() * (*metres / 1e-6);
+            const std::array zFirst{spacing.z, spacing.y, spacing.x};
+            const hsize_t three = 3;
+            attach("element_size_um", H5T_NATIVE_DOUBLE, Handle(H5Screate_simple(1, &three, nullptr)).id,
+                   zFirst.data());
+        }
+        for (const auto& [key, value] : provenance) {
+            const Handle text(H5Tcopy(H5T_C_S1));
+            H5Tset_size(text.id, value.size() + 1);
+            H5Tset_cset(text.id, H5T_CSET_UTF8);
+            attach(key, text.id, Handle(H5Screate(H5S_SCALAR)).id, value.c_str());
+        }
+        // The first value makes the library set aside the dataset's room, which is then filled as a plain file is.
+        const Handle space(H5Dget_space(data.id));
+        const std::array<hsize_t, 3> corner{};
+        H5Sselect_elements(space.id, H5S_SELECT_SET, 1, corner.data());
+        const float zero = 0;
+        check(H5Dwrite(data.id, H5T_NATIVE_FLOAT, Handle(H5Screate(H5S_SCALAR)).id, space.id, H5P_DEFAULT, &zero));
+        check(H5Fflush(file.id, H5F_SCOPE_GLOBAL));
+        offset_ = H5Dget_offset(data.id);
+    }
+
+    void append(std::span<const float> slices) override {
+        output_.overwrite(offset_, std::as_bytes(slices));
+        offset_ += slices.size_bytes();
+    }
+    void commit() override { output_.commit(); }
+
+private:
+    void check(herr_t result) const {
+        if (result < 0) {
+            throw std::runtime_error(path_.string() + " could not be written. Its disk may be full.");
+        }
+    }
+
+    Path path_;
+    glm::vec<3, hsize_t> shape_;
+    OutputFile output_;
+    std::uint64_t offset_ = 0;
+};
+
 } // namespace
+
+std::unique_lock<std::recursive_mutex> lockHdf5() {
+    static std::recursive_mutex mutex;
+    std::unique_lock lock(mutex);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    return lock;
+}
+
+hid_t openHdf5(const Path& path) {
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    H5Pset_file_locking(access.id, false, true);
+    const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id);
+    return file >= 0 ? file : throw InputError(path, "is truncated, damaged or not an HDF5 file.");
+}
+
+std::vector<double> sizesOf(hid_t dataset) {
+    const Handle space(H5Dget_space(dataset));
+    std::vector<hsize_t> sizes(std::max(H5Sget_simple_extent_ndims(space.id), 0));
+    H5Sget_simple_extent_dims(space.id, sizes.data(), nullptr);
+    return {sizes.rbegin(), sizes.rend()};
+}
+
+std::unique_ptr<SliceWriter> openHdf5Slices(const Path& path, const Grid& grid, const Provenance& provenance) {
+    return std::make_unique<Hdf5Writer>(path, grid, provenance);
+}
 
 VolumeFile readHdf5(const Path& path, const std::string& dataset, const Progress& progress) {
     progress("Reading " + path.filename().string(), 0);
-    // The library is not built for several threads.
-    static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    H5Pset_file_locking(access.id, false, true);
-    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id));
-    if (file.id < 0) {
-        throw InputError(path, "is truncated, damaged or not an HDF5 file.");
-    }
+    const auto lock = lockHdf5();
+    const Handle file(openHdf5(path));
     const auto images = imagesIn(file.id);
     const auto name = dataset.empty() && !images.empty() ? images.front() : dataset;
     const Handle data(H5Dopen2(file.id, name.c_str(), H5P_DEFAULT));

@@ -1,7 +1,8 @@
 // MRC2014 and CCP4 maps (Cheng et al., J. Struct. Biol. 2015). Voxels are put in X, Y, Z order whatever the file's.
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
-#include "core/io/OutputFile.h"
+#include "core/io/SliceWriter.h"
+#include "core/io/Stack.h"
 #include "core/io/VolumeFormats.h"
 
 #include <glm/gtc/packing.hpp>
@@ -79,7 +80,9 @@ void place(VolumeFile& result, const Path& path, const BinaryFields& header, glm
                                                                               : affine * glm::dvec4(start, 1);
 }
 
-std::vector<std::byte> headerOf(const Volume& volume, double angstroms, glm::dvec3 angles) {
+std::vector<std::byte> headerOf(const Volume& volume, glm::dvec3 angles, const VolumeStatistics& statistics) {
+    // A cell of zero stands for an unknown size.
+    const double angstroms = metresIn(volume.grid.unit).value_or(0) / 1e-10;
     std::vector<std::byte> header(headerBytes);
     const Grid& grid = volume.grid;
     putField(header, sizesAt, grid.shape * glm::ivec3(1, 1, volume.frames));
@@ -96,7 +99,6 @@ std::vector<std::byte> headerOf(const Volume& volume, double angstroms, glm::dve
     } else {
         putField(header, originAt, glm::vec3(origin * angstroms));
     }
-    const auto statistics = statisticsOf(volume);
     putField(header, rangeAt,
              glm::vec3(statistics.min, statistics.max,
                        statistics.sum / static_cast<double>(grid.voxelCount()) / volume.frames));
@@ -159,6 +161,34 @@ VolumeFile readMrc(const Path& path, const Progress& progress) {
     return result;
 }
 
+std::shared_ptr<const Stack> openMrcStack(const Path& path) {
+    InputFile file(path);
+    const auto bytes = file.read(headerBytes, "its header");
+    const BinaryFields header{bytes, isSwapped(bytes)};
+    const glm::ivec3 axes = triple<std::int32_t>(header, axesAt);
+    if (header.get<std::int32_t>(modeAt) == halfFloatMode || (axes != glm::ivec3(1, 2, 3) && axes != glm::ivec3(0)) ||
+        lowerCase(path.extension().string()) == ".gz") {
+        auto whole = readMrc(path, ignoreProgress).volume;
+        whole.grid.shape.z *= std::exchange(whole.frames, 1);
+        return stackOf(std::move(whole));
+    }
+    const glm::dvec3 sizes = triple<std::int32_t>(header, sizesAt);
+    VolumeFile layout{describeVolume(path, {sizes.x, sizes.y}, typeOf(header, file))};
+    layout.volume.grid.shape.z = static_cast<int>(sizes.z);
+    place(layout, path, header, glm::dvec3(0));
+    const auto offset = headerBytes + checkedSize(path, {1.0 * header.get<std::int32_t>(extendedAt)});
+    if (sizes.z < 1 ||
+        static_cast<double>(offset) + sizes.x * sizes.y * sizes.z * static_cast<double>(sizeOf(layout.volume.type)) >
+            static_cast<double>(std::filesystem::file_size(path))) {
+        file.fail("is truncated: it is shorter than the " + numberText(sizes.z) + " images that its header gives.");
+    }
+    return openBareStack(path, layout.volume, offset, header.swapped);
+}
+
+std::vector<std::byte> mrcHeaderOf(const Grid& grid, const VolumeStatistics& statistics) {
+    return headerOf({grid}, glm::dvec3(90), statistics);
+}
+
 std::string writeMrc(const Path& path, const Volume& volume) {
     using enum DataType;
     const auto exact = exactTypeAmong(volume, {UInt16, Int16, Int8, Float32});
@@ -173,8 +203,7 @@ std::string writeMrc(const Path& path, const Volume& volume) {
     const auto axes = volume.grid.axes();
     const auto angles = glm::degrees(
         glm::acos(glm::dvec3(glm::dot(axes[1], axes[2]), glm::dot(axes[0], axes[2]), glm::dot(axes[0], axes[1]))));
-    // A cell of zero stands for an unknown size.
-    const auto header = headerOf(volume, metresIn(volume.grid.unit).value_or(0) / 1e-10, angles);
+    const auto header = headerOf(volume, angles, statisticsOf(volume));
     writeHeaderAndVoxels(path, header, volume);
     const auto turn = axes * glm::inverse(cellAxes(angles));
     return turn[0][0] + turn[1][1] + turn[2][2] > 3 - 1e-8

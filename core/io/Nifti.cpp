@@ -2,7 +2,7 @@
 #include "core/base/Text.h"
 #include "core/base/Version.h"
 #include "core/io/InputFile.h"
-#include "core/io/OutputFile.h"
+#include "core/io/SliceWriter.h"
 #include "core/io/VolumeFormats.h"
 
 #include <glm/gtc/quaternion.hpp>
@@ -149,6 +149,13 @@ std::vector<std::byte> headerOf(const Volume& volume) {
     return header;
 }
 
+std::vector<std::byte> fittingHeaderOf(const Volume& volume) {
+    const auto shape = volume.grid.shape;
+    const bool small =
+        std::max({shape.x, shape.y, shape.z, volume.frames}) <= std::numeric_limits<Version1::Size>::max();
+    return small ? headerOf<Version1>(volume) : headerOf<Version2>(volume);
+}
+
 } // namespace
 
 VolumeFile readNifti(const Path& path, const Progress& progress) {
@@ -167,11 +174,11 @@ VolumeFile readNifti(const Path& path, const Progress& progress) {
 }
 
 void writeNifti(const Path& path, const Volume& volume) {
-    const auto shape = volume.grid.shape;
-    const bool small =
-        std::max({shape.x, shape.y, shape.z, volume.frames}) <= std::numeric_limits<Version1::Size>::max();
-    const auto header = small ? headerOf<Version1>(volume) : headerOf<Version2>(volume);
-    writeHeaderAndVoxels(path, header, volume);
+    writeHeaderAndVoxels(path, fittingHeaderOf(volume), volume);
+}
+
+std::vector<std::byte> niftiHeaderOf(const Grid& grid) {
+    return fittingHeaderOf({grid});
 }
 
 } // namespace voxloom::io

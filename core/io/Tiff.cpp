@@ -1,55 +1,16 @@
-// TIFF and BigTIFF through libtiff. Written files are ImageJ hyperstacks.
+// TIFF and BigTIFF through libtiff.
+#include "core/base/Parallel.h"
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
-#include "core/io/OutputFile.h"
+#include "core/io/Stack.h"
+#include "core/io/TiffFile.h"
 #include "core/io/TiffLayout.h"
 #include "core/io/VolumeFormats.h"
-
-#include <tiffio.h>
 
 #include <utility>
 
 namespace voxloom::io {
 namespace {
-
-/// In the order of DataType.
-constexpr std::array<int, 10> sampleFormats{
-    SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT,  SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT,    SAMPLEFORMAT_UINT,
-    SAMPLEFORMAT_INT,  SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT,  SAMPLEFORMAT_IEEEFP, SAMPLEFORMAT_IEEEFP};
-
-/// An open file that keeps libtiff's first error, where the library would print it.
-class Tiff : public Pinned {
-public:
-    Tiff(const Path& path, const char* mode) {
-        const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
-                                                                                       TIFFOpenOptionsFree);
-        TIFFOpenOptionsSetErrorHandlerExtR(options.get(), record, &error);
-        TIFFOpenOptionsSetWarningHandlerExtR(options.get(), record, &warning_);
-        handle_.reset(TIFFOpenExt(path.c_str(), mode, options.get()));
-    }
-    [[nodiscard]] TIFF* get() const { return handle_.get(); }
-
-    template <class T>
-    [[nodiscard]] T field(std::uint32_t tag, T fallback = {}) const {
-        TIFFGetFieldDefaulted(get(), tag, &fallback);
-        return fallback;
-    }
-
-    std::string error;
-
-private:
-    static int record(TIFF* /*file*/, void* target, const char* /*module*/, const char* format, va_list arguments) {
-        if (auto& message = *static_cast<std::string*>(target); message.empty()) {
-            std::array<char, 300> text{};
-            std::ignore = std::vsnprintf(text.data(), text.size(), format, arguments);
-            message = text.data();
-        }
-        return 1;
-    }
-
-    std::string warning_;
-    std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};
-};
 
 struct Page {
     explicit Page(const Tiff& tiff)
@@ -78,10 +39,7 @@ public:
     VolumeFile read(const Progress& progress) {
         const Page page(tiff_);
         const auto type = typeOf(page);
-        const auto* description = tiff_.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-        const glm::dvec2 resolution(tiff_.field<float>(TIFFTAG_XRESOLUTION), tiff_.field<float>(TIFFTAG_YRESOLUTION));
-        const auto layout = parseTiffLayout(path_, description != nullptr ? description : "", 1.0 / resolution,
-                                            tiff_.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT) == RESUNIT_CENTIMETER);
+        const auto layout = this->layout();
         std::ignore = describeVolume(
             path_,
             {static_cast<double>(page.width), static_cast<double>(page.height), static_cast<double>(page.samples)},
@@ -115,7 +73,59 @@ public:
         return result;
     }
 
+    [[nodiscard]] TiffLayout layout() const {
+        const auto* description = tiff_.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+        const glm::dvec2 resolution(tiff_.field<float>(TIFFTAG_XRESOLUTION), tiff_.field<float>(TIFFTAG_YRESOLUTION));
+        return parseTiffLayout(path_, description != nullptr ? description : "", 1.0 / resolution,
+                               tiff_.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT) == RESUNIT_CENTIMETER);
+    }
+
+    /// With no bytes. Throws InputError for a page in colour.
+    [[nodiscard]] Volume describePage() const {
+        const Page page(tiff_);
+        if (page.samples != 1) {
+            throw InputError(path_, "is in colour, where grey values are needed.");
+        }
+        return describeVolume(path_, {static_cast<double>(page.width), static_cast<double>(page.height)}, typeOf(page));
+    }
+
+    /// Where the pixels begin, in a file that lists one page and does not compress it.
+    [[nodiscard]] std::optional<std::uint64_t> bareOffset() const {
+        const bool plain = tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE && Page(tiff_).bits >= 8;
+        return plain && TIFFLastDirectory(tiff_.get()) != 0 ? std::optional(TIFFGetStrileOffset(tiff_.get(), 0))
+                                                            : std::nullopt;
+    }
+    [[nodiscard]] bool isSwapped() const { return TIFFIsByteSwapped(tiff_.get()) != 0; }
+
+    /// Where each page is listed.
+    [[nodiscard]] std::vector<std::uint64_t> directories() {
+        std::vector<std::uint64_t> offsets{TIFFCurrentDirOffset(tiff_.get())};
+        while (TIFFLastDirectory(tiff_.get()) == 0) {
+            check(TIFFReadDirectory(tiff_.get()) != 0);
+            if (!isThumbnail()) {
+                offsets.push_back(TIFFCurrentDirOffset(tiff_.get()));
+            }
+        }
+        return offsets;
+    }
+
+    /// Of the page that is listed at an offset, or with 0 the current one.
+    void readRows(std::uint64_t directory, glm::ivec2 size, Stack::Run rows, std::span<float> values) {
+        check(directory == 0 || TIFFSetSubDirectory(tiff_.get(), directory) != 0);
+        const Volume page = describePage();
+        if (glm::ivec2(page.grid.shape) != size) {
+            throw InputError(path_, "has a page that differs in size from the first of its stack.");
+        }
+        std::vector<std::byte> bytes(values.size() * sizeOf(page.type));
+        readPage(Page(tiff_), bytes, rows.first, rows.count);
+        convertToFloats(bytes, page.type, values);
+    }
+
 private:
+    [[nodiscard]] bool isThumbnail() const {
+        return (tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
+    }
+
     void check(bool succeeded) const {
         if (!succeeded) {
             throw InputError(path_, "is truncated, damaged or not a TIFF file: " +
@@ -155,14 +165,12 @@ private:
     /// All pages, one after another, but for thumbnails. A lone page is followed by `omitted` - 1 more that are not
     /// listed.
     std::vector<std::byte> readPages(const Page& first, double omitted, const Progress& progress) {
-        const auto start = TIFFGetStrileOffset(tiff_.get(), 0);
-        const bool plain = tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE && first.bits >= 8;
-        if (omitted > 1 && plain && TIFFLastDirectory(tiff_.get()) != 0) {
+        if (const auto start = bareOffset(); start && omitted > 1) {
             InputFile file(path_, progress);
-            file.skipTo(start);
+            file.skipTo(*start);
             auto bytes =
                 file.read(checkedSize(path_, {std::floor(omitted), static_cast<double>(first.bytes())}), "its pages");
-            if (TIFFIsByteSwapped(tiff_.get()) != 0) {
+            if (isSwapped()) {
                 swapByteOrder(bytes, first.sampleBytes());
             }
             return bytes;
@@ -172,12 +180,12 @@ private:
         while (true) {
             progress("Reading " + path_.filename().string(),
                      static_cast<double>(TIFFGetStrileOffset(tiff_.get(), 0)) / fileBytes);
-            if (bytes.empty() || (tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) {
+            if (bytes.empty() || !isThumbnail()) {
                 if (Page(tiff_) != first) {
                     throw InputError(path_, "has pages that differ in size or type, so it is not one stack.");
                 }
                 bytes.resize(checkedSize(path_, {static_cast<double>(bytes.size() + first.bytes())}));
-                readPage(first, std::span(bytes).last(first.bytes()));
+                readPage(first, std::span(bytes).last(first.bytes()), 0, first.height);
             }
             if (TIFFLastDirectory(tiff_.get()) != 0) {
                 return bytes;
@@ -187,7 +195,7 @@ private:
     }
 
     /// Strips are taken as tiles that are as wide as the page.
-    void readPage(const Page& page, std::span<std::byte> target) {
+    void readPage(const Page& page, std::span<std::byte> target, std::size_t firstRow, std::size_t rowCount) {
         TIFF* file = tiff_.get();
         if (tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG) {
             TIFFSetField(file, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
@@ -208,11 +216,15 @@ private:
             const std::size_t left = number % across * width;
             const std::size_t top = number / across % down * height;
             const std::size_t rows = std::min(height, page.height - top);
+            if (top >= firstRow + rowCount || top + rows <= firstRow) {
+                continue;
+            }
             const auto got =
                 (tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(file, number, tile.data(), std::ssize(tile));
             check(std::cmp_greater_equal(got, rows * rowBytes));
-            for (std::size_t row = 0; row < rows; ++row) {
-                const auto first = (number / across / down * page.height + top + row) * page.width + left;
+            for (std::size_t row = std::max(top, firstRow) - top; row < std::min(rows, firstRow + rowCount - top);
+                 ++row) {
+                const auto first = (number / across / down * rowCount + top + row - firstRow) * page.width + left;
                 copyRow(&tile[row * rowBytes], page.bits == 1,
                         target.subspan(first * pixelBytes, std::min(width, page.width - left) * pixelBytes));
             }
@@ -233,15 +245,32 @@ private:
     Tiff tiff_;
 };
 
-std::string descriptionOf(const Volume& volume, int channels) {
-    const Grid& grid = volume.grid;
-    auto text = "ImageJ=1.11a\nimages=" + std::to_string(grid.shape.z * volume.frames) +
-                "\nchannels=" + std::to_string(channels) + "\nslices=" + std::to_string(grid.shape.z) +
-                "\nframes=" + std::to_string(volume.frames / channels) + "\nhyperstack=true\n";
-    return metresIn(grid.unit)
-               ? text + "unit=" + asciiUnit(grid.unit) + "\nspacing=" + numberText(grid.spacing().z) + "\n"
-               : text;
-}
+class TiffStack : public Stack {
+public:
+    TiffStack(std::vector<Path> files, Grid layout, std::vector<std::uint64_t> directories)
+        : files_(std::move(files)), directories_(std::move(directories)) {
+        grid = std::move(layout);
+    }
+
+    void read(Run pages, Run rows, std::span<float> values) const override {
+        const std::size_t count = static_cast<std::size_t>(rows.count) * grid.shape.x;
+        parallelFor(pages.count, [&](std::size_t begin, std::size_t end) {
+            std::optional<Reader> reader;
+            for (std::size_t page = begin; page < end; ++page) {
+                const bool hasOwnFile = files_.size() > 1;
+                if (!reader || hasOwnFile) {
+                    reader.emplace(files_[hasOwnFile ? pages.first + page : 0]);
+                }
+                reader->readRows(hasOwnFile ? 0 : directories_[pages.first + page], grid.shape, rows,
+                                 values.subspan(page * count, count));
+            }
+        });
+    }
+
+private:
+    std::vector<Path> files_;
+    std::vector<std::uint64_t> directories_;
+};
 
 } // namespace
 
@@ -249,52 +278,25 @@ VolumeFile readTiff(const Path& path, const Progress& progress) {
     return Reader(path).read(progress);
 }
 
-std::string writeTiff(const Path& path, const Volume& volume, int channels) {
-    const Grid& grid = volume.grid;
-    const auto pages = static_cast<std::size_t>(grid.shape.z) * volume.frames;
-    const auto pageBytes = volume.bytes.size() / pages;
-    OutputFile output(path);
-    {
-        const Tiff tiff(output.flushedPath(), volume.bytes.size() + 300 * pages < 4'000'000'000 ? "w" : "w8");
-        TIFF* file = tiff.get();
-        bool written = file != nullptr &&
-                       TIFFSetField(file, TIFFTAG_IMAGEDESCRIPTION, descriptionOf(volume, channels).c_str()) != 0;
-        for (std::size_t page = 0; written && page < pages; ++page) {
-            const std::array<std::pair<std::uint32_t, int>, 7> tags{
-                {{TIFFTAG_IMAGEWIDTH, grid.shape.x},
-                 {TIFFTAG_IMAGELENGTH, grid.shape.y},
-                 {TIFFTAG_ROWSPERSTRIP, grid.shape.y},
-                 {TIFFTAG_BITSPERSAMPLE, 8 * sizeOf(volume.type)},
-                 {TIFFTAG_SAMPLEFORMAT, sampleFormats.at(static_cast<std::size_t>(volume.type))},
-                 {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK},
-                 {TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE}}};
-            for (const auto& [tag, value] : tags) {
-                TIFFSetField(file, tag, value);
-            }
-            TIFFSetField(file, TIFFTAG_XRESOLUTION, 1 / grid.spacing().x);
-            TIFFSetField(file, TIFFTAG_YRESOLUTION, 1 / grid.spacing().y);
-            // ImageJ takes the pixels of an uncompressed stack to be contiguous, which libtiff's are not.
-            TIFFSetField(file, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-            TIFFSetField(file, TIFFTAG_ZIPQUALITY, 1);
-            const auto frame = page / channels / grid.shape.z * channels + page % channels;
-            const auto pixels =
-                std::span(volume.bytes)
-                    .subspan((frame * grid.shape.z + page / channels % grid.shape.z) * pageBytes, pageBytes);
-            std::vector copy(pixels.begin(), pixels.end());
-            written =
-                TIFFWriteEncodedStrip(file, 0, copy.data(), std::ssize(copy)) >= 0 && TIFFWriteDirectory(file) != 0;
-        }
-        if (!written) {
-            throw std::runtime_error(path.string() + " could not be written: " + tiff.error + ".");
-        }
+std::shared_ptr<const Stack> openTiffStack(const std::vector<Path>& files) {
+    Reader first(files.front());
+    const auto layout = first.layout();
+    VolumeFile described{first.describePage()};
+    Grid& grid = described.volume.grid;
+    setSpacing(described, files.front(), layout.spacing, layout.unit);
+    const auto bare = first.bareOffset();
+    const auto directories = first.directories();
+    if (files.size() > 1 && directories.size() > 1) {
+        throw InputError(files.front(),
+                         "is a stack in a folder of several files. Name one stack, or a folder of single images.");
     }
-    output.commit();
-    VolumeFile plain{.volume = {.grid = grid}};
-    setSpacing(plain, path, grid.spacing(), "mm");
-    return plain.volume.grid.matches(grid)
-               ? ""
-               : path.filename().string() +
-                     " cannot hold the image's origin and orientation. Save it as .nii.gz or .nrrd to keep them.";
+    if (const double omitted = layout.sizes.x * layout.sizes.y * layout.sizes.z;
+        files.size() == 1 && layout.mayOmitPages && bare && omitted > 1) {
+        grid.shape.z = static_cast<int>(std::min(omitted, 1e9));
+        return openBareStack(files.front(), described.volume, *bare, first.isSwapped());
+    }
+    grid.shape.z = static_cast<int>(std::max(files.size(), directories.size()));
+    return std::make_shared<TiffStack>(files, grid, directories);
 }
 
 } // namespace voxloom::io

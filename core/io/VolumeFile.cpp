@@ -1,5 +1,6 @@
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
+#include "core/io/Stack.h"
 #include "core/io/VolumeFormats.h"
 
 #include <cstring>
@@ -26,6 +27,7 @@ const std::map<std::string, Reader>& readers() {
                                                    {".mrc", readMrc},
                                                    {".map", readMrc},
                                                    {".ccp4", readMrc},
+                                                   {".ali", readMrc},
                                                    {".mrcs", readMrc},
                                                    {".rec", readMrc},
                                                    {".st", readMrc},
@@ -63,6 +65,22 @@ std::string naturalKey(const Path& file) {
     return key;
 }
 
+std::vector<Path> filesIn(const Path& folder) {
+    std::vector<Path> files;
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+        // macOS leaves a hidden "._" file beside each one that it copies.
+        if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) {
+            files.push_back(entry);
+        }
+    }
+    if (error) {
+        throw InputError(folder, "cannot be read: " + error.message() + ".");
+    }
+    std::ranges::sort(files, {}, naturalKey);
+    return files;
+}
+
 VolumeFile stackSlices(const Path& folder, const std::vector<Path>& files, const Progress& progress) {
     auto stack = readTiff(files.front(), ignoreProgress);
     const Volume first = stack.volume;
@@ -96,25 +114,12 @@ VolumeFile stackSlices(const Path& folder, const std::vector<Path>& files, const
 }
 
 VolumeFile readFolder(const Path& folder, const Progress& progress) {
-    std::vector<Path> slices;
-    std::vector<Path> series;
-    std::error_code error;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-        // macOS leaves a hidden "._" file beside each one that it copies.
-        if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) {
-            if (readerOf(entry) == readTiff) {
-                slices.push_back(entry);
-            } else if (isDicom(entry)) {
-                series.push_back(entry);
-            }
-        }
-    }
+    const auto slices = tiffFilesIn(folder);
+    auto series = filesIn(folder);
+    std::erase_if(series, [](const Path& file) { return readerOf(file) == readTiff || !isDicom(file); });
     if (slices.empty() && series.empty()) {
-        throw InputError(folder, error ? "cannot be read: " + error.message() + "."
-                                       : "is a folder with no TIFF or DICOM slices in it.");
+        throw InputError(folder, "is a folder with no TIFF or DICOM slices in it.");
     }
-    std::ranges::sort(slices, {}, naturalKey);
-    std::ranges::sort(series, {}, naturalKey);
     return series.size() > slices.size() ? readDicom(folder, series, progress) : stackSlices(folder, slices, progress);
 }
 
@@ -145,6 +150,24 @@ VolumeFile readAny(const Path& path, const Progress& progress) {
 }
 
 } // namespace
+
+std::vector<Path> tiffFilesIn(const Path& folder) {
+    auto files = filesIn(folder);
+    std::erase_if(files, [](const Path& file) { return readerOf(file) != readTiff; });
+    return files;
+}
+
+std::shared_ptr<const Stack> openStack(const Path& path) {
+    if (std::error_code error; std::filesystem::is_directory(path, error)) {
+        const auto files = tiffFilesIn(path);
+        return !files.empty() ? openTiffStack(files) : throw InputError(path, "is a folder with no TIFF files in it.");
+    }
+    requireFile(path);
+    if (readerOf(path) != readTiff && readerOf(path) != readMrc) {
+        throw InputError(path, "is not a scan that Voxloom reads: Data Exchange, NXtomo, TIFF or MRC.");
+    }
+    return readerOf(path) == readTiff ? openTiffStack({path}) : openMrcStack(path);
+}
 
 std::vector<std::string> volumeExtensions() {
     std::vector<std::string> extensions;

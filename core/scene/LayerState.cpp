@@ -16,10 +16,14 @@ std::size_t footprint(const HostCopy& copy) {
 
 std::shared_ptr<const Frame> Context::inputOf(const Layer& layer) const {
     const Layer& source = scene.at(layer.parent);
-    return stages.images().frame(source.file, source.recipe);
+    const auto made = states.at(source.id)->madeFrame();
+    return made ? made : stages.images().frame(source.file, source.recipe);
 }
 
 std::shared_ptr<Image> Context::imageOf(const Frame& frame) const {
+    if (frame.resident) {
+        return frame.resident;
+    }
     if (stages.backend().device->isCuda()) {
         return storage.images().of(frame.volume);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Canvas.h"
 #include "core/scene/Picture.h"
 #include "core/segment/Results.h"
 #include "core/track/Stages.h"
@@ -15,12 +16,24 @@ public:
     virtual void wrote() = 0;
 };
 
+/// A volume that an engine writes and the views draw.
+class SharedCanvas : public Pinned {
+public:
+    /// Stands for it in a picture, and has no bytes.
+    [[nodiscard]] virtual VolumePtr volume() const = 0;
+    /// The texture itself; or null where engines cannot reach that, and what they write must be passed to `show`.
+    [[nodiscard]] virtual std::shared_ptr<Canvas> borrowed() = 0;
+    virtual void show(const Block& block, std::span<const float> values) = 0;
+};
+
 /// The buffers and images that engines and drawing have in common.
 class Storage : public Pinned {
 public:
     [[nodiscard]] virtual std::unique_ptr<Buffer> makeBuffer() = 0;
     [[nodiscard]] virtual ImageCache& images() = 0;
     [[nodiscard]] virtual std::unique_ptr<SharedLabels> makeLabels(const Grid& grid) = 0;
+    /// Zero at first.
+    [[nodiscard]] virtual std::unique_ptr<SharedCanvas> makeCanvas(const Grid& grid) = 0;
 };
 
 struct NetworkOutcome;
@@ -62,6 +75,7 @@ struct Context {
     double budgetMilliseconds;
     /// The first layer's, once it has loaded.
     std::optional<Grid> grid;
+    const std::map<LayerId, std::unique_ptr<LayerState>>& states;
 
     /// What a layer's engine works on: its parent's voxels.
     [[nodiscard]] std::shared_ptr<const Frame> inputOf(const Layer& layer) const;
@@ -98,6 +112,10 @@ public:
     virtual void fail() {}
     /// The selected lines, copied to the host.
     [[nodiscard]] virtual Streamlines lines() const { return {}; }
+    /// The volume that an engine has made, and null for other layers. Throws NotReady until all of it is.
+    [[nodiscard]] virtual std::shared_ptr<const Frame> madeFrame() const { return nullptr; }
+    /// That volume, copied to the host.
+    [[nodiscard]] virtual Volume madeVolume() { return {}; }
     /// Null unless it has them.
     [[nodiscard]] virtual Segments* segments() { return nullptr; }
 
@@ -105,6 +123,7 @@ public:
 };
 
 [[nodiscard]] std::unique_ptr<LayerState> makeVolumeState();
+[[nodiscard]] std::unique_ptr<LayerState> makeReconstructionState(const Context& context);
 [[nodiscard]] std::unique_ptr<LayerState> makeScanState();
 [[nodiscard]] std::unique_ptr<LayerState> makeSegmentsState(const Context& context);
 [[nodiscard]] std::unique_ptr<LayerState> makeModelState(const Context& context);
@@ -115,6 +134,9 @@ public:
 
 /// Decides the level and the window where the layer leaves them open, and gives the image as the slices show it.
 [[nodiscard]] ImageDrawing dressImage(const Layer& layer, const VolumePtr& volume, Range shown, LayerStatus& status);
+/// The same, and how it shows in 3D. `earlier` is what this gave the last time.
+[[nodiscard]] ImageDrawing dressVolume(const Layer& layer, const Scene& scene, const Frame& frame,
+                                       const ImageDrawing& earlier, LayerStatus& status);
 /// The backbone in a model's file, in Å.
 [[nodiscard]] std::shared_ptr<const Streamlines> backboneIn(Cache& cache, const Path& file);
 

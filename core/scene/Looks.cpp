@@ -107,6 +107,19 @@ ParameterTable volumeLook() {
     return table;
 }
 
+ParameterTable reconstructionLook() {
+    const Parameter show{
+        .name = "show",
+        .label = "Show",
+        .type = Choice,
+        .fallback = "volume",
+        .choices = {"volume", "projections", "attenuation", "filtered"},
+        .help = "The result, or a stage before it. There, z counts the angles: XY is a projection, and XZ a sinogram."};
+    static const Table table =
+        asLook(joined({{"", {show}}, {"Appearance", imageRows()}, {"Appearance", renderingRows()}}));
+    return table;
+}
+
 ParameterTable segmentsLook() {
     const auto points = [](const char* name, const char* label, const char* help) {
         return Parameter{.name = name, .label = label, .type = List, .groupSize = 3, .help = help};

@@ -7,6 +7,7 @@
 namespace voxloom {
 
 [[nodiscard]] ParameterTable volumeLook();
+[[nodiscard]] ParameterTable reconstructionLook();
 [[nodiscard]] ParameterTable scanLook();
 [[nodiscard]] ParameterTable linesLook();
 [[nodiscard]] ParameterTable segmentsLook();

@@ -4,7 +4,10 @@
 #include "core/io/Backbone.h"
 #include "core/io/InputFile.h"
 #include "core/io/StreamlineFile.h"
+#include "core/reconstruct/Phantom.h"
+#include "core/reconstruct/Tables.h"
 #include "core/scene/NetworkView.h"
+#include "core/scene/ScanCache.h"
 #include "core/scene/Workspace.h"
 #include "core/trace/Placing.h"
 
@@ -25,6 +28,22 @@ std::string layerNameOf(const Path& file) {
     return demo != nullptr ? demo->layerName : io::stemOf(file);
 }
 
+struct Verdict {
+    bool isScan;
+};
+std::size_t footprint(const Verdict& /*verdict*/) {
+    return 0;
+}
+
+bool isTomography(Cache& cache, const Path& file, const Parameters& recipe) {
+    if (file == reconstruct::demoScanPath || recipe.table().data() == reconstruct::reconstructParameters().data()) {
+        return true;
+    }
+    const auto look = [file](const Progress& /*progress*/) { return Verdict{io::isProjectionFile(file)}; };
+    return recipe.table().data() != imageParameters().data() &&
+           cache.get("load", "is a scan " + file.string(), look)->isScan;
+}
+
 /// Green and magenta for two, which colour-blind eyes tell apart.
 std::string channelColour(int channel, int channels) {
     return channels == 2 ? std::array{"green", "magenta"}.at(channel)
@@ -40,7 +59,8 @@ void Workspace::open(const std::vector<Path>& files) {
         cache_.forget(file.string());
         if (const auto role = gradientRoleOf(file); !role.empty()) {
             recipe.set(role, file.string());
-        } else {
+        } else if (const auto format = io::formatOf(file);
+                   files.size() == 1 || (format != ".tlt" && format != ".rawtlt")) {
             others.push_back(file);
         }
     }
@@ -72,6 +92,8 @@ void Workspace::openReadFiles() {
         try {
             if (io::isStreamlineFile(opening.file)) {
                 addTractogram(opening.file, *stages_.tractogram(opening.file, ""));
+            } else if (isTomography(cache_, opening.file, opening.recipe)) {
+                addReconstruction(opening);
             } else if (io::isSwcFile(opening.file)) {
                 addNetwork(opening.file);
             } else if (io::isModelFile(opening.file)) {
@@ -110,6 +132,15 @@ void Workspace::addImage(const Opening& opening) {
     } else {
         addVolume(opening.file, recipe, *image);
     }
+}
+
+void Workspace::addReconstruction(const Opening& opening) {
+    auto layer = makeLayer(LayerKind::Reconstruction, layerNameOf(opening.file));
+    layer.file = opening.file;
+    layer.recipe = opening.recipe.table().data() == layer.recipe.table().data() ? opening.recipe : layer.recipe;
+    layer.recipe.setIfUnset("center", "auto");
+    placeCursor(planIn(cache_, backend(), layer).plan->grid);
+    edit([&](Scene& scene) { scene.selected = scene.add(layer); });
 }
 
 void Workspace::addScan(const Opening& opening) {

@@ -1,6 +1,7 @@
 #include "core/scene/Scene.h"
 
 #include "core/image/Images.h"
+#include "core/reconstruct/Tables.h"
 #include "core/scene/Looks.h"
 #include "core/segment/Tables.h"
 #include "core/trace/Tables.h"
@@ -52,6 +53,7 @@ Layer makeLayer(LayerKind kind, std::string name, LayerId parent) {
     };
     switch (kind) {
     case LayerKind::Volume: return with(imageParameters(), volumeLook());
+    case LayerKind::Reconstruction: return with(reconstruct::reconstructParameters(), reconstructionLook());
     case LayerKind::Segments: return with(segment::segmentParameters(), segmentsLook());
     case LayerKind::Model: return with({}, modelLook());
     case LayerKind::Trace: return with(trace::traceParameters(), networkLook());
@@ -103,9 +105,7 @@ const Layer* Scene::liveTracts() const {
 const Layer* Scene::currentVolume() const {
     const Layer* chosen = find(selected);
     chosen = chosen != nullptr && chosen->parent != 0 ? find(chosen->parent) : chosen;
-    return chosen != nullptr && chosen->kind == LayerKind::Volume
-               ? chosen
-               : topmost(layers, [](const Layer& layer) { return layer.kind == LayerKind::Volume; });
+    return chosen != nullptr && chosen->hasVolume() ? chosen : topmost(layers, std::mem_fn(&Layer::hasVolume));
 }
 
 const Layer* Scene::currentSegments() const {
@@ -170,7 +170,8 @@ LayerId Scene::addRegion(LayerId lines, const std::string& shape, double size) {
 
 LayerId Scene::addSegments(LayerId volume, const Grid& grid) {
     auto segments = makeLayer(LayerKind::Segments, "Segments", volume);
-    segments.recipe.set("preset", grid.unit == "Å" ? "cryo-em" : (grid.unit == "µm" ? "nuclei" : "grains"));
+    const bool isMicroscopy = grid.unit == "µm" && at(volume).kind == LayerKind::Volume;
+    segments.recipe.set("preset", grid.unit == "Å" ? "cryo-em" : (isMicroscopy ? "nuclei" : "grains"));
     selected = add(std::move(segments));
     return selected;
 }
@@ -190,8 +191,12 @@ void Scene::follow(const Scene& earlier) {
             segment::yieldToPreset(layer.recipe);
         } else if (layer.hasNetwork() && tool != earlier.tool) {
             layer.look.set("anchor", {});
-        } else if (layer.kind == LayerKind::Volume) {
-            shareWithChannels(layer, *before, layers);
+        } else if (layer.hasVolume()) {
+            if (layer.kind == LayerKind::Volume) {
+                shareWithChannels(layer, *before, layers);
+            } else if (layer.look.get("show") != before->look.get("show")) {
+                layer.look.set("level", {}).set("window", {});
+            }
             if (layer.look.get("transfer-preset") != before->look.get("transfer-preset")) {
                 layer.look.set("transfer", {});
             }

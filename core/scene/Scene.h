@@ -11,6 +11,8 @@ using LayerId = int;
 
 enum class LayerKind : std::uint8_t {
     Volume,
+    /// A volume from a file of projections.
+    Reconstruction,
     /// A diffusion scan or an FOD image.
     Scan,
     /// Lines tracked in the parent scan.
@@ -46,6 +48,7 @@ struct Layer {
     Parameters look;
 
     [[nodiscard]] bool hasLines() const { return kind == LayerKind::Tracts || kind == LayerKind::Tractogram; }
+    [[nodiscard]] bool hasVolume() const { return kind <= LayerKind::Reconstruction; }
     [[nodiscard]] bool hasNetwork() const { return kind == LayerKind::Trace || kind == LayerKind::Network; }
     bool operator==(const Layer&) const = default;
 };

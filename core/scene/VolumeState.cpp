@@ -2,8 +2,6 @@
 #include "core/io/VolumeFormats.h"
 #include "core/scene/LayerState.h"
 
-#include <utility>
-
 namespace voxloom {
 namespace {
 
@@ -68,7 +66,6 @@ public:
         status.ranges["time"] = {0, times - 1.0};
         const auto frame = context.stages.images().frame(layer.file, layer.recipe);
         const Grid& grid = frame->volume->grid;
-        const Summary& summary = frame->summary;
         if (!status.grid || !status.grid->matches(grid)) {
             status.focus = focusOf(*frame);
         }
@@ -80,24 +77,7 @@ public:
             note.isWarning = false;
         }
 
-        const auto earlier = std::exchange(image_, dressImage(layer, frame->volume, summary.display, status));
-        if (earlier.volume != image_.volume || earlier.range != image_.range) {
-            status.histogram = summary.histogram(image_.range, 96);
-        }
-        const double divide = (summary.divide - summary.display.low) / (summary.display.high - summary.display.low);
-        const bool aroundModel = std::ranges::any_of(
-            context.scene.layers, [](const Layer& other) { return other.kind == LayerKind::Model && other.visible; });
-        Parameters& look = status.look;
-        look.setIfUnset("rendering", usualRendering(layer, context.scene, grid))
-            .setIfUnset("transfer", presetCurve(look.text("transfer-preset"), divide))
-            .setIfUnset("surface-level", std::clamp(summary.divide, Range{}.low, Range{}.high))
-            .setIfUnset("surface-opacity", aroundModel ? 0.4 : 1.0);
-        status.ranges["transfer"] = image_.range;
-        status.ranges["surface-level"] = summary.whole;
-        image_.rendering = look.choice<Rendering>("rendering");
-        image_.transfer = look.numbers("transfer");
-        image_.surfaceLevel = look.real("surface-level");
-        image_.surfaceOpacity = look.real("surface-opacity");
+        image_ = dressVolume(layer, context.scene, *frame, image_, status);
         return false;
     }
 
@@ -131,6 +111,30 @@ private:
 };
 
 } // namespace
+
+ImageDrawing dressVolume(const Layer& layer, const Scene& scene, const Frame& frame, const ImageDrawing& earlier,
+                         LayerStatus& status) {
+    const Summary& summary = frame.summary;
+    ImageDrawing image = dressImage(layer, frame.volume, summary.display, status);
+    if (earlier.volume != image.volume || earlier.range != image.range) {
+        status.histogram = summary.histogram(image.range, 96);
+    }
+    const double divide = (summary.divide - summary.display.low) / (summary.display.high - summary.display.low);
+    const bool aroundModel = std::ranges::any_of(
+        scene.layers, [](const Layer& other) { return other.kind == LayerKind::Model && other.visible; });
+    Parameters& look = status.look;
+    look.setIfUnset("rendering", usualRendering(layer, scene, frame.volume->grid))
+        .setIfUnset("transfer", presetCurve(look.text("transfer-preset"), divide))
+        .setIfUnset("surface-level", std::clamp(summary.divide, Range{}.low, Range{}.high))
+        .setIfUnset("surface-opacity", aroundModel ? 0.4 : 1.0);
+    status.ranges["transfer"] = image.range;
+    status.ranges["surface-level"] = summary.whole;
+    image.rendering = look.choice<Rendering>("rendering");
+    image.transfer = look.numbers("transfer");
+    image.surfaceLevel = look.real("surface-level");
+    image.surfaceOpacity = look.real("surface-opacity");
+    return image;
+}
 
 std::unique_ptr<LayerState> makeVolumeState() {
     return std::make_unique<VolumeState>();

@@ -15,6 +15,7 @@ std::unique_ptr<LayerState> makeState(LayerKind kind, const Context& context) {
     case LayerKind::Model: return makeModelState(context);
     case LayerKind::Trace:
     case LayerKind::Network: return makeNetworkState(context);
+    case LayerKind::Reconstruction: return makeReconstructionState(context);
     case LayerKind::Scan: return makeScanState();
     case LayerKind::Volume: break;
     }
@@ -123,14 +124,15 @@ bool Workspace::advance(double budgetMilliseconds) {
     bool more = false;
     const auto earlierGrid = grid();
     for (const auto& layer : scene_.layers) {
-        more = update(layer, {scene_, stages_, *storage_, budgetMilliseconds, grid()}) || more;
+        more = update(layer, {scene_, stages_, *storage_, budgetMilliseconds, grid(), states_}) || more;
     }
-    // When the voxel size is corrected, the crosshair stays on its voxel.
+    // When the voxels change, the crosshair keeps its place among them.
     if (const auto now = grid();
-        earlierGrid && now && now->shape == earlierGrid->shape && now->voxelToWorld != earlierGrid->voxelToWorld) {
-        edit([&](Scene& scene) {
-            scene.cursor = now->toWorld(earlierGrid->worldToVoxel() * glm::dvec4(scene.cursor, 1));
-        });
+        earlierGrid && now && !now->matches(*earlierGrid) &&
+        (now->shape == earlierGrid->shape || scene_.layers.front().kind == LayerKind::Reconstruction)) {
+        const glm::dvec3 voxel = earlierGrid->worldToVoxel() * glm::dvec4(scene_.cursor, 1);
+        const glm::dvec3 scaled = glm::floor((voxel + 0.5) * glm::dvec3(now->shape) / glm::dvec3(earlierGrid->shape));
+        edit([&](Scene& scene) { scene.cursor = now->toWorld(now->shape == earlierGrid->shape ? voxel : scaled); });
     }
     dropStates();
     cache_.sweep();
@@ -175,9 +177,8 @@ Segments* Workspace::segments(LayerId layer) const {
 Parameters Workspace::view() const {
     const bool solid = std::ranges::any_of(scene_.layers, [&](const Layer& layer) {
         const Parameters& look = status(layer.id).look;
-        return layer.visible &&
-               (layer.kind == LayerKind::Segments || layer.hasNetwork() ||
-                (layer.kind == LayerKind::Volume && look.isSet("rendering") && look.text("rendering") != "none"));
+        return layer.visible && (layer.kind == LayerKind::Segments || layer.hasNetwork() ||
+                                 (layer.hasVolume() && look.isSet("rendering") && look.text("rendering") != "none"));
     });
     return Parameters(scene_.view).setIfUnset("planes", solid ? "none" : "all");
 }
@@ -202,6 +203,11 @@ Picture Workspace::picture() const {
         picture.ruler = {pointOf(ends), pointOf({ends.begin() + 3, ends.end()})};
     }
     for (const auto& layer : scene_.layers) {
+        // What is made from a reconstruction has no place among its projections.
+        if (const Layer* parent = scene_.find(layer.parent);
+            parent != nullptr && parent->kind == LayerKind::Reconstruction && parent->look.text("show") != "volume") {
+            continue;
+        }
         if (const auto& own = status(layer.id); own.grid) {
             const Box box = own.grid->bounds();
             picture.bounds = {glm::min(picture.bounds.low, box.low), glm::max(picture.bounds.high, box.high)};
@@ -219,7 +225,8 @@ Picture Workspace::picture() const {
 std::vector<track::NamedMap> Workspace::maps() {
     std::vector<track::NamedMap> result;
     for (const auto& layer : scene_.layers) {
-        if (layer.kind > LayerKind::Scan || status(layer.id).working || !status(layer.id).problem.empty()) {
+        if ((layer.kind != LayerKind::Volume && layer.kind != LayerKind::Scan) || status(layer.id).working ||
+            !status(layer.id).problem.empty()) {
             continue;
         }
         try {

@@ -21,7 +21,7 @@ public:
 
     /// Adds layers for the files once they are read. Gradient tables among them go with the scan.
     void open(const std::vector<Path>& files);
-    /// As imageParameters() have it read.
+    /// As the recipe has it read, which is of imageParameters() or of reconstructParameters().
     void openVolume(const Path& file, const Parameters& recipe);
     /// Stops loading and fitting.
     void cancel();
@@ -52,6 +52,8 @@ public:
 
     /// A layer's selected lines.
     [[nodiscard]] Streamlines lines(LayerId layer) const { return states_.at(layer)->lines(); }
+    /// A reconstruction, copied to the host. The workspace must be settled.
+    [[nodiscard]] Volume madeVolume(LayerId layer) const { return states_.at(layer)->madeVolume(); }
     /// Null unless the workspace is settled, and the layer has segments.
     [[nodiscard]] Segments* segments(LayerId layer) const;
     /// The scene's settings of the views, with the values that its layers decide.
@@ -67,6 +69,7 @@ private:
 
     void openReadFiles();
     void addImage(const Opening& opening);
+    void addReconstruction(const Opening& opening);
     void addScan(const Opening& opening);
     void addVolume(const Path& file, const Parameters& recipe, const io::VolumeFile& image);
     void addModel(const Path& file);

@@ -9,6 +9,8 @@ namespace voxloom::test {
 [[nodiscard]] std::vector<double> millisecondsOf(int runs, const std::function<void(int)>& work);
 void printHead(const render::PathChoice& path);
 void printRow(const std::string& what, const std::vector<double>& times);
+/// A name for this process alone.
+[[nodiscard]] Path temporaryFile(const std::string& ending);
 /// Opens it in place of all that the scene has.
 void showAlone(render::Studio& studio, const Path& file);
 void showAlone(render::Studio& studio, const Volume& volume);
@@ -16,6 +18,7 @@ void showAlone(render::Studio& studio, const Volume& volume);
 void timeTrackingKernels(const Path& file, const Settings& settings);
 void timeTrackingWindow(const Path& scan, render::ComputePath best);
 void timeSegmenting(int side);
+void timeReconstructing(int side);
 void timeTracing(const Path& stacks, int side);
 
 } // namespace voxloom::test

@@ -2,6 +2,7 @@
 // voxloom_benchmark kernels FILE NAME=VALUE...  the time to track on the GPU, as JSON
 // voxloom_benchmark segment [SIDE]              the segmenter's times and memory, on a cube of noise in a GL texture
 // voxloom_benchmark trace FOLDER [SIDE]         the tracer's times, on the DIADEM stacks there and on a generated cube
+// voxloom_benchmark reconstruct [SIDE]          the times of slices of that side from as many angles
 
 #include "tests/benchmarks/Benchmarks.h"
 
@@ -38,6 +39,10 @@ void printHead(const render::PathChoice& path) {
               << std::fixed << std::setprecision(2);
 }
 
+Path temporaryFile(const std::string& ending) {
+    return std::filesystem::temp_directory_path() / ("voxloom-benchmark-" + std::to_string(getpid()) + ending);
+}
+
 void showAlone(render::Studio& studio, const Path& file) {
     studio.workspace().edit([](Scene& scene) {
         while (!scene.layers.empty()) {
@@ -52,8 +57,7 @@ void showAlone(render::Studio& studio, const Path& file) {
 }
 
 void showAlone(render::Studio& studio, const Volume& volume) {
-    const auto file =
-        std::filesystem::temp_directory_path() / ("voxloom-benchmark-" + std::to_string(getpid()) + ".nii");
+    const auto file = temporaryFile(".nii");
     io::writeVolume(file, volume);
     showAlone(studio, file);
     std::filesystem::remove(file);
@@ -73,9 +77,11 @@ int main(int argc, char** argv) try {
         test::timeSegmenting(words.size() > 1 ? std::stoi(words[1]) : 512);
     } else if (words.size() >= 2 && words[0] == "trace") {
         test::timeTracing(words[1], words.size() > 2 ? std::stoi(words[2]) : 512);
+    } else if (!words.empty() && words[0] == "reconstruct") {
+        test::timeReconstructing(words.size() > 1 ? std::stoi(words[1]) : 2048);
     } else {
         throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
-                         "trace FOLDER [SIDE]");
+                         "trace FOLDER [SIDE] | reconstruct [SIDE]");
     }
     return 0;
 } catch (const std::exception& error) {

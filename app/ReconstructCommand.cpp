@@ -1,0 +1,121 @@
+#include "app/EngineCommand.h"
+#include "core/base/Text.h"
+#include "core/io/SliceWriter.h"
+#include "core/reconstruct/Streaming.h"
+#include "core/reconstruct/Tables.h"
+
+#include <fstream>
+
+namespace voxloom::app {
+namespace {
+
+using namespace reconstruct;
+
+/// From "512M", "2G" and the like, in powers of 1024.
+std::optional<double> bytesIn(const std::string& text) {
+    if (text.empty()) {
+        return std::nullopt;
+    }
+    const auto lower = lowerCase(text);
+    const auto end = std::min(lower.find_first_of("kmgtb"), lower.size());
+    const auto power = end < lower.size() ? std::string_view("bkmgt").find(lower[end]) : 0;
+    const auto rest = lower.substr(std::min(end + 1, lower.size()));
+    const double number = parseNumber(trimmed(lower.substr(0, end))).value_or(0);
+    if (!std::isfinite(number) || number <= 0 || (!rest.empty() && rest != "b" && rest != "ib")) {
+        throw InputError("--memory must be a size such as 500M or 4G, not '" + text + "'.");
+    }
+    return number * std::pow(1024.0, power);
+}
+
+/// The most that this process has had in memory.
+std::uint64_t peakHostBytes() {
+    std::ifstream status("/proc/self/status");
+    std::string word;
+    while (status >> word && word != "VmHWM:") {
+    }
+    std::uint64_t kibibytes = 0;
+    status >> kibibytes;
+    return 1024 * kibibytes;
+}
+
+class ReconstructCommand : public EngineCommand {
+public:
+    ReconstructCommand()
+        : EngineCommand("reconstruct", "Reconstruct a parallel-beam scan by filtered backprojection.") {
+        options.insert(
+            options.begin(),
+            {{"SCAN", "Data Exchange or NXtomo HDF5, a TIFF stack or folder, or an MRC tilt series.", &input_, true},
+             {"-o,--output", "The volume, as .tif, .h5, .nii, .nii.gz or .mrc.", &output_, true},
+             {"--sinograms", "Also write the corrected sinograms, as they go into the filter, to this file.",
+              &sinograms_},
+             {"--memory",
+              "The most that the slabs take on the host and the GPU together, such as 500M. Default: 4G, or half of "
+              "the memory that there is.",
+              &memory_}});
+        parameters.push_back(&recipe_);
+    }
+
+private:
+    void compute(track::Stages& stages, nlohmann::ordered_json& report) override {
+        io::requireSliceFormat(output_);
+        io::requireSliceFormat(sinograms_.empty() ? output_ : sinograms_);
+        requireOutputs(input_, {output_, sinograms_});
+        const auto budget = bytesIn(memory_);
+        std::optional<Scan> scan;
+        timed("open", [&] { scan.emplace(input_, recipe_, reporting()); });
+        sayNotes(scan->notes(), report);
+        Plan plan;
+        timed("center", [&] { plan = planOf(*scan, inspect(*scan), recipe_); });
+        sayNotes(plan.notes, report);
+        const Streaming streaming = streamingOf(stages.backend(), plan, budget);
+        recipe_.set("center", plan.centre)
+            .set("values", recipe_.describe("values").choices.at(static_cast<std::size_t>(scan->values())));
+
+        const auto write = [&](const Path& file, const Grid& grid, Shown shown) {
+            auto origin = provenance();
+            origin["source"] = input_;
+            const auto writer = io::openSliceWriter(file, grid, origin);
+            const auto sink = [&](std::span<const float> slices) { writer->append(slices); };
+            for (const auto& [stage, seconds] :
+                 stream(stages.backend(), *scan, plan, streaming, shown, sink, reporting())) {
+                addSeconds(stage, seconds);
+            }
+            timed("write", [&] { writer->commit(); });
+        };
+        const glm::ivec3 shape = plan.grid.shape;
+        write(output_, plan.grid, Shown::Volume);
+        if (!sinograms_.empty()) {
+            write(sinograms_, {{plan.detector.x, plan.detector.z, shape.z}, plan.grid.voxelToWorld, plan.grid.unit},
+                  Shown::Attenuation);
+        }
+        report.update({{"count", shape.z},
+                       {"center", plan.centre},
+                       {"shape", {shape.x, shape.y, shape.z}},
+                       {"projections", plan.detector.z},
+                       {"method", plan.isFourier ? "fourier" : "direct"},
+                       {"slices_in_slab", streaming.slicesInSlab},
+                       {"planned_bytes", std::llround(streaming.bytes)},
+                       {"peak_host_bytes", peakHostBytes()}});
+        say("Reconstructed " + countText(shape.z) + (shape.z == 1 ? " slice of " : " slices of ") +
+            std::to_string(shape.x) + " x " + std::to_string(shape.y) + " with the axis on pixel " +
+            numberText(plan.centre) + ".");
+    }
+
+    [[nodiscard]] Progress reporting() {
+        return [this](std::string_view stage, double fraction) { progress(stage, fraction); };
+    }
+
+    std::string input_;
+    std::string output_;
+    std::string sinograms_;
+    std::string memory_;
+    Parameters recipe_{reconstructParameters()};
+};
+
+} // namespace
+
+std::unique_ptr<Command> reconstructCommand() {
+    return std::make_unique<ReconstructCommand>();
+}
+
+} // namespace voxloom::app

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/Device.h"
+#include "core/base/Error.h"
+
+#include <hdf5.h>
+
+#include <mutex>
+
+namespace voxloom::io {
+
+/// Owns any kind of HDF5 identifier, or the negative one of a failure.
+class Handle : public Pinned {
+public:
+    explicit Handle(hid_t identifier) : id(identifier) {}
+    ~Handle() override {
+        if (id >= 0) {
+            H5Idec_ref(id);
+        }
+    }
+    hid_t id;
+};
+
+/// The library is not built for several threads, so this is held for every call to it. It also silences the library.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lockHdf5();
+/// For reading. Throws InputError if it cannot be.
+[[nodiscard]] hid_t openHdf5(const Path& path);
+/// Fastest first.
+[[nodiscard]] std::vector<double> sizesOf(hid_t dataset);
+
+} // namespace voxloom::io

@@ -1,0 +1,267 @@
+// Data Exchange (De Carlo et al., J. Synchrotron Rad. 2014) and NeXus's NXtomo.
+#include "core/base/Text.h"
+#include "core/io/Hdf5File.h"
+#include "core/io/Projections.h"
+#include "core/io/VolumeFormats.h"
+
+namespace voxloom::io {
+namespace {
+
+using Names = std::initializer_list<const char*>;
+
+/// Empty if there is none.
+std::string textAttribute(hid_t object, const char* name) {
+    const Handle attribute(H5Aopen(object, name, H5P_DEFAULT));
+    const Handle type(H5Aget_type(attribute.id));
+    if (H5Tget_class(type.id) != H5T_STRING ||
+        H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute.id)).id) != 1) {
+        return "";
+    }
+    if (H5Tis_variable_str(type.id) > 0) {
+        char* text = nullptr;
+        H5Aread(attribute.id, type.id, static_cast<void*>(&text));
+        const std::unique_ptr<char, decltype(&H5free_memory)> owned(text, H5free_memory);
+        return text != nullptr ? text : "";
+    }
+    std::vector<char> text(H5Tget_size(type.id) + 1);
+    H5Aread(attribute.id, type.id, text.data());
+    return text.data();
+}
+
+class Hdf5Stack : public Stack {
+public:
+    /// Takes the dataset, which keeps its file open.
+    Hdf5Stack(Path path, std::string name, hid_t dataset)
+        : path_(std::move(path)), name_(std::move(name)), dataset_(std::in_place, dataset) {
+        auto sizes = sizesOf(dataset);
+        if (sizes.size() < 2 || sizes.size() > 3 || std::ranges::min(sizes) < 1 || std::ranges::max(sizes) > 1e6) {
+            throw InputError(path_, "has the shape " + numbersText({sizes.rbegin(), sizes.rend()}) + " at " + name_ +
+                                        ", where frames of rows and columns are needed.");
+        }
+        rank_ = sizes.size();
+        sizes.resize(3, 1);
+        grid.shape = {sizes[0], sizes[1], sizes[2]};
+    }
+    ~Hdf5Stack() override {
+        const auto lock = lockHdf5();
+        dataset_.reset();
+    }
+
+    void read(Run pages, Run rows, std::span<float> values) const override {
+        const auto lock = lockHdf5();
+        const auto fromZ = [](glm::vec<3, hsize_t> sizes) { return std::array{sizes.z, sizes.y, sizes.x}; };
+        const auto first = fromZ({0, rows.first, pages.first});
+        const auto counts = fromZ({grid.shape.x, rows.count, pages.count});
+        const Handle space(H5Dget_space(dataset_->id));
+        H5Sselect_hyperslab(space.id, H5S_SELECT_SET, &first.at(3 - rank_), nullptr, &counts.at(3 - rank_), nullptr);
+        const Handle memory(H5Screate_simple(static_cast<int>(rank_), &counts.at(3 - rank_), nullptr));
+        if (H5Dread(dataset_->id, H5T_NATIVE_FLOAT, memory.id, space.id, H5P_DEFAULT, values.data()) < 0) {
+            throw InputError(path_,
+                             "is damaged, or its dataset " + name_ + " is compressed by a filter other than gzip.");
+        }
+    }
+
+private:
+    Path path_;
+    std::string name_;
+    std::optional<Handle> dataset_;
+    std::size_t rank_ = 3;
+};
+
+struct Quantity {
+    std::vector<double> values;
+    std::string unit;
+};
+
+class ScanReader {
+public:
+    explicit ScanReader(const Path& path) : path_(path), file_(openHdf5(path)) {}
+
+    [[nodiscard]] bool has(const std::string& name) const { return H5Lexists(file_.id, name.c_str(), H5P_DEFAULT) > 0; }
+    [[nodiscard]] bool isDataExchange() const {
+        return has("/exchange/data") && (has("/exchange/theta") || has("/exchange/data_white"));
+    }
+
+    /// The group of the first NXtomo entry, with a slash after it; or nothing.
+    [[nodiscard]] std::string nxTomoEntry() const {
+        std::vector<std::string> names;
+        const auto note = [](hid_t /*root*/, const char* name, const H5L_info2_t* /*link*/, void* found) -> herr_t {
+            static_cast<std::vector<std::string>*>(found)->push_back(std::string("/") + name + "/");
+            return 0;
+        };
+        H5Lvisit2(file_.id, H5_INDEX_NAME, H5_ITER_INC, note, &names);
+        const auto found = std::ranges::find_if(names, [&](const std::string& name) {
+            return std::ranges::count(name, '/') <= 3 && has(name + "instrument/detector/data") &&
+                   (has(name + "sample/rotation_angle") || has(name + "data/rotation_angle"));
+        });
+        return found != names.end() ? *found : "";
+    }
+
+    [[nodiscard]] ProjectionFile dataExchange() const {
+        const auto pagesAt = [&](const std::string& name) {
+            const Handle data(H5Dopen2(file_.id, name.c_str(), H5P_DEFAULT));
+            const bool absent = name != "/exchange/data" &&
+                                (!has(name) || H5Sget_simple_extent_npoints(Handle(H5Dget_space(data.id)).id) == 0);
+            return absent ? Pages{}
+                          : Pages::allOf(stackAt(name), textAttribute(data.id, "axes").starts_with("y:theta"));
+        };
+        ProjectionFile scan{pagesAt("/exchange/data"), pagesAt("/exchange/data_white"), pagesAt("/exchange/data_dark")};
+        takeAngles(scan, quantity("/exchange/", {"theta"}));
+        const std::string root = "/measurement/instrument/";
+        takeSetUp(scan,
+                  quantity(root, {"detection_system/objective/resolution", "objective/resolution",
+                                  "detector/actual_pixel_size_x", "detector/x_actual_pixel_size",
+                                  "detector/pixel_size_x", "detector/x_pixel_size"}),
+                  quantity(root, {"monochromator/energy"}),
+                  quantity(root, {"sample/detector_distance", "detector/distance",
+                                  "camera_motor_stack/setup/camera_distance", "detector_motor_stack/setup/z"}));
+        return scan;
+    }
+
+    [[nodiscard]] ProjectionFile nxTomo(const std::string& entry) const {
+        const auto stack = stackAt(entry + "instrument/detector/data");
+        const auto frames = static_cast<std::size_t>(stack->grid.shape.z);
+        auto keys = quantity(entry, {"instrument/detector/image_key_control", "instrument/detector/image_key",
+                                     "data/image_key"})
+                        .values;
+        keys.resize(keys.empty() ? frames : keys.size());
+        auto angles = quantity(entry, {"sample/rotation_angle", "data/rotation_angle"});
+        if (keys.size() != frames) {
+            throw InputError(path_, "has " + countText(frames) + " frames, but " + countText(keys.size()) +
+                                        " values of image_key.");
+        }
+        ProjectionFile scan;
+        const std::array kinds{&scan.projections, &scan.flats, &scan.darks};
+        std::vector<double> kept;
+        for (std::size_t frame = 0; frame < frames; ++frame) {
+            // Other keys mark frames that are invalid, or only for alignment.
+            if (keys[frame] >= 0 && keys[frame] <= 2) {
+                Pages& pages = *kinds.at(static_cast<std::size_t>(keys[frame]));
+                pages.stack = stack;
+                pages.numbers.push_back(static_cast<int>(frame));
+            }
+            if (keys[frame] == 0 && angles.values.size() == frames) {
+                kept.push_back(angles.values[frame]);
+            }
+        }
+        if (!scan.projections.stack) {
+            throw InputError(path_, "has no projections: no frame has the image_key 0.");
+        }
+        takeAngles(scan, {kept.empty() ? angles.values : kept, angles.unit});
+        takeSetUp(scan, quantity(entry, {"sample/x_pixel_size", "instrument/detector/x_pixel_size"}),
+                  quantity(entry, {"instrument/beam/incident_energy", "beam/incident_energy",
+                                   "instrument/monochromator/energy"}),
+                  quantity(entry, {"sample/propagation_distance", "instrument/detector/distance"}));
+        return scan;
+    }
+
+private:
+    [[nodiscard]] std::shared_ptr<const Stack> stackAt(const std::string& name) const {
+        std::string linked;
+        const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+        const auto note = [](const char* /*parent*/, const char* /*group*/, const char* child, const char* /*object*/,
+                             unsigned* /*flags*/, hid_t list, void* found) -> herr_t {
+            *static_cast<std::string*>(found) = child;
+            return H5Pset_file_locking(list, false, true);
+        };
+        H5Pset_elink_cb(access.id, note, &linked);
+        const hid_t dataset = H5Dopen2(file_.id, name.c_str(), access.id);
+        if (dataset < 0) {
+            throw linked.empty() ? InputError(path_, "is damaged: " + name + " cannot be opened.") : missing(linked);
+        }
+        auto stack = std::make_shared<Hdf5Stack>(path_, name, dataset);
+        requireSources(dataset);
+        return stack;
+    }
+
+    [[nodiscard]] InputError missing(const std::string& file) const {
+        return {path_, "keeps its frames in " + file + ", which is missing or cannot be read. Put " +
+                           Path(file).filename().string() + " beside it."};
+    }
+
+    /// A virtual dataset would read as zeros where its files are missing.
+    void requireSources(hid_t dataset) const {
+        const Handle creation(H5Dget_create_plist(dataset));
+        std::size_t count = 0;
+        if (H5Pget_layout(creation.id) == H5D_VIRTUAL) {
+            H5Pget_virtual_count(creation.id, &count);
+        }
+        for (std::size_t source = 0; source < count; ++source) {
+            std::array<char, 4096> text{};
+            H5Pget_virtual_filename(creation.id, source, text.data(), text.size());
+            const Path file = text.data();
+            const auto exists = [](const Path& any) {
+                std::error_code error;
+                return std::filesystem::exists(any, error);
+            };
+            if (file != "." && file.string().find('%') == std::string::npos && !exists(path_.parent_path() / file) &&
+                !exists(path_.parent_path() / file.filename())) {
+                throw missing(file);
+            }
+        }
+    }
+
+    /// The first of the datasets that holds numbers.
+    [[nodiscard]] Quantity quantity(const std::string& group, Names names) const {
+        for (const auto* name : names) {
+            const Handle data(H5Dopen2(file_.id, (group + name).c_str(), H5P_DEFAULT));
+            const auto count = H5Sget_simple_extent_npoints(Handle(H5Dget_space(data.id)).id);
+            std::vector<double> values(count > 0 && count <= 10'000'000 ? count : 0);
+            if (!values.empty() &&
+                H5Dread(data.id, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0) {
+                const auto unit = textAttribute(data.id, "units");
+                return {values, unit.empty() ? textAttribute(data.id, "unit") : unit};
+            }
+        }
+        return {};
+    }
+
+    static void takeAngles(ProjectionFile& scan, Quantity angles) {
+        scan.angles = std::move(angles.values);
+        const auto unit = lowerCase(angles.unit);
+        scan.angleUnit = unit.starts_with("deg") ? "degrees" : (unit.starts_with("rad") ? "radians" : "");
+    }
+
+    /// With no unit given, a length below a thousandth is in metres.
+    static void takeSetUp(ProjectionFile& scan, const Quantity& pixel, const Quantity& energy,
+                          const Quantity& distance) {
+        const auto first = [](const Quantity& any) {
+            return !any.values.empty() && any.values.front() > 0 && any.values.front() < 1e12 ? any.values.front() : 0;
+        };
+        scan.pixelSize =
+            first(pixel) * (metresIn(lengthUnitNamed(pixel.unit)).value_or(first(pixel) < 1e-3 ? 1 : 1e-6) / 1e-6);
+        scan.distanceMm = first(distance) * (metresIn(lengthUnitNamed(distance.unit)).value_or(1e-3) / 1e-3);
+        const auto unit = lowerCase(energy.unit);
+        scan.energyKev =
+            first(energy) *
+            (unit == "j" ? 6.241509074e15 : (unit == "ev" || (unit.empty() && first(energy) > 1000) ? 1e-3 : 1));
+    }
+
+    std::unique_lock<std::recursive_mutex> lock_ = lockHdf5();
+    Path path_;
+    Handle file_;
+};
+
+} // namespace
+
+bool isHdf5Scan(const Path& path) {
+    try {
+        const ScanReader reader(path);
+        return reader.isDataExchange() || !reader.nxTomoEntry().empty();
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+ProjectionFile openHdf5Scan(const Path& path) {
+    const ScanReader reader(path);
+    if (reader.has("/exchange/data")) {
+        return reader.dataExchange();
+    }
+    const auto entry = reader.nxTomoEntry();
+    return !entry.empty() ? reader.nxTomo(entry)
+                          : throw InputError(path, "is not a scan: it has neither /exchange/data nor an NXtomo entry "
+                                                   "with frames and rotation angles.");
+}
+
+} // namespace voxloom::io

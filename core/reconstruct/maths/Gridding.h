@@ -1,0 +1,134 @@
+#pragma once
+
+#include "core/reconstruct/maths/Filters.h"
+
+// The Fourier method. A projection's spectrum is a spoke through the slice's; each cell of a grid twice the slice's
+// size gathers the samples near it, by the "exponential of a semicircle" (Barnett et al., SIAM J. Sci. Comput. 2019).
+// Two slices go through it at once, as the real and the imaginary part.
+
+namespace voxloom::reconstruct {
+
+/// In cells, on each side.
+inline constexpr float gridReach = 2;
+inline constexpr float gridSharpness = 9.2F;
+
+/// For a sample that lies so many reaches from a cell along x and y, both below 1.
+VOXLOOM_HOST_DEVICE float gridWeight(glm::vec2 away) {
+    const float exponent = gridSharpness * (std::sqrt(1 - away.x * away.x) + std::sqrt(1 - away.y * away.y) - 2);
+#ifdef __CUDA_ARCH__
+    return __expf(exponent);
+#else
+    return std::exp(exponent);
+#endif
+}
+
+struct Spoke {
+    glm::vec2 way;
+    int view;
+};
+
+struct Gridding {
+    /// By their angles, folded into half a turn.
+    const Spoke* spokes;
+    /// For each of as many equal parts of half a turn as there are spokes, and one more: the spokes before it.
+    const int* spokesBefore;
+    int spokeCount;
+    /// The samples along a spoke, with frequency zero in the middle, and the grid's cells along each side.
+    int length;
+    int side;
+    /// What undoes the weights' shading, by a voxel's distance from the middle along an axis.
+    const float* unshading;
+
+    /// The spokes before a part, which may lie in the half turn before or after.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE int before(int part) const {
+        const int turns = part < 0 ? -1 : (part > spokeCount ? 1 : 0);
+        return spokesBefore[part - turns * spokeCount] + turns * spokeCount;
+    }
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE Complex gathered(const Complex* spectra, glm::vec2 cell) const {
+        constexpr float corner = 1.42F * gridReach;
+        const float radius = glm::length(cell);
+        if (radius > 0.5F * static_cast<float>(side) + corner) {
+            return Complex(0);
+        }
+        int first = 0;
+        int end = spokeCount;
+        if (radius > 2 * corner) {
+            const float parts = static_cast<float>(spokeCount) / pi;
+            const float angle = std::atan2(cell.y, cell.x);
+            const float middle = (angle < 0 ? angle + pi : angle) * parts;
+            const float spread = 1.05F * corner / radius * parts;
+            first = before(static_cast<int>(std::floor(middle - spread)));
+            end = glm::min(before(static_cast<int>(std::floor(middle + spread)) + 1), first + spokeCount);
+        }
+        const float step = static_cast<float>(side) / static_cast<float>(length);
+        const glm::vec2 target = cell / gridReach;
+        Complex sum(0);
+        for (int number = first; number < end; ++number) {
+            const Spoke spoke =
+                spokes[number < 0 ? number + spokeCount : (number >= spokeCount ? number - spokeCount : number)];
+            // The stretch of the spoke that lies within the cell's square.
+            const glm::vec2 stride = spoke.way * (step / gridReach);
+            const glm::vec2 inverse = 1.0F / stride;
+            const glm::vec2 from = target * inverse - glm::abs(inverse);
+            const glm::vec2 to = target * inverse + glm::abs(inverse);
+            const float highest = static_cast<float>(length / 2 - 1); // NOLINT(bugprone-integer-division)
+            const float last = glm::min(glm::min(to.x, to.y), highest);
+            const Complex* samples = spectra + offsetOf({length / 2, spoke.view, 0}, {length, 0, 0});
+            // NOLINTNEXTLINE(bugprone-float-loop-counter): it takes whole numbers
+            for (float sample = std::ceil(glm::max(glm::max(from.x, from.y), -highest)); sample <= last; ++sample) {
+                sum +=
+                    gridWeight(glm::min(glm::abs(sample * stride - target), 1.0F)) * samples[static_cast<int>(sample)];
+            }
+        }
+        return sum;
+    }
+};
+
+/// The two slices from the sinograms at `row`; the block may want only the first. `response` is as for filterRows, with
+/// the damping of linear interpolation. `spectra` has room for every view's padded row, and `grid` for all the cells.
+template <class Processor>
+void gridSlices(Processor& processor, const PaddedRows& rows, int row, const float* response, const Gridding& gridding,
+                const Backprojection& job, Complex* spectra, Complex* grid) {
+    const glm::ivec3 shape(rows.length, rows.shape.y, 1);
+    // Alternating signs put frequency zero in the middle.
+    Processor::voxels(
+        shape, VOXLOOM_KERNEL(glm::ivec3 place) {
+            spectra[offsetOf(place, shape)] =
+                Complex(rows.at(place.x, place.y, row), rows.at(place.x, place.y, row + 1)) *
+                (place.x % 2 == 0 ? 1.0F : -1.0F);
+        });
+    processor.transform(spectra, {shape.x, 1}, shape.y, false);
+    Processor::voxels(
+        shape, VOXLOOM_KERNEL(glm::ivec3 place) {
+            const int frequency = place.x - shape.x / 2;
+            const double turns = frequency * static_cast<double>(job.views[place.y].middle) * (1.0 / shape.x);
+            Complex& value = spectra[offsetOf(place, shape)];
+            value = product(value, unitCircle(2 * pi * static_cast<float>(turns - std::rint(turns)))) *
+                    response[std::abs(frequency)];
+        });
+    const glm::ivec3 cells(gridding.side, gridding.side, 1);
+    // Rows are taken from frequency zero outwards, so that the busiest cells start first.
+    Processor::voxels(
+        cells, VOXLOOM_KERNEL(glm::ivec3 cell) {
+            const int half = cells.x / 2;
+            const glm::ivec2 frequency((cell.x + half) % cells.x - half,
+                                       cell.y % 2 == 0 ? cell.y / 2 : -1 - cell.y / 2);
+            grid[offsetOf({cell.x, (frequency.y + cells.y) % cells.y, 0}, cells)] =
+                gridding.gathered(spectra, frequency);
+        });
+    processor.transform(grid, glm::ivec2(cells), 1, true);
+    Processor::voxels(
+        {job.block.shape.x, job.block.shape.y, 1}, VOXLOOM_KERNEL(glm::ivec3 inBlock) {
+            const glm::ivec3 voxel = job.block.corner + inBlock;
+            const glm::ivec2 place = glm::ivec2(voxel) - job.middle;
+            const Complex pair = grid[offsetOf({(place + cells.x) % cells.x, 0}, cells)] *
+                                 gridding.unshading[std::abs(place.x)] * gridding.unshading[std::abs(place.y)];
+            job.target.set(voxel, pair.x);
+            if (job.block.shape.z > 1) {
+                job.target.set(voxel + glm::ivec3(0, 0, 1), pair.y);
+            }
+        });
+}
+
+} // namespace voxloom::reconstruct
