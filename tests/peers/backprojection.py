@@ -73,17 +73,18 @@ def compare_errors(bench: Bench) -> None:
         shifts = wobble * np.sin(21 * angles)
         sinogram = sinogram_of(width, angles, centre + shifts)
         np.savetxt(bench.work / "shifts.txt", shifts)
-        ours, _ = reconstruct(bench, sinogram, "--center", centre, "--shifts", bench.work / "shifts.txt")
-        # silx puts the axis on the same place in the slice as on the detector.
+        # silx puts the axis on the same place in the slice as on the detector, so ours is moved there too.
+        offset = f"--offset={width // 2 - centre},{width // 2 - centre}"
+        ours, _ = reconstruct(bench, sinogram, "--center", centre, offset, "--shifts", bench.work / "shifts.txt")
         peer = Backprojection(sinogram.shape, axis_position=centre, angles=angles, extra_options={"use_textures": False})
         peer.cl_mem["d_axes"].set((centre + shifts).astype(np.float32))
         theirs = peer.filtered_backprojection(sinogram)
-        print(f"| {width} | {centre} | {wobble} | {error_of(ours, width // 2):.5f} | {error_of(theirs, centre):.5f} |")
+        print(f"| {width} | {centre} | {wobble} | {error_of(ours, centre):.5f} | {error_of(theirs, centre):.5f} |")
 
 
 def compare_speed(bench: Bench) -> None:
     print("| Side and angles | iradon, s | Voxloom, s | Ratio | The whole command, s |")
-    for side in (512, 1024, 2048):
+    for side in (512, 1024):
         angles = np.arange(side) * np.pi / side
         sinogram = sinogram_of(side, angles, np.full(side, side // 2))
         start = time.perf_counter()

@@ -45,11 +45,12 @@ struct Gridding {
         return spokesBefore[part - turns * spokeCount] + turns * spokeCount;
     }
 
-    [[nodiscard]] VOXLOOM_HOST_DEVICE Complex gathered(const Complex* spectra, glm::vec2 cell) const {
+    /// For a cell, and for the one opposite it, which has the same weights.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec4 gathered(const Complex* spectra, glm::vec2 cell) const {
         constexpr float corner = 1.42F * gridReach;
         const float radius = glm::length(cell);
         if (radius > 0.5F * static_cast<float>(side) + corner) {
-            return Complex(0);
+            return glm::vec4(0);
         }
         int first = 0;
         int end = spokeCount;
@@ -63,7 +64,7 @@ struct Gridding {
         }
         const float step = static_cast<float>(side) / static_cast<float>(length);
         const glm::vec2 target = cell / gridReach;
-        Complex sum(0);
+        glm::vec4 sum(0);
         for (int number = first; number < end; ++number) {
             const Spoke spoke =
                 spokes[number < 0 ? number + spokeCount : (number >= spokeCount ? number - spokeCount : number)];
@@ -77,8 +78,9 @@ struct Gridding {
             const Complex* samples = spectra + offsetOf({length / 2, spoke.view, 0}, {length, 0, 0});
             // NOLINTNEXTLINE(bugprone-float-loop-counter): it takes whole numbers
             for (float sample = std::ceil(glm::max(glm::max(from.x, from.y), -highest)); sample <= last; ++sample) {
-                sum +=
-                    gridWeight(glm::min(glm::abs(sample * stride - target), 1.0F)) * samples[static_cast<int>(sample)];
+                const int index = static_cast<int>(sample);
+                sum += gridWeight(glm::min(glm::abs(sample * stride - target), 1.0F)) *
+                       glm::vec4(samples[index], samples[-index]);
             }
         }
         return sum;
@@ -108,14 +110,18 @@ void gridSlices(Processor& processor, const PaddedRows& rows, int row, const flo
                     response[std::abs(frequency)];
         });
     const glm::ivec3 cells(gridding.side, gridding.side, 1);
-    // Rows are taken from frequency zero outwards, so that the busiest cells start first.
     Processor::voxels(
-        cells, VOXLOOM_KERNEL(glm::ivec3 cell) {
+        {cells.x, cells.y / 2 + 1, 1}, VOXLOOM_KERNEL(glm::ivec3 cell) {
             const int half = cells.x / 2;
-            const glm::ivec2 frequency((cell.x + half) % cells.x - half,
-                                       cell.y % 2 == 0 ? cell.y / 2 : -1 - cell.y / 2);
-            grid[offsetOf({cell.x, (frequency.y + cells.y) % cells.y, 0}, cells)] =
-                gridding.gathered(spectra, frequency);
+            const glm::vec4 both =
+                gridding.gathered(spectra, glm::ivec2(cell.x < half ? cell.x : cell.x - cells.x, cell.y));
+            // The highest frequency has no opposite, so it is left out.
+            const float kept = cell.x == half || cell.y == half ? 0 : 1;
+            grid[offsetOf(cell, cells)] = kept * Complex(both.x, both.y);
+            if (cell.y > 0 && cell.y < half) {
+                grid[offsetOf({(cells.x - cell.x) % cells.x, cells.y - cell.y, 0}, cells)] =
+                    kept * Complex(both.z, both.w);
+            }
         });
     processor.transform(grid, glm::ivec2(cells), 1, true);
     Processor::voxels(
