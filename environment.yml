@@ -14,6 +14,8 @@ dependencies:
   - hdf5=1.14.6
   - expat=2.8.5
   - gemmi=0.7.5
+  # Run as a program, and not linked.
+  - ffmpeg=9.0.2
   - cmake=4.4.4
   - ninja=1.13.2
   - ccache=4.14

@@ -34,6 +34,8 @@ public:
 [[nodiscard]] std::unique_ptr<Command> segmentCommand();
 [[nodiscard]] std::unique_ptr<Command> traceCommand();
 [[nodiscard]] std::unique_ptr<Command> reconstructCommand();
+[[nodiscard]] std::unique_ptr<Command> runCommand();
+[[nodiscard]] std::unique_ptr<Command> renderCommand();
 [[nodiscard]] std::unique_ptr<Command> infoCommand();
 [[nodiscard]] std::unique_ptr<Command> convertCommand();
 [[nodiscard]] std::unique_ptr<Command> doctorCommand();
@@ -42,6 +44,9 @@ public:
 
 /// Parses the command line, runs the command, and returns the exit status.
 [[nodiscard]] int runCommandLine(std::span<char*> arguments);
+
+/// A command, by the words after "voxloom". It throws what that does.
+void runWords(std::vector<std::string> words);
 
 /// The reference page of all commands and tables, in Markdown.
 [[nodiscard]] std::string referencePage(std::span<const std::unique_ptr<Command>> commands);

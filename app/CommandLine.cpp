@@ -63,6 +63,12 @@ void addCommand(CLI::App& parser, Command& command) {
     }
 }
 
+auto allCommands() {
+    return std::array{windowCommand(),  trackCommand(), fitCommand(),         dissectCommand(),
+                      segmentCommand(), traceCommand(), reconstructCommand(), runCommand(),
+                      renderCommand(),  infoCommand(),  convertCommand(),     doctorCommand()};
+}
+
 } // namespace
 
 void say(const std::string& text) {
@@ -88,9 +94,19 @@ void requireWritable(const Path& file, bool force) {
     }
 }
 
+void runWords(std::vector<std::string> words) {
+    const auto commands = allCommands();
+    Command& command = **std::ranges::find(commands, words.front(), [](const auto& any) { return any->name; });
+    CLI::App parser;
+    addCommand(parser, command);
+    std::ranges::reverse(words);
+    words.pop_back();
+    parser.parse(words);
+    command.run();
+}
+
 int runCommandLine(std::span<char*> arguments) {
-    const std::array commands{windowCommand(), trackCommand(),       fitCommand(),  dissectCommand(), segmentCommand(),
-                              traceCommand(),  reconstructCommand(), infoCommand(), convertCommand(), doctorCommand()};
+    const auto commands = allCommands();
     CLI::App parser(commands.front()->summary, "voxloom");
     parser.set_version_flag("--version", version);
     parser.require_subcommand(0, 1);

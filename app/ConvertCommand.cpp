@@ -2,8 +2,9 @@
 #include "core/base/Version.h"
 #include "core/io/InputFile.h"
 #include "core/io/NetworkFile.h"
+#include "core/io/SliceWriter.h"
 #include "core/io/StreamlineFile.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/VolumeFormats.h"
 #include "core/trace/Placing.h"
 #include "core/trace/Proofreading.h"
 #include "core/trace/Tables.h"
@@ -16,7 +17,7 @@ public:
     ConvertCommand()
         : Command("convert", "Write an image as NIfTI, MRC, TIFF or NRRD, tractograms as one file in another format, "
                              "or an SWC file in any format of trace.") {
-        options = {{"INPUTS", "One image, one SWC file, or any number of tractograms.", &inputs_, true},
+        options = {{"INPUTS", "An image or an SWC file; or tractograms, or slabs of slices, to join.", &inputs_, true},
                    {"-o,--output", "The file to write. A scan's .bval and .bvec go beside it.", &output_, true},
                    {"--template",
                     "The image that a TRK or TRX file is to name as its grid, or that an SWC file lies in. Default: "
@@ -39,9 +40,44 @@ public:
     }
 
 private:
+    /// In the order of their places where the files have them, as a shell puts part 10 before part 2.
+    void joinSlices() const {
+        io::requireSliceFormat(output_);
+        std::vector<std::pair<Grid, Path>> parts;
+        for (const auto& input : inputs_) {
+            const auto volume = readImage(input, reading_).volume;
+            const Grid& own = parts.emplace_back(volume.grid, input).first;
+            const Grid& model = parts.front().first;
+            if (volume.frames > 1 || glm::ivec2(own.shape) != glm::ivec2(model.shape) ||
+                glm::distance(own.spacing() / model.spacing(), glm::dvec3(1)) > 1e-5 || own.axes() != glm::dmat3(1)) {
+                throw InputError(input, "cannot be joined to " + inputs_.front() +
+                                            ". Only upright 3D images with slices and voxels of one size can.");
+            }
+        }
+        const auto heightOf = [](const auto& part) { return part.first.voxelToWorld[3].z; };
+        std::ranges::stable_sort(parts, {}, heightOf);
+        Grid grid = parts.front().first;
+        grid.shape.z = 0;
+        for (const auto& part : parts) {
+            if (heightOf(parts.front()) != heightOf(parts.back()) &&
+                std::abs(heightOf(part) - grid.toWorld({0, 0, grid.shape.z}).z) > grid.spacing().z / 2) {
+                throw InputError(
+                    part.second,
+                    "does not begin where the part before it ends, so a part is missing or is there twice.");
+            }
+            grid.shape.z += part.first.shape.z;
+        }
+        const auto writer = io::openSliceWriter(output_, grid, {{"voxloom_version", version}});
+        for (const auto& part : parts) {
+            writer->append(io::converted(readImage(part.second, reading_).volume, DataType::Float32).stored<float>());
+        }
+        writer->commit();
+    }
+
     void convertImage() const {
         if (inputs_.size() > 1) {
-            throw InputError("Only tractograms can be joined. Give one image at a time.");
+            joinSlices();
+            return;
         }
         io::requireVolumeFormat(output_);
         const auto scan = track::loadScan(inputs_.front(), reading_);

@@ -80,7 +80,7 @@ private:
 
     void measure(const Streamlines& lines, const Grid& grid, std::span<const track::NamedMap> maps) const {
         if (!density_.empty()) {
-            io::writeVolume(density_, track::trackDensity(lines, grid));
+            io::writeVolume(density_, track::trackDensity(lines, grid), 1, provenance());
         }
         if (table_.empty() && profile_.empty()) {
             return;

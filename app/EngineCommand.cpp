@@ -2,27 +2,24 @@
 
 #include "core/base/Parallel.h"
 #include "core/base/Text.h"
+#include "core/base/ValueJson.h"
 #include "core/base/Version.h"
+#include "core/scene/Workspace.h"
 #include "cuda/Cuda.h"
 
 #include <set>
 
 namespace voxloom::app {
-namespace {
 
-nlohmann::ordered_json jsonOf(const Value& value) {
-    return std::visit(
-        []<class T>(const T& held) -> nlohmann::ordered_json {
-            if constexpr (std::is_same_v<T, std::monostate>) {
-                return nullptr;
-            } else {
-                return held;
-            }
-        },
-        value);
+void settleOrFail(Workspace& workspace) {
+    workspace.settle();
+    for (const auto& message : workspace.takeMessages()) {
+        if (message.isFailure) {
+            throw InputError(message.note.text);
+        }
+        say("Warning: " + message.note.text);
+    }
 }
-
-} // namespace
 
 ParameterTable deviceParameters() {
     static const std::vector<Parameter> table = joined({{"Device",
@@ -57,6 +54,32 @@ EngineCommand::EngineCommand(std::string commandName, std::string commandSummary
                {"--report", "Write the version, device, parameters, count and seconds by stage to this JSON file.",
                 &reportFile_}};
     parameters = {&device_};
+}
+
+void EngineCommand::addShardOptions(const std::string& items) {
+    options.push_back(
+        {"--shard", "K/N does the Kth of N equal parts of the " + items + ", counted from 1. convert joins the parts.",
+         &shard_});
+    options.push_back(
+        {"--skip-finished", "Do nothing if the output exists, which it does only once it is whole.", &skipsFinished_});
+}
+
+Shard EngineCommand::shard() const {
+    const auto parts = split(shard_.empty() ? "1/1" : shard_, "/");
+    const double number = parts.size() == 2 ? parseNumber(parts[0]).value_or(0) : 0;
+    const double count = parts.size() == 2 ? parseNumber(parts[1]).value_or(0) : 0;
+    if (number < 1 || number > count || count > 1e6 || number != std::floor(number) || count != std::floor(count)) {
+        throw InputError("--shard must be K/N, with K from 1 to N, not '" + shard_ + "'.");
+    }
+    return {static_cast<std::uint64_t>(number) - 1, static_cast<std::uint64_t>(count)};
+}
+
+bool EngineCommand::isFinished(const Path& output) {
+    wasSkipped_ = skipsFinished_ && !force_ && std::filesystem::exists(output);
+    if (wasSkipped_) {
+        say(output.string() + " is finished already.");
+    }
+    return wasSkipped_;
 }
 
 void EngineCommand::addRegionOptions() {
@@ -138,7 +161,7 @@ void EngineCommand::sayNotes(std::span<const Note> notes, nlohmann::ordered_json
 void EngineCommand::run() {
     const Stopwatch total;
     if (!reportFile_.empty()) {
-        requireOutput(reportFile_);
+        requireWritable(reportFile_, force_ || skipsFinished_);
     }
     Cache cache([this](std::string_view stage, double fraction) { progress(stage, fraction); });
     track::Stages stages(chooseBackend(device_), cache);
@@ -148,7 +171,7 @@ void EngineCommand::run() {
                                   {"device", device.isCuda() ? "cuda" : "cpu"},
                                   {"device_name", device.name()}};
     compute(stages, report);
-    if (reportFile_.empty()) {
+    if (reportFile_.empty() || wasSkipped_) {
         return;
     }
     for (const auto* values : parameters) {

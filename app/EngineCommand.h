@@ -5,7 +5,14 @@
 
 #include <nlohmann/json.hpp>
 
+namespace voxloom {
+class Workspace;
+}
+
 namespace voxloom::app {
+
+/// Waits for every layer, says the warnings, and throws InputError for a failure.
+void settleOrFail(Workspace& workspace);
 
 /// --device and --threads.
 [[nodiscard]] ParameterTable deviceParameters();
@@ -22,6 +29,11 @@ protected:
     /// Must set the report's "count".
     virtual void compute(track::Stages& stages, nlohmann::ordered_json& report) = 0;
 
+    /// Adds --shard and --skip-finished. `items` is what is shared out.
+    void addShardOptions(const std::string& items);
+    [[nodiscard]] Shard shard() const;
+    /// Whether the file is there and --skip-finished is given, which it then says.
+    [[nodiscard]] bool isFinished(const Path& output);
     /// Adds --include, --exclude and --end.
     void addRegionOptions();
     [[nodiscard]] std::vector<track::Region> regions(track::Stages& stages, const track::Source* source) const;
@@ -42,6 +54,9 @@ protected:
 private:
     Parameters device_;
     bool force_ = false;
+    std::string shard_;
+    bool skipsFinished_ = false;
+    bool wasSkipped_ = false;
     std::string reportFile_;
     std::map<std::string, std::vector<std::string>> regionTexts_;
     std::map<std::string, double> seconds_;

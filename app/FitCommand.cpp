@@ -71,7 +71,7 @@ private:
         timed("write", [&] {
             for (const auto& map : names) {
                 if (map != "response") {
-                    io::writeVolume(fileOf(map), *maps.at(map));
+                    io::writeVolume(fileOf(map), *maps.at(map), 1, provenance());
                 } else if (response) {
                     io::writeText(fileOf(map),
                                   join(split(numbersText({response->begin(), response->end()}), ","), " ") + "\n");

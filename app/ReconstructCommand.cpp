@@ -52,11 +52,15 @@ public:
               "The most that the slabs take on the host and the GPU together, such as 500M. Default: 4G, or half of "
               "the memory that there is.",
               &memory_}});
+        addShardOptions("slices");
         parameters.push_back(&recipe_);
     }
 
 private:
     void compute(track::Stages& stages, nlohmann::ordered_json& report) override {
+        if (isFinished(output_)) {
+            return;
+        }
         io::requireSliceFormat(output_);
         io::requireSliceFormat(sinograms_.empty() ? output_ : sinograms_);
         requireOutputs(input_, {output_, sinograms_});
@@ -65,7 +69,7 @@ private:
         timed("open", [&] { scan.emplace(input_, recipe_, reporting()); });
         sayNotes(scan->notes(), report);
         Plan plan;
-        timed("center", [&] { plan = planOf(*scan, inspect(*scan), recipe_); });
+        timed("center", [&] { plan = partOf(planOf(*scan, inspect(*scan), recipe_)); });
         sayNotes(plan.notes, report);
         const Streaming streaming = streamingOf(stages.backend(), plan, budget);
         recipe_.set("center", plan.centre)
@@ -99,6 +103,18 @@ private:
         say("Reconstructed " + countText(shape.z) + (shape.z == 1 ? " slice of " : " slices of ") +
             std::to_string(shape.x) + " x " + std::to_string(shape.y) + " with the axis on pixel " +
             numberText(plan.centre) + ".");
+    }
+
+    [[nodiscard]] Plan partOf(Plan plan) const {
+        const auto slices = static_cast<std::uint64_t>(plan.grid.shape.z);
+        if (shard().count > slices) {
+            throw InputError("--shard cannot make " + countText(shard().count) + " parts of " + countText(slices) +
+                             " slices.");
+        }
+        plan.firstRow += static_cast<int>(shard().firstOf(slices));
+        plan.grid.shape.z = static_cast<int>(shard().endOf(slices) - shard().firstOf(slices));
+        plan.grid.voxelToWorld[3].z = plan.firstRow * plan.grid.spacing().z;
+        return plan;
     }
 
     [[nodiscard]] Progress reporting() {

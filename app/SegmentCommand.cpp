@@ -93,8 +93,10 @@ private:
 
     void write(const segment::Segmentation& result, const Volume& volume, const Progress& onward) const {
         const auto regions = chosenAmong(result.table.rows);
-        const auto save = [](const Path& file, const Volume& image) {
-            if (const auto loss = io::writeVolume(file, image); !loss.empty()) {
+        auto origin = provenance();
+        origin["source"] = input_;
+        const auto save = [&](const Path& file, const Volume& image) {
+            if (const auto loss = io::writeVolume(file, image, 1, origin); !loss.empty()) {
                 say("Warning: " + loss);
             }
         };
@@ -106,7 +108,7 @@ private:
             save(maskedMap_, result.masked(volume, regions));
         }
         if (!surfaces_.empty()) {
-            io::writeMeshes(surfaces_, render::surfacesOf(result, regions, onward));
+            io::writeMeshes(surfaces_, render::surfacesOf(result, regions, onward), origin);
         }
     }
 

@@ -15,12 +15,20 @@ public:
         options.insert(options.begin(), {{"INPUT", "The scan or the FOD.", &input_, true},
                                          {"-o,--output", "The lines: .tck, .trk, .trx or .vtp.", &output_, true}});
         addRegionOptions();
+        addShardOptions("seeds");
         parameters.insert(parameters.end(), {&tracking_, &scan_});
     }
 
 private:
     void compute(track::Stages& stages, nlohmann::ordered_json& report) override {
+        if (isFinished(output_)) {
+            return;
+        }
         requireOutput(output_);
+        if (shard().count > 1 && tracking_.number("select") > 0) {
+            throw InputError("--select cannot be shared out, as it counts the lines of all the seeds before. Give "
+                             "--seeds with --shard.");
+        }
         const track::Source source{input_, scan_};
         // Opened and dropped now, so that a name that cannot be written is refused before the fit.
         std::ignore = io::openStreamlineWriter(output_, {stages.scan(source)->volume->grid, {}});
@@ -33,7 +41,7 @@ private:
 
         auto images = imagesOn(*stages.backend().device);
         track::Tracker tracker(stages.backend(), images);
-        tracker.restart(std::move(request));
+        tracker.restart(std::move(request), shard());
         trackInto(*writer, tracker, stages.backend());
         summarise(tracker.tally(), report);
     }

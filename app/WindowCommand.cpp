@@ -1,5 +1,6 @@
 #include "app/EngineCommand.h"
 #include "core/Demos.h"
+#include "core/project/Project.h"
 #include "render/OffscreenContext.h"
 #include "ui/Launch.h"
 
@@ -17,7 +18,7 @@ ParameterTable demoParameters() {
 
 class WindowCommand : public Command {
 public:
-    WindowCommand() : Command("", "Explore volumes, diffusion scans and tractograms live in a window.") {
+    WindowCommand() : Command("", "Explore volumes, scans, tractograms and projects live in a window.") {
         options = {{"FILES", "The files to open.", &files_},
                    {"--screenshot", "Draw the four views into this PNG file, with no window or display.", &screenshot_},
                    {"--no-interop", "Copy CUDA's results to OpenGL, even where they could share memory.", &noInterop_},
@@ -52,20 +53,17 @@ private:
         if (files.empty()) {
             throw InputError("--screenshot needs a file to open, or --demo.");
         }
+        if (std::ranges::any_of(files, isProjectFile)) {
+            throw InputError("voxloom render draws projects.");
+        }
         requireWritable(screenshot_, force_);
         const render::OffscreenContext context;
         render::Studio studio(render::OffscreenContext::loader(), best);
         Workspace& workspace = studio.workspace();
         workspace.open(files);
-        workspace.settle();
-        for (const auto& message : workspace.takeMessages()) {
-            if (message.isFailure) {
-                throw InputError(message.note.text);
-            }
-            say("Warning: " + message.note.text);
-        }
+        settleOrFail(workspace);
         studio.resize({1600, 1200}, 1.25);
-        render::writePng(screenshot_, studio.screenshot());
+        render::writePicture(screenshot_, studio.screenshot());
     }
 
     std::vector<std::string> files_;

@@ -3,52 +3,20 @@
 #include "core/base/Text.h"
 #include "render/ColourMaps.h"
 
-#include <vtkColorTransferFunction.h>
-#include <vtkLeaderActor2D.h>
-#include <vtkProperty2D.h>
+#include <vtkActor2D.h>
+#include <vtkCellArray.h>
+#include <vtkPointData.h>
+#include <vtkPolyData.h>
+#include <vtkPolyDataMapper2D.h>
 #include <vtkRenderer.h>
-#include <vtkScalarBarActor.h>
 #include <vtkTextActor.h>
 #include <vtkTextProperty.h>
+#include <vtkUnsignedCharArray.h>
 
 namespace voxloom::render {
 namespace {
 
 constexpr double fontPixels = 13;
-constexpr glm::dvec3 rulerColour{1, 0.9, 0.3};
-
-void style(vtkTextProperty& text) {
-    text.SetColor(0.78, 0.8, 0.84);
-    text.BoldOff();
-    text.ItalicOff();
-    text.ShadowOn();
-}
-
-vtkSmartPointer<vtkTextActor> addText(vtkRenderer& renderer) {
-    auto actor = vtkSmartPointer<vtkTextActor>::New();
-    style(*actor->GetTextProperty());
-    actor->GetTextProperty()->SetVerticalJustificationToCentered();
-    renderer.AddViewProp(actor);
-    return actor;
-}
-
-vtkSmartPointer<vtkLeaderActor2D> addLine(vtkRenderer& renderer, glm::dvec3 colour) {
-    auto line = vtkSmartPointer<vtkLeaderActor2D>::New();
-    line->SetArrowPlacementToNone();
-    line->GetProperty()->SetColor(colour.r, colour.g, colour.b);
-    line->GetPositionCoordinate()->SetCoordinateSystemToViewport();
-    line->GetPosition2Coordinate()->SetCoordinateSystemToViewport();
-    renderer.AddViewProp(line);
-    return line;
-}
-
-/// `place` is in pixels from the view's bottom left.
-void write(vtkTextActor& actor, const Pass& pass, const std::string& text, glm::dvec2 place) {
-    actor.SetInput(text.c_str());
-    actor.GetTextProperty()->SetFontSize(static_cast<int>(fontPixels * pass.quality.pixelRatio));
-    actor.SetPosition(std::round(place.x), std::round(place.y));
-    actor.SetVisibility(pass.picture.grid && !text.empty() ? 1 : 0);
-}
 
 std::string nameOfWay(int axis, bool forwards, const Pass& pass) {
     if (pass.picture.isAnatomy()) {
@@ -64,147 +32,222 @@ std::string wayAlong(glm::dvec3 direction, const Pass& pass) {
     return nameOfWay(axis, direction[axis] > 0, pass);
 }
 
-} // namespace
+struct Scale {
+    Range range;
+    std::string title;
+    ColourMap map = ColourMap::Viridis;
+    /// The share of the map at which it begins.
+    double start = 0;
+};
 
-Annotation::Annotation(vtkRenderer& renderer, View view)
-    : title_(addText(renderer)), ruler_(addLine(renderer, rulerColour)), rulerLength_(addText(renderer)) {
-    ruler_->SetArrowPlacementToBoth();
-    ruler_->SetArrowStyleToOpen();
-    ruler_->SetMinimumArrowSize(8);
-    ruler_->SetMaximumArrowSize(8);
-    rulerLength_->GetTextProperty()->SetColor(rulerColour.r, rulerColour.g, rulerColour.b);
-    rulerLength_->GetTextProperty()->SetBackgroundOpacity(0.65);
-    for (int letter = 0; letter < (view == View::Space ? 3 : 4); ++letter) {
-        letters_.push_back(addText(renderer));
-        letters_.back()->GetTextProperty()->SetJustificationToCentered();
+/// In 3D, that of the lines or a network; in a slice, that of the topmost image with a graded map.
+std::optional<Scale> scaleOf(const Pass& pass) {
+    const Picture& picture = pass.picture;
+    for (const auto& drawing : picture.lines) {
+        if (!pass.isSlice() &&
+            (drawing.colouring == LineColouring::Length || drawing.colouring == LineColouring::Map)) {
+            return Scale{drawing.range, drawing.rangeTitle};
+        }
     }
-    if (view != View::Space) {
-        return;
+    for (const auto& drawing : picture.networks) {
+        if (!pass.isSlice() && !drawing.rangeTitle.empty()) {
+            return Scale{drawing.range, drawing.rangeTitle, ColourMap::Viridis, networkMapStart};
+        }
     }
-    for (int axis = 0; axis < 3; ++axis) {
-        glm::dvec3 colour(0.4);
-        colour[axis] = 1;
-        letters_.at(axis)->GetTextProperty()->SetColor(colour.r, colour.g, colour.b);
-        axes_.push_back(addLine(renderer, colour));
+    std::optional<Scale> scale;
+    for (const auto& image : picture.images) {
+        if (image.colourMap < ColourMap::Labels &&
+            (image.colourMap != ColourMap::Grey || picture.captions.colourBars == ColourBars::Always) &&
+            (pass.isSlice() || image.rendering == Rendering::Maximum)) {
+            scale = {image.range, "", image.colourMap};
+        }
     }
-    bar_ = vtkSmartPointer<vtkScalarBarActor>::New();
-    bar_->SetOrientationToHorizontal();
-    bar_->SetNumberOfLabels(3);
-    bar_->SetLabelFormat("{:.3g}");
-    bar_->SetUnconstrainedFontSize(true);
-    bar_->SetTextPositionToPrecedeScalarBar();
-    bar_->SetBarRatio(0.2);
-    bar_->SetPosition(0.62, 0.02);
-    bar_->SetPosition2(0.32, 0.11);
-    style(*bar_->GetTitleTextProperty());
-    style(*bar_->GetLabelTextProperty());
-    renderer.AddViewProp(bar_);
+    return scale;
 }
 
-void Annotation::update(const Pass& pass) {
+} // namespace
+
+Annotation::Annotation(vtkRenderer& renderer) : renderer_(&renderer), lines_(vtkSmartPointer<vtkActor2D>::New()) {
+    lines_->SetMapper(vtkNew<vtkPolyDataMapper2D>());
+    renderer.AddViewProp(lines_);
+}
+
+void Annotation::update(const Pass& pass, const Rectangle& part) {
+    const Rectangle& area = pass.projection.area;
+    pass_ = &pass;
+    shift_ = {area.corner.x - part.corner.x, part.corner.y + part.size.y - area.corner.y - area.size.y};
+    textsUsed_ = 0;
+    corners_.clear();
+    if (const Captions& wanted = pass.picture.captions; pass.picture.grid && area.size.x > 0) {
+        for (const auto& [isWanted, add] : {std::pair{wanted.titles, &Annotation::addTitle},
+                                            {true, &Annotation::addRuler},
+                                            {wanted.orientation, &Annotation::addOrientation},
+                                            {wanted.scaleBar, &Annotation::addScaleBar},
+                                            {wanted.colourBars != ColourBars::Never, &Annotation::addColourBar}}) {
+            if (isWanted) {
+                (this->*add)();
+            }
+        }
+    }
+    for (std::size_t text = 0; text < texts_.size(); ++text) {
+        texts_[text]->SetVisibility(text < textsUsed_ ? 1 : 0);
+    }
+    showLines();
+}
+
+glm::dvec3 Annotation::ink() const {
+    return pass_->quality.onPaper ? glm::dvec3(0.1) : glm::dvec3(0.78, 0.8, 0.84);
+}
+
+void Annotation::write(const std::string& text, glm::dvec2 place, Side side, std::optional<glm::dvec3> colour) {
+    if (text.empty()) {
+        return;
+    }
+    if (textsUsed_ == texts_.size()) {
+        renderer_->AddViewProp(texts_.emplace_back(vtkSmartPointer<vtkTextActor>::New()));
+    }
+    vtkTextActor& actor = *texts_[textsUsed_++];
+    actor.SetInput(text.c_str());
+    actor.SetPosition(std::round(place.x) + shift_.x, std::round(place.y) + shift_.y);
+    vtkTextProperty& style = *actor.GetTextProperty();
+    const glm::dvec3 own = colour.value_or(ink());
+    style.SetColor(own.r, own.g, own.b);
+    style.SetFontSize(std::max(static_cast<int>(fontPixels * pass_->quality.pixelRatio), 1));
+    style.SetJustification(static_cast<int>(side));
+    style.SetVerticalJustificationToCentered();
+    // Words may lie on an image of their own shade.
+    const double plate = pass_->quality.onPaper ? 1 : 0;
+    style.SetBackgroundColor(plate, plate, plate);
+    style.SetBackgroundOpacity(pass_->isSlice() ? 0.6 : 0);
+}
+
+void Annotation::addLine(glm::dvec2 from, glm::dvec2 to, double width, glm::dvec3 colour) {
+    const glm::dvec2 aside = glm::dvec2(from.y - to.y, to.x - from.x) *
+                             (width * pass_->quality.pixelRatio / 2 / std::max(glm::distance(from, to), 1e-9));
+    for (const auto corner : {from - aside, to - aside, to + aside, from + aside}) {
+        corners_.emplace_back(corner + shift_, colour);
+    }
+}
+
+void Annotation::showLines() {
+    const vtkNew<vtkPoints> points;
+    const vtkNew<vtkCellArray> quads;
+    const vtkNew<vtkUnsignedCharArray> colours;
+    colours->SetNumberOfComponents(3);
+    for (const auto& [place, colour] : corners_) {
+        const vtkIdType last = points->InsertNextPoint(place.x, place.y, 0);
+        colours->InsertNextTuple3(255 * colour.r, 255 * colour.g, 255 * colour.b);
+        if (last % 4 == 3) {
+            quads->InsertNextCell({last - 3, last - 2, last - 1, last});
+        }
+    }
+    const vtkNew<vtkPolyData> data;
+    data->SetPoints(points);
+    data->SetPolys(quads);
+    data->GetPointData()->SetScalars(colours);
+    vtkPolyDataMapper2D::SafeDownCast(lines_->GetMapper())->SetInputData(data);
+    lines_->SetVisibility(corners_.empty() ? 0 : 1);
+}
+
+void Annotation::addTitle() {
+    const Pass& pass = *pass_;
     std::string title = (pass.picture.isAnatomy() ? std::array{"Sagittal", "Coronal", "Axial", "3D"}
                                                   : std::array{"YZ", "XZ", "XY", "3D"})
                             .at(pass.axis());
-    if (pass.isSlice() && pass.picture.grid) {
+    if (pass.isSlice()) {
         title += std::string("   ") + std::string_view("xyz").at(pass.axis()) + " = " +
-                 numberText(pass.picture.cursor[pass.axis()], 4) + " " + pass.picture.grid->unit;
+                 numberText(pass.picture.cursor[pass.axis()], 4) + " " + pass.picture.grid.value().unit;
     } else if (pass.quality.lineStride > 1) {
         title += "   1 line in " + std::to_string(pass.quality.lineStride) + " shown";
     }
     const double margin = fontPixels * pass.quality.pixelRatio;
-    write(*title_, pass, title, {0.6 * margin, pass.projection.area.size.y - margin});
-    updateRuler(pass);
-    if (pass.isSlice()) {
-        updateSlice(pass);
-    } else {
-        updateSpace(pass);
-        updateBar(pass);
-    }
+    write(title, {0.6 * margin, pass.projection.area.size.y - margin}, Side::Left);
 }
 
-void Annotation::updateRuler(const Pass& pass) {
+void Annotation::addRuler() {
+    const Pass& pass = *pass_;
     const auto& ends = pass.picture.ruler;
-    const bool shown = ends && pass.picture.grid && std::ranges::all_of(*ends, [&](glm::dvec3 end) {
-                           return pass.isSlice() ? std::abs(end[pass.axis()] - pass.picture.cursor[pass.axis()]) <=
-                                                       pass.picture.slab / 2
-                                                 : std::abs(pass.projection.toPixel(end).z) <= 1;
-                       });
-    if (shown) {
-        const auto placeOf = [&, &area = pass.projection.area](glm::dvec3 end) {
-            const glm::dvec3 pixel = pass.projection.toPixel(end);
-            return glm::dvec2(pixel.x - area.corner.x, area.corner.y + area.size.y - pixel.y);
-        };
-        const glm::dvec2 from = placeOf(ends->front());
-        const glm::dvec2 to = placeOf(ends->back());
-        ruler_->SetPosition(from.x, from.y);
-        ruler_->SetPosition2(to.x, to.y);
-        write(*rulerLength_, pass,
-              numberText(glm::distance(ends->front(), ends->back()), 4) + " " + pass.picture.grid->unit,
-              to + glm::dvec2(0.6, 0.9) * fontPixels * static_cast<double>(pass.quality.pixelRatio));
+    const auto isInView = [&](glm::dvec3 end) {
+        return pass.isSlice() ? std::abs(end[pass.axis()] - pass.picture.cursor[pass.axis()]) <= pass.picture.slab / 2
+                              : std::abs(pass.projection.toPixel(end).z) <= 1;
+    };
+    if (!ends || !std::ranges::all_of(*ends, isInView)) {
+        return;
     }
-    ruler_->SetVisibility(shown ? 1 : 0);
-    rulerLength_->SetVisibility(shown ? 1 : 0);
+    const auto placeOf = [&, &area = pass.projection.area](glm::dvec3 end) {
+        const glm::dvec3 pixel = pass.projection.toPixel(end);
+        return glm::dvec2(pixel.x - area.corner.x, area.corner.y + area.size.y - pixel.y);
+    };
+    const glm::dvec3 colour = pass.quality.onPaper ? glm::dvec3(0.75, 0.45, 0) : glm::dvec3(1, 0.9, 0.3);
+    const glm::dvec2 from = placeOf(ends->front());
+    const glm::dvec2 to = placeOf(ends->back());
+    const glm::dvec2 tick = glm::dvec2(from.y - to.y, to.x - from.x) *
+                            (5 * pass.quality.pixelRatio / std::max(glm::distance(from, to), 1e-9));
+    addLine(from, to, 1.5, colour);
+    addLine(from - tick, from + tick, 1.5, colour);
+    addLine(to - tick, to + tick, 1.5, colour);
+    write(numberText(glm::distance(ends->front(), ends->back()), 4) + " " + pass.picture.grid.value().unit,
+          to + glm::dvec2(0.6, 0.9) * fontPixels * static_cast<double>(pass.quality.pixelRatio), Side::Left, colour);
 }
 
-void Annotation::updateSlice(const Pass& pass) {
-    const glm::dvec2 half = glm::dvec2(pass.projection.area.size) / 2.0;
-    const std::array<glm::dvec2, 4> sides{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
-    for (std::size_t side = 0; side < sides.size(); ++side) {
-        const auto outward = glm::dvec3(sides.at(side), 0) * glm::dmat3(pass.projection.worldToEye);
-        write(*letters_.at(side), pass, wayAlong(outward, pass),
-              half + sides.at(side) * (half - fontPixels * pass.quality.pixelRatio));
-    }
-}
-
-void Annotation::updateSpace(const Pass& pass) {
+void Annotation::addOrientation() {
+    const Pass& pass = *pass_;
     const double unit = pass.quality.pixelRatio;
+    if (pass.isSlice()) {
+        const glm::dvec2 half = glm::dvec2(pass.projection.area.size) / 2.0;
+        for (const glm::dvec2 side : {glm::dvec2(-1, 0), {1, 0}, {0, -1}, {0, 1}}) {
+            write(wayAlong(glm::dvec3(side, 0) * glm::dmat3(pass.projection.worldToEye), pass),
+                  half + side * (half - fontPixels * unit), Side::Middle);
+        }
+        return;
+    }
     const glm::dvec2 origin(46 * unit);
     for (int axis = 0; axis < 3; ++axis) {
+        glm::dvec3 colour(pass.quality.onPaper ? 0 : 0.4);
+        colour[axis] = pass.quality.onPaper ? 0.7 : 1;
         const glm::dvec2 direction(pass.projection.worldToEye[axis]);
-        const glm::dvec2 tip = origin + 26 * unit * direction;
-        axes_.at(axis)->SetPosition(origin.x, origin.y);
-        axes_.at(axis)->SetPosition2(tip.x, tip.y);
-        axes_.at(axis)->SetVisibility(pass.picture.grid ? 1 : 0);
-        write(*letters_.at(axis), pass, nameOfWay(axis, true, pass), origin + 36 * unit * direction);
+        addLine(origin, origin + 26 * unit * direction, 1.5, colour);
+        write(nameOfWay(axis, true, pass), origin + 36 * unit * direction, Side::Middle, colour);
     }
 }
 
-void Annotation::updateBar(const Pass& pass) {
-    std::optional<std::pair<Range, std::string>> scale;
-    double start = 0;
-    for (const auto& drawing : pass.picture.lines) {
-        if (!scale && (drawing.colouring == LineColouring::Length || drawing.colouring == LineColouring::Map)) {
-            scale = {drawing.range, drawing.rangeTitle};
-        }
+void Annotation::addScaleBar() {
+    const Projection& projection = pass_->projection;
+    const double unit = pass_->quality.pixelRatio;
+    const glm::dvec3 pixel = projection.toPixel(projection.target);
+    const double pixelSize = glm::distance(projection.toWorld(pixel), projection.toWorld(pixel + glm::dvec3(1, 0, 0)));
+    // The longest of 1, 2 and 5 times a power of ten that fits.
+    const double most = pixelSize * std::min(110 * unit, projection.area.size.x / 4.0);
+    const double power = std::pow(10.0, std::floor(std::log10(most)));
+    const double length = power * (most >= 5 * power ? 5 : (most >= 2 * power ? 2 : 1));
+    if (std::isfinite(length) && length > 0) {
+        const glm::dvec2 end(projection.area.size.x - 12 * unit, 12 * unit);
+        addLine(end - glm::dvec2(length / pixelSize, 0), end, 3, ink());
+        write(numberText(length, 6) + " " + pass_->picture.grid.value().unit, end + glm::dvec2(0, 13 * unit),
+              Side::Right);
     }
-    for (const auto& drawing : pass.picture.networks) {
-        if (!scale && !drawing.rangeTitle.empty()) {
-            scale = {drawing.range, drawing.rangeTitle};
-            start = networkMapStart;
-        }
-    }
-    bar_->SetVisibility(scale ? 1 : 0);
+}
+
+void Annotation::addColourBar() {
+    const auto scale = scaleOf(*pass_);
     if (!scale) {
         return;
     }
-    if (scale->first != barRange_) {
-        barRange_ = scale->first;
-        const auto colours = vtkSmartPointer<vtkColorTransferFunction>::New();
-        const auto stops = stopsOf(ColourMap::Viridis);
-        for (int stop = 0; stop < colourStops; ++stop) {
-            const double place = std::lerp(start * (colourStops - 1), colourStops - 1, stop / (colourStops - 1.0));
-            const auto colour =
-                glm::mix(stops.at(static_cast<int>(place)), stops.at(static_cast<int>(std::ceil(place))),
-                         static_cast<float>(place - std::floor(place)));
-            colours->AddRGBPoint(std::lerp(barRange_.low, barRange_.high, stop / (colourStops - 1.0)), colour.r,
-                                 colour.g, colour.b);
-        }
-        bar_->SetLookupTable(colours);
+    const double unit = pass_->quality.pixelRatio;
+    const glm::dvec2 size = pass_->projection.area.size;
+    const glm::dvec2 right(size.x - 12 * unit, size.y - (scale->title.empty() ? 14 : 30) * unit);
+    const glm::dvec2 left = right - glm::dvec2(std::min(130 * unit, size.x / 3), 0);
+    const auto stops = stopsOf(scale->map);
+    constexpr int pieces = 64;
+    for (int piece = 0; piece < pieces; ++piece) {
+        const double place = std::lerp(scale->start, 1.0, (piece + 0.5) / pieces) * (colourStops - 1);
+        const auto low = static_cast<int>(place);
+        addLine(glm::mix(left, right, 1.0 * piece / pieces), glm::mix(left, right, (piece + 1.0) / pieces), 9,
+                glm::mix(glm::dvec3(stops.at(low)), glm::dvec3(stops.at(low + 1)), place - low));
     }
-    bar_->SetTitle(scale->second.c_str());
-    for (auto* text : {bar_->GetTitleTextProperty(), bar_->GetLabelTextProperty()}) {
-        text->SetFontSize(static_cast<int>(fontPixels * pass.quality.pixelRatio));
-    }
+    write(scale->title, (left + right) / 2.0 + glm::dvec2(0, 16 * unit), Side::Middle);
+    write(numberText(scale->range.low, 3), left - glm::dvec2(0, 15 * unit), Side::Left);
+    write(numberText(scale->range.high, 3), right - glm::dvec2(0, 15 * unit), Side::Right);
 }
 
 } // namespace voxloom::render

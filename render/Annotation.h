@@ -4,32 +4,43 @@
 
 #include <vtkSmartPointer.h>
 
-class vtkLeaderActor2D;
+class vtkActor2D;
 class vtkRenderer;
-class vtkScalarBarActor;
 class vtkTextActor;
 
 namespace voxloom::render {
 
-/// The words over a view: its title, orientation letters and the ruler; in 3D, three axes and the bar of a colour map.
+/// The words and scales over a view: its title, orientation marks, the ruler, a scale bar and a colour bar.
 class Annotation {
 public:
-    Annotation(vtkRenderer& renderer, View view);
-    void update(const Pass& pass);
+    explicit Annotation(vtkRenderer& renderer);
+    /// The pass is of the whole view, of which the renderer may draw only a part.
+    void update(const Pass& pass, const Rectangle& part);
 
 private:
-    void updateRuler(const Pass& pass);
-    void updateSlice(const Pass& pass);
-    void updateSpace(const Pass& pass);
-    void updateBar(const Pass& pass);
+    // Places are in pixels from the view's bottom left, and sizes in those that widths are given in.
+    enum class Side : std::uint8_t { Left, Middle, Right };
+    void write(const std::string& text, glm::dvec2 place, Side side, std::optional<glm::dvec3> colour = {});
+    void addLine(glm::dvec2 from, glm::dvec2 to, double width, glm::dvec3 colour);
+    [[nodiscard]] glm::dvec3 ink() const;
 
-    vtkSmartPointer<vtkTextActor> title_;
-    vtkSmartPointer<vtkLeaderActor2D> ruler_;
-    vtkSmartPointer<vtkTextActor> rulerLength_;
-    std::vector<vtkSmartPointer<vtkTextActor>> letters_;
-    std::vector<vtkSmartPointer<vtkLeaderActor2D>> axes_;
-    vtkSmartPointer<vtkScalarBarActor> bar_;
-    Range barRange_;
+    void addTitle();
+    void addRuler();
+    void addOrientation();
+    void addScaleBar();
+    void addColourBar();
+    void showLines();
+
+    vtkRenderer* renderer_;
+    vtkSmartPointer<vtkActor2D> lines_;
+    std::vector<vtkSmartPointer<vtkTextActor>> texts_;
+
+    // Only within update.
+    const Pass* pass_ = nullptr;
+    glm::dvec2 shift_{0};
+    std::size_t textsUsed_ = 0;
+    /// Four for each line.
+    std::vector<std::pair<glm::dvec2, glm::dvec3>> corners_;
 };
 
 } // namespace voxloom::render

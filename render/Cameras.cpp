@@ -7,9 +7,6 @@
 namespace voxloom::render {
 namespace {
 
-/// Between the views.
-constexpr int gap = 2;
-
 glm::dmat4 matrixOf(vtkMatrix4x4* matrix) {
     return glm::transpose(glm::make_mat4(matrix->GetData()));
 }
@@ -38,12 +35,52 @@ Ray Projection::rayAt(glm::dvec2 pixel) const {
     return {origin, glm::normalize(toWorld({pixel, 0.5}) - origin)};
 }
 
+Projection Projection::cropped(const Rectangle& part) const {
+    const glm::dvec2 scale = glm::dvec2(area.size) / glm::dvec2(part.size);
+    const glm::dvec2 shift =
+        glm::dvec2(2 * (area.corner - part.corner) + area.size - part.size) / glm::dvec2(part.size);
+    const glm::dmat4 crop{{scale.x, 0, 0, 0}, {0, scale.y, 0, 0}, {0, 0, 1, 0}, {shift.x, -shift.y, 0, 1}};
+    return {worldToEye, crop * eyeToClip, part, target};
+}
+
 Cameras::Cameras() {
     for (const View view : allViews) {
         cameras_.at(numberOf(view)) = {vtkCamera::New(), [](vtkCamera* owned) { owned->Delete(); }};
         camera(view).SetParallelProjection(view != View::Space ? 1 : 0);
     }
     frame(focus_);
+}
+
+void Cameras::resize(glm::ivec2 size, double pixelRatio) {
+    size_ = glm::max(size, 8);
+    pixelRatio_ = pixelRatio;
+}
+
+Rig Cameras::rig() const {
+    Rig rig{.focus = focus_,
+            .maximised = maximised_ ? numberOf(*maximised_) : -1,
+            .size = size_,
+            .pixelRatio = pixelRatio_};
+    for (const View view : allViews) {
+        vtkCamera& own = camera(view);
+        rig.poses.at(numberOf(view)) = {glm::make_vec3(own.GetFocalPoint()), glm::make_vec3(own.GetPosition()),
+                                        glm::make_vec3(own.GetViewUp()),
+                                        view != View::Space ? zooms_.at(numberOf(view)) : 1};
+    }
+    return rig;
+}
+
+void Cameras::restore(const Rig& rig) {
+    focus_ = rig.focus;
+    maximised_ = rig.maximised >= 0 ? std::optional(static_cast<View>(rig.maximised)) : std::nullopt;
+    for (const View view : allViews) {
+        const CameraPose& pose = rig.poses.at(numberOf(view));
+        place(camera(view), pose.target, pose.position);
+        camera(view).SetViewUp(glm::value_ptr(pose.up));
+        if (view != View::Space) {
+            zooms_.at(numberOf(view)) = pose.zoom;
+        }
+    }
 }
 
 void Cameras::toggleMaximised(View view) {
@@ -54,6 +91,7 @@ Rectangle Cameras::areaOf(View view) const {
     if (maximised_) {
         return {{0, 0}, view == *maximised_ ? size_ : glm::ivec2(0)};
     }
+    const int gap = 2 * std::max(static_cast<int>(std::lround(pixelRatio_)), 1);
     // As in 3D Slicer: axial and 3D above, coronal and sagittal below.
     const glm::ivec2 second(view == View::Space || view == View::Sagittal,
                             view == View::Coronal || view == View::Sagittal);
@@ -128,7 +166,8 @@ Projection Cameras::projection(View view) const {
         own.SetParallelScale(0.56 * std::max(seen.y, seen.x / aspect) / zooms_.at(numberOf(view)));
         own.SetClippingRange(middle - radius, middle + radius);
     }
-    return {worldToEye, matrixOf(own.GetProjectionTransformMatrix(aspect, -1, 1)), area};
+    return {worldToEye, matrixOf(own.GetProjectionTransformMatrix(aspect, -1, 1)), area,
+            glm::make_vec3(own.GetFocalPoint())};
 }
 
 } // namespace voxloom::render

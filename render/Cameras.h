@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Grid.h"
+#include "core/scene/Rig.h"
 
 #include <memory>
 #include <optional>
@@ -35,11 +35,15 @@ struct Projection {
     glm::dmat4 worldToEye{1};
     glm::dmat4 eyeToClip{1};
     Rectangle area;
+    /// The point that the view turns around.
+    glm::dvec3 target{0};
 
     [[nodiscard]] Ray rayAt(glm::dvec2 pixel) const;
     /// x and y in pixels, and the depth that `toWorld` takes.
     [[nodiscard]] glm::dvec3 toPixel(glm::dvec3 world) const;
     [[nodiscard]] glm::dvec3 toWorld(glm::dvec3 pixel) const;
+    /// For a part of the area, as if that were the whole.
+    [[nodiscard]] Projection cropped(const Rectangle& part) const;
 
     bool operator==(const Projection&) const = default;
 };
@@ -49,7 +53,12 @@ class Cameras {
 public:
     Cameras();
 
-    void resize(glm::ivec2 size) { size_ = glm::max(size, 8); }
+    /// In device pixels, with how many of them make a pixel that widths are given in.
+    void resize(glm::ivec2 size, double pixelRatio);
+    [[nodiscard]] double pixelRatio() const { return pixelRatio_; }
+    [[nodiscard]] Rig rig() const;
+    /// All of it but the size.
+    void restore(const Rig& rig);
     [[nodiscard]] glm::ivec2 size() const { return size_; }
     /// Lets a view fill the whole area, or gives the four their quarters back.
     void toggleMaximised(View view);
@@ -77,6 +86,7 @@ private:
     /// Of the slices, against the size at which the focus just fits.
     std::array<double, 3> zooms_{1, 1, 1};
     glm::ivec2 size_{8};
+    double pixelRatio_ = 1;
     std::optional<View> maximised_;
     Box focus_{glm::dvec3(-1), glm::dvec3(1)};
     Box bounds_ = focus_;

@@ -15,6 +15,7 @@ void bindLines(const Pass& pass, const track::LineStore& lines) {
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, GlStorage::nameOf(lines.offsets()));
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1, GlStorage::nameOf(lines.lengths()));
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 2, GlStorage::nameOf(lines.commands()));
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 4, GlStorage::nameOf(lines.seeds()));
 }
 
 Program& useLines(const Pass& pass, const LinesDrawing& drawing, const std::string& defines, glm::dvec3 middle,
@@ -29,6 +30,7 @@ Program& useLines(const Pass& pass, const LinesDrawing& drawing, const std::stri
         .set("colouring", static_cast<int>(drawing.colouring))
         .set("bundleColour", drawing.colour)
         .set("range", vectorOf(drawing.range))
+        .set("growth", pass.picture.growth)
         .set("opacity", drawing.opacity)
         .set("depthRange", glm::vec2((pass.projection.worldToEye * glm::dvec4(middle, 1)).z, halfDepth));
 }

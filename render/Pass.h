@@ -39,6 +39,10 @@ struct Quality {
     int lineStride = 1;
     /// The view's pixels in one that widths are given in.
     float pixelRatio = 1;
+    /// A grey in place of the usual background.
+    std::optional<float> backdrop;
+    /// Words are dark, for a white page.
+    bool onPaper = false;
 
     bool operator==(const Quality&) const = default;
 };

@@ -57,7 +57,7 @@ void castTogether(const Pass& pass, std::span<const ImageDrawing* const> images,
     for (std::size_t number = 1; number < images.size(); ++number) {
         defines += std::array{" SECOND", " THIRD", " FOURTH"}.at(number - 1);
     }
-    Program& program = pass.use("Volumes", defines);
+    Program& program = pass.use("Volumes", defines).set("onPaper", pass.quality.onPaper);
     Box box = images.front()->volume->grid.bounds();
     double finest = images.front()->volume->grid.smallestSpacing();
     for (int number = 0; number < std::ssize(images); ++number) {

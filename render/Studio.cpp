@@ -3,12 +3,11 @@
 #include "render/Annotation.h"
 #include "render/ViewProp.h"
 
+#include <vtkActor2D.h>
 #include <vtkGenericOpenGLRenderWindow.h>
-#include <vtkLeaderActor2D.h>
 #include <vtkOpenGLFramebufferObject.h>
 #include <vtkOpenGLState.h>
 #include <vtkRenderer.h>
-#include <vtkScalarBarActor.h>
 #include <vtkTextActor.h>
 
 #include <deque>
@@ -48,6 +47,24 @@ Quality withRays(Quality quality, bool software, Studio::Detail detail, glm::ive
     return quality;
 }
 
+struct Piece {
+    Pass whole;
+    Rectangle part;
+    glm::ivec2 place;
+};
+
+using Pixel = std::array<std::uint8_t, 4>;
+
+/// The colour and the opacity that give these on black and on white.
+Pixel unmixed(Pixel onBlack, Pixel onWhite) {
+    const int shown = std::min({onWhite[0] - onBlack[0], onWhite[1] - onBlack[1], onWhite[2] - onBlack[2]});
+    const int alpha = std::clamp(255 - shown, 0, 255);
+    const auto part = [&](int channel) {
+        return static_cast<std::uint8_t>(std::min(255 * onBlack.at(channel) / std::max(alpha, 1), 255));
+    };
+    return {part(0), part(1), part(2), static_cast<std::uint8_t>(alpha)};
+}
+
 } // namespace
 
 struct Studio::Parts {
@@ -62,8 +79,94 @@ struct Studio::Parts {
             auto& renderer = renderers.at(numberOf(view));
             renderer->EraseOff();
             renderer->AddViewProp(props.at(numberOf(view)));
-            annotations.emplace_back(*renderer, view);
+            annotations.emplace_back(*renderer);
             window->AddRenderer(renderer);
+        }
+    }
+
+    /// Takes the workspace's picture, and points the cameras at it if it is a new one.
+    void look() {
+        picture = workspace.picture();
+        if (picture.grid) {
+            if (std::exchange(framed, picture.focus) != picture.focus) {
+                cameras.frame(framed, picture.isAnatomy());
+            }
+            cameras.cover(picture.bounds);
+        }
+        if (held) {
+            cameras.restore(*held);
+            held = workspace.isSettled() ? std::nullopt : held;
+        }
+    }
+
+    /// Draws parts of views, each with its corner at a place in the window.
+    void render(std::span<const Piece> pieces) {
+        const glm::dvec2 size(window->GetSize()[0], window->GetSize()[1]);
+        for (const auto& renderer : renderers) {
+            renderer->DrawOff();
+        }
+        std::deque<Pass> passes;
+        for (const auto& [whole, part, place] : pieces) {
+            Pass& pass =
+                passes.emplace_back(picture, whole.view, whole.projection.cropped(part), whole.quality, resources);
+            pass.projection.area.corner = place;
+            const glm::dvec2 low = glm::dvec2(place) / size;
+            const glm::dvec2 high = low + glm::dvec2(part.size) / size;
+            auto& renderer = renderers.at(pass.axis());
+            renderer->DrawOn();
+            renderer->SetViewport(low.x, 1 - high.y, high.x, 1 - low.y);
+            props.at(pass.axis())->prepare(pass, workspace.revision());
+            annotations.at(pass.axis()).update(whole, part);
+        }
+        window->Render();
+        for (const auto& prop : props) {
+            prop->rethrow();
+        }
+    }
+
+    void copyTo(unsigned framebuffer) const {
+        const int* size = window->GetSize();
+        const vtkOpenGLState::ScopedglEnableDisable scissor(window->GetState(), GL_SCISSOR_TEST);
+        window->GetState()->vtkglDisable(GL_SCISSOR_TEST);
+        glBlitNamedFramebuffer(window->GetDisplayFramebuffer()->GetFBOIndex(), framebuffer, 0, 0, size[0], size[1], 0,
+                               0, size[0], size[1], GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    }
+
+    /// Through a texture of our own, as VTK's read-back fails on NVIDIA's surfaceless context.
+    void readBack(std::vector<Pixel>& bottomUp) {
+        const glm::ivec2 size(window->GetSize()[0], window->GetSize()[1]);
+        const GlTexture texture(GL_RGBA8, {size, 0});
+        const GlFramebuffer framebuffer({&texture}, nullptr);
+        copyTo(framebuffer.name());
+        bottomUp.resize(static_cast<std::size_t>(size.x) * size.y);
+        glGetTextureImage(texture.name(), 0, GL_RGBA, GL_UNSIGNED_BYTE, static_cast<GLsizei>(4 * bottomUp.size()),
+                          bottomUp.data());
+        checkGl("reading the picture");
+    }
+
+    /// Into its place in a figure. A transparent one is drawn on black and on white, which tells what shows through.
+    void drawTile(Pass whole, const Rectangle& tile, int margin, Screenshot& figure) {
+        const Rectangle& area = whole.projection.area;
+        const glm::ivec2 low = glm::max(tile.corner - margin, area.corner);
+        const Rectangle part{low, glm::min(tile.corner + tile.size + margin, area.corner + area.size) - low};
+        for (int layer = 0; layer < (figure.channels == 4 ? 2 : 1); ++layer) {
+            whole.quality.backdrop = figure.channels == 4 ? static_cast<float>(layer) : whole.quality.backdrop;
+            render(std::array{Piece{whole, part, {0, 0}}});
+            readBack(tiles.at(layer));
+        }
+        const int* size = window->GetSize();
+        for (int row = 0; row < tile.size.y; ++row) {
+            const std::size_t first =
+                offsetOf({tile.corner.x - low.x, size[1] - 1 - (tile.corner.y - low.y + row), 0}, {size[0], 0, 0});
+            std::uint8_t* target =
+                &figure.pixels[figure.channels * offsetOf({tile.corner.x, tile.corner.y + row, 0}, {figure.size, 0})];
+            for (std::size_t pixel = first; pixel < first + tile.size.x; ++pixel, target += figure.channels) {
+                if (figure.channels == 4) {
+                    std::memcpy(target, unmixed(tiles[0][pixel], tiles[1][pixel]).data(), 4);
+                } else {
+                    std::memcpy(target, tiles[0][pixel].data(), 3);
+                }
+            }
         }
     }
 
@@ -78,7 +181,8 @@ struct Studio::Parts {
     std::vector<Annotation> annotations;
     Picture picture;
     Box framed;
-    float pixelRatio = 1;
+    std::optional<Rig> held;
+    std::array<std::vector<Pixel>, 2> tiles;
 };
 
 Studio::Studio(GlLoader loader, ComputePath best, std::function<void()> wake)
@@ -106,24 +210,27 @@ double Studio::valueAt(const Volume& image, glm::ivec3 voxel) const {
 }
 
 void Studio::resize(glm::ivec2 size, double pixelRatio) {
-    parts_->cameras.resize(size);
-    parts_->pixelRatio = static_cast<float>(pixelRatio);
+    parts_->cameras.resize(size, pixelRatio);
 }
 
 void Studio::resetCameras() {
     parts_->framed = {};
+    parts_->held.reset();
+}
+
+void Studio::holdCameras(const Rig& rig) {
+    parts_->held = rig;
+}
+
+Rig Studio::rig() {
+    parts_->look();
+    return parts_->cameras.rig();
 }
 
 bool Studio::draw(Detail detail) {
     Parts& parts = *parts_;
-    parts.picture = parts.workspace.picture();
-    if (parts.picture.grid) {
-        if (std::exchange(parts.framed, parts.picture.focus) != parts.picture.focus) {
-            parts.cameras.frame(parts.framed, parts.picture.isAnatomy());
-        }
-        parts.cameras.cover(parts.picture.bounds);
-    }
-
+    parts.look();
+    const auto pixelRatio = static_cast<float>(parts.cameras.pixelRatio());
     std::uint64_t points = 0;
     for (const auto& drawing : parts.picture.lines) {
         points += drawing.lines->selected().points;
@@ -132,58 +239,72 @@ bool Studio::draw(Detail detail) {
     const auto strideFor = [&](Detail level) {
         return level == Detail::Full ? 1 : static_cast<int>(points / pointBudget(software, level)) + 1;
     };
-    const bool antialiased = detail == Detail::Full || (!software && parts.pixelRatio < 2);
-    const Quality flat{
-        .supersampling = antialiased ? 2 : 1, .lineStride = strideFor(detail), .pixelRatio = parts.pixelRatio};
+    const bool antialiased = detail == Detail::Full || (!software && pixelRatio < 2);
+    const Quality flat{.supersampling = antialiased ? 2 : 1, .lineStride = strideFor(detail), .pixelRatio = pixelRatio};
     const auto inSpace = [&](Detail level) {
         return parts.picture.castsRays() ? withRays(flat, software, level, parts.cameras.areaOf(View::Space).size)
                                          : flat;
     };
 
-    const glm::dvec2 size = parts.cameras.size();
     parts.window->SetSize(parts.cameras.size().x, parts.cameras.size().y);
-    std::deque<Pass> passes;
+    std::vector<Piece> pieces;
     for (const View view : allViews) {
-        const Pass& pass = passes.emplace_back(parts.picture, view, parts.cameras.projection(view),
-                                               view == View::Space ? inSpace(detail) : flat, parts.resources);
-        const glm::dvec2 low = glm::dvec2(pass.projection.area.corner) / size;
-        const glm::dvec2 high = low + glm::dvec2(pass.projection.area.size) / size;
-        auto& renderer = parts.renderers.at(numberOf(view));
-        renderer->SetDraw(pass.projection.area.size.x > 0 ? 1 : 0);
-        renderer->SetViewport(low.x, 1 - high.y, high.x, 1 - low.y);
-        parts.props.at(numberOf(view))->prepare(pass, parts.workspace.revision());
-        parts.annotations.at(numberOf(view)).update(pass);
+        if (const Projection projection = parts.cameras.projection(view); projection.area.size.x > 0) {
+            pieces.push_back(
+                {{parts.picture, view, projection, view == View::Space ? inSpace(detail) : flat, parts.resources},
+                 projection.area,
+                 projection.area.corner});
+        }
     }
-    parts.window->Render();
-    for (const auto& prop : parts.props) {
-        prop->rethrow();
-    }
+    parts.render(pieces);
     return flat.lineStride > strideFor(Detail::Still) || inSpace(detail) != inSpace(Detail::Still);
 }
 
 void Studio::copyTo(unsigned framebuffer) {
-    const glm::ivec2 size = parts_->cameras.size();
-    const vtkOpenGLState::ScopedglEnableDisable scissor(parts_->window->GetState(), GL_SCISSOR_TEST);
-    parts_->window->GetState()->vtkglDisable(GL_SCISSOR_TEST);
-    glBlitNamedFramebuffer(parts_->window->GetDisplayFramebuffer()->GetFBOIndex(), framebuffer, 0, 0, size.x, size.y, 0,
-                           0, size.x, size.y, GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    parts_->copyTo(framebuffer);
 }
 
 Screenshot Studio::screenshot() {
-    parts_->workspace.settle();
-    draw(Detail::Full);
-    const glm::ivec2 size = parts_->cameras.size();
-    const GlTexture texture(GL_RGBA8, {size, 0});
-    const GlFramebuffer framebuffer({&texture}, nullptr);
-    copyTo(framebuffer.name());
-    std::vector<std::array<std::uint8_t, 4>> bottomUp(static_cast<std::size_t>(size.x) * size.y);
-    glGetTextureImage(texture.name(), 0, GL_RGBA, GL_UNSIGNED_BYTE, static_cast<GLsizei>(4 * bottomUp.size()),
-                      bottomUp.data());
-    checkGl("reading the picture");
-    Screenshot result{.size = size};
-    for (int row = size.y - 1; row >= 0; --row) {
-        for (const auto& pixel : std::span(bottomUp).subspan(static_cast<std::size_t>(row) * size.x, size.x)) {
-            result.pixels.insert(result.pixels.end(), pixel.begin(), pixel.begin() + 3);
+    return figure({parts_->cameras.size()});
+}
+
+Screenshot Studio::figure(const Framing& framing) {
+    constexpr int tileSide = 2048;
+    Parts& parts = *parts_;
+    parts.workspace.settle();
+    Rig rig = this->rig();
+    // A single view grows from its quarter of the window, unless it fills that.
+    const glm::dvec2 growth =
+        glm::dvec2(framing.size) / (glm::dvec2(rig.size) / (framing.view && rig.maximised < 0 ? 2.0 : 1.0));
+    rig.maximised = framing.view ? numberOf(*framing.view) : rig.maximised;
+    Cameras cameras;
+    cameras.restore(rig);
+    cameras.cover(parts.picture.bounds);
+    cameras.resize(framing.size, rig.pixelRatio * std::min(growth.x, growth.y));
+    const bool onPaper = framing.backdrop != Backdrop::Dark;
+    const Quality quality{.supersampling = 2,
+                          .raySteps = 4000,
+                          .pixelRatio = static_cast<float>(cameras.pixelRatio()),
+                          .backdrop = onPaper ? std::optional(1.0F) : std::nullopt,
+                          .onPaper = onPaper};
+
+    Screenshot result{framing.size, framing.backdrop == Backdrop::Transparent ? 4 : 3};
+    // What is left of this is the gaps between the views.
+    result.pixels.assign(Grid{{framing.size, result.channels}}.voxelCount(),
+                         std::array<std::uint8_t, 3>{44, 255, 0}.at(static_cast<std::size_t>(framing.backdrop)));
+    // Ambient occlusion looks at what lies around a pixel, so tiles overlap.
+    const int margin = parts.picture.occlusion ? tileSide / 2 : 2;
+    const glm::ivec2 window =
+        glm::min(rig.maximised >= 0 ? framing.size : (framing.size + 1) / 2, tileSide + 2 * margin);
+    parts.window->SetSize(window.x, window.y);
+    for (const View view : allViews) {
+        const Pass whole{parts.picture, view, cameras.projection(view), quality, parts.resources};
+        const auto& [corner, size] = whole.projection.area;
+        for (int y = 0; y < size.y; y += tileSide) {
+            for (int x = 0; x < size.x; x += tileSide) {
+                parts.drawTile(whole, {corner + glm::ivec2(x, y), glm::min(size - glm::ivec2(x, y), tileSide)}, margin,
+                               result);
+            }
         }
     }
     return result;

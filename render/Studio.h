@@ -3,15 +3,19 @@
 #include "core/scene/Workspace.h"
 #include "render/Cameras.h"
 #include "render/ComputePath.h"
+#include "render/Screenshot.h"
 
 namespace voxloom::render {
 
-/// RGB bytes, top row first.
-struct Screenshot {
+/// In the order of the choices.
+enum class Backdrop : std::uint8_t { Dark, White, Transparent };
+
+struct Framing {
     glm::ivec2 size{0};
-    std::vector<std::uint8_t> pixels;
+    /// Nothing for the layout.
+    std::optional<View> view;
+    Backdrop backdrop = Backdrop::Dark;
 };
-void writePng(const Path& path, const Screenshot& screenshot);
 
 /// Finds an OpenGL function by its name.
 using GlLoader = void (*(*)(void* unused, const char* name))();
@@ -36,6 +40,10 @@ public:
     void resize(glm::ivec2 size, double pixelRatio);
     /// Frames the first layer again.
     void resetCameras();
+    /// The cameras stay so while the layers load.
+    void holdCameras(const Rig& rig);
+    /// As they will be when next drawn.
+    [[nodiscard]] Rig rig();
 
     enum class Detail : std::uint8_t {
         /// As many lines as keep a drag smooth.
@@ -50,6 +58,8 @@ public:
     void copyTo(unsigned framebuffer);
     /// Waits for the exact result, and draws it in full.
     [[nodiscard]] Screenshot screenshot();
+    /// The same at any size, in tiles. Lines and text grow as the view does from its size in the window.
+    [[nodiscard]] Screenshot figure(const Framing& framing);
     /// Waits until the GPU has finished drawing.
     static void finish();
 

@@ -111,7 +111,8 @@ void ViewProp::paint(vtkOpenGLState& state) {
     state.vtkglDisable(GL_SCISSOR_TEST);
     state.vtkglDisable(GL_CULL_FACE);
     state.vtkglDepthMask(GL_TRUE);
-    const glm::vec3 background = pass.isSlice() ? glm::vec3(0) : glm::vec3(0.055, 0.06, 0.075);
+    const glm::vec3 background = pass.quality.backdrop || pass.isSlice() ? glm::vec3(pass.quality.backdrop.value_or(0))
+                                                                         : glm::vec3(0.055, 0.06, 0.075);
     state.vtkglClearColor(background.r, background.g, background.b, 1);
     state.vtkglClearDepth(1);
     state.vtkglClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);

@@ -22,21 +22,24 @@ endif()
 
 # One program holds every suite, as linking is slow.
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp cuda/*.cpp app/*.cpp ui/*.cpp)
-add_executable(voxloom_tests ${sources} support/main.cpp support/Program.cpp support/Suite.cpp support/Synthetic.cpp)
+add_executable(voxloom_tests ${sources} support/main.cpp support/Pictures.cpp support/Program.cpp support/Suite.cpp support/Synthetic.cpp)
 set_target_properties(voxloom_tests PROPERTIES AUTOMOC ON)
+qt_add_resources(voxloom_tests projects PREFIX / FILES projects/format-1.voxloom)
 target_compile_options(voxloom_tests PRIVATE -O1)
-target_compile_definitions(voxloom_tests PRIVATE
+get_filename_component(ffmpeg_folder "${FFMPEG_PROGRAM}" DIRECTORY)
+target_compile_definitions(voxloom_tests PRIVATE VOXLOOM_FFMPEG_FOLDER="${ffmpeg_folder}"
   VOXLOOM_SOURCE="${PROJECT_SOURCE_DIR}" VOXLOOM_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_ui Qt6::Test "${HDF5_LIBRARY}")
 add_dependencies(voxloom_tests voxloom)
 
 # A suite with a dash in its name needs a GPU.
 foreach(suite base formats samples volumes fit tracking brain bundles watershed merging maps tubes stacks networks
-              tomography beamlines commands segmenting scans window viewer tracer reconstructor
+              tomography beamlines commands segmenting scans projects batch pictures
+              window viewer tracer reconstructor keeping
               fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda tomography-cuda
               beamlines-cuda scans-cuda commands-cuda segmenting-cuda
               window-interop window-copies viewer-interop viewer-copies tracer-interop tracer-copies
-              reconstructor-interop reconstructor-copies)
+              reconstructor-interop reconstructor-copies batch-cuda pictures-cuda keeping-interop)
   add_test(NAME ${suite} COMMAND voxloom_tests ${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

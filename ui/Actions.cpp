@@ -2,8 +2,10 @@
 
 #include "core/Demos.h"
 #include "core/base/Version.h"
+#include "core/project/Commands.h"
 #include "ui/ActionMaker.h"
 #include "ui/Dialogs.h"
+#include "ui/Document.h"
 #include "ui/QtText.h"
 #include "ui/RawDialog.h"
 
@@ -34,18 +36,27 @@ public:
 
     [[nodiscard]] QToolBar& volumeBar() const { return *volumeBar_; }
 
-    void addFileMenu() {
+    void addFileMenu(Document& document) {
         QMenu& menu = *window_->menuBar()->addMenu("&File");
-        bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this] {
-            const auto filters = imageFilter("Images, tractograms, networks and models",
-                                             "*.tck *.trk *.trx *.swc *.eswc *.nxs *.nx *.bval *.bvec *.b *.raw *.pdb "
-                                             "*.ent *.cif *.pdb.gz *.ent.gz *.cif.gz");
-            askForFiles(window_, "Open", filters,
-                        [this](const auto& files) { openFiles(window_, workspace(), files); });
+        bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this, &document] {
+            const auto filters =
+                imageFilter("Projects, images, tractograms, networks and models",
+                            "*.voxloom *.tck *.trk *.trx *.swc *.eswc *.nxs *.nx *.bval *.bvec *.b *.raw *.pdb "
+                            "*.ent *.cif *.pdb.gz *.ent.gz *.cif.gz");
+            askForFiles(window_, "Open", filters, [&document](const auto& files) { document.open(files); });
         }));
-        add(menu, "Open a folder of slices…", {}, always, [this] {
+        QMenu* recent = menu.addMenu("Open recent");
+        connect(&menu, &QMenu::aboutToShow, recent, [recent, &document] {
+            recent->clear();
+            for (const auto& file : Document::recentFiles()) {
+                recent->addAction(QString(file).replace('&', "&&"),
+                                  [file, &document] { document.open({file.toStdString()}); });
+            }
+            recent->setEnabled(!recent->isEmpty());
+        });
+        add(menu, "Open a folder of slices…", {}, always, [this, &document] {
             askForFolder(window_, "Open a folder of DICOM or TIFF slices",
-                         [this](const auto& folders) { workspace().open(folders); });
+                         [&document](const auto& folders) { document.open(folders); });
         });
         add(menu, "Open raw voxels…", {}, always, [this] {
             askForFile(window_, "Open a file of bare voxels", "All files (*)",
@@ -56,7 +67,12 @@ public:
                 [this, path = demo.path()] { workspace().open({path}); });
         }
         menu.addSeparator();
-        tractBar_->addAction(add(menu, "Save tracts…", QKeySequence::Save, hasLines, [this] {
+        add(menu, "Save project", QKeySequence::Save, hasLayers, [&document] { document.save(); });
+        add(menu, "Save project as…", QKeySequence("Ctrl+Shift+S"), hasLayers, [&document] { document.saveAs(); });
+        add(menu, "Close project", QKeySequence("Ctrl+W"), hasLayers,
+            [&document] { document.afterAsking([&document] { document.clear(); }); });
+        menu.addSeparator();
+        tractBar_->addAction(add(menu, "Save tracts…", QKeySequence("Ctrl+T"), hasLines, [this] {
             askToSaveLines("Save tracts", "MRtrix (*.tck);;TRX (*.trx);;TrackVis (*.trk);;VTK (*.vtp)",
                            &Exports::saveLines);
         }));
@@ -68,6 +84,23 @@ public:
         }));
         menu.addSeparator();
         add(menu, "Quit", QKeySequence("Ctrl+Q"), always, [this] { window_->close(); });
+    }
+
+    void addEditMenu() {
+        QMenu& menu = *window_->menuBar()->addMenu("&Edit");
+        add(
+            menu, "Undo", QKeySequence::Undo,
+            [this](const Scene& /*scene*/) { return workspace().history().canUndo(); }, [this] { workspace().undo(); });
+        add(
+            menu, "Redo", QKeySequence("Ctrl+Shift+Z"),
+            [this](const Scene& /*scene*/) { return workspace().history().canRedo(); }, [this] { workspace().redo(); });
+        menu.addSeparator();
+        add(
+            menu, "Copy as command", {},
+            [](const Scene& scene) {
+                return scene.find(scene.selected) != nullptr && isDerived(scene.at(scene.selected));
+            },
+            [this] { exports_->copyCommand(workspace().scene().selected); });
     }
 
     void addLayerMenu() {
@@ -173,15 +206,18 @@ private:
 
 } // namespace
 
-void addActions(QMainWindow& window, Viewport& viewport, Exports& exports, QWidget& statistics, RegionList& regions) {
+void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers) {
+    Exports& exports = helpers.exports;
     auto* actions = new Actions(window, viewport, exports);
-    actions->addFileMenu();
+    actions->addFileMenu(helpers.document);
+    actions->addEditMenu();
     actions->addLayerMenu();
     addScanActions(window, viewport, exports, *window.menuBar()->addMenu("&Reconstruction"));
     addSegmentActions(window, viewport, exports, *window.menuBar()->addMenu("&Segments"), actions->volumeBar(),
-                      regions);
+                      helpers.regions);
     addNetworkActions(window, viewport, exports, *window.menuBar()->addMenu("&Network"), actions->volumeBar());
-    actions->addViewMenu(statistics);
+    actions->addViewMenu(helpers.statistics);
+    addFilmActions(window, viewport, helpers, *window.menuBar()->addMenu("Fi&gures"));
     actions->addHelpMenu();
 }
 

@@ -8,10 +8,24 @@ class QToolBar;
 
 namespace voxloom::ui {
 
+class Document;
+class Projector;
 class RegionList;
+class TimelineBar;
+
+/// What a window's actions work with.
+struct Helpers {
+    Exports& exports;
+    Document& document;
+    Projector& projector;
+    QWidget& statistics;
+    RegionList& regions;
+    TimelineBar& timeline;
+};
 
 /// Gives a window its menus and its tool bars. Each action is named by its text.
-void addActions(QMainWindow& window, Viewport& viewport, Exports& exports, QWidget& statistics, RegionList& regions);
+void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers);
+void addFilmActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers, QMenu& menu);
 /// The parts of those that are for one engine.
 void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
                        RegionList& list);

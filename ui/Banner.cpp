@@ -19,7 +19,12 @@ Banner::Banner(QWidget* parent)
     layout->addWidget(label_, 1);
     layout->addWidget(fix_);
     layout->addWidget(dismiss_);
-    connect(dismiss_, &QPushButton::clicked, this, &Banner::dismiss);
+    connect(dismiss_, &QPushButton::clicked, this, [this] {
+        if (messages_.back().discard) {
+            messages_.back().discard();
+        }
+        dismiss();
+    });
     connect(fix_, &QPushButton::clicked, this, [this] {
         const auto fix = messages_.back().fix;
         dismiss();
@@ -28,9 +33,14 @@ Banner::Banner(QWidget* parent)
     present();
 }
 
-void Banner::post(const QString& text, std::function<void()> fix) {
+void Banner::post(const QString& text, std::function<void()> fix, const QString& verb, std::function<void()> discard) {
     std::erase_if(messages_, [&](const Message& message) { return message.text == text; });
-    messages_.push_back({text, std::move(fix)});
+    messages_.push_back({text, std::move(fix), verb, std::move(discard)});
+    present();
+}
+
+void Banner::clear() {
+    messages_.clear();
     present();
 }
 
@@ -44,6 +54,10 @@ void Banner::present() {
     label_->setText(text());
     fix_->setVisible(!messages_.empty() && messages_.back().fix);
     dismiss_->setText(messages_.size() > 1 ? QString("Next of %1").arg(messages_.size() - 1) : "Dismiss");
+    if (!messages_.empty()) {
+        fix_->setText(messages_.back().verb);
+        dismiss_->setText(messages_.back().discard ? "Discard" : dismiss_->text());
+    }
 }
 
 } // namespace voxloom::ui

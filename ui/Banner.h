@@ -13,8 +13,10 @@ namespace voxloom::ui {
 class Banner : public QFrame {
 public:
     explicit Banner(QWidget* parent);
-    /// With a Fix button if there is a `fix`.
-    void post(const QString& text, std::function<void()> fix = {});
+    /// With a button if there is a `fix`. With a `discard`, the other button is named so, and calls it.
+    void post(const QString& text, std::function<void()> fix = {}, const QString& verb = "Fix",
+              std::function<void()> discard = {});
+    void clear();
     /// The message that is showing, if any.
     [[nodiscard]] QString text() const { return messages_.empty() ? "" : messages_.back().text; }
 
@@ -22,6 +24,8 @@ private:
     struct Message {
         QString text;
         std::function<void()> fix;
+        QString verb;
+        std::function<void()> discard;
     };
     void dismiss();
     void present();

@@ -5,9 +5,14 @@
 #include "core/io/SliceWriter.h"
 #include "core/io/StreamlineFile.h"
 #include "core/io/VolumeFile.h"
+#include "core/project/Commands.h"
 #include "core/scene/NetworkView.h"
+#include "render/Filming.h"
 #include "render/Surfaces.h"
 #include "ui/QtText.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
 
 namespace voxloom::ui {
 namespace {
@@ -86,18 +91,19 @@ void Exports::saveLines(LayerId layer, const Path& file) {
 void Exports::saveDensity(LayerId layer, const Path& file) {
     viewport_->whenSettled([this, layer, file](render::Studio& studio) {
         const auto lines = linesToSave(studio.workspace(), layer, file);
-        writeVolume(file, [lines, grid = studio.workspace().grid().value_or(lines->grid())] {
+        writeVolume(layer, file, [lines, grid = studio.workspace().grid().value_or(lines->grid())] {
             return track::trackDensity(*lines, grid);
         });
     });
 }
 
-void Exports::writeVolume(const Path& file, std::function<Volume()> make) {
-    write(file, [this, file, make = std::move(make)] {
-        if (const auto loss = io::writeVolume(file, make()); !loss.empty()) {
-            emit warned(qt(loss));
-        }
-    });
+void Exports::writeVolume(LayerId layer, const Path& file, std::function<Volume()> make) {
+    write(file,
+          [this, file, make = std::move(make), provenance = provenanceOf(viewport_->studio()->workspace(), layer)] {
+              if (const auto loss = io::writeVolume(file, make(), 1, provenance); !loss.empty()) {
+                  emit warned(qt(loss));
+              }
+          });
 }
 
 void Exports::saveReconstruction(LayerId layer, const Path& file) {
@@ -117,7 +123,8 @@ void Exports::saveReconstruction(LayerId layer, const Path& file) {
 
 void Exports::saveLabels(LayerId layer, const Path& file) {
     viewport_->whenSettled([this, layer, file](render::Studio& studio) {
-        writeVolume(file, [whole = segmentsToSave(studio.workspace(), layer, file).whole()] { return whole.labels(); });
+        writeVolume(layer, file,
+                    [whole = segmentsToSave(studio.workspace(), layer, file).whole()] { return whole.labels(); });
     });
 }
 
@@ -139,7 +146,7 @@ void Exports::saveMaskedMap(LayerId layer, const Path& file) {
             !segments.image()->bytes.empty()
                 ? segments.image()
                 : std::make_shared<const Volume>(workspace.madeVolume(workspace.scene().at(layer).parent));
-        writeVolume(file, [whole = std::move(whole), regions, image] { return whole.masked(*image, regions); });
+        writeVolume(layer, file, [whole = std::move(whole), regions, image] { return whole.masked(*image, regions); });
     });
 }
 
@@ -148,8 +155,9 @@ void Exports::saveSurfaces(LayerId layer, const Path& file) {
         io::requireMeshFormat(file);
         auto whole = segmentsToSave(studio.workspace(), layer, file).whole();
         const auto regions = regionsToSave(studio.workspace(), layer, whole.table, file);
-        write(file,
-              [file, whole = std::move(whole), regions] { io::writeMeshes(file, render::surfacesOf(whole, regions)); });
+        write(file, [file, whole = std::move(whole), regions, provenance = provenanceOf(studio.workspace(), layer)] {
+            io::writeMeshes(file, render::surfacesOf(whole, regions), provenance);
+        });
     });
 }
 
@@ -170,8 +178,43 @@ void Exports::saveNetwork(LayerId layer, const Path& file, bool inVoxels) {
 
 void Exports::saveScreenshot(const Path& file) {
     viewport_->whenSettled([this, file](render::Studio& studio) {
-        write(file, [file, screenshot = studio.screenshot()] { render::writePng(file, screenshot); });
+        write(file, [file, screenshot = studio.screenshot(),
+                     provenance = render::provenanceOfPictures(studio.workspace().scene())] {
+            render::writePicture(file, screenshot, provenance);
+        });
     });
+}
+
+void Exports::saveFigure(const Path& file) {
+    viewport_->whenSettled([this, file](render::Studio& studio) {
+        render::requirePictureFormat(file);
+        write(file,
+              [file,
+               figure = std::make_shared<const render::Screenshot>(studio.figure(render::framingOf(studio, false))),
+               provenance = render::provenanceOfPictures(studio.workspace().scene())] {
+                  render::writePicture(file, *figure, provenance);
+              });
+    });
+}
+
+void Exports::copyFigure() {
+    viewport_->whenSettled([this](render::Studio& studio) {
+        const auto [size, channels, pixels] = studio.figure(render::framingOf(studio, false));
+        QGuiApplication::clipboard()->setImage(QImage(pixels.data(), size.x, size.y, channels * size.x,
+                                                      channels == 4 ? QImage::Format_RGBA8888 : QImage::Format_RGB888)
+                                                   .copy());
+        emit copied("the figure");
+    });
+}
+
+void Exports::copyCommand(LayerId layer) {
+    const Scene& scene = viewport_->studio()->workspace().scene();
+    try {
+        QGuiApplication::clipboard()->setText(qt(shellCommandFor(scene, scene.at(layer))));
+        emit copied("the command");
+    } catch (const std::exception& error) {
+        emit warned(error.what());
+    }
 }
 
 void Exports::saveText(const Path& file, std::string text) {

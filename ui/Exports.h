@@ -24,15 +24,21 @@ public:
     /// In any of the formats of io::writeNetwork.
     void saveNetwork(LayerId layer, const Path& file, bool inVoxels);
     void saveScreenshot(const Path& file);
+    /// As the scene's film parameters have it.
+    void saveFigure(const Path& file);
+    void copyFigure();
+    /// The command line that gives a derived layer.
+    void copyCommand(LayerId layer);
     void saveText(const Path& file, std::string text);
 
 signals:
     void saved(const QString& file);
+    void copied(const QString& what);
     void warned(const QString& message);
 
 private:
     void write(const Path& file, std::function<void()> writing);
-    void writeVolume(const Path& file, std::function<Volume()> make);
+    void writeVolume(LayerId layer, const Path& file, std::function<Volume()> make);
 
     Viewport* viewport_;
     Background background_;

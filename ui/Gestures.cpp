@@ -165,11 +165,13 @@ void Gestures::release() {
 }
 
 void Gestures::doubleClick(glm::dvec2 pixel) {
-    studio_->workspace().edit([&](Scene& scene) {
-        if (beforePress_ && beforePress_->layers.size() == scene.layers.size()) {
-            scene = *beforePress_;
+    Workspace& workspace = studio_->workspace();
+    if (beforePress_ && beforePress_->layers.size() == workspace.scene().layers.size()) {
+        if (!beforePress_->hasSameWork(workspace.scene())) {
+            workspace.undo();
         }
-    });
+        workspace.stage(*beforePress_);
+    }
     studio_->cameras().toggleMaximised(studio_->cameras().viewAt(pixel));
 }
 

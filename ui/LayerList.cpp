@@ -69,7 +69,8 @@ void LayerList::present(const Layer& layer, QTreeWidgetItem& item) {
 void LayerList::refresh() {
     const QScopedValueRollback guard(refreshing_, true);
     const Scene& scene = workspace_->scene();
-    if (std::ranges::any_of(items_, [&](const auto& entry) { return scene.find(entry.first) == nullptr; })) {
+    // A layer that an undo brings back has its place among the others.
+    if (!std::ranges::equal(items_, scene.layers, {}, [](const auto& entry) { return entry.first; }, &Layer::id)) {
         clear();
         items_.clear();
     }

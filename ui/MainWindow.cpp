@@ -4,15 +4,17 @@
 #include "ui/Actions.h"
 #include "ui/Banner.h"
 #include "ui/BranchList.h"
+#include "ui/Document.h"
 #include "ui/LayerList.h"
 #include "ui/Panel.h"
 #include "ui/QtText.h"
-#include "ui/RawDialog.h"
 #include "ui/RegionList.h"
 #include "ui/Statistics.h"
 #include "ui/StatusBar.h"
+#include "ui/TimelineBar.h"
 
 #include <QAction>
+#include <QApplication>
 #include <QDragEnterEvent>
 #include <QLabel>
 #include <QMimeData>
@@ -41,12 +43,15 @@ MainWindow::MainWindow(render::ComputePath best, std::vector<Path> files)
     connect(exports_, &Exports::warned, this, warn);
     connect(viewport_, &Viewport::started, this, [this, files = std::move(files)] {
         furnish();
-        openFiles(this, viewport_->studio()->workspace(), files);
+        document_->open(files);
     });
 }
 
 MainWindow::~MainWindow() {
     // These point into the workspace, and an editor that loses the focus would still send to it.
+    qApp->removeEventFilter(this);
+    delete projector_;
+    delete document_;
     delete panel_;
     delete layers_;
     delete regions_;
@@ -69,14 +74,31 @@ void MainWindow::furnish() {
     rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height(), 10 * fontMetrics().height()});
     status_ = new StatusBar(studio, this);
     setStatusBar(status_);
-    ui::addActions(*this, *viewport_, *exports_, *statistics, *regions_);
+    document_ = new Document(*this, *viewport_, *banner_);
+    projector_ = new Projector(*this, *viewport_);
+    auto* timeline = new TimelineBar(*viewport_, *projector_, viewport_->parentWidget());
+    viewport_->parentWidget()->layout()->addWidget(timeline);
+    ui::addActions(*this, *viewport_, {*exports_, *document_, *projector_, *statistics, *regions_, *timeline});
     addWelcome();
 
     connect(viewport_, &Viewport::changed, this, &MainWindow::refresh);
     connect(viewport_, &Viewport::pointed, status_, &StatusBar::setReadOut);
     connect(panel_, &Panel::refused, this, [this](const QString& message) { banner_->post(message); });
-    connect(exports_, &Exports::saved, this,
-            [this](const QString& file) { status_->showMessage("Saved " + file, 6000); });
+    const auto tellSaved = [this](const QString& file) {
+        status_->showMessage("Saved " + file, 6000);
+        refresh();
+    };
+    connect(exports_, &Exports::saved, this, tellSaved);
+    connect(document_, &Document::saved, this, tellSaved);
+    connect(projector_, &Projector::saved, this, tellSaved);
+    connect(exports_, &Exports::copied, this,
+            [this](const QString& what) { status_->showMessage("Copied " + what, 6000); });
+    connect(
+        projector_, &Projector::failed, this, [this](const QString& message) { banner_->post(message); },
+        Qt::QueuedConnection);
+    connect(projector_, &Projector::runningChanged, this,
+            [this](bool running) { document_->isAutosavePaused = running; });
+    qApp->installEventFilter(this);
     viewport_->setFocus();
 }
 
@@ -116,10 +138,32 @@ void MainWindow::refresh() {
     }
     const auto& layers = workspace.scene().layers;
     welcome_->setVisible(layers.empty() && workspace.isSettled());
-    setWindowTitle(layers.empty() ? "Voxloom" : qt(layers.front().name) + " – Voxloom");
+    const auto name =
+        !document_->file().empty() ? document_->file().stem().string() : (layers.empty() ? "" : layers.front().name);
+    setWindowTitle(name.empty() ? "Voxloom" : qt(name) + (document_->isModified() ? "*" : "") + " – Voxloom");
     layers_->refresh();
     panel_->refresh();
     status_->refresh();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (document_ != nullptr && !mayClose_ && document_->isModified()) {
+        event->ignore();
+        projector_->stop();
+        document_->afterAsking([this] {
+            mayClose_ = true;
+            close();
+        });
+    }
+}
+
+bool MainWindow::eventFilter(QObject* /*watched*/, QEvent* event) {
+    if (event->type() == QEvent::MouseButtonPress || event->type() == QEvent::MouseButtonDblClick) {
+        viewport_->studio()->workspace().history().beginGesture();
+    } else if (event->type() == QEvent::MouseButtonRelease) {
+        viewport_->studio()->workspace().history().endGesture();
+    }
+    return false;
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
@@ -133,7 +177,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
     for (const auto& url : event->mimeData()->urls()) {
         files.emplace_back((url.isLocalFile() ? url.toLocalFile() : url.toString()).toStdString());
     }
-    openFiles(this, viewport_->studio()->workspace(), files);
+    document_->open(files);
 }
 
 } // namespace voxloom::ui

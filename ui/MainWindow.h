@@ -10,8 +10,10 @@ namespace voxloom::ui {
 
 class Banner;
 class BranchList;
+class Document;
 class LayerList;
 class Panel;
+class Projector;
 class RegionList;
 class StatusBar;
 
@@ -25,8 +27,14 @@ public:
     [[nodiscard]] Viewport& viewport() const { return *viewport_; }
     [[nodiscard]] Exports& exports() const { return *exports_; }
     [[nodiscard]] Banner& banner() const { return *banner_; }
+    /// These two exist once the viewport has started.
+    [[nodiscard]] Document& document() const { return *document_; }
+    [[nodiscard]] Projector& projector() const { return *projector_; }
 
 protected:
+    void closeEvent(QCloseEvent* event) override;
+    /// Makes all that happens while a button is down one step to undo.
+    bool eventFilter(QObject* watched, QEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
 
@@ -41,6 +49,9 @@ private:
     Banner* banner_;
     Viewport* viewport_;
     Exports* exports_;
+    Document* document_ = nullptr;
+    Projector* projector_ = nullptr;
+    bool mayClose_ = false;
     QWidget* welcome_ = nullptr;
     LayerList* layers_ = nullptr;
     Panel* panel_ = nullptr;

@@ -140,6 +140,7 @@ void Panel::rebuild(const Layer* layer) {
         addRows(Target::Recipe, layer->recipe.table(), *page);
         addRows(Target::Look, layer->look.table(), *page);
         addRows(Target::View, workspace_->scene().view.table(), *page);
+        addRows(Target::Film, workspace_->scene().film.table(), *page);
     }
     patches_ = new PatchView(page);
     page->layout()->addWidget(patches_);
@@ -152,13 +153,17 @@ void Panel::rebuild(const Layer* layer) {
     setWidget(page);
 }
 
+template <class AnyScene>
+auto& Panel::valuesOf(AnyScene& scene, Target target) const {
+    return *std::array{&scene.at(layer_).recipe, &scene.at(layer_).look, &scene.view, &scene.film}.at(
+        static_cast<std::size_t>(target));
+}
+
 void Panel::send(const Row& row, const std::function<Value()>& value) {
     try {
         workspace_->edit([&](Scene& scene) {
             if (scene.find(layer_) != nullptr) {
-                Layer& layer = scene.at(layer_);
-                (row.target == Target::View ? scene.view : (row.target == Target::Look ? layer.look : layer.recipe))
-                    .set(row.parameter->name, value());
+                valuesOf(scene, row.target).set(row.parameter->name, value());
             }
         });
     } catch (const InputError& error) {
@@ -187,8 +192,7 @@ void Panel::present(const Row& row, const Layer& layer, const Parameters& view,
                     const std::vector<std::string>& images) {
     const Parameter& parameter = *row.parameter;
     const LayerStatus& status = workspace_->status(layer.id);
-    const Parameters& own = row.target == Target::View ? workspace_->scene().view
-                                                       : (row.target == Target::Look ? layer.look : layer.recipe);
+    const Parameters& own = valuesOf(workspace_->scene(), row.target);
     const Parameters& known =
         row.target == Target::View ? view : (row.target == Target::Look ? status.look : status.recipe);
     const Parameters& decided = known.table().data() == own.table().data() ? known : own;

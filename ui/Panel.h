@@ -24,7 +24,7 @@ signals:
     void refused(const QString& message);
 
 private:
-    enum class Target : std::uint8_t { Recipe, Look, View };
+    enum class Target : std::uint8_t { Recipe, Look, View, Film };
     struct Row {
         const Parameter* parameter;
         Target target;
@@ -38,6 +38,9 @@ private:
     void rebuild(const Layer* layer);
     void addRows(Target target, ParameterTable table, QWidget& page);
     [[nodiscard]] Fold makeFold(const std::string& title, QWidget& page);
+    /// Those of the panel's layer, or of the scene.
+    template <class AnyScene>
+    [[nodiscard]] auto& valuesOf(AnyScene& scene, Target target) const;
     void send(const Row& row, const std::function<Value()>& value);
     void present(const Row& row, const Layer& layer, const Parameters& view, const std::vector<std::string>& images);
     [[nodiscard]] std::vector<std::string> imagesAtHand() const;

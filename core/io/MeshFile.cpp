@@ -36,10 +36,11 @@ void writeStl(OutputFile& file, std::span<const Mesh> meshes, std::size_t triang
     file.write(bytes);
 }
 
-void writePly(OutputFile& file, std::span<const Mesh> meshes, std::size_t points, std::size_t triangles) {
-    file.write("ply\nformat binary_little_endian 1.0\ncomment " + origin() + "\nelement vertex " +
-               std::to_string(points) + "\nproperty float x\nproperty float y\nproperty float z\nelement face " +
-               std::to_string(triangles) +
+void writePly(OutputFile& file, std::span<const Mesh> meshes, std::size_t points, std::size_t triangles,
+              const Provenance& provenance) {
+    file.write("ply\nformat binary_little_endian 1.0\ncomment " + origin() + "\n" +
+               provenanceText(provenance, "comment ", ": ") + "element vertex " + std::to_string(points) +
+               "\nproperty float x\nproperty float y\nproperty float z\nelement face " + std::to_string(triangles) +
                "\nproperty list uchar uint vertex_indices\nproperty uint surface\nend_header\n");
     for (const auto& mesh : meshes) {
         file.write(std::as_bytes(std::span(mesh.points)));
@@ -59,8 +60,8 @@ void writePly(OutputFile& file, std::span<const Mesh> meshes, std::size_t points
     }
 }
 
-void writeObj(OutputFile& file, std::span<const Mesh> meshes) {
-    file.write("# " + origin() + "\n");
+void writeObj(OutputFile& file, std::span<const Mesh> meshes, const Provenance& provenance) {
+    file.write("# " + origin() + "\n" + provenanceText(provenance, "# ", ": "));
     std::uint32_t first = 1;
     for (const auto& mesh : meshes) {
         std::string text = "o " + join(split(mesh.name, " \t\r\n#\\"), "_") + "\n";
@@ -87,7 +88,7 @@ void requireMeshFormat(const Path& path) {
     }
 }
 
-void writeMeshes(const Path& path, std::span<const Mesh> meshes) {
+void writeMeshes(const Path& path, std::span<const Mesh> meshes, const Provenance& provenance) {
     requireMeshFormat(path);
     std::size_t points = 0;
     std::size_t triangles = 0;
@@ -102,9 +103,9 @@ void writeMeshes(const Path& path, std::span<const Mesh> meshes) {
     if (const auto format = lowerCase(path.extension().string()); format == ".stl") {
         writeStl(file, meshes, triangles);
     } else if (format == ".ply") {
-        writePly(file, meshes, points, triangles);
+        writePly(file, meshes, points, triangles, provenance);
     } else {
-        writeObj(file, meshes);
+        writeObj(file, meshes, provenance);
     }
     file.commit();
 }

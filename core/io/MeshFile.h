@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Error.h"
+#include "core/io/OutputFile.h"
 
 #include <glm/vec3.hpp>
 
@@ -19,6 +19,6 @@ struct Mesh {
 /// Throws InputError unless the name ends in .stl, .ply or .obj.
 void requireMeshFormat(const Path& path);
 /// OBJ keeps the meshes apart by name, and PLY by a number on each face.
-void writeMeshes(const Path& path, std::span<const Mesh> meshes);
+void writeMeshes(const Path& path, std::span<const Mesh> meshes, const Provenance& provenance = {});
 
 } // namespace voxloom::io

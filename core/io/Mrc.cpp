@@ -1,5 +1,6 @@
 // MRC2014 and CCP4 maps (Cheng et al., J. Struct. Biol. 2015). Voxels are put in X, Y, Z order whatever the file's.
 #include "core/base/Text.h"
+#include "core/base/Version.h"
 #include "core/io/InputFile.h"
 #include "core/io/SliceWriter.h"
 #include "core/io/Stack.h"
@@ -17,7 +18,7 @@ namespace {
 constexpr std::size_t headerBytes = 1024;
 constexpr int sizesAt = 0, modeAt = 12, startsAt = 16, samplingAt = 28, cellAt = 40, anglesAt = 52, axesAt = 64,
               rangeAt = 76, spaceGroupAt = 88, extendedAt = 92, versionAt = 108, imodAt = 152, originAt = 196,
-              magicAt = 208, deviationAt = 216;
+              magicAt = 208, deviationAt = 216, labelsAt = 220;
 constexpr int halfFloatMode = 12;
 constexpr int volumeStack = 401;
 constexpr std::array<std::pair<int, DataType>, 5> modes{{{0, DataType::Int8},
@@ -80,7 +81,8 @@ void place(VolumeFile& result, const Path& path, const BinaryFields& header, glm
                                                                               : affine * glm::dvec4(start, 1);
 }
 
-std::vector<std::byte> headerOf(const Volume& volume, glm::dvec3 angles, const VolumeStatistics& statistics) {
+std::vector<std::byte> headerOf(const Volume& volume, glm::dvec3 angles, const VolumeStatistics& statistics,
+                                const Provenance& provenance) {
     // A cell of zero stands for an unknown size.
     const double angstroms = metresIn(volume.grid.unit).value_or(0) / 1e-10;
     std::vector<std::byte> header(headerBytes);
@@ -107,6 +109,13 @@ std::vector<std::byte> headerOf(const Volume& volume, glm::dvec3 angles, const V
     putField(header, spaceGroupAt, volume.frames > 1 ? volumeStack : 1);
     putField(header, versionAt, 20141);
     putText(header, magicAt, "MAP DD");
+    // Ten labels of 80 ASCII letters hold as much of the provenance as fits, the version first.
+    auto labels =
+        provenance.empty() ? "" : std::string("Voxloom ") + version + " " + provenanceText(provenance, "", "=");
+    std::ranges::replace_if(labels, [](char letter) { return letter < ' ' || letter > '~'; }, ' ');
+    labels = trimmed(labels.substr(0, 800));
+    putField(header, labelsAt, static_cast<int>(labels.size() + 79) / 80);
+    putText(header, labelsAt + 4, labels);
     return header;
 }
 
@@ -185,11 +194,11 @@ std::shared_ptr<const Stack> openMrcStack(const Path& path) {
     return openBareStack(path, layout.volume, offset, header.swapped);
 }
 
-std::vector<std::byte> mrcHeaderOf(const Grid& grid, const VolumeStatistics& statistics) {
-    return headerOf({grid}, glm::dvec3(90), statistics);
+std::vector<std::byte> mrcHeaderOf(const Grid& grid, const VolumeStatistics& statistics, const Provenance& provenance) {
+    return headerOf({grid}, glm::dvec3(90), statistics, provenance);
 }
 
-std::string writeMrc(const Path& path, const Volume& volume) {
+std::string writeMrc(const Path& path, const Volume& volume, const Provenance& provenance) {
     using enum DataType;
     const auto exact = exactTypeAmong(volume, {UInt16, Int16, Int8, Float32});
     if (!exact && volume.type != Float64) {
@@ -197,13 +206,13 @@ std::string writeMrc(const Path& path, const Volume& volume) {
                                ".nii.gz, .nrrd or .tif.");
     }
     if (const auto type = exact.value_or(Float32); type != volume.type) {
-        const auto loss = writeMrc(path, converted(volume, type));
+        const auto loss = writeMrc(path, converted(volume, type), provenance);
         return exact ? loss : path.filename().string() + " rounds the values to 32-bit floats. " + loss;
     }
     const auto axes = volume.grid.axes();
     const auto angles = glm::degrees(
         glm::acos(glm::dvec3(glm::dot(axes[1], axes[2]), glm::dot(axes[0], axes[2]), glm::dot(axes[0], axes[1]))));
-    const auto header = headerOf(volume, angles, statisticsOf(volume));
+    const auto header = headerOf(volume, angles, statisticsOf(volume), provenance);
     writeHeaderAndVoxels(path, header, volume);
     const auto turn = axes * glm::inverse(cellAxes(angles));
     return turn[0][0] + turn[1][1] + turn[2][2] > 3 - 1e-8

@@ -58,14 +58,14 @@ std::string writeNetwork(const Path& path, trace::Network network, const Grid& g
         return "";
     }
     if (!isOneOf(path, {".swc", ".vtp"}) && !isMesh(path)) {
-        return writeVolume(path, trace::maskOf(network, grid));
+        return writeVolume(path, trace::maskOf(network, grid), 1, provenance);
     }
     if (inVoxels) {
         network.transform(grid.worldToVoxel(), 1 / grid.smallestSpacing());
     }
     provenance["coordinates"] = inVoxels ? "voxels" : asciiUnit(grid.unit) + ", RAS";
     if (isMesh(path)) {
-        writeMeshes(path, trace::surfacesOf(network));
+        writeMeshes(path, trace::surfacesOf(network), provenance);
     } else if (isOneOf(path, {".vtp"})) {
         writeStreamlines(path, linesOf(network), provenance);
     } else if (const int cuts = writeSwc(path, std::move(network), provenance); cuts > 0) {

@@ -107,9 +107,16 @@ Volume read(InputFile& file, const Path& path, bool swapped) {
 }
 
 template <class Version>
-std::vector<std::byte> headerOf(const Volume& volume) {
+std::vector<std::byte> headerOf(const Volume& volume, const Provenance& provenance) {
     using Real = typename Version::Real;
-    std::vector<std::byte> header(Version::size + 4);
+    // The provenance is an extension of the kind "comment", whose size is a multiple of 16.
+    const auto comment = provenanceText(provenance, "", ": ");
+    const auto extension = static_cast<int>(comment.empty() ? 0 : (comment.size() + 8) / 16 * 16 + 16);
+    std::vector<std::byte> header(Version::size + 4 + extension);
+    if (extension > 0) {
+        putField(header, Version::size, glm::ivec3(1, extension, 6));
+        putText(header, Version::size + 12, comment);
+    }
     const auto put = [&]<class T>(T /*type*/, std::size_t offset, std::initializer_list<double> values) {
         for (const double value : values) {
             putField(header, offset, static_cast<T>(value));
@@ -137,7 +144,7 @@ std::vector<std::byte> headerOf(const Volume& volume) {
     put(std::int16_t{}, Version::datatype,
         {1.0 * typeCodes.at(static_cast<std::size_t>(volume.type)), 8.0 * static_cast<double>(sizeOf(volume.type))});
     put(Real{}, Version::pixdim, {handedness, spacing.x, spacing.y, spacing.z, 1, 1, 1, 1});
-    put(typename Version::Offset{}, Version::dataOffset, {Version::size + 4});
+    put(typename Version::Offset{}, Version::dataOffset, {static_cast<double>(header.size())});
     put(Real{}, Version::scale, {volume.slope, volume.intercept});
     put(typename Version::Units{}, Version::unit,
         {unit == units.end() ? 0 : static_cast<double>(unit - units.begin())});
@@ -149,11 +156,11 @@ std::vector<std::byte> headerOf(const Volume& volume) {
     return header;
 }
 
-std::vector<std::byte> fittingHeaderOf(const Volume& volume) {
+std::vector<std::byte> fittingHeaderOf(const Volume& volume, const Provenance& provenance) {
     const auto shape = volume.grid.shape;
     const bool small =
         std::max({shape.x, shape.y, shape.z, volume.frames}) <= std::numeric_limits<Version1::Size>::max();
-    return small ? headerOf<Version1>(volume) : headerOf<Version2>(volume);
+    return small ? headerOf<Version1>(volume, provenance) : headerOf<Version2>(volume, provenance);
 }
 
 } // namespace
@@ -173,12 +180,12 @@ VolumeFile readNifti(const Path& path, const Progress& progress) {
     file.fail("is not a NIfTI image: it does not begin with that format's header.");
 }
 
-void writeNifti(const Path& path, const Volume& volume) {
-    writeHeaderAndVoxels(path, fittingHeaderOf(volume), volume);
+void writeNifti(const Path& path, const Volume& volume, const Provenance& provenance) {
+    writeHeaderAndVoxels(path, fittingHeaderOf(volume, provenance), volume);
 }
 
-std::vector<std::byte> niftiHeaderOf(const Grid& grid) {
-    return fittingHeaderOf({grid});
+std::vector<std::byte> niftiHeaderOf(const Grid& grid, const Provenance& provenance) {
+    return fittingHeaderOf({grid}, provenance);
 }
 
 } // namespace voxloom::io

@@ -151,7 +151,7 @@ VolumeFile readNrrd(const Path& path, const Progress& progress) {
     return {std::move(volume), std::move(gradients)};
 }
 
-void writeNrrd(const Path& path, const Volume& volume) {
+void writeNrrd(const Path& path, const Volume& volume, const Provenance& provenance) {
     const Grid& grid = volume.grid;
     const auto vector = [&](int column) {
         const auto& values = grid.voxelToWorld[column];
@@ -162,14 +162,15 @@ void writeNrrd(const Path& path, const Volume& volume) {
     const auto sizes =
         join({std::to_string(grid.shape.x), std::to_string(grid.shape.y), std::to_string(grid.shape.z)}, " ");
     OutputFile file(path);
-    file.write(join(
-        {"NRRD0004", std::string("type: ") + airEnumStr(nrrdType, typeCodes.at(static_cast<std::size_t>(volume.type))),
-         listed ? "dimension: 4" : "dimension: 3", "space: right-anterior-superior",
-         "sizes: " + sizes + (listed ? " " + std::to_string(volume.frames) : ""),
-         "space directions:" + vector(0) + vector(1) + vector(2) + (listed ? " none" : ""),
-         std::string("kinds: domain domain domain") + (listed ? " list" : ""), "space units:" + unit + unit + unit,
-         "space origin:" + vector(3), "endian: little", "encoding: gzip", "\n"},
-        "\n"));
+    file.write(join({"NRRD0004",
+                     std::string("type: ") + airEnumStr(nrrdType, typeCodes.at(static_cast<std::size_t>(volume.type))),
+                     listed ? "dimension: 4" : "dimension: 3", "space: right-anterior-superior",
+                     "sizes: " + sizes + (listed ? " " + std::to_string(volume.frames) : ""),
+                     "space directions:" + vector(0) + vector(1) + vector(2) + (listed ? " none" : ""),
+                     std::string("kinds: domain domain domain") + (listed ? " list" : ""),
+                     "space units:" + unit + unit + unit, "space origin:" + vector(3), "endian: little",
+                     "encoding: gzip", provenanceText(provenance, "voxloom ", ":=") + "\n"},
+                    "\n"));
     file.writeCompressed({volume.bytes});
     file.commit();
 }

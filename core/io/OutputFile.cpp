@@ -1,5 +1,7 @@
 #include "core/io/OutputFile.h"
 
+#include "core/base/Text.h"
+
 #include <unistd.h>
 #include <zlib.h>
 
@@ -67,6 +69,14 @@ void OutputFile::commit() {
     check(std::fflush(file_) == 0 && fsync(fileno(file_)) == 0);
     check(std::fclose(std::exchange(file_, nullptr)) == 0);
     check(std::rename(partial_.c_str(), path_.c_str()) == 0);
+}
+
+std::string provenanceText(const Provenance& provenance, const std::string& prefix, const std::string& between) {
+    std::string text;
+    for (const auto& [key, value] : provenance) {
+        text += join({prefix, key, between, join(split(value, "\r\n"), " "), "\n"}, "");
+    }
+    return text;
 }
 
 void writeText(const Path& path, std::string_view text) {

@@ -35,6 +35,10 @@ private:
     std::FILE* file_ = nullptr;
 };
 
+/// A line for each entry, as the prefix, its key, `between` and its value.
+[[nodiscard]] std::string provenanceText(const Provenance& provenance, const std::string& prefix,
+                                         const std::string& between);
+
 void writeText(const Path& path, std::string_view text);
 
 template <class T>

@@ -28,9 +28,10 @@ Format sliceFormatOf(const Path& path) {
 /// A header, and the voxels after it. Zipped, each piece is a gzip member of its own.
 class PlainWriter : public SliceWriter {
 public:
-    PlainWriter(const Path& path, Grid grid, Format format)
-        : file_(path), grid_(std::move(grid)), isMrc_(format == Format::Mrc), zipped_(isZipped(path)) {
-        write(isMrc_ ? mrcHeaderOf(grid_, {}) : niftiHeaderOf(grid_));
+    PlainWriter(const Path& path, Grid grid, Format format, Provenance provenance)
+        : file_(path), grid_(std::move(grid)), provenance_(std::move(provenance)), isMrc_(format == Format::Mrc),
+          zipped_(isZipped(path)) {
+        write(isMrc_ ? mrcHeaderOf(grid_, {}, provenance_) : niftiHeaderOf(grid_, provenance_));
     }
 
     void append(std::span<const float> slices) override {
@@ -42,7 +43,7 @@ public:
 
     void commit() override {
         if (isMrc_) {
-            file_.overwrite(0, mrcHeaderOf(grid_, statistics_));
+            file_.overwrite(0, mrcHeaderOf(grid_, statistics_, provenance_));
         }
         file_.commit();
     }
@@ -58,6 +59,7 @@ private:
 
     OutputFile file_;
     Grid grid_;
+    Provenance provenance_;
     bool isMrc_;
     bool zipped_;
     VolumeStatistics statistics_{1e300, -1e300, 0};
@@ -72,14 +74,14 @@ void requireSliceFormat(const Path& path) {
 std::unique_ptr<SliceWriter> openSliceWriter(const Path& path, const Grid& grid, const Provenance& provenance) {
     const Format format = sliceFormatOf(path);
     if (format == Format::Tiff || format == Format::Hdf5) {
-        return format == Format::Tiff ? openTiffSlices(path, grid) : openHdf5Slices(path, grid, provenance);
+        return format == Format::Tiff ? openTiffSlices(path, grid, provenance) : openHdf5Slices(path, grid, provenance);
     }
     // NIfTI names no unit below µm.
     Grid stored = grid;
     if (format == Format::Nifti && (grid.unit == "nm" || grid.unit == "Å")) {
         stored = {grid.shape, glm::dmat4(glm::dmat3(grid.unit == "nm" ? 1e-3 : 1e-4)) * grid.voxelToWorld, "µm"};
     }
-    return std::make_unique<PlainWriter>(path, stored, format);
+    return std::make_unique<PlainWriter>(path, stored, format, provenance);
 }
 
 } // namespace voxloom::io

@@ -19,11 +19,13 @@ void requireSliceFormat(const Path& path);
                                                            const Provenance& provenance);
 
 // Each format's part.
-[[nodiscard]] std::unique_ptr<SliceWriter> openTiffSlices(const Path& path, const Grid& grid);
+[[nodiscard]] std::unique_ptr<SliceWriter> openTiffSlices(const Path& path, const Grid& grid,
+                                                          const Provenance& provenance);
 [[nodiscard]] std::unique_ptr<SliceWriter> openHdf5Slices(const Path& path, const Grid& grid,
                                                           const Provenance& provenance);
 /// Of floats on a grid.
-[[nodiscard]] std::vector<std::byte> niftiHeaderOf(const Grid& grid);
-[[nodiscard]] std::vector<std::byte> mrcHeaderOf(const Grid& grid, const VolumeStatistics& statistics);
+[[nodiscard]] std::vector<std::byte> niftiHeaderOf(const Grid& grid, const Provenance& provenance);
+[[nodiscard]] std::vector<std::byte> mrcHeaderOf(const Grid& grid, const VolumeStatistics& statistics,
+                                                 const Provenance& provenance);
 
 } // namespace voxloom::io

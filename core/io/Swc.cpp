@@ -71,10 +71,7 @@ SwcFile readSwc(const Path& path) {
 
 int writeSwc(const Path& path, trace::Network network, const Provenance& provenance) {
     const int cuts = network.cutLoops();
-    std::string text;
-    for (const auto& [key, value] : provenance) {
-        text += "# " + key + ": " + join(split(value, "\r\n"), " ") + '\n';
-    }
+    std::string text = provenanceText(provenance, "# ", ": ");
     std::vector<int> ids(network.nodes.size());
     int count = 0;
     for (const auto& piece : network.pieces()) {

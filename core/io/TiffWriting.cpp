@@ -20,12 +20,14 @@ std::string descriptionOf(const Volume& volume, int channels) {
 class TiffWriter : public SliceWriter {
 public:
     /// `layout` needs no bytes. `effort` is Deflate's level.
-    TiffWriter(const Path& path, const Volume& layout, int channels, int effort)
+    TiffWriter(const Path& path, const Volume& layout, int channels, int effort, const Provenance& provenance)
         : path_(path), grid_(layout.grid), type_(layout.type), effort_(effort), output_(path),
           tiff_(std::in_place, output_.flushedPath(),
                 (1.001 * static_cast<double>(pageBytes()) + 300) * grid_.shape.z * layout.frames < 4e9 ? "w" : "w8") {
         check(tiff_->get() != nullptr &&
-              TIFFSetField(tiff_->get(), TIFFTAG_IMAGEDESCRIPTION, descriptionOf(layout, channels).c_str()) != 0);
+              TIFFSetField(tiff_->get(), TIFFTAG_IMAGEDESCRIPTION,
+                           (descriptionOf(layout, channels) + provenanceText(provenance, "voxloom.", "=")).c_str()) !=
+                  0);
     }
 
     [[nodiscard]] std::size_t pageBytes() const { return sizeOf(type_) * grid_.shape.x * grid_.shape.y; }
@@ -80,14 +82,46 @@ private:
 
 } // namespace
 
-std::unique_ptr<SliceWriter> openTiffSlices(const Path& path, const Grid& grid) {
+std::unique_ptr<SliceWriter> openTiffSlices(const Path& path, const Grid& grid, const Provenance& provenance) {
     // Noisy floats hardly shrink, so they are only wrapped.
-    return std::make_unique<TiffWriter>(path, Volume{grid}, 1, 0);
+    return std::make_unique<TiffWriter>(path, Volume{grid}, 1, 0, provenance);
 }
 
-std::string writeTiff(const Path& path, const Volume& volume, int channels) {
+void writeColourTiff(const Path& path, glm::ivec2 size, std::span<const std::uint8_t> pixels,
+                     const Provenance& provenance) {
+    const std::size_t rowBytes = pixels.size() / size.y;
+    OutputFile output(path);
+    {
+        const Tiff tiff(output.flushedPath(), "w");
+        bool written = tiff.get() != nullptr && TIFFSetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION,
+                                                             provenanceText(provenance, "", ": ").c_str()) != 0;
+        const std::array<std::pair<std::uint32_t, int>, 8> tags{{{TIFFTAG_IMAGEWIDTH, size.x},
+                                                                 {TIFFTAG_IMAGELENGTH, size.y},
+                                                                 {TIFFTAG_BITSPERSAMPLE, 8},
+                                                                 {TIFFTAG_SAMPLESPERPIXEL, rowBytes / size.x},
+                                                                 {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_RGB},
+                                                                 {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
+                                                                 {TIFFTAG_ROWSPERSTRIP, 64},
+                                                                 {TIFFTAG_COMPRESSION, COMPRESSION_LZW}}};
+        for (const auto& [tag, value] : tags) {
+            written = written && TIFFSetField(tiff.get(), tag, value) != 0;
+        }
+        const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
+        written = written && (rowBytes / size.x == 3 || TIFFSetField(tiff.get(), TIFFTAG_EXTRASAMPLES, 1, &alpha) != 0);
+        for (int row = 0; written && row < size.y; ++row) {
+            const auto own = pixels.subspan(row * rowBytes, rowBytes);
+            written = TIFFWriteScanline(tiff.get(), std::vector(own.begin(), own.end()).data(), row, 0) >= 0;
+        }
+        if (!written || TIFFWriteDirectory(tiff.get()) == 0) {
+            throw std::runtime_error(path.string() + " could not be written: " + tiff.error + ".");
+        }
+    }
+    output.commit();
+}
+
+std::string writeTiff(const Path& path, const Volume& volume, int channels, const Provenance& provenance) {
     const Grid& grid = volume.grid;
-    TiffWriter writer(path, volume, channels, 1);
+    TiffWriter writer(path, volume, channels, 1, provenance);
     for (std::size_t page = 0; page < static_cast<std::size_t>(grid.shape.z) * volume.frames; ++page) {
         const auto frame = page / channels / grid.shape.z * channels + page % channels;
         writer.addPage(std::span(volume.bytes)

@@ -198,11 +198,11 @@ void requireVolumeFormat(const Path& path) {
     }
 }
 
-std::string writeVolume(const Path& path, const Volume& volume, int channels) {
+std::string writeVolume(const Path& path, const Volume& volume, int channels, const Provenance& provenance) {
     requireVolumeFormat(path);
     const Reader kind = readerOf(path);
     if (kind == readNifti) {
-        writeNifti(path, volume);
+        writeNifti(path, volume, provenance);
         const auto& unit = volume.grid.unit;
         return unit == "m" || unit == "mm" || unit == "µm"
                    ? ""
@@ -210,13 +210,13 @@ std::string writeVolume(const Path& path, const Volume& volume, int channels) {
     }
     // The other formats have no slope and intercept.
     if (volume.slope != 1 || volume.intercept != 0) {
-        return writeVolume(path, converted(volume, DataType::Float32), channels);
+        return writeVolume(path, converted(volume, DataType::Float32), channels, provenance);
     }
     if (kind == readNrrd) {
-        writeNrrd(path, volume);
+        writeNrrd(path, volume, provenance);
         return "";
     }
-    return kind == readMrc ? writeMrc(path, volume) : writeTiff(path, volume, channels);
+    return kind == readMrc ? writeMrc(path, volume, provenance) : writeTiff(path, volume, channels, provenance);
 }
 
 } // namespace voxloom::io

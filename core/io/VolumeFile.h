@@ -4,6 +4,7 @@
 #include "core/base/Progress.h"
 #include "core/base/Volume.h"
 #include "core/io/Gradients.h"
+#include "core/io/OutputFile.h"
 
 namespace voxloom::io {
 
@@ -32,7 +33,7 @@ struct RawLayout {
 [[nodiscard]] VolumeFile readRaw(const Path& path, const RawLayout& layout, const Progress& progress);
 
 /// Writes NIfTI, MRC, TIFF or NRRD, by the file's extension, and returns a sentence on what the format could not keep.
-std::string writeVolume(const Path& path, const Volume& volume, int channels = 1);
+std::string writeVolume(const Path& path, const Volume& volume, int channels = 1, const Provenance& provenance = {});
 /// Those that readVolume knows, such as ".nii".
 [[nodiscard]] std::vector<std::string> volumeExtensions();
 /// Throws InputError unless writeVolume knows the path's format.

@@ -18,11 +18,14 @@ namespace voxloom::io {
 [[nodiscard]] VolumeFile readDicom(const Path& name, const std::vector<Path>& files, const Progress& progress);
 [[nodiscard]] bool isDicom(const Path& file);
 
-void writeNifti(const Path& path, const Volume& volume);
-void writeNrrd(const Path& path, const Volume& volume);
+void writeNifti(const Path& path, const Volume& volume, const Provenance& provenance);
+void writeNrrd(const Path& path, const Volume& volume, const Provenance& provenance);
 /// These two return a sentence on what they could not keep.
-[[nodiscard]] std::string writeMrc(const Path& path, const Volume& volume);
-[[nodiscard]] std::string writeTiff(const Path& path, const Volume& volume, int channels);
+[[nodiscard]] std::string writeMrc(const Path& path, const Volume& volume, const Provenance& provenance);
+[[nodiscard]] std::string writeTiff(const Path& path, const Volume& volume, int channels, const Provenance& provenance);
+/// RGB or RGBA bytes, top row first.
+void writeColourTiff(const Path& path, glm::ivec2 size, std::span<const std::uint8_t> pixels,
+                     const Provenance& provenance);
 
 /// Gzipped if the name ends in .gz.
 void writeHeaderAndVoxels(const Path& path, std::span<const std::byte> header, const Volume& volume);

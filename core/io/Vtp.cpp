@@ -25,9 +25,19 @@ std::string escaped(const std::string& text) {
     return result;
 }
 
+/// As VTK spells out a string.
+std::string codesOf(const std::string& text) {
+    std::string codes;
+    for (const char letter : text) {
+        codes += std::to_string(letter) + ' ';
+    }
+    return codes;
+}
+
 class VtpWriter : public StreamlineWriter {
 public:
-    explicit VtpWriter(const Path& path) : file_(path), spool_(path) {
+    VtpWriter(const Path& path, const Provenance& provenance)
+        : file_(path), spool_(path), provenance_(provenanceText(provenance, "", ": ")) {
         spool_.add(cells_, "connectivity", DataType::Int64, 1, {});
         spool_.add(cells_, "offsets", DataType::Int64, 1, {});
     }
@@ -50,7 +60,9 @@ public:
         xml << R"(<VTKFile type="PolyData" version="1.0" byte_order="LittleEndian" header_type="UInt64">)"
             << "\n<PolyData>\n"
             // 3D Slicer takes models to be LPS unless this field says otherwise.
-            << R"(<FieldData><Array type="String" Name="SPACE" NumberOfTuples="1" format="ascii">82 65 83 0</Array></FieldData>)"
+            << R"(<FieldData><Array type="String" Name="SPACE" NumberOfTuples="1" format="ascii">82 65 83 0</Array>)"
+            << R"(<Array type="String" Name="Voxloom" NumberOfTuples="1" format="ascii">)" << codesOf(provenance_)
+            << "0</Array></FieldData>"
             << "\n<Piece NumberOfPoints=\"" << spool_.pointCount << "\" NumberOfLines=\"" << spool_.lineCount
             << "\">\n";
         std::vector<const ArraySpool::Array*> order;
@@ -89,13 +101,14 @@ public:
 private:
     OutputFile file_;
     ArraySpool spool_;
+    std::string provenance_;
     ArraySpool::Arrays cells_;
 };
 
 } // namespace
 
-std::unique_ptr<StreamlineWriter> openVtp(const Path& path, const StreamlineHeader& /*header*/) {
-    return std::make_unique<VtpWriter>(path);
+std::unique_ptr<StreamlineWriter> openVtp(const Path& path, const StreamlineHeader& header) {
+    return std::make_unique<VtpWriter>(path, header.provenance);
 }
 
 } // namespace voxloom::io

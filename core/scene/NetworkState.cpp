@@ -31,7 +31,10 @@ public:
         if (found_ && (!whole_ || edits != edits_)) {
             edit(edits);
         }
-        if (whole_ && (!status.network || status.network->whole != whole_ || status.look != dressed_ || search_)) {
+        const double growth = context.scene.view.number("growth");
+        if (whole_ && (!status.network || status.network->whole != whole_ || status.look != dressed_ ||
+                       growth != growth_ || search_)) {
+            growth_ = growth;
             dress();
         } else if (search_) {
             upload({});
@@ -191,7 +194,7 @@ private:
             outcome.patches =
                 withField([&](const Field& field) { return backend_.trace->patches(field, *outcome.inspected->pose); });
         }
-        upload(capsulesOf(outcome, status.look, status.grid.value().unit, drawing_));
+        upload(capsulesOf(outcome, status.look, status.grid.value().unit, growth_, drawing_));
         status.network = std::make_shared<const NetworkOutcome>(std::move(outcome));
         dressed_ = status.look;
     }
@@ -236,6 +239,7 @@ private:
     std::map<std::array<double, 6>, std::vector<Node>> ways_;
     std::shared_ptr<const Proofread> whole_;
     Parameters dressed_;
+    double growth_ = 1;
 };
 
 } // namespace

@@ -14,6 +14,20 @@ Capsule markerAt(glm::dvec3 point, double radius, glm::vec3 colour) {
     return {{point, 1.1 * radius}, {point, 1.1 * radius}, {colour, 1}};
 }
 
+/// Each node's distance from its root, along the branch that first reaches it.
+std::vector<double> waysFromRoots(const Proofread& whole) {
+    std::vector<double> ways(whole.network.nodes.size());
+    for (const auto& branch : whole.branches) {
+        for (std::size_t place = 1; place < branch.nodes.size(); ++place) {
+            double& way = ways[branch.nodes[place]];
+            way = way > 0 ? way
+                          : ways[branch.nodes[place - 1]] +
+                                whole.network.distance(branch.nodes[place - 1], branch.nodes[place]);
+        }
+    }
+    return ways;
+}
+
 void addMarkers(const trace::Network& network, std::vector<Capsule>& capsules) {
     for (const auto& node : network.nodes) {
         const auto* kind = std::ranges::find(endKinds, node.stop, &EndKind::stop);
@@ -29,7 +43,7 @@ void addMarkers(const trace::Network& network, std::vector<Capsule>& capsules) {
 } // namespace
 
 std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& look, const std::string& unit,
-                                NetworkDrawing& drawing) {
+                                double growth, NetworkDrawing& drawing) {
     const auto& [network, branches, pieces, loops] = *outcome.whole;
     const auto colouring = look.choice<Colouring>("colour-by");
     const auto valueOf = [&](const trace::Branch& branch, int node) {
@@ -46,6 +60,8 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
             drawing.range.high = std::max(drawing.range.high, valueOf(branch, node));
         }
     }
+    const auto ways = waysFromRoots(*outcome.whole);
+    const double reached = growth < 1 && !ways.empty() ? growth * std::ranges::max(ways) : 1e300;
     std::vector<Capsule> capsules;
     for (std::size_t number = 0; number < branches.size(); ++number) {
         const auto& branch = branches[number];
@@ -53,7 +69,7 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
             pointOf(colouring == Colouring::Network
                         ? look.numbers("colour")
                         : bundleColour(colouring == Colouring::Piece ? branch.piece : static_cast<int>(number)));
-        for (std::size_t place = 1; place < branch.nodes.size(); ++place) {
+        for (std::size_t place = 1; place < branch.nodes.size() && ways[branch.nodes[place - 1]] < reached; ++place) {
             const int first = branch.nodes[place - 1];
             const int second = branch.nodes[place];
             glm::vec4 paint(own, 0);
@@ -71,7 +87,7 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
             capsules.push_back({endOf(node), endOf(node), {pointOf(look.numbers("colour")), 0}});
         }
     }
-    if (look.flag("ends")) {
+    if (look.flag("ends") && growth >= 1) {
         addMarkers(network, capsules);
     }
     if (look.isSet("anchor")) {

@@ -139,7 +139,12 @@ void Workspace::addReconstruction(const Opening& opening) {
     layer.file = opening.file;
     layer.recipe = opening.recipe.table().data() == layer.recipe.table().data() ? opening.recipe : layer.recipe;
     layer.recipe.setIfUnset("center", "auto");
-    placeCursor(planIn(cache_, backend(), layer).plan->grid);
+    // The binning that makes it fit is kept, so that the layer is the same on any machine.
+    const PlannedScan planned = planIn(cache_, backend(), layer);
+    if (std::exchange(layer.recipe, planned.recipe) != planned.recipe) {
+        messages_.push_back({0, planned.plan->notes.back()});
+    }
+    placeCursor(planned.plan->grid);
     edit([&](Scene& scene) { scene.selected = scene.add(layer); });
 }
 

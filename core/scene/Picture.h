@@ -109,6 +109,17 @@ struct GlyphDrawing {
     float radius = 1;
 };
 
+/// In the order of the choices.
+enum class ColourBars : std::uint8_t { ForColours, Always, Never };
+
+/// The words and scales over the views.
+struct Captions {
+    bool titles = true;
+    bool orientation = true;
+    bool scaleBar = true;
+    ColourBars colourBars = ColourBars::ForColours;
+};
+
 struct Picture {
     /// Bottom first.
     std::vector<ImageDrawing> images;
@@ -134,6 +145,9 @@ struct Picture {
     float planeOpacity = 1;
     bool occlusion = false;
     bool crosshair = true;
+    Captions captions;
+    /// How far lines have grown from their seeds, from 0 to 1.
+    float growth = 1;
     float slab = 1;
 
     /// Bodies are measured in mm, and only they have a left and a right.

@@ -196,7 +196,7 @@ private:
         if (plan_ && *plan_ == *plan && slab_ == slab) {
             return;
         }
-        // The window holds still under the centre's slider, so that slices can be compared.
+        // The window holds still while the centre's slider moves, so that slices can be compared.
         hasSummary_ = hasSummary_ && plan_ && slab_ == slab && plan_->phaseLength == plan->phaseLength;
         frame_.reset();
         plan_ = plan;
@@ -271,7 +271,8 @@ private:
         for (std::size_t job = 0; job < done->copies.size(); ++job) {
             sheet.shared->show(task.jobs[job].block, done->copies[job]);
         }
-        if (done->summary && (shown != Shown::Volume || !std::exchange(hasSummary_, true))) {
+        if (done->summary) {
+            hasSummary_ = hasSummary_ || shown == Shown::Volume;
             sheet.summary = *done->summary;
         }
         if (task.slices == 0) {

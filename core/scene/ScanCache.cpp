@@ -50,7 +50,7 @@ PlannedScan planIn(Cache& cache, const Backend& backend, const Layer& layer) {
     }
     if (planned.recipe != layer.recipe) {
         plan.notes.push_back({layer.file.string() + " is binned by " + std::to_string(plan.binning) +
-                                  " to fit in memory. Under Region, fewer slices can be seen in full.",
+                                  " to fit in memory. Under Region, fewer slices can be seen with less.",
                               true});
     }
     planned.plan = std::make_shared<const Plan>(std::move(plan));

@@ -3,6 +3,7 @@
 #include "core/image/Images.h"
 #include "core/reconstruct/Tables.h"
 #include "core/scene/Looks.h"
+#include "core/scene/Timeline.h"
 #include "core/segment/Tables.h"
 #include "core/trace/Tables.h"
 #include "core/track/Tables.h"
@@ -66,7 +67,7 @@ Layer makeLayer(LayerKind kind, std::string name, LayerId parent) {
     return with(track::regionParameters(), {});
 }
 
-Scene::Scene() : view(viewLook()) {}
+Scene::Scene() : view(viewLook()), film(filmParameters()) {}
 
 const Layer* Scene::find(LayerId id) const {
     return topmost(layers, [&](const Layer& layer) { return layer.id == id; });

@@ -3,6 +3,9 @@
 #include "core/base/Error.h"
 #include "core/base/Grid.h"
 #include "core/base/Parameters.h"
+#include "core/scene/Rig.h"
+
+#include <compare>
 
 namespace voxloom {
 
@@ -56,6 +59,32 @@ struct Layer {
 /// A layer of this kind with its tables, and nothing set.
 [[nodiscard]] Layer makeLayer(LayerKind kind, std::string name, LayerId parent = 0);
 
+/// The name of something that a keyframe holds.
+struct Setting {
+    LayerId layer = 0;
+    enum Part : std::uint8_t { Recipe, Look, Visibility, /** With no layer. */ View } part = Recipe;
+    std::string name;
+
+    auto operator<=>(const Setting&) const = default;
+};
+
+struct Keyframe {
+    struct Held {
+        Value value;
+        /// False for a default, or for what the data decided.
+        bool wasChosen = false;
+
+        bool operator==(const Held&) const = default;
+    };
+
+    double seconds = 0;
+    Rig rig;
+    glm::dvec3 cursor{0};
+    std::map<Setting, Held> values;
+
+    bool operator==(const Keyframe&) const = default;
+};
+
 /// All that the user has chosen, and no bulk data.
 struct Scene {
     Scene();
@@ -67,6 +96,10 @@ struct Scene {
     glm::dvec3 cursor{0};
     Parameters view;
     Tool tool = Tool::Point;
+    /// How figures and movies are made of it.
+    Parameters film;
+    /// By their times.
+    std::vector<Keyframe> keyframes;
 
     /// Null if there is none.
     [[nodiscard]] const Layer* find(LayerId id) const;
@@ -100,7 +133,18 @@ struct Scene {
     /// channels of a file keep one time and one geometry.
     void follow(const Scene& earlier);
 
-    bool operator==(const Scene&) const = default;
+    /// No layer that is added will have an id that one of the other's has had.
+    void numberAfter(const Scene& other) { lastId_ = std::max(lastId_, other.lastId_); }
+
+    /// Whether they differ at most in the crosshair, the selected layer and the tool.
+    [[nodiscard]] bool hasSameWork(const Scene& other) const {
+        return std::tie(layers, view, film, keyframes) ==
+               std::tie(other.layers, other.view, other.film, other.keyframes);
+    }
+    bool operator==(const Scene& other) const {
+        return hasSameWork(other) &&
+               std::tie(selected, cursor, tool) == std::tie(other.selected, other.cursor, other.tool);
+    }
 
 private:
     LayerId lastId_ = 0;

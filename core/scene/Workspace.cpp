@@ -49,14 +49,45 @@ Workspace::Workspace(Backend backend, Storage& storage, std::function<void()> wa
 void Workspace::edit(const std::function<void(Scene&)>& change) {
     Scene changed = scene_;
     change(changed);
-    if (changed != scene_) {
-        changed.follow(scene_);
-        scene_ = std::move(changed);
+    if (!changed.hasSameWork(scene_)) {
+        history_.record(scene_);
+        ++changes_;
+    }
+    changed.follow(scene_);
+    stage(std::move(changed));
+}
+
+void Workspace::undo() {
+    stage(history_.undo(scene_));
+    ++changes_;
+}
+
+void Workspace::redo() {
+    stage(history_.redo(scene_));
+    ++changes_;
+}
+
+void Workspace::stage(Scene scene) {
+    if (scene != scene_) {
+        scene.numberAfter(scene_);
+        scene_ = std::move(scene);
         cache_.resume();
         edited_ = true;
         settled_ = false;
         wake_();
     }
+}
+
+void Workspace::replace(Scene scene) {
+    openings_.clear();
+    history_ = {};
+    for (const auto& layer : scene.layers) {
+        established_.insert(layer.id);
+        if (!layer.file.empty()) {
+            cache_.forget(layer.file.string());
+        }
+    }
+    stage(std::move(scene));
 }
 
 void Workspace::cancel() {
@@ -110,7 +141,9 @@ void Workspace::dropStates() {
     for (const auto& [id, state] : states_) {
         if (const Layer* layer = scene_.find(id);
             layer != nullptr && !layer->file.empty() && !state->status.problem.empty() && !established_.contains(id)) {
-            edit([&](Scene& scene) { scene.remove(id); });
+            Scene without = scene_;
+            without.remove(id);
+            stage(std::move(without));
         }
     }
     std::erase_if(states_, [&](const auto& entry) { return scene_.find(entry.first) == nullptr; });
@@ -118,11 +151,14 @@ void Workspace::dropStates() {
 }
 
 bool Workspace::advance(double budgetMilliseconds) {
+    const auto changes = changes_;
     openReadFiles();
+    changes_ = changes;
     revision_ += std::exchange(edited_, false) ? 1 : 0;
     settled_ = openings_.empty();
     bool more = false;
-    const auto earlierGrid = grid();
+    // Only the same layer's voxels can be followed.
+    const auto earlierGrid = !scene_.layers.empty() && status(scene_.layers.front().id).grid ? grid() : std::nullopt;
     for (const auto& layer : scene_.layers) {
         more = update(layer, {scene_, stages_, *storage_, budgetMilliseconds, grid(), states_}) || more;
     }
@@ -187,7 +223,10 @@ Picture Workspace::picture() const {
     Picture picture{.grid = grid(),
                     .cursor = scene_.cursor,
                     .occlusion = scene_.view.flag("occlusion"),
-                    .crosshair = scene_.view.flag("crosshair")};
+                    .crosshair = scene_.view.flag("crosshair"),
+                    .captions = {scene_.view.flag("titles"), scene_.view.flag("orientation"),
+                                 scene_.view.flag("scale-bar"), scene_.view.choice<ColourBars>("colour-bar")},
+                    .growth = scene_.view.real("growth")};
     if (!picture.grid) {
         return picture;
     }

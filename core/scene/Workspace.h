@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/scene/History.h"
 #include "core/scene/LayerState.h"
 #include "core/track/Bundles.h"
 
@@ -18,6 +19,15 @@ public:
     [[nodiscard]] const Scene& scene() const { return scene_; }
     /// The one way to change the scene. If `change` throws, nothing changes.
     void edit(const std::function<void(Scene&)>& change);
+    void undo();
+    void redo();
+    [[nodiscard]] History& history() { return history_; }
+    /// Counts the user's changes of the work, without the opening of files.
+    [[nodiscard]] std::uint64_t changeCount() const { return changes_; }
+    /// Shows a scene with no step in the history, as for a movie's frame.
+    void stage(Scene scene);
+    /// Starts afresh with a scene whose layers have ids that no earlier one had. Those whose files fail stay in it.
+    void replace(Scene scene);
 
     /// Adds layers for the files once they are read. Gradient tables among them go with the scan.
     void open(const std::vector<Path>& files);
@@ -85,6 +95,8 @@ private:
     Cache cache_;
     track::Stages stages_;
     Scene scene_;
+    History history_;
+    std::uint64_t changes_ = 0;
     std::map<LayerId, std::unique_ptr<LayerState>> states_;
     std::vector<Opening> openings_;
     /// The layers that have had a result at some time.

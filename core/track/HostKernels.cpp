@@ -59,6 +59,7 @@ public:
                     std::copy_n(source, outcome.count, lines.points + pointCount);
                     source += outcome.count;
                     pointCount += outcome.count;
+                    lines.seeds[line] = outcome.count - outcome.forwardCount;
                     lines.offsets[++line] = pointCount;
                 }
             }

@@ -7,7 +7,8 @@
 namespace voxloom::track {
 
 LineStore::LineStore(Backend backend, const BufferMaker& make)
-    : backend_(std::move(backend)), points_(make()), offsets_(make()), lengths_(make()), commands_(make()) {}
+    : backend_(std::move(backend)), points_(make()), offsets_(make()), seeds_(make()), lengths_(make()),
+      commands_(make()) {}
 
 LineStore::LineStore(const Backend& backend) : LineStore(backend, [&] { return backend.device->makeBuffer(); }) {}
 
@@ -44,8 +45,12 @@ void LineStore::grow(std::uint64_t lines, std::uint64_t points, const std::funct
     }
     points_->reserve((pointCount_ + points + 1) * sizeof(glm::vec3), pointCount_ * sizeof(glm::vec3));
     offsets_->reserve((count_ + lines + 1) * sizeof(std::uint64_t), count_ * sizeof(std::uint64_t));
+    seeds_->reserve((count_ + lines) * sizeof(std::uint32_t), count_ * sizeof(std::uint32_t));
     Access access;
-    write(view(access));
+    LinesView target = view(access);
+    target.seeds = access.to<std::uint32_t>(*seeds_);
+    write(target);
+    seeds_->wrote(count_ * sizeof(std::uint32_t), lines * sizeof(std::uint32_t));
     points_->wrote(pointCount_ * sizeof(glm::vec3), points * sizeof(glm::vec3));
     offsets_->wrote(count_ * sizeof(std::uint64_t), (lines + 1) * sizeof(std::uint64_t));
     count_ += lines;
@@ -57,6 +62,8 @@ void LineStore::assign(const Streamlines& lines) {
     grow(lines.count(), lines.points.size(), [&](const LinesView& target) {
         backend_.device->upload(target.points, lines.points.data(), lines.points.size() * sizeof(glm::vec3));
         backend_.device->upload(target.offsets, lines.offsets.data(), lines.offsets.size() * sizeof(std::uint64_t));
+        const std::vector<std::uint32_t> firsts(lines.count());
+        backend_.device->upload(target.seeds, firsts.data(), firsts.size() * sizeof(std::uint32_t));
     });
 }
 

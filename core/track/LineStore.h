@@ -39,6 +39,8 @@ public:
     [[nodiscard]] const Buffer& points() const { return *points_; }
     /// As in Streamlines.
     [[nodiscard]] const Buffer& offsets() const { return *offsets_; }
+    /// For each line, the number of its seed among its points; zero for lines from a file.
+    [[nodiscard]] const Buffer& seeds() const { return *seeds_; }
     /// A float for each line.
     [[nodiscard]] const Buffer& lengths() const { return *lengths_; }
     /// A DrawCommand for each selected line.
@@ -53,6 +55,7 @@ private:
     Backend backend_;
     std::unique_ptr<Buffer> points_;
     std::unique_ptr<Buffer> offsets_;
+    std::unique_ptr<Buffer> seeds_;
     std::unique_ptr<Buffer> lengths_;
     std::unique_ptr<Buffer> commands_;
     std::uint64_t count_ = 0;

@@ -19,17 +19,17 @@ int orderOf(const Source& source) {
     return 2 * source.parameters.choice<int>("order");
 }
 
-bool isMapName(const std::string& name) {
-    constexpr std::array names{"fa", "md", "gfa", "b0", "density", "mask"};
-    return std::ranges::count(names, name) > 0;
-}
-
 /// A fitted map depends on its scan as well as on its name.
 std::string imageKey(const std::string& name, const Source* source) {
     return source != nullptr && isMapName(name) ? keyOf(*source) + '\n' + name : name;
 }
 
 } // namespace
+
+bool isMapName(const std::string& name) {
+    constexpr std::array names{"fa", "md", "gfa", "b0", "density", "mask"};
+    return std::ranges::count(names, name) > 0;
+}
 
 std::shared_ptr<const Scan> Stages::scan(const Source& source) {
     const auto& given = source.parameters;

@@ -12,6 +12,9 @@ struct Source {
     Parameters parameters;
 };
 
+/// Whether a value of the type Image names one of a scan's maps, and not a file.
+[[nodiscard]] bool isMapName(const std::string& name);
+
 /// Turns recipes into results, through a cache. The window and the command line both work this way; with a worker
 /// behind the cache, any call may throw NotReady.
 class Stages {

@@ -103,11 +103,13 @@ Parameters withDefaults(Parameters parameters, const Grid& grid, const Seeds* se
 Tracker::Tracker(const Backend& backend, ImageCache& images)
     : images_(&images), batch_(backend.track->makeBatch()), regions_(*backend.device) {}
 
-void Tracker::restart(Request request) {
+void Tracker::restart(Request request, Shard shard) {
     request_ = std::move(request);
     job_ = jobOf(request_);
     tally_ = {};
-    seedLimit_ = static_cast<std::uint64_t>(request_.parameters.number("seeds"));
+    const auto seeds = static_cast<std::uint64_t>(request_.parameters.number("seeds"));
+    firstSeed_ = shard.firstOf(seeds);
+    seedLimit_ = shard.endOf(seeds) - firstSeed_;
     const auto wanted = static_cast<std::uint64_t>(request_.parameters.number("select"));
     lineLimit_ = wanted > 0 ? wanted : std::numeric_limits<std::uint64_t>::max();
 }
@@ -124,7 +126,8 @@ std::uint64_t Tracker::advance(std::uint64_t seeds, LineStore& lines) {
             job_.stopImage = access.to(*images_->of(request_.stopImage));
         }
         job_.selection = regions_.select(request_.regions, lengthLimitsOf(request_.parameters), *images_, access);
-        added = batch_->follow(job_, tally_.seeds, static_cast<std::uint32_t>(seeds), lineLimit_ - tally_.kept());
+        added = batch_->follow(job_, firstSeed_ + tally_.seeds, static_cast<std::uint32_t>(seeds),
+                               lineLimit_ - tally_.kept());
     }
     lines.append(*batch_, added);
     tally_ += added;

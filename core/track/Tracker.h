@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Shard.h"
 #include "core/track/Field.h"
 #include "core/track/LineStore.h"
 #include "core/track/Regions.h"
@@ -30,7 +31,7 @@ class Tracker {
 public:
     Tracker(const Backend& backend, ImageCache& images);
 
-    void restart(Request request);
+    void restart(Request request, Shard shard = {});
     /// Tracks up to this many more seeds, appends the lines that are kept, and returns the seeds used.
     std::uint64_t advance(std::uint64_t seeds, LineStore& lines);
 
@@ -46,6 +47,7 @@ private:
     Request request_;
     Job job_;
     Tally tally_;
+    std::uint64_t firstSeed_ = 0;
     std::uint64_t seedLimit_ = 0;
     std::uint64_t lineLimit_ = 0;
 };

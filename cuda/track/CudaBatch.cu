@@ -141,6 +141,7 @@ __global__ void packKernel(int scratchFloats, BatchView batch, LinesView lines, 
             }
             if (team.rank() == 0) {
                 lines.offsets[lines.count + (batch.places[item] >> 32U) + 1] = first + outcome.count;
+                lines.seeds[lines.count + (batch.places[item] >> 32U)] = outcome.count - outcome.forwardCount;
             }
         }
     }

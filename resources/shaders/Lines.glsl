@@ -6,6 +6,8 @@
 layout(std430, binding = 0) readonly buffer Offsets { uvec2 offsets[]; };
 layout(std430, binding = 1) readonly buffer Lengths { float lengths[]; };
 layout(std430, binding = 3) readonly buffer Segments { uvec4 segmentCommand; uvec2 segments[]; };
+layout(std430, binding = 4) readonly buffer Seeds { uint seeds[]; };
+uniform float growth;
 uniform samplerBuffer points;
 uniform sampler3D map;
 uniform vec3 valueScale;
@@ -51,6 +53,11 @@ void main() {
     uint line = uint(gl_BaseInstanceARB);
     float side = 2.0 * float(gl_VertexID & 1) - 1.0;
 #endif
+    if (growth < 1.0) {
+        int seed = int(offsets[line].x + seeds[line]);
+        int reach = int(growth * float(max(int(seeds[line]), int(offsets[line + 1].x) - seed)));
+        point = clamp(point, seed - reach, seed + reach);
+    }
     vec3 world = texelFetch(points, point).xyz;
     vec3 chord = texelFetch(points, min(point + 1, int(offsets[line + 1].x) - 1)).xyz - texelFetch(points, max(point - 1, int(offsets[line].x))).xyz;
     vec3 tangent = chord / max(length(chord), 1e-20);

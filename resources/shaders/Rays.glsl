@@ -24,7 +24,7 @@ struct Ray {
 
 Ray rayOfPixel() {
     Ray ray;
-    ray.sight = normalize(vec3((2.0 * gl_FragCoord.xy / targetSize - 1.0) / vec2(eyeToClip[0][0], eyeToClip[1][1]), -1.0));
+    ray.sight = normalize(vec3((2.0 * gl_FragCoord.xy / targetSize - 1.0 + eyeToClip[2].xy) / vec2(eyeToClip[0][0], eyeToClip[1][1]), -1.0));
     ray.origin = eyeToWorld[3].xyz;
     ray.direction = mat3(eyeToWorld) * ray.sight;
     vec3 first = (low - ray.origin) / ray.direction;

@@ -15,6 +15,7 @@ uniform sampler2D transfers;
 uniform sampler2D depths;
 // The length over which the transfer function's opacity builds up.
 uniform float thickness;
+uniform bool onPaper;
 
 const float nothing = -1e30;
 
@@ -77,6 +78,8 @@ void main() {
         fragment.rgb = min(fragment.rgb + transferOf(number, greatest[number]).rgb, 1.0);
     }
     fragment.a = max(fragment.r, max(fragment.g, fragment.b));
+    // On paper, what would be white is black.
+    fragment.rgb -= onPaper ? min(fragment.r, min(fragment.g, fragment.b)) : 0.0;
 #endif
 }
 #endif

@@ -63,7 +63,7 @@ def reconstruct(bench: Bench, sinogram: Array, *options: object) -> tuple[Array,
 
 def compare_errors(bench: Bench) -> None:
     try:
-        from silx.opencl.backprojection import Backprojection  # noqa: PLC0415
+        from silx.opencl.backprojection import Backprojection
     except ImportError as error:
         print(f"silx is left out: {error}")
         return
@@ -76,7 +76,9 @@ def compare_errors(bench: Bench) -> None:
         # silx puts the axis on the same place in the slice as on the detector, so ours is moved there too.
         offset = f"--offset={width // 2 - centre},{width // 2 - centre}"
         ours, _ = reconstruct(bench, sinogram, "--center", centre, offset, "--shifts", bench.work / "shifts.txt")
-        peer = Backprojection(sinogram.shape, axis_position=centre, angles=angles, extra_options={"use_textures": False})
+        peer = Backprojection(
+            sinogram.shape, axis_position=centre, angles=angles, extra_options={"use_textures": False}
+        )
         peer.cl_mem["d_axes"].set((centre + shifts).astype(np.float32))
         theirs = peer.filtered_backprojection(sinogram)
         print(f"| {width} | {centre} | {wobble} | {error_of(ours, centre):.5f} | {error_of(theirs, centre):.5f} |")

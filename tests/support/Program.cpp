@@ -5,8 +5,9 @@
 #include <QProcess>
 
 namespace voxloom::test {
+namespace {
 
-Finished runVoxloom(const std::vector<std::string>& arguments) {
+Finished run(const QString& program, const std::vector<std::string>& arguments, const std::string& folder) {
     QStringList words;
     for (const auto& argument : arguments) {
         words.append(QString::fromStdString(argument));
@@ -14,11 +15,24 @@ Finished runVoxloom(const std::vector<std::string>& arguments) {
     auto environment = QProcessEnvironment::systemEnvironment();
     environment.remove("DISPLAY");
     environment.remove("WAYLAND_DISPLAY");
+    environment.insert("PATH", QCoreApplication::applicationDirPath() + ":" VOXLOOM_FFMPEG_FOLDER ":" +
+                                   environment.value("PATH"));
     QProcess process;
+    process.setWorkingDirectory(QString::fromStdString(folder));
     process.setProcessEnvironment(environment);
-    process.start(QCoreApplication::applicationDirPath() + "/voxloom", words);
+    process.start(program, words);
     const bool exited = process.waitForFinished(240'000) && process.exitStatus() == QProcess::NormalExit;
     return {exited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+}
+
+} // namespace
+
+Finished runVoxloom(const std::vector<std::string>& arguments) {
+    return run(QCoreApplication::applicationDirPath() + "/voxloom", arguments, ".");
+}
+
+Finished runInShell(const std::string& line, const std::string& folder) {
+    return run("/bin/sh", {"-c", line}, folder);
 }
 
 QJsonObject jsonOf(const QString& text) {

@@ -15,6 +15,8 @@ struct Finished {
 
 /// Runs the voxloom that lies beside the tests, with no display.
 Finished runVoxloom(const std::vector<std::string>& arguments);
+/// Runs a line in a shell, in a folder, with that voxloom first on the PATH.
+Finished runInShell(const std::string& line, const std::string& folder = ".");
 [[nodiscard]] QJsonObject jsonOf(const QString& text);
 
 } // namespace voxloom::test

@@ -22,6 +22,11 @@ int main(int argc, char** argv) {
         std::cout << "SKIP: " << argv[1] << ": " << obstacle << '\n';
         return skipped;
     }
+    // Autosaves and recent files stay out of the user's folders. A test's second process shares the first one's.
+    const QTemporaryDir home;
+    for (const auto* variable : {"XDG_DATA_HOME", "XDG_CONFIG_HOME"}) {
+        qputenv(variable, qEnvironmentVariable("VOXLOOM_TEST_HOME", home.path()).toUtf8());
+    }
     ui::prepareQt();
     const auto application = suite->needsDisplay ? std::unique_ptr<QCoreApplication>(new QApplication(argc, argv))
                                                  : std::make_unique<QCoreApplication>(argc, argv);

@@ -89,6 +89,8 @@ struct LinesView {
     glm::vec3* points = nullptr;
     std::uint64_t* offsets = nullptr;
     std::uint64_t count = 0;
+    /// The number of each line's seed among its points; only while lines are added.
+    std::uint32_t* seeds = nullptr;
 };
 
 /// Measures a line, and returns its command, which has no vertices if the line fails the selection.

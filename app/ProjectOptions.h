@@ -1,0 +1,35 @@
+#pragma once
+
+#include "app/Command.h"
+#include "core/project/Project.h"
+
+namespace voxloom::app {
+
+/// The arguments that name a project, and that change it.
+struct ProjectOptions {
+    std::string file;
+    std::vector<std::string> settings;
+
+    [[nodiscard]] std::vector<Option> options() {
+        return {{"PROJECT", "The .voxloom file.", &file, true},
+                {"--set",
+                 "NAME=VALUE. NAME is a layer's name, for its file; input, for the first layer's; LAYER.PARAMETER; or "
+                 "a parameter, for every layer that has it. It can be repeated.",
+                 &settings}};
+    }
+
+    /// Throws InputError for an input that is missing, and warns of one that has changed.
+    [[nodiscard]] Project read() const {
+        Project project = readProject(file);
+        applySettings(project, settings);
+        for (const auto& problem : problemsOf(project)) {
+            if (problem.isMissing) {
+                throw InputError(problem.text + " " + file + " needs it; --set gives a layer another file.");
+            }
+            say("Warning: " + problem.text);
+        }
+        return project;
+    }
+};
+
+} // namespace voxloom::app

@@ -1,0 +1,105 @@
+#include "app/EngineCommand.h"
+#include "app/ProjectOptions.h"
+#include "core/base/Text.h"
+#include "render/Filming.h"
+#include "render/MovieFile.h"
+#include "render/OffscreenContext.h"
+
+namespace voxloom::app {
+namespace {
+
+using namespace render;
+
+class RenderCommand : public EngineCommand {
+public:
+    RenderCommand()
+        : EngineCommand(
+              "render",
+              "Make a project's figure or movie, with no display. What is not given is as the project has it.") {
+        auto own = project_.options();
+        own.push_back(
+            {"-o,--output",
+             "A figure, as .png or .tif; or a movie, as .mp4, .webm, .gif or numbered pictures such as frame_####.png.",
+             &output_, true});
+        own.push_back({"--at", "For a figure, the time in the timeline that it shows, in seconds.", &time_});
+        options.insert(options.begin(), own.begin(), own.end());
+        parameters.push_back(&film_);
+    }
+
+private:
+    void compute(track::Stages& stages, nlohmann::ordered_json& report) override {
+        if (!isMovieName(output_)) {
+            requirePictureFormat(output_);
+            requireOutputs(project_.file, {output_});
+        }
+        Project project = prepared();
+        for (int frame = 0; isMovieName(output_) && frame < frameCountOf(project.scene); ++frame) {
+            requireOutput(fileOfFrame(output_, frame));
+        }
+        const OffscreenContext context;
+        Studio studio(OffscreenContext::loader(),
+                      stages.backend().device->isCuda() ? ComputePath::Interop : ComputePath::Cpu);
+        const Rig rig = project.rig.value_or(Rig{});
+        studio.resize(rig.size, rig.pixelRatio);
+        studio.workspace().replace(project.scene);
+        if (project.rig) {
+            studio.holdCameras(rig);
+        }
+        timed("compute", [&] { settleOrFail(studio.workspace()); });
+        report.update({{"count", 1}, {"renderer", studio.path().glRenderer}});
+        const auto origin = provenanceOfPictures(project.scene);
+        if (isMovieName(output_)) {
+            timed("movie", [&] { report["count"] = film(studio, origin); });
+        } else {
+            timed("figure", [&] { writePicture(output_, studio.figure(framingOf(studio, false)), origin); });
+        }
+    }
+
+    Project prepared() {
+        Project project = project_.read();
+        for (const auto& row : film_.table()) {
+            if (film_.isSet(row.name)) {
+                project.scene.film.set(row.name, film_.get(row.name));
+            }
+        }
+        film_ = project.scene.film;
+        if (!time_.empty()) {
+            const double seconds = parseNumber(time_).value_or(-1);
+            if (std::isnan(seconds) || seconds < 0 || project.scene.keyframes.empty() || isMovieName(output_)) {
+                throw InputError("--at takes a time in seconds, for a figure of a project with keyframes.");
+            }
+            const Moment moment =
+                momentAt({project.scene, project.rig.value_or(project.scene.keyframes.front().rig)}, seconds);
+            project = {moment.scene, moment.rig};
+        }
+        return project;
+    }
+
+    int film(Studio& studio, const io::Provenance& origin) {
+        Filming filming(studio);
+        MovieFile movie(output_, filming.framing().size, filming.rate(),
+                        filming.framing().backdrop == Backdrop::Transparent, origin);
+        for (int frame = 0; frame < filming.frameCount(); ++frame) {
+            progress("Filming", static_cast<double>(frame) / filming.frameCount());
+            filming.stage(frame);
+            Screenshot picture;
+            timed("draw", [&] { picture = filming.shoot(); });
+            movie.add(std::move(picture));
+        }
+        movie.commit();
+        return filming.frameCount();
+    }
+
+    ProjectOptions project_;
+    std::string output_;
+    std::string time_;
+    Parameters film_{filmParameters()};
+};
+
+} // namespace
+
+std::unique_ptr<Command> renderCommand() {
+    return std::make_unique<RenderCommand>();
+}
+
+} // namespace voxloom::app

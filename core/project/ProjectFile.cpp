@@ -1,0 +1,275 @@
+// The .voxloom format, which docs/projects.md describes.
+#include "core/base/Text.h"
+#include "core/base/ValueJson.h"
+#include "core/base/Version.h"
+#include "core/io/InputFile.h"
+#include "core/io/OutputFile.h"
+#include "core/project/Inputs.h"
+#include "core/project/Project.h"
+#include "core/scene/Timeline.h"
+
+#include <fstream>
+
+namespace voxloom {
+namespace {
+
+using voxloom::jsonOf;
+using Json = nlohmann::ordered_json;
+
+/// In the order of LayerKind and of Setting::Part.
+constexpr std::array<std::string_view, 10> kindNames{"volume", "reconstruction", "scan",  "tracts", "tractogram",
+                                                     "region", "segments",       "model", "trace",  "network"};
+constexpr std::array<std::string_view, 4> partNames{"recipe", "look", "layer", "view"};
+
+template <class Enum>
+Enum named(std::span<const std::string_view> names, const std::string& name) {
+    const auto found = std::ranges::find(names, name);
+    return found != names.end() ? static_cast<Enum>(found - names.begin())
+                                : throw InputError("'" + name + "' is not known");
+}
+
+Json jsonOf(const Parameters& values) {
+    Json result = Json::object();
+    for (const auto& row : values.table()) {
+        if (values.isSet(row.name)) {
+            result[row.name] = jsonOf(values.get(row.name));
+        }
+    }
+    return result;
+}
+
+Json jsonOf(const Rig& rig) {
+    Json result{{"size", {rig.size.x, rig.size.y}},
+                {"pixel_ratio", rig.pixelRatio},
+                {"maximised", rig.maximised},
+                {"focus", {numbersOf(rig.focus.low), numbersOf(rig.focus.high)}}};
+    for (const auto& pose : rig.poses) {
+        result["poses"].push_back({{"target", numbersOf(pose.target)},
+                                   {"position", numbersOf(pose.position)},
+                                   {"up", numbersOf(pose.up)},
+                                   {"zoom", pose.zoom}});
+    }
+    return result;
+}
+
+class Reader {
+public:
+    Reader(Project& project, const Json& json) : scene_(&project.scene) {
+        for (const auto& layer : json.at("layers")) {
+            readLayer(layer);
+        }
+        read(json.value("view", Json::object()), scene_->view);
+        read(json.value("film", Json::object()), scene_->film);
+        scene_->selected = idOf(json.value("selected", 0));
+        scene_->cursor = pointOf(json.value("cursor", Numbers(3)));
+        for (const auto& keyframe : json.value("keyframes", Json::array())) {
+            readKeyframe(keyframe);
+        }
+        if (json.contains("cameras")) {
+            project.rig = rigOf(json.at("cameras"));
+        }
+    }
+
+private:
+    /// Through its text, so that it is checked as the command line's is.
+    static Value valueOf(const Parameters& values, const std::string& name, const Json& json) {
+        const auto row = std::ranges::find(values.table(), name, &Parameter::name);
+        if (row == values.table().end()) {
+            throw InputError("there is no parameter '" + name + "'");
+        }
+        const auto text = json.is_string() ? json.get<std::string>()
+                                           : (json.is_array() ? numbersText(json.get<Numbers>())
+                                                              : (json.is_null() ? "" : json.dump()));
+        const Value value = text.empty() ? Value() : parseValue(*row, text);
+        std::ignore = Parameters(values.table()).set(name, value);
+        return value;
+    }
+
+    static void read(const Json& json, Parameters& values) {
+        for (const auto& [name, value] : json.items()) {
+            values.set(name, valueOf(values, name, value));
+        }
+    }
+
+    static Rig rigOf(const Json& json) {
+        const auto point = [](const Json& numbers) { return pointOf(numbers.get<Numbers>()); };
+        Rig rig{.focus = {point(json.at("focus").at(0)), point(json.at("focus").at(1))},
+                .maximised = std::clamp(json.at("maximised").get<int>(), -1, 3),
+                .size = glm::clamp(glm::ivec2(json.at("size").at(0).get<int>(), json.at("size").at(1).get<int>()), 8,
+                                   16384),
+                .pixelRatio = std::clamp(json.at("pixel_ratio").get<double>(), 0.1, 16.0)};
+        for (std::size_t view = 0; view < 4; ++view) {
+            const Json& own = json.at("poses").at(view);
+            const CameraPose& pose = rig.poses.at(view) = {point(own.at("target")), point(own.at("position")),
+                                                           point(own.at("up")), own.at("zoom")};
+            if (pose.zoom <= 0 || glm::length(glm::cross(pose.up, pose.target - pose.position)) == 0) {
+                throw InputError("a camera has no direction or no zoom");
+            }
+        }
+        return rig;
+    }
+
+    [[nodiscard]] LayerId idOf(int stored) const { return ids_.contains(stored) ? ids_.at(stored) : 0; }
+
+    [[nodiscard]] bool fitsItsParent(const Layer& layer) const {
+        const Layer* parent = scene_->find(layer.parent);
+        switch (layer.kind) {
+        case LayerKind::Tracts: return parent != nullptr && parent->kind == LayerKind::Scan;
+        case LayerKind::Region: return parent != nullptr && parent->hasLines();
+        case LayerKind::Segments:
+        case LayerKind::Trace: return parent != nullptr && parent->hasVolume();
+        case LayerKind::Network: return !layer.file.empty() && (parent == nullptr || parent->hasVolume());
+        default: return !layer.file.empty() && parent == nullptr;
+        }
+    }
+
+    void readLayer(const Json& json) {
+        Layer layer =
+            makeLayer(named<LayerKind>(kindNames, json.at("kind")), json.at("name"), idOf(json.value("parent", 0)));
+        layer.file = json.value("file", "");
+        layer.visible = json.value("visible", true);
+        layer.live = json.value("live", false) && layer.kind == LayerKind::Tracts;
+        read(json.value("recipe", Json::object()), layer.recipe);
+        read(json.value("look", Json::object()), layer.look);
+        if (!fitsItsParent(layer)) {
+            throw InputError("the layer '" + layer.name + "' lacks the file or the parent that it needs");
+        }
+        const LayerId id = ids_[json.at("id")] = scene_->add(layer);
+        // Two layers may have been given one name.
+        scene_->at(id).name = layer.name;
+    }
+
+    void readKeyframe(const Json& json) {
+        Keyframe keyframe{std::clamp(json.at("seconds").get<double>(), 0.0, 3600.0), rigOf(json.at("cameras")),
+                          pointOf(json.at("cursor").get<Numbers>())};
+        for (const auto& row : json.at("values")) {
+            const Setting setting{idOf(row.at(0)), named<Setting::Part>(partNames, row.at(1)), row.at(2)};
+            if (setting.part == Setting::View) {
+                keyframe.values[setting] = {valueOf(scene_->view, setting.name, row.at(3)), row.at(4)};
+            } else if (const Layer* layer = scene_->find(setting.layer)) {
+                keyframe.values[setting] = {
+                    setting.part == Setting::Visibility
+                        ? Value(row.at(3).get<bool>())
+                        : valueOf(setting.part == Setting::Look ? layer->look : layer->recipe, setting.name, row.at(3)),
+                    row.at(4)};
+            }
+        }
+        addKeyframe(*scene_, std::move(keyframe));
+    }
+
+    Scene* scene_;
+    std::map<int, LayerId> ids_;
+};
+
+Json parsed(const Path& path) {
+    io::requireFile(path);
+    std::ifstream stream(path, std::ios::binary);
+    const auto isShallow = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+        return depth < 16 ? true : throw InputError(path, "is not a Voxloom project: it is nested too deeply.");
+    };
+    Json json = Json::parse(stream, isShallow, false);
+    if (!json.is_object() || !json.contains("format") || json["format"] != "voxloom project" ||
+        !json["version"].is_number_integer()) {
+        throw InputError(path, "is truncated, damaged or not a Voxloom project.");
+    }
+    if (json["version"] > projectVersion) {
+        throw InputError(path, "was saved by a newer Voxloom, in format " + json["version"].dump() +
+                                   "; this one reads up to format " + std::to_string(projectVersion) +
+                                   ". Update Voxloom to open it.");
+    }
+    return json;
+}
+
+} // namespace
+
+bool isProjectFile(const Path& path) {
+    return lowerCase(path.extension().string()) == ".voxloom";
+}
+
+void writeProject(const Path& path, const Project& project) {
+    const Path folder = absolutePathOf(path).parent_path();
+    const auto relative = [&](const Path& file) {
+        // With no folder before it, "mask" would name a scan's map.
+        const Path name = absolutePathOf(file).lexically_relative(folder);
+        return (name.has_parent_path() || name.has_extension() ? name : "." / name).string();
+    };
+    Json json{{"format", "voxloom project"},
+              {"version", projectVersion},
+              {"voxloom_version", version},
+              {"inputs", Json::object()},
+              {"layers", Json::array()}};
+    if (!project.original.empty()) {
+        json["autosave_of"] = relative(project.original);
+    }
+    Scene scene = project.scene;
+    forEachInput(scene, [&](Path& file) {
+        const auto checksum = checksumOf(file);
+        json["inputs"][relative(file)] =
+            checksum.empty() && project.checksums.contains(file) ? project.checksums.at(file) : checksum;
+        file = relative(file);
+    });
+    // From 1, whatever the window has counted to; 0 for none.
+    const auto numberOf = [&](LayerId id) {
+        return scene.find(id) != nullptr ? scene.find(id) - scene.layers.data() + 1 : 0;
+    };
+    for (const auto& layer : scene.layers) {
+        json["layers"].push_back({{"id", numberOf(layer.id)},
+                                  {"kind", kindNames.at(static_cast<std::size_t>(layer.kind))},
+                                  {"name", layer.name},
+                                  {"file", layer.file.string()},
+                                  {"parent", numberOf(layer.parent)},
+                                  {"visible", layer.visible},
+                                  {"live", layer.live},
+                                  {"recipe", jsonOf(layer.recipe)},
+                                  {"look", jsonOf(layer.look)}});
+    }
+    json.update({{"selected", numberOf(scene.selected)},
+                 {"cursor", numbersOf(scene.cursor)},
+                 {"view", jsonOf(scene.view)},
+                 {"film", jsonOf(scene.film)}});
+    if (project.rig) {
+        json["cameras"] = jsonOf(*project.rig);
+    }
+    for (const auto& keyframe : scene.keyframes) {
+        Json values = Json::array();
+        for (const auto& [setting, held] : keyframe.values) {
+            if (setting.part == Setting::View || numberOf(setting.layer) > 0) {
+                values.push_back({numberOf(setting.layer), partNames.at(setting.part), setting.name, jsonOf(held.value),
+                                  held.wasChosen});
+            }
+        }
+        json["keyframes"].push_back({{"seconds", keyframe.seconds},
+                                     {"cursor", numbersOf(keyframe.cursor)},
+                                     {"cameras", jsonOf(keyframe.rig)},
+                                     {"values", values}});
+    }
+    io::writeText(path, json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+Project readProject(const Path& path, const Scene& earlier) {
+    const Json json = parsed(path);
+    const Path folder = absolutePathOf(path).parent_path();
+    Project project;
+    project.scene.numberAfter(earlier);
+    try {
+        const Reader reader(project, json);
+        const Json inputs = json.value("inputs", Json::object());
+        forEachInput(project.scene, [&](Path& file) {
+            const std::string checksum = inputs.value(file.string(), "");
+            file = (folder / file).lexically_normal();
+            if (const Path beside = folder / file.filename();
+                checksumOf(file).empty() && !checksum.empty() && checksumOf(beside) == checksum) {
+                file = beside;
+            }
+            project.checksums[file] = checksum;
+        });
+        project.original = json.contains("autosave_of")
+                               ? (folder / json["autosave_of"].get<std::string>()).lexically_normal()
+                               : Path();
+    } catch (const std::exception& error) {
+        throw InputError(path, std::string("is damaged: ") + error.what());
+    }
+    return project;
+}
+
+} // namespace voxloom

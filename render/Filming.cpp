@@ -1,0 +1,72 @@
+#include "render/Filming.h"
+
+#include "core/base/Text.h"
+#include "core/base/Version.h"
+
+namespace voxloom::render {
+
+Framing framingOf(Studio& studio, bool isMovie) {
+    const Scene& scene = studio.workspace().scene();
+    const Rig rig = studio.rig();
+    Framing framing{.backdrop = scene.film.choice<Backdrop>("background")};
+    if (scene.film.isSet("view") && scene.film.text("view") != "layout") {
+        framing.view = scene.film.choice<View>("view");
+    } else if (isMovie && !scene.film.isSet("view")) {
+        framing.view = motionOf(scene) == Motion::Sweep ? View::Axial : View::Space;
+    }
+    framing.size = isMovie ? glm::ivec2(1920, 1080) : glm::min(2 * rig.size, 16384);
+    if (scene.film.isSet("size")) {
+        const auto sides =
+            parseNumbers(join(split(lowerCase(scene.film.text("size")), "x×, "), ",")).value_or(Numbers{});
+        if (sides.size() != 2 || !std::ranges::all_of(sides, [](double side) {
+                return side >= 16 && side <= 16384 && side == std::floor(side);
+            })) {
+            throw InputError("--size must be WIDTHxHEIGHT, each from 16 to 16384, not '" + scene.film.text("size") +
+                             "'.");
+        }
+        framing.size = {sides[0], sides[1]};
+    }
+    return framing;
+}
+
+io::Provenance provenanceOfPictures(const Scene& scene) {
+    auto provenance = scene.film.asText();
+    provenance["voxloom_version"] = version;
+    for (const auto& layer : scene.layers) {
+        auto words = split(layer.recipe.keyUpTo(Stage::Look), "\n");
+        words.insert(words.begin(), layer.file.filename().string());
+        // Painted markers and the like can run to any length.
+        provenance["layer " + layer.name] = std::string(trimmed(join(words, " ").substr(0, 1000)));
+    }
+    return provenance;
+}
+
+Filming::Filming(Studio& studio)
+    : studio_(&studio), start_{studio.workspace().scene(), studio.rig()}, framing_(framingOf(studio, true)),
+      bounds_(studio.picture().focus) {
+    stage(0);
+}
+
+Filming::~Filming() {
+    studio_->workspace().stage(start_.scene);
+    studio_->holdCameras(start_.rig);
+}
+
+void Filming::stage(int frame) {
+    const View view = framing_.view.value_or(View::Space);
+    Moment moment = frameOf(start_, frame, bounds_, numberOf(view == View::Space ? View::Axial : view));
+    studio_->workspace().stage(std::move(moment.scene));
+    studio_->holdCameras(moment.rig);
+}
+
+Screenshot Filming::shoot() {
+    auto picture = studio_->figure(framing_);
+    for (const auto& layer : studio_->workspace().scene().layers) {
+        if (const auto& problem = studio_->workspace().status(layer.id).problem; layer.visible && !problem.empty()) {
+            throw InputError("The layer " + layer.name + " fails in a frame of the movie. " + problem);
+        }
+    }
+    return picture;
+}
+
+} // namespace voxloom::render

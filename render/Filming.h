@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/scene/Timeline.h"
+#include "render/Studio.h"
+
+namespace voxloom::render {
+
+/// By the scene's film parameters. Throws InputError for a size that cannot be.
+[[nodiscard]] Framing framingOf(Studio& studio, bool isMovie);
+/// The settings of the scene's figures and movies, and its layers' recipes.
+[[nodiscard]] io::Provenance provenanceOfPictures(const Scene& scene);
+
+/// Takes a studio through the frames of its scene's movie, and back to where it was.
+class Filming : public Pinned {
+public:
+    /// The workspace must be settled.
+    explicit Filming(Studio& studio);
+    ~Filming() override;
+
+    [[nodiscard]] int frameCount() const { return frameCountOf(start_.scene); }
+    [[nodiscard]] int rate() const { return start_.scene.film.integer("rate"); }
+    [[nodiscard]] const Framing& framing() const { return framing_; }
+    void stage(int frame);
+    /// The frame that is staged, computed exactly. Throws InputError if a layer in view fails in it.
+    [[nodiscard]] Screenshot shoot();
+
+private:
+    Studio* studio_;
+    Moment start_;
+    Framing framing_;
+    Box bounds_;
+};
+
+} // namespace voxloom::render

@@ -1,0 +1,116 @@
+#include "ui/Projector.h"
+
+#include "ui/QtText.h"
+
+#include <QApplication>
+#include <QProgressDialog>
+
+namespace voxloom::ui {
+
+Projector::Projector(QWidget& window, Viewport& viewport) : QObject(&window), window_(&window), viewport_(&viewport) {
+    connect(&background_, &Background::failed, this, &Projector::failed);
+    qApp->installEventFilter(this);
+}
+
+Projector::~Projector() = default;
+
+bool Projector::eventFilter(QObject* /*watched*/, QEvent* event) {
+    const auto type = event->type();
+    // An edit during the preview would be lost when the scene is put back.
+    if (filming_ && !movie_ &&
+        (type == QEvent::MouseButtonPress || type == QEvent::KeyPress || type == QEvent::Wheel ||
+         type == QEvent::Shortcut || type == QEvent::Drop)) {
+        stop();
+        return true;
+    }
+    return false;
+}
+
+void Projector::next(const std::function<void(render::Studio&)>& step) {
+    QTimer::singleShot(1, this, [this, step, stops = stops_] {
+        viewport_->whenSettled([this, step, stops](render::Studio& studio) {
+            try {
+                if (stops == stops_) {
+                    step(studio);
+                }
+            } catch (const std::exception& error) {
+                stop();
+                emit failed(error.what());
+            }
+        });
+    });
+}
+
+void Projector::stop() {
+    ++stops_;
+    filming_.reset();
+    movie_.reset();
+    if (progress_ != nullptr) {
+        std::exchange(progress_, nullptr)->deleteLater();
+    }
+    viewport_->setUpdatesEnabled(true);
+    viewport_->update();
+    emit runningChanged(false);
+}
+
+void Projector::preview() {
+    stop();
+    next([this](render::Studio& studio) {
+        filming_ = std::make_unique<render::Filming>(studio);
+        emit runningChanged(true);
+        play({});
+    });
+}
+
+void Projector::play(const Stopwatch& clock) {
+    next([this, clock](render::Studio& /*studio*/) {
+        viewport_->repaint();
+        if (const auto frame = static_cast<int>(clock.seconds() * filming_->rate()); frame < filming_->frameCount()) {
+            filming_->stage(frame);
+            play(clock);
+        } else {
+            stop();
+        }
+    });
+}
+
+void Projector::exportTo(const Path& file) {
+    stop();
+    next([this, file](render::Studio& studio) {
+        const auto origin = render::provenanceOfPictures(studio.workspace().scene());
+        filming_ = std::make_unique<render::Filming>(studio);
+        const auto& framing = filming_->framing();
+        movie_ = std::make_shared<render::MovieFile>(file, framing.size, filming_->rate(),
+                                                     framing.backdrop == render::Backdrop::Transparent, origin);
+        // The scene is the movie's until it is done, so the window takes no edits meanwhile.
+        progress_ = new QProgressDialog(qt("Writing " + file.filename().string()), "Cancel", 0, filming_->frameCount(),
+                                        window_);
+        progress_->setWindowTitle("Movie");
+        progress_->setWindowModality(Qt::WindowModal);
+        progress_->show();
+        connect(progress_, &QProgressDialog::canceled, this, &Projector::stop);
+        viewport_->setUpdatesEnabled(false);
+        emit runningChanged(true);
+        record(0, file);
+    });
+}
+
+void Projector::record(int frame, const Path& file) {
+    next([this, frame, file](render::Studio& /*studio*/) {
+        movie_->add(filming_->shoot());
+        if (frame + 1 < filming_->frameCount()) {
+            filming_->stage(frame + 1);
+            // A modal dialog handles events when it is given a value, which must not happen within the viewport's step.
+            QTimer::singleShot(0, progress_, [dialog = progress_, frame] { dialog->setValue(frame + 1); });
+            record(frame + 1, file);
+            return;
+        }
+        background_.run([this, file, movie = movie_] {
+            movie->commit();
+            return [this, file] { emit saved(qt(file.string())); };
+        });
+        stop();
+    });
+}
+
+} // namespace voxloom::ui
