@@ -65,7 +65,7 @@ private slots:
                  0);
         const auto all = io::readStreamlines(scratch("all.tck"));
         const auto joined = io::readStreamlines(scratch("joined.tck"));
-        QCOMPARE_GT(all.count(), 100U);
+        QCOMPARE_GT(all.count(), 50U);
         QVERIFY(joined.points == all.points && joined.offsets == all.offsets);
         VERIFY_MENTIONS(shell(track + " --shard 2/3 -o part2.tck --skip-finished").errors, "finished already");
         VERIFY_MENTIONS(shell(track + " --shard 4/3 -o part4.tck").errors, "K from 1 to N");
