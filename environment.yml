@@ -23,7 +23,7 @@ dependencies:
   - libgl-devel=1.7.0
   - libegl-devel=1.7.0
   - clang-tools=22.1.0
-  # For the headers that clang-tidy needs.
+  # For the headers that clang-tidy needs, and for the sanitizers and libFuzzer.
   - clang-22=22.1.5
   - ruff
   - mypy

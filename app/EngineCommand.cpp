@@ -1,5 +1,7 @@
 #include "app/EngineCommand.h"
 
+#include "core/base/GpuMemory.h"
+#include "core/base/HostMemory.h"
 #include "core/base/Parallel.h"
 #include "core/base/Text.h"
 #include "core/base/ValueJson.h"
@@ -14,6 +16,9 @@ namespace voxloom::app {
 void settleOrFail(Workspace& workspace) {
     workspace.settle();
     for (const auto& message : workspace.takeMessages()) {
+        if (message.isGpuFault) {
+            throw DeviceError(message.note.text);
+        }
         if (message.isFailure) {
             throw InputError(message.note.text);
         }
@@ -21,25 +26,39 @@ void settleOrFail(Workspace& workspace) {
     }
 }
 
+std::optional<double> bytesIn(const std::string& option, const std::string& text) {
+    const auto bytes = parseBytes(text);
+    return bytes || text.empty() ? bytes
+                                 : throw InputError(option + " must be a size such as 500M or 4G, not '" + text + "'.");
+}
+
 ParameterTable deviceParameters() {
-    static const std::vector<Parameter> table = joined({{"Device",
-                                                         {
-                                                             {.name = "device",
-                                                              .type = ValueType::Choice,
-                                                              .fallback = "auto",
-                                                              .choices = {"auto", "cuda", "cpu"},
-                                                              .help = "What computes; auto takes CUDA where it works."},
-                                                             {.name = "threads",
-                                                              .type = ValueType::Integer,
-                                                              .automatic = "all cores",
-                                                              .limits = {0, 4096},
-                                                              .help = "The most CPU threads to use."},
-                                                         }}});
+    static const std::vector<Parameter> rows{
+        {.name = "device",
+         .type = ValueType::Choice,
+         .fallback = "auto",
+         .choices = {"auto", "cuda", "cpu"},
+         .help = "What computes; auto takes CUDA where it works, and the CPU for a job that the GPU fails at."},
+        {.name = "threads",
+         .type = ValueType::Integer,
+         .automatic = "all cores",
+         .limits = {0, 4096},
+         .help = "The most CPU threads to use."},
+        {.name = "gpu-memory",
+         .type = ValueType::Text,
+         .automatic = "all of it",
+         .help =
+             "The most of the GPU's memory to use, such as 6G. A job that needs more runs in pieces or on the CPU."},
+    };
+    static const std::vector<Parameter> table = joined({{"Device", rows}});
     return table;
 }
 
 Backend chooseBackend(const Parameters& device) {
     limitThreads(device.integer("threads"));
+    if (const auto bytes = bytesIn("--gpu-memory", device.text("gpu-memory"))) {
+        limitGpuMemory(*bytes);
+    }
     const auto wanted = device.text("device");
     if (wanted == "cuda" && !cuda::status().usable()) {
         throw InputError("--device cuda cannot be used: " + cuda::status().obstacle +
@@ -158,19 +177,40 @@ void EngineCommand::sayNotes(std::span<const Note> notes, nlohmann::ordered_json
     }
 }
 
+nlohmann::ordered_json EngineCommand::computeOn(const Backend& backend) {
+    Cache cache([this](std::string_view stage, double fraction) { progress(stage, fraction); });
+    track::Stages stages(backend, cache);
+    nlohmann::ordered_json report{{"version", version},
+                                  {"command", name},
+                                  {"device", backend.device->isCuda() ? "cuda" : "cpu"},
+                                  {"device_name", backend.device->name()}};
+    compute(stages, report);
+    seconds_.merge(cache.secondsByStage());
+    return report;
+}
+
 void EngineCommand::run() {
     const Stopwatch total;
     if (!reportFile_.empty()) {
         requireWritable(reportFile_, force_ || skipsFinished_);
     }
-    Cache cache([this](std::string_view stage, double fraction) { progress(stage, fraction); });
-    track::Stages stages(chooseBackend(device_), cache);
-    const Device& device = *stages.backend().device;
-    nlohmann::ordered_json report{{"version", version},
-                                  {"command", name},
-                                  {"device", device.isCuda() ? "cuda" : "cpu"},
-                                  {"device_name", device.name()}};
-    compute(stages, report);
+    const Backend backend = chooseBackend(device_);
+    nlohmann::ordered_json report;
+    try {
+        report = computeOn(backend);
+    } catch (const DeviceError& error) {
+        if (!backend.device->isCuda()) {
+            throw;
+        }
+        if (device_.text("device") == "cuda" && !device_.isSet("gpu-memory")) {
+            throw DeviceError(std::string(error.what()) + " The same work runs on the CPU with --device cpu.");
+        }
+        const std::string note = std::string("Warning: ") + error.what() + " Starting again on the CPU.";
+        say(note);
+        seconds_ = {{"gpu attempt", total.seconds()}};
+        report = computeOn(hostBackend());
+        report["notes"].push_back(note);
+    }
     if (reportFile_.empty() || wasSkipped_) {
         return;
     }
@@ -185,7 +225,8 @@ void EngineCommand::run() {
     for (const auto& [role, texts] : regionTexts_) {
         report["parameters"][role] = texts;
     }
-    seconds_.merge(cache.secondsByStage());
+    report["peak_gpu_bytes"] = peakGpuBytes();
+    report["peak_host_bytes"] = peakHostBytes();
     seconds_["total"] = total.seconds();
     report["seconds"] = seconds_;
     io::writeText(reportFile_, report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");

@@ -11,12 +11,15 @@ class Workspace;
 
 namespace voxloom::app {
 
-/// Waits for every layer, says the warnings, and throws InputError for a failure.
+/// Waits for every layer, says the warnings, and throws for a failure: DeviceError if it is the GPU's.
 void settleOrFail(Workspace& workspace);
 
-/// --device and --threads.
+/// Nothing for an empty text. Throws InputError for one that is not a size.
+[[nodiscard]] std::optional<double> bytesIn(const std::string& option, const std::string& text);
+
+/// --device, --threads and --gpu-memory.
 [[nodiscard]] ParameterTable deviceParameters();
-/// Also caps the threads. Throws InputError if CUDA is asked for and cannot be used.
+/// Also caps the threads and the GPU's memory. Throws InputError if CUDA is asked for and cannot be used.
 [[nodiscard]] Backend chooseBackend(const Parameters& device);
 
 /// A command that computes: it has a device, progress on standard error, guarded outputs, and a report.
@@ -52,6 +55,9 @@ protected:
     static void sayNotes(std::span<const Note> notes, nlohmann::ordered_json& report);
 
 private:
+    /// Returns the report so far.
+    nlohmann::ordered_json computeOn(const Backend& backend);
+
     Parameters device_;
     bool force_ = false;
     std::string shard_;

@@ -4,39 +4,10 @@
 #include "core/reconstruct/Streaming.h"
 #include "core/reconstruct/Tables.h"
 
-#include <fstream>
-
 namespace voxloom::app {
 namespace {
 
 using namespace reconstruct;
-
-/// From "512M", "2G" and the like, in powers of 1024.
-std::optional<double> bytesIn(const std::string& text) {
-    if (text.empty()) {
-        return std::nullopt;
-    }
-    const auto lower = lowerCase(text);
-    const auto end = std::min(lower.find_first_of("kmgtb"), lower.size());
-    const auto power = end < lower.size() ? std::string_view("bkmgt").find(lower[end]) : 0;
-    const auto rest = lower.substr(std::min(end + 1, lower.size()));
-    const double number = parseNumber(trimmed(lower.substr(0, end))).value_or(0);
-    if (!std::isfinite(number) || number <= 0 || (!rest.empty() && rest != "b" && rest != "ib")) {
-        throw InputError("--memory must be a size such as 500M or 4G, not '" + text + "'.");
-    }
-    return number * std::pow(1024.0, power);
-}
-
-/// The most that this process has had in memory.
-std::uint64_t peakHostBytes() {
-    std::ifstream status("/proc/self/status");
-    std::string word;
-    while (status >> word && word != "VmHWM:") {
-    }
-    std::uint64_t kibibytes = 0;
-    status >> kibibytes;
-    return 1024 * kibibytes;
-}
 
 class ReconstructCommand : public EngineCommand {
 public:
@@ -64,7 +35,7 @@ private:
         io::requireSliceFormat(output_);
         io::requireSliceFormat(sinograms_.empty() ? output_ : sinograms_);
         requireOutputs(input_, {output_, sinograms_});
-        const auto budget = bytesIn(memory_);
+        const auto budget = bytesIn("--memory", memory_);
         std::optional<Scan> scan;
         timed("open", [&] { scan.emplace(input_, recipe_, reporting()); });
         sayNotes(scan->notes(), report);
@@ -98,8 +69,7 @@ private:
                        {"projections", plan.detector.z},
                        {"method", plan.isFourier ? "fourier" : "direct"},
                        {"slices_in_slab", streaming.slicesInSlab},
-                       {"planned_bytes", std::llround(streaming.bytes)},
-                       {"peak_host_bytes", peakHostBytes()}});
+                       {"planned_bytes", std::llround(streaming.bytes)}});
         say("Reconstructed " + countText(shape.z) + (shape.z == 1 ? " slice of " : " slices of ") +
             std::to_string(shape.x) + " x " + std::to_string(shape.y) + " with the axis on pixel " +
             numberText(plan.centre) + ".");

@@ -53,6 +53,7 @@ private:
         } else {
             timed("figure", [&] { writePicture(output_, studio.figure(framingOf(studio, false)), origin); });
         }
+        std::ranges::for_each(studio.takeWarnings(), [](const std::string& text) { say("Warning: " + text); });
     }
 
     Project prepared() {

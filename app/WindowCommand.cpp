@@ -64,6 +64,7 @@ private:
         settleOrFail(workspace);
         studio.resize({1600, 1200}, 1.25);
         render::writePicture(screenshot_, studio.screenshot());
+        std::ranges::for_each(studio.takeWarnings(), [](const std::string& text) { say("Warning: " + text); });
     }
 
     std::vector<std::string> files_;

@@ -4,8 +4,8 @@ if(NOT VOXLOOM_CUDA)
   return()
 endif()
 
-# Hopper's own code, and PTX that the driver compiles for every other card from Turing on.
-set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "The GPUs to build for")
+# Turing to Blackwell, and PTX for what follows. Code for one card also runs on later ones of its generation.
+set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;86-real;90-real;100-real;120" CACHE STRING "The GPUs to build for")
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 set(approximate track/CudaKernels.cu track/CudaBatch.cu trace/CudaKernels.cu reconstruct/CudaChain.cu)

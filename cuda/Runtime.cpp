@@ -1,6 +1,7 @@
 #include "cuda/Runtime.h"
 
 #include "core/base/Error.h"
+#include "core/base/GpuMemory.h"
 #include "core/base/Texels.h"
 #include "cuda/Cuda.h"
 #include "cuda/reconstruct/CudaChain.h"
@@ -20,18 +21,20 @@ void synchronise() {
 class DeviceBuffer : public Buffer {
 public:
     void reserve(std::size_t bytes, std::size_t kept) override {
-        if (bytes <= capacity_) {
+        const std::size_t held = claim_.bytes();
+        if (bytes <= held) {
             return;
         }
         // Small arrays, and those that grow piece by piece, get room to spare.
         constexpr std::size_t mostSpare = std::size_t{16} << 20U;
         const auto capacity = std::max(bytes + std::min(bytes / 8, mostSpare),
-                                       capacity_ + (kept > 0 ? capacity_ / 2 : std::min(capacity_ / 2, mostSpare)));
+                                       held + (kept > 0 ? held / 2 : std::min(held / 2, mostSpare)));
         // Dropped first, so that the old and the new never take memory together.
         if (kept == 0) {
             memory_.reset();
-            capacity_ = 0;
+            claim_ = {};
         }
+        GpuClaim claim(capacity);
         void* allocated = nullptr;
         check(cudaMalloc(&allocated, capacity), "allocating memory");
         Memory larger(allocated, cudaFree);
@@ -40,17 +43,22 @@ public:
             synchronise();
         }
         memory_ = std::move(larger);
-        capacity_ = capacity;
+        claim_ = std::move(claim);
     }
     [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(memory_.get()); }
 
 private:
     using Memory = std::unique_ptr<void, decltype(&cudaFree)>;
     Memory memory_{nullptr, cudaFree};
-    std::size_t capacity_ = 0;
+    GpuClaim claim_;
 };
 
-using Array = std::unique_ptr<cudaArray, decltype(&cudaFreeArray)>;
+struct Array {
+    GpuClaim claim;
+    std::unique_ptr<cudaArray, decltype(&cudaFreeArray)> memory;
+
+    [[nodiscard]] cudaArray_t get() const { return memory.get(); }
+};
 
 cudaExtent extentOf(const Grid& grid) {
     const glm::vec<3, std::size_t> shape(grid.shape);
@@ -61,9 +69,10 @@ Array allocateArray(const Grid& grid, DataType type, unsigned flags) {
     const auto format =
         cudaCreateChannelDesc(static_cast<int>(8 * sizeOf(type)), 0, 0, 0,
                               type == DataType::Float32 ? cudaChannelFormatKindFloat : cudaChannelFormatKindUnsigned);
+    GpuClaim claim(grid.voxelCount() * sizeOf(type));
     cudaArray_t array = nullptr;
     check(cudaMalloc3DArray(&array, &format, extentOf(grid), flags), "allocating an image");
-    return {array, cudaFreeArray};
+    return {std::move(claim), {array, cudaFreeArray}};
 }
 
 class DeviceImage : public Image {
@@ -155,8 +164,7 @@ Status probe() {
 void check(cudaError_t result, const char* doing) {
     if (result != cudaSuccess) {
         disregard(result);
-        throw DeviceError(std::string("The GPU failed while ") + doing + ": " + cudaGetErrorString(result) +
-                          ". The same work runs on the CPU with --device cpu.");
+        throw DeviceError(std::string("The GPU failed while ") + doing + ": " + cudaGetErrorString(result) + ".");
     }
 }
 

@@ -15,7 +15,7 @@ void checkGl(const std::string& doing) {
     }
 }
 
-GlBuffer::GlBuffer(std::size_t bytes, const void* data) : bytes_(bytes) {
+GlBuffer::GlBuffer(std::size_t bytes, const void* data) : claim_(bytes) {
     glCreateBuffers(1, &name_);
     glNamedBufferData(name_, static_cast<GLsizeiptr>(bytes), data, GL_DYNAMIC_COPY);
     if (glGetError() == GL_OUT_OF_MEMORY) {
@@ -24,7 +24,17 @@ GlBuffer::GlBuffer(std::size_t bytes, const void* data) : bytes_(bytes) {
     }
 }
 
-GlTexture::GlTexture(GLenum format, glm::ivec3 size) {
+std::size_t bytesOfTexel(GLenum format) {
+    switch (format) {
+    case GL_R8: return 1;
+    case GL_R16: return 2;
+    case GL_RGBA32F: return 16;
+    default: return 4;
+    }
+}
+
+GlTexture::GlTexture(GLenum format, glm::ivec3 size)
+    : claim_(Grid{glm::max(size, 1)}.voxelCount() * bytesOfTexel(format)) {
     glCreateTextures(size.z > 0 ? GL_TEXTURE_3D : GL_TEXTURE_2D, 1, &name_);
     if (size.z > 0) {
         glTextureStorage3D(name_, 1, format, size.x, size.y, size.z);

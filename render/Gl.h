@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/Device.h"
+#include "core/base/GpuMemory.h"
 
 #include <vtk_glad.h>
 
@@ -16,11 +17,11 @@ public:
     explicit GlBuffer(std::size_t bytes, const void* data = nullptr);
     ~GlBuffer() override { glDeleteBuffers(1, &name_); }
     [[nodiscard]] GLuint name() const { return name_; }
-    [[nodiscard]] std::size_t bytes() const { return bytes_; }
+    [[nodiscard]] std::size_t bytes() const { return claim_.bytes(); }
 
 private:
     GLuint name_ = 0;
-    std::size_t bytes_;
+    GpuClaim claim_;
 };
 
 class GlTexture : public Pinned {
@@ -34,6 +35,23 @@ public:
 
 private:
     GLuint name_ = 0;
+    GpuClaim claim_;
+};
+
+[[nodiscard]] std::size_t bytesOfTexel(GLenum format);
+
+/// Sets how rows of pixels lie in memory, for a scope.
+class PixelStore : public Pinned {
+public:
+    PixelStore(GLenum setting, GLint value) : setting_(setting) {
+        glGetIntegerv(setting, &earlier_);
+        glPixelStorei(setting, value);
+    }
+    ~PixelStore() override { glPixelStorei(setting_, earlier_); }
+
+private:
+    GLenum setting_;
+    GLint earlier_ = 0;
 };
 
 class GlFramebuffer : public Pinned {

@@ -60,67 +60,52 @@ private:
     std::vector<std::byte> staging_;
 };
 
-std::unique_ptr<GlTexture> makeTexture(GLenum format, glm::ivec3 shape) {
-    auto texture = std::make_unique<GlTexture>(format, shape);
-    checkGl("a texture of " + std::to_string(shape.x) + " x " + std::to_string(shape.y) + " x " +
-            std::to_string(shape.z) + " voxels");
-    return texture;
-}
-
-void fill(const GlTexture& texture, const Block& block, GLenum format, GLenum type, const void* voxels) {
-    GLint alignment = 0;
-    glGetIntegerv(GL_UNPACK_ALIGNMENT, &alignment);
-    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
-    const auto& [corner, shape] = block;
-    glTextureSubImage3D(texture.name(), 0, corner.x, corner.y, corner.z, shape.x, shape.y, shape.z, format, type,
-                        voxels);
-    glPixelStorei(GL_UNPACK_ALIGNMENT, alignment);
-    checkGl("filling a texture");
-}
-
 class LabelTexture : public SharedLabels {
 public:
-    LabelTexture(const PathChoice& choice, const Grid& grid)
-        : device_(choice.backend.device), path_(choice.path), grid_(grid), texture_(makeTexture(GL_R32UI, grid.shape)),
-          engineSide_(path_ == ComputePath::Interop ? cuda::borrowLabels(texture_->name(), grid)
-                                                    : makeLabelImage(*device_, grid)) {}
+    LabelTexture(const PathChoice& choice, const Grid& grid, VolumeTexture texture)
+        : device_(choice.backend.device), isBorrowed_(choice.path == ComputePath::Interop && texture.hasEveryVoxel()),
+          grid_(grid), texture_(std::move(texture)),
+          engineSide_(isBorrowed_ ? cuda::borrowLabels(texture_.gl().name(), grid) : makeLabelImage(*device_, grid)) {}
 
     [[nodiscard]] std::shared_ptr<LabelImage> engineSide() override { return engineSide_; }
 
     void wrote() override {
-        if (path_ == ComputePath::Interop) {
+        if (isBorrowed_) {
             return;
         }
         const std::uint32_t* voxels = engineSide_->view().voxels;
-        if (path_ == ComputePath::Copies) {
+        if (device_->isCuda()) {
             staging_.resize(grid_.voxelCount());
             device_->download(staging_.data(), voxels, staging_.size() * sizeof(*voxels));
             voxels = staging_.data();
         }
-        fill(*texture_, {.shape = grid_.shape}, GL_RED_INTEGER, GL_UNSIGNED_INT, voxels);
+        texture_.fill({.shape = grid_.shape}, voxels);
     }
 
-    [[nodiscard]] const GlTexture& texture() const { return *texture_; }
+    [[nodiscard]] const VolumeTexture& texture() const { return texture_; }
 
 private:
     std::shared_ptr<Device> device_;
-    ComputePath path_;
+    bool isBorrowed_;
     Grid grid_;
-    std::unique_ptr<GlTexture> texture_;
+    VolumeTexture texture_;
     std::shared_ptr<LabelImage> engineSide_;
     std::vector<std::uint32_t> staging_;
 };
 
 class CanvasTexture : public SharedCanvas {
 public:
-    using Register = std::map<const Volume*, const GlTexture*>;
+    using Register = std::map<const Volume*, const VolumeTexture*>;
 
-    CanvasTexture(ComputePath path, const Grid& grid, Register& canvases)
+    CanvasTexture(ComputePath path, const Grid& grid, VolumeTexture texture, Register& canvases)
         : volume_(std::make_shared<const Volume>(Volume{grid})), canvases_(&canvases),
-          both_(std::make_shared<Both>(makeTexture(GL_R32F, grid.shape))) {
-        glClearTexImage(both_->texture->name(), 0, GL_RED, GL_FLOAT, nullptr);
-        both_->borrowed = path == ComputePath::Interop ? cuda::borrowCanvas(both_->texture->name(), grid) : nullptr;
-        canvases[volume_.get()] = both_->texture.get();
+          both_(std::make_shared<Both>(Both{std::move(texture)})) {
+        const GLuint name = both_->texture.gl().name();
+        glClearTexImage(name, 0, GL_RED, GL_FLOAT, nullptr);
+        if (path == ComputePath::Interop && both_->texture.hasEveryVoxel()) {
+            both_->borrowed = cuda::borrowCanvas(name, grid);
+        }
+        canvases[volume_.get()] = &both_->texture;
     }
     ~CanvasTexture() override { canvases_->erase(volume_.get()); }
 
@@ -128,14 +113,12 @@ public:
     [[nodiscard]] std::shared_ptr<Canvas> borrowed() override {
         return both_->borrowed ? std::shared_ptr<Canvas>(both_, both_->borrowed.get()) : nullptr;
     }
-    void show(const Block& block, std::span<const float> values) override {
-        fill(*both_->texture, block, GL_RED, GL_FLOAT, values.data());
-    }
+    void show(const Block& block, std::span<const float> values) override { both_->texture.fill(block, values.data()); }
 
 private:
     /// The texture lasts for as long as any engine has it.
     struct Both {
-        std::unique_ptr<GlTexture> texture;
+        VolumeTexture texture;
         std::unique_ptr<Canvas> borrowed;
     };
 
@@ -147,12 +130,12 @@ private:
 /// Each side is made when it is first used.
 class SharedImage : public Image {
 public:
-    SharedImage(const PathChoice& choice, const VolumePtr& volume)
-        : device_(choice.backend.device), path_(choice.path), volume_(volume) {}
+    SharedImage(const PathChoice& choice, const VolumePtr& volume, std::function<VolumeTexture(const Volume&)> upload)
+        : device_(choice.backend.device), path_(choice.path), volume_(volume), upload_(std::move(upload)) {}
 
-    const GlTexture& texture() {
+    const VolumeTexture& texture() {
         if (!texture_) {
-            texture_ = upload(*volume_.lock());
+            texture_ = std::make_unique<VolumeTexture>(upload_(*volume_.lock()));
         }
         return *texture_;
     }
@@ -160,8 +143,8 @@ public:
     void acquire() override {
         if (!engineSide_) {
             const auto volume = volume_.lock();
-            engineSide_ = path_ == ComputePath::Interop
-                              ? cuda::borrowTexture(texture().name(), volume->grid, texelScaleOf(*volume))
+            engineSide_ = path_ == ComputePath::Interop && texture().hasEveryVoxel()
+                              ? cuda::borrowTexture(texture().gl().name(), volume->grid, texelScaleOf(*volume))
                               : device_->makeImage(*volume);
         }
         engineSide_->acquire();
@@ -170,60 +153,81 @@ public:
     [[nodiscard]] ImageView view() const override { return engineSide_->view(); }
 
 private:
-    static std::unique_ptr<GlTexture> upload(const Volume& volume) {
-        const glm::ivec3 shape = volume.grid.shape;
-        if (volume.frames == 3) {
-            std::vector<float> colours(3 * volume.grid.voxelCount());
-            for (std::size_t index = 0; index < colours.size(); ++index) {
-                colours[index] = static_cast<float>(volume.at(index / 3, static_cast<int>(index % 3)));
-            }
-            auto texture = makeTexture(GL_RGBA8, shape);
-            fill(*texture, {.shape = shape}, GL_RGB, GL_FLOAT, colours.data());
-            return texture;
-        }
-        const Texels texels(volume);
-        const auto size = sizeOf(texels.type()) / 2;
-        auto texture = makeTexture(std::array<GLenum, 3>{GL_R8, GL_R16, GL_R32F}.at(size), shape);
-        fill(*texture, {.shape = shape}, GL_RED,
-             std::array<GLenum, 3>{GL_UNSIGNED_BYTE, GL_UNSIGNED_SHORT, GL_FLOAT}.at(size), texels.data());
-        return texture;
-    }
-
     std::shared_ptr<Device> device_;
     ComputePath path_;
     std::weak_ptr<const Volume> volume_;
-    std::unique_ptr<GlTexture> texture_;
+    std::function<VolumeTexture(const Volume&)> upload_;
+    std::unique_ptr<VolumeTexture> texture_;
     std::unique_ptr<Image> engineSide_;
 };
 
+std::string shapeText(glm::ivec3 shape) {
+    return std::to_string(shape.x) + " x " + std::to_string(shape.y) + " x " + std::to_string(shape.z);
+}
+
 } // namespace
 
-GlStorage::GlStorage(PathChoice choice)
-    : choice_(std::move(choice)),
-      images_([this](const VolumePtr& volume) { return std::make_shared<SharedImage>(choice_, volume); }) {}
+GlStorage::GlStorage(PathChoice choice) : choice_(std::move(choice)), images_(makeImages()) {}
+
+void GlStorage::restart(PathChoice choice) {
+    images_ = makeImages();
+    choice_ = std::move(choice);
+}
+
+ImageCache GlStorage::makeImages() {
+    return ImageCache([this](const VolumePtr& volume) {
+        return std::make_shared<SharedImage>(choice_, volume, [this](const Volume& voxels) { return upload(voxels); });
+    });
+}
+
+VolumeTexture GlStorage::makeTexture(GLenum format, glm::ivec3 shape) {
+    VolumeTexture texture(format, shape);
+    if (!texture.hasEveryVoxel()) {
+        warnings_.push_back(shapeText(shape) + " voxels do not fit in a texture here, and are shown as " +
+                            shapeText(texture.shape()) + ". Engines and saved files use every voxel.");
+    }
+    return texture;
+}
+
+VolumeTexture GlStorage::upload(const Volume& volume) {
+    const Block whole{.shape = volume.grid.shape};
+    if (volume.frames == 3) {
+        std::vector<std::uint8_t> colours(4 * whole.voxelCount(), 255);
+        for (int frame = 0; frame < 3; ++frame) {
+            for (std::size_t voxel = 0; voxel < whole.voxelCount(); ++voxel) {
+                const double share = std::fmin(std::fmax(volume.at(voxel, frame), 0), 1);
+                colours[4 * voxel + frame] = static_cast<std::uint8_t>(std::lround(255 * share));
+            }
+        }
+        auto texture = makeTexture(GL_RGBA8, whole.shape);
+        texture.fill(whole, colours.data());
+        return texture;
+    }
+    const Texels texels(volume);
+    auto texture =
+        makeTexture(std::array<GLenum, 3>{GL_R8, GL_R16, GL_R32F}.at(sizeOf(texels.type()) / 2), whole.shape);
+    texture.fill(whole, texels.data());
+    return texture;
+}
 
 std::unique_ptr<Buffer> GlStorage::makeBuffer() {
     return std::make_unique<SharedBuffer>(choice_);
 }
 
 std::unique_ptr<SharedLabels> GlStorage::makeLabels(const Grid& grid) {
-    return std::make_unique<LabelTexture>(choice_, grid);
+    return std::make_unique<LabelTexture>(choice_, grid, makeTexture(GL_R32UI, grid.shape));
 }
 
 std::unique_ptr<SharedCanvas> GlStorage::makeCanvas(const Grid& grid) {
-    return std::make_unique<CanvasTexture>(choice_.path, grid, canvases_);
+    return std::make_unique<CanvasTexture>(choice_.path, grid, makeTexture(GL_R32F, grid.shape), canvases_);
 }
 
 float GlStorage::valueAt(const Volume& canvas, glm::ivec3 voxel) const {
-    float value = std::numeric_limits<float>::quiet_NaN();
-    if (const auto found = canvases_.find(&canvas); found != canvases_.end()) {
-        glGetTextureSubImage(found->second->name(), 0, voxel.x, voxel.y, voxel.z, 1, 1, 1, GL_RED, GL_FLOAT,
-                             sizeof(value), &value);
-    }
-    return value;
+    const auto found = canvases_.find(&canvas);
+    return found != canvases_.end() ? found->second->valueAt(voxel) : std::numeric_limits<float>::quiet_NaN();
 }
 
-const GlTexture& GlStorage::textureOf(const SharedLabels& labels) {
+const VolumeTexture& GlStorage::textureOf(const SharedLabels& labels) {
     return dynamic_cast<const LabelTexture&>(labels).texture();
 }
 
@@ -232,8 +236,8 @@ GLuint GlStorage::nameOf(const Buffer& buffer) {
 }
 
 const GlTexture& GlStorage::textureOf(const VolumePtr& volume) {
-    return volume->bytes.empty() ? *canvases_.at(volume.get())
-                                 : dynamic_cast<SharedImage&>(*images_.of(volume)).texture();
+    return volume->bytes.empty() ? canvases_.at(volume.get())->gl()
+                                 : dynamic_cast<SharedImage&>(*images_.of(volume)).texture().gl();
 }
 
 } // namespace voxloom::render

@@ -2,7 +2,7 @@
 
 #include "core/scene/LayerState.h"
 #include "render/ComputePath.h"
-#include "render/Gl.h"
+#include "render/VolumeTexture.h"
 
 namespace voxloom::render {
 
@@ -10,6 +10,8 @@ namespace voxloom::render {
 class GlStorage : public Storage {
 public:
     explicit GlStorage(PathChoice choice);
+    /// Drops its images. Nothing else that it made may be in use.
+    void restart(PathChoice choice);
 
     [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override;
     [[nodiscard]] ImageCache& images() override { return images_; }
@@ -18,17 +20,24 @@ public:
 
     /// Of a buffer that was made here and has had room reserved.
     [[nodiscard]] static GLuint nameOf(const Buffer& buffer);
-    [[nodiscard]] static const GlTexture& textureOf(const SharedLabels& labels);
+    [[nodiscard]] static const VolumeTexture& textureOf(const SharedLabels& labels);
     /// As Texels has it; or, for a volume with three frames, their colour.
     [[nodiscard]] const GlTexture& textureOf(const VolumePtr& volume);
     /// Of a canvas, read from its texture; NaN if that is gone.
     [[nodiscard]] float valueAt(const Volume& canvas, glm::ivec3 voxel) const;
+    /// About volumes that are shown at a lower resolution, since the last call.
+    [[nodiscard]] std::vector<std::string> takeWarnings() { return std::exchange(warnings_, {}); }
 
 private:
+    [[nodiscard]] VolumeTexture makeTexture(GLenum format, glm::ivec3 shape);
+    [[nodiscard]] VolumeTexture upload(const Volume& volume);
+    [[nodiscard]] ImageCache makeImages();
+
+    std::vector<std::string> warnings_;
     PathChoice choice_;
     ImageCache images_;
     /// The textures of the volumes that have no bytes.
-    std::map<const Volume*, const GlTexture*> canvases_;
+    std::map<const Volume*, const VolumeTexture*> canvases_;
 };
 
 } // namespace voxloom::render

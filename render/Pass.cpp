@@ -36,7 +36,8 @@ glm::vec3 valueScaleOf(const Volume& volume) {
 
 Program& setLabels(Program& program, const LabelsDrawing& drawing) {
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 4, GlStorage::nameOf(*drawing.looks));
-    return program.set("labels", GlStorage::textureOf(*drawing.labels))
+    return program.set("labels", GlStorage::textureOf(*drawing.labels).gl())
+        .set("texelsPerVoxel", GlStorage::textureOf(*drawing.labels).texelsPerVoxel())
         .set("worldToVoxel", glm::mat4(drawing.grid.worldToVoxel()))
         .set("anySelected", drawing.anySelected);
 }

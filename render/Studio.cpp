@@ -53,14 +53,21 @@ struct Piece {
     glm::ivec2 place;
 };
 
-using Pixel = std::array<std::uint8_t, 4>;
+struct WindowCopy {
+    explicit WindowCopy(glm::ivec2 pixels)
+        : size(pixels), texture(GL_RGBA8, {size, 0}), framebuffer({&texture}, nullptr) {}
+
+    glm::ivec2 size;
+    GlTexture texture;
+    GlFramebuffer framebuffer;
+};
 
 /// The colour and the opacity that give these on black and on white.
-Pixel unmixed(Pixel onBlack, Pixel onWhite) {
+std::array<std::uint8_t, 4> unmixed(const std::uint8_t* onBlack, const std::uint8_t* onWhite) {
     const int shown = std::min({onWhite[0] - onBlack[0], onWhite[1] - onBlack[1], onWhite[2] - onBlack[2]});
     const int alpha = std::clamp(255 - shown, 0, 255);
     const auto part = [&](int channel) {
-        return static_cast<std::uint8_t>(std::min(255 * onBlack.at(channel) / std::max(alpha, 1), 255));
+        return static_cast<std::uint8_t>(std::min(255 * onBlack[channel] / std::max(alpha, 1), 255));
     };
     return {part(0), part(1), part(2), static_cast<std::uint8_t>(alpha)};
 }
@@ -124,54 +131,64 @@ struct Studio::Parts {
         }
     }
 
-    void copyTo(unsigned framebuffer) const {
+    void copyTo(unsigned framebuffer, bool topRowFirst = false) const {
         const int* size = window->GetSize();
         const vtkOpenGLState::ScopedglEnableDisable scissor(window->GetState(), GL_SCISSOR_TEST);
         window->GetState()->vtkglDisable(GL_SCISSOR_TEST);
         glBlitNamedFramebuffer(window->GetDisplayFramebuffer()->GetFBOIndex(), framebuffer, 0, 0, size[0], size[1], 0,
-                               0, size[0], size[1], GL_COLOR_BUFFER_BIT, GL_NEAREST);
+                               topRowFirst ? size[1] : 0, size[0], topRowFirst ? 0 : size[1], GL_COLOR_BUFFER_BIT,
+                               GL_NEAREST);
     }
 
-    /// Through a texture of our own, as VTK's read-back fails on NVIDIA's surfaceless context.
-    void readBack(std::vector<Pixel>& bottomUp) {
-        const glm::ivec2 size(window->GetSize()[0], window->GetSize()[1]);
-        const GlTexture texture(GL_RGBA8, {size, 0});
-        const GlFramebuffer framebuffer({&texture}, nullptr);
-        copyTo(framebuffer.name());
-        bottomUp.resize(static_cast<std::size_t>(size.x) * size.y);
-        glGetTextureImage(texture.name(), 0, GL_RGBA, GL_UNSIGNED_BYTE, static_cast<GLsizei>(4 * bottomUp.size()),
-                          bottomUp.data());
+    /// A part of the window as RGB, in rows that start so many pixels apart. It goes through a texture of our own, as
+    /// VTK's read-back fails on NVIDIA's surfaceless context.
+    void readBack(const Rectangle& part, int rowPixels, std::span<std::uint8_t> target) {
+        if (const glm::ivec2 size(window->GetSize()[0], window->GetSize()[1]); !copy || copy->size != size) {
+            copy = std::make_unique<WindowCopy>(size);
+        }
+        copyTo(copy->framebuffer.name(), true);
+        const PixelStore packed(GL_PACK_ALIGNMENT, 1);
+        const PixelStore rows(GL_PACK_ROW_LENGTH, rowPixels);
+        glGetTextureSubImage(copy->texture.name(), 0, part.corner.x, part.corner.y, 0, part.size.x, part.size.y, 1,
+                             GL_RGB, GL_UNSIGNED_BYTE, static_cast<GLsizei>(target.size()), target.data());
         checkGl("reading the picture");
     }
 
     /// Into its place in a figure. A transparent one is drawn on black and on white, which tells what shows through.
-    void drawTile(Pass whole, const Rectangle& tile, int margin, Screenshot& figure) {
+    void drawTile(Pass whole, const Rectangle& tile, int margin, Backdrop backdrop, Screenshot& figure) {
         const Rectangle& area = whole.projection.area;
         const glm::ivec2 low = glm::max(tile.corner - margin, area.corner);
         const Rectangle part{low, glm::min(tile.corner + tile.size + margin, area.corner + area.size) - low};
-        for (int layer = 0; layer < (figure.channels == 4 ? 2 : 1); ++layer) {
-            whole.quality.backdrop = figure.channels == 4 ? static_cast<float>(layer) : whole.quality.backdrop;
+        const Rectangle inWindow{tile.corner - low, tile.size};
+        const auto pixelsFrom = [&](glm::ivec2 pixel) {
+            return std::span(figure.pixels).subspan(figure.channels * offsetOf({pixel, 0}, {figure.size, 0}));
+        };
+        std::array<std::vector<std::uint8_t>, 2> layers;
+        const bool isTransparent = backdrop == Backdrop::Transparent;
+        for (int layer = 0; layer < (isTransparent ? 2 : 1); ++layer) {
+            whole.quality.backdrop = isTransparent ? static_cast<float>(layer) : whole.quality.backdrop;
             render(std::array{Piece{whole, part, {0, 0}}});
-            readBack(tiles.at(layer));
-        }
-        const int* size = window->GetSize();
-        for (int row = 0; row < tile.size.y; ++row) {
-            const std::size_t first =
-                offsetOf({tile.corner.x - low.x, size[1] - 1 - (tile.corner.y - low.y + row), 0}, {size[0], 0, 0});
-            std::uint8_t* target =
-                &figure.pixels[figure.channels * offsetOf({tile.corner.x, tile.corner.y + row, 0}, {figure.size, 0})];
-            for (std::size_t pixel = first; pixel < first + tile.size.x; ++pixel, target += figure.channels) {
-                if (figure.channels == 4) {
-                    std::memcpy(target, unmixed(tiles[0][pixel], tiles[1][pixel]).data(), 4);
-                } else {
-                    std::memcpy(target, tiles[0][pixel].data(), 3);
-                }
+            // The figure's memory is made ready while the GPU draws. What is left of it is the gaps between the views.
+            glFlush();
+            figure.pixels.resize(Grid{{figure.size, figure.channels}}.voxelCount(),
+                                 std::array<std::uint8_t, 3>{44, 255, 0}.at(static_cast<std::size_t>(backdrop)));
+            if (!isTransparent) {
+                readBack(inWindow, figure.size.x, pixelsFrom(tile.corner));
+                return;
             }
+            layers.at(layer).resize(Grid{{tile.size, 3}}.voxelCount());
+            readBack(inWindow, tile.size.x, layers.at(layer));
+        }
+        for (std::size_t pixel = 0; 3 * pixel < layers[0].size(); ++pixel) {
+            std::ranges::copy(unmixed(&layers[0][3 * pixel], &layers[1][3 * pixel]),
+                              pixelsFrom(tile.corner + glm::ivec2(pixel % tile.size.x, pixel / tile.size.x)).begin());
         }
     }
 
     vtkSmartPointer<vtkGenericOpenGLRenderWindow> window;
     PathChoice path;
+    /// The worker may still be on a job of its device.
+    Backend formerBackend;
     GlStorage storage;
     Resources resources;
     Workspace workspace;
@@ -182,7 +199,7 @@ struct Studio::Parts {
     Picture picture;
     Box framed;
     std::optional<Rig> held;
-    std::array<std::vector<Pixel>, 2> tiles;
+    std::unique_ptr<WindowCopy> copy;
 };
 
 Studio::Studio(GlLoader loader, ComputePath best, std::function<void()> wake)
@@ -195,6 +212,21 @@ Studio::~Studio() {
 const PathChoice& Studio::path() const {
     return parts_->path;
 }
+
+void Studio::goOnWithCpu() {
+    Parts& parts = *parts_;
+    parts.held = rig();
+    parts.picture = {};
+    parts.formerBackend = std::exchange(parts.path, choosePath(ComputePath::Cpu)).backend;
+    parts.path.reason = "the GPU failed at a job";
+    parts.workspace.restart(parts.path.backend);
+    parts.storage.restart(parts.path);
+}
+
+std::vector<std::string> Studio::takeWarnings() {
+    return parts_->storage.takeWarnings();
+}
+
 Workspace& Studio::workspace() {
     return parts_->workspace;
 }
@@ -289,9 +321,6 @@ Screenshot Studio::figure(const Framing& framing) {
                           .onPaper = onPaper};
 
     Screenshot result{framing.size, framing.backdrop == Backdrop::Transparent ? 4 : 3};
-    // What is left of this is the gaps between the views.
-    result.pixels.assign(Grid{{framing.size, result.channels}}.voxelCount(),
-                         std::array<std::uint8_t, 3>{44, 255, 0}.at(static_cast<std::size_t>(framing.backdrop)));
     // Ambient occlusion looks at what lies around a pixel, so tiles overlap.
     const int margin = parts.picture.occlusion ? tileSide / 2 : 2;
     const glm::ivec2 window =
@@ -303,7 +332,7 @@ Screenshot Studio::figure(const Framing& framing) {
         for (int y = 0; y < size.y; y += tileSide) {
             for (int x = 0; x < size.x; x += tileSide) {
                 parts.drawTile(whole, {corner + glm::ivec2(x, y), glm::min(size - glm::ivec2(x, y), tileSide)}, margin,
-                               result);
+                               framing.backdrop, result);
             }
         }
     }

@@ -28,6 +28,10 @@ public:
     ~Studio() override;
 
     [[nodiscard]] const PathChoice& path() const;
+    /// Computes everything again without CUDA, as after a fault.
+    void goOnWithCpu();
+    /// About the drawing, since the last call.
+    [[nodiscard]] std::vector<std::string> takeWarnings();
     [[nodiscard]] Workspace& workspace();
     [[nodiscard]] Cameras& cameras();
     /// As it was last drawn. Only its values may be used: the workspace may have dropped what it points to.

@@ -3,6 +3,19 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Segmenting.cpp support/Tomography.cpp support/Tracing.cpp)
 target_link_libraries(voxloom_test_engine PUBLIC voxloom_cuda)
 
+add_library(voxloom_test_readers STATIC support/Readers.cpp)
+target_link_libraries(voxloom_test_readers PUBLIC voxloom_core PRIVATE libzip::zip)
+add_library(voxloom_fuzz_entry OBJECT fuzz/Fuzzer.cpp)
+target_link_libraries(voxloom_fuzz_entry PUBLIC voxloom_test_readers)
+if(VOXLOOM_SANITIZE)
+  add_executable(voxloom_fuzz)
+  target_link_libraries(voxloom_fuzz PRIVATE voxloom_fuzz_entry -fsanitize=fuzzer)
+endif()
+
+# The test "installed" links it; here it meets the compiler's warnings and clang-tidy.
+add_library(voxloom_example OBJECT ../examples/linking/CountRegions.cpp)
+target_link_libraries(voxloom_example PRIVATE voxloom_core)
+
 add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp)
 target_link_libraries(voxloom_benchmark PRIVATE voxloom_test_engine voxloom_render)
 
@@ -22,24 +35,32 @@ endif()
 
 # One program holds every suite, as linking is slow.
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp cuda/*.cpp app/*.cpp ui/*.cpp)
+if(VOXLOOM_SANITIZE)
+  list(FILTER sources INCLUDE REGEX "/(Readers|Formats|Monkey|Driver|WindowSuite)[A-Za-z]*.cpp")
+endif()
 add_executable(voxloom_tests ${sources} support/main.cpp support/Pictures.cpp support/Program.cpp support/Suite.cpp support/Synthetic.cpp)
 set_target_properties(voxloom_tests PROPERTIES AUTOMOC ON)
-qt_add_resources(voxloom_tests projects PREFIX / FILES projects/format-1.voxloom)
+file(GLOB kept_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" projects/* fuzz/findings/*)
+qt_add_resources(voxloom_tests kept_files PREFIX / FILES ${kept_files})
 target_compile_options(voxloom_tests PRIVATE -O1)
 get_filename_component(ffmpeg_folder "${FFMPEG_PROGRAM}" DIRECTORY)
 target_compile_definitions(voxloom_tests PRIVATE VOXLOOM_FFMPEG_FOLDER="${ffmpeg_folder}"
   VOXLOOM_SOURCE="${PROJECT_SOURCE_DIR}" VOXLOOM_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
-target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_ui Qt6::Test "${HDF5_LIBRARY}")
-add_dependencies(voxloom_tests voxloom)
+target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_test_readers voxloom_ui Qt6::Test "${hdf5_LIBRARY}")
+if(NOT VOXLOOM_SANITIZE)
+  add_dependencies(voxloom_tests voxloom)
+endif()
 
 # A suite with a dash in its name needs a GPU.
-foreach(suite base formats samples volumes fit tracking brain bundles watershed merging maps tubes stacks networks
+foreach(suite base formats readers samples volumes fit tracking brain bundles watershed merging maps tubes stacks networks
               tomography beamlines commands segmenting scans projects batch pictures
-              window viewer tracer reconstructor keeping
+              window viewer tracer reconstructor keeping keyboard limits monkey manual
               fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda tomography-cuda
               beamlines-cuda scans-cuda commands-cuda segmenting-cuda
               window-interop window-copies viewer-interop viewer-copies tracer-interop tracer-copies
-              reconstructor-interop reconstructor-copies batch-cuda pictures-cuda keeping-interop)
+              reconstructor-interop reconstructor-copies batch-cuda pictures-cuda keeping-interop
+              keyboard-interop limits-interop monkey-interop)
   add_test(NAME ${suite} COMMAND voxloom_tests ${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+add_test(NAME installed COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installed" "${PROJECT_BINARY_DIR}")

@@ -1,31 +1,20 @@
 #include "ui/Actions.h"
 
 #include "core/Demos.h"
-#include "core/base/Version.h"
 #include "core/project/Commands.h"
 #include "ui/ActionMaker.h"
 #include "ui/Dialogs.h"
 #include "ui/Document.h"
+#include "ui/Help.h"
 #include "ui/QtText.h"
 #include "ui/RawDialog.h"
 
 #include <QMainWindow>
 #include <QMenuBar>
-#include <QMessageBox>
 #include <QToolBar>
 
 namespace voxloom::ui {
 namespace {
-
-constexpr const char* mouseHelp = R"(<table cellspacing='6'>
-<tr><th></th><th align='left'>In a slice</th><th align='left'>In 3D</th></tr>
-<tr><td>Click</td><td>Place a seed, or select a segment or a branch</td><td>The same; the seed goes on a plane</td></tr>
-<tr><td>Drag</td><td>Move the seed or a region</td><td>The same, or turn the view</td></tr>
-<tr><td>Ctrl+click</td><td>Move only the crosshair, or select one more segment</td><td>The same</td></tr>
-<tr><td>Right drag</td><td>Window and level</td><td>Zoom</td></tr>
-<tr><td>Middle or Shift+drag</td><td>Pan</td><td>Pan</td></tr>
-<tr><td>Wheel</td><td>Next slice; with Ctrl, zoom</td><td>Zoom</td></tr>
-<tr><td>Double click</td><td>Maximise or restore</td><td>The same</td></tr></table>)";
 
 class Actions : public ActionMaker {
 public:
@@ -153,27 +142,12 @@ public:
         addEdit(
             menu, "Put the tool down", "", Qt::Key_Escape, [](const Scene& scene) { return scene.tool != Tool::Point; },
             [](Scene& scene) { scene.tool = Tool::Point; });
+        add(menu, "Go to the views", Qt::Key_F6, always, [this] { viewport_->setFocus(); });
         bar_->addSeparator();
         auto* toggle =
             add(menu, "Statistics", Qt::Key_T, always, [&statistics] { statistics.setVisible(statistics.isHidden()); });
         toggle->setCheckable(true);
         tractBar_->addAction(toggle);
-    }
-
-    void addHelpMenu() {
-        QMenu& menu = *window_->menuBar()->addMenu("&Help");
-        const auto addPage = [&](const QString& title, const QKeySequence& keys, const QString& text) {
-            add(menu, title, keys, always, [this, title, text] {
-                auto* box = new QMessageBox(QMessageBox::NoIcon, title, text, QMessageBox::Close, window_);
-                box->setAttribute(Qt::WA_DeleteOnClose);
-                box->setModal(false);
-                box->show();
-            });
-        };
-        addPage("Mouse", QKeySequence::HelpContents, mouseHelp);
-        addPage("About Voxloom", {},
-                QString("Voxloom ") + version +
-                    "\nLive tractography, segmentation, tracing and reconstruction on the GPU.");
     }
 
 private:
@@ -218,7 +192,7 @@ void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers)
     addNetworkActions(window, viewport, exports, *window.menuBar()->addMenu("&Network"), actions->volumeBar());
     actions->addViewMenu(helpers.statistics);
     addFilmActions(window, viewport, helpers, *window.menuBar()->addMenu("Fi&gures"));
-    actions->addHelpMenu();
+    addHelpActions(window, *window.menuBar()->addMenu("&Help"));
 }
 
 } // namespace voxloom::ui

@@ -128,7 +128,11 @@ void MainWindow::addWelcome() {
 
 void MainWindow::refresh() {
     Workspace& workspace = viewport_->studio()->workspace();
-    for (const auto& [layer, note, isFailure] : workspace.takeMessages()) {
+    for (const auto& [layer, note, isFailure, isGpuFault] : workspace.takeMessages()) {
+        if (isGpuFault) {
+            banner_->post(qt(note.text), [this] { viewport_->goOnWithCpu(); }, "Go on with the CPU");
+            continue;
+        }
         const auto fix = [&workspace, layer, note] {
             if (workspace.scene().find(layer) != nullptr) {
                 workspace.edit([&](Scene& scene) { scene.at(layer).recipe.set(note.fixName, note.fixValue); });

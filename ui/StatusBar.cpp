@@ -11,12 +11,10 @@
 namespace voxloom::ui {
 
 StatusBar::StatusBar(render::Studio& studio, QWidget* parent)
-    : QStatusBar(parent), workspace_(&studio.workspace()), readOut_(new QLabel(this)),
-      progress_(new QProgressBar(this)), cancel_(new QPushButton("Cancel", this)), count_(new QLabel(this)) {
-    auto* path = new QLabel(qt(studio.path().name()), this);
-    path->setToolTip(qt("Computing by " + studio.path().name() + ", because " + studio.path().reason +
-                        ".\nDrawing by " + studio.path().glRenderer + "."));
-    path->setObjectName("path");
+    : QStatusBar(parent), studio_(&studio), workspace_(&studio.workspace()), readOut_(new QLabel(this)),
+      progress_(new QProgressBar(this)), cancel_(new QPushButton("Cancel", this)), count_(new QLabel(this)),
+      path_(new QLabel(this)) {
+    path_->setObjectName("path");
     readOut_->setObjectName("read-out");
     count_->setObjectName("count");
     cancel_->setObjectName("cancel");
@@ -24,10 +22,11 @@ StatusBar::StatusBar(render::Studio& studio, QWidget* parent)
     // The views would be resized if the bar grew when the button appears.
     setFixedHeight(cancel_->sizeHint().height() + 6);
     addWidget(readOut_, 1);
-    for (QWidget* widget : std::initializer_list<QWidget*>{progress_, cancel_, count_, path}) {
+    for (QWidget* widget : std::initializer_list<QWidget*>{progress_, cancel_, count_, path_}) {
         addPermanentWidget(widget);
     }
     connect(cancel_, &QPushButton::clicked, this, [this] { workspace_->cancel(); });
+    refresh();
 }
 
 void StatusBar::setReadOut(const QString& text) {
@@ -35,6 +34,10 @@ void StatusBar::setReadOut(const QString& text) {
 }
 
 void StatusBar::refresh() {
+    const auto& path = studio_->path();
+    path_->setText(qt(path.name()));
+    path_->setToolTip(
+        qt("Computing by " + path.name() + ", because " + path.reason + ".\nDrawing by " + path.glRenderer + "."));
     const auto activity = workspace_->activity();
     progress_->setVisible(activity.has_value());
     cancel_->setVisible(activity.has_value());

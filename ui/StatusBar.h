@@ -18,11 +18,13 @@ public:
     void setReadOut(const QString& text);
 
 private:
+    render::Studio* studio_;
     Workspace* workspace_;
     QLabel* readOut_;
     QProgressBar* progress_;
     QPushButton* cancel_;
     QLabel* count_;
+    QLabel* path_;
 };
 
 } // namespace voxloom::ui

@@ -8,9 +8,31 @@
 #include <QSurfaceFormat>
 #include <QTableView>
 
+#include <filesystem>
+
 namespace voxloom::ui {
 
+namespace {
+
+/// Libraries that were installed with the program still look for their data where they were built.
+void findBundle() {
+    std::error_code error;
+    const auto bundle = std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / "../lib/voxloom";
+    if (!std::filesystem::exists(bundle, error)) {
+        return;
+    }
+    qputenv("QT_PLUGIN_PATH", (bundle / "qt6/plugins").c_str());
+    for (const auto& [variable, path] : {std::pair{"FONTCONFIG_PATH", "/etc/fonts"},
+                                         {"XKB_CONFIG_ROOT", "/usr/share/X11/xkb"},
+                                         {"XLOCALEDIR", "/usr/share/X11/locale"}}) {
+        qputenv(variable, qEnvironmentVariable(variable, path).toUtf8());
+    }
+}
+
+} // namespace
+
 void prepareQt() {
+    findBundle();
     // CUDA shares objects with a GLX context; under Wayland that goes through XWayland.
     if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM") && !qEnvironmentVariableIsEmpty("DISPLAY")) {
         qputenv("QT_QPA_PLATFORM", "xcb");
@@ -25,6 +47,8 @@ void prepareQt() {
 
 void applyTheme() {
     QApplication::setStyle("Fusion");
+    QGuiApplication::setWindowIcon(QIcon(":/voxloom.png"));
+    QGuiApplication::setDesktopFileName("voxloom");
     QGuiApplication::styleHints()->setColorScheme(Qt::ColorScheme::Dark);
     QPalette palette(QColor(0x33, 0x36, 0x3d), QColor(0x22, 0x24, 0x29));
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
@@ -52,6 +76,7 @@ void applyTheme() {
         #title { font-weight: bold; }
         #summary, #unit, #hint { color: #9aa0aa; }
         #fold { border: none; border-top: 1px solid #33363d; padding: 6px 0; text-align: left; font-weight: bold; }
+        #fold:focus { color: #4d94db; }
         #banner { background: #4a3a1c; }
         #welcome { background: #15171a; }
     )");

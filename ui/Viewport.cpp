@@ -33,6 +33,8 @@ Viewport::Viewport(render::ComputePath best, QWidget* parent) : QOpenGLWidget(pa
 
 Viewport::~Viewport() {
     makeCurrent();
+    keys_.reset();
+    gestures_.reset();
     studio_.reset();
 }
 
@@ -49,6 +51,7 @@ void Viewport::initializeGL() {
         studio_ = std::make_unique<render::Studio>(
             qtGlLoader(), best_, [this] { QMetaObject::invokeMethod(&pumpTimer_, [this] { pumpTimer_.start(); }); });
         gestures_ = std::make_unique<Gestures>(*studio_, [this](auto action) { whenSettled(std::move(action)); });
+        keys_ = std::make_unique<Keys>(*studio_, *gestures_);
         QMetaObject::invokeMethod(this, &Viewport::started, Qt::QueuedConnection);
     });
 }
@@ -56,6 +59,11 @@ void Viewport::initializeGL() {
 void Viewport::whenSettled(std::function<void(render::Studio&)> action) {
     waiting_.push_back(std::move(action));
     pumpTimer_.start();
+}
+
+void Viewport::goOnWithCpu() {
+    makeCurrent();
+    guarded([this] { studio_->goOnWithCpu(); });
 }
 
 bool Viewport::isUpToDate() const {
@@ -111,6 +119,9 @@ void Viewport::paintGL() {
             restTimer_.start();
         }
     });
+    for (const auto& warning : studio_->takeWarnings()) {
+        emit failed(qt(warning));
+    }
 }
 
 glm::dvec2 Viewport::pixelOf(QPointF position) const {
@@ -119,27 +130,28 @@ glm::dvec2 Viewport::pixelOf(QPointF position) const {
 
 void Viewport::mousePressEvent(QMouseEvent* event) {
     if (gestures_) {
-        gestures_->press(pixelOf(event->position()), event->button(), event->modifiers());
+        guarded([&] { gestures_->press(pixelOf(event->position()), event->button(), event->modifiers()); });
     }
 }
 
 void Viewport::mouseMoveEvent(QMouseEvent* event) {
-    mouse_ = pixelOf(event->position());
     if (!gestures_) {
         return;
     }
-    gestures_->move(mouse_);
+    const glm::dvec2 pixel = pixelOf(event->position());
+    keys_->follow(pixel);
+    guarded([&] { gestures_->move(pixel); });
     // An edit is drawn once it has been computed; a camera's move needs no computing.
     if (gestures_->isDragging() && !pumpTimer_.isActive()) {
         redraw();
     }
     makeCurrent();
-    emit pointed(qt(gestures_->readOut(mouse_)));
+    emit pointed(qt(gestures_->readOut(pixel)));
 }
 
 void Viewport::mouseReleaseEvent(QMouseEvent* /*event*/) {
     if (gestures_) {
-        gestures_->release();
+        guarded([&] { gestures_->release(); });
     }
 }
 
@@ -158,11 +170,22 @@ void Viewport::wheelEvent(QWheelEvent* event) {
 }
 
 void Viewport::keyPressEvent(QKeyEvent* event) {
-    if (gestures_ && (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down)) {
-        gestures_->step(mouse_, event->key() == Qt::Key_Up ? 1 : -1);
-    } else {
+    bool isTaken = false;
+    guarded([&] { isTaken = keys_ && keys_->press(event->keyCombination()); });
+    if (!isTaken) {
         QOpenGLWidget::keyPressEvent(event);
+        return;
     }
+    redraw();
+    makeCurrent();
+    emit pointed(qt(keys_->readOut()));
+}
+
+void Viewport::focusOutEvent(QFocusEvent* event) {
+    if (keys_) {
+        guarded([&] { keys_->letGo(); });
+    }
+    QOpenGLWidget::focusOutEvent(event);
 }
 
 } // namespace voxloom::ui

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/Gestures.h"
+#include "ui/Keys.h"
 
 #include <QOpenGLWidget>
 #include <QTimer>
@@ -23,6 +23,8 @@ public:
     [[nodiscard]] render::Studio* studio() const { return studio_.get(); }
     /// Calls `action` with the context current, once every layer has its exact result. A failure goes to `failed`.
     void whenSettled(std::function<void(render::Studio&)> action);
+    /// Computes everything again without CUDA.
+    void goOnWithCpu();
     /// Whether the screen shows the exact result of the scene as it is.
     [[nodiscard]] bool isUpToDate() const;
 
@@ -42,6 +44,7 @@ protected:
     void mouseDoubleClickEvent(QMouseEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
+    void focusOutEvent(QFocusEvent* event) override;
 
 private:
     void pump();
@@ -52,6 +55,7 @@ private:
     render::ComputePath best_;
     std::unique_ptr<render::Studio> studio_;
     std::unique_ptr<Gestures> gestures_;
+    std::unique_ptr<Keys> keys_;
     std::vector<std::function<void(render::Studio&)>> waiting_;
     QTimer pumpTimer_;
     /// Runs while things move; the views get their full detail when it ends.
@@ -59,7 +63,6 @@ private:
     std::uint64_t drawnRevision_ = 0;
     bool drawnCoarsely_ = false;
     double drawMilliseconds_ = 0;
-    glm::dvec2 mouse_{0};
 };
 
 } // namespace voxloom::ui

@@ -111,6 +111,12 @@ void Cache::forget(const std::string& file) {
     });
 }
 
+void Cache::clear() {
+    cancel();
+    const std::scoped_lock lock(mutex_);
+    entries_.clear();
+}
+
 void Cache::cancel() {
     const std::scoped_lock lock(mutex_);
     for (const auto& entry : queue_) {

@@ -46,6 +46,8 @@ public:
     void sweep();
     /// Drops the values that depend on a file, and that are not in use, so that it is read afresh.
     void forget(const std::string& file);
+    /// Drops every value, and cancels all work.
+    void clear();
     /// Whoever asks for the work that is under way gets Cancelled.
     void cancel();
     /// Lets the work that was cancelled start again when it is next asked for.

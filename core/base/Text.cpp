@@ -63,6 +63,16 @@ std::optional<std::vector<double>> parseNumbers(std::string_view text) {
     return values;
 }
 
+std::optional<double> parseBytes(std::string_view text) {
+    const auto lower = lowerCase(trimmed(text));
+    const auto end = std::min(lower.find_first_of("kmgtb"), lower.size());
+    const auto power = end < lower.size() ? std::string_view("bkmgt").find(lower[end]) : 0;
+    const auto rest = lower.substr(std::min(end + 1, lower.size()));
+    const double number = parseNumber(lower.substr(0, end)).value_or(0);
+    const bool valid = std::isfinite(number) && number > 0 && (rest.empty() || rest == "b" || rest == "ib");
+    return valid ? std::optional(number * std::pow(1024.0, power)) : std::nullopt;
+}
+
 std::string numberText(double value) {
     std::array<char, 32> text{};
     const bool whole = std::abs(value) < 1e15 && value == std::round(value);

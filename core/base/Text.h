@@ -18,6 +18,8 @@ namespace voxloom {
 [[nodiscard]] std::optional<double> parseNumber(std::string_view text);
 /// Finite numbers with commas or spaces between them, or nothing if any piece is something else.
 [[nodiscard]] std::optional<std::vector<double>> parseNumbers(std::string_view text);
+/// A size such as "500M" or "4 GiB", in which K is 1024; or nothing.
+[[nodiscard]] std::optional<double> parseBytes(std::string_view text);
 /// The shortest text that reads back as the same number.
 [[nodiscard]] std::string numberText(double value);
 [[nodiscard]] std::string numberText(double value, int significantDigits);

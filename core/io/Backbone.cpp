@@ -14,13 +14,7 @@ bool isCif(const Path& path) {
 }
 
 gemmi::Structure parse(const Path& path) {
-    InputFile file(path);
-    std::string text;
-    std::string piece(1U << 20U, ' ');
-    for (std::size_t size = piece.size(); size == piece.size();) {
-        size = file.readSome(std::as_writable_bytes(std::span(piece)));
-        text.append(piece, 0, size);
-    }
+    auto text = InputFile(path).readText();
     if (text.starts_with("\xEF\xBB\xBF")) {
         text.erase(0, 3);
     }

@@ -1,5 +1,6 @@
 #include "core/base/Text.h"
 #include "core/io/Hdf5File.h"
+#include "core/io/InputFile.h"
 #include "core/io/SliceWriter.h"
 #include "core/io/VolumeFormats.h"
 
@@ -143,6 +144,17 @@ hid_t openHdf5(const Path& path) {
     return file >= 0 ? file : throw InputError(path, "is truncated, damaged or not an HDF5 file.");
 }
 
+void requireStored(const Path& path, hid_t dataset) {
+    const Handle creation(H5Dget_create_plist(dataset));
+    if (H5Pget_layout(creation.id) != H5D_VIRTUAL && H5Pget_external_count(creation.id) <= 0) {
+        auto bytes = static_cast<double>(H5Tget_size(Handle(H5Dget_type(dataset)).id));
+        for (const double size : sizesOf(dataset)) {
+            bytes *= size;
+        }
+        requireBelievable(path, bytes, static_cast<double>(H5Dget_storage_size(dataset)));
+    }
+}
+
 std::vector<double> sizesOf(hid_t dataset) {
     const Handle space(H5Dget_space(dataset));
     std::vector<hsize_t> sizes(std::max(H5Sget_simple_extent_ndims(space.id), 0));
@@ -166,6 +178,7 @@ VolumeFile readHdf5(const Path& path, const std::string& dataset, const Progress
         throw InputError(path, images.empty() ? "has no dataset of numbers with two to five dimensions."
                                               : "has no image named " + name + ". It has: " + join(images, ", ") + ".");
     }
+    requireStored(path, data.id);
     auto sizes = sizesOf(data.id);
     // Channels come before z, unless the last axis is too short to be x.
     const bool channelsLast = sizes.size() > 3 && sizes.front() <= 4;

@@ -25,6 +25,8 @@ public:
 [[nodiscard]] std::unique_lock<std::recursive_mutex> lockHdf5();
 /// For reading. Throws InputError if it cannot be.
 [[nodiscard]] hid_t openHdf5(const Path& path);
+/// Throws InputError for a dataset that is far larger than what its file stores of it.
+void requireStored(const Path& path, hid_t dataset);
 /// Fastest first.
 [[nodiscard]] std::vector<double> sizesOf(hid_t dataset);
 

@@ -38,6 +38,7 @@ public:
             throw InputError(path_, "has the shape " + numbersText({sizes.rbegin(), sizes.rend()}) + " at " + name_ +
                                         ", where frames of rows and columns are needed.");
         }
+        requireStored(path_, dataset);
         rank_ = sizes.size();
         sizes.resize(3, 1);
         grid.shape = {sizes[0], sizes[1], sizes[2]};

@@ -1,5 +1,6 @@
 #include "core/io/InputFile.h"
 
+#include "core/base/HostMemory.h"
 #include "core/base/Text.h"
 
 #include <unistd.h>
@@ -9,7 +10,10 @@ namespace voxloom::io {
 namespace {
 
 constexpr std::size_t chunkBytes = 4 << 20;
-constexpr std::size_t longestLine = 64 << 20;
+constexpr std::size_t longestLine = 16 << 20;
+/// Claims up to this size cost too little to be doubted.
+constexpr double harmlessBytes = 256 << 20;
+constexpr double mostDeflation = 1032;
 
 Path withoutGz(const Path& path) {
     return lowerCase(path.extension().string()) == ".gz" ? path.stem() : path;
@@ -49,12 +53,46 @@ std::size_t checkedSize(const Path& path, std::initializer_list<double> sizes) {
         }
         bytes *= size;
     }
-    const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-    if (bytes > memory) {
-        throw InputError(path, "claims to hold " + numberText(bytes / 1e9, 3) + " GB, more than this machine's " +
-                                   numberText(memory / 1e9, 3) + " GB of memory. Its header may be damaged.");
+    static const double most = [] {
+        const char* limit = std::getenv("VOXLOOM_FILE_LIMIT"); // NOLINT(concurrency-mt-unsafe)
+        return std::min(hostMemory(), parseBytes(limit != nullptr ? limit : "").value_or(hostMemory()));
+    }();
+    if (std::isnan(bytes) || bytes > most) {
+        throw InputError(path, "claims to hold " + numberText(bytes / 1e9, 3) + " GB, more than the " +
+                                   numberText(most / 1e9, 3) +
+                                   " GB of memory that may be used here. Its header may be damaged.");
     }
     return static_cast<std::size_t>(bytes);
+}
+
+void requireBelievable(const Path& path, double unpackedBytes, double storedBytes) {
+    constexpr double mostSwelling = 10'000;
+    if (unpackedBytes > std::max(harmlessBytes, mostSwelling * storedBytes)) {
+        throw InputError(path, "claims to hold " + numberText(unpackedBytes / 1e9, 3) + " GB, but stores only " +
+                                   numberText(storedBytes) + " bytes. It is truncated, or its header is damaged.");
+    }
+}
+
+double storedBytesOf(const Path& header, std::initializer_list<std::string_view> keys) {
+    const auto sizeOfFile = [](const Path& file) {
+        std::error_code error;
+        const auto size = std::filesystem::file_size(file, error);
+        return error ? 0 : static_cast<double>(size);
+    };
+    std::string start(1U << 20U, ' ');
+    start.resize(InputFile(header).readSome(std::as_writable_bytes(std::span(start))));
+    for (const auto& line : split(start, "\n")) {
+        const auto separator = line.find_first_of(":=");
+        if (separator == std::string::npos ||
+            std::ranges::count(keys, lowerCase(trimmed(line.substr(0, separator)))) == 0) {
+            continue;
+        }
+        const std::string name(trimmed(std::string_view(line).substr(separator + 1)));
+        // A list or a pattern stands for many files, which may be anywhere.
+        const bool many = name.starts_with("LIST") || name.find('%') != std::string::npos;
+        return many ? hostMemory() : sizeOfFile(header) + sizeOfFile(header.parent_path() / name);
+    }
+    return sizeOfFile(header);
 }
 
 InputFile::InputFile(Path path, Progress progress)
@@ -99,6 +137,11 @@ std::size_t InputFile::readSome(std::span<std::byte> bytes) {
 }
 
 std::vector<std::byte> InputFile::read(std::size_t bytes, std::string_view what) {
+    const bool isPlain = gzdirect(file_) != 0;
+    if (static_cast<double>(bytes) > (isPlain ? 1 : mostDeflation) * fileBytes_) {
+        fail("is truncated: its " + numberText(fileBytes_) + " bytes cannot hold the " + countText(bytes) + " of " +
+             std::string(what) + ".");
+    }
     std::vector<std::byte> result;
     result.reserve(bytes);
     while (result.size() < bytes) {
@@ -112,21 +155,44 @@ std::vector<std::byte> InputFile::read(std::size_t bytes, std::string_view what)
     return result;
 }
 
+void InputFile::refuseSwollenText() const {
+    constexpr double mostSwelling = 100;
+    if (static_cast<double>(gztell(file_)) > std::max(double{chunkBytes}, mostSwelling * fileBytes_)) {
+        fail("swells to over 100 times its size, which the text that was expected does not.");
+    }
+}
+
+std::string InputFile::readText() {
+    std::string text;
+    std::string piece(1U << 16U, ' ');
+    while (const auto size = readSome(std::as_writable_bytes(std::span(piece)))) {
+        refuseSwollenText();
+        std::ignore = checkedSize(path_, {static_cast<double>(text.size() + size)});
+        text.append(piece, 0, size);
+    }
+    return text;
+}
+
 std::optional<std::string> InputFile::readLine() {
     std::string line;
     for (std::byte next{}; readSome({&next, 1}) == 1;) {
+        refuseSwollenText();
         if (next == std::byte{'\n'}) {
             return std::string(trimmed(line));
         }
         line += static_cast<char>(next);
         if (line.size() > longestLine) {
-            fail("is not the text that was expected: a line runs on for over 64 MB.");
+            fail("is not the text that was expected: a line runs on for over 16 MB.");
         }
     }
     return line.empty() ? std::nullopt : std::optional<std::string>(trimmed(line));
 }
 
 void InputFile::skipTo(std::uint64_t offset) {
+    // What is skipped must be unpacked too.
+    if (gzdirect(file_) == 0 && static_cast<double>(offset) > harmlessBytes) {
+        fail("has a damaged header: it puts its compressed data at byte " + countText(offset) + ".");
+    }
     if (gzseek(file_, static_cast<z_off_t>(offset), SEEK_SET) < 0) {
         fail("is truncated: its data should start at byte " + countText(offset) + ".");
     }

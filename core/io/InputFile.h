@@ -20,6 +20,21 @@ void requireFile(const Path& path);
 /// The bytes that an array with these sizes takes. Throws InputError if that could not fit in memory.
 [[nodiscard]] std::size_t checkedSize(const Path& path, std::initializer_list<double> sizes);
 
+/// Throws InputError if so many bytes are more than any compression makes of the bytes that are stored.
+void requireBelievable(const Path& path, double unpackedBytes, double storedBytes);
+/// The size of a text header's file with that of the data that it names, after one of the keys.
+[[nodiscard]] double storedBytesOf(const Path& header, std::initializer_list<std::string_view> keys);
+
+/// Calls a reader, and blames its file if memory runs out.
+template <class Read>
+auto withinMemory(const Path& path, const Read& read) {
+    try {
+        return read();
+    } catch (const std::bad_alloc&) {
+        throw InputError(path, "needs more memory to be read than there is.");
+    }
+}
+
 /// A file read from start to end, gzipped or not. Every failure is an InputError that names it.
 class InputFile : public Pinned {
 public:
@@ -30,6 +45,8 @@ public:
     std::size_t readSome(std::span<std::byte> bytes);
     /// Memory grows with the data that arrives, so a header's false claim costs nothing.
     [[nodiscard]] std::vector<std::byte> read(std::size_t bytes, std::string_view what);
+    /// All that is left, as text.
+    [[nodiscard]] std::string readText();
     /// The next line without its ending, or nothing at the end of the file.
     [[nodiscard]] std::optional<std::string> readLine();
     void skipTo(std::uint64_t offset);
@@ -38,6 +55,8 @@ public:
     [[noreturn]] void fail(const std::string& cause) const { throw InputError(path_, cause); }
 
 private:
+    void refuseSwollenText() const;
+
     Path path_;
     Progress progress_;
     std::string stage_;

@@ -37,7 +37,7 @@ glm::dmat4 affineOf(const itk::ImageIOBase& reader) {
     return toRas * affine;
 }
 
-VolumeFile readWith(itk::ImageIOBase& reader, const Path& path, const std::string& format) try {
+VolumeFile readWith(itk::ImageIOBase& reader, const Path& path, double storedBytes, const std::string& format) try {
     reader.SetFileName(path.string());
     reader.ReadImageInformation();
     std::vector<double> shape;
@@ -52,7 +52,9 @@ VolumeFile readWith(itk::ImageIOBase& reader, const Path& path, const std::strin
                     .channels = static_cast<int>(shape.back())};
     Volume& volume = file.volume;
     volume.grid.voxelToWorld = affineOf(reader);
-    volume.bytes.resize(volume.grid.voxelCount() * volume.frames * sizeOf(volume.type));
+    const std::size_t bytes = volume.grid.voxelCount() * volume.frames * sizeOf(volume.type);
+    requireBelievable(path, static_cast<double>(bytes), storedBytes);
+    volume.bytes.resize(bytes);
     reader.SetIORegion(whole);
     reader.Read(volume.bytes.data());
     if (file.channels > 1) {
@@ -79,7 +81,9 @@ std::map<std::string, std::vector<Slice>> readSeries(const std::vector<Path>& fi
     for (std::size_t number = 0; number < files.size(); ++number) {
         progress("Reading DICOM", static_cast<double>(number) / static_cast<double>(files.size()));
         const auto reader = itk::GDCMImageIO::New();
-        Slice slice{files[number], readWith(*reader, files[number], "a DICOM image")};
+        Slice slice{files[number],
+                    readWith(*reader, files[number], static_cast<double>(std::filesystem::file_size(files[number])),
+                             "a DICOM image")};
         const auto tag = [&](const char* key) {
             std::string value;
             reader->GetValueFromTag(key, value);
@@ -153,7 +157,8 @@ VolumeFile stack(const Path& name, std::vector<Slice> slices) {
 
 VolumeFile readMetaImage(const Path& path, const Progress& progress) {
     progress("Reading " + path.filename().string(), 0);
-    return readWith(*itk::MetaImageIO::New(), path, "a MetaImage; or the data file that it names is missing or short");
+    return readWith(*itk::MetaImageIO::New(), path, storedBytesOf(path, {"elementdatafile"}),
+                    "a MetaImage; or the data file that it names is missing or short");
 }
 
 bool isDicom(const Path& file) {

@@ -121,6 +121,8 @@ VolumeFile readNrrd(const Path& path, const Progress& progress) {
     shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(spatial), 3 - spatial, 1);
     auto volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin()));
 
+    requireBelievable(path, static_cast<double>(nrrdElementNumber(nrrd.get()) * sizeOf(volume.type)),
+                      storedBytesOf(path, {"data file", "datafile"}));
     auto& affine = volume.grid.voxelToWorld;
     for (int axis = 0; std::cmp_less(axis, spatial); ++axis) {
         const auto& info = nrrd->axis[order[axis]];

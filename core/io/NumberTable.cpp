@@ -36,6 +36,8 @@ std::vector<std::string> cellsOf(std::string line) {
 struct Row {
     int lineNumber = 0;
     std::vector<std::string> cells;
+    /// Than commas.
+    bool hasOtherSeparators = false;
 };
 
 struct TextTable {
@@ -63,7 +65,8 @@ TextTable readRaggedTable(const Path& path) {
                 2 * numbers <= std::ssize(cells) && numbers < 3) {
                 table.titles = cellsOf(lowerCase(line));
             } else if (!cells.empty()) {
-                table.rows.push_back({lineNumber, std::move(cells)});
+                table.rows.push_back(
+                    {lineNumber, std::move(cells), split(line.substr(0, line.find_first_of("#%")), "; \t").size() > 1});
             }
         }
     }
@@ -73,9 +76,34 @@ TextTable readRaggedTable(const Path& path) {
     return table;
 }
 
+/// Whether rows such as "1,30" and "2,60" are numbered ones, and not decimal commas as in "1,0" and "2,0".
+bool areNumbered(const std::vector<Row>& rows) {
+    const auto first = [](const Row& row) { return parseNumber(row.cells.front()).value_or(0); };
+    const auto breaksCount = [&](const Row& row, const Row& next) { return first(next) != first(row) + 1; };
+    const auto isPair = [](const Row& row) {
+        return row.cells.size() == 2 && (row.cells[1] == "0" || !row.cells[1].starts_with('0'));
+    };
+    return std::ranges::all_of(rows, isPair) && std::ranges::adjacent_find(rows, breaksCount) == rows.end() &&
+           std::ranges::any_of(rows, [&](const Row& row) { return row.cells[1] != rows.front().cells[1]; });
+}
+
+/// Mends a single column that has been split at its decimal commas.
+void joinDecimalCommas(TextTable& table) {
+    const auto mayBeOneNumber = [](const Row& row) {
+        return !row.hasOtherSeparators && row.cells.size() <= 2 && parseNumber(join(row.cells, ".")).has_value();
+    };
+    if (table.rows.size() > 1 && std::ranges::all_of(table.rows, mayBeOneNumber) &&
+        (table.titles.size() == 1 || (table.titles.empty() && !areNumbered(table.rows)))) {
+        for (Row& row : table.rows) {
+            row.cells = {join(row.cells, ".")};
+        }
+    }
+}
+
 TextTable readTextTable(const Path& path) {
     auto table = readRaggedTable(path);
-    for (const auto& [number, cells] : table.rows) {
+    joinDecimalCommas(table);
+    for (const auto& [number, cells, hasOtherSeparators] : table.rows) {
         if (const auto expected = table.rows.front().cells.size(); cells.size() != expected) {
             throw InputError(path, "has " + std::to_string(cells.size()) + " values on line " + std::to_string(number) +
                                        ", but " + std::to_string(expected) + " on the lines before.");

@@ -17,7 +17,7 @@ Streamlines readStreamlines(const Path& path, const Progress& progress) {
     }
     const auto format = formatOf(path);
     const auto read = format == ".tck" ? readTck : (format == ".trk" ? readTrk : readTrx);
-    auto lines = read(path, progress);
+    auto lines = withinMemory(path, [&] { return read(path, progress); });
     if (!std::ranges::all_of(lines.points,
                              [](glm::vec3 point) { return std::isfinite(point.x + point.y + point.z); })) {
         throw InputError(path, "is damaged: some of its points are not finite numbers.");

@@ -73,6 +73,7 @@ Streamlines readTck(const Path& path, const Progress& progress) {
     lines.points.reserve(checkedSize(path, {static_cast<double>(std::filesystem::file_size(path))}) / pointBytes);
     std::vector<std::byte> chunk(pointBytes << 16);
     while (const auto points = file.readSome(chunk) / pointBytes) {
+        std::ignore = checkedSize(path, {static_cast<double>(lines.points.size() + lines.count()), sizeof(glm::vec3)});
         if (storage.bigEndian) {
             swapByteOrder(chunk, sizeOf(type));
         }

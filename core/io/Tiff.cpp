@@ -34,7 +34,10 @@ struct Page {
 
 class Reader {
 public:
-    explicit Reader(const Path& path) : path_(path), tiff_(path, "rm") { check(tiff_.get() != nullptr); }
+    explicit Reader(const Path& path) : path_(path), tiff_(path, "rm") {
+        check(tiff_.get() != nullptr);
+        fileBytes_ = static_cast<double>(std::filesystem::file_size(path));
+    }
 
     VolumeFile read(const Progress& progress) {
         const Page page(tiff_);
@@ -86,7 +89,10 @@ public:
         if (page.samples != 1) {
             throw InputError(path_, "is in colour, where grey values are needed.");
         }
-        return describeVolume(path_, {static_cast<double>(page.width), static_cast<double>(page.height)}, typeOf(page));
+        auto layout =
+            describeVolume(path_, {static_cast<double>(page.width), static_cast<double>(page.height)}, typeOf(page));
+        std::ignore = believed(static_cast<double>(page.bytes()));
+        return layout;
     }
 
     /// Where the pixels begin, in a file that lists one page and does not compress it.
@@ -124,6 +130,11 @@ public:
 private:
     [[nodiscard]] bool isThumbnail() const {
         return (tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
+    }
+
+    [[nodiscard]] std::size_t believed(double bytes) const {
+        requireBelievable(path_, bytes, fileBytes_);
+        return checkedSize(path_, {bytes});
     }
 
     void check(bool succeeded) const {
@@ -176,15 +187,14 @@ private:
             return bytes;
         }
         std::vector<std::byte> bytes;
-        const auto fileBytes = static_cast<double>(std::filesystem::file_size(path_));
         while (true) {
             progress("Reading " + path_.filename().string(),
-                     static_cast<double>(TIFFGetStrileOffset(tiff_.get(), 0)) / fileBytes);
+                     static_cast<double>(TIFFGetStrileOffset(tiff_.get(), 0)) / fileBytes_);
             if (bytes.empty() || !isThumbnail()) {
                 if (Page(tiff_) != first) {
                     throw InputError(path_, "has pages that differ in size or type, so it is not one stack.");
                 }
-                bytes.resize(checkedSize(path_, {static_cast<double>(bytes.size() + first.bytes())}));
+                bytes.resize(believed(static_cast<double>(bytes.size() + first.bytes())));
                 readPage(first, std::span(bytes).last(first.bytes()), 0, first.height);
             }
             if (TIFFLastDirectory(tiff_.get()) != 0) {
@@ -209,7 +219,7 @@ private:
         const std::size_t planes = page.planar ? page.samples : 1;
         const std::size_t pixelBytes = page.samples / planes * page.sampleBytes();
         const std::size_t rowBytes = page.bits == 1 ? (width + 7) / 8 : width * pixelBytes;
-        std::vector<std::byte> tile(checkedSize(path_, {static_cast<double>(rowBytes), static_cast<double>(height)}));
+        std::vector<std::byte> tile(believed(static_cast<double>(rowBytes) * static_cast<double>(height)));
         const std::size_t across = (page.width - 1) / width + 1;
         const std::size_t down = (page.height - 1) / height + 1;
         for (std::uint32_t number = 0; number < across * down * planes; ++number) {
@@ -243,6 +253,7 @@ private:
 
     Path path_;
     Tiff tiff_;
+    double fileBytes_ = 0;
 };
 
 class TiffStack : public Stack {
@@ -292,6 +303,12 @@ std::shared_ptr<const Stack> openTiffStack(const std::vector<Path>& files) {
     }
     if (const double omitted = layout.sizes.x * layout.sizes.y * layout.sizes.z;
         files.size() == 1 && layout.mayOmitPages && bare && omitted > 1) {
+        const auto pageBytes = static_cast<double>(grid.voxelCount() * sizeOf(described.volume.type));
+        if (static_cast<double>(*bare) + omitted * pageBytes >
+            static_cast<double>(std::filesystem::file_size(files.front()))) {
+            throw InputError(files.front(), "is truncated: it is shorter than the " + numberText(omitted) +
+                                                " pages that it describes.");
+        }
         grid.shape.z = static_cast<int>(std::min(omitted, 1e9));
         return openBareStack(files.front(), described.volume, *bare, first.isSwapped());
     }

@@ -15,6 +15,7 @@ namespace {
 using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
 
 std::vector<std::byte> readEntry(zip_t* archive, const zip_stat_t& entry, const Path& path, const Progress& progress) {
+    requireBelievable(path, static_cast<double>(entry.size), static_cast<double>(std::filesystem::file_size(path)));
     const auto size = checkedSize(path, {static_cast<double>(entry.size)});
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive, entry.index, 0), zip_fclose);
     std::vector<std::byte> bytes;

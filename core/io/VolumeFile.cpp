@@ -178,7 +178,7 @@ std::vector<std::string> volumeExtensions() {
 }
 
 VolumeFile readVolume(const Path& path, const Progress& progress) {
-    auto file = readAny(path, progress);
+    auto file = withinMemory(path, [&] { return readAny(path, progress); });
     if (!file.volume.grid.isValid()) {
         throw InputError(path, "has a damaged header: its voxel-to-world matrix is singular or not finite.");
     }

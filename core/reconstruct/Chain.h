@@ -38,6 +38,5 @@ public:
 };
 
 [[nodiscard]] std::unique_ptr<Chain> makeHostChain(const std::shared_ptr<Device>& device);
-[[nodiscard]] double hostMemory();
 
 } // namespace voxloom::reconstruct

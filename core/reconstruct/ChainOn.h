@@ -173,8 +173,7 @@ private:
             if (job.isFourier) {
                 const Gridding gridding = griddingOf(plan);
                 gridSlices(processor_, paddedRows(), row, dampedResponse_.data(), gridding, part,
-                           work_.resize(2 * pairedSize()),
-                           grid_.resize(static_cast<std::size_t>(gridding.side) * gridding.side));
+                           work_.resize(2 * pairedSize()), grid_.resize(gridSizeOf(gridding.side)));
             } else {
                 part.rows = filtered({row, part.block.shape.z}, progress);
                 processor_.backproject(part);

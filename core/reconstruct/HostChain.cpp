@@ -1,10 +1,10 @@
+#include "core/base/HostMemory.h"
 #include "core/base/HostRunner.h"
 #include "core/reconstruct/ChainOn.h"
 
 #include <unsupported/Eigen/FFT>
 
 #include <immintrin.h>
-#include <unistd.h>
 
 namespace voxloom::reconstruct {
 namespace {
@@ -140,10 +140,6 @@ struct HostProcessor : HostRunner {
 };
 
 } // namespace
-
-double hostMemory() {
-    return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-}
 
 std::unique_ptr<Chain> makeHostChain(const std::shared_ptr<Device>& device) {
     return std::make_unique<ChainOn<HostProcessor>>(device);

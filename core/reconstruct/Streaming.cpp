@@ -1,5 +1,6 @@
 #include "core/reconstruct/Streaming.h"
 
+#include "core/base/HostMemory.h"
 #include "core/base/Text.h"
 #include "core/reconstruct/Responses.h"
 
@@ -19,7 +20,8 @@ double bytesOf(const Plan& plan, bool onGpu, int lanes, int slices, double scrat
     const glm::dvec2 phase = phaseSizeOf(plan, rows);
     const double work =
         std::max({scratch, (plan.isFourier ? 2 : 1) * paddedSlice, plan.phaseLength > 0 ? 8 * phase.x * phase.y : 0});
-    const double after = plan.isFourier ? 8 * std::pow(gridSideOf(plan), 2) : std::max(scratch, paddedSlice);
+    const double after =
+        plan.isFourier ? 8 * static_cast<double>(gridSizeOf(gridSideOf(plan))) : std::max(scratch, paddedSlice);
     // cuFFT may want as much again as it transforms, and an array on the GPU has an eighth to spare.
     const double fixed = work + after + (onGpu ? std::max(work, after) : 0);
     const double result = 4 * std::max(1.0 * plan.grid.shape.x * plan.grid.shape.y, detector.x * detector.z) *
@@ -97,9 +99,9 @@ Streaming streamingOf(const Backend& backend, const Plan& plan, std::optional<do
     }
     // A halo is read and computed for each slab, which must be thick enough to be worth it.
     const double worthwhile = bytesOf(plan, onGpu, 1, std::max(2 * plan.halo(), 2), 0);
-    const double bytes = budget.value_or(
-        std::max(least, std::min(std::max(0x1p32, 1.5 * worthwhile),
-                                 std::min(backend.makeChain(backend.device)->memory(), hostMemory()) / 2)));
+    const double deviceBytes = backend.makeChain(backend.device)->memory();
+    const double usual = std::min(std::max(0x1p32, 1.5 * worthwhile), std::min(deviceBytes, hostMemory()) / 2);
+    const double bytes = std::max(least, std::min(budget.value_or(usual), deviceBytes));
     const int lanes =
         std::clamp(static_cast<int>(bytes / (1.5 * worthwhile)), 1, std::clamp(slices / 8, 1, onGpu ? 3 : 2));
     const double scratch = bytes > 2 * lanes * least ? std::min(bytes / lanes / 16, 0x1p26) : 0;

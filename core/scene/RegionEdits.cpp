@@ -8,14 +8,8 @@ namespace {
 using segment::Index;
 using segment::pointsIn;
 
-constexpr std::size_t ballSize = 5;
-
 void append(Numbers& numbers, glm::dvec3 point) {
     numbers.insert(numbers.end(), {point.x, point.y, point.z});
-}
-
-bool touches(std::span<const double> ball, glm::dvec3 centre, double radius) {
-    return glm::distance(glm::dvec3(ball[0], ball[1], ball[2]), centre) <= ball[3] + radius;
 }
 
 bool isOfRecipe(const Layer& layer, std::string_view name) {
@@ -136,13 +130,11 @@ void RegionEdits::split() {
 }
 
 double markerNumberAt(const Layer& segments, glm::dvec3 point) {
-    const auto balls = segments.recipe.numbers("paint");
     double highest = 0;
     double under = 0;
-    for (std::size_t first = 0; first < balls.size(); first += ballSize) {
-        const auto ball = std::span(balls).subspan(first, ballSize);
-        highest = std::max(highest, ball.back());
-        under = touches(ball, point, 0) ? ball.back() : under;
+    for (const auto& ball : segment::ballsIn(segments.recipe.numbers("paint"))) {
+        highest = std::max(highest, ball.number);
+        under = ball.touches(point, 0) ? ball.number : under;
     }
     return under > 0 ? under : highest + 1;
 }
@@ -151,18 +143,16 @@ void paintMarker(Layer& segments, glm::dvec3 from, glm::dvec3 to, double radius,
     auto balls = segments.recipe.numbers("paint");
     const int steps = from == to ? 1 : static_cast<int>(std::min(std::ceil(glm::distance(from, to) / radius), 500.0));
     for (int step = 1; step <= steps; ++step) {
-        append(balls, glm::mix(from, to, static_cast<double>(step) / steps));
-        balls.insert(balls.end(), {radius, number});
+        segment::Ball{glm::mix(from, to, static_cast<double>(step) / steps), radius, number}.appendTo(balls);
     }
     segments.recipe.set("paint", balls);
 }
 
 void eraseMarkers(Layer& segments, glm::dvec3 centre, double radius) {
-    const auto balls = segments.recipe.numbers("paint");
     Numbers kept;
-    for (std::size_t first = 0; first < balls.size(); first += ballSize) {
-        if (const auto ball = std::span(balls).subspan(first, ballSize); !touches(ball, centre, radius)) {
-            kept.insert(kept.end(), ball.begin(), ball.end());
+    for (const auto& ball : segment::ballsIn(segments.recipe.numbers("paint"))) {
+        if (!ball.touches(centre, radius)) {
+            ball.appendTo(kept);
         }
     }
     segments.recipe.set("paint", kept);

@@ -67,12 +67,11 @@ public:
         if (&layer != scene.currentSegments()) {
             return;
         }
-        const auto balls = layer.recipe.numbers("paint");
         const double least = shownGrid_.smallestSpacing() / 2;
-        for (std::size_t first = 0; first < balls.size(); first += 5) {
-            picture.marks.push_back({.centre = {balls[first], balls[first + 1], balls[first + 2]},
-                                     .halfSize = glm::vec3(static_cast<float>(std::max(balls[first + 3], least))),
-                                     .colour = balls[first + 4] > 0 ? glm::vec3(1) : glm::vec3(0.25, 0.45, 0.9)});
+        for (const auto& ball : segment::ballsIn(layer.recipe.numbers("paint"))) {
+            picture.marks.push_back({.centre = ball.centre,
+                                     .halfSize = glm::vec3(static_cast<float>(std::max(ball.radius, least))),
+                                     .colour = ball.number > 0 ? glm::vec3(1) : glm::vec3(0.25, 0.45, 0.9)});
         }
     }
 

@@ -90,6 +90,15 @@ void Workspace::replace(Scene scene) {
     stage(std::move(scene));
 }
 
+void Workspace::restart(Backend backend) {
+    states_.clear();
+    cache_.clear();
+    stages_ = track::Stages(std::move(backend), cache_);
+    edited_ = true;
+    settled_ = false;
+    wake_();
+}
+
 void Workspace::cancel() {
     openings_.clear();
     wake_();
@@ -97,13 +106,14 @@ void Workspace::cancel() {
 }
 
 bool Workspace::update(const Layer& layer, const Context& context) {
-    auto& state = states_[layer.id];
-    if (!state) {
-        state = makeState(layer.kind, context);
+    if (!states_.contains(layer.id)) {
+        states_[layer.id] = makeState(layer.kind, context);
     }
+    const auto& state = states_.at(layer.id);
     LayerStatus& status = state->status;
     const auto earlier = std::tuple(status.working, status.problem, status.notes);
     bool more = false;
+    bool isGpuFault = false;
     try {
         more = state->update(layer, context);
         status.working = more;
@@ -116,6 +126,10 @@ bool Workspace::update(const Layer& layer, const Context& context) {
         state->fail();
         status.working = false;
         status.problem = error.what();
+        isGpuFault = dynamic_cast<const DeviceError*>(&error) != nullptr && backend().device->isCuda();
+    }
+    if (isGpuFault) {
+        established_.insert(layer.id);
     }
     const auto& [wasWorking, earlierProblem, earlierNotes] = earlier;
     revision_ += more || earlier != std::tuple(status.working, status.problem, status.notes) ? 1 : 0;
@@ -126,7 +140,7 @@ bool Workspace::update(const Layer& layer, const Context& context) {
         std::ranges::any_of(messages_, [&](const Message& message) { return message.note.text == status.problem; });
     if (!status.problem.empty() && status.problem != earlierProblem && !repeated &&
         status.problem != Cancelled().what()) {
-        messages_.push_back({layer.id, {status.problem, true}, true});
+        messages_.push_back({layer.id, {status.problem, true}, true, isGpuFault});
     }
     for (const auto& note : status.notes) {
         if (note.isWarning && std::ranges::count(earlierNotes, note) == 0) {

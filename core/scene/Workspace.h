@@ -29,6 +29,9 @@ public:
     /// Starts afresh with a scene whose layers have ids that no earlier one had. Those whose files fail stay in it.
     void replace(Scene scene);
 
+    /// Drops every result, to be computed again by another back end.
+    void restart(Backend backend);
+
     /// Adds layers for the files once they are read. Gradient tables among them go with the scan.
     void open(const std::vector<Path>& files);
     /// As the recipe has it read, which is of imageParameters() or of reconstructParameters().
@@ -56,6 +59,8 @@ public:
         Note note;
         /// A file or a layer has come to nothing.
         bool isFailure = false;
+        /// The CPU may succeed where this failed.
+        bool isGpuFault = false;
     };
     /// The warnings and failures since the last call.
     [[nodiscard]] std::vector<Message> takeMessages() { return std::exchange(messages_, {}); }

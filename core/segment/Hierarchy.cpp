@@ -3,15 +3,6 @@
 #include <numeric>
 
 namespace voxloom::segment {
-namespace {
-
-std::vector<Index> countingTo(std::size_t size) {
-    std::vector<Index> numbers(size);
-    std::iota(numbers.begin(), numbers.end(), 0);
-    return numbers;
-}
-
-} // namespace
 
 void costByDepth(std::span<Link> passes, std::vector<float> heights) {
     auto parents = countingTo(heights.size());

@@ -77,19 +77,17 @@ std::uint64_t labelAt(const Volume& image, std::size_t index, const Path& name) 
     return std::llround(value);
 }
 
-void paintBall(std::map<Index, std::uint64_t>& voxels, std::span<const double> ball, std::uint64_t label,
-               const Grid& grid) {
-    const glm::dvec3 centre(ball[0], ball[1], ball[2]);
-    const glm::ivec3 middle = grid.voxelNear(centre);
+void paintBall(std::map<Index, std::uint64_t>& voxels, const Ball& ball, std::uint64_t label, const Grid& grid) {
+    const glm::ivec3 middle = grid.voxelNear(ball.centre);
     const glm::dmat3 rows = glm::transpose(glm::dmat3(grid.worldToVoxel()));
     const glm::dvec3 reach =
-        std::abs(ball[3]) * glm::dvec3(glm::length(rows[0]), glm::length(rows[1]), glm::length(rows[2])) + 1.0;
+        std::abs(ball.radius) * glm::dvec3(glm::length(rows[0]), glm::length(rows[1]), glm::length(rows[2])) + 1.0;
     const glm::ivec3 low = glm::clamp(glm::dvec3(middle) - reach, glm::dvec3(0), glm::dvec3(grid.shape));
     const glm::ivec3 high = glm::clamp(glm::dvec3(middle) + reach, glm::dvec3(-1), glm::dvec3(grid.shape - 1));
     for (int z = low.z; z <= high.z; ++z) {
         for (int y = low.y; y <= high.y; ++y) {
             for (glm::ivec3 voxel(low.x, y, z); voxel.x <= high.x; ++voxel.x) {
-                if (voxel == middle || glm::distance(grid.toWorld(voxel), centre) <= ball[3]) {
+                if (voxel == middle || ball.touches(grid.toWorld(voxel), 0)) {
                     voxels[indexOf(voxel, grid.shape)] = label;
                 }
             }
@@ -123,17 +121,24 @@ Markers Markers::ofPoints(std::span<const glm::dvec3> points, const Grid& grid, 
                                        ", which lies outside the volume. Points are world coordinates, in " +
                                        grid.unit + ".");
         }
-        balls.insert(balls.end(), {point.x, point.y, point.z, 0, ++number});
+        Ball{point, 0, ++number}.appendTo(balls);
     }
     return Markers().painted(balls, grid);
 }
 
+std::vector<Ball> ballsIn(const Numbers& paint) {
+    std::vector<Ball> balls;
+    for (std::size_t first = 0; first < paint.size(); first += 5) {
+        balls.push_back({{paint[first], paint[first + 1], paint[first + 2]}, paint[first + 3], paint[first + 4]});
+    }
+    return balls;
+}
+
 Markers Markers::painted(const Numbers& balls, const Grid& grid) const {
     std::map<Index, std::uint64_t> voxels;
-    for (std::size_t first = 0; first < balls.size(); first += 5) {
-        const auto number = static_cast<std::uint64_t>(std::clamp(balls[first + 4], 0.0, 1e15));
-        paintBall(voxels, std::span(balls).subspan(first, 5),
-                  number == 0 || labels.empty() ? number : labels.back() + number, grid);
+    for (const Ball& ball : ballsIn(balls)) {
+        const auto number = static_cast<std::uint64_t>(std::clamp(ball.number, 0.0, 1e15));
+        paintBall(voxels, ball, number == 0 || labels.empty() ? number : labels.back() + number, grid);
     }
     std::vector<LabelledRun> all;
     for (const auto& run : runs) {

@@ -6,6 +6,22 @@
 
 namespace voxloom::segment {
 
+/// A dab of the marker brush, in the world.
+struct Ball {
+    glm::dvec3 centre{0};
+    double radius = 0;
+    /// Of its marker; 0 marks the background.
+    double number = 0;
+
+    [[nodiscard]] bool touches(glm::dvec3 point, double reach) const {
+        return glm::distance(centre, point) <= radius + reach;
+    }
+    /// As the `paint` parameter has it.
+    void appendTo(Numbers& paint) const { paint.insert(paint.end(), {centre.x, centre.y, centre.z, radius, number}); }
+};
+
+[[nodiscard]] std::vector<Ball> ballsIn(const Numbers& paint);
+
 /// Where regions grow from.
 struct Markers {
     /// In the voxels' order.

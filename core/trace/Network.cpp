@@ -1,5 +1,6 @@
 #include "core/trace/Network.h"
 
+#include "core/base/Forest.h"
 #include "core/base/Text.h"
 
 #include <algorithm>
@@ -162,18 +163,12 @@ int Network::cutLoops() {
     forEachLink(
         [&](int first, int second) { links.emplace_back(nodes[first].cost + nodes[second].cost, first, second); });
     std::ranges::sort(links);
-    std::vector<int> parents(nodes.size());
-    std::iota(parents.begin(), parents.end(), 0);
-    const auto rootOf = [&](int node) {
-        while (parents[node] != node) {
-            node = parents[node] = parents[parents[node]];
-        }
-        return node;
-    };
+    auto parents = countingTo(nodes.size());
+    const Forest forest{parents.data()};
     int cuts = 0;
     for (const auto& [cost, first, second] : links) {
-        if (const int root = rootOf(first); root != rootOf(second)) {
-            parents[root] = rootOf(second);
+        if (forest.rootOf(first) != forest.rootOf(second)) {
+            forest.join(first, second);
         } else if (first != second) {
             unlink(first, second);
             nodes[first].stop = nodes[second].stop = Stop::Joined;

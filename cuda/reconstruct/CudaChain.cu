@@ -1,5 +1,6 @@
 #include "cuda/reconstruct/CudaChain.h"
 
+#include "core/base/GpuMemory.h"
 #include "core/reconstruct/ChainOn.h"
 #include "cuda/reconstruct/Backprojection.cuh"
 
@@ -13,8 +14,7 @@ using namespace reconstruct;
 
 void checkFft(cufftResult result) {
     if (result != CUFFT_SUCCESS) {
-        throw DeviceError("The GPU failed in a Fourier transform, with cuFFT's error " + std::to_string(result) +
-                          ". The same work runs on the CPU with --device cpu.");
+        throw DeviceError("The GPU failed in a Fourier transform, with cuFFT's error " + std::to_string(result) + ".");
     }
 }
 
@@ -83,7 +83,7 @@ public:
         std::size_t free = 0;
         std::size_t total = 0;
         check(cudaMemGetInfo(&free, &total), "counting its memory");
-        return static_cast<double>(total);
+        return std::min(static_cast<double>(total), spareGpuBytes());
     }
 
 private:

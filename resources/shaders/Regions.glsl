@@ -3,10 +3,12 @@
 uniform usampler3D labels;
 layout(std430, binding = 4) readonly buffer Looks { uvec2 looks[]; };
 uniform mat4 worldToVoxel;
+uniform vec3 texelsPerVoxel;
 uniform bool anySelected;
 
 uint basinAt(ivec3 voxel) {
-    return all(lessThan(uvec3(voxel), uvec3(textureSize(labels, 0)))) ? texelFetch(labels, voxel, 0).r : 0u;
+    ivec3 texel = ivec3(floor((vec3(voxel) + 0.5) * texelsPerVoxel));
+    return all(lessThan(uvec3(texel), uvec3(textureSize(labels, 0)))) ? texelFetch(labels, texel, 0).r : 0u;
 }
 uvec2 lookNear(vec3 voxel) { return looks[basinAt(ivec3(floor(voxel + 0.5)))]; }
 

@@ -9,6 +9,8 @@ namespace voxloom::test {
 [[nodiscard]] std::vector<double> millisecondsOf(int runs, const std::function<void(int)>& work);
 void printHead(const render::PathChoice& path);
 void printRow(const std::string& what, const std::vector<double>& times);
+/// Prints the milliseconds that the GPU spends on drawing a turning scene, by timer queries.
+void printFrameTime(render::Studio& studio, const std::string& what);
 /// A name for this process alone.
 [[nodiscard]] Path temporaryFile(const std::string& ending);
 /// Opens it in place of all that the scene has.

@@ -48,7 +48,7 @@ public:
 
     void run() {
         timeCopy();
-        printRow("Turning the composite, four views at 1080p", millisecondsOf(100, [&](int /*run*/) { turn(); }));
+        printFrameTime(studio_, "the composite");
         const auto memory = measureMemory();
         for (const std::string connectivity : {"6", "26"}) {
             timeRuns(
@@ -114,10 +114,6 @@ private:
     void draw() {
         studio_.draw(Detail::Moving);
         render::Studio::finish();
-    }
-    void turn() {
-        studio_.cameras().orbit({5, 0});
-        draw();
     }
 
     /// Only every `stride`th run is counted; those between are there to make it compute anew.

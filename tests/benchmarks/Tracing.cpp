@@ -76,11 +76,7 @@ void timeTracing(const Path& stacks, int side) {
     const NetworkOutcome& outcome = outcomeIn(studio);
     printRow("A tree of " + countText(tubes.size()) + " tubes in a cube of " + std::to_string(side) + ", with no click",
              times);
-    printRow("Turning it, four views at 1080p", millisecondsOf(100, [&](int /*run*/) {
-                 studio.cameras().orbit({5, 0});
-                 studio.draw(render::Studio::Detail::Moving);
-                 render::Studio::finish();
-             }));
+    printFrameTime(studio, "the tree");
     double length = 0;
     for (const auto& tube : tubes) {
         for (std::size_t next = 1; next < tube.axis.size(); ++next) {

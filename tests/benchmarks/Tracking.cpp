@@ -81,6 +81,7 @@ private:
             timeSlider("A slider with 10,000 " + algorithm + " seeds in the whole brain, every line drawn",
                        algorithm == "prob" ? 500 : 100);
         }
+        printFrameTime(studio_, "the prob lines");
         set({sphere(3)});
         timeSlider("The same with prob in a sphere in the corpus callosum", 500);
     }

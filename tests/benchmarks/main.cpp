@@ -4,6 +4,7 @@
 // voxloom_benchmark trace FOLDER [SIDE]         the tracer's times, on the DIADEM stacks there and on a generated cube
 // voxloom_benchmark reconstruct [SIDE]          the times of slices of that side from as many angles
 
+#include "render/GpuTimer.h"
 #include "tests/benchmarks/Benchmarks.h"
 
 #include <unistd.h>
@@ -37,6 +38,16 @@ void printHead(const render::PathChoice& path) {
     std::cout << path.name() << " on " << path.glRenderer
               << "\n\n| | Median, ms | 99th percentile |\n| --- | --- | --- |\n"
               << std::fixed << std::setprecision(2);
+}
+
+void printFrameTime(render::Studio& studio, const std::string& what) {
+    std::vector<double> times(100);
+    for (double& time : times) {
+        studio.cameras().orbit({5, 0});
+        time = render::gpuMillisecondsOf([&] { studio.draw(render::Studio::Detail::Moving); });
+    }
+    std::ranges::sort(times);
+    printRow("Turning " + what + ", by a timer query", times);
 }
 
 Path temporaryFile(const std::string& ending) {

@@ -52,11 +52,20 @@ class Bench:
     def wants(self, name: str) -> bool:
         return not self.only or name in self.only
 
-    def track(self, source: Path, output: Path, *options: object) -> dict[str, Any]:
-        """Run voxloom track, and return its report."""
+    def report_of(self, command: str, source: Path, output: Path, *options: object) -> dict[str, Any]:
+        """Run one of voxloom's commands, and return its report."""
         report = self.work / "report.json"
-        run(self.voxloom, "track", source, "-o", output, "--force", "--report", report, *options)
+        run(self.voxloom, command, source, "-o", output, "--force", "--report", report, *options)
         return dict(json.loads(report.read_text()))
+
+    def track(self, source: Path, output: Path, *options: object) -> dict[str, Any]:
+        return self.report_of("track", source, output, *options)
+
+    def benchmark(self, *words: object) -> str:
+        """Run voxloom_benchmark, and keep what it prints in the work folder."""
+        text = run(self.voxloom.with_name("voxloom_benchmark"), *words)
+        (self.work / f"{words[0]}.md").write_text(text)
+        return text
 
     def whole_image_mask(self) -> Path:
         """A mask of every voxel, for peers that stop by a map alone."""
@@ -68,7 +77,7 @@ class Bench:
 
 def parse_arguments(description: str | None) -> Bench:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("only", nargs="*", help="the algorithms to compare; all by default")
+    parser.add_argument("only", nargs="*", help="the parts to run; all by default")
     parser.add_argument("--voxloom", type=Path, default=ROOT / "build" / "bin" / "voxloom")
     parser.add_argument(
         "--data", type=Path, default=os.environ.get("VOXLOOM_TEST_DATA", ROOT.parent / "shared" / "data")

@@ -17,7 +17,7 @@ from typing import Any, SupportsInt
 
 import cuslines
 import numpy as np
-from common import Bench, load, parse_arguments, run, seeds_in
+from common import Bench, load, parse_arguments, seeds_in
 from cuda.bindings import runtime
 from cuda.core import launch
 from cuslines.cuda_python import cu_direction_getters
@@ -113,11 +113,7 @@ def time_voxloom(bench: Bench, algorithm: str) -> tuple[int, float]:
         f"stop-image={bench.brain / 'fa.nii.gz'}",
         f"mask={bench.whole_image_mask()}",
     ]
-    result = json.loads(
-        run(
-            bench.voxloom.with_name("voxloom_benchmark"), "kernels", source, f"algorithm={algorithm}", *SETTINGS, *files
-        )
-    )
+    result = json.loads(bench.benchmark("kernels", source, f"algorithm={algorithm}", *SETTINGS, *files))
     return result["points"], result["seconds"]
 
 

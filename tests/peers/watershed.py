@@ -4,7 +4,6 @@ Name "labels", "speed" or "gpu" to run only that part. The last needs CuPy, and 
 nuclei chain, since no packaged GPU library has a 3D watershed.
 """
 
-import importlib
 import json
 import os
 import statistics
@@ -83,27 +82,12 @@ def compare_speed(bench: Bench) -> None:
     print(f"Ratios: {theirs / ours:.0f} and {theirs / whole:.0f}")
 
 
-def time_cupy() -> None:
-    cupy, filters = importlib.import_module("cupy"), importlib.import_module("cupyx.scipy.ndimage")
-    values = filters.gaussian_filter(cupy.random.standard_normal((512,) * 3, cupy.float32), 2)
-    times = []
-    for _ in range(7):
-        cupy.cuda.Device().synchronize()
-        start = time.perf_counter()
-        filters.distance_transform_edt(filters.gaussian_filter(values, 2, mode="nearest") > 0, float64_distances=False)
-        cupy.cuda.Device().synchronize()
-        times.append(time.perf_counter() - start)
-    print(f"CuPy {cupy.__version__}, smoothing and distances at 512 cubed: {1000 * statistics.median(times):.1f} ms")
-
-
 def main() -> None:
     bench = parse_arguments(__doc__)
     if bench.wants("labels"):
         compare_labels(bench)
     if bench.wants("speed"):
         compare_speed(bench)
-    if "gpu" in bench.only:
-        time_cupy()
 
 
 if __name__ == "__main__":

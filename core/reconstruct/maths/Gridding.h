@@ -22,6 +22,21 @@ VOXLOOM_HOST_DEVICE float gridWeight(glm::vec2 away) {
 #endif
 }
 
+/// Nearly every spoke passes the cells in the middle. Their sums are made in this many parts, or else the few threads
+/// that have them would outlast all others.
+inline constexpr int hubParts = 32;
+
+/// The cells from the middle that count as the hub, along each axis.
+[[nodiscard]] constexpr int hubReachOf(int side) {
+    return side / 64 + 1;
+}
+
+/// The complex numbers that the grid and the hub's parts take.
+[[nodiscard]] constexpr std::size_t gridSizeOf(int side) {
+    const auto reach = static_cast<std::size_t>(hubReachOf(side));
+    return static_cast<std::size_t>(side) * side + 4 * reach * reach * hubParts;
+}
+
 struct Spoke {
     glm::vec2 way;
     int view;
@@ -45,8 +60,9 @@ struct Gridding {
         return spokesBefore[part - turns * spokeCount] + turns * spokeCount;
     }
 
-    /// For a cell, and for the one opposite it, which has the same weights.
-    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec4 gathered(const Complex* spectra, glm::vec2 cell) const {
+    /// For a cell, and for the one opposite it, which has the same weights: from every `every`th spoke.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec4 gathered(const Complex* spectra, glm::vec2 cell, int skipped = 0,
+                                                         int every = 1) const {
         constexpr float corner = 1.42F * gridReach;
         const float radius = glm::length(cell);
         if (radius > 0.5F * static_cast<float>(side) + corner) {
@@ -65,7 +81,7 @@ struct Gridding {
         const float step = static_cast<float>(side) / static_cast<float>(length);
         const glm::vec2 target = cell / gridReach;
         glm::vec4 sum(0);
-        for (int number = first; number < end; ++number) {
+        for (int number = first + skipped; number < end; number += every) {
             const Spoke spoke =
                 spokes[number < 0 ? number + spokeCount : (number >= spokeCount ? number - spokeCount : number)];
             // The stretch of the spoke that lies within the cell's square.
@@ -88,7 +104,7 @@ struct Gridding {
 };
 
 /// The two slices from the sinograms at `row`; the block may want only the first. `response` is as for filterRows, with
-/// the damping of linear interpolation. `spectra` has room for every view's padded row, and `grid` for all the cells.
+/// the damping of linear interpolation. `spectra` has room for every view's padded row, and `grid` for gridSizeOf.
 template <class Processor>
 void gridSlices(Processor& processor, const PaddedRows& rows, int row, const float* response, const Gridding& gridding,
                 const Backprojection& job, Complex* spectra, Complex* grid) {
@@ -110,11 +126,26 @@ void gridSlices(Processor& processor, const PaddedRows& rows, int row, const flo
                     response[std::abs(frequency)];
         });
     const glm::ivec3 cells(gridding.side, gridding.side, 1);
+    const int reach = hubReachOf(gridding.side);
+    const glm::ivec3 hub(2 * reach, reach * hubParts, 1);
+    Complex* parts = grid + offsetOf({0, cells.y, 0}, cells);
+    Processor::voxels(
+        hub, VOXLOOM_KERNEL(glm::ivec3 place) {
+            const glm::vec4 both = gridding.gathered(spectra, glm::ivec2(place.x - reach, place.y / hubParts),
+                                                     place.y % hubParts, hubParts);
+            parts[2 * offsetOf(place, hub)] = {both.x, both.y};
+            parts[2 * offsetOf(place, hub) + 1] = {both.z, both.w};
+        });
     Processor::voxels(
         {cells.x, cells.y / 2 + 1, 1}, VOXLOOM_KERNEL(glm::ivec3 cell) {
             const int half = cells.x / 2;
-            const glm::vec4 both =
-                gridding.gathered(spectra, glm::ivec2(cell.x < half ? cell.x : cell.x - cells.x, cell.y));
+            const int across = cell.x < half ? cell.x : cell.x - cells.x;
+            const bool inHub = std::abs(across) < reach && cell.y < reach;
+            glm::vec4 both = inHub ? glm::vec4(0) : gridding.gathered(spectra, glm::ivec2(across, cell.y));
+            for (int part = 0; inHub && part < hubParts; ++part) {
+                const Complex* pair = parts + 2 * offsetOf({across + reach, cell.y * hubParts + part, 0}, hub);
+                both += glm::vec4(pair[0], pair[1]);
+            }
             // The highest frequency has no opposite, so it is left out.
             const float kept = cell.x == half || cell.y == half ? 0 : 1;
             grid[offsetOf(cell, cells)] = kept * Complex(both.x, both.y);

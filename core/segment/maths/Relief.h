@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/BitGrid.h"
+#include "core/base/Forest.h"
 #include "core/base/ImageView.h"
 
 namespace voxloom::segment {
@@ -52,38 +53,6 @@ struct Relief {
                     isVoxelOf(voxel + step, shape())) {
                     visit(voxel + step);
                 }
-            }
-        }
-    }
-};
-
-/// Sets of numbers that many threads join at once. A set's root is its lowest number, whatever the order.
-struct Forest {
-    Index* parents = nullptr;
-
-    /// Shortens the path as it goes.
-    [[nodiscard]] VOXLOOM_HOST_DEVICE Index rootOf(Index item) const {
-        Index parent = shared::load(parents[item]);
-        while (parent != item) {
-            const Index grandparent = shared::load(parents[parent]);
-            if (grandparent != parent) {
-                shared::store(parents[item], grandparent);
-            }
-            item = parent;
-            parent = grandparent;
-        }
-        return item;
-    }
-
-    VOXLOOM_HOST_DEVICE void join(Index first, Index second) const {
-        while (true) {
-            first = rootOf(first);
-            second = rootOf(second);
-            const Index high = glm::max(first, second);
-            second = glm::min(first, second);
-            first = high == second ? high : shared::replace(parents[high], high, second);
-            if (first == high) {
-                return;
             }
         }
     }

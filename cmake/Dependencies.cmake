@@ -1,0 +1,18 @@
+# The libraries that core needs, for this build and for those that link the installed one.
+find_package(glm REQUIRED)
+find_package(TBB REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(libzip REQUIRED)
+find_package(Threads REQUIRED)
+find_package(TIFF REQUIRED)
+find_package(EXPAT REQUIRED)
+
+if(NOT TARGET Voxloom::libraries)
+  add_library(Voxloom::libraries INTERFACE IMPORTED)
+  target_link_libraries(Voxloom::libraries INTERFACE TBB::tbb ZLIB::ZLIB libzip::zip TIFF::TIFF EXPAT::EXPAT)
+  # ITK's own package would set flags and include paths for the whole folder, so its few libraries are named here.
+  foreach(name gemmi_cpp hdf5 ITKNrrdIO ITKIOGDCM ITKIOMeta ITKIOImageBase ITKCommon itksys)
+    find_library(${name}_LIBRARY NAMES ${name}-5.4 ${name} REQUIRED)
+    target_link_libraries(Voxloom::libraries INTERFACE "${${name}_LIBRARY}")
+  endforeach()
+endif()

@@ -1,0 +1,200 @@
+"""Run every engine beside its peer on a GPU, and print the table of docs/performance.md.
+
+A peer that is not installed is named as missing, and so is the share of the limit without Nsight Compute. The
+benchmarks' whole tables and the profiles stay in the work folder.
+"""
+
+import csv
+import re
+import shutil
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import inputs
+import numpy as np
+from common import Bench, parse_arguments, run
+
+DURATION = "gpu__time_duration.sum"
+UNITS = {
+    "sm__throughput.avg.pct_of_peak_sustained_elapsed": "compute",
+    "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed": "memory",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    job: str
+    figure: float
+    unit: str
+    peer: str
+    time_peer: Callable[[], float]
+    share: str
+
+    def __str__(self) -> str:
+        try:
+            theirs = self.time_peer()
+            ratio = theirs / self.figure if self.unit == "ms" else self.figure / theirs
+            beside = f"{self.peer}: {short(theirs)} | {short(ratio)}"
+        except ImportError as error:
+            beside = f"{self.peer}: {error.name} is missing |"
+        return f"| {self.job} | {short(self.figure)} {self.unit} | {beside} | {self.share} |"
+
+
+def short(number: float) -> str:
+    return f"{float(f'{number:.3g}'):,g}"
+
+
+def figure_in(table: str, title: str) -> float:
+    """Return the first number of the last row whose title starts so."""
+    return float(re.findall(rf"^\| {re.escape(title)}[^|]*\| ([\d.]+)", table, re.MULTILINE)[-1])
+
+
+def share_of_limit(bench: Bench, name: str, kernels: str, *command: object) -> str:
+    """Of the kernels that match, take the one with the most time, and return how busy its busiest unit is."""
+    if not shutil.which("ncu"):
+        return "ncu is missing"
+    log = bench.work / f"{name}.csv"
+    metrics = ",".join([DURATION, *UNITS])
+    options = ["--csv", "--page", "raw", "--print-units", "base", "--clock-control", "none", "--launch-count", 150]
+    matching = ["--kernel-name-base", "demangled", "--kernel-name", f"regex:{kernels}"]
+    run("ncu", *options, *matching, "--metrics", metrics, "--log-file", log, bench.voxloom, *command, "--force")
+    launches = defaultdict(list)
+    for row in csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"')):
+        if row["ID"]:
+            launches[row["Kernel Name"]].append([float(row[key].replace(",", "")) for key in (DURATION, *UNITS)])
+    longest = np.array(max(launches.values(), key=lambda rows: sum(row[0] for row in rows)))
+    shares = np.average(longest[:, 1:], axis=0, weights=longest[:, 0])
+    return f"{shares.max():.0f}% of {list(UNITS.values())[shares.argmax()]}"
+
+
+def milliseconds_on_gpu(work: Callable[[], object]) -> float:
+    import cupy
+
+    times = []
+    for _ in range(9):
+        cupy.cuda.Device().synchronize()
+        start = time.perf_counter()
+        work()
+        cupy.cuda.Device().synchronize()
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times)
+
+
+def time_scikit_image() -> float:
+    from skimage.segmentation import watershed
+
+    relief = -inputs.smooth_noise(256)
+    start = time.perf_counter()
+    watershed(relief, connectivity=3)
+    return 1000 * (time.perf_counter() - start)
+
+
+def time_cupy() -> float:
+    import cupy
+    from cupyx.scipy.ndimage import distance_transform_edt, gaussian_filter
+
+    values = gaussian_filter(cupy.random.standard_normal((512,) * 3, cupy.float32), 2)
+    return milliseconds_on_gpu(
+        lambda: distance_transform_edt(gaussian_filter(values, 2, mode="nearest") > 0, float64_distances=False)
+    )
+
+
+def time_tomocupy(side: int = 2048, slices: int = 16) -> float:
+    """Its fastest method, the log-polar one, with its filter on rows padded to twice their width, as ours are."""
+    import cupy
+    from tomocupy.reconstruction.fbp_filter import FBPFilter
+    from tomocupy.reconstruction.lprec import LpRec
+
+    method = LpRec(side, side, slices, cupy.arange(side, dtype="float32") * np.pi / side, "float32")
+    ramp = FBPFilter(2 * side, side, slices, "float32")
+    weights = cupy.tile(cupy.fft.rfftfreq(2 * side) / side, (slices, 1)).astype("complex64")
+    padded = cupy.random.random((slices, side, 2 * side), "float32")
+    sinograms = cupy.random.random((slices, side, side), "float32")
+    volume = cupy.zeros_like(sinograms)
+
+    def reconstruct() -> None:
+        ramp.filter(padded, weights, cupy.cuda.get_current_stream())
+        method.backprojection(volume, sinograms, cupy.cuda.get_current_stream())
+
+    return milliseconds_on_gpu(reconstruct) / slices
+
+
+def tracking(bench: Bench) -> list[Row]:
+    import speed_gpu
+
+    def rate(side: Callable[[Bench, str], tuple[int, float]], algorithm: str) -> float:
+        points, seconds = side(bench, algorithm)
+        return points / seconds / 1e6
+
+    command = ["track", bench.brain / "fod_mrtrix.nii.gz", "-o", bench.work / "lines.tck", "--seeds", speed_gpu.SEEDS]
+    return [
+        Row(
+            f"Track, `{algorithm}`",
+            rate(speed_gpu.time_voxloom, algorithm),
+            "million points/s",
+            "cuslines",
+            partial(rate, speed_gpu.time_cuslines, algorithm),
+            share_of_limit(bench, algorithm, "followKernel", *command, "--algorithm", algorithm),
+        )
+        for algorithm in ("prob", "ptt")
+    ]
+
+
+def segmenting(bench: Bench) -> list[Row]:
+    small = figure_in(bench.benchmark("segment", 256), "The watershed at 26")
+    chain = figure_in(bench.benchmark("segment"), "of which relief")
+    command = ["segment", inputs.write_noise(bench, 512), "-o", bench.work / "labels.nii"]
+    flooding = share_of_limit(bench, "watershed", ".", *command)
+    filtering = share_of_limit(bench, "nuclei", "Blur|Search|Distance|Envelope", *command, "--preset", "nuclei")
+    return [
+        Row("Segment, the watershed of 256³", small, "ms", "scikit-image, on a CPU", time_scikit_image, flooding),
+        Row("Segment, smoothing and distances of 512³", chain, "ms", "CuPy", time_cupy, filtering),
+    ]
+
+
+def tracing(bench: Bench) -> list[Row]:
+    table = bench.benchmark("trace", bench.data / "tubes")
+    ours, theirs = (figure_in(table, title) / 1000 for title in ("Stepping", "The baseline"))
+    share = share_of_limit(
+        bench, "trace", "runErrands", "trace", inputs.write_vessels(bench, 512), "-o", bench.work / "a.swc"
+    )
+    return [Row("Trace, stepping in 512³", ours, "thousand steps/s", "a read-back a search", lambda: theirs, share)]
+
+
+def reconstructing(bench: Bench) -> list[Row]:
+    table = bench.benchmark("reconstruct")
+    command = ["reconstruct", inputs.write_projections(bench, 2048, 16), "-o", bench.work / "slices.nii"]
+    return [
+        Row(
+            f"Reconstruct, {method}, a 2048² slice",
+            figure_in(table, method.capitalize()),
+            "ms",
+            peer,
+            time_peer,
+            share_of_limit(bench, method, ".", *command, "--method", method.lower()),
+        )
+        for method, peer, time_peer in (
+            ("direct", "silx's method", partial(figure_in, table, "The baseline")),
+            ("Fourier", "tomocupy", partial(time_tomocupy)),
+        )
+    ]
+
+
+def main() -> None:
+    bench = parse_arguments(__doc__)
+    print("| Job | Voxloom | Peer | Ratio | Main kernel's share of the limit |\n" + "| --- " * 5 + "|")
+    engines = {"track": tracking, "segment": segmenting, "trace": tracing, "reconstruct": reconstructing}
+    for name in filter(bench.wants, engines):
+        try:
+            for row in engines[name](bench):
+                print(row, flush=True)
+        except ImportError as error:
+            print(f"| {name} | | {error.name} is missing | | |")
+
+
+if __name__ == "__main__":
+    main()

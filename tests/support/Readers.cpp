@@ -1,0 +1,185 @@
+#include "tests/support/Readers.h"
+
+#include "core/io/Backbone.h"
+#include "core/io/InputFile.h"
+#include "core/io/PointList.h"
+#include "core/io/Projections.h"
+#include "core/io/SliceWriter.h"
+#include "core/io/StreamlineFile.h"
+#include "core/io/Swc.h"
+#include "core/io/VolumeFile.h"
+#include "core/project/Project.h"
+
+#include <zip.h>
+
+#include <fstream>
+#include <numeric>
+
+namespace voxloom::test {
+namespace {
+
+using namespace std::string_literals;
+
+constexpr std::array fuzzedNames{"a.nii", "a.nii.gz", "a.mrc", "a.mif", "a.tif", "a.ome.tif", "scan.mrc", "scan.tif",
+                                 "a.tck", "a.trk",    "a.trx", "a.swc", "a.b",   "a.tlt",     "a.csv",    "a.voxloom"};
+constexpr std::string_view betweenEntries = "\n--\n";
+
+std::string bytesOf(const Path& file) {
+    std::ostringstream text;
+    text << std::ifstream(file, std::ios::binary).rdbuf();
+    return text.str();
+}
+
+void writeZip(const Path& file, std::string_view entries) {
+    zip_t* archive = zip_open(file.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+    while (entries.find('\n') != std::string_view::npos) {
+        const auto entry = entries.substr(0, entries.find(betweenEntries));
+        entries.remove_prefix(std::min(entries.size(), entry.size() + betweenEntries.size()));
+        const std::string name(entry.substr(0, entry.find('\n')));
+        const auto bytes = entry.substr(std::min(entry.size(), name.size() + 1));
+        zip_source_t* source = zip_source_buffer(archive, std::to_address(bytes.begin()), bytes.size(), 0);
+        if (zip_file_add(archive, name.c_str(), source, 0) < 0) {
+            zip_source_free(source);
+        }
+    }
+    if (zip_close(archive) != 0) {
+        zip_discard(archive);
+    }
+}
+
+std::string entriesOf(const Path& file) {
+    const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open(file.c_str(), ZIP_RDONLY, nullptr), zip_discard);
+    std::string entries;
+    for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
+        zip_file_t* entry = zip_fopen_index(archive.get(), index, 0);
+        std::string bytes(4096, ' ');
+        bytes.resize(zip_fread(entry, bytes.data(), bytes.size()));
+        zip_fclose(entry);
+        entries.append(zip_get_name(archive.get(), index, 0)).append("\n").append(bytes).append(betweenEntries);
+    }
+    return entries;
+}
+
+void writeSamples(const Path& folder) {
+    auto volume = Volume::zeros({{4, 3, 5}}, 2, DataType::Int16);
+    std::iota(volume.stored<std::int16_t>().begin(), volume.stored<std::int16_t>().end(), 1);
+    for (const auto* name : {"a.nii", "a.nii.gz", "a.mrc", "a.tif", "a.nrrd"}) {
+        io::writeVolume(folder / name, volume, 2);
+    }
+    for (const auto* name : {"a.h5", "a.ome.tif", "scan.h5", "scan.mrc", "scan.tif"}) {
+        const auto writer = io::openSliceWriter(folder / name, volume.grid, {});
+        writer->append(volume.frame());
+        writer->commit();
+    }
+    Streamlines lines{.reference = volume.grid};
+    for (int line = 0; line < 3; ++line) {
+        lines.points.insert(lines.points.end(), {{line, 0, 1}, {line, 1, 2}, {line, 2, 2}});
+        lines.endLine();
+    }
+    lines.perPoint["fa"] = {DataType::Float32, 1, std::vector<std::byte>(4 * lines.points.size())};
+    lines.perLine["ends"] = {DataType::Float32, 2, std::vector<std::byte>(8 * lines.count())};
+    lines.groups["left"] = {{0, 2}};
+    for (const auto* name : {"a.tck", "a.trk", "a.trx"}) {
+        io::writeStreamlines(folder / name, lines);
+    }
+    Project project{.rig = Rig{}};
+    const LayerId image = project.scene.add(makeLayer(LayerKind::Volume, "Image"));
+    project.scene.at(image).file = "demo:segment";
+    project.scene.at(project.scene.addSegments(image, volume.grid)).recipe.set("paint", Numbers{1, 1, 1, 2, 1});
+    project.scene.keyframes.push_back({.seconds = 1, .values = {{{image, Setting::Look, "opacity"}, {0.5, true}}}});
+    writeProject(folder / "a.voxloom", project);
+}
+
+} // namespace
+
+std::map<std::string, std::string> sampleFiles(const Path& folder) {
+    std::filesystem::create_directories(folder);
+    writeSamples(folder);
+    std::map<std::string, std::string> samples;
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+        samples[entry.path().filename()] = bytesOf(entry);
+    }
+    auto mif = "mrtrix image\ndim: 4,3,2,2\nvox: 1,1,2,1\nlayout: -1,+2,+3,+0\ndatatype: UInt16LE\nscaling: "
+               "0,2\ntransform: 1,0,0,5\n"
+               "transform: 0,1,0,0\ntransform: 0,0,1,0\ndw_scheme: 0,0,0,0\ndw_scheme: 1,0,0,900\nfile: . 256\nEND\n"s;
+    mif.resize(256 + 96, 1);
+    const auto ome =
+        R"(<OME><Image><Pixels DimensionOrder="XYZCT" SizeZ="5" SizeC="1" PhysicalSizeX="2"/></Image></OME>)"s;
+    auto& tiff = samples["a.ome.tif"];
+    const auto description = tiff.find("ImageJ=");
+    const auto room = tiff.find('\0', description) - description;
+    tiff.replace(description, room, (ome + std::string(room, ' ')).substr(0, room));
+    samples.insert(
+        {{"a.mif", mif},
+         {"a.mha",
+          "ObjectType = Image\nNDims = 3\nDimSize = 4 3 2\nElementType = MET_UCHAR\nElementDataFile = LOCAL\n" +
+              std::string(24, 1)},
+         {"a.swc", "# OFFSET 1 0 0\n1 1 0 0 0 2 -1\n2 3 4 0 0 2 1\n3 3 4 3 0 1 2\n"},
+         {"a.b", "0 0 0 0\n1 0 0 1000\n0 0.6 0.8 1000\n"},
+         {"a.tlt", "-60.5\n0\n60.5\n"},
+         {"a.csv", "x,y,z\n1,2,3.5\n4,5,6\n"},
+         {"a.pdb", "ATOM      1  CA  GLY A   1       0.000   0.000   0.000  1.00  0.00           C\n"
+                   "ATOM      2  CA  GLY A   2       3.800   0.000   0.000  1.00  0.00           C\n"}});
+    return samples;
+}
+
+void readWhole(const Path& file) {
+    const auto format = io::formatOf(file);
+    if (io::stemOf(file) == "scan") {
+        const auto pages = io::openProjections(file, std::nullopt).projections;
+        const glm::ivec3 shape = pages.shape();
+        std::vector<float> frame(io::checkedSize(file, {1.0 * shape.x, 1.0 * shape.y, 4}) / 4);
+        for (int number = 0; number < shape.z; ++number) {
+            pages.read({number, 1}, {0, shape.y}, frame);
+        }
+    } else if (io::isStreamlineFile(file)) {
+        std::ignore = io::readStreamlines(file);
+    } else if (io::isSwcFile(file)) {
+        auto network = io::readSwc(file).network;
+        network.cutLoops();
+    } else if (io::isModelFile(file)) {
+        std::ignore = io::readBackbone(file);
+    } else if (isProjectFile(file)) {
+        std::ignore = readProject(file);
+    } else if (format == ".b") {
+        std::ignore = io::readGradients({.table = file}, "a.nii", {{2, 2, 2}}, 3);
+    } else if (format == ".tlt") {
+        std::ignore = io::readNumberList(file);
+    } else if (format == ".csv") {
+        std::ignore = io::readPointList(file);
+    } else {
+        std::ignore = statisticsOf(io::readVolume(file).volume);
+    }
+}
+
+void readFuzzed(const Path& folder, std::string_view input) {
+    const auto name = input.substr(0, input.find('\n'));
+    if (name == input || std::ranges::count(fuzzedNames, name) == 0) {
+        return;
+    }
+    const Path file = folder / name;
+    input.remove_prefix(name.size() + 1);
+    if (name == "a.trx") {
+        writeZip(file, input);
+    } else {
+        std::ofstream(file, std::ios::binary) << input;
+    }
+    try {
+        readWhole(file);
+    } catch (const InputError& error) {
+        if (std::string_view(error.what()).find(folder.string()) == std::string_view::npos) {
+            throw;
+        }
+    }
+}
+
+std::vector<std::string> fuzzSeeds(const Path& folder) {
+    auto samples = sampleFiles(folder);
+    samples["a.trx"] = entriesOf(folder / "a.trx");
+    std::vector<std::string> seeds(fuzzedNames.size());
+    std::ranges::transform(fuzzedNames, seeds.begin(),
+                           [&](const std::string& name) { return name + "\n" + samples.at(name); });
+    return seeds;
+}
+
+} // namespace voxloom::test

@@ -1,0 +1,93 @@
+#include "tests/ui/Monkey.h"
+#include "core/base/GpuMemory.h"
+#include "cuda/Cuda.h"
+#include "tests/ui/WindowSuite.h"
+#include "ui/Banner.h"
+#include "ui/Document.h"
+#include "ui/Projector.h"
+
+#include <malloc.h>
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): AddressSanitizer's, where it is linked
+extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
+
+namespace voxloom::test {
+namespace {
+
+int settingOf(const char* variable, int usual) {
+    return qEnvironmentVariableIsSet(variable) ? qEnvironmentVariableIntValue(variable) : usual;
+}
+
+/// VOXLOOM_MONKEY_ACTIONS and VOXLOOM_MONKEY_SEED set the run. With VOXLOOM_MONKEY_LOG it prints each action.
+class MonkeyTest : public WindowSuite {
+    Q_OBJECT
+
+    /// Mebibytes on the host and on the GPU, with the work closed and no result kept.
+    glm::dvec2 memoryAtRest() {
+        driver_->window().projector().stop();
+        driver_->window().document().clear();
+        driver_->window().viewport().makeCurrent();
+        driver_->workspace().restart(driver_->workspace().backend());
+        driver_->window().banner().clear();
+        driver_->settle();
+        const auto heap = mallinfo2();
+        const std::size_t host = &__sanitizer_get_current_allocated_bytes != nullptr
+                                     ? __sanitizer_get_current_allocated_bytes()
+                                     : heap.uordblks + heap.hblkhd;
+        return glm::dvec2(host, onGpu() ? cuda::usedBytes() : 0) / 0x1p20;
+    }
+
+    /// A message that is no sentence comes from a fault in the program, as "map::at" does.
+    [[nodiscard]] QString strangeMessage() const {
+        QStringList messages{driver_->window().banner().text()};
+        for (const auto& layer : driver_->workspace().scene().layers) {
+            messages.append(driver_->workspace().status(layer.id).problem.c_str());
+        }
+        messages.removeIf([](const QString& text) {
+            return text.isEmpty() ||
+                   (text.endsWith('.') && !text.contains("GPU failed") && !text.contains("OpenGL failed"));
+        });
+        return messages.join('\n');
+    }
+
+private slots:
+    void nothingCrashesHangsOrGrows() {
+        const int actions = settingOf("VOXLOOM_MONKEY_ACTIONS", onGpu() ? 10'000 : 400);
+        Monkey monkey(scratch(""), settingOf("VOXLOOM_MONKEY_SEED", 1));
+        driver_->window().resize(1000, 640);
+        constexpr int rounds = 4;
+        std::vector<glm::dvec2> memory;
+        double longest = 0;
+        QStringList latest;
+        for (int action = 1; action <= actions; ++action) {
+            const Stopwatch stopwatch;
+            latest = latest.mid(latest.size() / 20) << monkey.act(*driver_);
+            if (qEnvironmentVariableIsSet("VOXLOOM_MONKEY_LOG")) {
+                qInfo() << action << latest.back() << stopwatch.seconds();
+            }
+            longest = std::max(longest, stopwatch.seconds());
+            QVERIFY2(strangeMessage().isEmpty(), qPrintable(strangeMessage() + " after " + latest.join("; ")));
+            if (action % (actions / rounds) == 0) {
+                memory.push_back(memoryAtRest());
+                qInfo("%d actions: %.0f MiB on the host, %.0f MiB on the GPU, and none took over %.1f s", action,
+                      memory.back().x, memory.back().y, longest);
+            }
+        }
+        // By half way most shaders and kernels have been loaded.
+        QCOMPARE_LT(memory.back().x, memory.at(1).x + 48);
+        QCOMPARE_LT(memory.back().y, memory.at(1).y + 128);
+        // The window closes in the middle of its jobs.
+        for (int action = 0; action < 20; ++action) {
+            monkey.act(*driver_);
+        }
+        driver_.reset();
+        QCOMPARE(claimedGpuBytes(), 0U);
+    }
+};
+
+const bool registered = registerSuite<MonkeyTest>("monkey");
+
+} // namespace
+} // namespace voxloom::test
+
+#include "MonkeyTest.moc"
