@@ -145,7 +145,9 @@ std::string describe(const Parameter& parameter) {
     if (!parameter.unit.empty()) {
         text += " In " + (parameter.unit == lengthUnit ? "the file's length unit" : parameter.unit) + ".";
     }
-    if (!parameter.onlyFor.empty()) {
+    if (!parameter.onlyFor.empty() && parameter.onlyFor.back() == "true") {
+        text += " With --" + parameter.onlyFor.front() + ".";
+    } else if (!parameter.onlyFor.empty()) {
         text += " For " + join({parameter.onlyFor.begin() + 1, parameter.onlyFor.end()}, ", ") + ".";
     }
     const auto fallback = parameter.automatic.empty() ? valueText(parameter.fallback) : parameter.automatic;

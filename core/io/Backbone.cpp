@@ -23,7 +23,7 @@ gemmi::Structure parse(const Path& path) {
         return isCif(path) ? gemmi::make_structure(gemmi::read_cif_from_memory(text.data(), text.size(), name.c_str()))
                            : gemmi::read_pdb_from_memory(text.data(), text.size(), name);
     } catch (const std::exception& error) {
-        throw InputError(path, std::string("is not a model that can be read: ") + error.what());
+        throw InputError(path, std::string("is not a model that can be read: ") + error.what() + ".");
     }
 }
 

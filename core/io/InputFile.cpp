@@ -156,8 +156,8 @@ std::vector<std::byte> InputFile::read(std::size_t bytes, std::string_view what)
 }
 
 void InputFile::refuseSwollenText() const {
-    constexpr double mostSwelling = 100;
-    if (static_cast<double>(gztell(file_)) > std::max(double{chunkBytes}, mostSwelling * fileBytes_)) {
+    constexpr z_off_t mostSwelling = 100;
+    if (gztell(file_) > std::max(z_off_t{chunkBytes}, mostSwelling * gzoffset(file_))) {
         fail("swells to over 100 times its size, which the text that was expected does not.");
     }
 }
@@ -176,7 +176,10 @@ std::string InputFile::readText() {
 std::optional<std::string> InputFile::readLine() {
     std::string line;
     for (std::byte next{}; readSome({&next, 1}) == 1;) {
-        refuseSwollenText();
+        // The check is a system call.
+        if (gztell(file_) % (1 << 16) == 0) {
+            refuseSwollenText();
+        }
         if (next == std::byte{'\n'}) {
             return std::string(trimmed(line));
         }

@@ -52,9 +52,11 @@ class ReadersTest : public Suite {
     }
 
     void verifyRefused(const std::string& name, std::string_view bytes, const QString& cause = "") {
+        const auto before = peakHostBytes();
         const auto refusal = refusalOfFile(name, bytes);
         QVERIFY2(refusal.startsWith(scratch(name).c_str()) && refusal.endsWith('.') && refusal.contains(cause),
                  qPrintable(name.c_str() + (": " + refusal)));
+        QVERIFY2(peakHostBytes() - before < 300U << 20U, qPrintable("It took much memory to say: " + refusal));
     }
 
     /// A head, and then a mebibyte of a filling so many times.
@@ -143,7 +145,6 @@ private slots:
     }
 
     void falseSizesAndSwellingCostLittle() {
-        const auto before = peakHostBytes();
         for (const int side : {1000, 30000}) {
             const auto sides = join(std::vector(3, std::to_string(side)), " ");
             const auto nifti = patched(samples_["a.nii"], 42, glm::i16vec4(side, side, side, 1));
@@ -177,7 +178,6 @@ private slots:
                       "puts its compressed data");
         // What follows a whole image is not unpacked.
         QCOMPARE(refusalOfFile("a.nii.gz", gzipped(samples_["a.nii"], {'\0'}, 2000)), "");
-        QCOMPARE_LT(peakHostBytes() - before, 300U << 20U);
     }
 
     void theFuzzersFindingsAreReadOrRefused() {
