@@ -83,9 +83,7 @@ private:
         for (int frame = 0; frame < filming.frameCount(); ++frame) {
             progress("Filming", static_cast<double>(frame) / filming.frameCount());
             filming.stage(frame);
-            Screenshot picture;
-            timed("draw", [&] { picture = filming.shoot(); });
-            movie.add(std::move(picture));
+            timed("draw", [&] { filming.shoot(movie); });
         }
         movie.commit();
         return filming.frameCount();

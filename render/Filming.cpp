@@ -3,6 +3,8 @@
 #include "core/base/Text.h"
 #include "core/base/Version.h"
 
+#include <utility>
+
 namespace voxloom::render {
 
 Framing framingOf(Studio& studio, bool isMovie) {
@@ -53,20 +55,25 @@ Filming::~Filming() {
 }
 
 void Filming::stage(int frame) {
+    staged_ = frame;
     const View view = framing_.view.value_or(View::Space);
     Moment moment = frameOf(start_, frame, bounds_, numberOf(view == View::Space ? View::Axial : view));
     studio_->workspace().stage(std::move(moment.scene));
     studio_->holdCameras(moment.rig);
 }
 
-Screenshot Filming::shoot() {
-    auto picture = studio_->figure(framing_);
+void Filming::shoot(MovieFile& movie) {
+    if (const auto earlier = std::exchange(lastShot_, studio_->startFigure(framing_))) {
+        movie.add(earlier());
+    }
     for (const auto& layer : studio_->workspace().scene().layers) {
         if (const auto& problem = studio_->workspace().status(layer.id).problem; layer.visible && !problem.empty()) {
             throw InputError("The layer " + layer.name + " fails in a frame of the movie. " + problem);
         }
     }
-    return picture;
+    if (staged_ + 1 == frameCount()) {
+        movie.add(std::exchange(lastShot_, {})());
+    }
 }
 
 } // namespace voxloom::render

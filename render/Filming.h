@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scene/Timeline.h"
+#include "render/MovieFile.h"
 #include "render/Studio.h"
 
 namespace voxloom::render {
@@ -21,14 +22,17 @@ public:
     [[nodiscard]] int rate() const { return start_.scene.film.integer("rate"); }
     [[nodiscard]] const Framing& framing() const { return framing_; }
     void stage(int frame);
-    /// The frame that is staged, computed exactly. Throws InputError if a layer in view fails in it.
-    [[nodiscard]] Screenshot shoot();
+    /// Draws the frame that is staged, computed exactly. Each frame reaches the movie while the GPU draws the next, and
+    /// the last at once. Throws InputError if a layer in view fails in it.
+    void shoot(MovieFile& movie);
 
 private:
     Studio* studio_;
     Moment start_;
     Framing framing_;
     Box bounds_;
+    int staged_ = 0;
+    std::function<Screenshot()> lastShot_;
 };
 
 } // namespace voxloom::render

@@ -1,6 +1,7 @@
 #include "render/Studio.h"
 
 #include "render/Annotation.h"
+#include "render/Readback.h"
 #include "render/ViewProp.h"
 
 #include <vtkActor2D.h>
@@ -72,6 +73,24 @@ std::array<std::uint8_t, 4> unmixed(const std::uint8_t* onBlack, const std::uint
     return {part(0), part(1), part(2), static_cast<std::uint8_t>(alpha)};
 }
 
+void placeTile(std::span<const std::shared_ptr<const Readback>> layers, const Rectangle& tile, Screenshot& figure) {
+    const auto pixelsFrom = [&](glm::ivec2 pixel) {
+        return std::span(figure.pixels).subspan(figure.channels * offsetOf({pixel, 0}, {figure.size, 0}));
+    };
+    if (layers.size() == 1) {
+        layers[0]->collect(figure.size.x, pixelsFrom(tile.corner));
+        return;
+    }
+    std::vector<std::uint8_t> onBlack(Grid{{tile.size, 3}}.voxelCount());
+    std::vector<std::uint8_t> onWhite(onBlack.size());
+    layers[0]->collect(tile.size.x, onBlack);
+    layers[1]->collect(tile.size.x, onWhite);
+    for (std::size_t pixel = 0; 3 * pixel < onBlack.size(); ++pixel) {
+        std::ranges::copy(unmixed(&onBlack[3 * pixel], &onWhite[3 * pixel]),
+                          pixelsFrom(tile.corner + glm::ivec2(pixel % tile.size.x, pixel / tile.size.x)).begin());
+    }
+}
+
 } // namespace
 
 struct Studio::Parts {
@@ -140,49 +159,40 @@ struct Studio::Parts {
                                GL_NEAREST);
     }
 
-    /// A part of the window as RGB, in rows that start so many pixels apart. It goes through a texture of our own, as
-    /// VTK's read-back fails on NVIDIA's surfaceless context.
-    void readBack(const Rectangle& part, int rowPixels, std::span<std::uint8_t> target) {
+    /// Starts to read a part of the window. It goes through a texture of our own, as VTK's read-back fails on NVIDIA's
+    /// surfaceless context.
+    std::shared_ptr<const Readback> readBack(const Rectangle& part) {
         if (const glm::ivec2 size(window->GetSize()[0], window->GetSize()[1]); !copy || copy->size != size) {
             copy = std::make_unique<WindowCopy>(size);
         }
         copyTo(copy->framebuffer.name(), true);
-        const PixelStore packed(GL_PACK_ALIGNMENT, 1);
-        const PixelStore rows(GL_PACK_ROW_LENGTH, rowPixels);
-        glGetTextureSubImage(copy->texture.name(), 0, part.corner.x, part.corner.y, 0, part.size.x, part.size.y, 1,
-                             GL_RGB, GL_UNSIGNED_BYTE, static_cast<GLsizei>(target.size()), target.data());
-        checkGl("reading the picture");
+        const auto isFree = [](const auto& readback) { return readback.use_count() == 1; };
+        std::erase_if(readbacks, [&](const auto& readback) { return isFree(readback) && !readback->holds(part.size); });
+        const auto found = std::ranges::find_if(readbacks, isFree);
+        auto readback =
+            found != readbacks.end() ? *found : readbacks.emplace_back(std::make_shared<Readback>(part.size));
+        readback->start(copy->texture, part.corner, part.size);
+        return readback;
     }
 
-    /// Into its place in a figure. A transparent one is drawn on black and on white, which tells what shows through.
-    void drawTile(Pass whole, const Rectangle& tile, int margin, Backdrop backdrop, Screenshot& figure) {
+    /// Returns what puts the tile into its figure. A transparent one is drawn twice, on black and on white.
+    std::function<void(Screenshot&)> drawTile(Pass whole, const Rectangle& tile, int margin, Backdrop backdrop) {
         const Rectangle& area = whole.projection.area;
         const glm::ivec2 low = glm::max(tile.corner - margin, area.corner);
         const Rectangle part{low, glm::min(tile.corner + tile.size + margin, area.corner + area.size) - low};
-        const Rectangle inWindow{tile.corner - low, tile.size};
-        const auto pixelsFrom = [&](glm::ivec2 pixel) {
-            return std::span(figure.pixels).subspan(figure.channels * offsetOf({pixel, 0}, {figure.size, 0}));
-        };
-        std::array<std::vector<std::uint8_t>, 2> layers;
         const bool isTransparent = backdrop == Backdrop::Transparent;
+        std::vector<std::shared_ptr<const Readback>> layers;
         for (int layer = 0; layer < (isTransparent ? 2 : 1); ++layer) {
             whole.quality.backdrop = isTransparent ? static_cast<float>(layer) : whole.quality.backdrop;
             render(std::array{Piece{whole, part, {0, 0}}});
-            // The figure's memory is made ready while the GPU draws. What is left of it is the gaps between the views.
-            glFlush();
+            layers.push_back(readBack({tile.corner - low, tile.size}));
+        }
+        return [=](Screenshot& figure) {
+            // What no tile covers is the gaps between the views.
             figure.pixels.resize(Grid{{figure.size, figure.channels}}.voxelCount(),
                                  std::array<std::uint8_t, 3>{44, 255, 0}.at(static_cast<std::size_t>(backdrop)));
-            if (!isTransparent) {
-                readBack(inWindow, figure.size.x, pixelsFrom(tile.corner));
-                return;
-            }
-            layers.at(layer).resize(Grid{{tile.size, 3}}.voxelCount());
-            readBack(inWindow, tile.size.x, layers.at(layer));
-        }
-        for (std::size_t pixel = 0; 3 * pixel < layers[0].size(); ++pixel) {
-            std::ranges::copy(unmixed(&layers[0][3 * pixel], &layers[1][3 * pixel]),
-                              pixelsFrom(tile.corner + glm::ivec2(pixel % tile.size.x, pixel / tile.size.x)).begin());
-        }
+            placeTile(layers, tile, figure);
+        };
     }
 
     vtkSmartPointer<vtkGenericOpenGLRenderWindow> window;
@@ -200,6 +210,7 @@ struct Studio::Parts {
     Box framed;
     std::optional<Rig> held;
     std::unique_ptr<WindowCopy> copy;
+    std::vector<std::shared_ptr<Readback>> readbacks;
 };
 
 Studio::Studio(GlLoader loader, ComputePath best, std::function<void()> wake)
@@ -300,7 +311,7 @@ Screenshot Studio::screenshot() {
     return figure({parts_->cameras.size()});
 }
 
-Screenshot Studio::figure(const Framing& framing) {
+std::function<Screenshot()> Studio::startFigure(const Framing& framing) {
     constexpr int tileSide = 2048;
     Parts& parts = *parts_;
     parts.workspace.settle();
@@ -320,7 +331,9 @@ Screenshot Studio::figure(const Framing& framing) {
                           .backdrop = onPaper ? std::optional(1.0F) : std::nullopt,
                           .onPaper = onPaper};
 
-    Screenshot result{framing.size, framing.backdrop == Backdrop::Transparent ? 4 : 3};
+    const auto result = std::make_shared<Screenshot>(framing.size, framing.backdrop == Backdrop::Transparent ? 4 : 3);
+    // Each tile is placed while the GPU draws the next.
+    std::function<void(Screenshot&)> placeLast = [](Screenshot& /*figure*/) {};
     // Ambient occlusion looks at what lies around a pixel, so tiles overlap.
     const int margin = parts.picture.occlusion ? tileSide / 2 : 2;
     const glm::ivec2 window =
@@ -331,12 +344,15 @@ Screenshot Studio::figure(const Framing& framing) {
         const auto& [corner, size] = whole.projection.area;
         for (int y = 0; y < size.y; y += tileSide) {
             for (int x = 0; x < size.x; x += tileSide) {
-                parts.drawTile(whole, {corner + glm::ivec2(x, y), glm::min(size - glm::ivec2(x, y), tileSide)}, margin,
-                               framing.backdrop, result);
+                const Rectangle tile{corner + glm::ivec2(x, y), glm::min(size - glm::ivec2(x, y), tileSide)};
+                std::exchange(placeLast, parts.drawTile(whole, tile, margin, framing.backdrop))(*result);
             }
         }
     }
-    return result;
+    return [result, placeLast] {
+        placeLast(*result);
+        return std::move(*result);
+    };
 }
 
 void Studio::finish() {

@@ -63,7 +63,9 @@ public:
     /// Waits for the exact result, and draws it in full.
     [[nodiscard]] Screenshot screenshot();
     /// The same at any size, in tiles. Lines and text grow as the view does from its size in the window.
-    [[nodiscard]] Screenshot figure(const Framing& framing);
+    [[nodiscard]] Screenshot figure(const Framing& framing) { return startFigure(framing)(); }
+    /// Returns before the GPU has finished, with what waits for the figure. Call or drop that with the context current.
+    [[nodiscard]] std::function<Screenshot()> startFigure(const Framing& framing);
     /// Waits until the GPU has finished drawing.
     static void finish();
 

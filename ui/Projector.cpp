@@ -97,7 +97,7 @@ void Projector::exportTo(const Path& file) {
 
 void Projector::record(int frame, const Path& file) {
     next([this, frame, file](render::Studio& /*studio*/) {
-        movie_->add(filming_->shoot());
+        filming_->shoot(*movie_);
         if (frame + 1 < filming_->frameCount()) {
             filming_->stage(frame + 1);
             // A modal dialog handles events when it is given a value, which must not happen within the viewport's step.
