@@ -22,7 +22,7 @@ def write_tiled(path: Path, block: Array, side: int) -> Path:
 
 
 def write_noise(bench: Bench, side: int) -> Path:
-    return write_tiled(bench.work / "noise.nii", smooth_noise(256), side)
+    return write_tiled(bench.work / "noise.nii", (10000 * smooth_noise(256)).astype(np.int16), side)
 
 
 def write_vessels(bench: Bench, side: int) -> Path:

@@ -4,6 +4,7 @@ It needs 64 GB of memory and 30 GB of disk. The part "lines" writes ten million 
 """
 
 import filecmp
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +40,7 @@ JOBS = (
 def print_row(job: str, report: dict[str, Any], result: str = "") -> None:
     host, gpu = (report[f"peak_{side}_bytes"] / 2**30 for side in ("host", "gpu"))
     figures = f"{report['count']:,} | {report['seconds']['total']:.1f} | {host:.1f} | {gpu:.1f}"
+    print(job, {stage: round(seconds, 2) for stage, seconds in report["seconds"].items()}, file=sys.stderr)
     print(f"| {job} | {report['device']} | {figures} | {result} |", flush=True)
 
 
