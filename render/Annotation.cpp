@@ -65,6 +65,11 @@ std::optional<Scale> scaleOf(const Pass& pass) {
     return scale;
 }
 
+std::string lengthText(double length, int digits, const Pass& pass) {
+    const auto& unit = pass.picture.grid.value().unit;
+    return numberText(length, digits) + " " + unit + (unit == "voxel" && length != 1 ? "s" : "");
+}
+
 } // namespace
 
 Annotation::Annotation(vtkRenderer& renderer) : renderer_(&renderer), lines_(vtkSmartPointer<vtkActor2D>::New()) {
@@ -156,7 +161,7 @@ void Annotation::addTitle() {
                             .at(pass.axis());
     if (pass.isSlice()) {
         title += std::string("   ") + std::string_view("xyz").at(pass.axis()) + " = " +
-                 numberText(pass.picture.cursor[pass.axis()], 4) + " " + pass.picture.grid.value().unit;
+                 lengthText(pass.picture.cursor[pass.axis()], 4, pass);
     } else if (pass.quality.lineStride > 1) {
         title += "   1 line in " + std::to_string(pass.quality.lineStride) + " shown";
     }
@@ -186,7 +191,7 @@ void Annotation::addRuler() {
     addLine(from, to, 1.5, colour);
     addLine(from - tick, from + tick, 1.5, colour);
     addLine(to - tick, to + tick, 1.5, colour);
-    write(numberText(glm::distance(ends->front(), ends->back()), 4) + " " + pass.picture.grid.value().unit,
+    write(lengthText(glm::distance(ends->front(), ends->back()), 4, pass),
           to + glm::dvec2(0.6, 0.9) * fontPixels * static_cast<double>(pass.quality.pixelRatio), Side::Left, colour);
 }
 
@@ -223,8 +228,7 @@ void Annotation::addScaleBar() {
     if (std::isfinite(length) && length > 0) {
         const glm::dvec2 end(projection.area.size.x - 12 * unit, 12 * unit);
         addLine(end - glm::dvec2(length / pixelSize, 0), end, 3, ink());
-        write(numberText(length, 6) + " " + pass_->picture.grid.value().unit, end + glm::dvec2(0, 13 * unit),
-              Side::Right);
+        write(lengthText(length, 6, *pass_), end + glm::dvec2(0, 13 * unit), Side::Right);
     }
 }
 

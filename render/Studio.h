@@ -64,7 +64,7 @@ public:
     [[nodiscard]] Screenshot screenshot();
     /// The same at any size, in tiles. Lines and text grow as the view does from its size in the window.
     [[nodiscard]] Screenshot figure(const Framing& framing) { return startFigure(framing)(); }
-    /// Returns before the GPU has finished, with what waits for the figure. Call or drop that with the context current.
+    /// Returns before the GPU has finished, with what waits for the figure. Call that with the context current.
     [[nodiscard]] std::function<Screenshot()> startFigure(const Framing& framing);
     /// Waits until the GPU has finished drawing.
     static void finish();

@@ -58,10 +58,11 @@ void showShortcuts(QMainWindow& window) {
     dialog->setWindowTitle("Keyboard and mouse");
     auto* page = new QTextBrowser(dialog);
     page->setObjectName("shortcuts");
+    page->document()->setDefaultStyleSheet("td { padding-right: 14px; }");
     page->setHtml(shortcutsOf(window));
     (new QVBoxLayout(dialog))->addWidget(page);
     const int line = window.fontMetrics().height();
-    dialog->resize(QSize(54 * line, 58 * line).boundedTo(window.size()));
+    dialog->resize(QSize(60 * line, 58 * line).boundedTo(window.size()));
     dialog->show();
 }
 

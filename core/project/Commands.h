@@ -17,7 +17,7 @@ struct LayerCommand {
 /// Whether an engine, or proofreading, makes something of it.
 [[nodiscard]] bool isDerived(const Layer& layer);
 /// For a derived layer, with its outputs in a folder under its name. One in a reconstruction reads that layer's output.
-[[nodiscard]] LayerCommand commandFor(const Scene& scene, const Layer& layer, const Path& folder);
+[[nodiscard]] LayerCommand commandFor(const Scene& given, const Layer& wanted, const Path& folder);
 /// For a POSIX shell, with the command of any reconstruction that it needs before it.
 [[nodiscard]] std::string shellCommandFor(const Scene& scene, const Layer& layer);
 

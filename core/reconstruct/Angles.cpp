@@ -14,6 +14,7 @@ constexpr double sameAngle = 1e-5;
 struct Circle {
     Circle(std::span<const double> angles, double period) {
         std::vector<std::pair<double, std::size_t>> order;
+        order.reserve(angles.size());
         for (std::size_t view = 0; view < angles.size(); ++view) {
             order.emplace_back(folded(angles[view] + sameAngle / 2, period), view);
         }

@@ -52,6 +52,7 @@ std::vector<float> responseOf(const Filtering& filtering, bool interpolated) {
 
 GriddingTables::GriddingTables(const std::vector<View>& views, int side) : unshading(side / 2 + 1) {
     std::vector<std::pair<double, int>> order;
+    order.reserve(views.size());
     for (int view = 0; view < std::ssize(views); ++view) {
         order.emplace_back(folded(std::atan2(double{views[view].way.y}, double{views[view].way.x}), halfTurn), view);
     }

@@ -40,26 +40,35 @@ void addMarkers(const trace::Network& network, std::vector<Capsule>& capsules) {
     }
 }
 
+double gradeOf(const trace::Network& network, const trace::Branch& branch, int node, Colouring colouring) {
+    return std::array<double, 3>{network.nodes[node].cost, network.nodes[node].radius,
+                                 static_cast<double>(branch.order)}
+        .at(static_cast<int>(colouring));
+}
+
+double highestGrade(const trace::Network& network, std::span<const trace::Branch> branches, Colouring colouring) {
+    if (colouring == Colouring::Cost) {
+        return 0.6;
+    }
+    double highest = 1e-30;
+    for (const auto& branch : branches) {
+        for (const int node : branch.nodes) {
+            highest = std::max(highest, gradeOf(network, branch, node, colouring));
+        }
+    }
+    return highest;
+}
+
 } // namespace
 
 std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& look, const std::string& unit,
                                 double growth, NetworkDrawing& drawing) {
     const auto& [network, branches, pieces, loops] = *outcome.whole;
     const auto colouring = look.choice<Colouring>("colour-by");
-    const auto valueOf = [&](const trace::Branch& branch, int node) {
-        return std::array<double, 3>{network.nodes[node].cost, network.nodes[node].radius,
-                                     static_cast<double>(branch.order)}
-            .at(static_cast<int>(colouring));
-    };
     const bool graded = colouring <= Colouring::Order && !branches.empty();
     drawing.rangeTitle =
         graded ? std::array<std::string, 3>{"Cost", "Radius, " + unit, "Order"}.at(static_cast<int>(colouring)) : "";
-    drawing.range = {0, colouring == Colouring::Cost ? 0.6 : 1e-30};
-    for (const auto& branch : std::span(branches).first(graded && colouring != Colouring::Cost ? branches.size() : 0)) {
-        for (const int node : branch.nodes) {
-            drawing.range.high = std::max(drawing.range.high, valueOf(branch, node));
-        }
-    }
+    drawing.range = {0, graded ? highestGrade(network, branches, colouring) : 1};
     const auto ways = waysFromRoots(*outcome.whole);
     const double reached = growth < 1 && !ways.empty() ? growth * std::ranges::max(ways) : 1e300;
     std::vector<Capsule> capsules;
@@ -76,8 +85,8 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
             if (number == outcome.selectedBranch) {
                 paint = {1, 0.3, 0.05, 0};
             } else if (graded) {
-                paint = {valueOf(branch, first) / drawing.range.high, valueOf(branch, second) / drawing.range.high, 0,
-                         -1};
+                paint = {gradeOf(network, branch, first, colouring) / drawing.range.high,
+                         gradeOf(network, branch, second, colouring) / drawing.range.high, 0, -1};
             }
             capsules.push_back({endOf(network.nodes[first]), endOf(network.nodes[second]), paint});
         }

@@ -104,7 +104,7 @@ ParameterTable filmParameters() {
     static const std::vector<Parameter> table =
         joined({{"Figures and movies",
                  {{.name = "view",
-                   .label = "Of",
+                   .label = "View",
                    .type = Choice,
                    .automatic = "the layout for a figure, axial for a sweep, and else 3d",
                    .choices = {"sagittal", "coronal", "axial", "3d", "layout"},

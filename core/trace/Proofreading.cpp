@@ -86,11 +86,11 @@ void addWay(Network& network, const std::vector<Node>& way, double voxel) {
     const Network earlier = network;
     int last = -1;
     bool wasInside = false;
-    for (std::size_t place = 0; place < way.size(); ++place) {
-        const auto spot = earlier.spotNear(way[place].position, voxel);
+    for (const Node& next : way) {
+        const auto spot = earlier.spotNear(next.position, voxel);
         const int node = spot ? spot->node : static_cast<int>(network.nodes.size());
         if (!spot) {
-            network.nodes.push_back(way[place]);
+            network.nodes.push_back(next);
         }
         // Two traced tubes that the way passes straight between are joined too.
         if (last >= 0 &&

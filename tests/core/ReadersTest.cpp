@@ -11,6 +11,7 @@
 #include <QProcess>
 
 #include <clocale>
+#include <random>
 
 namespace voxloom::test {
 namespace {
@@ -180,13 +181,21 @@ private slots:
         QCOMPARE(refusalOfFile("a.nii.gz", gzipped(samples_["a.nii"], {'\0'}, 2000)), "");
     }
 
-    void theFuzzersFindingsAreReadOrRefused() {
-        const auto findings = QDir(":/fuzz/findings").entryInfoList(QDir::Files);
-        QVERIFY(!findings.isEmpty());
-        for (const auto& finding : findings) {
+    void theFuzzersInputsAreReadOrRefused() {
+        auto inputs = fuzzSeeds(scratch("seeds"));
+        std::mt19937 random(1); // NOLINT(*-msc*, bugprone-random-generator-seed): the same damage every time
+        for (int count = 0, seeds = static_cast<int>(inputs.size()); count < 50 * seeds; ++count) {
+            auto& input = inputs.emplace_back(std::string(inputs[count % seeds]));
+            const auto place = random() % input.size();
+            input[place] = static_cast<char>(random());
+        }
+        for (const auto& finding : QDir(":/fuzz/findings").entryInfoList(QDir::Files)) {
             QFile file(finding.filePath());
             QVERIFY(file.open(QFile::ReadOnly));
-            QVERIFY_THROWS_NO_EXCEPTION(readFuzzed(scratch(""), file.readAll().toStdString()));
+            inputs.push_back(file.readAll().toStdString());
+        }
+        for (const auto& input : inputs) {
+            QVERIFY_THROWS_NO_EXCEPTION(readFuzzed(scratch(""), input));
         }
     }
 

@@ -118,8 +118,9 @@ private slots:
         if (onGpu()) {
             const Backend backend = driver_->workspace().backend();
             const ImageView nowhere{.voxels = std::bit_cast<const float*>(std::uintptr_t{256}), .shape = {8, 8, 8}};
-            QVERIFY_THROWS_EXCEPTION(DeviceError,
-                                     backend.makeChain(backend.device)->copyToHost(nowhere, {.shape = nowhere.shape}));
+            QVERIFY_THROWS_EXCEPTION(
+                DeviceError,
+                std::ignore = backend.makeChain(backend.device)->copyToHost(nowhere, {.shape = nowhere.shape}));
             driver_->type("smooth", "3");
             VERIFY_MENTIONS(driver_->window().banner().text(), "The GPU failed");
             driver_->control<QPushButton>("fix").click();

@@ -146,7 +146,7 @@ QString Monkey::useControl(Driver& driver) {
     if (const auto boxes = usable<QLineEdit>(window); kind == 2 && !boxes.isEmpty()) {
         const QStringList texts{"", "0", "1", "2", "0.5", "-3", "17", "1e30", "nan", "word", "1,2", "3,4,5", "1,2,3,4"};
         auto* box = boxes[below(boxes.size())];
-        const QString text = texts[below(texts.size())];
+        const QString& text = texts[below(texts.size())];
         const QString name = box->objectName() + " = " + text;
         box->setText(text);
         box->setModified(true);
