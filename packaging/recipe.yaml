@@ -45,6 +45,7 @@ requirements:
     - gemmi 0.7.5.*
     - libgl-devel
     - libegl-devel
+    - libopengl-devel
     - cuda-version 13.0.*
     - cuda-cudart-dev
     - cuda-cudart-static
@@ -55,6 +56,7 @@ requirements:
     - libitk 5.4.7.*
     - gemmi 0.7.5.*
     - libegl
+    - libopengl
 
 tests:
   - script:
