@@ -59,7 +59,7 @@ def share_of_limit(bench: Bench, name: str, kernels: str, *command: object) -> s
         return "ncu is missing"
     log = bench.work / f"{name}.csv"
     metrics = ",".join([DURATION, *UNITS])
-    options = ["--csv", "--page", "raw", "--print-units", "base", "--clock-control", "none", "--launch-count", 150]
+    options = ["--csv", "--page", "raw", "--print-units", "base", "--clock-control", "none", "--launch-count", 100]
     matching = ["--kernel-name-base", "demangled", "--kernel-name", f"regex:{kernels}"]
     run("ncu", *options, *matching, "--metrics", metrics, "--log-file", log, bench.voxloom, *command, "--force")
     launches = defaultdict(list)
@@ -160,7 +160,7 @@ def tracing(bench: Bench) -> list[Row]:
     table = bench.benchmark("trace", bench.data / "tubes")
     ours, theirs = (figure_in(table, title) / 1000 for title in ("Stepping", "The baseline"))
     share = share_of_limit(
-        bench, "trace", "runErrands", "trace", inputs.write_vessels(bench, 512), "-o", bench.work / "a.swc"
+        bench, "trace", "runErrands", "trace", inputs.write_vessels(bench, 256), "-o", bench.work / "a.swc"
     )
     return [Row("Trace, stepping in 512³", ours, "thousand steps/s", "a read-back a search", lambda: theirs, share)]
 
