@@ -205,9 +205,15 @@ QString Monkey::act(Driver& driver) {
     const bool isEmpty = driver.workspace().scene().layers.empty() && below(2) == 0;
     const QString done = (this->*ways.at(isEmpty ? 0 : below(ways.size())))(driver);
     answerDialogs(driver);
-    std::ignore = QTest::qWaitFor([&] { return driver.window().viewport().isUpToDate(); }, below(4) == 0 ? 100 : 0);
-    QCoreApplication::processEvents();
-    QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+    // The next action comes before any frame is drawn, or after one, or once the result has had time to arrive.
+    if (const int pace = below(4); pace < 2) {
+        const Stopwatch waited;
+        QCoreApplication::processEvents();
+        while (pace == 0 && waited.milliseconds() < 100 && !driver.window().viewport().isUpToDate()) {
+            QCoreApplication::processEvents();
+        }
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+    }
     return done;
 }
 

@@ -50,6 +50,10 @@ class MonkeyTest : public WindowSuite {
         return messages.join('\n');
     }
 
+public:
+    /// Qt Test would end the long run after five minutes.
+    MonkeyTest() { qputenv("QTEST_FUNCTION_TIMEOUT", "1400000"); }
+
 private slots:
     void nothingCrashesHangsOrGrows() {
         const int actions = settingOf("VOXLOOM_MONKEY_ACTIONS", onGpu() ? 10'000 : 400);
@@ -73,6 +77,7 @@ private slots:
                       memory.back().x, memory.back().y, longest);
             }
         }
+        QCOMPARE_LT(longest, 60.0);
         // By half way most shaders and kernels have been loaded.
         QCOMPARE_LT(memory.back().x, memory.at(1).x + 48);
         QCOMPARE_LT(memory.back().y, memory.at(1).y + 128);
