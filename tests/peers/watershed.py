@@ -1,7 +1,6 @@
 """Compare the watershed with scikit-image's: its labels on smoothed noise, and its speed on the same cores.
 
-Name "labels", "speed" or "gpu" to run only that part. The last needs CuPy, and times the steps that it has of the
-nuclei chain, since no packaged GPU library has a 3D watershed.
+Name "labels" or "speed" to run only that part.
 """
 
 import json
