@@ -43,6 +43,7 @@ set_target_properties(voxloom_tests PROPERTIES AUTOMOC ON)
 file(GLOB kept_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" projects/* fuzz/findings/*)
 qt_add_resources(voxloom_tests kept_files PREFIX / FILES ${kept_files})
 target_compile_options(voxloom_tests PRIVATE -O1)
+voxloom_precompile(voxloom_tests <QMainWindow> <QOpenGLWidget> <QThreadPool> <QTimer> <random> support/Suite.h)
 get_filename_component(ffmpeg_folder "${FFMPEG_PROGRAM}" DIRECTORY)
 target_compile_definitions(voxloom_tests PRIVATE VOXLOOM_FFMPEG_FOLDER="${ffmpeg_folder}"
   VOXLOOM_SOURCE="${PROJECT_SOURCE_DIR}" VOXLOOM_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

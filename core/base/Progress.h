@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <string_view>
 
@@ -13,12 +12,14 @@ inline void ignoreProgress(std::string_view /*stage*/, double /*fraction*/) {}
 
 class Stopwatch {
 public:
-    [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+    [[nodiscard]] double seconds() const { return now() - start_; }
     [[nodiscard]] double milliseconds() const { return 1000 * seconds(); }
 
 private:
-    using Clock = std::chrono::steady_clock;
-    Clock::time_point start_ = Clock::now();
+    /// Seconds on the steady clock. It is not inline, as <chrono> is slow to compile.
+    static double now();
+
+    double start_ = now();
 };
 
 } // namespace voxloom
