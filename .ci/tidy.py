@@ -42,7 +42,10 @@ def check(build: Path, entry: dict[str, str], inputs: list[Path]) -> bool:
     if stamp.exists():
         return True
     done = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", stamp.parent, entry["file"]], capture_output=True, text=True, check=False
+        ["clang-tidy", "--quiet", "--extra-arg=-Wno-unknown-warning-option", "-p", stamp.parent, entry["file"]],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)

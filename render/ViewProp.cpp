@@ -159,6 +159,10 @@ void ViewProp::paintSlice(vtkOpenGLState& state) {
     // Segments are listed in no fixed order; depth makes the picture the same whatever it is.
     state.vtkglEnable(GL_DEPTH_TEST);
     state.vtkglDepthFunc(GL_LESS);
+    if (pass.picture.lines.empty()) {
+        // This frees its list of segments.
+        lines_ = {};
+    }
     for (const auto& drawing : pass.picture.lines) {
         lines_.paintSlab(pass, drawing);
     }
