@@ -40,6 +40,11 @@ void addMarkers(const trace::Network& network, std::vector<Capsule>& capsules) {
     }
 }
 
+Capsule anchorAt(const trace::Network& network, glm::dvec3 place) {
+    const auto spot = network.spotNear(place, 0);
+    return markerAt(place, spot ? 1.2 * network.nodes[spot->node].radius : 0, {0.2, 1, 1});
+}
+
 double gradeOf(const trace::Network& network, const trace::Branch& branch, int node, Colouring colouring) {
     return std::array<double, 3>{network.nodes[node].cost, network.nodes[node].radius,
                                  static_cast<double>(branch.order)}
@@ -100,9 +105,7 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
         addMarkers(network, capsules);
     }
     if (look.isSet("anchor")) {
-        const auto spot = network.spotNear(pointOf(look.numbers("anchor")), 0);
-        capsules.push_back(
-            markerAt(pointOf(look.numbers("anchor")), spot ? 1.2 * network.nodes[spot->node].radius : 0, {0.2, 1, 1}));
+        capsules.push_back(anchorAt(network, pointOf(look.numbers("anchor"))));
     }
     return capsules;
 }
