@@ -21,5 +21,5 @@ set_source_files_properties(track/HostKernels.cpp segment/HostKernels.cpp trace/
 if(VOXLOOM_SANITIZE)
   # Only the parsers tell the fuzzer what they do, as that would slow the engines.
   list(FILTER sources INCLUDE REGEX "core/(io|project)/|/Text.cpp|/Parameters.cpp")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)
 endif()
