@@ -25,7 +25,9 @@ glm::dvec3 Projection::toPixel(glm::dvec3 world) const {
 }
 
 glm::dvec3 Projection::toWorld(glm::dvec3 pixel) const {
-    const glm::dvec2 flat = 2.0 * (glm::dvec2(pixel) - glm::dvec2(area.corner)) / glm::dvec2(area.size) - 1.0;
+    // A view has no area while another is maximised.
+    const glm::dvec2 size = glm::max(area.size, 1);
+    const glm::dvec2 flat = 2.0 * (glm::dvec2(pixel) - glm::dvec2(area.corner)) / size - 1.0;
     const glm::dvec4 world = glm::inverse(eyeToClip * worldToEye) * glm::dvec4(flat.x, -flat.y, pixel.z, 1);
     return world / world.w;
 }
@@ -124,6 +126,9 @@ void Cameras::frame(const Box& focus, bool isAnatomy) {
 }
 
 void Cameras::orbit(glm::dvec2 drag) {
+    if (areaOf(View::Space).size.y == 0) {
+        return;
+    }
     const glm::dvec2 degrees = drag * 200.0 / static_cast<double>(areaOf(View::Space).size.y);
     vtkCamera& space = camera(View::Space);
     space.Azimuth(-degrees.x);
@@ -132,6 +137,9 @@ void Cameras::orbit(glm::dvec2 drag) {
 }
 
 void Cameras::pan(View view, glm::dvec2 drag) {
+    if (areaOf(view).size.y == 0) {
+        return;
+    }
     const auto now = projection(view);
     const auto target = glm::make_vec3(camera(view).GetFocalPoint());
     const auto shift = now.toWorld(now.toPixel(target) - glm::dvec3(drag, 0)) - target;

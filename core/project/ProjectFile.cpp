@@ -8,6 +8,8 @@
 #include "core/project/Project.h"
 #include "core/scene/Timeline.h"
 
+#include <algorithm>
+#include <cmath>
 #include <fstream>
 
 namespace voxloom {
@@ -28,11 +30,21 @@ Enum named(std::span<const std::string_view> names, const std::string& name) {
                                 : throw InputError("'" + name + "' is not known");
 }
 
+/// JSON has no form for a number that is not finite, and the file would not open.
+bool isFinite(const Json& json) {
+    return json.is_structured() ? std::all_of(json.begin(), json.end(), isFinite)
+                                : !json.is_number_float() || std::isfinite(json.get<double>());
+}
+
+Json finiteOr(const Json& json, const Json& otherwise) {
+    return isFinite(json) ? json : otherwise;
+}
+
 Json jsonOf(const Parameters& values) {
     Json result = Json::object();
     for (const auto& row : values.table()) {
         if (values.isSet(row.name)) {
-            result[row.name] = jsonOf(values.get(row.name));
+            result[row.name] = finiteOr(jsonOf(values.get(row.name)), nullptr);
         }
     }
     return result;
@@ -224,23 +236,23 @@ void writeProject(const Path& path, const Project& project) {
                                   {"look", jsonOf(layer.look)}});
     }
     json.update({{"selected", numberOf(scene.selected)},
-                 {"cursor", numbersOf(scene.cursor)},
+                 {"cursor", finiteOr(numbersOf(scene.cursor), Numbers(3))},
                  {"view", jsonOf(scene.view)},
                  {"film", jsonOf(scene.film)}});
-    if (project.rig) {
+    if (project.rig && isFinite(jsonOf(*project.rig))) {
         json["cameras"] = jsonOf(*project.rig);
     }
     for (const auto& keyframe : scene.keyframes) {
         Json values = Json::array();
         for (const auto& [setting, held] : keyframe.values) {
             if (setting.part == Setting::View || numberOf(setting.layer) > 0) {
-                values.push_back({numberOf(setting.layer), partNames.at(setting.part), setting.name, jsonOf(held.value),
-                                  held.wasChosen});
+                values.push_back({numberOf(setting.layer), partNames.at(setting.part), setting.name,
+                                  finiteOr(jsonOf(held.value), nullptr), held.wasChosen});
             }
         }
         json["keyframes"].push_back({{"seconds", keyframe.seconds},
-                                     {"cursor", numbersOf(keyframe.cursor)},
-                                     {"cameras", jsonOf(keyframe.rig)},
+                                     {"cursor", finiteOr(numbersOf(keyframe.cursor), Numbers(3))},
+                                     {"cameras", finiteOr(jsonOf(keyframe.rig), jsonOf(Rig{}))},
                                      {"values", values}});
     }
     io::writeText(path, json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");

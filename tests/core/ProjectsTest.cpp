@@ -65,6 +65,24 @@ private slots:
         QCOMPARE(momentAt({project.scene, *project.rig}, 1).scene.layers.at(4).recipe.number("threshold"), 50.0);
     }
 
+    void aNumberThatIsNotFiniteCostsNoLayer() {
+        Project project = readProject(scratch("old.voxloom"));
+        project.rig.value().poses.back().zoom = std::numeric_limits<double>::quiet_NaN();
+        project.scene.cursor.y = std::numeric_limits<double>::infinity();
+        project.scene.layers.at(2).recipe.set("centre", numbersOf(project.scene.cursor));
+        Keyframe& keyframe = project.scene.keyframes.front();
+        keyframe.cursor = project.scene.cursor;
+        keyframe.rig = *project.rig;
+        keyframe.values[{project.scene.layers.at(2).id, Setting::Recipe, "centre"}] = {numbersOf(keyframe.cursor),
+                                                                                       true};
+        writeProject(scratch("astray.voxloom"), project);
+        const Project again = readProject(scratch("astray.voxloom"));
+        QCOMPARE(again.scene.layers.size(), project.scene.layers.size());
+        QCOMPARE(again.scene.keyframes.size(), project.scene.keyframes.size());
+        QVERIFY(!again.rig);
+        QCOMPARE(again.scene.cursor, glm::dvec3(0));
+    }
+
     void anySceneComesBackEqual() {
         std::mt19937 random(11); // NOLINT(*-msc*, bugprone-random-generator-seed): the same cases every time
         for (int round = 0; round < 30; ++round) {

@@ -41,6 +41,17 @@ private slots:
         VERIFY_NEAR(driver_->workspace().status(scene().selected).network->whole->network.length(), 44.0, 8.0);
     }
 
+    void aHiddenViewHoldsStill() {
+        press(Qt::Key_F);
+        auto& cameras = driver_->studio().cameras();
+        const auto poses = cameras.rig().poses;
+        cameras.orbit({10, 10});
+        cameras.pan(render::View::Coronal, {10, 10});
+        QVERIFY(cameras.rig().poses == poses);
+        QVERIFY(std::isfinite(cameras.projection(render::View::Coronal).toWorld({5, 5, 0}).x));
+        press(Qt::Key_F);
+    }
+
     void spaceAndArrowsDragAsOneStep() {
         driver_->trigger("Ruler");
         press(Qt::Key_Space);
