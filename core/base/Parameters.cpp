@@ -24,6 +24,10 @@ void checkRange(const Parameter& parameter, double number, const std::string& wh
 }
 
 void check(const Parameter& parameter, const Value& value) {
+    if (const auto* numbers = std::get_if<Numbers>(&value);
+        numbers != nullptr && !std::ranges::all_of(*numbers, [](double number) { return std::isfinite(number); })) {
+        refuse(parameter, "finite numbers", valueText(value));
+    }
     switch (parameter.type) {
     case ValueType::Integer:
         if (std::get<double>(value) != std::round(std::get<double>(value))) {

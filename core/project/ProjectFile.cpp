@@ -44,7 +44,7 @@ Json jsonOf(const Parameters& values) {
     Json result = Json::object();
     for (const auto& row : values.table()) {
         if (values.isSet(row.name)) {
-            result[row.name] = finiteOr(jsonOf(values.get(row.name)), nullptr);
+            result[row.name] = jsonOf(values.get(row.name));
         }
     }
     return result;
@@ -247,7 +247,7 @@ void writeProject(const Path& path, const Project& project) {
         for (const auto& [setting, held] : keyframe.values) {
             if (setting.part == Setting::View || numberOf(setting.layer) > 0) {
                 values.push_back({numberOf(setting.layer), partNames.at(setting.part), setting.name,
-                                  finiteOr(jsonOf(held.value), nullptr), held.wasChosen});
+                                  jsonOf(held.value), held.wasChosen});
             }
         }
         json["keyframes"].push_back({{"seconds", keyframe.seconds},

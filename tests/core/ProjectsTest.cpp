@@ -69,12 +69,11 @@ private slots:
         Project project = readProject(scratch("old.voxloom"));
         project.rig.value().poses.back().zoom = std::numeric_limits<double>::quiet_NaN();
         project.scene.cursor.y = std::numeric_limits<double>::infinity();
-        project.scene.layers.at(2).recipe.set("centre", numbersOf(project.scene.cursor));
+        QVERIFY_THROWS_EXCEPTION(InputError,
+                                 project.scene.layers.at(2).recipe.set("centre", numbersOf(project.scene.cursor)));
         Keyframe& keyframe = project.scene.keyframes.front();
         keyframe.cursor = project.scene.cursor;
         keyframe.rig = *project.rig;
-        keyframe.values[{project.scene.layers.at(2).id, Setting::Recipe, "centre"}] = {numbersOf(keyframe.cursor),
-                                                                                       true};
         writeProject(scratch("astray.voxloom"), project);
         const Project again = readProject(scratch("astray.voxloom"));
         QCOMPARE(again.scene.layers.size(), project.scene.layers.size());
