@@ -126,7 +126,7 @@ void Cameras::frame(const Box& focus, bool isAnatomy) {
 }
 
 void Cameras::orbit(glm::dvec2 drag) {
-    if (areaOf(View::Space).size.y == 0) {
+    if (isHidden(View::Space)) {
         return;
     }
     const glm::dvec2 degrees = drag * 200.0 / static_cast<double>(areaOf(View::Space).size.y);
@@ -137,7 +137,7 @@ void Cameras::orbit(glm::dvec2 drag) {
 }
 
 void Cameras::pan(View view, glm::dvec2 drag) {
-    if (areaOf(view).size.y == 0) {
+    if (isHidden(view)) {
         return;
     }
     const auto now = projection(view);

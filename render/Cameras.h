@@ -64,6 +64,7 @@ public:
     void toggleMaximised(View view);
     /// Empty for a view that another has displaced.
     [[nodiscard]] Rectangle areaOf(View view) const;
+    [[nodiscard]] bool isHidden(View view) const { return areaOf(view).size.y == 0; }
     [[nodiscard]] View viewAt(glm::dvec2 pixel) const;
 
     /// Points every camera at the box from its usual side. Slices of a body are in the radiological convention; others

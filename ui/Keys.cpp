@@ -36,7 +36,7 @@ void Keys::letGo() {
 
 void Keys::choose(View view) {
     letGo();
-    if (auto& cameras = studio_->cameras(); cameras.areaOf(view).size.x == 0) {
+    if (auto& cameras = studio_->cameras(); cameras.isHidden(view)) {
         cameras.toggleMaximised(view);
         cameras.toggleMaximised(view);
     }
@@ -68,7 +68,7 @@ void Keys::arrow(glm::dvec2 way, Qt::KeyboardModifiers modifiers) {
 bool Keys::press(QKeyCombination combination) {
     const auto modifiers = combination.keyboardModifiers();
     const int slices = modifiers.testFlag(Qt::ShiftModifier) ? 10 : 1;
-    if (auto& cameras = studio_->cameras(); cameras.areaOf(view_).size.x == 0) {
+    if (auto& cameras = studio_->cameras(); cameras.isHidden(view_)) {
         view_ = cameras.viewAt({0, 0});
     }
     switch (combination.key()) {

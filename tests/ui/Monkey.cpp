@@ -207,11 +207,8 @@ QString Monkey::act(Driver& driver) {
     answerDialogs(driver);
     // The next action comes before any frame is drawn, or after one, or once the result has had time to arrive.
     if (const int pace = below(4); pace < 2) {
-        const Stopwatch waited;
         QCoreApplication::processEvents();
-        while (pace == 0 && waited.milliseconds() < 100 && !driver.window().viewport().isUpToDate()) {
-            QCoreApplication::processEvents();
-        }
+        std::ignore = QTest::qWaitFor([&] { return pace == 1 || driver.window().viewport().isUpToDate(); }, 100);
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
     }
     return done;
