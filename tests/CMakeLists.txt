@@ -52,10 +52,11 @@ if(NOT VOXLOOM_SANITIZE)
   add_dependencies(voxloom_tests voxloom)
 endif()
 
+set(window_suites window viewer tracer reconstructor keeping keyboard limits monkey)
 # A suite with a dash in its name needs a GPU.
 foreach(suite base formats readers samples volumes fit tracking brain bundles watershed merging maps tubes stacks networks
               tomography beamlines commands segmenting scans projects batch pictures
-              window viewer tracer reconstructor keeping keyboard limits monkey manual
+              ${window_suites} manual
               fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda tomography-cuda
               beamlines-cuda scans-cuda commands-cuda segmenting-cuda
               window-interop window-copies viewer-interop viewer-copies tracer-interop tracer-copies
@@ -63,5 +64,11 @@ foreach(suite base formats readers samples volumes fit tracking brain bundles wa
               keyboard-interop limits-interop monkey-interop)
   add_test(NAME ${suite} COMMAND voxloom_tests ${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)
+  # Some of these measure the memory of the whole card.
+  if(suite MATCHES "-")
+    set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()
+# Windows would take the keyboard from each other. They take the longest, so they start first.
+set_tests_properties(${window_suites} PROPERTIES RESOURCE_LOCK display COST 100)
 add_test(NAME installed COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installed" "${PROJECT_BINARY_DIR}")
