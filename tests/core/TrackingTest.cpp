@@ -208,12 +208,14 @@ private slots:
     }
 
     void transportStaysOnItsCircle() {
-        CurveFrame frame{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}};
-        frame.transport({0.3F, 0.4F}, pi);
-        // A quarter turn at a radius of 2.
-        QCOMPARE_LT(glm::distance(frame.position, glm::vec3(2, 1.2, 1.6)), 1e-5F);
-        QCOMPARE_LT(glm::distance(frame.tangent, glm::vec3(0, 0.6, 0.8)), 1e-5F);
-        QCOMPARE_LT(glm::distance(frame.normal, glm::vec3(-0.6, 0.64, -0.48)), 1e-5F);
+        // Quarter turns at a radius of 2.
+        Arc arc({1, 0, 0}, {0, 0.3F, 0.4F}, pi);
+        glm::vec3 position = arc.advance();
+        QCOMPARE_LT(glm::distance(position, glm::vec3(2, 1.2, 1.6)), 1e-5F);
+        QCOMPARE_LT(glm::distance(arc.tangent(), glm::vec3(0, 0.6, 0.8)), 1e-5F);
+        position += arc.advance();
+        QCOMPARE_LT(glm::distance(position, glm::vec3(0, 2.4, 3.2)), 1e-5F);
+        QCOMPARE_LT(glm::distance(arc.tangent(), glm::vec3(-1, 0, 0)), 1e-5F);
     }
 
     void transportSettingsHaveTheirEffects() {

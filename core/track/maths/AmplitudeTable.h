@@ -37,11 +37,21 @@ struct AmplitudeTable {
         VOXLOOM_UNROLL
         for (int corner = 0; corner < 8; ++corner) {
             const float share = cornerWeight(place.fraction, corner) * own.values[corner];
-            sample.amplitude += share * static_cast<float>(static_cast<std::uint8_t>(word >> 8 * corner));
+            sample.amplitude += share * byteAt(word, corner);
             sample.largest += share;
         }
         sample.amplitude *= 1 / fullByte;
         return sample;
+    }
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE static float byteAt(std::uint64_t word, int corner) {
+#ifdef __CUDA_ARCH__
+        // A GPU converts integers at an eighth of the rate at which it adds, so the byte goes into the mantissa of 2²³.
+        const auto half = static_cast<std::uint32_t>(word >> 32 * (corner / 4));
+        return __uint_as_float(__byte_perm(half, 0x4B000000U, 0x7440 + corner % 4)) - 0x1p23F;
+#else
+        return static_cast<std::uint8_t>(word >> 8 * corner);
+#endif
     }
 
     [[nodiscard]] VOXLOOM_HOST_DEVICE static int numberOf(glm::vec3 direction) {

@@ -4,28 +4,36 @@
 
 namespace voxloom::track {
 
-/// A point on a curve with its parallel-transport frame.
-struct CurveFrame {
-    glm::vec3 position;
-    glm::vec3 tangent;
-    glm::vec3 normal;
-
-    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec3 binormal() const { return glm::cross(tangent, normal); }
-
-    /// Moves along the arc that has these curvatures towards the normal and the binormal. It turns by pi at most.
-    VOXLOOM_HOST_DEVICE void transport(glm::vec2 curvature, float arc) {
+/// Equal steps along a circle, each of which turns by pi at most.
+class Arc {
+public:
+    /// `bend` points at the centre, and its length is the curvature.
+    VOXLOOM_HOST_DEVICE Arc(glm::vec3 heading, glm::vec3 bend, float step)
+        : tangent_(heading), bend_(bend), curvatureSquared_(glm::dot(bend, bend)) {
         // Series in the squared half angle need no square root, and stay exact as the arc straightens.
-        const float half = 0.25F * glm::dot(curvature, curvature) * arc * arc;
+        const float half = 0.25F * curvatureSquared_ * step * step;
         const float sinc = 1 + half * (-1.0F / 6 + half * (1.0F / 120 + half * (-1.0F / 5040 + half / 362880)));
         const float cosine = 1 + half * (-0.5F + half * (1.0F / 24 + half * (-1.0F / 720 + half / 40320)));
-        const float forward = arc * sinc * cosine;
-        const float sideways = 0.5F * arc * arc * sinc * sinc;
-        const glm::vec3 bend = normal * curvature.x + binormal() * curvature.y;
-        const glm::vec3 chord = tangent * forward + bend * sideways;
-        position += chord;
-        normal -= chord * curvature.x;
-        tangent = tangent * (1 - glm::dot(curvature, curvature) * sideways) + bend * forward;
+        forward_ = step * sinc * cosine;
+        sideways_ = 0.5F * step * step * sinc * sinc;
     }
+
+    /// Returns the step's chord.
+    VOXLOOM_HOST_DEVICE glm::vec3 advance() {
+        const glm::vec3 chord = tangent_ * forward_ + bend_ * sideways_;
+        tangent_ = tangent_ * (1 - curvatureSquared_ * sideways_) + bend_ * forward_;
+        bend_ -= chord * curvatureSquared_;
+        return chord;
+    }
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec3 tangent() const { return tangent_; }
+
+private:
+    glm::vec3 tangent_;
+    glm::vec3 bend_;
+    float curvatureSquared_;
+    float forward_ = 0;
+    float sideways_ = 0;
 };
 
 /// Parallel transport tractography (Aydogan and Shi, IEEE TMI 2021). Each substep draws its curvatures by rejection.
@@ -35,8 +43,9 @@ struct TransportStepper : FodStepper {
     static constexpr bool keepsSeedTangent = true;
     static constexpr std::uint32_t mostTrials = 100;
 
+    /// With the tip's heading, the line's parallel-transport frame.
     glm::vec3 normal{0};
-    /// The amplitude where the probes begin, which all candidates share.
+    /// The support where the probes begin, which all candidates share.
     float here = 0;
     float bound = 0;
     int substep = 0;
@@ -52,47 +61,70 @@ struct TransportStepper : FodStepper {
         return amplitude > job.cutoffFor(largest) ? amplitude : 0;
     }
 
-    /// The mean over the parallel curves of a probe, at one place along them.
-    VOXLOOM_HOST_DEVICE static float amplitudeAround(const Job& job, const CurveFrame& frame) {
-        const TransportSettings& settings = job.transport;
-        float sum = 0;
-        for (int curve = 0; curve < settings.probeCount; ++curve) {
-            glm::vec3 position = frame.position;
-            if (settings.probeCount > 1) {
-                const float share = static_cast<float>(curve) / static_cast<float>(settings.probeCount);
-                const glm::vec2 offset = unitCircle((2 * share - 1) * pi) * settings.probeRadius;
-                position += frame.normal * offset.x + frame.binormal() * offset.y;
-            }
-            const float amplitude = amplitudeAt(job, position, frame.tangent);
-            if (amplitude == 0 && !settings.weakLinks) {
-                return 0;
-            }
-            sum += amplitude;
+    /// From the line to one of a probe's parallel curves.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec3 offsetOf(const TransportSettings& settings, const Tip& tip,
+                                                         int curve) const {
+        if (settings.probeCount == 1) {
+            return glm::vec3(0);
         }
-        return sum / static_cast<float>(settings.probeCount);
+        const float share = static_cast<float>(curve) / static_cast<float>(settings.probeCount);
+        return across(tip, unitCircle((2 * share - 1) * pi) * settings.probeRadius);
     }
 
-    [[nodiscard]] VOXLOOM_HOST_DEVICE float supportOf(const Job& job, CurveFrame frame, glm::vec2 curvature) const {
-        const TransportSettings& settings = job.transport;
-        const float arc = settings.probeLength / static_cast<float>(settings.probeQuality - 1);
-        float sum = here;
-        for (int sample = 1; sample < settings.probeQuality; ++sample) {
-            frame.transport(curvature, arc);
-            const float amplitude = amplitudeAround(job, frame);
-            if (amplitude == 0 && !settings.weakLinks) {
-                return 0;
-            }
-            sum += amplitude;
+    /// From parts along the normal and the binormal.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec3 across(const Tip& tip, glm::vec2 parts) const {
+        return normal * parts.x + glm::cross(tip.heading, normal) * parts.y;
+    }
+
+    /// Of the amplitudes in a probe.
+    struct Sum {
+        float total = 0;
+        float least = 1;
+
+        VOXLOOM_HOST_DEVICE void add(float amplitude) {
+            total += amplitude;
+            least = glm::min(least, amplitude);
         }
-        return sum;
+        [[nodiscard]] VOXLOOM_HOST_DEVICE float support(const TransportSettings& settings) const {
+            return least == 0 && !settings.weakLinks ? 0 : total;
+        }
+    };
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float supportAtTip(const Job& job, const Tip& tip) const {
+        Sum sum;
+        for (int curve = 0; curve < job.transport.probeCount; ++curve) {
+            sum.add(amplitudeAt(job, tip.position + offsetOf(job.transport, tip, curve), tip.heading));
+        }
+        return sum.support(job.transport);
+    }
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float supportOf(const Job& job, const Tip& tip, glm::vec3 bend) const {
+        const TransportSettings& settings = job.transport;
+        const int samples = settings.probeQuality - 1;
+        Sum sum{here};
+        for (int curve = 0; curve < settings.probeCount; ++curve) {
+            Arc arc(tip.heading, bend, settings.probeLength / static_cast<float>(samples));
+            const glm::vec3 offset = offsetOf(settings, tip, curve);
+            // A parallel curve has the same centre, so its chords are in proportion to its radius.
+            const float stretch = 1 - glm::dot(bend, offset);
+            glm::vec3 position = tip.position + offset;
+            // With no branch between the samples, a kernel waits for their reads together.
+#ifdef __CUDA_ARCH__
+#pragma unroll 3
+#endif
+            for (int sample = 0; sample < samples; ++sample) {
+                position += arc.advance() * stretch;
+                sum.add(amplitudeAt(job, position, arc.tangent()));
+            }
+        }
+        return sum.support(settings);
     }
 
     template <class Team>
     VOXLOOM_HOST_DEVICE Stop attempt(const Team& team, const Job& job, Tip& tip) {
         const TransportSettings& settings = job.transport;
-        CurveFrame frame{tip.position, tip.heading, normal};
         if (tip.trial == 0) {
-            here = amplitudeAround(job, frame);
+            here = supportAtTip(job, tip);
             bound = 0;
         }
         const auto estimates = static_cast<std::uint32_t>(settings.samplingQuality);
@@ -100,7 +132,7 @@ struct TransportStepper : FodStepper {
         const glm::vec4 uniform = tip.rng.uniform(tip.draw, trial);
         const glm::vec2 candidate =
             unitCircle((2 * uniform.x - 1) * pi) * (settings.maxCurvature * std::sqrt(uniform.y));
-        const float support = supportOf(job, frame, candidate);
+        const float support = supportOf(job, tip, across(tip, candidate));
         bound = glm::max(bound, team.max(trial < estimates ? 2 * support : 0));
         const float level =
             settings.supportExponent == 1 ? uniform.z : std::pow(uniform.z, 1 / settings.supportExponent);
@@ -110,11 +142,13 @@ struct TransportStepper : FodStepper {
             tip.trial += Team::size;
             return tip.trial < estimates + mostTrials ? Stop::Pending : Stop::WeakSignal;
         }
-        frame.transport({team.from(lane, candidate.x), team.from(lane, candidate.y)},
-                        job.step / static_cast<float>(settings.substeps));
-        tip.position = frame.position;
-        tip.advance(glm::normalize(frame.tangent), 0);
-        normal = glm::normalize(frame.normal - tip.heading * glm::dot(frame.normal, tip.heading));
+        const glm::vec2 chosen(team.from(lane, candidate.x), team.from(lane, candidate.y));
+        Arc arc(tip.heading, across(tip, chosen), job.step / static_cast<float>(settings.substeps));
+        const glm::vec3 chord = arc.advance();
+        tip.position += chord;
+        tip.advance(glm::normalize(arc.tangent()), 0);
+        normal -= chord * chosen.x;
+        normal = glm::normalize(normal - tip.heading * glm::dot(normal, tip.heading));
         substep = substep + 1 < settings.substeps ? substep + 1 : 0;
         return substep == 0 ? Stop::Moved : Stop::Pending;
     }
