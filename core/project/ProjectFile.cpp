@@ -246,8 +246,8 @@ void writeProject(const Path& path, const Project& project) {
         Json values = Json::array();
         for (const auto& [setting, held] : keyframe.values) {
             if (setting.part == Setting::View || numberOf(setting.layer) > 0) {
-                values.push_back({numberOf(setting.layer), partNames.at(setting.part), setting.name,
-                                  jsonOf(held.value), held.wasChosen});
+                values.push_back({numberOf(setting.layer), partNames.at(setting.part), setting.name, jsonOf(held.value),
+                                  held.wasChosen});
             }
         }
         json["keyframes"].push_back({{"seconds", keyframe.seconds},

@@ -49,6 +49,14 @@ class Bench:
     def brain(self) -> Path:
         return self.data / "diffusion" / "brain60"
 
+    @property
+    def benchmarks(self) -> Path:
+        return self.voxloom.with_name("voxloom_benchmark")
+
+    def command(self, name: str, source: Path, output: str) -> list[object]:
+        """Return the words of one of voxloom's commands that writes into the work folder."""
+        return [self.voxloom, name, source, "-o", self.work / output, "--force"]
+
     def wants(self, name: str) -> bool:
         return not self.only or name in self.only
 
@@ -63,7 +71,7 @@ class Bench:
 
     def benchmark(self, *words: object) -> str:
         """Run voxloom_benchmark, and keep what it prints in the work folder."""
-        text = run(self.voxloom.with_name("voxloom_benchmark"), *words)
+        text = run(self.benchmarks, *words)
         (self.work / f"{words[0]}.md").write_text(text)
         return text
 

@@ -106,14 +106,18 @@ def time_cuslines(bench: Bench, algorithm: str) -> tuple[int, float]:
     return points, statistics.median(seconds)
 
 
-def time_voxloom(bench: Bench, algorithm: str) -> tuple[int, float]:
+def benchmark_words(bench: Bench, algorithm: str) -> list[object]:
     source = bench.brain / ("dwi.nii.gz" if algorithm.endswith("boot") else "fod_mrtrix.nii.gz")
     files = [
         f"seed-image={bench.brain / 'seed_wm.nii.gz'}",
         f"stop-image={bench.brain / 'fa.nii.gz'}",
         f"mask={bench.whole_image_mask()}",
     ]
-    result = json.loads(bench.benchmark("kernels", source, f"algorithm={algorithm}", *SETTINGS, *files))
+    return ["kernels", source, f"algorithm={algorithm}", *SETTINGS, *files]
+
+
+def time_voxloom(bench: Bench, algorithm: str) -> tuple[int, float]:
+    result = json.loads(bench.benchmark(*benchmark_words(bench, algorithm)))
     return result["points"], result["seconds"]
 
 

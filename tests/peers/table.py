@@ -61,7 +61,7 @@ def share_of_limit(bench: Bench, name: str, kernels: str, *command: object) -> s
     metrics = ",".join([DURATION, *UNITS])
     options = ["--csv", "--page", "raw", "--print-units", "base", "--clock-control", "none", "--launch-count", 100]
     matching = ["--kernel-name-base", "demangled", "--kernel-name", f"regex:{kernels}"]
-    run("ncu", *options, *matching, "--metrics", metrics, "--log-file", log, bench.voxloom, *command, "--force")
+    run("ncu", *options, *matching, "--metrics", metrics, "--log-file", log, *command)
     launches = defaultdict(list)
     for row in csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"')):
         if row["ID"]:
@@ -130,7 +130,6 @@ def tracking(bench: Bench) -> list[Row]:
         points, seconds = side(bench, algorithm)
         return points / seconds / 1e6
 
-    command = ["track", bench.brain / "fod_mrtrix.nii.gz", "-o", bench.work / "lines.tck", "--seeds", speed_gpu.SEEDS]
     return [
         Row(
             f"Track, `{algorithm}`",
@@ -138,7 +137,9 @@ def tracking(bench: Bench) -> list[Row]:
             "million points/s",
             "cuslines",
             partial(rate, speed_gpu.time_cuslines, algorithm),
-            share_of_limit(bench, algorithm, "followKernel", *command, "--algorithm", algorithm),
+            share_of_limit(
+                bench, algorithm, "followKernel", bench.benchmarks, *speed_gpu.benchmark_words(bench, algorithm)
+            ),
         )
         for algorithm in ("prob", "ptt")
     ]
@@ -147,7 +148,7 @@ def tracking(bench: Bench) -> list[Row]:
 def segmenting(bench: Bench) -> list[Row]:
     small = figure_in(bench.benchmark("segment", 256), "The watershed at 26")
     chain = figure_in(bench.benchmark("segment"), "of which relief")
-    command = ["segment", inputs.write_noise(bench, 512), "-o", bench.work / "labels.nii"]
+    command = bench.command("segment", inputs.write_noise(bench, 512), "labels.nii")
     flooding = share_of_limit(bench, "watershed", ".", *command)
     filtering = share_of_limit(bench, "nuclei", "Blur|Search|Distance|Envelope", *command, "--preset", "nuclei")
     return [
@@ -160,14 +161,14 @@ def tracing(bench: Bench) -> list[Row]:
     table = bench.benchmark("trace", bench.data / "tubes")
     ours, theirs = (figure_in(table, title) / 1000 for title in ("Stepping", "The baseline"))
     share = share_of_limit(
-        bench, "trace", "runErrands", "trace", inputs.write_vessels(bench, 256), "-o", bench.work / "a.swc"
+        bench, "trace", "runErrands", *bench.command("trace", inputs.write_vessels(bench, 256), "a.swc")
     )
     return [Row("Trace, stepping in 512³", ours, "thousand steps/s", "a read-back a search", lambda: theirs, share)]
 
 
 def reconstructing(bench: Bench) -> list[Row]:
     table = bench.benchmark("reconstruct")
-    command = ["reconstruct", inputs.write_projections(bench, 2048, 16), "-o", bench.work / "slices.nii"]
+    command = bench.command("reconstruct", inputs.write_projections(bench, 2048, 16), "slices.nii")
     return [
         Row(
             f"Reconstruct, {method}, a 2048² slice",
