@@ -201,7 +201,7 @@ private:
 
     void upload(std::vector<Capsule> capsules) {
         if (search_ && showsGrowth_) {
-            addCapsules(search_->growth(), {0.95, 0.75, 0.3}, capsules);
+            addCapsules(search_->growth(), frame_->volume->grid, {0.95, 0.75, 0.3}, capsules);
         }
         drawing_.capsules = capsules_.get();
         drawing_.count = static_cast<int>(capsules.size());

@@ -1,5 +1,7 @@
 #include "core/scene/NetworkView.h"
 
+#include "core/trace/Tracing.h"
+
 namespace voxloom {
 namespace {
 
@@ -110,10 +112,12 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
     return capsules;
 }
 
-void addCapsules(const trace::Network& network, glm::vec3 colour, std::vector<Capsule>& capsules) {
-    network.forEachLink([&](int first, int second) {
-        capsules.push_back({endOf(network.nodes[first]), endOf(network.nodes[second]), {colour, 0}});
-    });
+void addCapsules(const trace::Network& network, const Grid& grid, glm::vec3 colour, std::vector<Capsule>& capsules) {
+    const auto endAt = [&, toWorld = trace::tracerToWorld(grid), voxel = grid.smallestSpacing()](int node) {
+        return glm::vec4(glm::dvec3(toWorld * glm::dvec4(network.nodes[node].position, 1)),
+                         network.nodes[node].radius * voxel);
+    };
+    network.forEachLink([&](int first, int second) { capsules.push_back({endAt(first), endAt(second), {colour, 0}}); });
 }
 
 std::shared_ptr<const io::SwcFile> swcIn(Cache& cache, const Path& file) {

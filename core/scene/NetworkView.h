@@ -41,8 +41,8 @@ inline constexpr std::array<EndKind, 4> endKinds{{{trace::Stop::Cost, "the cost 
 /// By networkLook(). Sets the drawing's range and its title.
 [[nodiscard]] std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& look,
                                               const std::string& unit, double growth, NetworkDrawing& drawing);
-/// In one colour, with no marks.
-void addCapsules(const trace::Network& network, glm::vec3 colour, std::vector<Capsule>& capsules);
+/// For a network in the tracer's space of a grid: in one colour, with no marks.
+void addCapsules(const trace::Network& network, const Grid& grid, glm::vec3 colour, std::vector<Capsule>& capsules);
 
 [[nodiscard]] std::shared_ptr<const io::SwcFile> swcIn(Cache& cache, const Path& file);
 

@@ -26,6 +26,17 @@ Branch measured(const Network& network, Branch branch) {
     return branch;
 }
 
+/// For nodes that have moved to these new numbers.
+void relink(Network& network, const std::vector<int>& numbers) {
+    const auto renumber = [&](std::vector<int>& some) {
+        std::ranges::transform(some, some.begin(), [&](int node) { return numbers[node]; });
+    };
+    for (auto& node : network.nodes) {
+        renumber(node.neighbours);
+    }
+    renumber(network.roots);
+}
+
 } // namespace
 
 double shareNearest(glm::dvec3 from, glm::dvec3 to, glm::dvec3 point) {
@@ -72,13 +83,15 @@ std::vector<std::vector<int>> Network::pieces() const {
     std::vector<std::vector<int>> result;
     std::vector<bool> seen(nodes.size());
     const auto gather = [&](int start) -> std::vector<int>& {
-        auto& piece = result.emplace_back(1, start);
+        auto& piece = result.emplace_back();
         seen[start] = true;
-        for (std::size_t next = 0; next < piece.size(); ++next) {
-            for (const int other : nodes[piece[next]].neighbours) {
+        for (std::vector waiting{start}; !waiting.empty();) {
+            piece.push_back(waiting.back());
+            waiting.pop_back();
+            for (const int other : nodes[piece.back()].neighbours) {
                 if (!seen[other]) {
                     seen[other] = true;
-                    piece.push_back(other);
+                    waiting.push_back(other);
                 }
             }
         }
@@ -185,13 +198,21 @@ void Network::dropLoneNodes() {
     std::transform_exclusive_scan(nodes.begin(), nodes.end(), numbers.begin(), 0, std::plus(),
                                   [&](const Node& node) { return isLone(node) ? 0 : 1; });
     std::erase_if(nodes, isLone);
-    const auto renumber = [&](std::vector<int>& some) {
-        std::ranges::transform(some, some.begin(), [&](int node) { return numbers[node]; });
-    };
-    for (auto& node : nodes) {
-        renumber(node.neighbours);
+    relink(*this, numbers);
+}
+
+Network Network::alongTubes() const {
+    Network ordered{.roots = roots};
+    ordered.nodes.reserve(nodes.size());
+    std::vector<int> numbers(nodes.size());
+    for (const auto& piece : pieces()) {
+        for (const int node : piece) {
+            numbers[node] = static_cast<int>(ordered.nodes.size());
+            ordered.nodes.push_back(nodes[node]);
+        }
     }
-    renumber(roots);
+    relink(ordered, numbers);
+    return ordered;
 }
 
 std::vector<Branch> branchesOf(const Network& network) {

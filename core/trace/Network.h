@@ -79,6 +79,8 @@ struct Network {
     int cutLoops();
     /// Removes the nodes that have no neighbour, except somata, and numbers the others anew.
     void dropLoneNodes();
+    /// The same graph, with the nodes of each tube next to each other in memory, where a walk is several times as fast.
+    [[nodiscard]] Network alongTubes() const;
 };
 
 struct Branch {

@@ -176,10 +176,11 @@ void Swarm::lookForBranches(const Step& step, int node) {
 }
 
 void Swarm::startBranches() {
+    territory_.eraseTaken(buds_, 1, [](const Bud& bud) { return bud.pose.position; });
     std::ranges::stable_sort(buds_, std::greater(), &Bud::strength);
     for (const auto& [pose, parent, strength] : buds_) {
         // A blob on the cylinder shows at several steps, and is tried at its strongest.
-        if (territory_.ownerOf(pose.position, 1) < 0 && tried_.ownerOf(pose.position, 1.5F) < 0) {
+        if (tried_.ownerOf(pose.position, 1.5F) < 0) {
             tried_.add(pose, 0);
             tracers_.push_back(
                 {.errand = {pose, Errand::Start}, .trail = {++trailCount_}, .last = parent, .isLeaving = true});

@@ -1,17 +1,17 @@
 #pragma once
 
+#include "core/base/HostRunner.h"
 #include "core/trace/Network.h"
 #include "core/trace/maths/Template.h"
 
 #include <functional>
-#include <unordered_map>
 
 namespace voxloom::trace {
 
 /// The network as it grows, in the tracer's space, and which places its tubes have taken.
 class Territory {
 public:
-    explicit Territory(const Field& field) : field_(field) {}
+    explicit Territory(const Field& field);
 
     /// Returns the new node, which has no neighbour yet.
     int add(const Pose& pose, float cost);
@@ -19,24 +19,41 @@ public:
     /// The nearest node, of those that `counts`, whose tube comes within `margin` of a place; or -1.
     [[nodiscard]] int ownerOf(glm::vec3 place, float margin, const std::function<bool(int)>& counts = {}) const;
 
+    /// Removes the items whose places have an owner.
+    template <class Item, class PlaceOf>
+    void eraseTaken(std::vector<Item>& items, float margin, const PlaceOf& placeOf) const {
+        std::vector<char> isTaken(items.size());
+        HostRunner::each(items.size(), [&](std::uint32_t item) {
+            isTaken[item] = ownerOf(placeOf(items[item]), margin) >= 0 ? 1 : 0;
+        });
+        std::erase_if(items, [&](const Item& item) { return isTaken[&item - items.data()] != 0; });
+    }
+
     Network network;
 
 private:
-    static constexpr float binSide = 20;
+    /// A bin is also four voxels long at least, so that there are few of them however long the voxels are.
+    static constexpr float binSide = 16;
     /// No margin is wider than this, or than the tube itself.
     static constexpr float widestMargin = 3;
 
-    [[nodiscard]] static std::uint64_t keyOf(glm::ivec3 bin);
+    /// The outermost bins reach on beyond the volume.
+    [[nodiscard]] glm::ivec3 binAt(glm::vec3 place) const;
 
     Field field_;
-    /// A node, with a ball around its tube and margin.
+    /// A node, with a ball around its tube and margin. It repeats the tube's size, as the nodes are far apart in
+    /// memory.
     struct Claim {
         glm::vec3 centre;
-        float squaredRadius;
+        float squaredReach;
+        float radius;
+        float smear;
         int node;
     };
+    glm::vec3 binSides_;
+    glm::ivec3 binCounts_;
     /// A claim is listed in every bin that it reaches.
-    std::unordered_map<std::uint64_t, std::vector<Claim>> bins_;
+    std::vector<std::vector<Claim>> bins_;
 };
 
 } // namespace voxloom::trace

@@ -1,5 +1,7 @@
 #include "core/trace/Tidying.h"
 
+#include "core/base/HostRunner.h"
+
 #include <glm/matrix.hpp>
 
 #include <algorithm>
@@ -144,9 +146,11 @@ void smooth(Network& network, double radius) {
     std::vector<Ball> earlier(network.nodes.size());
     // The second pass gives back what the first takes from a bend (Taubin, SIGGRAPH 1995).
     for (const double share : {0.5, -0.52, 0.5, -0.52}) {
-        std::ranges::transform(network.nodes, earlier.begin(),
-                               [](const Node& node) { return Ball{node.position, node.radius}; });
-        for (auto& node : network.nodes) {
+        HostRunner::each(earlier.size(), [&](std::uint32_t number) {
+            earlier[number] = {network.nodes[number].position, network.nodes[number].radius};
+        });
+        HostRunner::each(earlier.size(), [&](std::uint32_t number) {
+            Node& node = network.nodes[number];
             if (node.neighbours.size() == 2 && node.radius > radius) {
                 const Ball& first = earlier[node.neighbours.front()];
                 const Ball& second = earlier[node.neighbours.back()];
@@ -155,7 +159,7 @@ void smooth(Network& network, double radius) {
                 node.position += share * (glm::mix(first.position, second.position, place) - node.position);
                 node.radius += std::max(share, 0.0) * (std::lerp(first.radius, second.radius, place) - node.radius);
             }
-        }
+        });
     }
 }
 

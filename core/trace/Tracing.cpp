@@ -109,12 +109,6 @@ double Search::fraction() const {
     return peaksAtStart_ > 0 ? 1 - static_cast<double>(peaks_.size()) / static_cast<double>(peaksAtStart_) : 0;
 }
 
-Network Search::growth() const {
-    Network network = isTidied_ ? result_.network : swarm_.network();
-    network.transform(tracerToWorld(grid_), grid_.smallestSpacing());
-    return network;
-}
-
 void Search::send(std::vector<Errand> errands, int stepsEach, Then then) {
     errands_ = std::move(errands);
     stepsEach_ = stepsEach;
@@ -144,11 +138,11 @@ void Search::sowWave() {
     constexpr float blockSide = 48;
     std::set<std::array<int, 3>> taken;
     std::vector<glm::vec3> places;
+    const auto placeOf = [&](glm::ivec3 voxel) { return glm::vec3(voxel) * field_.sides; };
+    swarm_.territory().eraseTaken(peaks_, 99, placeOf);
+    refused_.eraseTaken(peaks_, 99, placeOf);
     std::erase_if(peaks_, [&](glm::ivec3 voxel) {
-        const glm::vec3 place = glm::vec3(voxel) * field_.sides;
-        if (swarm_.territory().ownerOf(place, 99) >= 0 || refused_.ownerOf(place, 99) >= 0) {
-            return true;
-        }
+        const glm::vec3 place = placeOf(voxel);
         const glm::ivec3 block = place / blockSide;
         const bool isChosen = taken.insert({block.x, block.y, block.z}).second;
         if (isChosen) {
@@ -190,7 +184,7 @@ void Search::sowSeeds() {
 }
 
 void Search::tidy() {
-    Network& network = result_.network = std::move(swarm_.territory().network);
+    Network& network = result_.network = swarm_.network().alongTubes();
     if (parameters_.text("topology") == "tree") {
         network.cutLoops();
     }

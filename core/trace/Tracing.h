@@ -36,8 +36,8 @@ public:
     [[nodiscard]] bool isDone() const { return !then_; }
     /// How far the search for seeds has come, from 0 to 1.
     [[nodiscard]] double fraction() const;
-    /// What has been found so far, untidied.
-    [[nodiscard]] Network growth() const;
+    /// What has been found so far, untidied and in the tracer's space.
+    [[nodiscard]] const Network& growth() const { return swarm_.network(); }
     /// Once it is done.
     [[nodiscard]] Tracing takeResult() { return std::move(result_); }
 

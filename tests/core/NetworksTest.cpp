@@ -4,6 +4,7 @@
 #include "core/trace/Phantom.h"
 #include "core/trace/Placing.h"
 #include "core/trace/Solids.h"
+#include "core/trace/Territory.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Tracing.h"
@@ -121,6 +122,43 @@ private slots:
                 QCOMPARE(back.roots.size(), network.pieces().size());
             }
         }
+    }
+
+    void orderingAlongTubesKeepsTheGraph() {
+        // The edits leave a loop, two pieces, and nodes that are out of order.
+        const auto network = edited("join 30,30,0,50,30,0; cut 40,15,0; root 20,0,0");
+        const auto ordered = network.alongTubes();
+        QCOMPARE(ordered.nodes.size(), network.nodes.size());
+        QCOMPARE(ordered.loopCount(), 1);
+        QCOMPARE(ordered.pieces().size(), 2U);
+        QCOMPARE(ordered.nodes.at(ordered.roots.front()).position, network.nodes.at(network.roots.front()).position);
+        QCOMPARE(branchesCsv(ordered, "um"), branchesCsv(network, "um"));
+    }
+
+    void theOwnerOfAPlaceIsTheNearestTubeThatReachesIt() {
+        const Field field{.image = imageViewOf(Grid{{60, 40, 6}}), .sides = {1, 1, 9}};
+        Territory territory(field);
+        std::mt19937 random(1);
+        // Some tubes and places lie outside the volume.
+        std::uniform_real_distribution<float> along(-15, 75);
+        const auto anywhere = [&] { return glm::vec3{along(random), along(random), along(random)}; };
+        for (int node = 0; node < 300; ++node) {
+            territory.add({.position = anywhere(), .radius = 1.0F + static_cast<float>(node % 7), .smear = 2}, 0);
+        }
+        int owned = 0;
+        for (int trial = 0; trial < 2000; ++trial) {
+            const glm::vec3 place = anywhere();
+            std::pair nearest(1e9F, -1);
+            for (int node = 0; node < 300; ++node) {
+                const glm::vec3 offset = place - territory.poseOf(node).position;
+                if (glm::length(offset) <= field.reachOf(territory.poseOf(node), glm::normalize(offset)) + 2) {
+                    nearest = std::min(nearest, {glm::length(offset), node});
+                }
+            }
+            QCOMPARE(territory.ownerOf(place, 2), nearest.second);
+            owned += nearest.second >= 0 ? 1 : 0;
+        }
+        QCOMPARE_GT(owned, 400);
     }
 
     void masksAndSurfacesHoldACapsulesVolume() {
