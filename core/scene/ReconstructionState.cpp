@@ -224,6 +224,16 @@ private:
         return grid.shape.z > 2 ? planes : std::vector{slabOf({0, grid.shape.z})};
     }
 
+    /// An even number. Waiting for a GPU that others use looks like slow work, so there it is never less than what
+    /// takes a few milliseconds on a small card.
+    [[nodiscard]] int slicesWithin(double frameMilliseconds) const {
+        const double updatesInSlice = 1.0 * plan_->grid.shape.x * plan_->grid.shape.y * plan_->detector.z;
+        const double slices = device_->isCuda()
+                                  ? std::max(frameMilliseconds / 2 / sliceMilliseconds_, 3e8 / updatesInSlice)
+                                  : 150 / sliceMilliseconds_;
+        return 2 * static_cast<int>(std::clamp(slices / 2, 1.0, 1e6));
+    }
+
     std::optional<Task> nextTask(Shown shown, const Context& context) {
         static std::atomic<std::uint64_t> tasks = 0;
         Task task{.canvas = volume_.canvas, .needsCopies = volume_.needsCopies, .key = std::to_string(++tasks)};
@@ -248,9 +258,7 @@ private:
             task.summarised = hasSummary_ ? std::nullopt : std::optional(planes.back());
             planes_ = planes;
         } else if (slicesDone_ < slices && slab_->shape.y >= slices) {
-            const double milliseconds = device_->isCuda() ? context.budgetMilliseconds / 2 : 150;
-            task.slices = std::min(2 * static_cast<int>(std::clamp(milliseconds / sliceMilliseconds_ / 2, 1.0, 1e6)),
-                                   slices - slicesDone_);
+            task.slices = std::min(slicesWithin(context.budgetMilliseconds), slices - slicesDone_);
             task.jobs = {{slab_, plan_, slabOf({slicesDone_, task.slices}), Shown::Volume, plan_->isFourier}};
             task.summarised = slicesDone_ + task.slices == slices ? std::optional(slabOf({0, slices})) : std::nullopt;
         }
