@@ -3,12 +3,11 @@
 silx needs an OpenCL driver, such as PoCL; without one, that part is left out.
 """
 
-import json
 import time
 
 import numpy as np
 import tifffile
-from common import Array, Bench, parse_arguments, run
+from common import Array, Bench, parse_arguments
 from skimage.transform import iradon
 
 # Value, half axes, centre and tilt in degrees (Shepp and Logan, IEEE Trans. Nucl. Sci. 1974).
@@ -55,10 +54,10 @@ def error_of(image: Array, middle: float) -> float:
 
 
 def reconstruct(bench: Bench, sinogram: Array, *options: object) -> tuple[Array, dict[str, float]]:
-    scan, output, report = bench.work / "sinogram.tif", bench.work / "slice.tif", bench.work / "report.json"
+    scan, output = bench.work / "sinogram.tif", bench.work / "slice.tif"
     tifffile.imwrite(scan, sinogram)
-    run(bench.voxloom, "reconstruct", scan, "-o", output, "--force", "--report", report, *map(str, options))
-    return tifffile.imread(output), json.loads(report.read_text())["seconds"]
+    report = bench.report_of("reconstruct", scan, output, *options)
+    return tifffile.imread(output), report["seconds"]
 
 
 def compare_errors(bench: Bench) -> None:

@@ -53,8 +53,8 @@ class Bench:
     def benchmarks(self) -> Path:
         return self.voxloom.with_name("voxloom_benchmark")
 
-    def command(self, name: str, source: Path, output: str) -> list[object]:
-        """Return the words of one of voxloom's commands that writes into the work folder."""
+    def command(self, name: str, source: Path | str, output: Path | str) -> list[object]:
+        """Return the words of one of voxloom's commands. A relative output is in the work folder."""
         return [self.voxloom, name, source, "-o", self.work / output, "--force"]
 
     def wants(self, name: str) -> bool:
@@ -63,7 +63,7 @@ class Bench:
     def report_of(self, command: str, source: Path, output: Path, *options: object) -> dict[str, Any]:
         """Run one of voxloom's commands, and return its report."""
         report = self.work / "report.json"
-        run(self.voxloom, command, source, "-o", output, "--force", "--report", report, *options)
+        run(*self.command(command, source, output), "--report", report, *options)
         return dict(json.loads(report.read_text()))
 
     def track(self, source: Path, output: Path, *options: object) -> dict[str, Any]:
@@ -91,7 +91,8 @@ def parse_arguments(description: str | None) -> Bench:
         "--data", type=Path, default=os.environ.get("VOXLOOM_TEST_DATA", ROOT.parent / "shared" / "data")
     )
     parser.add_argument("--work", type=Path, default=ROOT / "build" / "peers", help="where results are kept")
-    bench = Bench(**vars(parser.parse_args()))
+    arguments = parser.parse_args()
+    bench = Bench(**vars(arguments) | {"work": arguments.work.resolve()})
     bench.work.mkdir(parents=True, exist_ok=True)
     return bench
 

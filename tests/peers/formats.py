@@ -32,7 +32,7 @@ def check_scan(bench: Bench, name: str) -> None:
 
 def check_attributes(bench: Bench) -> None:
     formats = bench.data / "diffusion" / "formats"
-    run(bench.voxloom, "convert", formats / "small_compressed.trx", "-o", bench.work / "copy.trx", "--force")
+    run(*bench.command("convert", formats / "small_compressed.trx", "copy.trx"))
     before, after = (
         trx_file_memmap.load(str(file)) for file in (formats / "small_compressed.trx", bench.work / "copy.trx")
     )
@@ -43,8 +43,8 @@ def check_attributes(bench: Bench) -> None:
     np.testing.assert_equal(after.data_per_streamline, before.data_per_streamline)
     np.testing.assert_equal(after.data_per_group, before.data_per_group)
 
-    run(bench.voxloom, "convert", formats / "complex.trk", "-o", bench.work / "copy.trx", "--force")
-    run(bench.voxloom, "convert", bench.work / "copy.trx", "-o", bench.work / "copy.trk", "--force")
+    run(*bench.command("convert", formats / "complex.trk", "copy.trx"))
+    run(*bench.command("convert", bench.work / "copy.trx", "copy.trk"))
     first, second = (
         nib.streamlines.load(file).tractogram for file in (formats / "complex.trk", bench.work / "copy.trk")
     )

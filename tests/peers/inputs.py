@@ -28,7 +28,7 @@ def write_noise(bench: Bench, side: int) -> Path:
 def write_vessels(bench: Bench, side: int) -> Path:
     """Copies of the tracing demo, side by side."""
     path = bench.work / "vessels.nii"
-    run(bench.voxloom, "convert", "demo:trace", "-o", path, "--force")
+    run(*bench.command("convert", "demo:trace", path))
     return write_tiled(path, load(path)[0].clip(0, 255).astype(np.uint8), side)
 
 

@@ -3,12 +3,11 @@
 Precision is the share of the traced length that lies within 4 voxels of the reference, and recall the reverse.
 """
 
-import json
 from pathlib import Path
 
 import numpy as np
 import tifffile
-from common import Array, Bench, parse_arguments, run
+from common import Array, Bench, parse_arguments
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
@@ -29,9 +28,9 @@ def samples_of(swc: Path) -> tuple[Array, Array, int]:
 
 
 def trace(bench: Bench, name: str, *options: str) -> tuple[Array, Array, int, float]:
-    output, report = bench.work / "traced.swc", bench.work / "report.json"
-    run(bench.voxloom, "trace", bench.data / "tubes" / name, "-o", output, "--force", "--report", report, *options)
-    return *samples_of(output), json.loads(report.read_text())["seconds"]["trace"]
+    output = bench.work / "traced.swc"
+    report = bench.report_of("trace", bench.data / "tubes" / name, output, *options)
+    return *samples_of(output), report["seconds"]["trace"]
 
 
 def score_diadem(bench: Bench) -> None:

@@ -3,16 +3,16 @@
 Name "labels" or "speed" to run only that part.
 """
 
-import json
 import os
 import statistics
 import time
+from pathlib import Path
 from typing import Any
 
 import nibabel as nib
 import numpy as np
 import tifffile
-from common import Array, Bench, load, parse_arguments, run
+from common import Array, Bench, load, parse_arguments
 from scipy import ndimage
 from skimage import morphology, segmentation
 
@@ -24,15 +24,15 @@ def noise(side: int) -> Array:
     return np.asarray(ndimage.gaussian_filter(values, 2))
 
 
-def save(bench: Bench, name: str, values: Array) -> object:
+def save(bench: Bench, name: str, values: Array) -> Path:
     nib.save(nib.Nifti1Image(values, np.eye(4)), bench.work / name)
     return bench.work / name
 
 
-def segment(bench: Bench, *words: object) -> tuple[Array, dict[str, Any]]:
-    output, report = bench.work / "labels.nii", bench.work / "report.json"
-    run(bench.voxloom, "segment", *words, "-o", output, "--force", "--report", report)
-    return load(output)[0].astype(np.int64), json.loads(report.read_text())
+def segment(bench: Bench, source: Path, *options: object) -> tuple[Array, dict[str, Any]]:
+    output = bench.work / "labels.nii"
+    report = bench.report_of("segment", source, output, *options)
+    return load(output)[0].astype(np.int64), report
 
 
 def differing_voxels(ours: Array, theirs: Array) -> int:
