@@ -145,9 +145,9 @@ private:
     }
 
     [[nodiscard]] DataType typeOf(const Page& page) const {
+        const std::size_t unpackedBits = page.bits == 1 && page.samples == 1 ? 8 : page.bits;
         for (std::size_t code = 0; code < sampleFormats.size(); ++code) {
-            if (sampleFormats.at(code) == page.format &&
-                (page.bits == 8 * sizeOf(static_cast<DataType>(code)) || (page.bits == 1 && page.samples == 1))) {
+            if (sampleFormats.at(code) == page.format && unpackedBits == 8 * sizeOf(static_cast<DataType>(code))) {
                 return static_cast<DataType>(code);
             }
         }

@@ -102,6 +102,29 @@ private slots:
         VERIFY_MENTIONS(refusalOf([&] { io::writeVolume(scratch("labels.mrc"), labels); }), "exactly");
     }
 
+    void aTiffOfSingleBitsIsAMaskUnlessItClaimsFloats() {
+        const auto file = scratch("bits.tif");
+        const auto write = [&](std::uint16_t sampleFormat) {
+            // The header, two rows of ten bits that are each padded to two bytes, and the count of tags.
+            std::vector<std::uint16_t> words{0x4949, 42, 12, 0, 0x40A0, 0x8001, 7};
+            // The width, height, bits, black as zero, where the rows are, their bytes, and the format.
+            const std::map<std::uint16_t, std::uint16_t> tags{{256, 10}, {257, 2}, {258, 1},           {262, 1},
+                                                              {273, 8},  {279, 4}, {339, sampleFormat}};
+            for (const auto& [tag, value] : tags) {
+                words.insert(words.end(), {tag, 3, 1, 0, value, 0});
+            }
+            words.insert(words.end(), {0, 0});
+            io::OutputFile output(file);
+            output.write(std::as_bytes(std::span(words)));
+            output.commit();
+        };
+        write(1);
+        QCOMPARE(io::readVolume(file).volume.frame(),
+                 (std::vector<float>{1, 0, 1, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0}));
+        write(3);
+        VERIFY_MENTIONS(refusalOf([&] { std::ignore = io::readVolume(file); }), "bits.tif has samples of 1 bits");
+    }
+
     void aFolderOfSlicesIsReadInNaturalOrder() {
         const auto folder = scratch("slices");
         std::filesystem::create_directory(folder);
