@@ -57,6 +57,21 @@ glm::dmat4 readAffine(const MrtrixHeader& header, const InputFile& file, glm::dv
     return affine;
 }
 
+std::vector<std::byte> readVoxels(InputFile& data, std::uint64_t offset, std::size_t bytes) {
+    data.skipTo(offset);
+    auto voxels = data.read(bytes, "its voxels");
+    data.verifyChecksum();
+    return voxels;
+}
+
+std::vector<std::byte> readDetached(const Path& header, const MrtrixHeader::Storage& storage, std::size_t bytes,
+                                    const Progress& progress) try {
+    InputFile data(header.parent_path() / storage.file, progress);
+    return readVoxels(data, storage.offset, bytes);
+} catch (const InputError& error) {
+    throw InputError(header, std::string("keeps its voxels in another file, but ") + error.what());
+}
+
 } // namespace
 
 VolumeFile readMif(const Path& path, const Progress& progress) {
@@ -74,13 +89,11 @@ VolumeFile readMif(const Path& path, const Progress& progress) {
     }
     const auto layout = readLayout(header, file, shape);
 
-    std::optional<InputFile> detached;
-    auto& data = storage.file.empty() ? file : detached.emplace(path.parent_path() / storage.file, progress);
-    data.skipTo(storage.offset);
     const auto count = volume.grid.voxelCount() * volume.frames;
     const auto size = sizeOf(volume.type);
-    const auto stored = data.read(storage.type ? count * size : (count + 7) / 8, "its voxels");
-    data.verifyChecksum();
+    const auto bytes = storage.type ? count * size : (count + 7) / 8;
+    const auto stored =
+        storage.file.empty() ? readVoxels(file, storage.offset, bytes) : readDetached(path, storage, bytes, progress);
 
     volume.bytes.resize(count * size);
     std::vector<std::int64_t> position(shape.size());

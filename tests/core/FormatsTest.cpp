@@ -125,6 +125,29 @@ private slots:
         VERIFY_MENTIONS(refusalOf([&] { std::ignore = io::readVolume(file); }), "bits.tif has samples of 1 bits");
     }
 
+    void aFaultInADetachedDataFileNamesItsHeader() {
+        const std::map<std::string, std::string> headers{
+            {"apart.mih",
+             "mrtrix image\ndim: 2,2,1\nvox: 1,1,1\nlayout: +0,+1,+2\ndatatype: UInt8\nfile: voxels.dat\n"},
+            {"apart.mhd", "ObjectType = Image\nNDims = 3\nDimSize = 2 2 1\nElementType = MET_UCHAR\n"
+                          "ElementDataFile = voxels.dat\n"},
+            {"apart.nhdr",
+             "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 2 2 1\nencoding: raw\ndata file: voxels.dat\n"}};
+        for (const auto& [name, text] : headers) {
+            const auto header = scratch(name);
+            const auto refusal = [&] { return refusalOf([&] { std::ignore = io::readVolume(header); }); };
+            io::writeText(header, text);
+            io::writeText(scratch("voxels.dat"), "ABCD");
+            QCOMPARE(io::readVolume(header).volume.frame(), (std::vector<float>{65, 66, 67, 68}));
+            io::writeText(scratch("voxels.dat"), "AB");
+            VERIFY_MENTIONS(refusal(), header.c_str());
+            std::filesystem::remove(scratch("voxels.dat"));
+            VERIFY_MENTIONS(refusal(), header.c_str());
+        }
+        VERIFY_MENTIONS(refusalOf([&] { std::ignore = io::readVolume(scratch("apart.mih")); }),
+                        "voxels.dat does not exist");
+    }
+
     void aFolderOfSlicesIsReadInNaturalOrder() {
         const auto folder = scratch("slices");
         std::filesystem::create_directory(folder);
