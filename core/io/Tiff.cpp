@@ -32,6 +32,18 @@ struct Page {
     bool operator==(const Page&) const = default;
 };
 
+/// Strips are taken as tiles that are as wide as the page.
+struct Tiling {
+    Tiling(const Tiff& tiff, const Page& page)
+        : tiled(TIFFIsTiled(tiff.get()) != 0), width(tiled ? tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : page.width),
+          height(tiled ? tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH)
+                       : std::min<std::size_t>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), page.height)) {}
+
+    bool tiled;
+    std::size_t width;
+    std::size_t height;
+};
+
 class Reader {
 public:
     explicit Reader(const Path& path) : path_(path), tiff_(path, "rm") {
@@ -106,9 +118,11 @@ public:
     /// Where each page is listed.
     [[nodiscard]] std::vector<std::uint64_t> directories() {
         std::vector<std::uint64_t> offsets{TIFFCurrentDirOffset(tiff_.get())};
+        countUnpacked();
         while (TIFFLastDirectory(tiff_.get()) == 0) {
             check(TIFFReadDirectory(tiff_.get()) != 0);
             if (!isThumbnail()) {
+                countUnpacked();
                 offsets.push_back(TIFFCurrentDirOffset(tiff_.get()));
             }
         }
@@ -122,6 +136,7 @@ public:
         if (glm::ivec2(page.grid.shape) != size) {
             throw InputError(path_, "has a page that differs in size from the first of its stack.");
         }
+        countUnpacked();
         std::vector<std::byte> bytes(values.size() * sizeOf(page.type));
         readPage(Page(tiff_), bytes, rows.first, rows.count);
         convertToFloats(bytes, page.type, values);
@@ -135,6 +150,20 @@ private:
     [[nodiscard]] std::size_t believed(double bytes) const {
         requireBelievable(path_, bytes, fileBytes_);
         return checkedSize(path_, {bytes});
+    }
+
+    /// Adds the current page to those before it. Tiles may reach far past a page, and many may share their stored
+    /// bytes.
+    void countUnpacked() {
+        const Page page(tiff_);
+        const Tiling tiling(tiff_, page);
+        check(tiling.width > 0 && tiling.height > 0);
+        const auto covered = [](std::size_t side, std::size_t tile) {
+            return static_cast<double>(side + (tile - side % tile) % tile);
+        };
+        unpackedBytes_ += covered(page.width, tiling.width) * covered(page.height, tiling.height) *
+                          static_cast<double>(page.samples * page.sampleBytes());
+        requireBelievable(path_, unpackedBytes_, fileBytes_);
     }
 
     void check(bool succeeded) const {
@@ -194,6 +223,7 @@ private:
                 if (Page(tiff_) != first) {
                     throw InputError(path_, "has pages that differ in size or type, so it is not one stack.");
                 }
+                countUnpacked();
                 bytes.resize(believed(static_cast<double>(bytes.size() + first.bytes())));
                 readPage(first, std::span(bytes).last(first.bytes()), 0, first.height);
             }
@@ -204,18 +234,12 @@ private:
         }
     }
 
-    /// Strips are taken as tiles that are as wide as the page.
     void readPage(const Page& page, std::span<std::byte> target, std::size_t firstRow, std::size_t rowCount) {
         TIFF* file = tiff_.get();
         if (tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG) {
             TIFFSetField(file, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
         }
-        const bool tiled = TIFFIsTiled(file) != 0;
-        const std::size_t width = tiled ? tiff_.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : page.width;
-        const std::size_t height =
-            tiled ? tiff_.field<std::uint32_t>(TIFFTAG_TILELENGTH)
-                  : std::min<std::size_t>(tiff_.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), page.height);
-        check(width > 0 && height > 0);
+        const auto [tiled, width, height] = Tiling(tiff_, page);
         const std::size_t planes = page.planar ? page.samples : 1;
         const std::size_t pixelBytes = page.samples / planes * page.sampleBytes();
         const std::size_t rowBytes = page.bits == 1 ? (width + 7) / 8 : width * pixelBytes;
@@ -254,6 +278,7 @@ private:
     Path path_;
     Tiff tiff_;
     double fileBytes_ = 0;
+    double unpackedBytes_ = 0;
 };
 
 class TiffStack : public Stack {

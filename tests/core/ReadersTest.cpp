@@ -26,6 +26,32 @@ std::string replaced(const std::string& text, const char* from, const char* to) 
     return QByteArray::fromStdString(text).replace(from, to).toStdString();
 }
 
+/// A TIFF of bytes whose tiles all point at the same deflated zeros.
+std::string tiffOfSharedTiles(int pages, glm::uvec2 page, glm::uvec2 tile) {
+    std::string file("II*\0\0\0\0\0", 8);
+    const auto size = [&] { return static_cast<std::uint32_t>(file.size()); };
+    const auto append = [&](auto value) { file = patched(file + std::string(sizeof(value), ' '), size(), value); };
+    // Qt puts the length in front.
+    file += qCompress(QByteArray(qsizetype{tile.x} * tile.y, 0)).sliced(4).toStdString();
+    const std::uint32_t tiles = page.y / tile.y + 1;
+    const std::uint32_t lists = size();
+    for (std::uint32_t entry = 0; entry < 2 * tiles; ++entry) {
+        append(entry < tiles ? 8 : lists - 8);
+    }
+    file = patched(file, 4, size());
+    const std::vector<glm::uvec3> tags{{256, 1, page.x}, {257, 1, page.y},    {258, 1, 8},
+                                       {259, 1, 8},      {262, 1, 1},         {322, 1, tile.x},
+                                       {323, 1, tile.y}, {324, tiles, lists}, {325, tiles, lists + 4 * tiles}};
+    for (int number = 1; number <= pages; ++number) {
+        append(static_cast<std::uint16_t>(tags.size()));
+        for (const auto& tag : tags) {
+            append(glm::uvec3(tag.x | 4U << 16U, tag.y, tag.z));
+        }
+        append(number < pages ? size() + 4 : 0);
+    }
+    return file;
+}
+
 /// Every way to save a table that is written here with spaces and points.
 std::vector<std::string> waysToSave(const std::string& titles, const std::string& rows) {
     const std::string mark = "\xEF\xBB\xBF";
@@ -179,6 +205,14 @@ private slots:
                       "puts its compressed data");
         // What follows a whole image is not unpacked.
         QCOMPARE(refusalOfFile("a.nii.gz", gzipped(samples_["a.nii"], {'\0'}, 2000)), "");
+    }
+
+    void tilesCountWithWhatLiesPastTheirPage() {
+        for (const auto* name : {"a.tif", "scan.tif"}) {
+            QCOMPARE(refusalOfFile(name, tiffOfSharedTiles(2, {3, 20}, {65536, 16})), "");
+            verifyRefused(name, tiffOfSharedTiles(1, {3, 8008}, {65536, 16}), "claims to hold");
+            verifyRefused(name, tiffOfSharedTiles(200, {3, 20}, {65536, 16}), "claims to hold");
+        }
     }
 
     void theFuzzersInputsAreReadOrRefused() {
