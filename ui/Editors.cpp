@@ -94,7 +94,10 @@ public:
         unit_->setObjectName("unit");
         grid().addWidget(unit_, 0, 1);
         box_->setMaxLength(std::numeric_limits<int>::max());
-        box_->setPlaceholderText(row.type == ValueType::Sphere ? "click in a slice" : qt(row.automatic));
+        // The tooltip has the whole text.
+        const bool fits = box_->fontMetrics().horizontalAdvance(qt(row.automatic) + "MM") <= width;
+        const auto automatic = fits ? qt(row.automatic) : "automatic";
+        box_->setPlaceholderText(row.type == ValueType::Sphere ? "click in a slice" : automatic);
         connect(box_, &QLineEdit::editingFinished, this, [this] {
             if (box_->isModified()) {
                 box_->setModified(false);
