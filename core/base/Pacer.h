@@ -8,24 +8,33 @@ namespace voxloom {
 /// Sizes batches of work to take about a given time, from how long the last one took.
 class Pacer {
 public:
-    /// A GPU needs many items at once to be busy at all.
+    Pacer() = default;
+    /// For items of one thread each, of which a GPU needs many at once to be busy at all.
     explicit Pacer(const Device& device) : least_(device.isCuda() ? 16384 : 32) {}
+
+    [[nodiscard]] std::uint64_t itemsWithin(double milliseconds) const {
+        const double items = std::min(itemsPerMillisecond_ * milliseconds, 8 * static_cast<double>(last_));
+        return std::max(least_, items > 0 ? static_cast<std::uint64_t>(items) : 0);
+    }
+
+    void record(std::uint64_t items, double milliseconds) {
+        last_ = items;
+        itemsPerMillisecond_ = static_cast<double>(items) / std::max(milliseconds, 1e-3);
+    }
 
     /// `work(items)` does that many at most, and returns how many it did.
     template <class Work>
     void run(double milliseconds, const Work& work) {
         const Stopwatch stopwatch;
-        const auto items =
-            std::max(least_, std::min(static_cast<std::uint64_t>(itemsPerMillisecond_ * milliseconds), 8 * last_));
-        last_ = work(items);
-        itemsPerMillisecond_ = static_cast<double>(last_) / std::max(stopwatch.milliseconds(), 1e-3);
+        const std::uint64_t done = work(itemsWithin(milliseconds));
+        record(done, stopwatch.milliseconds());
     }
 
     /// For when the work changes, and may be much slower.
     void reset() { last_ = 0; }
 
 private:
-    std::uint64_t least_;
+    std::uint64_t least_ = 1;
     std::uint64_t last_ = 0;
     double itemsPerMillisecond_ = 0;
 };

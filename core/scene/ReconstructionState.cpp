@@ -1,3 +1,4 @@
+#include "core/base/Pacer.h"
 #include "core/io/VolumeFormats.h"
 #include "core/reconstruct/Chain.h"
 #include "core/scene/LayerState.h"
@@ -228,9 +229,8 @@ private:
     /// takes a few milliseconds on a small card.
     [[nodiscard]] int slicesWithin(double frameMilliseconds) const {
         const double updatesInSlice = 1.0 * plan_->grid.shape.x * plan_->grid.shape.y * plan_->detector.z;
-        const double slices = device_->isCuda()
-                                  ? std::max(frameMilliseconds / 2 / sliceMilliseconds_, 3e8 / updatesInSlice)
-                                  : 150 / sliceMilliseconds_;
+        const auto paced = static_cast<double>(pacer_.itemsWithin(device_->isCuda() ? frameMilliseconds / 2 : 150));
+        const double slices = std::max(paced, device_->isCuda() ? 3e8 / updatesInSlice : 0);
         return 2 * static_cast<int>(std::clamp(slices / 2, 1.0, 1e6));
     }
 
@@ -288,7 +288,7 @@ private:
             status.milliseconds = done->milliseconds;
             return;
         }
-        sliceMilliseconds_ = done->milliseconds / task.slices + 1e-3;
+        pacer_.record(task.slices, done->milliseconds);
         slicesDone_ += task.slices;
         if (done->summary) {
             // A volume of its own tells the engines after this one that the voxels are new.
@@ -329,7 +329,7 @@ private:
     bool isCurrent_ = false;
 
     std::optional<Task> task_;
-    double sliceMilliseconds_ = 1000;
+    Pacer pacer_;
 };
 
 } // namespace
