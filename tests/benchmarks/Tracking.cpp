@@ -2,8 +2,6 @@
 #include "render/OffscreenContext.h"
 #include "tests/benchmarks/Benchmarks.h"
 
-#include <unistd.h>
-
 #include <iostream>
 
 namespace voxloom::test {
@@ -87,8 +85,7 @@ private:
     }
 
     void timeTractogram() {
-        const auto file =
-            std::filesystem::temp_directory_path() / ("voxloom-benchmark-" + std::to_string(getpid()) + ".tck");
+        const auto file = temporaryFile(".tck");
         set({"algorithm=det", "seed-image=mask", "seeds=10000000", "select=1000000"});
         workspace().settle();
         io::writeStreamlines(file, workspace().lines(workspace().scene().selected));

@@ -31,7 +31,7 @@ void printRow(const std::string& what, const std::vector<double>& times) {
     if (times.size() >= 100) {
         std::cout << times.at(times.size() * 99 / 100);
     }
-    std::cout << " |\n";
+    std::cout << " |\n" << std::flush;
 }
 
 void printHead(const render::PathChoice& path) {
