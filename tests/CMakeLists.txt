@@ -1,6 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Segmenting.cpp support/Tomography.cpp support/Tracing.cpp)
+add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Faults.cpp support/Segmenting.cpp support/Tomography.cpp support/Tracing.cpp)
 target_link_libraries(voxloom_test_engine PUBLIC voxloom_cuda)
 
 add_library(voxloom_test_readers STATIC support/Readers.cpp)
@@ -20,6 +20,10 @@ add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Reconstructing.c
 target_link_libraries(voxloom_benchmark PRIVATE voxloom_test_engine voxloom_render)
 
 if(VOXLOOM_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  target_link_libraries(voxloom_test_engine PRIVATE CUDA::cudart_static)
+  target_compile_definitions(voxloom_test_engine PRIVATE VOXLOOM_HAS_CUDA)
+
   # The plain kernels that the engines are timed against.
   enable_language(CUDA)
   add_library(voxloom_baselines STATIC benchmarks/ReconstructingBaseline.cu benchmarks/TracingBaseline.cu)

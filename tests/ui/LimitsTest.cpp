@@ -1,5 +1,5 @@
 #include "core/base/GpuMemory.h"
-#include "core/reconstruct/Chain.h"
+#include "tests/support/Faults.h"
 #include "tests/support/Program.h"
 #include "tests/support/Synthetic.h"
 #include "tests/support/Tomography.h"
@@ -109,18 +109,18 @@ private slots:
                         "--gpu-memory must be a size");
     }
 
-    /// Last, as the fault ends CUDA for the process.
-    void afterAFaultTheWorkGoesOnWithTheCpu() {
+    /// Last, as the window stays on the CPU.
+    void afterAFailureTheWorkGoesOnWithTheCpu() {
         driver_->trigger("Open the segmentation demo");
         driver_->trigger("Segment");
         const auto regions = status().segments.value().regions;
         const Scene before = driver_->workspace().scene();
         if (onGpu()) {
-            const Backend backend = driver_->workspace().backend();
-            const ImageView nowhere{.voxels = std::bit_cast<const float*>(std::uintptr_t{256}), .shape = {8, 8, 8}};
-            QVERIFY_THROWS_EXCEPTION(
-                DeviceError,
-                std::ignore = backend.makeChain(backend.device)->copyToHost(nowhere, {.shape = nowhere.shape}));
+            if (qEnvironmentVariableIsSet("VOXLOOM_FAULT_GPU")) {
+                QVERIFY_THROWS_EXCEPTION(DeviceError, faultGpu(driver_->workspace().backend()));
+            } else {
+                failNextLaunch();
+            }
             driver_->type("smooth", "3");
             VERIFY_MENTIONS(driver_->window().banner().text(), "The GPU failed");
             driver_->control<QPushButton>("fix").click();
