@@ -44,8 +44,8 @@ class MonkeyTest : public WindowSuite {
             messages.append(driver_->workspace().status(layer.id).problem.c_str());
         }
         messages.removeIf([](const QString& text) {
-            return text.isEmpty() ||
-                   (text.endsWith('.') && !text.contains("GPU failed") && !text.contains("OpenGL failed"));
+            const bool isSentence = text.endsWith('.') || text.endsWith('?');
+            return text.isEmpty() || (isSentence && !text.contains("GPU failed") && !text.contains("OpenGL failed"));
         });
         return messages.join('\n');
     }
