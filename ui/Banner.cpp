@@ -1,5 +1,7 @@
 #include "ui/Banner.h"
 
+#include "ui/Theme.h"
+
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QPushButton>
@@ -9,6 +11,7 @@ namespace voxloom::ui {
 Banner::Banner(QWidget* parent)
     : QFrame(parent), label_(new QLabel(this)), fix_(new QPushButton("Fix", this)), dismiss_(new QPushButton(this)) {
     setObjectName("banner");
+    dress(*this);
     fix_->setObjectName("fix");
     dismiss_->setObjectName("dismiss");
     label_->setWordWrap(true);

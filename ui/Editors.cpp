@@ -4,6 +4,7 @@
 #include "ui/CurvePlot.h"
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
+#include "ui/Theme.h"
 
 #include <QCheckBox>
 #include <QColorDialog>
@@ -92,6 +93,7 @@ public:
     TextRow(const Parameter& row, Send send, QWidget* parent, int width = wideControl)
         : Row(row, std::move(send), parent), box_(addControl<QLineEdit>(width)), unit_(new QLabel(this)) {
         unit_->setObjectName("unit");
+        dress(*unit_);
         grid().addWidget(unit_, 0, 1);
         box_->setMaxLength(std::numeric_limits<int>::max());
         // The tooltip has the whole text.
@@ -241,6 +243,7 @@ class FlagRow : public Row {
 public:
     FlagRow(const Parameter& row, Send send, QWidget* parent)
         : Row(row, std::move(send), parent), box_(addControl<QCheckBox>(20)) {
+        dress(*box_);
         connect(box_, &QCheckBox::clicked, this, [this](bool checked) { sendValue(checked); });
     }
     void present(const EditorState& state) override {

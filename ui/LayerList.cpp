@@ -4,6 +4,7 @@
 #include "core/scene/NetworkView.h"
 #include "ui/Editors.h"
 #include "ui/QtText.h"
+#include "ui/Theme.h"
 
 #include <QHeaderView>
 #include <QScopedValueRollback>
@@ -18,6 +19,7 @@ LayerId layerOf(const QTreeWidgetItem* item) {
 } // namespace
 
 LayerList::LayerList(Workspace& workspace, QWidget* parent) : QTreeWidget(parent), workspace_(&workspace) {
+    dress(*this);
     setAccessibleName("Layers");
     setColumnCount(2);
     setHeaderLabels({"Layers", ""});

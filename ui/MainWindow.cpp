@@ -11,6 +11,7 @@
 #include "ui/RegionList.h"
 #include "ui/Statistics.h"
 #include "ui/StatusBar.h"
+#include "ui/Theme.h"
 #include "ui/TimelineBar.h"
 
 #include <QAction>
@@ -73,6 +74,7 @@ void MainWindow::furnish() {
     rows_->setStretchFactor(0, 1);
     rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height(), 10 * fontMetrics().height()});
     status_ = new StatusBar(studio, this);
+    dress(*status_);
     setStatusBar(status_);
     document_ = new Document(*this, *viewport_, *banner_);
     projector_ = new Projector(*this, *viewport_);
@@ -105,6 +107,7 @@ void MainWindow::furnish() {
 void MainWindow::addWelcome() {
     welcome_ = new QFrame(viewport_);
     welcome_->setObjectName("welcome");
+    dress(*welcome_);
     welcome_->setAttribute(Qt::WA_NoMousePropagation);
     auto* over = new QVBoxLayout(viewport_);
     over->setContentsMargins(0, 0, 0, 0);

@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "ui/NetworkSummary.h"
 #include "ui/QtText.h"
+#include "ui/Theme.h"
 
 #include <QLabel>
 #include <QPushButton>
@@ -22,6 +23,7 @@ QWidget* makeColumn(QWidget* parent, int margin = 0) {
 QLabel* addLabel(QWidget& page, const char* name, Qt::TextFormat format) {
     auto* label = new QLabel(&page);
     label->setObjectName(name);
+    dress(*label);
     label->setTextFormat(format);
     label->setWordWrap(true);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -87,6 +89,7 @@ QString summaryOf(const Layer& layer, const LayerStatus& status) {
 
 Panel::Panel(Workspace& workspace, QWidget* parent) : QScrollArea(parent), workspace_(&workspace) {
     setWidgetResizable(true);
+    setFrameShape(NoFrame);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setMinimumWidth(22 * fontMetrics().height());
 }
@@ -96,6 +99,7 @@ Panel::Fold Panel::makeFold(const std::string& title, QWidget& page) {
     fold.content = makeColumn(fold.whole);
     auto* button = new QPushButton(fold.whole);
     button->setObjectName("fold");
+    dress(*button);
     button->setAccessibleName(qt(title));
     button->setFlat(true);
     fold.whole->layout()->addWidget(button);

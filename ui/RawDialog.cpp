@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "ui/QtText.h"
+#include "ui/Theme.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -24,6 +25,7 @@ public:
           buttons_(new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel, this)) {
         setWindowTitle("Open " + qt(file.filename().string()));
         setObjectName("raw layout");
+        dress(*bigEndian_);
         setAttribute(Qt::WA_DeleteOnClose);
         std::error_code unknown;
         if (const auto size = std::filesystem::file_size(file, unknown); !unknown && file.extension() != ".gz") {

@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
+#include "ui/Theme.h"
 
 #include <QComboBox>
 #include <QGridLayout>
@@ -16,6 +17,7 @@ namespace voxloom::ui {
 Statistics::Statistics(Viewport& viewport, Exports& exports, QWidget* parent)
     : QWidget(parent), viewport_(&viewport), table_(new QTableWidget(this)), map_(new QComboBox(this)),
       plot_(new ProfilePlot(this)), background_(nullptr) {
+    dress(*table_);
     table_->setEditTriggers(QAbstractItemView::NoEditTriggers);
     table_->setSelectionMode(QAbstractItemView::NoSelection);
     table_->verticalHeader()->hide();

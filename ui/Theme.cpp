@@ -65,16 +65,19 @@ void applyTheme() {
     QFont font = QApplication::font();
     font.setPointSizeF(std::min(font.pointSizeF(), 9.5));
     QApplication::setFont(font);
-    qobject_cast<QApplication*>(QCoreApplication::instance())->setStyleSheet(R"(
+}
+
+void dress(QWidget& widget) {
+    widget.setStyleSheet(R"(
         QToolBar { border: none; border-bottom: 1px solid #2c2f35; padding: 3px; spacing: 2px; }
         QToolBar QToolButton { padding: 4px 8px; }
-        QTreeView, QScrollArea, QTableView { border: none; }
+        QTreeView, QTableView { border: none; }
         QTreeView::item { padding: 3px 0; }
         QCheckBox::indicator:unchecked, QTreeView::indicator:unchecked { border: 1px solid #5a5f69; background: #191b1f; width: 11px; height: 11px; }
         QStatusBar QLabel { padding: 0 8px; }
         QStatusBar::item { border: none; }
         #title { font-weight: bold; }
-        #summary, #unit, #hint { color: #9aa0aa; }
+        #summary, #unit { color: #9aa0aa; }
         #fold { border: none; border-top: 1px solid #33363d; padding: 6px 0; text-align: left; font-weight: bold; }
         #fold:focus { color: #4d94db; }
         #banner { background: #4a3a1c; }
@@ -83,6 +86,7 @@ void applyTheme() {
 }
 
 void dressTable(QTableView& table) {
+    dress(table);
     table.setSelectionBehavior(QTableView::SelectRows);
     table.setTabKeyNavigation(false);
     table.setShowGrid(false);

@@ -1,6 +1,7 @@
 #pragma once
 
 class QTableView;
+class QWidget;
 
 namespace voxloom::ui {
 
@@ -9,6 +10,9 @@ void prepareQt();
 
 /// The quiet dark look.
 void applyTheme();
+/// Gives a widget and its children the theme's style sheet. Keep combo boxes out from under it: Qt's caches grow with
+/// every one that is made there.
+void dress(QWidget& widget);
 /// Whole rows are selected, sorted by the first column at first. It is hidden until it has something to show.
 void dressTable(QTableView& table);
 
