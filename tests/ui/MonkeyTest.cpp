@@ -6,6 +6,9 @@
 #include "ui/Document.h"
 #include "ui/Projector.h"
 
+#include <QComboBox>
+#include <QStyle>
+
 #include <malloc.h>
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): AddressSanitizer's, where it is linked
@@ -16,6 +19,12 @@ namespace {
 
 int settingOf(const char* variable, int usual) {
     return qEnvironmentVariableIsSet(variable) ? qEnvironmentVariableIntValue(variable) : usual;
+}
+
+std::size_t heapBytes() {
+    const auto heap = mallinfo2();
+    return &__sanitizer_get_current_allocated_bytes != nullptr ? __sanitizer_get_current_allocated_bytes()
+                                                               : heap.uordblks + heap.hblkhd;
 }
 
 /// VOXLOOM_MONKEY_ACTIONS and VOXLOOM_MONKEY_SEED set the run. With VOXLOOM_MONKEY_LOG it prints each action.
@@ -30,11 +39,7 @@ class MonkeyTest : public WindowSuite {
         driver_->workspace().restart(driver_->workspace().backend());
         driver_->window().banner().clear();
         driver_->settle();
-        const auto heap = mallinfo2();
-        const std::size_t host = &__sanitizer_get_current_allocated_bytes != nullptr
-                                     ? __sanitizer_get_current_allocated_bytes()
-                                     : heap.uordblks + heap.hblkhd;
-        return glm::dvec2(host, onGpu() ? cuda::usedBytes() : 0) / 0x1p20;
+        return glm::dvec2(heapBytes(), onGpu() ? cuda::usedBytes() : 0) / 0x1p20;
     }
 
     /// A message that is no sentence comes from a fault in the program, as "map::at" does.
@@ -55,12 +60,23 @@ public:
     MonkeyTest() { qputenv("QTEST_FUNCTION_TIMEOUT", "1400000"); }
 
 private slots:
+    /// The leak that this prevents is too slow for the short run to show.
+    void noComboBoxIsUnderAStyleSheet() {
+        driver_->trigger("Open the segmentation demo");
+        const auto boxes = driver_->window().findChildren<QComboBox*>();
+        QVERIFY(!boxes.isEmpty());
+        for (const QComboBox* box : boxes) {
+            QCOMPARE(box->style()->metaObject()->className(), "QFusionStyle");
+        }
+        driver_->window().document().clear();
+    }
+
     void nothingCrashesHangsOrGrows() {
         const int actions = settingOf("VOXLOOM_MONKEY_ACTIONS", onGpu() ? 10'000 : 400);
         Monkey monkey(scratch(""), settingOf("VOXLOOM_MONKEY_SEED", 1));
         driver_->window().resize(1000, 640);
-        constexpr int rounds = 4;
-        std::vector<glm::dvec2> memory;
+        // The least of each quarter, as OpenGL holds on to some of its last buffers for a while.
+        std::vector memory(4, glm::dvec2(std::numeric_limits<double>::infinity()));
         double longest = 0;
         QStringList latest;
         for (int action = 1; action <= actions; ++action) {
@@ -71,10 +87,12 @@ private slots:
             }
             longest = std::max(longest, stopwatch.seconds());
             QVERIFY2(strangeMessage().isEmpty(), qPrintable(strangeMessage() + " after " + latest.join("; ")));
-            if (action % (actions / rounds) == 0) {
-                memory.push_back(memoryAtRest());
-                qInfo("%d actions: %.0f MiB on the host, %.0f MiB on the GPU, and none took over %.1f s", action,
-                      memory.back().x, memory.back().y, longest);
+            if (action % std::min(actions / 4, 500) == 0) {
+                const auto now = memoryAtRest();
+                auto& least = memory.at(4 * (action - 1) / actions);
+                least = glm::min(least, now);
+                qInfo("%d actions: %.0f MiB on the host, %.0f MiB on the GPU, and none took over %.1f s", action, now.x,
+                      now.y, longest);
             }
         }
         QCOMPARE_LT(longest, 60.0);
