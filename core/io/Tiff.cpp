@@ -136,7 +136,6 @@ public:
         if (glm::ivec2(page.grid.shape) != size) {
             throw InputError(path_, "has a page that differs in size from the first of its stack.");
         }
-        countUnpacked();
         std::vector<std::byte> bytes(values.size() * sizeOf(page.type));
         readPage(Page(tiff_), bytes, rows.first, rows.count);
         convertToFloats(bytes, page.type, values);
@@ -223,7 +222,6 @@ private:
                 if (Page(tiff_) != first) {
                     throw InputError(path_, "has pages that differ in size or type, so it is not one stack.");
                 }
-                countUnpacked();
                 bytes.resize(believed(static_cast<double>(bytes.size() + first.bytes())));
                 readPage(first, std::span(bytes).last(first.bytes()), 0, first.height);
             }
@@ -239,6 +237,7 @@ private:
         if (tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG) {
             TIFFSetField(file, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
         }
+        countUnpacked();
         const auto [tiled, width, height] = Tiling(tiff_, page);
         const std::size_t planes = page.planar ? page.samples : 1;
         const std::size_t pixelBytes = page.samples / planes * page.sampleBytes();
