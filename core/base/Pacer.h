@@ -13,8 +13,7 @@ public:
     explicit Pacer(const Device& device) : least_(device.isCuda() ? 16384 : 32) {}
 
     [[nodiscard]] std::uint64_t itemsWithin(double milliseconds) const {
-        const double items = std::min(itemsPerMillisecond_ * milliseconds, 8 * static_cast<double>(last_));
-        return std::max(least_, items > 0 ? static_cast<std::uint64_t>(items) : 0);
+        return std::max(least_, std::min(static_cast<std::uint64_t>(itemsPerMillisecond_ * milliseconds), 8 * last_));
     }
 
     void record(std::uint64_t items, double milliseconds) {
