@@ -91,7 +91,8 @@ constexpr int sphereControl = 156;
 class TextRow : public Row {
 public:
     TextRow(const Parameter& row, Send send, QWidget* parent, int width = wideControl)
-        : Row(row, std::move(send), parent), box_(addControl<QLineEdit>(width)), unit_(new QLabel(this)) {
+        : Row(row, std::move(send), parent), box_(addControl<QLineEdit>(width)), unit_(new QLabel(this)),
+          usualWidth_(box_->width()) {
         unit_->setObjectName("unit");
         dress(*unit_);
         grid().addWidget(unit_, 0, 1);
@@ -117,6 +118,9 @@ public:
         const auto text = qt(number != nullptr && isOneNumber() ? numberText(*number, 5) : valueText(state.value));
         if (!box_->isModified() && box_->text() != text) {
             box_->setText(text);
+            // A number that has lost its last digits would read as another.
+            const int needed = number != nullptr ? box_->fontMetrics().horizontalAdvance(text + "M") : 0;
+            box_->setFixedWidth(std::clamp(needed, usualWidth_, 3 * usualWidth_ / 2));
             box_->setCursorPosition(0);
         }
     }
@@ -128,6 +132,7 @@ private:
 
     QLineEdit* box_;
     QLabel* unit_;
+    int usualWidth_;
 };
 
 /// A number, or the radius of a sphere.

@@ -6,6 +6,7 @@
 #include "ui/Theme.h"
 
 #include <QGuiApplication>
+#include <QHeaderView>
 #include <QScopedValueRollback>
 
 #include <numeric>
@@ -143,6 +144,7 @@ RegionList::RegionList(Viewport& viewport, QWidget* parent)
     for (int column = 0; column < RegionModel::Columns; ++column) {
         setColumnWidth(column, static_cast<int>(widths.at(column) * fontMetrics().height()));
     }
+    horizontalHeader()->setResizeContentsPrecision(200);
 
     model_->rename = [this](glm::dvec3 anchor, const std::string& name) {
         viewport_->whenSettled([layer = measured_.front().id, anchor, name](render::Studio& studio) {
@@ -154,6 +156,13 @@ RegionList::RegionList(Viewport& viewport, QWidget* parent)
     connect(&restTimer_, &QTimer::timeout, this, &RegionList::measureAtRest);
     connect(&viewport, &Viewport::changed, this, &RegionList::follow);
     connect(model_, &QAbstractItemModel::modelReset, this, &RegionList::showSelection);
+    connect(model_, &QAbstractItemModel::modelReset, this, &RegionList::widenForNumbers);
+}
+
+void RegionList::widenForNumbers() {
+    for (int column = RegionModel::Voxels; column < RegionModel::Columns; ++column) {
+        setColumnWidth(column, std::max(columnWidth(column), sizeHintForColumn(column)));
+    }
 }
 
 void RegionList::setWanted(bool wanted) {

@@ -23,6 +23,7 @@ private:
     void follow();
     void measureAtRest();
     void showSelection();
+    void widenForNumbers();
 
     Viewport* viewport_;
     RegionModel* model_;

@@ -181,6 +181,21 @@ private slots:
         QTRY_COMPARE(list.model()->index(1, 1).data().toString(), "small one");
     }
 
+    void longNumbersAreShownWhole() {
+        open("faint.nii", volumeOf(shape, [](glm::ivec3 voxel) { return 1.23456e-7 * (balls(voxel) - 300); }));
+        driver_->trigger("Segment");
+        driver_->choose("preset", "none");
+        driver_->type("threshold", "-3.14159e-5");
+        auto& box = driver_->control<QLineEdit>("threshold");
+        QCOMPARE(box.text(), "-3.1416e-05");
+        QCOMPARE(box.cursorPositionAt({box.width() - 4, box.height() / 2}), box.text().size());
+        QCOMPARE(box.visibleRegion().boundingRect(), box.rect());
+        const auto& list = driver_->control<QTableView>("region list");
+        const auto highest = [&] { return list.model()->index(0, 8).data().toString(); };
+        QTRY_COMPARE(highest(), "-1.2346e-05");
+        QCOMPARE_GT(list.columnWidth(8), list.fontMetrics().horizontalAdvance(highest()) + 4);
+    }
+
     void regionsFollowPaintedMarkers() {
         segmentBalls();
         driver_->trigger("Mark object");
