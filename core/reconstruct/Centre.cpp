@@ -89,7 +89,20 @@ double mismatchOf(const std::vector<Pair>& pairs, Eigen::Index twice, double flo
     return differences / spreads;
 }
 
-double centreByMirroring(const std::vector<Pair>& pairs, bool isFull) {
+struct Match {
+    double place;
+    double mismatch;
+};
+
+/// The lowest point of the parabola through the mismatches at -1, 0 and 1.
+Match lowestOf(double before, double middle, double after) {
+    const double curvature = before - 2 * middle + after;
+    const double place = curvature > 0 ? std::clamp((before - after) / (2 * curvature), -1.0, 1.0) : 0;
+    return {place, middle + place * (after - before + place * curvature) / 2};
+}
+
+/// The place is the column about which the pairs mirror each other best.
+Match bestMirror(const std::vector<Pair>& pairs, bool isFull) {
     const Eigen::Index width = pairs.front()[0].size();
     double floor = 1e-30;
     for (const auto& pair : pairs) {
@@ -102,12 +115,48 @@ double centreByMirroring(const std::vector<Pair>& pairs, bool isFull) {
                      [&](std::uint32_t place) { mismatches[place] = mismatchOf(pairs, least + place, floor); });
     Eigen::Index best = 0;
     if (mismatches.minCoeff(&best) > 0.999) {
-        return std::floor(static_cast<double>(width) / 2);
+        return {std::floor(static_cast<double>(width) / 2), 1};
     }
     best = std::clamp<Eigen::Index>(best, 1, mismatches.size() - 2);
-    const double curvature = mismatches[best - 1] - 2 * mismatches[best] + mismatches[best + 1];
-    const double between = curvature > 0 ? (mismatches[best - 1] - mismatches[best + 1]) / (2 * curvature) : 0;
-    return (static_cast<double>(least + best) + std::clamp(between, -1.0, 1.0)) / 2;
+    const auto [between, mismatch] = lowestOf(mismatches[best - 1], mismatches[best], mismatches[best + 1]);
+    return {(static_cast<double>(least + best) + between) / 2, mismatch};
+}
+
+/// Takes away what stays the same as the sample turns, such as a tube around it, which matches at any angle.
+void keepWhatMoves(std::vector<Pair>& pairs) {
+    for (const int side : {0, 1}) {
+        Row mean = Row::Zero(pairs.front()[side].size());
+        for (auto& pair : pairs) {
+            pair[side] -= pair[side].mean();
+            mean += pair[side] / static_cast<double>(pairs.size());
+        }
+        for (auto& pair : pairs) {
+            pair[side] -= mean;
+        }
+    }
+}
+
+/// The moving parts of projections that are this many apart, all along the first half of the scan.
+std::vector<Pair> pairsApart(const std::vector<Row>& profiles, std::size_t lag) {
+    const std::size_t firsts = profiles.size() / 2 - 1;
+    const std::size_t count = std::min<std::size_t>(firsts, 48);
+    std::vector<Pair> pairs;
+    for (std::size_t pair = 0; pair < count; ++pair) {
+        const std::size_t view = pair * firsts / count;
+        pairs.push_back({profiles.at(view), profiles.at(view + lag)});
+    }
+    keepWhatMoves(pairs);
+    return pairs;
+}
+
+double mismatchWithoutMirror(const std::vector<Pair>& pairs) {
+    double differences = 0;
+    double spreads = 1e-30;
+    for (const auto& [one, other] : pairs) {
+        differences += (one - other).square().sum();
+        spreads += one.square().sum() + other.square().sum();
+    }
+    return differences / spreads;
 }
 
 /// The centre of mass runs along a sinusoid about the axis.
@@ -132,13 +181,33 @@ Inspection inspect(const Scan& scan) {
     const auto profiles = profilesOf(scan);
     const bool isFull = isFullTurn(scan.angles());
     const auto pairs = facingPairs(profiles, scan.angles());
-    const double centre = pairs.empty() ? centreByMass(profiles, scan.angles()) : centreByMirroring(pairs, isFull);
+    const double centre = pairs.empty() ? centreByMass(profiles, scan.angles()) : bestMirror(pairs, isFull).place;
     Row mean = Row::Zero(profiles.front().size());
     for (const auto& row : profiles) {
         mean += row;
     }
     const auto [lower, higher] = std::minmax({mean[0], mean[mean.size() - 1]});
     return {std::round(100 * centre) / 100, !pairs.empty(), (isFull ? lower : higher) > 0.15 * mean.maxCoeff()};
+}
+
+std::optional<int> stepsOfFullTurn(const Scan& scan) {
+    const int count = scan.shape().z;
+    if (count < 24) {
+        return {};
+    }
+    const auto profiles = profilesOf(scan);
+    const int half = count / 2;
+    const auto pairs = pairsApart(profiles, half);
+    const double middle = bestMirror(pairs, true).mismatch;
+    // Half a turn of a square gives pairs that match, but as well with no mirror.
+    if (middle > 0.2 || 3 * middle >= mismatchWithoutMirror(pairs)) {
+        return {};
+    }
+    const auto [between, mismatch] = lowestOf(bestMirror(pairsApart(profiles, half - 1), true).mismatch, middle,
+                                              bestMirror(pairsApart(profiles, half + 1), true).mismatch);
+    const int steps = 2 * (half + between) < count - 0.5 ? count - 1 : count;
+    // Half a turn of a round sample just off the axis comes as close as about 0.08.
+    return mismatch < 0.04 ? std::optional(steps) : std::nullopt;
 }
 
 } // namespace voxloom::reconstruct

@@ -20,4 +20,7 @@ struct Inspection {
 
 [[nodiscard]] Inspection inspect(const Scan& scan);
 
+/// The number of even steps in a full turn, if the sample rows clearly show one. It does not use the scan's angles.
+[[nodiscard]] std::optional<int> stepsOfFullTurn(const Scan& scan);
+
 } // namespace voxloom::reconstruct

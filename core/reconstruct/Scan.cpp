@@ -3,6 +3,7 @@
 #include "core/base/HostRunner.h"
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
+#include "core/reconstruct/Centre.h"
 #include "core/reconstruct/Phantom.h"
 
 namespace voxloom::reconstruct {
@@ -88,7 +89,9 @@ Scan::Scan(const Path& path, const Parameters& recipe, const Progress& progress)
         throw InputError(path, "has " + std::to_string(size.z) + " projections of " + std::to_string(size.x) +
                                    " columns, where at least two of each are needed.");
     }
-    takeAngles(recipe);
+    if (!recipe.text("angles").empty() || !file_.angles.empty()) {
+        takeAngles(recipe);
+    }
     shifts_ = recipe.isSet("shifts") ? io::readNumberList(recipe.text("shifts")) : std::vector<double>(size.z);
     if (std::ssize(shifts_) != size.z) {
         throw InputError(recipe.text("shifts"), "has " + countText(shifts_.size()) + " shifts, but " + path.string() +
@@ -113,6 +116,24 @@ Scan::Scan(const Path& path, const Parameters& recipe, const Progress& progress)
     decideValues(recipe, slab);
     addFields(slab, middle, 1);
     sample_ = std::make_shared<const Slab>(std::move(slab));
+    if (angles_.empty()) {
+        guessAngles();
+    }
+}
+
+void Scan::guessAngles() {
+    const int count = shape().z;
+    const auto steps = stepsOfFullTurn(*this);
+    for (int view = 0; view < count; ++view) {
+        angles_.push_back(degree * (steps ? 360 : 180) * view / steps.value_or(count));
+    }
+    const std::string guess = !steps ? "so even steps from 0 up to 180 degrees are assumed"
+                                     : std::string("but looks like a full turn, so even steps from 0 ") +
+                                           (*steps < count ? "to 360 degrees, both included," : "up to 360 degrees") +
+                                           " are assumed";
+    notes_.insert(notes_.begin(), {path_.string() + " gives no angles, " + guess +
+                                       ". --angles, or Angles under Scan in the window, gives others.",
+                                   true});
 }
 
 void Scan::takeAngles(const Parameters& recipe) {
@@ -120,21 +141,13 @@ void Scan::takeAngles(const Parameters& recipe) {
     const auto text = recipe.text("angles");
     const auto ends = split(text, ":");
     auto unit = recipe.isSet("angle-unit") ? recipe.text("angle-unit") : (text.empty() ? file_.angleUnit : "");
-    const auto spread = [&](double first, double last) {
+    if (ends.size() == 2 && parseNumber(ends[0]) && parseNumber(ends[1])) {
         for (int view = 0; view < count; ++view) {
-            angles_.push_back(std::lerp(first, last, view / (count - 1.0)));
+            angles_.push_back(std::lerp(*parseNumber(ends[0]), *parseNumber(ends[1]), view / (count - 1.0)));
         }
         unit = "degrees";
-    };
-    if (ends.size() == 2 && parseNumber(ends[0]) && parseNumber(ends[1])) {
-        spread(*parseNumber(ends[0]), *parseNumber(ends[1]));
-    } else if (!text.empty() || !file_.angles.empty()) {
-        angles_ = text.empty() ? file_.angles : io::readNumberList(text);
     } else {
-        spread(0, 180.0 * (count - 1) / count);
-        notes_.push_back({path_.string() + " gives no angles, so even steps from 0 up to 180 degrees are assumed. "
-                                           "--angles, or Angles under Scan in the window, gives others.",
-                          true});
+        angles_ = text.empty() ? file_.angles : io::readNumberList(text);
     }
     const Path source = text.empty() ? path_ : Path(text);
     if (std::ssize(angles_) != count) {

@@ -37,6 +37,7 @@ public:
 private:
     [[nodiscard]] int rows() const { return file_.projections.shape().y; }
     void takeAngles(const Parameters& recipe);
+    void guessAngles();
     void decideValues(const Parameters& recipe, const Slab& raw);
     void addFields(Slab& slab, io::Stack::Run rows, int binning) const;
 

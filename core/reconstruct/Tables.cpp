@@ -126,7 +126,7 @@ Table inputRows() {
         {.name = "angles",
          .label = "Angles",
          .type = Text,
-         .automatic = "the file's, or else even steps up to 180 degrees",
+         .automatic = "the file's, or else even steps up to 180 degrees, or 360 if the projections show a full turn",
          .help = "FIRST:LAST in degrees, both included, or a file with one angle for each projection."},
         {.name = "angle-unit",
          .label = "Angles are in",

@@ -51,7 +51,8 @@ private slots:
     void theCommandFindsEachCentre() {
         for (const auto& [scan, centre] : {std::pair{Settings{scanFile("tooth.h5")}, 295.9},
                                            {{scanFile("pin_nxtomo.nxs")}, 85.8},
-                                           {{scanFile("woodsino_0200.tif"), "--angles", "0:360"}, 252.8}}) {
+                                           {{scanFile("woodsino_0200.tif"), "--angles", "0:360"}, 252.8},
+                                           {{scanFile("woodsino_0200.tif")}, 252.8}}) {
             const Settings options{
                 "-o",       scratch("out.tif"),      "--force", "--center", "auto", "--report", scratch("report.json"),
                 "--device", onGpu() ? "cuda" : "cpu"};

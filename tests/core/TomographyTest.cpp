@@ -4,6 +4,7 @@
 #include "core/reconstruct/Angles.h"
 #include "core/reconstruct/Phantom.h"
 #include "core/reconstruct/Responses.h"
+#include "core/reconstruct/Tables.h"
 #include "tests/support/Suite.h"
 
 #include <complex>
@@ -145,6 +146,39 @@ private slots:
                 value += static_cast<float>(0.01 * share());
             }
             VERIFY_NEAR(run(sinogram, angles, {"center=auto"}).plan.centre, centre, round % 4 == 3 ? 1 : 0.3);
+        }
+    }
+
+    void aScanWithNoAnglesIsAHalfTurnUnlessItShowsAFullOne() {
+        std::mt19937 random(4); // NOLINT(*-msc*, bugprone-random-generator-seed): the same cases every time
+        const auto share = [&] { return static_cast<double>(random()) / 0x1p32 - 0.5; };
+        const auto lastAngleGuessed = [&](const Ellipses& phantom, const Numbers& angles, double centre) {
+            auto sinogram = sinogramOf(phantom, 128, angles, centre);
+            const double noise = share() > 0 ? 0.004 : 0;
+            for (float& value : sinogram.stored<float>()) {
+                value += static_cast<float>(noise * share());
+            }
+            io::writeVolume(scratch("bare.tif"), sinogram);
+            const auto recipe = parametersOf(reconstruct::reconstructParameters(), {"values=attenuation"});
+            return reconstruct::Scan(scratch("bare.tif"), recipe).angles().back() * 180 / halfTurn;
+        };
+        const Ellipse tube{0.02, {45, 45}};
+        const Ellipses cross{{0.02, {40, 10}}, {0.02, {10, 40}}};
+        for (int round = 0; round < 40; ++round) {
+            Ellipses grains(round % 2, tube);
+            for (int grain = 0; grain <= round % 5; ++grain) {
+                grains.push_back(
+                    {0.02, {7 + 8 * share(), 7 + 8 * share()}, {60 * share(), 60 * share()}, 180 * share()});
+            }
+            const Ellipses nearTheAxis{{0.02, {15, 15}, {2 * share(), 2 * share()}, 0, true}};
+            const int steps = 60 + 7 * round;
+            const double centre = 64 + 30 * share();
+            for (const auto& phantom : {grains, sheppLogan(45), cross, {tube}, nearTheAxis}) {
+                const auto half = evenAngles(steps, 180.0 / steps, round % 3 == 0 ? 0 : 360 * share());
+                VERIFY_NEAR(lastAngleGuessed(phantom, half, centre), 180 - 180.0 / steps, 1e-9);
+            }
+            const auto full = evenAngles(steps + round % 3 % 2, 360.0 / steps);
+            VERIFY_NEAR(lastAngleGuessed(grains, full, centre), full.back(), 1e-9);
         }
     }
 
