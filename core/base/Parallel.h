@@ -2,11 +2,15 @@
 
 #include <cstddef>
 #include <functional>
+#include <initializer_list>
 
 namespace voxloom {
 
 /// Calls `body(begin, end)` on all threads, for ranges that together cover [0, count).
 void parallelFor(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body);
+
+/// Does jobs that are independent of each other at the same time.
+void inParallel(std::initializer_list<std::function<void()>> jobs);
 
 /// Caps the threads that parallelFor uses; 0 lifts the cap.
 void limitThreads(int threads);

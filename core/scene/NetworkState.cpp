@@ -1,3 +1,4 @@
+#include "core/base/Parallel.h"
 #include "core/scene/LayerState.h"
 #include "core/scene/NetworkView.h"
 #include "core/trace/Placing.h"
@@ -170,7 +171,9 @@ private:
         for (auto& note : std::span(status.notes).subspan(coordinates_.empty() ? 0 : found.notes.size())) {
             note.isWarning = false;
         }
-        Proofread whole{{}, branchesOf(network), network.pieces().size(), network.loopCount()};
+        Proofread whole;
+        inParallel({[&] { whole.branches = branchesOf(network); }, [&] { whole.pieces = network.pieces().size(); },
+                    [&] { whole.loops = network.loopCount(); }});
         whole.network = std::move(network);
         whole_ = std::make_shared<const Proofread>(std::move(whole));
         edits_ = edits;

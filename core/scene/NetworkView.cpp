@@ -79,6 +79,7 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
     const auto ways = waysFromRoots(*outcome.whole);
     const double reached = growth < 1 && !ways.empty() ? growth * std::ranges::max(ways) : 1e300;
     std::vector<Capsule> capsules;
+    capsules.reserve(network.nodes.size() + 2 * branches.size() + network.roots.size());
     for (std::size_t number = 0; number < branches.size(); ++number) {
         const auto& branch = branches[number];
         const glm::vec3 own =
@@ -117,6 +118,7 @@ void addCapsules(const trace::Network& network, const Grid& grid, glm::vec3 colo
         return glm::vec4(glm::dvec3(toWorld * glm::dvec4(network.nodes[node].position, 1)),
                          network.nodes[node].radius * voxel);
     };
+    capsules.reserve(capsules.size() + 2 * network.nodes.size());
     network.forEachLink([&](int first, int second) { capsules.push_back({endAt(first), endAt(second), {colour, 0}}); });
 }
 

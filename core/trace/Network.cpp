@@ -1,6 +1,7 @@
 #include "core/trace/Network.h"
 
 #include "core/base/Forest.h"
+#include "core/base/HostRunner.h"
 #include "core/base/Text.h"
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <map>
 #include <numeric>
 #include <queue>
+#include <ranges>
 #include <set>
 
 namespace voxloom::trace {
@@ -31,9 +33,7 @@ void relink(Network& network, const std::vector<int>& numbers) {
     const auto renumber = [&](std::vector<int>& some) {
         std::ranges::transform(some, some.begin(), [&](int node) { return numbers[node]; });
     };
-    for (auto& node : network.nodes) {
-        renumber(node.neighbours);
-    }
+    HostRunner::each(network.nodes.size(), [&](std::uint32_t node) { renumber(network.nodes[node].neighbours); });
     renumber(network.roots);
 }
 
@@ -165,10 +165,11 @@ Box Network::bounds() const {
 }
 
 void Network::transform(const glm::dmat4& matrix, double radiusScale) {
-    for (auto& node : nodes) {
+    HostRunner::each(nodes.size(), [&](std::uint32_t number) {
+        Node& node = nodes[number];
         node.position = matrix * glm::dvec4(node.position, 1);
         node.radius *= radiusScale;
-    }
+    });
 }
 
 int Network::cutLoops() {
@@ -193,6 +194,9 @@ int Network::cutLoops() {
 
 void Network::dropLoneNodes() {
     const auto isLone = [](const Node& node) { return node.neighbours.empty() && node.type != 1; };
+    if (std::ranges::none_of(nodes, isLone)) {
+        return;
+    }
     std::erase_if(roots, [&](int root) { return isLone(nodes[root]); });
     std::vector<int> numbers(nodes.size());
     std::transform_exclusive_scan(nodes.begin(), nodes.end(), numbers.begin(), 0, std::plus(),
@@ -203,14 +207,14 @@ void Network::dropLoneNodes() {
 
 Network Network::alongTubes() const {
     Network ordered{.roots = roots};
-    ordered.nodes.reserve(nodes.size());
+    std::vector<int> order;
+    inParallel({[&] { std::ranges::copy(pieces() | std::views::join, std::back_inserter(order)); },
+                [&] { ordered.nodes.resize(nodes.size()); }});
     std::vector<int> numbers(nodes.size());
-    for (const auto& piece : pieces()) {
-        for (const int node : piece) {
-            numbers[node] = static_cast<int>(ordered.nodes.size());
-            ordered.nodes.push_back(nodes[node]);
-        }
-    }
+    HostRunner::each(order.size(), [&](std::uint32_t number) {
+        numbers[order[number]] = static_cast<int>(number);
+        ordered.nodes[number] = nodes[order[number]];
+    });
     relink(ordered, numbers);
     return ordered;
 }

@@ -54,7 +54,7 @@ int Swarm::seed(const Step& step) {
              sense,
              node});
     }
-    lookForBranches(step, node);
+    newNodes_.emplace_back(step, node);
     return node;
 }
 
@@ -118,7 +118,7 @@ void Swarm::keepDoubtful(Tracer& tracer) {
         trails_.push_back(tracer.trail);
         territory_.network.link(tracer.last, node);
         tracer.last = node;
-        lookForBranches(step, node);
+        newNodes_.emplace_back(step, node);
     }
     tracer.doubtful.clear();
     tracer.doubtfulLength = 0;
@@ -155,30 +155,42 @@ void Swarm::join(Tracer& tracer, int node) {
     tracer.trail = {++trailCount_};
 }
 
-void Swarm::lookForBranches(const Step& step, int node) {
+std::vector<Swarm::Bud> Swarm::budsAround(const Step& step, int node) const {
     const float faintest = std::max(2 * field_.noise, faintestBranch * step.contrast);
     if (const auto [least, greatest] = std::ranges::minmax(step.cylinder); greatest - least <= faintest) {
-        return;
+        return {};
     }
     auto sorted = step.cylinder;
     std::ranges::nth_element(sorted, sorted.begin() + cylinderRays / 3);
     const float around = sorted[cylinderRays / 3];
+    std::vector<Bud> buds;
     for (int ray = 0; ray < cylinderRays; ++ray) {
         const auto valueAt = [&](int turn) { return step.cylinder.at((ray + turn + cylinderRays) % cylinderRays); };
         if (valueAt(0) - around > faintest && valueAt(0) > valueAt(-1) && valueAt(0) >= valueAt(1)) {
             const glm::vec3 outward = rayOf(step.pose, ray);
-            buds_.push_back({{placeOnRay(field_, step.pose, outward, 0), outward,
-                              std::max(0.6F * step.pose.radius, field_.leastRadius), 0.6F * step.pose.smear},
-                             node,
-                             valueAt(0) - around});
+            if (const glm::vec3 place = placeOnRay(field_, step.pose, outward, 0); territory_.ownerOf(place, 1) < 0) {
+                buds.push_back(
+                    {{place, outward, std::max(0.6F * step.pose.radius, field_.leastRadius), 0.6F * step.pose.smear},
+                     node,
+                     valueAt(0) - around});
+            }
         }
     }
+    return buds;
 }
 
 void Swarm::startBranches() {
-    territory_.eraseTaken(buds_, 1, [](const Bud& bud) { return bud.pose.position; });
-    std::ranges::stable_sort(buds_, std::greater(), &Bud::strength);
-    for (const auto& [pose, parent, strength] : buds_) {
+    std::vector<std::vector<Bud>> ofNodes(newNodes_.size());
+    HostRunner::each(ofNodes.size(), [&](std::uint32_t number) {
+        ofNodes[number] = budsAround(newNodes_[number].first, newNodes_[number].second);
+    });
+    newNodes_.clear();
+    std::vector<Bud> buds;
+    for (const auto& some : ofNodes) {
+        buds.insert(buds.end(), some.begin(), some.end());
+    }
+    std::ranges::stable_sort(buds, std::greater(), &Bud::strength);
+    for (const auto& [pose, parent, strength] : buds) {
         // A blob on the cylinder shows at several steps, and is tried at its strongest.
         if (tried_.ownerOf(pose.position, 1.5F) < 0) {
             tried_.add(pose, 0);
@@ -186,7 +198,6 @@ void Swarm::startBranches() {
                 {.errand = {pose, Errand::Start}, .trail = {++trailCount_}, .last = parent, .isLeaving = true});
         }
     }
-    buds_.clear();
     tracers_.insert(tracers_.end(), retries_.begin(), retries_.end());
     retries_.clear();
 }

@@ -51,19 +51,19 @@ private:
         float ridden = 0;
         bool isDone = false;
     };
-
-    void admit(Tracer& tracer, const Step& step);
-    void keepDoubtful(Tracer& tracer);
-    void stop(Tracer& tracer, Stop why);
-    void join(Tracer& tracer, int node);
-    void lookForBranches(const Step& step, int node);
-    void startBranches();
-
     struct Bud {
         Pose pose;
         int parent;
         float strength;
     };
+
+    void admit(Tracer& tracer, const Step& step);
+    void keepDoubtful(Tracer& tracer);
+    void stop(Tracer& tracer, Stop why);
+    void join(Tracer& tracer, int node);
+    /// Where a branch may leave a node, outside what is traced.
+    [[nodiscard]] std::vector<Bud> budsAround(const Step& step, int node) const;
+    void startBranches();
 
     Field field_;
     float gap_;
@@ -71,7 +71,8 @@ private:
     std::vector<Trail> trails_;
     std::vector<Tracer> tracers_;
     std::vector<Tracer> retries_;
-    std::vector<Bud> buds_;
+    /// Those of this round, with their steps, which have yet to be searched for branches.
+    std::vector<std::pair<Step, int>> newNodes_;
     /// Where branches have been tried.
     Territory tried_{field_};
     int trailCount_ = 0;

@@ -17,13 +17,15 @@ int Territory::add(const Pose& pose, float cost) {
     const float reach =
         std::max({field_.reachOf(pose, {1, 0, 0}), field_.reachOf(pose, {0, 1, 0}), field_.reachOf(pose, {0, 0, 1})}) +
         std::max(widestMargin, pose.radius / 2);
+    const Claim claim{pose.position, reach * reach, pose.radius, pose.smear, node};
     const glm::ivec3 low = binAt(pose.position - reach);
     const glm::ivec3 high = binAt(pose.position + reach);
     for (int z = low.z; z <= high.z; ++z) {
         for (int y = low.y; y <= high.y; ++y) {
             for (int x = low.x; x <= high.x; ++x) {
-                bins_[offsetOf({x, y, z}, binCounts_)].push_back(
-                    {pose.position, reach * reach, pose.radius, pose.smear, node});
+                auto& bin = bins_[offsetOf({x, y, z}, binCounts_)];
+                bin.reserve(claimsOfOneTube);
+                bin.push_back(claim);
             }
         }
     }

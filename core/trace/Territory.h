@@ -37,6 +37,9 @@ private:
     /// No margin is wider than this, or than the tube itself.
     static constexpr float widestMargin = 3;
 
+    /// About as many as a thin tube leaves in a bin that it crosses.
+    static constexpr std::size_t claimsOfOneTube = 16;
+
     /// The outermost bins reach on beyond the volume.
     [[nodiscard]] glm::ivec3 binAt(glm::vec3 place) const;
 

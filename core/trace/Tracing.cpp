@@ -7,7 +7,6 @@
 
 #include <glm/ext/matrix_transform.hpp>
 
-#include <set>
 #include <utility>
 
 namespace voxloom::trace {
@@ -135,17 +134,20 @@ void Search::plan() {
 
 /// The strongest peak that is still untraced in every block, so that few seeds share a tube.
 void Search::sowWave() {
-    constexpr float blockSide = 48;
-    std::set<std::array<int, 3>> taken;
+    // No block is shorter than a voxel, so that there are never more blocks than voxels.
+    const glm::vec3 blockSides = glm::max(field_.sides, 48.0F);
     std::vector<glm::vec3> places;
     const auto placeOf = [&](glm::ivec3 voxel) { return glm::vec3(voxel) * field_.sides; };
+    const Grid blocks{glm::ivec3(placeOf(grid_.shape) / blockSides) + 1};
+    std::vector<bool> taken(blocks.voxelCount());
     swarm_.territory().eraseTaken(peaks_, 99, placeOf);
     refused_.eraseTaken(peaks_, 99, placeOf);
     std::erase_if(peaks_, [&](glm::ivec3 voxel) {
         const glm::vec3 place = placeOf(voxel);
-        const glm::ivec3 block = place / blockSide;
-        const bool isChosen = taken.insert({block.x, block.y, block.z}).second;
+        const std::size_t block = blocks.indexOf(glm::ivec3(place / blockSides));
+        const bool isChosen = !taken[block];
         if (isChosen) {
+            taken[block] = true;
             places.push_back(place);
         }
         return isChosen;

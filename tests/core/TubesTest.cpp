@@ -1,3 +1,4 @@
+#include "core/base/Parallel.h"
 #include "core/base/Text.h"
 #include "core/io/NumberTable.h"
 #include "core/io/VolumeFile.h"
@@ -164,6 +165,19 @@ private slots:
             QCOMPARE_GT(std::min(shareNear(network, other, 1), shareNear(other, network, 1)), 0.97);
             VERIFY_NEAR(endsOf(network), endsOf(other), 1);
         }
+    }
+
+    void theNumberOfThreadsChangesNothing() {
+        const Grid grid{{130, 110, 70}};
+        const auto volume = imageOfTubes(grid, grownTree(grid.shape, 4, 2), 80, 10, 6);
+        limitThreads(1);
+        const auto alone = traceOn(engine(), volume).network;
+        limitThreads(0);
+        QCOMPARE_GT(alone.nodes.size(), 256U);
+        const auto together = traceOn(engine(), volume).network;
+        QVERIFY(std::ranges::equal(alone.nodes, together.nodes, [](const Node& one, const Node& other) {
+            return one.position == other.position && one.radius == other.radius && one.neighbours == other.neighbours;
+        }));
     }
 
     void theCommandWritesTreesAndSaysWhatItCut() {
