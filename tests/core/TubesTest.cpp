@@ -169,15 +169,28 @@ private slots:
 
     void theNumberOfThreadsChangesNothing() {
         const Grid grid{{130, 110, 70}};
-        const auto volume = imageOfTubes(grid, grownTree(grid.shape, 4, 2), 80, 10, 6);
-        limitThreads(1);
-        const auto alone = traceOn(engine(), volume).network;
-        limitThreads(0);
-        QCOMPARE_GT(alone.nodes.size(), 256U);
-        const auto together = traceOn(engine(), volume).network;
-        QVERIFY(std::ranges::equal(alone.nodes, together.nodes, [](const Node& one, const Node& other) {
-            return one.position == other.position && one.radius == other.radius && one.neighbours == other.neighbours;
-        }));
+        const auto tubes = grownTree(grid.shape, 4, 2);
+        const auto volume = imageOfTubes(grid, tubes, 80, 10, 6);
+        // The whole volume's rounds are too small to be shared among threads, and one with this many seeds is not.
+        std::vector<glm::dvec3> many;
+        for (const auto& tube : tubes) {
+            for (const auto point : tube.axis) {
+                if (many.empty() || glm::distance(point, many.back()) > 28) {
+                    many.push_back(point);
+                }
+            }
+        }
+        for (const auto& seeds : {std::vector<glm::dvec3>(), many}) {
+            limitThreads(1);
+            const auto alone = traceOn(engine(), volume, seeds).network;
+            limitThreads(0);
+            QCOMPARE_GT(alone.nodes.size(), 256U);
+            const auto together = traceOn(engine(), volume, seeds).network;
+            QVERIFY(std::ranges::equal(alone.nodes, together.nodes, [](const Node& one, const Node& other) {
+                return one.position == other.position && one.radius == other.radius &&
+                       one.neighbours == other.neighbours;
+            }));
+        }
     }
 
     void theCommandWritesTreesAndSaysWhatItCut() {
