@@ -1,5 +1,7 @@
 #include "core/trace/Swarm.h"
 
+#include "core/base/HostRunner.h"
+
 namespace voxloom::trace {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "core/trace/Territory.h"
 
+#include "core/base/HostRunner.h"
+
 namespace voxloom::trace {
 
 Territory::Territory(const Field& field)
@@ -51,6 +53,14 @@ int Territory::ownerOf(glm::vec3 place, float margin, const std::function<bool(i
         }
     }
     return owner;
+}
+
+void Territory::eraseTaken(std::vector<glm::ivec3>& voxels) const {
+    std::vector<char> isTaken(voxels.size());
+    HostRunner::each(voxels.size(), [&](std::uint32_t number) {
+        isTaken[number] = ownerOf(glm::vec3(voxels[number]) * field_.sides, 99) >= 0 ? 1 : 0;
+    });
+    std::erase_if(voxels, [&](const glm::ivec3& voxel) { return isTaken[&voxel - voxels.data()] != 0; });
 }
 
 } // namespace voxloom::trace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/base/HostRunner.h"
 #include "core/trace/Network.h"
 #include "core/trace/maths/Template.h"
 
@@ -19,15 +18,8 @@ public:
     /// The nearest node, of those that `counts`, whose tube comes within `margin` of a place; or -1.
     [[nodiscard]] int ownerOf(glm::vec3 place, float margin, const std::function<bool(int)>& counts = {}) const;
 
-    /// Removes the items whose places have an owner.
-    template <class Item, class PlaceOf>
-    void eraseTaken(std::vector<Item>& items, float margin, const PlaceOf& placeOf) const {
-        std::vector<char> isTaken(items.size());
-        HostRunner::each(items.size(), [&](std::uint32_t item) {
-            isTaken[item] = ownerOf(placeOf(items[item]), margin) >= 0 ? 1 : 0;
-        });
-        std::erase_if(items, [&](const Item& item) { return isTaken[&item - items.data()] != 0; });
-    }
+    /// Removes the voxels that have an owner, at the widest margin.
+    void eraseTaken(std::vector<glm::ivec3>& voxels) const;
 
     Network network;
 

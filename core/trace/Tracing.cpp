@@ -140,8 +140,8 @@ void Search::sowWave() {
     const auto placeOf = [&](glm::ivec3 voxel) { return glm::vec3(voxel) * field_.sides; };
     const Grid blocks{glm::ivec3(placeOf(grid_.shape) / blockSides) + 1};
     std::vector<bool> taken(blocks.voxelCount());
-    swarm_.territory().eraseTaken(peaks_, 99, placeOf);
-    refused_.eraseTaken(peaks_, 99, placeOf);
+    swarm_.territory().eraseTaken(peaks_);
+    refused_.eraseTaken(peaks_);
     std::erase_if(peaks_, [&](glm::ivec3 voxel) {
         const glm::vec3 place = placeOf(voxel);
         const std::size_t block = blocks.indexOf(glm::ivec3(place / blockSides));
