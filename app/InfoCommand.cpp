@@ -81,10 +81,11 @@ Json describeLines(const Path& file) {
 
 Json describeNetwork(const Path& file) {
     const auto network = io::readSwc(file).network;
+    const auto topology = trace::topologyOf(network);
     return {{"kind", "network"},
-            {"count", trace::branchesOf(network).size()},
+            {"count", topology.branches.size()},
             {"nodes", network.nodes.size()},
-            {"pieces", network.pieces().size()},
+            {"pieces", topology.pieces},
             {"length", network.length()}};
 }
 

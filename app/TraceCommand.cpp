@@ -70,11 +70,11 @@ private:
 
     static void describe(const trace::Tracing& result, const Grid& grid, nlohmann::ordered_json& report) {
         const auto& network = result.network;
-        const auto branches = trace::branchesOf(network).size();
-        report.update({{"count", branches},
+        const auto [branches, pieces, loops] = trace::topologyOf(network);
+        report.update({{"count", branches.size()},
                        {"nodes", network.nodes.size()},
-                       {"pieces", network.pieces().size()},
-                       {"loops", network.loopCount()},
+                       {"pieces", pieces},
+                       {"loops", loops},
                        {"length", network.length()},
                        {"polarity", result.dark ? "dark" : "bright"},
                        {"steps", result.steps}});
@@ -82,7 +82,7 @@ private:
              {std::pair{"cost", trace::Stop::Cost}, {"edge", trace::Stop::Edge}, {"joined", trace::Stop::Joined}}) {
             report["stopped"][key] = std::ranges::count(network.nodes, why, &trace::Node::stop);
         }
-        say("Traced " + countText(branches) + (branches == 1 ? " branch, " : " branches, ") +
+        say("Traced " + countText(branches.size()) + (branches.size() == 1 ? " branch, " : " branches, ") +
             numberText(network.length(), 5) + " " + grid.unit + " in all.");
     }
 

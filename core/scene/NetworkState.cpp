@@ -1,4 +1,3 @@
-#include "core/base/Parallel.h"
 #include "core/scene/LayerState.h"
 #include "core/scene/NetworkView.h"
 #include "core/trace/Placing.h"
@@ -171,11 +170,8 @@ private:
         for (auto& note : std::span(status.notes).subspan(coordinates_.empty() ? 0 : found.notes.size())) {
             note.isWarning = false;
         }
-        Proofread whole;
-        inParallel({[&] { whole.branches = branchesOf(network); }, [&] { whole.pieces = network.pieces().size(); },
-                    [&] { whole.loops = network.loopCount(); }});
-        whole.network = std::move(network);
-        whole_ = std::make_shared<const Proofread>(std::move(whole));
+        auto [branches, pieces, loops] = topologyOf(network);
+        whole_ = std::make_shared<const Proofread>(Proofread{std::move(network), std::move(branches), pieces, loops});
         edits_ = edits;
     }
 

@@ -28,6 +28,35 @@ Branch measured(const Network& network, Branch branch) {
     return branch;
 }
 
+std::vector<Branch> branchesIn(const Network& network, const std::vector<std::vector<int>>& pieces) {
+    std::vector<Branch> branches;
+    std::set<std::pair<int, int>> walked;
+    int number = 0;
+    for (const auto& piece : pieces) {
+        ++number;
+        for (std::deque<std::pair<int, int>> waiting{{piece.front(), 1}}; !waiting.empty(); waiting.pop_front()) {
+            const auto [node, order] = waiting.front();
+            for (const int next : network.nodes[node].neighbours) {
+                if (walked.emplace(node, next).second) {
+                    const auto& path =
+                        branches.emplace_back(measured(network, {network.walk(node, next), order, number})).nodes;
+                    walked.emplace(path.back(), path[path.size() - 2]);
+                    waiting.emplace_back(path.back(), order + 1);
+                }
+            }
+        }
+    }
+    return branches;
+}
+
+int loopsIn(const Network& network, std::size_t pieceCount) {
+    std::size_t ends = 0;
+    for (const auto& node : network.nodes) {
+        ends += node.neighbours.size();
+    }
+    return static_cast<int>(ends / 2 + pieceCount - network.nodes.size());
+}
+
 /// For nodes that have moved to these new numbers.
 void relink(Network& network, const std::vector<int>& numbers) {
     const auto renumber = [&](std::vector<int>& some) {
@@ -115,11 +144,7 @@ std::vector<std::vector<int>> Network::pieces() const {
 }
 
 int Network::loopCount() const {
-    std::ptrdiff_t ends = 0;
-    for (const auto& node : nodes) {
-        ends += std::ssize(node.neighbours);
-    }
-    return static_cast<int>(ends / 2 - std::ssize(nodes) + std::ssize(pieces()));
+    return loopsIn(*this, pieces().size());
 }
 
 bool Network::areNear(int first, int second, double length) const {
@@ -220,24 +245,12 @@ Network Network::alongTubes() const {
 }
 
 std::vector<Branch> branchesOf(const Network& network) {
-    std::vector<Branch> branches;
-    std::set<std::pair<int, int>> walked;
-    int number = 0;
-    for (const auto& piece : network.pieces()) {
-        ++number;
-        for (std::deque<std::pair<int, int>> waiting{{piece.front(), 1}}; !waiting.empty(); waiting.pop_front()) {
-            const auto [node, order] = waiting.front();
-            for (const int next : network.nodes[node].neighbours) {
-                if (walked.emplace(node, next).second) {
-                    const auto& path =
-                        branches.emplace_back(measured(network, {network.walk(node, next), order, number})).nodes;
-                    walked.emplace(path.back(), path[path.size() - 2]);
-                    waiting.emplace_back(path.back(), order + 1);
-                }
-            }
-        }
-    }
-    return branches;
+    return branchesIn(network, network.pieces());
+}
+
+Topology topologyOf(const Network& network) {
+    const auto pieces = network.pieces();
+    return {branchesIn(network, pieces), pieces.size(), loopsIn(network, pieces.size())};
 }
 
 std::size_t branchWith(const std::vector<Branch>& branches, int first, int second) {

@@ -95,9 +95,17 @@ struct Branch {
     std::optional<double> tortuosity;
 };
 
+struct Topology {
+    std::vector<Branch> branches;
+    std::size_t pieces = 0;
+    int loops = 0;
+};
+
 /// Each comes after the one that it leaves.
 [[nodiscard]] std::vector<Branch> branchesOf(const Network& network);
-/// The number of the one that has this link, or else their count.
+/// The branches, with the counts that the same search for the pieces gives.
+[[nodiscard]] Topology topologyOf(const Network& network);
+/// The number of the branch that has this link, or else their count.
 [[nodiscard]] std::size_t branchWith(const std::vector<Branch>& branches, int first, int second);
 /// The length and the mean radius of them all.
 [[nodiscard]] Branch totalOf(const std::vector<Branch>& branches);

@@ -124,6 +124,13 @@ private slots:
         }
     }
 
+    void theTopologyCountsPiecesAndLoops() {
+        const auto topology = topologyOf(edited("join 30,30,0,50,30,0; cut 40,15,0; root 20,0,0"));
+        QCOMPARE(topology.pieces, 2U);
+        QCOMPARE(topology.loops, 1);
+        QCOMPARE(topology.branches.back().piece, 2);
+    }
+
     void orderingAlongTubesKeepsTheGraph() {
         // The edits leave a loop, two pieces, and nodes that are out of order.
         const auto network = edited("join 30,30,0,50,30,0; cut 40,15,0; root 20,0,0");
