@@ -1,5 +1,6 @@
 #include "core/base/Parallel.h"
 #include "core/track/Kernels.h"
+#include "core/track/maths/Tracking.h"
 
 namespace voxloom::track {
 namespace {

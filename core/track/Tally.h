@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/track/maths/Tracking.h"
+#include "core/track/maths/Outcome.h"
 
 #include <string>
 #include <vector>

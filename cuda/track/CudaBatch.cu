@@ -3,6 +3,7 @@
 // which lie in seed order, gives the kept lines their places, and warps copy them there. Following is nearly all of the
 // time, and is bound by instruction issue: the field fits in the L2 cache.
 
+#include "core/track/maths/Tracking.h"
 #include "cuda/Launch.cuh"
 #include "cuda/track/CudaKernels.h"
 
