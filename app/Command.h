@@ -17,7 +17,7 @@ struct Option {
     bool isInput = false;
 };
 
-class Command : public Pinned {
+class Command : public NonCopyable {
 public:
     Command(std::string commandName, std::string commandSummary)
         : name(std::move(commandName)), summary(std::move(commandSummary)) {}

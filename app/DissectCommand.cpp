@@ -65,7 +65,7 @@ private:
         const track::Source tractogram{input_, filter_};
         const auto wanted = regions(stages, nullptr, &tractogram);
         auto images = imagesOn(device);
-        track::RegionSet regionSet(device);
+        track::RoiSet regionSet(device);
         track::LineStore store(stages.backend());
         timed("filter", [&] {
             store.assign(lines);

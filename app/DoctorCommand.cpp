@@ -46,7 +46,7 @@ public:
         }
         describePath("Off-screen", [] {
             const render::OffscreenContext context;
-            return render::Studio(render::OffscreenContext::loader(), render::ComputePath::Interop).path();
+            return render::Viewer(render::OffscreenContext::loader(), render::ComputePath::Interop).path();
         });
         // CUDA does not survive a fork, so this process starts it last.
         const auto& status = cuda::status();

@@ -161,9 +161,9 @@ void EngineCommand::addRegionOptions() {
     options.push_back({"--end", "Keep only lines with an end in this region.", &regionTexts_["end"]});
 }
 
-std::vector<track::Region> EngineCommand::regions(track::Stages& stages, const track::Source* source,
-                                                  const track::Source* lines) const {
-    std::vector<track::Region> result;
+std::vector<track::Roi> EngineCommand::regions(track::Stages& stages, const track::Source* source,
+                                               const track::Source* lines) const {
+    std::vector<track::Roi> result;
     for (const auto& [role, texts] : regionTexts_) {
         for (const auto& text : texts) {
             result.push_back(stages.region(track::parseRegion(role, text), source, lines));

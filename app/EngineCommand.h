@@ -44,8 +44,8 @@ protected:
     [[nodiscard]] bool isFinished(std::initializer_list<Path> outputs);
     /// Adds --include, --exclude and --end.
     void addRegionOptions();
-    [[nodiscard]] std::vector<track::Region> regions(track::Stages& stages, const track::Source* source,
-                                                     const track::Source* lines = nullptr) const;
+    [[nodiscard]] std::vector<track::Roi> regions(track::Stages& stages, const track::Source* source,
+                                                  const track::Source* lines = nullptr) const;
 
     [[nodiscard]] bool isForced() const { return force_; }
     /// Each that is named, and none of them an input, the report or another.

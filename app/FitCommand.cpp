@@ -33,7 +33,7 @@ private:
 
     void compute(track::Stages& stages, nlohmann::ordered_json& report) override {
         const track::Source source{input_, scan_};
-        if (stages.scan(source)->kind == track::ScanKind::Fod) {
+        if (stages.scan(source)->kind == track::DiffusionScanKind::Fod) {
             throw InputError(input_, "is an FOD already. Give the diffusion scan that it came from.");
         }
         const auto kind = model_.text("model");

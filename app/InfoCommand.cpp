@@ -26,7 +26,7 @@ void describeGrid(const Grid& grid, Json& facts) {
 }
 
 Json describeImage(const Path& file, const Parameters& reading) {
-    track::Scan scan;
+    track::DiffusionScan scan;
     try {
         scan = track::loadScan(file, reading);
     } catch (const InputError& error) {
@@ -50,7 +50,7 @@ Json describeImage(const Path& file, const Parameters& reading) {
     const auto statistics = statisticsOf(volume);
     facts.update(
         {{"dtype", nameOf(volume.type)}, {"min", statistics.min}, {"max", statistics.max}, {"sum", statistics.sum}});
-    if (scan.kind == track::ScanKind::Diffusion) {
+    if (scan.kind == track::DiffusionScanKind::Diffusion) {
         facts["shells"] = track::findShells(scan.gradients).text();
         for (const auto& [direction, b] : scan.gradients) {
             facts["gradients"].push_back({direction.x, direction.y, direction.z, b});

@@ -36,7 +36,7 @@ private:
         io::requireSliceFormat(sinograms_.empty() ? output_ : sinograms_);
         requireOutputs({output_, sinograms_});
         const auto budget = bytesIn("--memory", memory_);
-        std::optional<Scan> scan;
+        std::optional<Projections> scan;
         timed("open", [&] { scan.emplace(input_, recipe_, reporting()); });
         sayNotes(scan->notes(), report);
         Plan plan;

@@ -1,6 +1,6 @@
 #include "app/Command.h"
 #include "core/base/Text.h"
-#include "core/scene/Looks.h"
+#include "core/scene/Appearance.h"
 #include "core/track/Tables.h"
 
 namespace voxloom::app {
@@ -50,15 +50,15 @@ std::string referencePage(std::span<const std::unique_ptr<Command>> commands) {
         page += rows.empty() ? "" : "\n" + (optionsHead + rows);
     }
     page += "\n## Settings of the window alone\n\nA setting that several kinds of layer have stands under the first.\n";
-    for (const auto& [title, table] : {std::pair{"Scans", scanLook()},
-                                       {"Volumes", volumeLook()},
-                                       {"Reconstructions", reconstructionLook()},
-                                       {"Segments", segmentsLook()},
-                                       {"Networks", networkLook()},
-                                       {"Atomic models", modelLook()},
-                                       {"Lines", linesLook()},
+    for (const auto& [title, table] : {std::pair{"Scans", scanAppearance()},
+                                       {"Volumes", volumeAppearance()},
+                                       {"Reconstructions", reconstructionAppearance()},
+                                       {"Segments", segmentsAppearance()},
+                                       {"Networks", networkAppearance()},
+                                       {"Atomic models", modelAppearance()},
+                                       {"Lines", linesAppearance()},
                                        {"Regions", track::regionParameters()},
-                                       {"Views", viewLook()}}) {
+                                       {"Views", viewAppearance()}}) {
         page += std::string("\n| ") + title + " | Meaning |\n| --- | --- |\n";
         for (const auto& row : table) {
             if (firstCommandOf.emplace(row.label + describe(row), title).second) {

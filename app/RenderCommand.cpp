@@ -42,23 +42,23 @@ private:
         }
         requireOutputs({outputs.begin(), outputs.end()});
         const OffscreenContext context;
-        Studio studio(OffscreenContext::loader(),
+        Viewer viewer(OffscreenContext::loader(),
                       stages.backend().device->isCuda() ? ComputePath::Interop : ComputePath::Cpu);
-        const Rig rig = project.rig.value_or(Rig{});
-        studio.resize(rig.size, rig.pixelRatio);
-        studio.workspace().replace(project.scene);
-        if (project.rig) {
-            studio.holdCameras(rig);
+        const CameraLayout cameraLayout = project.cameraLayout.value_or(CameraLayout{});
+        viewer.resize(cameraLayout.size, cameraLayout.pixelRatio);
+        viewer.workspace().replace(project.scene);
+        if (project.cameraLayout) {
+            viewer.holdCameras(cameraLayout);
         }
-        timed("compute", [&] { settleOrFail(studio.workspace()); });
-        report.update({{"count", 1}, {"renderer", studio.path().glRenderer}});
+        timed("compute", [&] { settleOrFail(viewer.workspace()); });
+        report.update({{"count", 1}, {"renderer", viewer.path().glRenderer}});
         const auto origin = provenanceOfPictures(project.scene);
         if (isMovie) {
-            timed("movie", [&] { report["count"] = film(studio, origin); });
+            timed("movie", [&] { report["count"] = film(viewer, origin); });
         } else {
-            timed("figure", [&] { writePicture(output_, studio.figure(framingOf(studio, false)), origin); });
+            timed("figure", [&] { writePicture(output_, viewer.figure(framingOf(viewer, false)), origin); });
         }
-        std::ranges::for_each(studio.takeWarnings(), [](const std::string& text) { say("Warning: " + text); });
+        std::ranges::for_each(viewer.takeWarnings(), [](const std::string& text) { say("Warning: " + text); });
     }
 
     Project prepared() {
@@ -74,15 +74,15 @@ private:
             if (std::isnan(seconds) || seconds < 0 || project.scene.keyframes.empty() || isMovieName(output_)) {
                 throw InputError("--at takes a time in seconds, for a figure of a project with keyframes.");
             }
-            const Moment moment =
-                momentAt({project.scene, project.rig.value_or(project.scene.keyframes.front().rig)}, seconds);
-            project = {moment.scene, moment.rig};
+            const Moment moment = momentAt(
+                {project.scene, project.cameraLayout.value_or(project.scene.keyframes.front().cameraLayout)}, seconds);
+            project = {moment.scene, moment.cameraLayout};
         }
         return project;
     }
 
-    int film(Studio& studio, const io::Provenance& origin) {
-        Filming filming(studio);
+    int film(Viewer& viewer, const io::Provenance& origin) {
+        Filming filming(viewer);
         MovieFile movie(output_, filming.framing().size, filming.rate(),
                         filming.framing().backdrop == Backdrop::Transparent, origin);
         for (int frame = 0; frame < filming.frameCount(); ++frame) {

@@ -79,7 +79,7 @@ private:
         }
     }
 
-    [[nodiscard]] std::vector<segment::Index> chosenAmong(const std::vector<segment::RegionRow>& rows) const {
+    [[nodiscard]] std::vector<segment::Index> chosenAmong(const std::vector<segment::LabelRow>& rows) const {
         std::vector<segment::Index> regions(only_.empty() ? rows.size() : 0);
         std::iota(regions.begin(), regions.end(), 1);
         for (const auto& label : split(only_, ", ")) {

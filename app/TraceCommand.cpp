@@ -80,8 +80,9 @@ private:
                        {"length", network.length()},
                        {"polarity", result.dark ? "dark" : "bright"},
                        {"steps", result.steps}});
-        for (const auto& [key, why] :
-             {std::pair{"cost", trace::Stop::Cost}, {"edge", trace::Stop::Edge}, {"joined", trace::Stop::Joined}}) {
+        for (const auto& [key, why] : {std::pair{"cost", trace::EndReason::Cost},
+                                       {"edge", trace::EndReason::Edge},
+                                       {"joined", trace::EndReason::Joined}}) {
             report["stopped"][key] = std::ranges::count(network.nodes, why, &trace::Node::stop);
         }
         say("Traced " + countText(branches.size()) + (branches.size() == 1 ? " branch, " : " branches, ") +

@@ -1,5 +1,5 @@
 #include "app/EngineCommand.h"
-#include "core/base/Pacer.h"
+#include "core/base/BatchSizer.h"
 #include "core/base/Text.h"
 #include "core/io/StreamlineFile.h"
 #include "core/track/Tables.h"
@@ -49,7 +49,7 @@ private:
     /// One batch is written while the next is tracked.
     void trackInto(io::StreamlineWriter& writer, track::Tracker& tracker, const Backend& backend) {
         track::LineStore store(backend);
-        Pacer pacer(*backend.device);
+        BatchSizer batchSizer(*backend.device);
         std::array<Streamlines, 2> batches;
         std::future<void> writing;
         const auto finishWriting = [&] {
@@ -62,7 +62,7 @@ private:
             auto& batch = batches.at(round % 2);
             timed("track", [&] {
                 store.clear();
-                pacer.run(250, [&](std::uint64_t seeds) {
+                batchSizer.run(250, [&](std::uint64_t seeds) {
                     return tracker.advance(std::min<std::uint64_t>(seeds, 1U << 17U), store);
                 });
                 backend.device->finish();

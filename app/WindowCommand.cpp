@@ -58,13 +58,13 @@ private:
         }
         requireWritable(screenshot_, force_);
         const render::OffscreenContext context;
-        render::Studio studio(render::OffscreenContext::loader(), best);
-        Workspace& workspace = studio.workspace();
+        render::Viewer viewer(render::OffscreenContext::loader(), best);
+        Workspace& workspace = viewer.workspace();
         workspace.open(files);
         settleOrFail(workspace);
-        studio.resize({1600, 1200}, 1.25);
-        render::writePicture(screenshot_, studio.screenshot());
-        std::ranges::for_each(studio.takeWarnings(), [](const std::string& text) { say("Warning: " + text); });
+        viewer.resize({1600, 1200}, 1.25);
+        render::writePicture(screenshot_, viewer.screenshot());
+        std::ranges::for_each(viewer.takeWarnings(), [](const std::string& text) { say("Warning: " + text); });
     }
 
     std::vector<std::string> files_;

@@ -7,7 +7,7 @@ namespace voxloom::cuda {
 namespace {
 
 /// A GL object's registration, mapped for as long as anyone has acquired it.
-class Registration : public Pinned {
+class Registration : public NonCopyable {
 public:
     template <class Register>
     explicit Registration(const Register& registerObject) {

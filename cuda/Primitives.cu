@@ -7,14 +7,14 @@
 
 namespace voxloom::cuda {
 
-void Primitives::sumBefore(std::uint32_t* values, std::size_t count) {
+void Primitives::exclusiveScan(std::uint32_t* values, std::size_t count) {
     runCub(scratch_, [&](void* scratch, std::size_t& bytes) {
         return cub::DeviceScan::ExclusiveSum(scratch, bytes, values, count, stream());
     });
 }
 
-void Primitives::sortDown(const Wide* keys, const Wide* values, std::size_t count, Wide* sortedKeys,
-                          Wide* sortedValues) {
+void Primitives::sortDown(const std::uint64_t* keys, const std::uint64_t* values, std::size_t count,
+                          std::uint64_t* sortedKeys, std::uint64_t* sortedValues) {
     runCub(scratch_, [&](void* scratch, std::size_t& bytes) {
         return cub::DeviceRadixSort::SortPairsDescending(scratch, bytes, keys, sortedKeys, values, sortedValues,
                                                          static_cast<std::uint32_t>(count), 0, 64, stream());

@@ -10,8 +10,9 @@ class Primitives {
 public:
     explicit Primitives(Device& device) : scratch_(device) {}
 
-    void sumBefore(std::uint32_t* values, std::size_t count);
-    void sortDown(const Wide* keys, const Wide* values, std::size_t count, Wide* sortedKeys, Wide* sortedValues);
+    void exclusiveScan(std::uint32_t* values, std::size_t count);
+    void sortDown(const std::uint64_t* keys, const std::uint64_t* values, std::size_t count, std::uint64_t* sortedKeys,
+                  std::uint64_t* sortedValues);
 
 private:
     DeviceArray<std::byte> scratch_;

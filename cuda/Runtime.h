@@ -18,7 +18,7 @@ void check(cudaError_t result, const char* doing);
 void disregard(cudaError_t result) noexcept;
 
 /// Samples a 3D array by nearest voxel or linearly, with coordinates clamped to its edge.
-class TextureObject : public Pinned {
+class TextureObject : public NonCopyable {
 public:
     TextureObject(cudaArray_t array, TexelScale scale, cudaTextureFilterMode filter);
     ~TextureObject() override;
@@ -42,7 +42,7 @@ struct Samplers {
 };
 
 /// Lets kernels write a 3D array.
-class SurfaceObject : public Pinned {
+class SurfaceObject : public NonCopyable {
 public:
     explicit SurfaceObject(cudaArray_t array);
     ~SurfaceObject() override;

@@ -19,7 +19,7 @@ namespace {
 constexpr double fontPixels = 13;
 
 std::string nameOfWay(int axis, bool forwards, const Pass& pass) {
-    if (pass.picture.isAnatomy()) {
+    if (pass.drawList.isAnatomy()) {
         return {std::string_view(forwards ? "RAS" : "LPI").at(axis)};
     }
     return forwards ? std::string{std::string_view("xyz").at(axis)} : "";
@@ -42,22 +42,22 @@ struct Scale {
 
 /// In 3D, that of the lines or a network; in a slice, that of the topmost image with a graded map.
 std::optional<Scale> scaleOf(const Pass& pass) {
-    const Picture& picture = pass.picture;
-    for (const auto& drawing : picture.lines) {
+    const DrawList& drawList = pass.drawList;
+    for (const auto& drawing : drawList.lines) {
         if (!pass.isSlice() &&
             (drawing.colouring == LineColouring::Length || drawing.colouring == LineColouring::Map)) {
             return Scale{drawing.range, drawing.rangeTitle};
         }
     }
-    for (const auto& drawing : picture.networks) {
+    for (const auto& drawing : drawList.networks) {
         if (!pass.isSlice() && !drawing.rangeTitle.empty()) {
             return Scale{drawing.range, drawing.rangeTitle, ColourMap::Viridis, networkMapStart};
         }
     }
     std::optional<Scale> scale;
-    for (const auto& image : picture.images) {
+    for (const auto& image : drawList.images) {
         if (image.colourMap < ColourMap::Labels &&
-            (image.colourMap != ColourMap::Grey || picture.captions.colourBars == ColourBars::Always) &&
+            (image.colourMap != ColourMap::Grey || drawList.captions.colourBars == ColourBars::Always) &&
             (pass.isSlice() || image.rendering == Rendering::Maximum)) {
             scale = {image.range, "", image.colourMap};
         }
@@ -66,7 +66,7 @@ std::optional<Scale> scaleOf(const Pass& pass) {
 }
 
 std::string lengthText(double length, int digits, const Pass& pass) {
-    const auto& unit = pass.picture.grid.value().unit;
+    const auto& unit = pass.drawList.grid.value().unit;
     return numberText(length, digits) + " " + unit + (unit == "voxel" && length != 1 ? "s" : "");
 }
 
@@ -83,7 +83,7 @@ void Annotation::update(const Pass& pass, const Rectangle& part) {
     shift_ = {area.corner.x - part.corner.x, part.corner.y + part.size.y - area.corner.y - area.size.y};
     textsUsed_ = 0;
     corners_.clear();
-    if (const Captions& wanted = pass.picture.captions; pass.picture.grid && area.size.x > 0) {
+    if (const Captions& wanted = pass.drawList.captions; pass.drawList.grid && area.size.x > 0) {
         for (const auto& [isWanted, add] : {std::pair{wanted.titles, &Annotation::addTitle},
                                             {true, &Annotation::addRuler},
                                             {wanted.orientation, &Annotation::addOrientation},
@@ -156,12 +156,12 @@ void Annotation::showLines() {
 
 void Annotation::addTitle() {
     const Pass& pass = *pass_;
-    std::string title = (pass.picture.isAnatomy() ? std::array{"Sagittal", "Coronal", "Axial", "3D"}
-                                                  : std::array{"YZ", "XZ", "XY", "3D"})
+    std::string title = (pass.drawList.isAnatomy() ? std::array{"Sagittal", "Coronal", "Axial", "3D"}
+                                                   : std::array{"YZ", "XZ", "XY", "3D"})
                             .at(pass.axis());
     if (pass.isSlice()) {
         title += std::string("   ") + std::string_view("xyz").at(pass.axis()) + " = " +
-                 lengthText(pass.picture.cursor[pass.axis()], 4, pass);
+                 lengthText(pass.drawList.cursor[pass.axis()], 4, pass);
     } else if (pass.quality.lineStride > 1) {
         title += "   1 line in " + std::to_string(pass.quality.lineStride) + " shown";
     }
@@ -171,9 +171,9 @@ void Annotation::addTitle() {
 
 void Annotation::addRuler() {
     const Pass& pass = *pass_;
-    const auto& ends = pass.picture.ruler;
+    const auto& ends = pass.drawList.ruler;
     const auto isInView = [&](glm::dvec3 end) {
-        return pass.isSlice() ? std::abs(end[pass.axis()] - pass.picture.cursor[pass.axis()]) <= pass.picture.slab / 2
+        return pass.isSlice() ? std::abs(end[pass.axis()] - pass.drawList.cursor[pass.axis()]) <= pass.drawList.slab / 2
                               : std::abs(pass.projection.toPixel(end).z) <= 1;
     };
     if (!ends || !std::ranges::all_of(*ends, isInView)) {

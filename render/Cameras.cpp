@@ -58,25 +58,25 @@ void Cameras::resize(glm::ivec2 size, double pixelRatio) {
     pixelRatio_ = pixelRatio;
 }
 
-Rig Cameras::rig() const {
-    Rig rig{.focus = focus_,
-            .maximised = maximised_ ? numberOf(*maximised_) : -1,
-            .size = size_,
-            .pixelRatio = pixelRatio_};
+CameraLayout Cameras::cameraLayout() const {
+    CameraLayout cameraLayout{.focus = focus_,
+                              .maximised = maximised_ ? numberOf(*maximised_) : -1,
+                              .size = size_,
+                              .pixelRatio = pixelRatio_};
     for (const View view : allViews) {
         vtkCamera& own = camera(view);
-        rig.poses.at(numberOf(view)) = {glm::make_vec3(own.GetFocalPoint()), glm::make_vec3(own.GetPosition()),
-                                        glm::make_vec3(own.GetViewUp()),
-                                        view != View::Space ? zooms_.at(numberOf(view)) : 1};
+        cameraLayout.poses.at(numberOf(view)) = {glm::make_vec3(own.GetFocalPoint()), glm::make_vec3(own.GetPosition()),
+                                                 glm::make_vec3(own.GetViewUp()),
+                                                 view != View::Space ? zooms_.at(numberOf(view)) : 1};
     }
-    return rig;
+    return cameraLayout;
 }
 
-void Cameras::restore(const Rig& rig) {
-    focus_ = rig.focus;
-    maximised_ = rig.maximised >= 0 ? std::optional(static_cast<View>(rig.maximised)) : std::nullopt;
+void Cameras::restore(const CameraLayout& cameraLayout) {
+    focus_ = cameraLayout.focus;
+    maximised_ = cameraLayout.maximised >= 0 ? std::optional(static_cast<View>(cameraLayout.maximised)) : std::nullopt;
     for (const View view : allViews) {
-        const CameraPose& pose = rig.poses.at(numberOf(view));
+        const CameraPose& pose = cameraLayout.poses.at(numberOf(view));
         place(camera(view), pose.target, pose.position);
         camera(view).SetViewUp(glm::value_ptr(pose.up));
         if (view != View::Space) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scene/Rig.h"
+#include "core/scene/CameraLayout.h"
 
 #include <memory>
 #include <optional>
@@ -56,9 +56,9 @@ public:
     /// In device pixels, with how many of them make a pixel that widths are given in.
     void resize(glm::ivec2 size, double pixelRatio);
     [[nodiscard]] double pixelRatio() const { return pixelRatio_; }
-    [[nodiscard]] Rig rig() const;
+    [[nodiscard]] CameraLayout cameraLayout() const;
     /// All of it but the size.
-    void restore(const Rig& rig);
+    void restore(const CameraLayout& cameraLayout);
     [[nodiscard]] glm::ivec2 size() const { return size_; }
     /// Lets a view fill the whole area, or gives the four their quarters back.
     void toggleMaximised(View view);

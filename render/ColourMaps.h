@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scene/Picture.h"
+#include "core/scene/DrawList.h"
 
 namespace voxloom::render {
 

@@ -7,16 +7,16 @@
 
 namespace voxloom::render {
 
-Framing framingOf(Studio& studio, bool isMovie) {
-    const Scene& scene = studio.workspace().scene();
-    const Rig rig = studio.rig();
+Framing framingOf(Viewer& viewer, bool isMovie) {
+    const Scene& scene = viewer.workspace().scene();
+    const CameraLayout cameraLayout = viewer.cameraLayout();
     Framing framing{.backdrop = scene.film.choice<Backdrop>("background")};
     if (scene.film.isSet("view") && scene.film.text("view") != "layout") {
         framing.view = scene.film.choice<View>("view");
     } else if (isMovie && !scene.film.isSet("view")) {
         framing.view = motionOf(scene) == Motion::Sweep ? View::Axial : View::Space;
     }
-    framing.size = isMovie ? glm::ivec2(1920, 1080) : glm::min(2 * rig.size, 16384);
+    framing.size = isMovie ? glm::ivec2(1920, 1080) : glm::min(2 * cameraLayout.size, 16384);
     if (scene.film.isSet("size")) {
         const auto sides =
             parseNumbers(join(split(lowerCase(scene.film.text("size")), "x×, "), ",")).value_or(Numbers{});
@@ -35,7 +35,7 @@ io::Provenance provenanceOfPictures(const Scene& scene) {
     auto provenance = scene.film.asText();
     provenance["voxloom_version"] = version;
     for (const auto& layer : scene.layers) {
-        auto words = split(layer.recipe.keyUpTo(Stage::Look), "\n");
+        auto words = split(layer.recipe.keyUpTo(Stage::Appearance), "\n");
         words.insert(words.begin(), layer.file.filename().string());
         // Painted markers and the like can run to any length.
         provenance["layer " + layer.name] = std::string(trimmed(join(words, " ").substr(0, 1000)));
@@ -43,31 +43,31 @@ io::Provenance provenanceOfPictures(const Scene& scene) {
     return provenance;
 }
 
-Filming::Filming(Studio& studio)
-    : studio_(&studio), start_{studio.workspace().scene(), studio.rig()}, framing_(framingOf(studio, true)),
-      bounds_(studio.picture().focus) {
+Filming::Filming(Viewer& viewer)
+    : viewer_(&viewer), start_{viewer.workspace().scene(), viewer.cameraLayout()}, framing_(framingOf(viewer, true)),
+      bounds_(viewer.drawList().focus) {
     stage(0);
 }
 
 Filming::~Filming() {
-    studio_->workspace().stage(start_.scene);
-    studio_->holdCameras(start_.rig);
+    viewer_->workspace().stage(start_.scene);
+    viewer_->holdCameras(start_.cameraLayout);
 }
 
 void Filming::stage(int frame) {
     staged_ = frame;
     const View view = framing_.view.value_or(View::Space);
     Moment moment = frameOf(start_, frame, bounds_, numberOf(view == View::Space ? View::Axial : view));
-    studio_->workspace().stage(std::move(moment.scene));
-    studio_->holdCameras(moment.rig);
+    viewer_->workspace().stage(std::move(moment.scene));
+    viewer_->holdCameras(moment.cameraLayout);
 }
 
 void Filming::shoot(MovieFile& movie) {
-    if (const auto earlier = std::exchange(lastShot_, studio_->startFigure(framing_))) {
+    if (const auto earlier = std::exchange(lastShot_, viewer_->startFigure(framing_))) {
         movie.add(earlier());
     }
-    for (const auto& layer : studio_->workspace().scene().layers) {
-        if (const auto& problem = studio_->workspace().status(layer.id).problem; layer.visible && !problem.empty()) {
+    for (const auto& layer : viewer_->workspace().scene().layers) {
+        if (const auto& problem = viewer_->workspace().status(layer.id).problem; layer.visible && !problem.empty()) {
             throw InputError("The layer " + layer.name + " fails in a frame of the movie. " + problem);
         }
     }

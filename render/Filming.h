@@ -2,20 +2,20 @@
 
 #include "core/scene/Timeline.h"
 #include "render/MovieFile.h"
-#include "render/Studio.h"
+#include "render/Viewer.h"
 
 namespace voxloom::render {
 
 /// By the scene's film parameters. Throws InputError for a size that cannot be.
-[[nodiscard]] Framing framingOf(Studio& studio, bool isMovie);
+[[nodiscard]] Framing framingOf(Viewer& viewer, bool isMovie);
 /// The settings of the scene's figures and movies, and its layers' recipes.
 [[nodiscard]] io::Provenance provenanceOfPictures(const Scene& scene);
 
-/// Takes a studio through the frames of its scene's movie, and back to where it was.
-class Filming : public Pinned {
+/// Takes a viewer through the frames of its scene's movie, and back to where it was.
+class Filming : public NonCopyable {
 public:
     /// The workspace must be settled.
-    explicit Filming(Studio& studio);
+    explicit Filming(Viewer& viewer);
     ~Filming() override;
 
     [[nodiscard]] int frameCount() const { return frameCountOf(start_.scene); }
@@ -27,7 +27,7 @@ public:
     void shoot(MovieFile& movie);
 
 private:
-    Studio* studio_;
+    Viewer* viewer_;
     Moment start_;
     Framing framing_;
     Box bounds_;

@@ -11,7 +11,7 @@
 
 namespace voxloom::render {
 
-class GlBuffer : public Pinned {
+class GlBuffer : public NonCopyable {
 public:
     /// Throws DeviceError if there is no room.
     explicit GlBuffer(std::size_t bytes, const void* data = nullptr);
@@ -24,7 +24,7 @@ private:
     GpuClaim claim_;
 };
 
-class GlTexture : public Pinned {
+class GlTexture : public NonCopyable {
 public:
     /// A buffer texture, with no buffer yet.
     GlTexture() { glCreateTextures(GL_TEXTURE_BUFFER, 1, &name_); }
@@ -41,7 +41,7 @@ private:
 [[nodiscard]] std::size_t bytesOfTexel(GLenum format);
 
 /// Sets how rows of pixels lie in memory, for a scope.
-class PixelStore : public Pinned {
+class PixelStore : public NonCopyable {
 public:
     PixelStore(GLenum setting, GLint value) : setting_(setting) {
         glGetIntegerv(setting, &earlier_);
@@ -54,7 +54,7 @@ private:
     GLint earlier_ = 0;
 };
 
-class GlFramebuffer : public Pinned {
+class GlFramebuffer : public NonCopyable {
 public:
     GlFramebuffer(std::initializer_list<const GlTexture*> colours, const GlTexture* depth);
     ~GlFramebuffer() override { glDeleteFramebuffers(1, &name_); }
@@ -65,7 +65,7 @@ private:
 };
 
 /// The shaders fetch their own vertices, but a core context draws nothing with no vertex array bound.
-class GlVertexArray : public Pinned {
+class GlVertexArray : public NonCopyable {
 public:
     GlVertexArray() { glCreateVertexArrays(1, &name_); }
     ~GlVertexArray() override { glDeleteVertexArrays(1, &name_); }
@@ -75,7 +75,7 @@ private:
     GLuint name_ = 0;
 };
 
-class Program : public Pinned {
+class Program : public NonCopyable {
 public:
     /// `shader` names a file in resources/shaders, which may "#include Another", and `defines` the macros to compile it
     /// with, between spaces.

@@ -46,7 +46,7 @@ void GlyphPainter::gather(const Pass& pass, const GlyphDrawing& drawing) {
 }
 
 void GlyphPainter::paint(const Pass& pass, const GlyphDrawing& drawing) {
-    if (const double level = pass.picture.cursor[pass.axis()]; shapes_.lock() != drawing.shapes || level != level_) {
+    if (const double level = pass.drawList.cursor[pass.axis()]; shapes_.lock() != drawing.shapes || level != level_) {
         shapes_ = drawing.shapes;
         level_ = level;
         gather(pass, drawing);

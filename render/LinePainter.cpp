@@ -30,7 +30,7 @@ Program& useLines(const Pass& pass, const LinesDrawing& drawing, const std::stri
         .set("colouring", static_cast<int>(drawing.colouring))
         .set("bundleColour", drawing.colour)
         .set("range", vectorOf(drawing.range))
-        .set("growth", pass.picture.growth)
+        .set("growth", pass.drawList.growth)
         .set("opacity", drawing.opacity)
         .set("depthRange", glm::vec2((pass.projection.worldToEye * glm::dvec4(middle, 1)).z, halfDepth));
 }
@@ -43,7 +43,7 @@ void LinePainter::paintInSpace(const Pass& pass, const LinesDrawing& drawing) {
         return;
     }
     bindLines(pass, *drawing.lines);
-    const Box& focus = pass.picture.focus;
+    const Box& focus = pass.drawList.focus;
     useLines(pass, drawing, std::string(drawing.tubes ? "TUBES" : "") + (drawing.opacity < 1 ? " TRANSPARENT" : ""),
              focus.centre(), glm::distance(focus.low, focus.high) / 2)
         .set("width", drawing.width * (drawing.tubes ? 1 : pass.pixelScale()));
@@ -71,11 +71,11 @@ void LinePainter::paintSlab(const Pass& pass, const LinesDrawing& drawing) {
         .set("lineCount", count)
         .set("stride", pass.quality.lineStride)
         .set("normal", normal)
-        .set("slab", glm::vec2(pass.picture.cursor[pass.axis()], pass.picture.slab / 2));
+        .set("slab", glm::vec2(pass.drawList.cursor[pass.axis()], pass.drawList.slab / 2));
     glDispatchCompute(std::min(count / 64 + 1, 65535), 1, 1);
     glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_COMMAND_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT);
 
-    useLines(pass, drawing, "SLAB", pass.picture.cursor, pass.picture.slab / 2).set("width", pass.pixelScale());
+    useLines(pass, drawing, "SLAB", pass.drawList.cursor, pass.drawList.slab / 2).set("width", pass.pixelScale());
     glBindBuffer(GL_DRAW_INDIRECT_BUFFER, segments_->name());
     glDrawArraysIndirect(GL_TRIANGLES, nullptr);
 }

@@ -12,7 +12,7 @@
 
 namespace voxloom::render {
 
-class MovieFile::Sink : public Pinned {
+class MovieFile::Sink : public NonCopyable {
 public:
     virtual void add(const Screenshot& frame) = 0;
     virtual void commit() = 0;

@@ -12,7 +12,7 @@ namespace voxloom::render {
 [[nodiscard]] Path fileOfFrame(const Path& path, int frame);
 
 /// Writes each frame while the next is drawn. A movie that is not committed leaves nothing behind.
-class MovieFile : public Pinned {
+class MovieFile : public NonCopyable {
 public:
     /// Throws InputError for a name or a transparency that no format has, or if FFmpeg is needed and is not there.
     MovieFile(const Path& path, glm::ivec2 size, int rate, bool isTransparent, const io::Provenance& provenance);

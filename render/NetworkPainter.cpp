@@ -11,9 +11,9 @@ Program& useTubes(const Pass& pass, const Buffer& buffer, const std::string& def
     if (pass.isSlice()) {
         // A slice shows all that lies within its voxels.
         const double thickness =
-            std::max<double>(pass.picture.slab, CanonicalGrid(pass.picture.grid.value()).grid.spacing()[pass.axis()]);
+            std::max<double>(pass.drawList.slab, CanonicalGrid(pass.drawList.grid.value()).grid.spacing()[pass.axis()]);
         program.set("slab",
-                    glm::vec2((pass.projection.worldToEye * glm::dvec4(pass.picture.cursor, 1)).z, thickness / 2));
+                    glm::vec2((pass.projection.worldToEye * glm::dvec4(pass.drawList.cursor, 1)).z, thickness / 2));
     }
     return program.set("pixelScale", pass.pixelScale()).set("inside", inside).set("mapStart", networkMapStart);
 }
@@ -21,7 +21,7 @@ Program& useTubes(const Pass& pass, const Buffer& buffer, const std::string& def
 } // namespace
 
 void paintNetworks(const Pass& pass, bool inside) {
-    for (const auto& drawing : pass.picture.networks) {
+    for (const auto& drawing : pass.drawList.networks) {
         if (pass.isSlice() && !drawing.inSlices) {
             continue;
         }

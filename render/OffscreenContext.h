@@ -1,12 +1,12 @@
 #pragma once
 
-#include "render/Studio.h"
+#include "render/Viewer.h"
 
 namespace voxloom::render {
 
 /// An OpenGL 4.5 context with no window and no display, current for as long as it lives. It is on an NVIDIA GPU if
 /// there is one, and else on whatever EGL offers. Throws DeviceError if nothing does.
-class OffscreenContext : public Pinned {
+class OffscreenContext : public NonCopyable {
 public:
     OffscreenContext();
     ~OffscreenContext() override;

@@ -9,7 +9,7 @@ inline constexpr int transferSize = 256;
 inline constexpr int volumesInRay = 4;
 
 /// What all views draw with.
-class Resources : public Pinned {
+class Resources : public NonCopyable {
 public:
     explicit Resources(GlStorage& sharedStorage);
     /// Compiled when first asked for.
@@ -49,7 +49,7 @@ struct Quality {
 
 /// One drawing of one view.
 struct Pass {
-    const Picture& picture;
+    const DrawList& drawList;
     View view;
     Projection projection;
     Quality quality;

@@ -23,15 +23,15 @@ std::optional<std::array<glm::dvec3, 2>> stretchWithin(const Ray& ray, const Box
                : std::nullopt;
 }
 
-std::optional<glm::dvec3> pickPlane(const Picture& picture, const Cameras& cameras, View view, glm::dvec2 pixel) {
+std::optional<glm::dvec3> pickPlane(const DrawList& drawList, const Cameras& cameras, View view, glm::dvec2 pixel) {
     const Ray ray = cameras.projection(view).rayAt(pixel);
     std::optional<glm::dvec3> nearest;
-    for (int axis = 0; axis < 3 && picture.grid; ++axis) {
-        const double distance = (picture.cursor[axis] - ray.origin[axis]) / ray.direction[axis];
+    for (int axis = 0; axis < 3 && drawList.grid; ++axis) {
+        const double distance = (drawList.cursor[axis] - ray.origin[axis]) / ray.direction[axis];
         auto point = ray.origin + distance * ray.direction;
-        point[axis] = picture.cursor[axis];
+        point[axis] = drawList.cursor[axis];
         const bool shown = view == View::Space
-                               ? picture.planesInSpace[axis] && distance > 0 && isWithin(point, picture.focus)
+                               ? drawList.planesInSpace[axis] && distance > 0 && isWithin(point, drawList.focus)
                                : axis == numberOf(view);
         if (shown && (!nearest || distance < glm::distance(ray.origin, *nearest))) {
             nearest = point;
@@ -40,19 +40,19 @@ std::optional<glm::dvec3> pickPlane(const Picture& picture, const Cameras& camer
     return nearest;
 }
 
-std::optional<ShapeDrawing> pickShape(const Picture& picture, const Cameras& cameras, View view, glm::dvec2 pixel) {
+std::optional<ShapeDrawing> pickShape(const DrawList& drawList, const Cameras& cameras, View view, glm::dvec2 pixel) {
     constexpr double marginPixels = 4;
     const auto projection = cameras.projection(view);
     const Ray ray = projection.rayAt(pixel);
     std::optional<ShapeDrawing> smallest;
-    for (const auto& shape : picture.shapes) {
+    for (const auto& shape : drawList.shapes) {
         const glm::dvec3 centre = shape.centre;
         const double margin =
             glm::distance(centre, projection.toWorld(projection.toPixel(centre) + glm::dvec3(marginPixels, 0, 0)));
         const glm::dvec3 reach = glm::dvec3(shape.halfSize) + margin;
         const Box box{centre - reach, centre + reach};
         const auto closest = ray.origin + glm::dot(centre - ray.origin, ray.direction) * ray.direction;
-        const auto point = view == View::Space ? closest : pickPlane(picture, cameras, view, pixel).value_or(closest);
+        const auto point = view == View::Space ? closest : pickPlane(drawList, cameras, view, pixel).value_or(closest);
         const bool hit = shape.isBox
                              ? (view == View::Space ? stretchWithin(ray, box).has_value() : isWithin(point, box))
                              : glm::distance(point, centre) <= reach.x;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scene/Picture.h"
+#include "core/scene/DrawList.h"
 #include "render/Cameras.h"
 
 namespace voxloom::render {
@@ -10,11 +10,11 @@ namespace voxloom::render {
 
 /// The point under a pixel: on a slice view's plane, or on the nearest of the planes that the 3D view shows, within
 /// the first layer's content.
-[[nodiscard]] std::optional<glm::dvec3> pickPlane(const Picture& picture, const Cameras& cameras, View view,
+[[nodiscard]] std::optional<glm::dvec3> pickPlane(const DrawList& drawList, const Cameras& cameras, View view,
                                                   glm::dvec2 pixel);
 
 /// The smallest shape under a pixel, or within a few pixels of it.
-[[nodiscard]] std::optional<ShapeDrawing> pickShape(const Picture& picture, const Cameras& cameras, View view,
+[[nodiscard]] std::optional<ShapeDrawing> pickShape(const DrawList& drawList, const Cameras& cameras, View view,
                                                     glm::dvec2 pixel);
 
 } // namespace voxloom::render

@@ -8,7 +8,7 @@ namespace {
 /// Sets the uniforms of Rays.glsl, and casts the rays, if the crop box leaves any.
 void cast(const Pass& pass, Program& program, Box box, double finest) {
     const double stride = std::max(0.7 * finest, glm::distance(box.low, box.high) / pass.quality.raySteps);
-    if (const auto& crop = pass.picture.crop) {
+    if (const auto& crop = pass.drawList.crop) {
         box = {glm::max(box.low, crop->low), glm::min(box.high, crop->high)};
     }
     if (glm::all(glm::lessThan(box.low, box.high))) {
@@ -81,7 +81,7 @@ void castTogether(const Pass& pass, std::span<const ImageDrawing* const> images,
 } // namespace
 
 void castSurfaces(const Pass& pass, bool opaque) {
-    for (const auto& drawing : pass.picture.labels) {
+    for (const auto& drawing : pass.drawList.labels) {
         if (drawing.opacityInSpace > 0 && (drawing.opacityInSpace == 1) == opaque) {
             Program& program = setLabels(pass.use("Segments"), drawing);
             program.set("opacity", drawing.opacityInSpace)
@@ -89,7 +89,7 @@ void castSurfaces(const Pass& pass, bool opaque) {
             cast(pass, program, drawing.grid.bounds(), drawing.grid.smallestSpacing());
         }
     }
-    for (const auto& image : pass.picture.images) {
+    for (const auto& image : pass.drawList.images) {
         if (image.rendering == Rendering::Surface && (image.surfaceOpacity == 1) == opaque) {
             const Grid& grid = image.volume->grid;
             Program& program = pass.use("Isosurface");
@@ -107,7 +107,7 @@ void castSurfaces(const Pass& pass, bool opaque) {
 void castVolumes(const Pass& pass, const GlTexture& depths) {
     for (const Rendering rendering : {Rendering::Composite, Rendering::Maximum}) {
         std::vector<const ImageDrawing*> images;
-        for (const auto& image : pass.picture.images) {
+        for (const auto& image : pass.drawList.images) {
             if (image.rendering == rendering) {
                 images.push_back(&image);
             }

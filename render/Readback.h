@@ -7,7 +7,7 @@
 namespace voxloom::render {
 
 /// Pixels on their way from a texture to the host, which the GPU sends without waiting to be asked.
-class Readback : public Pinned {
+class Readback : public NonCopyable {
 public:
     /// With room for so many pixels.
     explicit Readback(glm::ivec2 size);

@@ -124,8 +124,8 @@ void ViewProp::paint(vtkOpenGLState& state) {
         paintSpace(state);
     }
 
-    const bool occlusion = !pass.isSlice() && pass.picture.occlusion;
-    const bool transparent = !pass.isSlice() && std::ranges::any_of(pass.picture.lines, isTransparent);
+    const bool occlusion = !pass.isSlice() && pass.drawList.occlusion;
+    const bool transparent = !pass.isSlice() && std::ranges::any_of(pass.drawList.lines, isTransparent);
     const bool resolved = occlusion || transparent || pass.quality.supersampling > 1;
     target_->result = resolved ? &target_->finished : &target_->drawn;
     if (resolved) {
@@ -135,7 +135,7 @@ void ViewProp::paint(vtkOpenGLState& state) {
         Program& program =
             pass.use("Resolve", std::string(occlusion ? "OCCLUSION" : "") + (transparent ? " TRANSPARENT" : ""));
         program.set("colours", target_->colour).set("depths", target_->depth).set("scale", pass.quality.supersampling);
-        program.set("reach", static_cast<float>(glm::distance(pass.picture.focus.low, pass.picture.focus.high) / 40));
+        program.set("reach", static_cast<float>(glm::distance(pass.drawList.focus.low, pass.drawList.focus.high) / 40));
         if (transparent) {
             program.set("weightedColours", target_->transparency->weightedColour)
                 .set("coverages", target_->transparency->coverage);
@@ -152,27 +152,27 @@ void ViewProp::paintSlice(vtkOpenGLState& state) {
     paintImages(pass, pass.axis());
     blendOver(state);
     paintLabels(pass);
-    glyphs_.resize(pass.picture.glyphs.size());
+    glyphs_.resize(pass.drawList.glyphs.size());
     for (std::size_t layer = 0; layer < glyphs_.size(); ++layer) {
-        glyphs_[layer].paint(pass, pass.picture.glyphs[layer]);
+        glyphs_[layer].paint(pass, pass.drawList.glyphs[layer]);
     }
     // Segments are listed in no fixed order; depth makes the picture the same whatever it is.
     state.vtkglEnable(GL_DEPTH_TEST);
     state.vtkglDepthFunc(GL_LESS);
-    if (pass.picture.lines.empty()) {
+    if (pass.drawList.lines.empty()) {
         // This frees its list of segments.
         lines_ = {};
     }
-    for (const auto& drawing : pass.picture.lines) {
+    for (const auto& drawing : pass.drawList.lines) {
         lines_.paintSlab(pass, drawing);
     }
-    if (!pass.picture.networks.empty()) {
+    if (!pass.drawList.networks.empty()) {
         state.vtkglClear(GL_DEPTH_BUFFER_BIT);
         paintNetworks(pass, true);
         paintNetworks(pass, false);
     }
     state.vtkglDisable(GL_DEPTH_TEST);
-    if (pass.picture.crosshair && pass.picture.grid) {
+    if (pass.drawList.crosshair && pass.drawList.grid) {
         paintCrosshair();
     }
     paintShapes(pass);
@@ -182,7 +182,7 @@ void ViewProp::paintCrosshair() {
     const Pass& pass = *pass_;
     const glm::ivec2 size = pass.targetSize();
     const glm::dvec2 inView =
-        glm::dvec2(pass.projection.toPixel(pass.picture.cursor)) - glm::dvec2(pass.projection.area.corner);
+        glm::dvec2(pass.projection.toPixel(pass.drawList.cursor)) - glm::dvec2(pass.projection.area.corner);
     const glm::ivec2 centre =
         glm::ivec2(glm::clamp(glm::dvec2(inView.x, pass.projection.area.size.y - inView.y), -1e5, 1e5)) *
         pass.quality.supersampling;
@@ -206,7 +206,7 @@ void ViewProp::paintSpace(vtkOpenGLState& state) {
     const Pass& pass = *pass_;
     state.vtkglEnable(GL_DEPTH_TEST);
     const auto paintLines = [&](bool transparent) {
-        for (const auto& drawing : pass.picture.lines) {
+        for (const auto& drawing : pass.drawList.lines) {
             if (isTransparent(drawing) == transparent) {
                 LinePainter::paintInSpace(pass, drawing);
             }
@@ -219,9 +219,9 @@ void ViewProp::paintSpace(vtkOpenGLState& state) {
     state.vtkglEnable(GL_BLEND);
     blendOver(state, GL_ONE);
     state.vtkglDepthFunc(GL_LEQUAL);
-    state.vtkglDepthMask(pass.picture.planeOpacity < 1 ? GL_FALSE : GL_TRUE);
+    state.vtkglDepthMask(pass.drawList.planeOpacity < 1 ? GL_FALSE : GL_TRUE);
     for (int axis = 0; axis < 3; ++axis) {
-        if (pass.picture.planesInSpace[axis]) {
+        if (pass.drawList.planesInSpace[axis]) {
             paintImages(pass, axis);
         }
     }
@@ -230,7 +230,7 @@ void ViewProp::paintSpace(vtkOpenGLState& state) {
     state.vtkglBindFramebuffer(GL_FRAMEBUFFER, target_->withoutDepth.name());
     castVolumes(pass, target_->depth);
 
-    if (std::ranges::any_of(pass.picture.lines, isTransparent)) {
+    if (std::ranges::any_of(pass.drawList.lines, isTransparent)) {
         if (!target_->transparency) {
             target_->transparency = std::make_unique<Target::Transparency>(pass.targetSize(), target_->depth);
         }

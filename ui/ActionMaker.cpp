@@ -18,7 +18,7 @@ void ActionMaker::keepUp(const std::function<void(const Scene&)>& present) {
 
 QToolBar* ActionMaker::addBar(const QString& title, const Condition& useful) {
     QToolBar* bar = window_->addToolBar(title);
-    dress(*bar);
+    applyStyleSheet(*bar);
     bar->setMovable(false);
     bar->toggleViewAction()->setVisible(false);
     keepUp([bar, useful](const Scene& scene) { bar->setVisible(useful(scene)); });

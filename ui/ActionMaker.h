@@ -19,7 +19,7 @@ public:
     static bool always(const Scene& /*scene*/) { return true; }
 
 protected:
-    [[nodiscard]] Workspace& workspace() const { return viewport_->studio()->workspace(); }
+    [[nodiscard]] Workspace& workspace() const { return viewport_->viewer()->workspace(); }
     /// Calls `present` now, and whenever the scene may have changed.
     void keepUp(const std::function<void(const Scene&)>& present);
     /// A bar that shows only while it is of use.

@@ -133,7 +133,7 @@ public:
     void addViewMenu(QWidget& statistics) {
         QMenu& menu = *window_->menuBar()->addMenu("&View");
         bar_->addAction(add(menu, "Reset views", Qt::Key_R, hasLayers, [this] {
-            viewport_->studio()->resetCameras();
+            viewport_->viewer()->resetCameras();
             viewport_->update();
         }));
         bar_->addAction(

@@ -9,7 +9,7 @@ class QToolBar;
 namespace voxloom::ui {
 
 class Document;
-class Projector;
+class MoviePlayer;
 class RegionList;
 class TimelineBar;
 
@@ -17,7 +17,7 @@ class TimelineBar;
 struct Helpers {
     Exports& exports;
     Document& document;
-    Projector& projector;
+    MoviePlayer& player;
     QWidget& statistics;
     RegionList& regions;
     TimelineBar& timeline;

@@ -10,7 +10,7 @@ namespace voxloom::ui {
 
 Banner::Banner(QWidget* parent) : QFrame(parent), label_(new QLabel(this)), dismiss_(new QPushButton(this)) {
     setObjectName("banner");
-    dress(*this);
+    applyStyleSheet(*this);
 
     dismiss_->setObjectName("dismiss");
     label_->setWordWrap(true);

@@ -80,11 +80,11 @@ private:
 };
 
 BranchList::BranchList(Viewport& viewport, QWidget* parent)
-    : QTableView(parent), workspace_(&viewport.studio()->workspace()), model_(new BranchModel(this)) {
+    : QTableView(parent), workspace_(&viewport.viewer()->workspace()), model_(new BranchModel(this)) {
     setObjectName("branch list");
     setAccessibleName("Branches");
     setModel(model_);
-    dressTable(*this);
+    styleTable(*this);
     setSelectionMode(SingleSelection);
     horizontalHeader()->setDefaultSectionSize(9 * fontMetrics().height());
     connect(&viewport, &Viewport::changed, this, &BranchList::follow);
@@ -121,7 +121,7 @@ void BranchList::selectionChanged(const QItemSelection& selected, const QItemSel
             const auto& path = model_->whole->branches.at(model_->branchIn(row)).nodes;
             scene.cursor = (nodes[path[path.size() / 2 - 1]].position + nodes[path[path.size() / 2]].position) / 2.0;
         }
-        scene.at(id).look.set("selected", row > 0 ? Value(numbersOf(scene.cursor)) : Value());
+        scene.at(id).appearance.set("selected", row > 0 ? Value(numbersOf(scene.cursor)) : Value());
     });
 }
 

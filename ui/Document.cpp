@@ -99,7 +99,7 @@ void Document::setFile(const Path& file, std::string contents) {
 }
 
 Project Document::project() const {
-    return {workspace().scene(), viewport_->studio()->rig(), checksums_};
+    return {workspace().scene(), viewport_->viewer()->cameraLayout(), checksums_};
 }
 
 void Document::open(std::vector<Path> files) {
@@ -149,9 +149,9 @@ void Document::load(const Path& file, bool isRecovery) {
 
 void Document::take(const Project& project) {
     workspace().replace(project.scene);
-    viewport_->studio()->resetCameras();
-    if (project.rig) {
-        viewport_->studio()->holdCameras(*project.rig);
+    viewport_->viewer()->resetCameras();
+    if (project.cameraLayout) {
+        viewport_->viewer()->holdCameras(*project.cameraLayout);
     }
     checksums_ = project.checksums;
     savedAt_ = autosavedAt_ = workspace().changeCount();
@@ -180,7 +180,7 @@ void Document::checkInputs() {
                 };
                 // After the layers have said that they cannot read it, so that this shows on top.
                 viewport_->whenSettled([this, words = qt(text), fix = isMissing ? std::function<void()>(ask) : nullptr](
-                                           render::Studio& /*studio*/) {
+                                           render::Viewer& /*viewer*/) {
                     QMetaObject::invokeMethod(
                         this,
                         [this, words, fix] {
@@ -198,7 +198,7 @@ void Document::locate(const Path& missing, const Path& found) {
     relocate(now, missing, found);
     checksums_ = now.checksums;
     workspace().edit([&](Scene& scene) { scene = now.scene; });
-    viewport_->studio()->holdCameras(now.rig.value());
+    viewport_->viewer()->holdCameras(now.cameraLayout.value());
     banner_->clear();
     checkInputs();
 }

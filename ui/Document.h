@@ -47,7 +47,7 @@ signals:
     void saved(const QString& file);
 
 private:
-    [[nodiscard]] Workspace& workspace() const { return viewport_->studio()->workspace(); }
+    [[nodiscard]] Workspace& workspace() const { return viewport_->viewer()->workspace(); }
     [[nodiscard]] Project project() const;
     void load(const Path& file, bool isRecovery);
     void take(const Project& project);

@@ -94,7 +94,7 @@ public:
         : Row(row, std::move(send), parent), box_(addControl<QLineEdit>(width)), unit_(new QLabel(this)),
           usualWidth_(box_->width()) {
         unit_->setObjectName("unit");
-        dress(*unit_);
+        applyStyleSheet(*unit_);
         grid().addWidget(unit_, 0, 1);
         box_->setMaxLength(std::numeric_limits<int>::max());
         // The tooltip has the whole text.
@@ -263,7 +263,7 @@ class FlagRow : public Row {
 public:
     FlagRow(const Parameter& row, Send send, QWidget* parent)
         : Row(row, std::move(send), parent), box_(addControl<QCheckBox>(20)) {
-        dress(*box_);
+        applyStyleSheet(*box_);
         connect(box_, &QCheckBox::clicked, this, [this](bool checked) { sendValue(checked); });
     }
     void present(const EditorState& state) override {

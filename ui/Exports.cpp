@@ -37,7 +37,7 @@ Segments& segmentsToSave(const Workspace& workspace, LayerId layer, const Path& 
                                                             workspace.status(layer).problem);
 }
 
-std::vector<segment::Index> regionsToSave(const Workspace& workspace, LayerId layer, const segment::RegionTable& table,
+std::vector<segment::Index> regionsToSave(const Workspace& workspace, LayerId layer, const segment::LabelTable& table,
                                           const Path& file) {
     auto regions = workspace.status(layer).segments.value().selected;
     const bool all = regions.empty();
@@ -71,12 +71,12 @@ Exports::Exports(Viewport& viewport, QObject* parent) : QObject(parent), viewpor
     connect(&background_, &Background::failed, this, &Exports::failed);
 }
 
-void Exports::whenSettled(std::function<void(render::Studio&)> action) {
+void Exports::whenSettled(std::function<void(render::Viewer&)> action) {
     ++waiting_;
-    viewport_->whenSettled([this, action = std::move(action)](render::Studio& studio) {
+    viewport_->whenSettled([this, action = std::move(action)](render::Viewer& viewer) {
         --waiting_;
         try {
-            action(studio);
+            action(viewer);
         } catch (const std::exception& error) {
             emit failed(error.what());
         }
@@ -84,7 +84,7 @@ void Exports::whenSettled(std::function<void(render::Studio&)> action) {
 }
 
 void Exports::write(const Path& file, std::function<void()> writing) {
-    auto inputs = inputsOf(viewport_->studio()->workspace().scene());
+    auto inputs = inputsOf(viewport_->viewer()->workspace().scene());
     inputs.push_back(projectFile ? projectFile() : Path());
     background_.run([this, file, inputs, writing = std::move(writing)] {
         io::requireNoInput(file, inputs);
@@ -94,21 +94,21 @@ void Exports::write(const Path& file, std::function<void()> writing) {
 }
 
 void Exports::saveLines(LayerId layer, const Path& file) {
-    whenSettled([this, layer, file](render::Studio& studio) {
-        const auto lines = linesToSave(studio.workspace(), layer, file);
+    whenSettled([this, layer, file](render::Viewer& viewer) {
+        const auto lines = linesToSave(viewer.workspace(), layer, file);
         if (const auto loss = io::lossOnWriting(file, *lines); !loss.empty()) {
             emit warned(qt(loss));
         }
-        write(file, [file, lines, provenance = provenanceOf(studio.workspace(), layer)] {
+        write(file, [file, lines, provenance = provenanceOf(viewer.workspace(), layer)] {
             io::writeStreamlines(file, *lines, provenance);
         });
     });
 }
 
 void Exports::saveDensity(LayerId layer, const Path& file) {
-    whenSettled([this, layer, file](render::Studio& studio) {
-        const auto lines = linesToSave(studio.workspace(), layer, file);
-        writeVolume(layer, file, [lines, grid = studio.workspace().grid().value_or(lines->grid())] {
+    whenSettled([this, layer, file](render::Viewer& viewer) {
+        const auto lines = linesToSave(viewer.workspace(), layer, file);
+        writeVolume(layer, file, [lines, grid = viewer.workspace().grid().value_or(lines->grid())] {
             return track::trackDensity(*lines, grid);
         });
     });
@@ -116,7 +116,7 @@ void Exports::saveDensity(LayerId layer, const Path& file) {
 
 void Exports::writeVolume(LayerId layer, const Path& file, std::function<Volume()> make) {
     write(file,
-          [this, file, make = std::move(make), provenance = provenanceOf(viewport_->studio()->workspace(), layer)] {
+          [this, file, make = std::move(make), provenance = provenanceOf(viewport_->viewer()->workspace(), layer)] {
               if (const auto loss = io::writeVolume(file, make(), 1, provenance); !loss.empty()) {
                   emit warned(qt(loss));
               }
@@ -124,8 +124,8 @@ void Exports::writeVolume(LayerId layer, const Path& file, std::function<Volume(
 }
 
 void Exports::saveReconstruction(LayerId layer, const Path& file) {
-    whenSettled([this, layer, file](render::Studio& studio) {
-        const Workspace& workspace = studio.workspace();
+    whenSettled([this, layer, file](render::Viewer& viewer) {
+        const Workspace& workspace = viewer.workspace();
         if (workspace.scene().find(layer) == nullptr || !workspace.status(layer).problem.empty()) {
             throw InputError(file, "was not written, as its layer has no result. " + workspace.status(layer).problem);
         }
@@ -139,26 +139,26 @@ void Exports::saveReconstruction(LayerId layer, const Path& file) {
 }
 
 void Exports::saveLabels(LayerId layer, const Path& file) {
-    whenSettled([this, layer, file](render::Studio& studio) {
+    whenSettled([this, layer, file](render::Viewer& viewer) {
         writeVolume(layer, file,
-                    [whole = segmentsToSave(studio.workspace(), layer, file).whole()] { return whole.labels(); });
+                    [whole = segmentsToSave(viewer.workspace(), layer, file).whole()] { return whole.labels(); });
     });
 }
 
 void Exports::saveRegionTable(LayerId layer, const Path& file) {
-    whenSettled([this, layer, file](render::Studio& studio) {
-        write(file, [file, table = segmentsToSave(studio.workspace(), layer, file).table()] {
+    whenSettled([this, layer, file](render::Viewer& viewer) {
+        write(file, [file, table = segmentsToSave(viewer.workspace(), layer, file).table()] {
             io::writeText(file, table.csv());
         });
     });
 }
 
 void Exports::saveMaskedMap(LayerId layer, const Path& file) {
-    whenSettled([this, layer, file](render::Studio& studio) {
-        Segments& segments = segmentsToSave(studio.workspace(), layer, file);
+    whenSettled([this, layer, file](render::Viewer& viewer) {
+        Segments& segments = segmentsToSave(viewer.workspace(), layer, file);
         auto whole = segments.whole();
-        const auto regions = regionsToSave(studio.workspace(), layer, whole.table, file);
-        const Workspace& workspace = studio.workspace();
+        const auto regions = regionsToSave(viewer.workspace(), layer, whole.table, file);
+        const Workspace& workspace = viewer.workspace();
         const auto image =
             !segments.image()->bytes.empty()
                 ? segments.image()
@@ -168,24 +168,24 @@ void Exports::saveMaskedMap(LayerId layer, const Path& file) {
 }
 
 void Exports::saveSurfaces(LayerId layer, const Path& file) {
-    whenSettled([this, layer, file](render::Studio& studio) {
+    whenSettled([this, layer, file](render::Viewer& viewer) {
         io::requireMeshFormat(file);
-        auto whole = segmentsToSave(studio.workspace(), layer, file).whole();
-        const auto regions = regionsToSave(studio.workspace(), layer, whole.table, file);
-        write(file, [file, whole = std::move(whole), regions, provenance = provenanceOf(studio.workspace(), layer)] {
+        auto whole = segmentsToSave(viewer.workspace(), layer, file).whole();
+        const auto regions = regionsToSave(viewer.workspace(), layer, whole.table, file);
+        write(file, [file, whole = std::move(whole), regions, provenance = provenanceOf(viewer.workspace(), layer)] {
             io::writeMeshes(file, render::surfacesOf(whole, regions), provenance);
         });
     });
 }
 
 void Exports::saveNetwork(LayerId layer, const Path& file, bool inVoxels) {
-    whenSettled([this, layer, file, inVoxels](render::Studio& studio) {
-        const LayerStatus& status = studio.workspace().status(layer);
+    whenSettled([this, layer, file, inVoxels](render::Viewer& viewer) {
+        const LayerStatus& status = viewer.workspace().status(layer);
         if (!status.network) {
             throw InputError(file, "was not written, as its layer has no result. " + status.problem);
         }
         write(file, [this, file, inVoxels, whole = status.network->whole, grid = status.grid.value(),
-                     provenance = provenanceOf(studio.workspace(), layer)] {
+                     provenance = provenanceOf(viewer.workspace(), layer)] {
             if (const auto loss = io::writeNetwork(file, whole->network, grid, inVoxels, provenance); !loss.empty()) {
                 emit warned(qt(loss));
             }
@@ -194,29 +194,29 @@ void Exports::saveNetwork(LayerId layer, const Path& file, bool inVoxels) {
 }
 
 void Exports::saveScreenshot(const Path& file) {
-    whenSettled([this, file](render::Studio& studio) {
-        write(file, [file, screenshot = studio.screenshot(),
-                     provenance = render::provenanceOfPictures(studio.workspace().scene())] {
+    whenSettled([this, file](render::Viewer& viewer) {
+        write(file, [file, screenshot = viewer.screenshot(),
+                     provenance = render::provenanceOfPictures(viewer.workspace().scene())] {
             render::writePicture(file, screenshot, provenance);
         });
     });
 }
 
 void Exports::saveFigure(const Path& file) {
-    whenSettled([this, file](render::Studio& studio) {
+    whenSettled([this, file](render::Viewer& viewer) {
         render::requirePictureFormat(file);
         write(file,
               [file,
-               figure = std::make_shared<const render::Screenshot>(studio.figure(render::framingOf(studio, false))),
-               provenance = render::provenanceOfPictures(studio.workspace().scene())] {
+               figure = std::make_shared<const render::Screenshot>(viewer.figure(render::framingOf(viewer, false))),
+               provenance = render::provenanceOfPictures(viewer.workspace().scene())] {
                   render::writePicture(file, *figure, provenance);
               });
     });
 }
 
 void Exports::copyFigure() {
-    whenSettled([this](render::Studio& studio) {
-        const auto [size, channels, pixels] = studio.figure(render::framingOf(studio, false));
+    whenSettled([this](render::Viewer& viewer) {
+        const auto [size, channels, pixels] = viewer.figure(render::framingOf(viewer, false));
         QGuiApplication::clipboard()->setImage(QImage(pixels.data(), size.x, size.y, channels * size.x,
                                                       channels == 4 ? QImage::Format_RGBA8888 : QImage::Format_RGB888)
                                                    .copy());
@@ -225,7 +225,7 @@ void Exports::copyFigure() {
 }
 
 void Exports::copyCommand(LayerId layer) {
-    const Scene& scene = viewport_->studio()->workspace().scene();
+    const Scene& scene = viewport_->viewer()->workspace().scene();
     try {
         QGuiApplication::clipboard()->setText(qt(shellCommandFor(scene, scene.at(layer))));
         emit copied("the command");

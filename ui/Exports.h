@@ -43,7 +43,7 @@ signals:
     void failed(const QString& message);
 
 private:
-    void whenSettled(std::function<void(render::Studio&)> action);
+    void whenSettled(std::function<void(render::Viewer&)> action);
     void write(const Path& file, std::function<void()> writing);
     void writeVolume(LayerId layer, const Path& file, std::function<Volume()> make);
 

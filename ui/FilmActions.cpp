@@ -17,7 +17,7 @@ bool hasLayers(const Scene& scene) {
 class FilmActions : public ActionMaker {
 public:
     FilmActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers, QMenu& menu)
-        : ActionMaker(window, viewport, helpers.exports), projector_(&helpers.projector) {
+        : ActionMaker(window, viewport, helpers.exports), player_(&helpers.player) {
         add(menu, "Save figure…", QKeySequence("Ctrl+Shift+P"), hasLayers, [this] {
             askWhereToSave(window_, "Save a figure", name() + " figure", "PNG (*.png);;TIFF (*.tif)",
                            [this](const Path& file) { exports_->saveFigure(file); });
@@ -36,7 +36,7 @@ public:
         toggle->setCheckable(true);
         connect(&menu, &QMenu::aboutToShow, toggle, [toggle, &timeline] { toggle->setChecked(timeline.isVisible()); });
         add(menu, "Add keyframe", QKeySequence("Ctrl+K"), hasLayers, [&timeline] { timeline.addKeyframe(); });
-        add(menu, "Preview", {}, hasLayers, [this] { projector_->preview(); });
+        add(menu, "Preview", {}, hasLayers, [this] { player_->preview(); });
         add(menu, "Save movie…", {}, hasLayers, [this] { askForMovie(); });
     }
 
@@ -57,11 +57,11 @@ private:
                 const bool needsNumbers = file.extension() == ".png" && !render::isMovieName(file);
                 const Path movie = needsNumbers ? file.parent_path() / (file.stem().string() + "_####.png") : file;
                 askBeforeReplacing(window_, render::fileOfFrame(movie, 0), file,
-                                   [this, movie] { projector_->exportTo(movie); });
+                                   [this, movie] { player_->exportTo(movie); });
             });
     }
 
-    Projector* projector_;
+    MoviePlayer* player_;
 };
 
 } // namespace

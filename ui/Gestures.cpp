@@ -21,13 +21,13 @@ void moveSeed(Layer& tracts, glm::dvec3 centre, const Grid& grid) {
 } // namespace
 
 void Gestures::press(glm::dvec2 pixel, Qt::MouseButton button, Qt::KeyboardModifiers keys) {
-    if (!studio_->picture().grid || isDragging()) {
+    if (!viewer_->drawList().grid || isDragging()) {
         return;
     }
-    auto& cameras = studio_->cameras();
+    auto& cameras = viewer_->cameras();
     view_ = cameras.viewAt(pixel);
     pressed_ = last_ = pixel;
-    beforePress_ = studio_->workspace().scene();
+    beforePress_ = viewer_->workspace().scene();
     if (button == Qt::MiddleButton || keys.testFlag(Qt::ShiftModifier)) {
         drag_ = [this, &cameras](glm::dvec2 /*pixel*/, glm::dvec2 change) { cameras.pan(view_, change); };
     } else if (button == Qt::RightButton && view_ == View::Space) {
@@ -37,7 +37,7 @@ void Gestures::press(glm::dvec2 pixel, Qt::MouseButton button, Qt::KeyboardModif
     } else if (button == Qt::RightButton) {
         drag_ = windowing();
     } else if (button == Qt::LeftButton) {
-        drag_ = view_ != View::Space ? startTool(*studio_, view_, pixel) : nullptr;
+        drag_ = view_ != View::Space ? startTool(*viewer_, view_, pixel) : nullptr;
         if (!drag_) {
             drag_ = leftDrag(pixel, keys);
             alsoSelect(pixel, keys);
@@ -46,25 +46,25 @@ void Gestures::press(glm::dvec2 pixel, Qt::MouseButton button, Qt::KeyboardModif
 }
 
 void Gestures::alsoSelect(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
-    if (studio_->workspace().scene().currentSegments() != nullptr) {
+    if (viewer_->workspace().scene().currentSegments() != nullptr) {
         click_ = [this, view = view_, pixel, toggling = keys.testFlag(Qt::ControlModifier)] {
-            whenSettled_([=](render::Studio& studio) { selectRegionAt(studio, view, pixel, toggling); });
+            whenSettled_([=](render::Viewer& viewer) { selectRegionAt(viewer, view, pixel, toggling); });
         };
-    } else if (studio_->workspace().scene().currentNetwork() != nullptr && !keys.testFlag(Qt::ControlModifier)) {
+    } else if (viewer_->workspace().scene().currentNetwork() != nullptr && !keys.testFlag(Qt::ControlModifier)) {
         click_ = [this, view = view_, pixel] {
-            whenSettled_([=](render::Studio& studio) { clickOnNetwork(studio, view, pixel); });
+            whenSettled_([=](render::Viewer& viewer) { clickOnNetwork(viewer, view, pixel); });
         };
     }
 }
 
 Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
-    const Scene& scene = studio_->workspace().scene();
+    const Scene& scene = viewer_->workspace().scene();
     const Layer* selected = scene.find(scene.selected);
     const bool onRegion = selected != nullptr && selected->kind == LayerKind::Region;
     const bool withSeed =
         !keys.testFlag(Qt::ControlModifier) && scene.currentSegments() == nullptr && scene.currentNetwork() == nullptr;
     const auto shape =
-        withSeed ? render::pickShape(studio_->picture(), studio_->cameras(), view_, pixel) : std::nullopt;
+        withSeed ? render::pickShape(viewer_->drawList(), viewer_->cameras(), view_, pixel) : std::nullopt;
     const Layer* caught = shape ? scene.find(shape->layer) : nullptr;
     // In a slice, a press within the live seed puts its centre there, as a press anywhere else does.
     if (shape && caught != nullptr && (view_ == View::Space || !caught->live)) {
@@ -72,7 +72,7 @@ Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
     }
     if (view_ == View::Space) {
         click_ = [this, pixel, seeding = withSeed && !onRegion] { point(pixel, seeding); };
-        return [this](glm::dvec2 /*pixel*/, glm::dvec2 change) { studio_->cameras().orbit(change); };
+        return [this](glm::dvec2 /*pixel*/, glm::dvec2 change) { viewer_->cameras().orbit(change); };
     }
     if (onRegion && withSeed && selected->recipe.text("shape") == "image") {
         return moving(selected->id, pointOf(selected->recipe.numbers("shift")), pixel);
@@ -84,12 +84,12 @@ Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
 }
 
 Drag Gestures::moving(LayerId layer, glm::dvec3 centre, glm::dvec2 grip) {
-    studio_->workspace().edit([&](Scene& scene) { scene.selected = layer; });
+    viewer_->workspace().edit([&](Scene& scene) { scene.selected = layer; });
     return
-        [this, layer, centre, grip, grid = studio_->picture().grid.value()](glm::dvec2 pixel, glm::dvec2 /*change*/) {
-            const auto projection = studio_->cameras().projection(view_);
+        [this, layer, centre, grip, grid = viewer_->drawList().grid.value()](glm::dvec2 pixel, glm::dvec2 /*change*/) {
+            const auto projection = viewer_->cameras().projection(view_);
             const auto moved = projection.toWorld(projection.toPixel(centre) + glm::dvec3(pixel - grip, 0));
-            studio_->workspace().edit([&](Scene& scene) {
+            viewer_->workspace().edit([&](Scene& scene) {
                 if (scene.find(layer) == nullptr) {
                     return;
                 }
@@ -105,15 +105,15 @@ Drag Gestures::moving(LayerId layer, glm::dvec3 centre, glm::dvec2 grip) {
 }
 
 void Gestures::point(glm::dvec2 pixel, bool withSeed) {
-    const Picture& picture = studio_->picture();
-    const auto picked = render::pickPlane(picture, studio_->cameras(), view_, pixel);
-    if (!picked || !picture.grid) {
+    const DrawList& drawList = viewer_->drawList();
+    const auto picked = render::pickPlane(drawList, viewer_->cameras(), view_, pixel);
+    if (!picked || !drawList.grid) {
         return;
     }
-    studio_->workspace().edit([&](Scene& scene) {
-        scene.cursor = glm::clamp(*picked, picture.bounds.low, picture.bounds.high);
+    viewer_->workspace().edit([&](Scene& scene) {
+        scene.cursor = glm::clamp(*picked, drawList.bounds.low, drawList.bounds.high);
         if (const Layer* live = scene.liveTracts(); withSeed && live != nullptr) {
-            moveSeed(scene.at(live->id), scene.cursor, *picture.grid);
+            moveSeed(scene.at(live->id), scene.cursor, *drawList.grid);
             scene.selected = live->id;
         }
     });
@@ -121,9 +121,9 @@ void Gestures::point(glm::dvec2 pixel, bool withSeed) {
 
 const ImageDrawing* Gestures::currentImage() const {
     const ImageDrawing* current = nullptr;
-    for (const auto& image : studio_->picture().images) {
+    for (const auto& image : viewer_->drawList().images) {
         if (image.colourMap != ColourMap::Tint &&
-            (current == nullptr || current->layer != studio_->workspace().scene().selected)) {
+            (current == nullptr || current->layer != viewer_->workspace().scene().selected)) {
             current = &image;
         }
     }
@@ -138,10 +138,10 @@ Drag Gestures::windowing() {
     return [this, layer = image->layer, range = image->range](glm::dvec2 pixel, glm::dvec2 /*change*/) {
         const glm::dvec2 travel = (pixel - pressed_) / 300.0;
         const double window = range.high - range.low;
-        studio_->workspace().edit([&](Scene& scene) {
+        viewer_->workspace().edit([&](Scene& scene) {
             if (scene.find(layer) != nullptr) {
                 scene.at(layer)
-                    .look.set("window", std::max(window * std::exp(travel.x), 1e-30))
+                    .appearance.set("window", std::max(window * std::exp(travel.x), 1e-30))
                     .set("level", range.low + window * (0.5 + travel.y));
             }
         });
@@ -165,20 +165,20 @@ void Gestures::release() {
 }
 
 void Gestures::doubleClick(glm::dvec2 pixel) {
-    Workspace& workspace = studio_->workspace();
+    Workspace& workspace = viewer_->workspace();
     if (beforePress_ && beforePress_->layers.size() == workspace.scene().layers.size()) {
         if (!beforePress_->hasSameWork(workspace.scene())) {
             workspace.undo();
         }
         workspace.stage(*beforePress_);
     }
-    studio_->cameras().toggleMaximised(studio_->cameras().viewAt(pixel));
+    viewer_->cameras().toggleMaximised(viewer_->cameras().viewAt(pixel));
 }
 
 void Gestures::wheel(glm::dvec2 pixel, double notches, Qt::KeyboardModifiers keys) {
-    const View view = studio_->cameras().viewAt(pixel);
+    const View view = viewer_->cameras().viewAt(pixel);
     if (view == View::Space || keys.testFlag(Qt::ControlModifier)) {
-        studio_->cameras().zoom(view, std::pow(1.15, notches), pixel);
+        viewer_->cameras().zoom(view, std::pow(1.15, notches), pixel);
         return;
     }
     // A touchpad sends parts of a notch.
@@ -188,34 +188,34 @@ void Gestures::wheel(glm::dvec2 pixel, double notches, Qt::KeyboardModifiers key
 }
 
 void Gestures::step(glm::dvec2 pixel, int slices) {
-    const Picture& picture = studio_->picture();
-    const View view = studio_->cameras().viewAt(pixel);
-    if (!picture.grid || view == View::Space || slices == 0) {
+    const DrawList& drawList = viewer_->drawList();
+    const View view = viewer_->cameras().viewAt(pixel);
+    if (!drawList.grid || view == View::Space || slices == 0) {
         return;
     }
     // Slices land on voxel centres where the grid is not oblique.
     const int axis = numberOf(view);
-    const Grid grid = CanonicalGrid(*picture.grid).grid;
+    const Grid grid = CanonicalGrid(*drawList.grid).grid;
     const double spacing = grid.spacing()[axis];
     const double origin = grid.toWorld(grid.shape / 2)[axis];
-    studio_->workspace().edit([&](Scene& scene) {
+    viewer_->workspace().edit([&](Scene& scene) {
         const double level = origin + spacing * (std::round((scene.cursor[axis] - origin) / spacing) + slices);
         scene.cursor[axis] =
-            std::clamp(level, picture.bounds.low[axis] + spacing / 2,
-                       std::max(picture.bounds.high[axis] - spacing / 2, picture.bounds.low[axis] + spacing / 2));
+            std::clamp(level, drawList.bounds.low[axis] + spacing / 2,
+                       std::max(drawList.bounds.high[axis] - spacing / 2, drawList.bounds.low[axis] + spacing / 2));
     });
 }
 
 std::string Gestures::readOut(glm::dvec2 pixel) const {
-    const Picture& picture = studio_->picture();
-    const auto point = render::pickPlane(picture, studio_->cameras(), studio_->cameras().viewAt(pixel), pixel);
-    if (!point || !picture.grid) {
+    const DrawList& drawList = viewer_->drawList();
+    const auto point = render::pickPlane(drawList, viewer_->cameras(), viewer_->cameras().viewAt(pixel), pixel);
+    if (!point || !drawList.grid) {
         return "";
     }
     const auto listed = [](glm::dvec3 values, int digits) {
         return join({numberText(values.x, digits), numberText(values.y, digits), numberText(values.z, digits)}, ", ");
     };
-    std::string text = listed(tidied(*point, *picture.grid), 5) + " " + picture.grid->unit;
+    std::string text = listed(tidied(*point, *drawList.grid), 5) + " " + drawList.grid->unit;
     if (const ImageDrawing* image = currentImage()) {
         const Volume& volume = *image->volume;
         if (const glm::ivec3 voxel = glm::round(volume.grid.worldToVoxel() * glm::dvec4(*point, 1));
@@ -226,7 +226,7 @@ std::string Gestures::readOut(glm::dvec2 pixel) const {
             }
             // The length of a direction's colour is its anisotropy.
             const double value =
-                image->colourMap == ColourMap::Rgb ? std::sqrt(squares) : studio_->valueAt(volume, voxel);
+                image->colourMap == ColourMap::Rgb ? std::sqrt(squares) : viewer_->valueAt(volume, voxel);
             text += "     voxel " + listed(voxel, 9) + "     value " + numberText(value, 5);
         }
     }

@@ -10,9 +10,9 @@ namespace voxloom::ui {
 class Gestures {
 public:
     /// Runs an action, with the context current, once the workspace has settled.
-    using Defer = std::function<void(std::function<void(render::Studio&)>)>;
+    using Defer = std::function<void(std::function<void(render::Viewer&)>)>;
 
-    Gestures(render::Studio& studio, Defer whenSettled) : studio_(&studio), whenSettled_(std::move(whenSettled)) {}
+    Gestures(render::Viewer& viewer, Defer whenSettled) : viewer_(&viewer), whenSettled_(std::move(whenSettled)) {}
 
     void press(glm::dvec2 pixel, Qt::MouseButton button, Qt::KeyboardModifiers keys);
     void move(glm::dvec2 pixel);
@@ -38,7 +38,7 @@ private:
     /// The selected image, or else the topmost.
     [[nodiscard]] const ImageDrawing* currentImage() const;
 
-    render::Studio* studio_;
+    render::Viewer* viewer_;
     Defer whenSettled_;
     render::View view_ = render::View::Axial;
     Drag drag_;

@@ -17,26 +17,26 @@ std::vector<std::pair<const char*, const char*>> Keys::help() {
 
 void Keys::follow(glm::dvec2 pixel) {
     letGo();
-    view_ = studio_->cameras().viewAt(pixel);
+    view_ = viewer_->cameras().viewAt(pixel);
 }
 
 glm::dvec2 Keys::crosshair() const {
-    const auto projection = studio_->cameras().projection(view_);
+    const auto projection = viewer_->cameras().projection(view_);
     const auto& [corner, size] = projection.area;
-    return glm::clamp(glm::dvec2(projection.toPixel(studio_->workspace().scene().cursor)), glm::dvec2(corner),
+    return glm::clamp(glm::dvec2(projection.toPixel(viewer_->workspace().scene().cursor)), glm::dvec2(corner),
                       glm::dvec2(corner + glm::max(size - 1, 0)));
 }
 
 void Keys::letGo() {
     if (std::exchange(isHolding_, false)) {
         gestures_->release();
-        studio_->workspace().history().endGesture();
+        viewer_->workspace().history().endGesture();
     }
 }
 
 void Keys::choose(View view) {
     letGo();
-    if (auto& cameras = studio_->cameras(); cameras.isHidden(view)) {
+    if (auto& cameras = viewer_->cameras(); cameras.isHidden(view)) {
         cameras.toggleMaximised(view);
         cameras.toggleMaximised(view);
     }
@@ -46,18 +46,18 @@ void Keys::choose(View view) {
 void Keys::arrow(glm::dvec2 way, Qt::KeyboardModifiers modifiers) {
     constexpr double pixelsInStep = 10;
     const double steps = modifiers.testFlag(Qt::ShiftModifier) ? 10 : 1;
-    auto& cameras = studio_->cameras();
-    const Picture& picture = studio_->picture();
+    auto& cameras = viewer_->cameras();
+    const DrawList& drawList = viewer_->drawList();
     if (modifiers.testFlag(Qt::ControlModifier)) {
         cameras.pan(view_, steps * pixelsInStep * way);
     } else if (view_ == View::Space) {
         cameras.orbit(steps * pixelsInStep * way);
-    } else if (picture.grid) {
+    } else if (drawList.grid) {
         const auto projection = cameras.projection(view_);
         const glm::dvec3 along = glm::normalize(projection.toWorld({way, 0}) - projection.toWorld({0, 0, 0}));
-        const glm::dvec3 step = steps * along * CanonicalGrid(*picture.grid).grid.spacing();
-        studio_->workspace().edit([&](Scene& scene) {
-            scene.cursor = glm::clamp(scene.cursor + step, picture.bounds.low, picture.bounds.high);
+        const glm::dvec3 step = steps * along * CanonicalGrid(*drawList.grid).grid.spacing();
+        viewer_->workspace().edit([&](Scene& scene) {
+            scene.cursor = glm::clamp(scene.cursor + step, drawList.bounds.low, drawList.bounds.high);
         });
         if (isHolding_) {
             gestures_->move(crosshair());
@@ -68,7 +68,7 @@ void Keys::arrow(glm::dvec2 way, Qt::KeyboardModifiers modifiers) {
 bool Keys::press(QKeyCombination combination) {
     const auto modifiers = combination.keyboardModifiers();
     const int slices = modifiers.testFlag(Qt::ShiftModifier) ? 10 : 1;
-    if (auto& cameras = studio_->cameras(); cameras.isHidden(view_)) {
+    if (auto& cameras = viewer_->cameras(); cameras.isHidden(view_)) {
         view_ = cameras.viewAt({0, 0});
     }
     switch (combination.key()) {
@@ -85,7 +85,7 @@ bool Keys::press(QKeyCombination combination) {
     case Qt::Key_Plus:
     case Qt::Key_Equal: gestures_->wheel(crosshair(), 1, Qt::ControlModifier); break;
     case Qt::Key_Minus: gestures_->wheel(crosshair(), -1, Qt::ControlModifier); break;
-    case Qt::Key_F: studio_->cameras().toggleMaximised(view_); break;
+    case Qt::Key_F: viewer_->cameras().toggleMaximised(view_); break;
     case Qt::Key_Return:
     case Qt::Key_Enter:
         letGo();
@@ -96,7 +96,7 @@ bool Keys::press(QKeyCombination combination) {
         if (isHolding_) {
             letGo();
         } else {
-            studio_->workspace().history().beginGesture();
+            viewer_->workspace().history().beginGesture();
             gestures_->press(crosshair(), Qt::LeftButton, {});
             isHolding_ = true;
         }

@@ -9,7 +9,7 @@ namespace voxloom::ui {
 /// Does with keys what the mouse does in the views. The crosshair stands in for the pointer.
 class Keys {
 public:
-    Keys(render::Studio& studio, Gestures& gestures) : studio_(&studio), gestures_(&gestures) {}
+    Keys(render::Viewer& viewer, Gestures& gestures) : viewer_(&viewer), gestures_(&gestures) {}
 
     /// The keys act on the view that the mouse was last in, until a number chooses another.
     void follow(glm::dvec2 pixel);
@@ -28,7 +28,7 @@ private:
     void choose(render::View view);
     void arrow(glm::dvec2 way, Qt::KeyboardModifiers modifiers);
 
-    render::Studio* studio_;
+    render::Viewer* viewer_;
     Gestures* gestures_;
     render::View view_ = render::View::Axial;
     bool isHolding_ = false;

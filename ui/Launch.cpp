@@ -43,7 +43,7 @@ render::PathChoice probeDisplay() {
         if (!context.create() || !context.makeCurrent(&surface)) {
             throw DeviceError("This display offers no OpenGL 4.5 context.");
         }
-        choice = render::Studio(qtGlLoader(), render::ComputePath::Interop).path();
+        choice = render::Viewer(qtGlLoader(), render::ComputePath::Interop).path();
     });
     return choice;
 }

@@ -19,7 +19,7 @@ LayerId layerOf(const QTreeWidgetItem* item) {
 } // namespace
 
 LayerList::LayerList(Workspace& workspace, QWidget* parent) : QTreeWidget(parent), workspace_(&workspace) {
-    dress(*this);
+    applyStyleSheet(*this);
     setAccessibleName("Layers");
     setColumnCount(2);
     setHeaderLabels({"Layers", ""});
@@ -53,8 +53,9 @@ void LayerList::present(const Layer& layer, QTreeWidgetItem& item) {
     item.setText(0, qt(layer.name));
     item.setToolTip(0, qt(status.problem.empty() ? layer.file.string() : status.problem));
     item.setCheckState(0, layer.visible ? Qt::Checked : Qt::Unchecked);
-    const bool ownColour = layer.hasLines() && layer.look.text("colour-by") == "bundle";
-    item.setData(0, Qt::DecorationRole, ownColour ? QVariant(colourOf(layer.look.numbers("colour"))) : QVariant());
+    const bool ownColour = layer.hasLines() && layer.appearance.text("colour-by") == "bundle";
+    item.setData(0, Qt::DecorationRole,
+                 ownColour ? QVariant(colourOf(layer.appearance.numbers("colour"))) : QVariant());
     std::string detail = layer.kind == LayerKind::Region ? layer.recipe.text("role") : "";
     if (!status.problem.empty()) {
         detail = "⚠";

@@ -53,7 +53,7 @@ MainWindow::MainWindow(render::ComputePath best, std::vector<Path> files)
 MainWindow::~MainWindow() {
     // These point into the workspace, and an editor that loses the focus would still send to it.
     qApp->removeEventFilter(this);
-    delete projector_;
+    delete player_;
     delete document_;
     delete panel_;
     delete layers_;
@@ -62,9 +62,9 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::furnish() {
-    render::Studio& studio = *viewport_->studio();
-    layers_ = new LayerList(studio.workspace(), columns_);
-    panel_ = new Panel(studio.workspace(), columns_);
+    render::Viewer& viewer = *viewport_->viewer();
+    layers_ = new LayerList(viewer.workspace(), columns_);
+    panel_ = new Panel(viewer.workspace(), columns_);
     columns_->insertWidget(0, layers_);
     columns_->setStretchFactor(1, 1);
     const int side = 15 * fontMetrics().height();
@@ -75,18 +75,18 @@ void MainWindow::furnish() {
     branches_ = new BranchList(*viewport_, rows_);
     rows_->setStretchFactor(0, 1);
     rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height(), 10 * fontMetrics().height()});
-    status_ = new StatusBar(studio, this);
-    dress(*status_);
+    status_ = new StatusBar(viewer, this);
+    applyStyleSheet(*status_);
     setStatusBar(status_);
     document_ = new Document(*this, *viewport_, *banner_);
-    projector_ = new Projector(*this, *viewport_);
-    document_->isExporting = [this] { return exports_->isBusy() || projector_->isWriting(); };
+    player_ = new MoviePlayer(*this, *viewport_);
+    document_->isExporting = [this] { return exports_->isBusy() || player_->isWriting(); };
     exports_->projectFile = [this] { return document_->file(); };
     connect(exports_, &Exports::failed, document_, &Document::stopWaiting);
-    connect(projector_, &Projector::failed, document_, &Document::stopWaiting);
-    auto* timeline = new TimelineBar(*viewport_, *projector_, viewport_->parentWidget());
+    connect(player_, &MoviePlayer::failed, document_, &Document::stopWaiting);
+    auto* timeline = new TimelineBar(*viewport_, *player_, viewport_->parentWidget());
     viewport_->parentWidget()->layout()->addWidget(timeline);
-    ui::addActions(*this, *viewport_, {*exports_, *document_, *projector_, *statistics, *regions_, *timeline});
+    ui::addActions(*this, *viewport_, {*exports_, *document_, *player_, *statistics, *regions_, *timeline});
     addWelcome();
 
     connect(viewport_, &Viewport::changed, this, &MainWindow::refresh);
@@ -98,13 +98,13 @@ void MainWindow::furnish() {
     };
     connect(exports_, &Exports::saved, this, tellSaved);
     connect(document_, &Document::saved, this, tellSaved);
-    connect(projector_, &Projector::saved, this, tellSaved);
+    connect(player_, &MoviePlayer::saved, this, tellSaved);
     connect(exports_, &Exports::copied, this,
             [this](const QString& what) { status_->showMessage("Copied " + what, 6000); });
     connect(
-        projector_, &Projector::failed, this, [this](const QString& message) { banner_->post(message); },
+        player_, &MoviePlayer::failed, this, [this](const QString& message) { banner_->post(message); },
         Qt::QueuedConnection);
-    connect(projector_, &Projector::runningChanged, this,
+    connect(player_, &MoviePlayer::runningChanged, this,
             [this](bool running) { document_->isAutosavePaused = running; });
     qApp->installEventFilter(this);
     viewport_->setFocus();
@@ -113,7 +113,7 @@ void MainWindow::furnish() {
 void MainWindow::addWelcome() {
     welcome_ = new QFrame(viewport_);
     welcome_->setObjectName("welcome");
-    dress(*welcome_);
+    applyStyleSheet(*welcome_);
     welcome_->setAttribute(Qt::WA_NoMousePropagation);
     auto* over = new QVBoxLayout(viewport_);
     over->setContentsMargins(0, 0, 0, 0);
@@ -136,7 +136,7 @@ void MainWindow::addWelcome() {
 }
 
 void MainWindow::refresh() {
-    Workspace& workspace = viewport_->studio()->workspace();
+    Workspace& workspace = viewport_->viewer()->workspace();
     for (const auto& message : workspace.takeMessages()) {
         if (message.isGpuFault) {
             banner_->post({qt(message.note.text), {{"Go on with the CPU", [this] { viewport_->goOnWithCpu(); }}}});
@@ -162,7 +162,7 @@ void MainWindow::refresh() {
 }
 
 QWidget* MainWindow::reveal(LayerId layer, const std::string& parameter) {
-    viewport_->studio()->workspace().edit(
+    viewport_->viewer()->workspace().edit(
         [&](Scene& scene) { scene.selected = scene.find(layer) != nullptr ? layer : scene.selected; });
     return panel_->reveal(parameter);
 }
@@ -170,8 +170,8 @@ QWidget* MainWindow::reveal(LayerId layer, const std::string& parameter) {
 void MainWindow::closeEvent(QCloseEvent* event) {
     if (document_ != nullptr && !mayClose_ && (document_->isModified() || document_->isExporting())) {
         event->ignore();
-        if (!projector_->isWriting()) {
-            projector_->stop();
+        if (!player_->isWriting()) {
+            player_->stop();
         }
         document_->afterAsking([this] {
             mayClose_ = true;
@@ -182,15 +182,15 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 
 bool MainWindow::eventFilter(QObject* /*watched*/, QEvent* event) {
     if (event->type() == QEvent::MouseButtonPress || event->type() == QEvent::MouseButtonDblClick) {
-        viewport_->studio()->workspace().history().beginGesture();
+        viewport_->viewer()->workspace().history().beginGesture();
     } else if (event->type() == QEvent::MouseButtonRelease) {
-        viewport_->studio()->workspace().history().endGesture();
+        viewport_->viewer()->workspace().history().endGesture();
     }
     return false;
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-    if (event->mimeData()->hasUrls() && viewport_->studio() != nullptr) {
+    if (event->mimeData()->hasUrls() && viewport_->viewer() != nullptr) {
         event->acceptProposedAction();
     }
 }

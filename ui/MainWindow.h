@@ -13,7 +13,7 @@ class BranchList;
 class Document;
 class LayerList;
 class Panel;
-class Projector;
+class MoviePlayer;
 class RegionList;
 class StatusBar;
 
@@ -29,7 +29,7 @@ public:
     [[nodiscard]] Banner& banner() const { return *banner_; }
     /// These two exist once the viewport has started.
     [[nodiscard]] Document& document() const { return *document_; }
-    [[nodiscard]] Projector& projector() const { return *projector_; }
+    [[nodiscard]] MoviePlayer& player() const { return *player_; }
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -52,7 +52,7 @@ private:
     Viewport* viewport_;
     Exports* exports_;
     Document* document_ = nullptr;
-    Projector* projector_ = nullptr;
+    MoviePlayer* player_ = nullptr;
     bool mayClose_ = false;
     QWidget* welcome_ = nullptr;
     LayerList* layers_ = nullptr;

@@ -36,13 +36,14 @@ std::optional<glm::dvec3> tubeAt(const trace::Network& network, const render::Pr
 }
 
 /// Where the volume stands out most along the ray through a pixel of the 3D view.
-std::optional<glm::dvec3> strongestAt(const Picture& picture, LayerId volumeLayer, bool dark, const render::Ray& ray) {
-    const auto image = std::ranges::find(picture.images, volumeLayer, &ImageDrawing::layer);
-    if (image == picture.images.end() || image->volume->bytes.empty()) {
+std::optional<glm::dvec3> strongestAt(const DrawList& drawList, LayerId volumeLayer, bool dark,
+                                      const render::Ray& ray) {
+    const auto image = std::ranges::find(drawList.images, volumeLayer, &ImageDrawing::layer);
+    if (image == drawList.images.end() || image->volume->bytes.empty()) {
         return std::nullopt;
     }
     const Grid& grid = image->volume->grid;
-    const auto ends = render::stretchWithin(ray, picture.crop.value_or(grid.bounds()));
+    const auto ends = render::stretchWithin(ray, drawList.crop.value_or(grid.bounds()));
     const int steps =
         ends ? static_cast<int>(2 * glm::distance(ends->front(), ends->back()) / grid.smallestSpacing()) : 0;
     std::optional<glm::dvec3> best;
@@ -68,28 +69,28 @@ void addSeed(Layer& layer, const std::vector<std::size_t>& missed, glm::dvec3 po
     }
     seeds.insert(seeds.end(), {point.x, point.y, point.z});
     layer.recipe.set("seed-list", seeds);
-    layer.look.set("selected", {});
+    layer.appearance.set("selected", {});
 }
 
 void useTool(Layer& layer, Tool tool, glm::dvec3 point, const trace::Network& network, double voxel) {
     trace::Edit edit{static_cast<trace::Edit::Kind>(static_cast<int>(tool) - static_cast<int>(Tool::Between)), point};
-    if (edit.hasTwoPoints() && !layer.look.isSet("anchor")) {
-        layer.look.set("anchor", numbersOf(point));
+    if (edit.hasTwoPoints() && !layer.appearance.isSet("anchor")) {
+        layer.appearance.set("anchor", numbersOf(point));
         return;
     }
     if (edit.hasTwoPoints()) {
-        edit = {edit.kind, pointOf(layer.look.numbers("anchor")), point};
+        edit = {edit.kind, pointOf(layer.appearance.numbers("anchor")), point};
     }
     auto edits = trace::parseEdits(layer.recipe.text("edits"));
     edits.push_back(trace::anchored(edit, network, voxel));
     layer.recipe.set("edits", trace::editsText(edits));
-    layer.look.set("anchor", {});
+    layer.appearance.set("anchor", {});
 }
 
 } // namespace
 
-void clickOnNetwork(render::Studio& studio, View view, glm::dvec2 pixel) {
-    Workspace& workspace = studio.workspace();
+void clickOnNetwork(render::Viewer& viewer, View view, glm::dvec2 pixel) {
+    Workspace& workspace = viewer.workspace();
     const Layer* current = workspace.scene().currentNetwork();
     if (current == nullptr || !current->visible || !workspace.status(current->id).network) {
         return;
@@ -99,11 +100,11 @@ void clickOnNetwork(render::Studio& studio, View view, glm::dvec2 pixel) {
     const auto outcome = workspace.status(id).network;
     const Grid grid = workspace.status(id).grid.value();
     const trace::Network& network = outcome->whole->network;
-    const auto projection = studio.cameras().projection(view);
+    const auto projection = viewer.cameras().projection(view);
     auto point = view == View::Space ? tubeAt(network, projection, pixel)
-                                     : render::pickPlane(studio.picture(), studio.cameras(), view, pixel);
+                                     : render::pickPlane(viewer.drawList(), viewer.cameras(), view, pixel);
     if (!point) {
-        point = strongestAt(studio.picture(), current->parent, outcome->dark, projection.rayAt(pixel));
+        point = strongestAt(viewer.drawList(), current->parent, outcome->dark, projection.rayAt(pixel));
     }
     if (!point) {
         return;
@@ -119,7 +120,7 @@ void clickOnNetwork(render::Studio& studio, View view, glm::dvec2 pixel) {
         } else if (tool < Tool::Between && !onTube && inVolume && layer.kind == LayerKind::Trace) {
             addSeed(layer, outcome->missedSeeds, place);
         } else if (tool < Tool::Between) {
-            layer.look.set("selected", onTube ? Value(numbersOf(place)) : Value());
+            layer.appearance.set("selected", onTube ? Value(numbersOf(place)) : Value());
         }
         scene.cursor = view == View::Space ? place : scene.cursor;
         scene.selected = id;

@@ -25,7 +25,7 @@ QWidget* makeColumn(QWidget* parent, int margin = 0) {
 QLabel* addLabel(QWidget& page, const char* name, Qt::TextFormat format) {
     auto* label = new QLabel(&page);
     label->setObjectName(name);
-    dress(*label);
+    applyStyleSheet(*label);
     label->setTextFormat(format);
     label->setWordWrap(true);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -104,7 +104,7 @@ Panel::Fold Panel::makeFold(const std::string& title, QWidget& page) {
     fold.content = makeColumn(fold.whole);
     auto* button = fold.button = new QPushButton(fold.whole);
     button->setObjectName("fold");
-    dress(*button);
+    applyStyleSheet(*button);
     button->setAccessibleName(qt(title));
     button->setFlat(true);
     fold.whole->layout()->addWidget(button);
@@ -150,7 +150,7 @@ void Panel::rebuild(const Layer* layer) {
     folds_[""] = {main, main};
     if (layer != nullptr) {
         addRows(Target::Recipe, layer->recipe.table(), *page);
-        addRows(Target::Look, layer->look.table(), *page);
+        addRows(Target::Appearance, layer->appearance.table(), *page);
         addRows(Target::View, workspace_->scene().view.table(), *page);
         addRows(Target::Film, workspace_->scene().film.table(), *page);
     }
@@ -167,7 +167,7 @@ void Panel::rebuild(const Layer* layer) {
 
 template <class AnyScene>
 auto& Panel::valuesOf(AnyScene& scene, Target target) const {
-    return *std::array{&scene.at(layer_).recipe, &scene.at(layer_).look, &scene.view, &scene.film}.at(
+    return *std::array{&scene.at(layer_).recipe, &scene.at(layer_).appearance, &scene.view, &scene.film}.at(
         static_cast<std::size_t>(target));
 }
 
@@ -206,7 +206,7 @@ void Panel::present(const Row& row, const Layer& layer, const Parameters& view,
     const LayerStatus& status = workspace_->status(layer.id);
     const Parameters& own = valuesOf(workspace_->scene(), row.target);
     const Parameters& known =
-        row.target == Target::View ? view : (row.target == Target::Look ? status.look : status.recipe);
+        row.target == Target::View ? view : (row.target == Target::Appearance ? status.appearance : status.recipe);
     const Parameters& decided = known.table().data() == own.table().data() ? known : own;
     // A word in place of a number shows as the number that it has come to.
     const bool isWord =

@@ -27,7 +27,7 @@ signals:
     void refused(const QString& message);
 
 private:
-    enum class Target : std::uint8_t { Recipe, Look, View, Film };
+    enum class Target : std::uint8_t { Recipe, Appearance, View, Film };
     struct Row {
         const Parameter* parameter;
         Target target;

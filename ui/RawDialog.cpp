@@ -25,7 +25,7 @@ public:
           buttons_(new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel, this)) {
         setWindowTitle("Open " + qt(file.filename().string()));
         setObjectName("raw layout");
-        dress(*bigEndian_);
+        applyStyleSheet(*bigEndian_);
         setAttribute(Qt::WA_DeleteOnClose);
         std::error_code unknown;
         if (const auto size = std::filesystem::file_size(file, unknown); !unknown && file.extension() != ".gz") {

@@ -13,7 +13,7 @@
 
 namespace voxloom::ui {
 
-using segment::RegionRow;
+using segment::LabelRow;
 
 class RegionModel : public QAbstractTableModel {
 public:
@@ -23,11 +23,11 @@ public:
 
     std::function<void(glm::dvec3 anchor, const std::string& name)> rename;
 
-    void assign(segment::RegionTable table) {
+    void assign(segment::LabelTable table) {
         table_ = std::move(table);
         sort(sortColumn_, sortOrder_);
     }
-    [[nodiscard]] const RegionRow& regionIn(int row) const { return table_.rows.at(order_.at(row)); }
+    [[nodiscard]] const LabelRow& regionIn(int row) const { return table_.rows.at(order_.at(row)); }
     /// Nothing for a region that it does not have.
     [[nodiscard]] QModelIndex rowOf(segment::Index region) const {
         return region <= rows_.size() ? index(rows_[region - 1], 0) : QModelIndex();
@@ -50,7 +50,7 @@ public:
     }
 
     [[nodiscard]] QVariant data(const QModelIndex& cell, int role) const override {
-        const RegionRow& region = regionIn(cell.row());
+        const LabelRow& region = regionIn(cell.row());
         if (role == Qt::DisplayRole || role == Qt::EditRole) {
             return qt(textOf(region, cell.column()));
         }
@@ -65,7 +65,7 @@ public:
     }
 
     bool setData(const QModelIndex& cell, const QVariant& value, int /*role*/) override {
-        RegionRow& region = table_.rows.at(order_.at(cell.row()));
+        LabelRow& region = table_.rows.at(order_.at(cell.row()));
         region.name = value.toString().trimmed().toStdString();
         rename(region.anchor, region.name);
         return true;
@@ -91,7 +91,7 @@ public:
     }
 
 private:
-    static std::pair<double, std::string_view> sortKeyOf(const RegionRow& region, int column) {
+    static std::pair<double, std::string_view> sortKeyOf(const LabelRow& region, int column) {
         const std::array<double, Columns> keys{0,
                                                region.name.empty() ? 1.0 : 0.0,
                                                region.volume,
@@ -104,7 +104,7 @@ private:
         return {keys.at(column), region.name};
     }
 
-    static std::string textOf(const RegionRow& region, int column) {
+    static std::string textOf(const LabelRow& region, int column) {
         std::vector<std::string> axes(3);
         for (int axis = 0; axis < 3; ++axis) {
             axes[axis] = column == Centroid
@@ -125,7 +125,7 @@ private:
         }
     }
 
-    segment::RegionTable table_;
+    segment::LabelTable table_;
     /// The place in the table of each row's region, and the reverse.
     std::vector<int> order_;
     std::vector<int> rows_;
@@ -139,7 +139,7 @@ RegionList::RegionList(Viewport& viewport, QWidget* parent)
     setAccessibleName("Regions");
     setToolTip("Double-click in the Name column to name a region.");
     setModel(model_);
-    dressTable(*this);
+    styleTable(*this);
     const std::array widths{4.5, 8.0, 5.0, 7.0, 11.0, 13.0, 5.0, 5.0, 5.0};
     for (int column = 0; column < RegionModel::Columns; ++column) {
         setColumnWidth(column, static_cast<int>(widths.at(column) * fontMetrics().height()));
@@ -147,8 +147,8 @@ RegionList::RegionList(Viewport& viewport, QWidget* parent)
     horizontalHeader()->setResizeContentsPrecision(200);
 
     model_->rename = [this](glm::dvec3 anchor, const std::string& name) {
-        viewport_->whenSettled([layer = measured_.front().id, anchor, name](render::Studio& studio) {
-            RegionEdits(studio.workspace(), layer).rename(anchor, name);
+        viewport_->whenSettled([layer = measured_.front().id, anchor, name](render::Viewer& viewer) {
+            RegionEdits(viewer.workspace(), layer).rename(anchor, name);
         });
     };
     restTimer_.setSingleShot(true);
@@ -179,17 +179,17 @@ std::vector<Layer> inputsOf(const Scene& scene) {
         return {};
     }
     std::vector layers{*segments, scene.at(segments->parent)};
-    layers.front().look = Parameters(segments->look.table())
-                              .set("hidden", segments->look.get("hidden"))
-                              .set("isolated", segments->look.get("isolated"));
-    layers.back().look = {};
+    layers.front().appearance = Parameters(segments->appearance.table())
+                                    .set("hidden", segments->appearance.get("hidden"))
+                                    .set("isolated", segments->appearance.get("isolated"));
+    layers.back().appearance = {};
     return layers;
 }
 
 } // namespace
 
 void RegionList::follow() {
-    const Scene& scene = viewport_->studio()->workspace().scene();
+    const Scene& scene = viewport_->viewer()->workspace().scene();
     const bool anySegments = std::ranges::count(scene.layers, LayerKind::Segments, &Layer::kind) > 0;
     setVisible(wanted_ && anySegments);
     current_ = inputsOf(scene) == measured_;
@@ -201,21 +201,21 @@ void RegionList::follow() {
 }
 
 void RegionList::measureAtRest() {
-    Workspace& workspace = viewport_->studio()->workspace();
+    Workspace& workspace = viewport_->viewer()->workspace();
     if (QGuiApplication::mouseButtons() != Qt::NoButton || !workspace.isSettled() || state() == EditingState) {
         restTimer_.start();
         return;
     }
-    viewport_->whenSettled([this, &workspace](render::Studio& /*studio*/) {
+    viewport_->whenSettled([this, &workspace](render::Viewer& /*viewer*/) {
         measured_ = inputsOf(workspace.scene());
         current_ = true;
         Segments* segments = measured_.empty() ? nullptr : workspace.segments(measured_.front().id);
-        model_->assign(segments != nullptr ? segments->table() : segment::RegionTable{});
+        model_->assign(segments != nullptr ? segments->table() : segment::LabelTable{});
     });
 }
 
 void RegionList::showSelection() {
-    const Workspace& workspace = viewport_->studio()->workspace();
+    const Workspace& workspace = viewport_->viewer()->workspace();
     if (!current_ || measured_.empty() || !workspace.isSettled() || state() == DragSelectingState) {
         return;
     }
@@ -236,7 +236,7 @@ void RegionList::showSelection() {
 
 void RegionList::selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) {
     QTableView::selectionChanged(selected, deselected);
-    Workspace& workspace = viewport_->studio()->workspace();
+    Workspace& workspace = viewport_->viewer()->workspace();
     if (following_ || !current_ || measured_.empty() || workspace.scene().find(measured_.front().id) == nullptr) {
         return;
     }
@@ -247,7 +247,7 @@ void RegionList::selectionChanged(const QItemSelection& selected, const QItemSel
         }
     }
     workspace.edit([&](Scene& scene) {
-        scene.at(measured_.front().id).look.set("selected", anchors);
+        scene.at(measured_.front().id).appearance.set("selected", anchors);
         scene.cursor = selected.isEmpty() ? scene.cursor : model_->regionIn(selected.back().top()).anchor;
     });
 }

@@ -20,7 +20,7 @@ bool hasSegments(const Scene& scene) {
     return scene.currentSegments() != nullptr;
 }
 std::size_t selectedCount(const Scene& scene) {
-    return hasSegments(scene) ? scene.currentSegments()->look.numbers("selected").size() / 3 : 0;
+    return hasSegments(scene) ? scene.currentSegments()->appearance.numbers("selected").size() / 3 : 0;
 }
 bool hasSelection(const Scene& scene) {
     return selectedCount(scene) > 0;
@@ -76,8 +76,8 @@ private:
         addOne(
             "Show all", "Show the hidden regions again", Qt::Key_A,
             [](const Scene& scene) {
-                return hasSegments(scene) && (scene.currentSegments()->look.isSet("hidden") ||
-                                              scene.currentSegments()->look.isSet("isolated"));
+                return hasSegments(scene) && (scene.currentSegments()->appearance.isSet("hidden") ||
+                                              scene.currentSegments()->appearance.isSet("isolated"));
             },
             &RegionEdits::showAll);
         bar_->addAction(add(
@@ -105,8 +105,8 @@ private:
     }
 
     void change(LayerId layer, const std::function<void(RegionEdits&)>& edit) {
-        viewport_->whenSettled([layer, edit](render::Studio& studio) {
-            RegionEdits edits(studio.workspace(), layer);
+        viewport_->whenSettled([layer, edit](render::Viewer& viewer) {
+            RegionEdits edits(viewer.workspace(), layer);
             edit(edits);
         });
     }
@@ -118,7 +118,7 @@ private:
         dialog->setWindowTitle("Name the region");
         dialog->setLabelText("Name");
         connect(dialog, &QInputDialog::textValueSelected, this,
-                [this, id = layer.id, point = pointOf(layer.look.numbers("selected"))](const QString& name) {
+                [this, id = layer.id, point = pointOf(layer.appearance.numbers("selected"))](const QString& name) {
                     change(id, [point, text = name.trimmed().toStdString()](RegionEdits& edits) {
                         edits.rename(point, text);
                     });

@@ -17,7 +17,7 @@ namespace voxloom::ui {
 Statistics::Statistics(Viewport& viewport, Exports& exports, QWidget* parent)
     : QWidget(parent), viewport_(&viewport), table_(new QTableWidget(this)), map_(new QComboBox(this)),
       plot_(new ProfilePlot(this)), background_(nullptr) {
-    dress(*table_);
+    applyStyleSheet(*table_);
     table_->setEditTriggers(QAbstractItemView::NoEditTriggers);
     table_->setSelectionMode(QAbstractItemView::NoSelection);
     table_->verticalHeader()->hide();
@@ -63,13 +63,13 @@ void Statistics::measureAtRest() {
         restTimer_.start();
         return;
     }
-    auto layers = viewport_->studio()->workspace().scene().layers;
+    auto layers = viewport_->viewer()->workspace().scene().layers;
     for (auto& layer : layers) {
-        layer.look = {};
+        layer.appearance = {};
     }
     if (layers != measured_) {
         measured_ = std::move(layers);
-        viewport_->whenSettled([this](render::Studio& studio) { measure(studio.workspace()); });
+        viewport_->whenSettled([this](render::Viewer& viewer) { measure(viewer.workspace()); });
     }
     presentProfile();
 }
@@ -94,7 +94,7 @@ void Statistics::measure(Workspace& workspace) {
 }
 
 void Statistics::present() {
-    const QString unit = qt(viewport_->studio()->workspace().grid().value_or(Grid{}).unit);
+    const QString unit = qt(viewport_->viewer()->workspace().grid().value_or(Grid{}).unit);
     QStringList titles{"Bundle", "Lines", "Length, " + unit, "Volume, " + unit + "³"};
     const QString chosen = map_->currentText();
     map_->clear();
@@ -123,7 +123,7 @@ void Statistics::present() {
 }
 
 void Statistics::presentProfile() {
-    const Layer* current = viewport_->studio()->workspace().scene().currentLines();
+    const Layer* current = viewport_->viewer()->workspace().scene().currentLines();
     const auto bundle =
         std::ranges::find(bundles_, current != nullptr ? current->name : "", &track::BundleStatistics::name);
     if (bundle == bundles_.end() || map_->currentIndex() < 0) {

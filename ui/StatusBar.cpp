@@ -10,8 +10,8 @@
 
 namespace voxloom::ui {
 
-StatusBar::StatusBar(render::Studio& studio, QWidget* parent)
-    : QStatusBar(parent), studio_(&studio), workspace_(&studio.workspace()), readOut_(new QLabel(this)),
+StatusBar::StatusBar(render::Viewer& viewer, QWidget* parent)
+    : QStatusBar(parent), viewer_(&viewer), workspace_(&viewer.workspace()), readOut_(new QLabel(this)),
       progress_(new QProgressBar(this)), cancel_(new QPushButton("Cancel", this)), count_(new QLabel(this)),
       path_(new QLabel(this)) {
     path_->setObjectName("path");
@@ -34,7 +34,7 @@ void StatusBar::setReadOut(const QString& text) {
 }
 
 void StatusBar::refresh() {
-    const auto& path = studio_->path();
+    const auto& path = viewer_->path();
     path_->setText(qt(path.name()));
     path_->setToolTip(
         qt("Computing by " + path.name() + ", because " + path.reason + ".\nDrawing by " + path.glRenderer + "."));

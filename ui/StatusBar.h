@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/Studio.h"
+#include "render/Viewer.h"
 
 #include <QStatusBar>
 
@@ -13,12 +13,12 @@ namespace voxloom::ui {
 /// The read-out, the progress of long work, the current lines' count and time, and the compute path.
 class StatusBar : public QStatusBar {
 public:
-    StatusBar(render::Studio& studio, QWidget* parent);
+    StatusBar(render::Viewer& viewer, QWidget* parent);
     void refresh();
     void setReadOut(const QString& text);
 
 private:
-    render::Studio* studio_;
+    render::Viewer* viewer_;
     Workspace* workspace_;
     QLabel* readOut_;
     QProgressBar* progress_;

@@ -67,7 +67,7 @@ void applyTheme() {
     QApplication::setFont(font);
 }
 
-void dress(QWidget& widget) {
+void applyStyleSheet(QWidget& widget) {
     widget.setStyleSheet(R"(
         QToolBar { border: none; border-bottom: 1px solid #2c2f35; padding: 3px; spacing: 2px; }
         QToolBar QToolButton { padding: 4px 8px; }
@@ -85,8 +85,8 @@ void dress(QWidget& widget) {
     )");
 }
 
-void dressTable(QTableView& table) {
-    dress(table);
+void styleTable(QTableView& table) {
+    applyStyleSheet(table);
     table.setSelectionBehavior(QTableView::SelectRows);
     table.setTabKeyNavigation(false);
     table.setShowGrid(false);

@@ -12,8 +12,8 @@ void prepareQt();
 void applyTheme();
 /// Gives a widget and its children the theme's style sheet. Keep combo boxes out from under it: Qt's caches grow with
 /// every one that is made there.
-void dress(QWidget& widget);
+void applyStyleSheet(QWidget& widget);
 /// Whole rows are selected, sorted by the first column at first. It is hidden until it has something to show.
-void dressTable(QTableView& table);
+void styleTable(QTableView& table);
 
 } // namespace voxloom::ui

@@ -12,7 +12,7 @@
 
 namespace voxloom::ui {
 
-TimelineBar::TimelineBar(Viewport& viewport, Projector& projector, QWidget* parent)
+TimelineBar::TimelineBar(Viewport& viewport, MoviePlayer& player, QWidget* parent)
     : QFrame(parent), viewport_(&viewport), time_(new QDoubleSpinBox(this)), slider_(new QSlider(Qt::Horizontal, this)),
       keyframes_(new QListWidget(this)) {
     setObjectName("timeline");
@@ -29,13 +29,13 @@ TimelineBar::TimelineBar(Viewport& viewport, Projector& projector, QWidget* pare
     addButton("Add keyframe", "Hold the cameras, the slices and every parameter as they are now, at this time", 0, 0,
               [this] { addKeyframe(); });
     addButton("Remove keyframe", "Remove the keyframe at this time", 1, 0, [this] {
-        viewport_->studio()->workspace().edit([&](Scene& scene) {
+        viewport_->viewer()->workspace().edit([&](Scene& scene) {
             std::erase_if(scene.keyframes, [&](const Keyframe& keyframe) {
                 return std::abs(keyframe.seconds - time_->value()) < 0.005;
             });
         });
     });
-    addButton("Preview", "Play the movie; any key or click stops it", 0, 3, [&projector] { projector.preview(); });
+    addButton("Preview", "Play the movie; any key or click stops it", 0, 3, [&player] { player.preview(); });
     addButton("Save movie…", "As Figures and movies in the panel has it", 1, 3,
               [this] { window()->findChild<QAction*>("Save movie…")->trigger(); });
     time_->setObjectName("time");
@@ -66,30 +66,30 @@ TimelineBar::TimelineBar(Viewport& viewport, Projector& projector, QWidget* pare
 
 void TimelineBar::addKeyframe() {
     show();
-    viewport_->whenSettled([this, seconds = time_->value()](render::Studio& studio) {
-        const Keyframe keyframe = keyframeOf(studio.workspace(), studio.rig(), seconds);
-        studio.workspace().edit([&](Scene& scene) { voxloom::addKeyframe(scene, keyframe); });
-        if (studio.workspace().scene().keyframes.back().seconds == seconds) {
+    viewport_->whenSettled([this, seconds = time_->value()](render::Viewer& viewer) {
+        const Keyframe keyframe = keyframeOf(viewer.workspace(), viewer.cameraLayout(), seconds);
+        viewer.workspace().edit([&](Scene& scene) { voxloom::addKeyframe(scene, keyframe); });
+        if (viewer.workspace().scene().keyframes.back().seconds == seconds) {
             time_->setValue(seconds + 3);
         }
     });
 }
 
 void TimelineBar::goTo(double seconds) {
-    render::Studio& studio = *viewport_->studio();
+    render::Viewer& viewer = *viewport_->viewer();
     // Beyond the last keyframe, the next is being made.
-    if (const auto& keyframes = studio.workspace().scene().keyframes;
+    if (const auto& keyframes = viewer.workspace().scene().keyframes;
         !keyframes.empty() && seconds <= keyframes.back().seconds) {
-        const Moment moment = momentAt({studio.workspace().scene(), studio.rig()}, seconds);
-        studio.workspace().edit([&](Scene& scene) { scene = moment.scene; });
-        studio.holdCameras(moment.rig);
+        const Moment moment = momentAt({viewer.workspace().scene(), viewer.cameraLayout()}, seconds);
+        viewer.workspace().edit([&](Scene& scene) { scene = moment.scene; });
+        viewer.holdCameras(moment.cameraLayout);
         viewport_->update();
     }
     follow();
 }
 
 void TimelineBar::follow() {
-    const auto& keyframes = viewport_->studio()->workspace().scene().keyframes;
+    const auto& keyframes = viewport_->viewer()->workspace().scene().keyframes;
     const QSignalBlocker quietList(keyframes_);
     const QSignalBlocker quietSlider(slider_);
     if (!std::ranges::equal(times_, keyframes, {}, {}, &Keyframe::seconds)) {

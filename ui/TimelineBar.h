@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/Projector.h"
+#include "ui/MoviePlayer.h"
 
 #include <QFrame>
 
@@ -13,7 +13,7 @@ namespace voxloom::ui {
 /// The keyframes, and a time that takes the scene and the cameras to what they give there.
 class TimelineBar : public QFrame {
 public:
-    TimelineBar(Viewport& viewport, Projector& projector, QWidget* parent);
+    TimelineBar(Viewport& viewport, MoviePlayer& player, QWidget* parent);
     /// At the bar's time, which then moves on if that was the last.
     void addKeyframe();
 

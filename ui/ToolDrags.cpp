@@ -22,7 +22,7 @@ PointDrag marking(Workspace& workspace, const Layer& segments, glm::dvec3 start)
     if (!status.grid) {
         return {};
     }
-    const double radius = status.look.number("brush");
+    const double radius = status.appearance.number("brush");
     const double number = tool == Tool::PaintObject ? markerNumberAt(segments, start) : 0;
     const double gap = std::max(radius, status.grid->smallestSpacing()) / 2;
     return [&workspace, layer = segments.id, tool, radius, number, gap,
@@ -48,10 +48,10 @@ glm::dvec3 tidied(glm::dvec3 point, const Grid& grid) {
     return glm::round(point * scale) / scale + 0.0;
 }
 
-Drag startTool(render::Studio& studio, View view, glm::dvec2 pixel) {
-    Workspace& workspace = studio.workspace();
-    const auto pointAt = [&studio, view, grid = studio.picture().grid.value()](glm::dvec2 any) {
-        return tidied(render::pickPlane(studio.picture(), studio.cameras(), view, any).value_or(glm::dvec3(0)), grid);
+Drag startTool(render::Viewer& viewer, View view, glm::dvec2 pixel) {
+    Workspace& workspace = viewer.workspace();
+    const auto pointAt = [&viewer, view, grid = viewer.drawList().grid.value()](glm::dvec2 any) {
+        return tidied(render::pickPlane(viewer.drawList(), viewer.cameras(), view, any).value_or(glm::dvec3(0)), grid);
     };
     PointDrag stroke;
     if (workspace.scene().tool == Tool::Ruler) {
@@ -67,8 +67,8 @@ Drag startTool(render::Studio& studio, View view, glm::dvec2 pixel) {
     return [stroke, pointAt](glm::dvec2 now, glm::dvec2 /*change*/) { stroke(pointAt(now)); };
 }
 
-void selectRegionAt(render::Studio& studio, View view, glm::dvec2 pixel, bool toggling) {
-    Workspace& workspace = studio.workspace();
+void selectRegionAt(render::Viewer& viewer, View view, glm::dvec2 pixel, bool toggling) {
+    Workspace& workspace = viewer.workspace();
     const Layer* current = workspace.scene().currentSegments();
     Segments* segments = current != nullptr ? workspace.segments(current->id) : nullptr;
     if (segments == nullptr) {
@@ -78,9 +78,9 @@ void selectRegionAt(render::Studio& studio, View view, glm::dvec2 pixel, bool to
     const Grid grid = workspace.status(layer).grid.value();
     std::optional<glm::dvec3> point;
     if (view != View::Space) {
-        point = render::pickPlane(studio.picture(), studio.cameras(), view, pixel);
-    } else if (const auto ends = render::stretchWithin(studio.cameras().projection(view).rayAt(pixel),
-                                                       studio.picture().crop.value_or(grid.bounds()))) {
+        point = render::pickPlane(viewer.drawList(), viewer.cameras(), view, pixel);
+    } else if (const auto ends = render::stretchWithin(viewer.cameras().projection(view).rayAt(pixel),
+                                                       viewer.drawList().crop.value_or(grid.bounds()))) {
         point = segments->pick(ends->front(), ends->back());
     }
     if (!point) {

@@ -8,7 +8,7 @@
 
 namespace voxloom::ui {
 
-using Detail = render::Studio::Detail;
+using Detail = render::Viewer::Detail;
 
 render::GlLoader qtGlLoader() {
     return [](void* /*unused*/, const char* name) { return QOpenGLContext::currentContext()->getProcAddress(name); };
@@ -35,7 +35,7 @@ Viewport::~Viewport() {
     makeCurrent();
     keys_.reset();
     gestures_.reset();
-    studio_.reset();
+    viewer_.reset();
 }
 
 void Viewport::guarded(const std::function<void()>& work) {
@@ -48,35 +48,35 @@ void Viewport::guarded(const std::function<void()>& work) {
 
 void Viewport::initializeGL() {
     guarded([this] {
-        studio_ = std::make_unique<render::Studio>(
+        viewer_ = std::make_unique<render::Viewer>(
             qtGlLoader(), best_, [this] { QMetaObject::invokeMethod(&pumpTimer_, [this] { pumpTimer_.start(); }); });
-        gestures_ = std::make_unique<Gestures>(*studio_, [this](auto action) { whenSettled(std::move(action)); });
-        keys_ = std::make_unique<Keys>(*studio_, *gestures_);
+        gestures_ = std::make_unique<Gestures>(*viewer_, [this](auto action) { whenSettled(std::move(action)); });
+        keys_ = std::make_unique<Keys>(*viewer_, *gestures_);
         QMetaObject::invokeMethod(this, &Viewport::started, Qt::QueuedConnection);
     });
 }
 
-void Viewport::whenSettled(std::function<void(render::Studio&)> action) {
+void Viewport::whenSettled(std::function<void(render::Viewer&)> action) {
     waiting_.push_back(std::move(action));
     pumpTimer_.start();
 }
 
 void Viewport::goOnWithCpu() {
     makeCurrent();
-    guarded([this] { studio_->goOnWithCpu(); });
+    guarded([this] { viewer_->goOnWithCpu(); });
 }
 
 bool Viewport::isUpToDate() const {
-    return studio_ && studio_->workspace().isSettled() && !pumpTimer_.isActive() && waiting_.empty() &&
-           drawnRevision_ == studio_->workspace().revision();
+    return viewer_ && viewer_->workspace().isSettled() && !pumpTimer_.isActive() && waiting_.empty() &&
+           drawnRevision_ == viewer_->workspace().revision();
 }
 
 void Viewport::pump() {
-    if (!studio_) {
+    if (!viewer_) {
         return;
     }
     makeCurrent();
-    Workspace& workspace = studio_->workspace();
+    Workspace& workspace = viewer_->workspace();
     guarded([&] {
         // Where drawing is slow, computing for less time than that would only add frames.
         if (workspace.advance(
@@ -88,7 +88,7 @@ void Viewport::pump() {
     while (workspace.isSettled() && !waiting_.empty()) {
         const auto action = std::move(waiting_.front());
         waiting_.erase(waiting_.begin());
-        guarded([&] { action(*studio_); });
+        guarded([&] { action(*viewer_); });
     }
     setCursor(workspace.scene().tool == Tool::Point ? Qt::ArrowCursor : Qt::CrossCursor);
     if (workspace.revision() != drawnRevision_) {
@@ -103,23 +103,23 @@ void Viewport::redraw() {
 }
 
 void Viewport::paintGL() {
-    if (!studio_) {
+    if (!viewer_) {
         return;
     }
     guarded([this] {
         const Stopwatch stopwatch;
         const QSize pixels = size() * devicePixelRatio();
-        studio_->resize({pixels.width(), pixels.height()}, devicePixelRatio());
-        drawnRevision_ = studio_->workspace().revision();
+        viewer_->resize({pixels.width(), pixels.height()}, devicePixelRatio());
+        drawnRevision_ = viewer_->workspace().revision();
         const bool moving = restTimer_.isActive();
-        drawnCoarsely_ = studio_->draw(moving ? Detail::Moving : Detail::Still);
-        studio_->copyTo(defaultFramebufferObject());
+        drawnCoarsely_ = viewer_->draw(moving ? Detail::Moving : Detail::Still);
+        viewer_->copyTo(defaultFramebufferObject());
         if (moving) {
             drawMilliseconds_ = stopwatch.milliseconds();
             restTimer_.start();
         }
     });
-    for (const auto& warning : studio_->takeWarnings()) {
+    for (const auto& warning : viewer_->takeWarnings()) {
         emit failed(qt(warning));
     }
 }

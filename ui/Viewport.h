@@ -20,9 +20,9 @@ public:
     Q_DISABLE_COPY_MOVE(Viewport)
 
     /// Null until `started`, and for good if OpenGL fails.
-    [[nodiscard]] render::Studio* studio() const { return studio_.get(); }
+    [[nodiscard]] render::Viewer* viewer() const { return viewer_.get(); }
     /// Calls `action` with the context current, once every layer has its exact result. A failure goes to `failed`.
-    void whenSettled(std::function<void(render::Studio&)> action);
+    void whenSettled(std::function<void(render::Viewer&)> action);
     /// Computes everything again without CUDA.
     void goOnWithCpu();
     /// Whether the screen shows the exact result of the scene as it is.
@@ -53,10 +53,10 @@ private:
     [[nodiscard]] glm::dvec2 pixelOf(QPointF position) const;
 
     render::ComputePath best_;
-    std::unique_ptr<render::Studio> studio_;
+    std::unique_ptr<render::Viewer> viewer_;
     std::unique_ptr<Gestures> gestures_;
     std::unique_ptr<Keys> keys_;
-    std::vector<std::function<void(render::Studio&)>> waiting_;
+    std::vector<std::function<void(render::Viewer&)>> waiting_;
     QTimer pumpTimer_;
     /// Runs while things move; the views get their full detail when it ends.
     QTimer restTimer_;

@@ -9,9 +9,6 @@
 
 namespace voxloom {
 
-/// CUDA's atomics take this type, which std::uint64_t is not.
-using Wide = unsigned long long;
-
 #ifdef __CUDA_ARCH__
 #define VOXLOOM_EITHER(onDevice, onHost) onDevice
 #else
@@ -19,6 +16,12 @@ using Wide = unsigned long long;
 #endif
 
 namespace shared {
+
+/// CUDA's atomics take unsigned long long, which std::uint64_t is not.
+template <class T>
+VOXLOOM_HOST_DEVICE auto* addressOf(T& place) {
+    return reinterpret_cast<std::conditional_t<std::is_same_v<T, std::uint64_t>, unsigned long long, T>*>(&place);
+}
 
 /// The value that it has, or one that it had earlier in the step.
 template <class T>
@@ -35,7 +38,8 @@ VOXLOOM_HOST_DEVICE void store(T& place, T value) {
 
 template <class T>
 VOXLOOM_HOST_DEVICE T add(T& place, T value) {
-    return VOXLOOM_EITHER(atomicAdd(&place, value), std::atomic_ref(place).fetch_add(value, std::memory_order_relaxed));
+    return VOXLOOM_EITHER(atomicAdd(addressOf(place), value),
+                          std::atomic_ref(place).fetch_add(value, std::memory_order_relaxed));
 }
 
 VOXLOOM_HOST_DEVICE std::uint32_t setBits(std::uint32_t& place, std::uint32_t bits) {
@@ -49,21 +53,21 @@ VOXLOOM_HOST_DEVICE std::uint32_t clearBits(std::uint32_t& place, std::uint32_t 
 template <class T>
 VOXLOOM_HOST_DEVICE T replace(T& place, T expected, T value) {
     return VOXLOOM_EITHER(
-        atomicCAS(&place, expected, value),
+        atomicCAS(addressOf(place), expected, value),
         (std::atomic_ref(place).compare_exchange_strong(expected, value, std::memory_order_relaxed), expected));
 }
 
 template <class T>
 VOXLOOM_HOST_DEVICE void raise(T& place, T value) {
     for (T seen = load(place); seen < value;) {
-        seen = VOXLOOM_EITHER((atomicMax(&place, value), value), replace(place, seen, value));
+        seen = VOXLOOM_EITHER((atomicMax(addressOf(place), value), value), replace(place, seen, value));
     }
 }
 
 template <class T>
 VOXLOOM_HOST_DEVICE void lower(T& place, T value) {
     for (T seen = load(place); seen > value;) {
-        seen = VOXLOOM_EITHER((atomicMin(&place, value), value), replace(place, seen, value));
+        seen = VOXLOOM_EITHER((atomicMin(addressOf(place), value), value), replace(place, seen, value));
     }
 }
 
@@ -99,13 +103,13 @@ VOXLOOM_HOST_DEVICE float floatOfOrder(std::uint32_t order) {
 }
 
 /// Sorts by the value, and then by the number.
-VOXLOOM_HOST_DEVICE Wide keyOf(float value, std::uint32_t number) {
-    return Wide{orderOf(value)} << 32U | number;
+VOXLOOM_HOST_DEVICE std::uint64_t keyOf(float value, std::uint32_t number) {
+    return std::uint64_t{orderOf(value)} << 32U | number;
 }
-VOXLOOM_HOST_DEVICE float valueInKey(Wide key) {
+VOXLOOM_HOST_DEVICE float valueInKey(std::uint64_t key) {
     return floatOfOrder(static_cast<std::uint32_t>(key >> 32U));
 }
-VOXLOOM_HOST_DEVICE std::uint32_t numberInKey(Wide key) {
+VOXLOOM_HOST_DEVICE std::uint32_t numberInKey(std::uint64_t key) {
     return static_cast<std::uint32_t>(key);
 }
 

@@ -19,7 +19,7 @@ class NotReady : public std::exception {};
 }
 
 /// The results of stages, each under a key that names all that it depends on. One thread uses it.
-class Cache : public Pinned {
+class Cache : public NonCopyable {
 public:
     /// Makes values on the spot.
     explicit Cache(Progress progress) : progress_(std::move(progress)) {}

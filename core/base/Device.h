@@ -9,18 +9,18 @@
 namespace voxloom {
 
 /// A base for things that have an identity: they are neither copied nor moved.
-class Pinned {
+class NonCopyable {
 public:
-    Pinned() = default;
-    Pinned(const Pinned&) = delete;
-    Pinned& operator=(const Pinned&) = delete;
-    Pinned(Pinned&&) = delete;
-    Pinned& operator=(Pinned&&) = delete;
-    virtual ~Pinned() = default;
+    NonCopyable() = default;
+    NonCopyable(const NonCopyable&) = delete;
+    NonCopyable& operator=(const NonCopyable&) = delete;
+    NonCopyable(NonCopyable&&) = delete;
+    NonCopyable& operator=(NonCopyable&&) = delete;
+    virtual ~NonCopyable() = default;
 };
 
 /// Storage that may be shared with OpenGL. Engines use it between acquire and release, and it is drawn only outside.
-class Resource : public Pinned {
+class Resource : public NonCopyable {
 public:
     virtual void acquire() {}
     virtual void release() noexcept {}
@@ -55,7 +55,7 @@ public:
 [[nodiscard]] ImageView imageViewOf(const Grid& grid, TexelScale scale = {});
 
 /// Keeps resources acquired for a scope.
-class Access : public Pinned {
+class Access : public NonCopyable {
 public:
     ~Access() override;
     template <class T>
@@ -75,7 +75,7 @@ private:
 };
 
 /// Memory and transfers for the processor that an engine runs on. Any thread may call it.
-class Device : public Pinned {
+class Device : public NonCopyable {
 public:
     [[nodiscard]] virtual bool isCuda() const = 0;
     [[nodiscard]] virtual std::string name() const = 0;

@@ -63,14 +63,14 @@ struct HostRunner {
     }
 
     /// Replaces each value by the sum of those before it.
-    static void sumBefore(std::uint32_t* values, std::size_t count) {
+    static void exclusiveScan(std::uint32_t* values, std::size_t count) {
         std::exclusive_scan(values, values + count, values, 0U);
     }
 
     /// From the largest key down; equal keys keep their order.
-    static void sortDown(const Wide* keys, const Wide* values, std::size_t count, Wide* sortedKeys,
-                         Wide* sortedValues) {
-        std::vector<std::pair<Wide, std::size_t>> order(count);
+    static void sortDown(const std::uint64_t* keys, const std::uint64_t* values, std::size_t count,
+                         std::uint64_t* sortedKeys, std::uint64_t* sortedValues) {
+        std::vector<std::pair<std::uint64_t, std::size_t>> order(count);
         for (std::size_t item = 0; item < count; ++item) {
             order[item] = {~keys[item], item};
         }

@@ -40,7 +40,7 @@ enum class ValueType : std::uint8_t {
 };
 
 /// The first stage that a change invalidates.
-enum class Stage : std::uint8_t { Load, Fit, Compute, Filter, Look };
+enum class Stage : std::uint8_t { Load, Fit, Compute, Filter, Appearance };
 
 struct Range {
     double low = -1e30;

@@ -67,7 +67,7 @@ void addChain(const gemmi::Chain& chain, Streamlines& lines) {
 
 } // namespace
 
-bool isModelFile(const Path& path) {
+bool isAtomicModelFile(const Path& path) {
     return isCif(path) || formatOf(path) == ".pdb" || formatOf(path) == ".ent";
 }
 

@@ -4,7 +4,7 @@
 #include "core/io/Folders.h"
 #include "core/io/Gradients.h"
 #include "core/io/InputFile.h"
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 #include "core/io/StreamlineFile.h"
 #include "core/io/TiltAngles.h"
 #include "core/io/VolumeFormats.h"

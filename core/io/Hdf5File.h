@@ -10,7 +10,7 @@
 namespace voxloom::io {
 
 /// Owns any kind of HDF5 identifier, or the negative one of a failure.
-class Handle : public Pinned {
+class Handle : public NonCopyable {
 public:
     explicit Handle(hid_t identifier) : id(identifier) {}
     ~Handle() override {

@@ -1,7 +1,7 @@
 // Data Exchange (De Carlo et al., J. Synchrotron Rad. 2014) and NeXus's NXtomo.
 #include "core/base/Text.h"
 #include "core/io/Hdf5File.h"
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 #include "core/io/VolumeFormats.h"
 
 #include <cmath>

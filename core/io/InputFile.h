@@ -40,7 +40,7 @@ auto withinMemory(const Path& path, const Read& read) {
 }
 
 /// A file read from start to end, gzipped or not. Every failure is an InputError that names it.
-class InputFile : public Pinned {
+class InputFile : public NonCopyable {
 public:
     explicit InputFile(Path path, Progress progress = ignoreProgress);
     ~InputFile() override;

@@ -13,7 +13,7 @@ namespace voxloom::io {
 using Provenance = std::map<std::string, std::string>;
 
 /// A file that appears whole or not at all. It is written under another name beside its target, and renamed by commit.
-class OutputFile : public Pinned {
+class OutputFile : public NonCopyable {
 public:
     explicit OutputFile(Path path);
     ~OutputFile() override;

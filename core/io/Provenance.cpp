@@ -3,7 +3,7 @@
 #include "core/base/Text.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 #include "core/io/VolumeFormats.h"
 
 #include <algorithm>

@@ -6,7 +6,7 @@
 namespace voxloom::io {
 
 /// Takes a volume a few slices at a time, so that memory does not grow with the file.
-class SliceWriter : public Pinned {
+class SliceWriter : public NonCopyable {
 public:
     /// In the type that it was opened with.
     virtual void append(std::span<const std::byte> slices) = 0;

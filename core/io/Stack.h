@@ -7,7 +7,7 @@
 namespace voxloom::io {
 
 /// Pages of one size that stay in their files until some of their rows are asked for. Any thread may read.
-class Stack : public Pinned {
+class Stack : public NonCopyable {
 public:
     /// A run of pages, or of rows.
     struct Run {

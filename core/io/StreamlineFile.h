@@ -17,7 +17,7 @@ struct StreamlineHeader {
 };
 
 /// Takes lines a batch at a time, so that memory does not grow with the file. All batches carry the same attributes.
-class StreamlineWriter : public Pinned {
+class StreamlineWriter : public NonCopyable {
 public:
     virtual void append(const Streamlines& batch) = 0;
     /// The file appears only now.

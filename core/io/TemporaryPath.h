@@ -6,7 +6,7 @@
 namespace voxloom::io {
 
 /// A hidden file or folder beside an output, in which that is made. It is removed with this object, or on an interrupt.
-class TemporaryPath : public Pinned {
+class TemporaryPath : public NonCopyable {
 public:
     /// Throws InputError, naming the output, if nothing can be written there.
     explicit TemporaryPath(const Path& output, std::filesystem::file_type type = std::filesystem::file_type::regular);

@@ -13,7 +13,7 @@ inline constexpr std::array<int, 10> sampleFormats{
     SAMPLEFORMAT_INT,  SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT,  SAMPLEFORMAT_IEEEFP, SAMPLEFORMAT_IEEEFP};
 
 /// An open file that keeps libtiff's first error, where the library would print it.
-class Tiff : public Pinned {
+class Tiff : public NonCopyable {
 public:
     Tiff(const Path& path, const char* mode) {
         const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),

@@ -4,7 +4,7 @@
 #include "core/io/VolumeFormats.h"
 #include "core/project/Inputs.h"
 #include "core/reconstruct/Phantom.h"
-#include "core/track/Regions.h"
+#include "core/track/Rois.h"
 
 namespace voxloom {
 namespace {
@@ -122,7 +122,7 @@ LayerCommand commandFor(const Scene& given, const Layer& wanted, const Path& fol
             options.push_back("--" + other.recipe.text("role") + "=" + track::regionText(other.recipe));
         }
         if (isRegion || &other == &layer || &other == parent) {
-            sources.layers.emplace_back(other).look = {};
+            sources.layers.emplace_back(other).appearance = {};
         }
     }
     command.inputs = inputsOf(sources);

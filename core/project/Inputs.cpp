@@ -74,7 +74,7 @@ void forEachInput(Scene& scene, const std::function<void(Path&)>& change) {
     };
     for (auto& layer : scene.layers) {
         visit(layer.file);
-        for (Parameters* values : {&layer.recipe, &layer.look}) {
+        for (Parameters* values : {&layer.recipe, &layer.appearance}) {
             for (const auto& row : values->table()) {
                 if (values->isSet(row.name) && namesAFile(row, values->text(row.name))) {
                     Path file = values->text(row.name);

@@ -62,7 +62,7 @@ void place(Scene& scene) {
     for (const auto& layer : scene.layers) {
         try {
             if (hasWork && layer.kind == LayerKind::Reconstruction) {
-                const reconstruct::Scan scan(layer.file, layer.recipe);
+                const reconstruct::Projections scan(layer.file, layer.recipe);
                 const auto plan = planOf(scan, inspect(scan), layer.recipe);
                 geometries[layer.id] = {plan.grid, plan.sampleGrid};
             } else if (hasWork && layer.kind <= LayerKind::Scan &&
@@ -82,7 +82,7 @@ bool setParameter(Scene& scene, const std::string& name, const std::string& text
     bool found = false;
     for (auto& layer : scene.layers) {
         if (dot == std::string::npos || layer.name == name.substr(0, dot)) {
-            found = setIfThere(layer.recipe, parameter, text) || setIfThere(layer.look, parameter, text) || found;
+            found = setIfThere(layer.recipe, parameter, text) || setIfThere(layer.appearance, parameter, text) || found;
         }
     }
     return found || setIfThere(scene.view, name, text);

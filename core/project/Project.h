@@ -10,7 +10,7 @@ struct Project {
     /// Its files are named as the process finds them.
     Scene scene;
     /// Nothing to frame the scene afresh.
-    std::optional<Rig> rig;
+    std::optional<CameraLayout> cameraLayout;
     /// Of the inputs, as they were when it was saved.
     std::map<Path, std::string> checksums;
     /// In an autosave, the project that it stands in for, if that has a file.

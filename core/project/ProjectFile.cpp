@@ -98,12 +98,12 @@ Json jsonOf(const Parameters& values) {
     return result;
 }
 
-Json jsonOf(const Rig& rig) {
-    Json result{{"size", {rig.size.x, rig.size.y}},
-                {"pixel_ratio", rig.pixelRatio},
-                {"maximised", rig.maximised},
-                {"focus", {numbersOf(rig.focus.low), numbersOf(rig.focus.high)}}};
-    for (const auto& pose : rig.poses) {
+Json jsonOf(const CameraLayout& cameraLayout) {
+    Json result{{"size", {cameraLayout.size.x, cameraLayout.size.y}},
+                {"pixel_ratio", cameraLayout.pixelRatio},
+                {"maximised", cameraLayout.maximised},
+                {"focus", {numbersOf(cameraLayout.focus.low), numbersOf(cameraLayout.focus.high)}}};
+    for (const auto& pose : cameraLayout.poses) {
         result["poses"].push_back({{"target", numbersOf(pose.target)},
                                    {"position", numbersOf(pose.position)},
                                    {"up", numbersOf(pose.up)},
@@ -143,7 +143,7 @@ public:
         }
         takeHandEditsFromKeyframes();
         if (json.contains("cameras")) {
-            project.rig = rigOf(json.at("cameras"));
+            project.cameraLayout = cameraLayoutOf(json.at("cameras"));
         }
     }
 
@@ -168,22 +168,23 @@ private:
         }
     }
 
-    static Rig rigOf(const Json& json) {
+    static CameraLayout cameraLayoutOf(const Json& json) {
         const auto point = [](const Json& numbers) { return pointOf(numbers.get<Numbers>()); };
-        Rig rig{.focus = {point(json.at("focus").at(0)), point(json.at("focus").at(1))},
-                .maximised = std::clamp(json.at("maximised").get<int>(), -1, 3),
-                .size = glm::clamp(glm::ivec2(json.at("size").at(0).get<int>(), json.at("size").at(1).get<int>()), 8,
-                                   16384),
-                .pixelRatio = std::clamp(json.at("pixel_ratio").get<double>(), 0.1, 16.0)};
+        CameraLayout cameraLayout{
+            .focus = {point(json.at("focus").at(0)), point(json.at("focus").at(1))},
+            .maximised = std::clamp(json.at("maximised").get<int>(), -1, 3),
+            .size =
+                glm::clamp(glm::ivec2(json.at("size").at(0).get<int>(), json.at("size").at(1).get<int>()), 8, 16384),
+            .pixelRatio = std::clamp(json.at("pixel_ratio").get<double>(), 0.1, 16.0)};
         for (std::size_t view = 0; view < 4; ++view) {
             const Json& own = json.at("poses").at(view);
-            const CameraPose& pose = rig.poses.at(view) = {point(own.at("target")), point(own.at("position")),
-                                                           point(own.at("up")), own.at("zoom")};
+            const CameraPose& pose = cameraLayout.poses.at(view) = {point(own.at("target")), point(own.at("position")),
+                                                                    point(own.at("up")), own.at("zoom")};
             if (pose.zoom <= 0 || glm::length(glm::cross(pose.up, pose.target - pose.position)) == 0) {
                 throw InputError("a camera has no direction or no zoom");
             }
         }
-        return rig;
+        return cameraLayout;
     }
 
     /// Release 0.1.0 kept hand edits in keyframes, and a layer saved at an earlier moment lacks the later ones.
@@ -231,7 +232,7 @@ private:
         layer.visible = json.value("visible", true);
         layer.live = json.value("live", false) && layer.kind == LayerKind::Tracts;
         read(json.value("recipe", Json::object()), layer.recipe);
-        read(json.value("look", Json::object()), layer.look);
+        read(json.value("look", Json::object()), layer.appearance);
         layer.placement = json.contains("placement") ? std::optional(gridOf(json.at("placement"))) : std::nullopt;
         if (!fitsItsParent(layer)) {
             throw InputError("the layer '" + layer.name + "' lacks the file or the parent that it needs");
@@ -242,7 +243,7 @@ private:
     }
 
     void readKeyframe(const Json& json) {
-        Keyframe keyframe{std::clamp(json.at("seconds").get<double>(), 0.0, 3600.0), rigOf(json.at("cameras")),
+        Keyframe keyframe{std::clamp(json.at("seconds").get<double>(), 0.0, 3600.0), cameraLayoutOf(json.at("cameras")),
                           pointOf(json.at("cursor").get<Numbers>())};
         for (const auto& row : json.at("values")) {
             const Setting setting{idOf(row.at(0)), named<Setting::Part>(partNames, row.at(1)), row.at(2)};
@@ -252,7 +253,8 @@ private:
                 keyframe.values[setting] = {
                     setting.part == Setting::Visibility
                         ? Value(row.at(3).get<bool>())
-                        : valueOf(setting.part == Setting::Look ? layer->look : layer->recipe, setting.name, row.at(3)),
+                        : valueOf(setting.part == Setting::Appearance ? layer->appearance : layer->recipe, setting.name,
+                                  row.at(3)),
                     row.at(4)};
             }
         }
@@ -323,7 +325,7 @@ void writeProject(const Path& path, const Project& project) {
                                   {"visible", layer.visible},
                                   {"live", layer.live},
                                   {"recipe", jsonOf(layer.recipe)},
-                                  {"look", jsonOf(layer.look)}});
+                                  {"look", jsonOf(layer.appearance)}});
         if (layer.placement && layer.placement->isValid()) {
             json["layers"].back()["placement"] = jsonOf(*layer.placement);
         }
@@ -332,8 +334,8 @@ void writeProject(const Path& path, const Project& project) {
                  {"cursor", finiteOr(numbersOf(scene.cursor), Numbers(3))},
                  {"view", jsonOf(scene.view)},
                  {"film", jsonOf(scene.film)}});
-    if (project.rig && isFinite(jsonOf(*project.rig))) {
-        json["cameras"] = jsonOf(*project.rig);
+    if (project.cameraLayout && isFinite(jsonOf(*project.cameraLayout))) {
+        json["cameras"] = jsonOf(*project.cameraLayout);
     }
     for (const auto& keyframe : scene.keyframes) {
         Json values = Json::array();
@@ -345,7 +347,7 @@ void writeProject(const Path& path, const Project& project) {
         }
         json["keyframes"].push_back({{"seconds", keyframe.seconds},
                                      {"cursor", finiteOr(numbersOf(keyframe.cursor), Numbers(3))},
-                                     {"cameras", finiteOr(jsonOf(keyframe.rig), jsonOf(Rig{}))},
+                                     {"cameras", finiteOr(jsonOf(keyframe.cameraLayout), jsonOf(CameraLayout{}))},
                                      {"values", values}});
     }
     io::writeText(path, withTexts(json, escaped).dump(1) + "\n");

@@ -78,7 +78,7 @@ glm::dvec2 reachesOf(const Slab& slab) {
     return {reachOf(mean), reachOf(mean.reverse())};
 }
 
-Inspection centreOf(const Scan& scan, bool isCut) {
+Inspection centreOf(const Projections& scan, bool isCut) {
     const auto profiles = profilesOf(*scan.sample(), scan.shifts());
     const auto pairs = facingPairs(profiles, scan.angles());
     const double width = scan.shape().x;
@@ -109,7 +109,7 @@ Inspection centreOf(const Scan& scan, bool isCut) {
 
 } // namespace
 
-Inspection inspect(const Scan& scan) {
+Inspection inspect(const Projections& scan) {
     const bool isCut = isTruncated(*scan.sample());
     Inspection inspection = centreOf(scan, isCut);
     if (inspection.centre) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/reconstruct/Scan.h"
+#include "core/reconstruct/Projections.h"
 
 namespace voxloom::reconstruct {
 
@@ -20,6 +20,6 @@ struct Inspection {
     return 0;
 }
 
-[[nodiscard]] Inspection inspect(const Scan& scan);
+[[nodiscard]] Inspection inspect(const Projections& scan);
 
 } // namespace voxloom::reconstruct

@@ -10,7 +10,7 @@ enum class Shown : std::uint8_t { Volume, Projections, Attenuation, Filtered };
 
 /// The stages from projections to slices on one device, each kept until what it depends on changes. One thread at a
 /// time uses it.
-class Chain : public Pinned {
+class Chain : public NonCopyable {
 public:
     struct Job {
         std::shared_ptr<const Slab> slab;

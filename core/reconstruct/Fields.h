@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Note.h"
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 #include "core/reconstruct/Slab.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Progress.h"
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 #include "core/reconstruct/Slab.h"
 
 // Which of a scan's pages and rows to read.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 
 namespace voxloom::reconstruct {
 

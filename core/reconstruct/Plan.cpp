@@ -9,7 +9,7 @@
 namespace voxloom::reconstruct {
 namespace {
 
-io::Stack::Run slicesOf(const Scan& scan, const std::string& text, int rows) {
+io::Stack::Run slicesOf(const Projections& scan, const std::string& text, int rows) {
     const auto colon = text.find(':');
     const auto end = [&](std::string_view part, int otherwise) {
         return trimmed(part).empty() ? otherwise : parseNumber(trimmed(part)).value_or(-1);
@@ -35,7 +35,7 @@ glm::ivec2 sizeOf(const Parameters& recipe, int usual) {
 }
 
 /// The square root of delta / beta * wavelength * distance / 4 pi, in pixels of this size in metres.
-double phaseLengthOf(const Scan& scan, const Parameters& recipe, double pixel) {
+double phaseLengthOf(const Projections& scan, const Parameters& recipe, double pixel) {
     const double energy = recipe.isSet("energy") ? recipe.number("energy") : scan.file().energyKev;
     const double distance = recipe.isSet("distance") ? recipe.number("distance") : scan.file().distanceMm;
     std::vector<std::string> missing;
@@ -62,7 +62,8 @@ double phaseLengthOf(const Scan& scan, const Parameters& recipe, double pixel) {
     return length;
 }
 
-double centreOf(const Scan& scan, const Inspection& inspection, const Parameters& recipe, std::vector<Note>& notes) {
+double centreOf(const Projections& scan, const Inspection& inspection, const Parameters& recipe,
+                std::vector<Note>& notes) {
     const double last = scan.shape().x - 1;
     if (recipe.text("center") != "auto") {
         if (recipe.number("center") < 0 || recipe.number("center") > last) {
@@ -113,7 +114,7 @@ bool Plan::operator==(const Plan& other) const {
     return tied(*this) == tied(other);
 }
 
-Plan planOf(const Scan& scan, const Inspection& inspection, const Parameters& recipe) {
+Plan planOf(const Projections& scan, const Inspection& inspection, const Parameters& recipe) {
     const int binning = std::max(recipe.integer("binning"), 1);
     Plan plan{.binning = binning, .detector = scan.shape(binning)};
     const int width = plan.detector.x;

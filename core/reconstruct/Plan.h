@@ -59,7 +59,7 @@ struct Plan {
 };
 
 /// By reconstructParameters(). Throws InputError for values that do not fit the scan.
-[[nodiscard]] Plan planOf(const Scan& scan, const Inspection& inspection, const Parameters& recipe);
+[[nodiscard]] Plan planOf(const Projections& scan, const Inspection& inspection, const Parameters& recipe);
 
 /// The least length from this on that transforms quickly.
 [[nodiscard]] int quickLengthFrom(int least);

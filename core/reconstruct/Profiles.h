@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/reconstruct/Scan.h"
+#include "core/reconstruct/Projections.h"
 #include "core/reconstruct/maths/Correction.h"
 
 #include <Eigen/Core>

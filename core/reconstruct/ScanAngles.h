@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Parameters.h"
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 #include "core/reconstruct/Slab.h"
 
 // Where a scan's angles come from. They are in radians. Each function throws Question where it cannot tell them.

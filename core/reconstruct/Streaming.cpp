@@ -115,7 +115,7 @@ Streaming streamingOf(const Backend& backend, const Plan& plan, std::optional<do
     return {lanes, count, static_cast<std::size_t>(scratch), bytesOf(plan, onGpu, lanes, count, scratch)};
 }
 
-std::map<std::string, double> stream(const Backend& backend, const Scan& scan, const Plan& plan,
+std::map<std::string, double> stream(const Backend& backend, const Projections& scan, const Plan& plan,
                                      const Streaming& streaming, Shown shown,
                                      const std::function<void(std::span<const float>)>& sink,
                                      const Progress& progress) {

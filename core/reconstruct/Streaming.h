@@ -22,7 +22,7 @@ struct Streaming {
 
 /// Passes the slices to `sink` in their order; or for Shown::Attenuation, the sinograms. Returns the seconds of each
 /// stage, summed over the lanes.
-std::map<std::string, double> stream(const Backend& backend, const Scan& scan, const Plan& plan,
+std::map<std::string, double> stream(const Backend& backend, const Projections& scan, const Plan& plan,
                                      const Streaming& streaming, Shown shown,
                                      const std::function<void(std::span<const float>)>& sink,
                                      const Progress& progress = ignoreProgress);

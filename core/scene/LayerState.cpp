@@ -45,7 +45,7 @@ std::optional<track::Source> Context::sourceOf(const Layer& layer) const {
     return scan != nullptr ? std::optional(track::Source{scan->file, scan->recipe}) : std::nullopt;
 }
 
-track::Region Context::regionOf(const Layer& region) const {
+track::Roi Context::regionOf(const Layer& region) const {
     const Layer& lines = scene.at(region.parent);
     const auto source = sourceOf(lines);
     const track::Source tractogram{lines.file, lines.recipe};
@@ -53,8 +53,8 @@ track::Region Context::regionOf(const Layer& region) const {
                          lines.kind == LayerKind::Tractogram ? &tractogram : nullptr);
 }
 
-std::vector<track::Region> Context::regionsOf(const Layer& lines) const {
-    std::vector<track::Region> regions;
+std::vector<track::Roi> Context::regionsOf(const Layer& lines) const {
+    std::vector<track::Roi> regions;
     for (const auto& layer : scene.layers) {
         // A region that still waits for its image is not in force.
         if (layer.parent == lines.id && layer.visible &&
@@ -67,23 +67,23 @@ std::vector<track::Region> Context::regionsOf(const Layer& lines) const {
 
 ImageDrawing dressImage(const Layer& layer, const VolumePtr& volume, Range shown, LayerStatus& status) {
     const double span = shown.high - shown.low;
-    Parameters& look = status.look = layer.look;
-    look.setIfUnset("level", shown.low + span / 2).setIfUnset("window", std::max(span, 1e-30));
+    Parameters& appearance = status.appearance = layer.appearance;
+    appearance.setIfUnset("level", shown.low + span / 2).setIfUnset("window", std::max(span, 1e-30));
     status.ranges["level"] = shown;
     status.ranges["window"] = {span / 100, 2 * span};
 
-    ImageDrawing image{
-        .layer = layer.id,
-        .volume = volume,
-        .colourMap = look.choice<ColourMap>("colour-map"),
-        .range = {look.number("level") - look.number("window") / 2, look.number("level") + look.number("window") / 2},
-        .opacity = look.real("opacity")};
-    image.smooth = look.flag("smooth") && image.colourMap != ColourMap::Labels;
+    ImageDrawing image{.layer = layer.id,
+                       .volume = volume,
+                       .colourMap = appearance.choice<ColourMap>("colour-map"),
+                       .range = {appearance.number("level") - appearance.number("window") / 2,
+                                 appearance.number("level") + appearance.number("window") / 2},
+                       .opacity = appearance.real("opacity")};
+    image.smooth = appearance.flag("smooth") && image.colourMap != ColourMap::Labels;
     if (image.colourMap > ColourMap::Labels) {
         // In the order of the choices that follow labels.
         constexpr std::array<glm::vec3, 6> tints{
             {{1, 0, 0}, {0, 1, 0}, {0.1, 0.25, 1}, {0, 1, 1}, {1, 0, 1}, {1, 1, 0}}};
-        image.tint = tints.at(look.choice<std::size_t>("colour-map") - static_cast<std::size_t>(ColourMap::Rgb));
+        image.tint = tints.at(appearance.choice<std::size_t>("colour-map") - static_cast<std::size_t>(ColourMap::Rgb));
         image.colourMap = ColourMap::Channel;
     }
     return image;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Canvas.h"
-#include "core/scene/Picture.h"
+#include "core/scene/DrawList.h"
 #include "core/scene/Placement.h"
 #include "core/segment/Results.h"
 #include "core/track/Stages.h"
@@ -9,7 +9,7 @@
 namespace voxloom {
 
 /// Labels that an engine writes and the views draw.
-class SharedLabels : public Pinned {
+class SharedLabels : public NonCopyable {
 public:
     /// On the CPU it is plain memory, which another thread may write and may keep.
     [[nodiscard]] virtual std::shared_ptr<LabelImage> engineSide() = 0;
@@ -18,7 +18,7 @@ public:
 };
 
 /// A volume that an engine writes and the views draw.
-class SharedCanvas : public Pinned {
+class SharedCanvas : public NonCopyable {
 public:
     /// Stands for it in a picture, and has no bytes.
     [[nodiscard]] virtual VolumePtr volume() const = 0;
@@ -28,7 +28,7 @@ public:
 };
 
 /// The buffers and images that engines and drawing have in common.
-class Storage : public Pinned {
+class Storage : public NonCopyable {
 public:
     [[nodiscard]] virtual std::unique_ptr<Buffer> makeBuffer() = 0;
     [[nodiscard]] virtual ImageCache& images() = 0;
@@ -52,7 +52,7 @@ struct LayerStatus {
     LayerGeometry geometry;
     /// The layer's own, with the values that the data decided.
     Parameters recipe;
-    Parameters look;
+    Parameters appearance;
     /// Slider ranges that the data decided.
     std::map<std::string, Range> ranges;
     std::optional<Grid> grid;
@@ -89,13 +89,13 @@ struct Context {
     [[nodiscard]] std::shared_ptr<Image> imageOf(const Frame& frame) const;
     /// The scan that a layer belongs to, or else the scene's first.
     [[nodiscard]] std::optional<track::Source> sourceOf(const Layer& layer) const;
-    [[nodiscard]] track::Region regionOf(const Layer& region) const;
+    [[nodiscard]] track::Roi regionOf(const Layer& region) const;
     /// The regions in force on a layer of lines.
-    [[nodiscard]] std::vector<track::Region> regionsOf(const Layer& lines) const;
+    [[nodiscard]] std::vector<track::Roi> regionsOf(const Layer& lines) const;
 };
 
 /// The regions of a layer of segments, while the workspace is settled.
-class Segments : public Pinned {
+class Segments : public NonCopyable {
 public:
     /// Zero for the background.
     [[nodiscard]] virtual std::vector<segment::Index> regionsAt(std::span<const glm::dvec3> points) = 0;
@@ -104,20 +104,20 @@ public:
     [[nodiscard]] virtual std::optional<std::array<glm::dvec3, 2>> lastMergeAt(glm::dvec3 point) = 0;
     /// The first point between two that lies in a region which is shown.
     [[nodiscard]] virtual std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to) = 0;
-    [[nodiscard]] virtual segment::RegionTable table() = 0;
+    [[nodiscard]] virtual segment::LabelTable table() = 0;
     /// Copies every voxel's region to the host.
     [[nodiscard]] virtual segment::Segmentation whole() = 0;
     [[nodiscard]] virtual VolumePtr image() const = 0;
 };
 
 /// The results of one layer.
-class LayerState : public Pinned {
+class LayerState : public NonCopyable {
 public:
     /// Does a part of what the layer now needs, and returns whether more is left for this thread. It may throw
     /// NotReady, and then keeps what it had.
     virtual bool update(const Layer& layer, const Context& context) = 0;
     /// Adds what it has to the picture.
-    virtual void draw(const Layer& layer, const Scene& scene, Picture& picture) const = 0;
+    virtual void draw(const Layer& layer, const Scene& scene, DrawList& drawList) const = 0;
     /// Drops a result that its recipe no longer gives.
     virtual void fail() {}
     /// The selected lines, copied to the host.

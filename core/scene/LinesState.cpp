@@ -1,4 +1,4 @@
-#include "core/base/Pacer.h"
+#include "core/base/BatchSizer.h"
 #include "core/io/InputFile.h"
 #include "core/scene/LayerState.h"
 
@@ -12,10 +12,10 @@ public:
         : store_(context.stages.backend(), [&] { return context.storage.makeBuffer(); }),
           regionSet_(*context.stages.backend().device) {}
 
-    void draw(const Layer& /*layer*/, const Scene& /*scene*/, Picture& picture) const override {
+    void draw(const Layer& /*layer*/, const Scene& /*scene*/, DrawList& drawList) const override {
         // The lines of later layers come first, and so win where the same line is in two.
         if (drawing_.lines != nullptr) {
-            picture.lines.insert(picture.lines.begin(), drawing_);
+            drawList.lines.insert(drawList.lines.begin(), drawing_);
         }
     }
 
@@ -29,7 +29,7 @@ protected:
     [[nodiscard]] const track::LineStore& store() const { return store_; }
 
     /// Returns whether there was anything to do.
-    bool filter(const Context& context, const std::vector<track::Region>& regions, Range lengths) {
+    bool filter(const Context& context, const std::vector<track::Roi>& regions, Range lengths) {
         if (regions != regions_ || lengths != lengths_) {
             regions_ = regions;
             lengths_ = lengths;
@@ -45,17 +45,17 @@ protected:
         return needed;
     }
 
-    void dress(const Layer& layer, const Context& context, double meanLength) {
+    void updateAppearance(const Layer& layer, const Context& context, double meanLength) {
         const Grid& grid = context.grid ? *context.grid : status.grid.value();
-        Parameters& look = status.look = layer.look;
-        look.setIfUnset("tube-radius", grid.smallestSpacing() / 8);
+        Parameters& appearance = status.appearance = layer.appearance;
+        appearance.setIfUnset("tube-radius", grid.smallestSpacing() / 8);
         drawing_.lines = &store_;
-        drawing_.tubes = look.text("style") == "tubes";
-        drawing_.width = drawing_.tubes ? 2 * look.real("tube-radius") : look.real("line-width");
-        drawing_.colour = pointOf(look.numbers("colour"));
-        drawing_.opacity = look.real("opacity");
-        drawing_.inSlices = look.flag("in-slices");
-        auto colouring = look.choice<LineColouring>("colour-by");
+        drawing_.tubes = appearance.text("style") == "tubes";
+        drawing_.width = drawing_.tubes ? 2 * appearance.real("tube-radius") : appearance.real("line-width");
+        drawing_.colour = pointOf(appearance.numbers("colour"));
+        drawing_.opacity = appearance.real("opacity");
+        drawing_.inSlices = appearance.flag("in-slices");
+        auto colouring = appearance.choice<LineColouring>("colour-by");
         if (colouring == LineColouring::Length) {
             // In steps of ten voxels, so that the colours hold still while the lines change a little.
             const double unit = 10 * grid.smallestSpacing();
@@ -78,14 +78,14 @@ private:
         const auto firstVolume = std::ranges::find(layers, LayerKind::Volume, &Layer::kind);
         try {
             if (source) {
-                status.look.setIfUnset("colour-image",
-                                       context.stages.scan(*source)->kind == track::ScanKind::Fod ? "gfa" : "fa");
+                status.appearance.setIfUnset(
+                    "colour-image", context.stages.scan(*source)->kind == track::DiffusionScanKind::Fod ? "gfa" : "fa");
             } else if (firstVolume != layers.end()) {
-                status.look.setIfUnset("colour-image", firstVolume->file.string());
-            } else if (!status.look.isSet("colour-image")) {
+                status.appearance.setIfUnset("colour-image", firstVolume->file.string());
+            } else if (!status.appearance.isSet("colour-image")) {
                 throw InputError("There is no map to colour the lines by. Choose one, or open an image.");
             }
-            const auto name = status.look.text("colour-image");
+            const auto name = status.appearance.text("colour-image");
             if (auto map = context.stages.image(name, source ? &*source : nullptr); map != drawing_.map) {
                 drawing_.range = summaryOf(*map).display;
                 drawing_.rangeTitle = io::stemOf(name);
@@ -99,8 +99,8 @@ private:
     }
 
     track::LineStore store_;
-    track::RegionSet regionSet_;
-    std::vector<track::Region> regions_;
+    track::RoiSet regionSet_;
+    std::vector<track::Roi> regions_;
     Range lengths_;
     LinesDrawing drawing_;
 };
@@ -109,7 +109,7 @@ class TractsState : public LinesState {
 public:
     explicit TractsState(const Context& context)
         : LinesState(context), tracker_(context.stages.backend(), context.storage.images()),
-          pacer_(*context.stages.backend().device) {}
+          batchSizer_(*context.stages.backend().device) {}
 
     bool update(const Layer& layer, const Context& context) override {
         const Stopwatch stopwatch;
@@ -126,12 +126,12 @@ public:
             status.milliseconds = 0;
             tracker_.restart(std::move(request));
             store().clear();
-            pacer_.reset();
+            batchSizer_.reset();
         }
         const bool tracked = !tracker_.isDone();
         while (!tracker_.isDone()) {
-            pacer_.run(context.budgetMilliseconds,
-                       [&](std::uint64_t seeds) { return tracker_.advance(seeds, store()); });
+            batchSizer_.run(context.budgetMilliseconds,
+                            [&](std::uint64_t seeds) { return tracker_.advance(seeds, store()); });
             if (stopwatch.milliseconds() > context.budgetMilliseconds / 2) {
                 break;
             }
@@ -146,17 +146,17 @@ public:
         if (status.lines == 0 && tracker_.isDone()) {
             status.notes.push_back({track::whyEmpty(tally)});
         }
-        dress(layer, context,
-              static_cast<double>(tally.points) / std::max(static_cast<double>(tally.kept()), 1.0) *
-                  status.recipe.number("step"));
+        updateAppearance(layer, context,
+                         static_cast<double>(tally.points) / std::max(static_cast<double>(tally.kept()), 1.0) *
+                             status.recipe.number("step"));
         return !tracker_.isDone();
     }
 
-    void draw(const Layer& layer, const Scene& scene, Picture& picture) const override {
-        LinesState::draw(layer, scene, picture);
+    void draw(const Layer& layer, const Scene& scene, DrawList& drawList) const override {
+        LinesState::draw(layer, scene, drawList);
         if (layer.recipe.isSet("seed-sphere") && (&layer == scene.liveTracts() || layer.id == scene.selected)) {
             const auto sphere = layer.recipe.numbers("seed-sphere");
-            picture.shapes.push_back(
+            drawList.shapes.push_back(
                 {layer.id, false, pointOf(sphere), glm::vec3(static_cast<float>(sphere[3])), {1, 0.85, 0.3}});
         }
     }
@@ -178,7 +178,7 @@ public:
 
 private:
     track::Tracker tracker_;
-    Pacer pacer_;
+    BatchSizer batchSizer_;
     bool started_ = false;
 };
 
@@ -204,7 +204,7 @@ public:
             status.notes.push_back({loaded_->count() == 0 ? "The file holds no lines."
                                                           : "No line passes the regions and the length limits."});
         }
-        dress(layer, context, meanLength_);
+        updateAppearance(layer, context, meanLength_);
         return false;
     }
 

@@ -5,9 +5,9 @@
 namespace voxloom {
 namespace {
 
-class ModelState : public LayerState {
+class AtomicModelState : public LayerState {
 public:
-    explicit ModelState(const Context& context)
+    explicit AtomicModelState(const Context& context)
         : store_(context.stages.backend(), [&] { return context.storage.makeBuffer(); }) {}
 
     bool update(const Layer& layer, const Context& context) override {
@@ -29,18 +29,19 @@ public:
             store_.assign(lines);
             store_.select({});
         }
-        status.look = layer.look;
+        status.appearance = layer.appearance;
         return false;
     }
 
-    void draw(const Layer& layer, const Scene& /*scene*/, Picture& picture) const override {
+    void draw(const Layer& layer, const Scene& /*scene*/, DrawList& drawList) const override {
         if (loaded_) {
-            picture.lines.push_back(
-                {.lines = &store_,
-                 .tubes = true,
-                 .width = 2 * scale_ * layer.look.real("tube-radius"),
-                 .colouring = layer.look.text("colour-by") == "chain" ? LineColouring::Line : LineColouring::Bundle,
-                 .colour = pointOf(layer.look.numbers("colour"))});
+            drawList.lines.push_back({.lines = &store_,
+                                      .tubes = true,
+                                      .width = 2 * scale_ * layer.appearance.real("tube-radius"),
+                                      .colouring = layer.appearance.text("colour-by") == "chain"
+                                                       ? LineColouring::Line
+                                                       : LineColouring::Bundle,
+                                      .colour = pointOf(layer.appearance.numbers("colour"))});
         }
     }
 
@@ -58,7 +59,7 @@ std::shared_ptr<const Streamlines> backboneIn(Cache& cache, const Path& file) {
 }
 
 std::unique_ptr<LayerState> makeModelState(const Context& context) {
-    return std::make_unique<ModelState>(context);
+    return std::make_unique<AtomicModelState>(context);
 }
 
 } // namespace voxloom

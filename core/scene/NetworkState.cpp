@@ -18,8 +18,8 @@ public:
 
     bool update(const Layer& layer, const Context& context) override {
         status.recipe = layer.recipe;
-        status.look = layer.look;
-        status.look.setIfUnset("colour-by", layer.kind == LayerKind::Trace ? "cost" : "branch");
+        status.appearance = layer.appearance;
+        status.appearance.setIfUnset("colour-by", layer.kind == LayerKind::Trace ? "cost" : "branch");
         const auto edits = parseEdits(layer.recipe.text("edits"));
         frame_ = layer.parent != 0 ? context.inputOf(layer) : nullptr;
         if (layer.kind == LayerKind::Trace) {
@@ -27,7 +27,7 @@ public:
         }
         const bool reads = layer.kind == LayerKind::Trace || std::ranges::count(edits, Edit::Between, &Edit::kind) > 0;
         if (frame_ && reads) {
-            survey(context);
+            cellStatistics(context);
         }
         const bool more =
             layer.kind == LayerKind::Trace ? search(layer.recipe, context.budgetMilliseconds) : read(layer, context);
@@ -35,10 +35,10 @@ public:
             edit(edits);
         }
         const double growth = context.scene.view.number("growth");
-        if (whole_ && (!status.network || status.network->whole != whole_ || status.look != dressed_ ||
+        if (whole_ && (!status.network || status.network->whole != whole_ || status.appearance != dressed_ ||
                        growth != growth_ || search_)) {
             growth_ = growth;
-            dress();
+            updateAppearance();
         } else if (search_) {
             upload({});
         }
@@ -54,21 +54,21 @@ public:
         drawing_ = {};
     }
 
-    void draw(const Layer& /*layer*/, const Scene& /*scene*/, Picture& picture) const override {
-        picture.networks.push_back(drawing_);
+    void draw(const Layer& /*layer*/, const Scene& /*scene*/, DrawList& drawList) const override {
+        drawList.networks.push_back(drawing_);
     }
 
 private:
-    void survey(const Context& context) {
+    void cellStatistics(const Context& context) {
         image_ = context.imageOf(*frame_);
         if (!backend_.device->isCuda()) {
-            survey_ = context.stages.images().cache().get(
+            statistics_ = context.stages.images().cache().get(
                 "survey", frame_->key, [kernels = backend_.trace, image = image_](const Progress& /*progress*/) {
-                    return Survey(*kernels, image->view());
+                    return ImageStatistics(*kernels, image->view());
                 });
         } else if (surveyed_ != frame_->key) {
             Access access;
-            survey_ = std::make_shared<const Survey>(*backend_.trace, access.to(*image_));
+            statistics_ = std::make_shared<const ImageStatistics>(*backend_.trace, access.to(*image_));
             surveyed_ = frame_->key;
         }
     }
@@ -99,7 +99,7 @@ private:
         if (key != key_ && (!search_ || age_.milliseconds() > patience || searched_ != frame_->key)) {
             showsGrowth_ = recipe.get("seed-list") != rules_.get("seed-list") ||
                            recipe.get("whole-volume") != rules_.get("whole-volume");
-            search_ = std::make_unique<Search>(backend_, grid, *survey_, recipe);
+            search_ = std::make_unique<Search>(backend_, grid, *statistics_, recipe);
             rules_ = recipe;
             key_ = key;
             searched_ = frame_->key;
@@ -113,7 +113,7 @@ private:
     }
 
     void describeRules(const Grid& grid) {
-        const Field field = fieldOf(grid, *survey_, status.recipe);
+        const Field field = fieldOf(grid, *statistics_, status.recipe);
         status.recipe.setIfUnset("max-cost", std::round(100 * field.threshold) / 100.0);
         for (const auto& [name, voxels] : usualLengths) {
             status.recipe.setIfUnset(name, voxels * grid.smallestSpacing());
@@ -153,7 +153,7 @@ private:
     template <class Work>
     auto withField(const Work& work) {
         Access access;
-        Field field = fieldOf(frame_->volume->grid, *survey_, rules_);
+        Field field = fieldOf(frame_->volume->grid, *statistics_, rules_);
         field.image = access.to(*image_);
         return work(field);
     }
@@ -180,12 +180,12 @@ private:
         edits_ = edits;
     }
 
-    void dress() {
+    void updateAppearance() {
         const Network& network = whole_->network;
         NetworkOutcome outcome{whole_, found_.value().dark, found_.value().steps, found_.value().steppingSeconds,
                                found_.value().missedSeeds};
-        const auto spot = status.look.isSet("selected")
-                              ? network.spotNear(pointOf(status.look.numbers("selected")),
+        const auto spot = status.appearance.isSet("selected")
+                              ? network.spotNear(pointOf(status.appearance.numbers("selected")),
                                                  editMargin * status.grid.value().smallestSpacing())
                               : std::nullopt;
         if (spot && spot->node != spot->other) {
@@ -198,9 +198,9 @@ private:
             outcome.patches =
                 withField([&](const Field& field) { return backend_.trace->patches(field, *outcome.inspected->pose); });
         }
-        upload(capsulesOf(outcome, status.look, status.grid.value().unit, growth_, drawing_));
+        upload(capsulesOf(outcome, status.appearance, status.grid.value().unit, growth_, drawing_));
         status.network = std::make_shared<const NetworkOutcome>(std::move(outcome));
-        dressed_ = status.look;
+        dressed_ = status.appearance;
     }
 
     void upload(std::vector<Capsule> capsules) {
@@ -209,7 +209,7 @@ private:
         }
         drawing_.capsules = capsules_.get();
         drawing_.count = static_cast<int>(capsules.size());
-        drawing_.inSlices = status.look.flag("in-slices");
+        drawing_.inSlices = status.appearance.flag("in-slices");
         if (const std::size_t bytes = capsules.size() * sizeof(Capsule); bytes > 0) {
             capsules_->reserve(bytes, 0);
             Access access;
@@ -225,7 +225,7 @@ private:
 
     std::shared_ptr<const Frame> frame_;
     std::shared_ptr<Image> image_;
-    std::shared_ptr<const Survey> survey_;
+    std::shared_ptr<const ImageStatistics> statistics_;
     /// The keys of the frames that the survey and the search are of, and of all that the search or the reading is.
     std::string surveyed_;
     std::string searched_;

@@ -68,10 +68,10 @@ double highestGrade(const trace::Network& network, std::span<const trace::Branch
 
 } // namespace
 
-std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& look, const std::string& unit,
+std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& appearance, const std::string& unit,
                                 double growth, NetworkDrawing& drawing) {
     const auto& [network, branches, pieces, loops] = *outcome.whole;
-    const auto colouring = look.choice<Colouring>("colour-by");
+    const auto colouring = appearance.choice<Colouring>("colour-by");
     const bool graded = colouring <= Colouring::Order && !branches.empty();
     drawing.rangeTitle =
         graded ? std::array<std::string, 3>{"Cost", "Radius, " + unit, "Order"}.at(static_cast<int>(colouring)) : "";
@@ -84,7 +84,7 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
         const auto& branch = branches[number];
         const glm::vec3 own =
             pointOf(colouring == Colouring::Network
-                        ? look.numbers("colour")
+                        ? appearance.numbers("colour")
                         : bundleColour(colouring == Colouring::Piece ? branch.piece : static_cast<int>(number)));
         for (std::size_t place = 1; place < branch.nodes.size() && ways[branch.nodes[place - 1]] < reached; ++place) {
             const int first = branch.nodes[place - 1];
@@ -101,14 +101,14 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
     }
     for (const auto& node : network.nodes) {
         if (node.neighbours.empty()) {
-            capsules.push_back({endOf(node), endOf(node), {pointOf(look.numbers("colour")), 0}});
+            capsules.push_back({endOf(node), endOf(node), {pointOf(appearance.numbers("colour")), 0}});
         }
     }
-    if (look.flag("ends") && growth >= 1) {
+    if (appearance.flag("ends") && growth >= 1) {
         addMarkers(network, capsules);
     }
-    if (look.isSet("anchor")) {
-        capsules.push_back(anchorAt(network, pointOf(look.numbers("anchor"))));
+    if (appearance.isSet("anchor")) {
+        capsules.push_back(anchorAt(network, pointOf(appearance.numbers("anchor"))));
     }
     return capsules;
 }

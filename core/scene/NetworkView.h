@@ -2,7 +2,7 @@
 
 #include "core/base/Cache.h"
 #include "core/io/Swc.h"
-#include "core/scene/Picture.h"
+#include "core/scene/DrawList.h"
 
 // What the window shows of a network.
 
@@ -29,17 +29,17 @@ struct NetworkOutcome {
 };
 
 struct EndKind {
-    trace::Stop stop;
+    trace::EndReason stop;
     const char* words;
     glm::vec3 colour;
 };
-inline constexpr std::array<EndKind, 4> endKinds{{{trace::Stop::Cost, "the cost stayed too high", {1, 0.3, 0.25}},
-                                                  {trace::Stop::Edge, "left the volume", {0.35, 0.6, 1}},
-                                                  {trace::Stop::Joined, "met a traced tube", {1, 0.4, 1}},
-                                                  {trace::Stop::Cut, "cut by hand", {1, 0.65, 0.1}}}};
+inline constexpr std::array<EndKind, 4> endKinds{{{trace::EndReason::Cost, "the cost stayed too high", {1, 0.3, 0.25}},
+                                                  {trace::EndReason::Edge, "left the volume", {0.35, 0.6, 1}},
+                                                  {trace::EndReason::Joined, "met a traced tube", {1, 0.4, 1}},
+                                                  {trace::EndReason::Cut, "cut by hand", {1, 0.65, 0.1}}}};
 
-/// By networkLook(). Sets the drawing's range and its title.
-[[nodiscard]] std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& look,
+/// By networkAppearance(). Sets the drawing's range and its title.
+[[nodiscard]] std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& appearance,
                                               const std::string& unit, double growth, NetworkDrawing& drawing);
 /// For a network in the tracer's space of a grid: in one colour, with no marks.
 void addCapsules(const trace::Network& network, const Grid& grid, glm::vec3 colour, std::vector<Capsule>& capsules);

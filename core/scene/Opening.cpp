@@ -102,7 +102,7 @@ void Workspace::openReadFiles() {
                 addReconstruction(opening);
             } else if (io::isSwcFile(opening.file)) {
                 addNetwork(opening.file);
-            } else if (io::isModelFile(opening.file)) {
+            } else if (io::isAtomicModelFile(opening.file)) {
                 addModel(opening.file);
             } else {
                 addImage(opening);
@@ -137,7 +137,8 @@ void Workspace::addImage(const Opening& opening) {
     const bool isVolume = opening.recipe.table().data() == imageParameters().data();
     const auto recipe = isVolume ? opening.recipe : Parameters(imageParameters());
     const auto image = stages_.images().file(opening.file, recipe);
-    const bool isScan = !isVolume && stages_.scan({opening.file, opening.recipe})->kind != track::ScanKind::Plain;
+    const bool isScan =
+        !isVolume && stages_.scan({opening.file, opening.recipe})->kind != track::DiffusionScanKind::Plain;
     placeCursor(image->volume.grid);
     if (isScan) {
         addScan(opening);

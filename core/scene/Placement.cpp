@@ -40,12 +40,12 @@ void followViews(Scene& scene, const glm::dmat4& matrix) {
     const auto move = [&](glm::dvec3& point) { point = matrix * glm::dvec4(point, 1); };
     follow(scene, {0, Setting::View}, scene.view, matrix, false);
     for (auto& keyframe : scene.keyframes) {
-        for (auto* point : {&keyframe.cursor, &keyframe.rig.focus.low, &keyframe.rig.focus.high}) {
+        for (auto* point : {&keyframe.cursor, &keyframe.cameraLayout.focus.low, &keyframe.cameraLayout.focus.high}) {
             move(*point);
         }
-        keyframe.rig.focus = {glm::min(keyframe.rig.focus.low, keyframe.rig.focus.high),
-                              glm::max(keyframe.rig.focus.low, keyframe.rig.focus.high)};
-        for (auto& pose : keyframe.rig.poses) {
+        keyframe.cameraLayout.focus = {glm::min(keyframe.cameraLayout.focus.low, keyframe.cameraLayout.focus.high),
+                                       glm::max(keyframe.cameraLayout.focus.low, keyframe.cameraLayout.focus.high)};
+        for (auto& pose : keyframe.cameraLayout.poses) {
             const glm::dvec3 away = pose.position - pose.target;
             move(pose.target);
             pose.position = pose.target + away * leastScaleOf(matrix);
@@ -66,7 +66,7 @@ void moveTo(Scene& scene, Layer& layer, const Grid& placement) {
             const bool byDistance = other.kind == LayerKind::Segments &&
                                     segment::withDefaults(other.recipe, now).text("relief") == "distance";
             follow(scene, {other.id, Setting::Recipe}, other.recipe, matrix, byDistance);
-            follow(scene, {other.id, Setting::Look}, other.look, matrix, false);
+            follow(scene, {other.id, Setting::Appearance}, other.appearance, matrix, false);
         }
     }
     if (&layer == scene.layers.data()) {

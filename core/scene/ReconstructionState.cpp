@@ -1,4 +1,4 @@
-#include "core/base/Pacer.h"
+#include "core/base/BatchSizer.h"
 #include "core/io/VolumeFormats.h"
 #include "core/reconstruct/Chain.h"
 #include "core/scene/LayerState.h"
@@ -79,13 +79,13 @@ public:
         // A task that is under way is left to finish, so that a drag shows results on its way.
         if (!task_) {
             takeUp(planned.plan, slab, context.storage);
-            task_ = nextTask(layer.look.choice<Shown>("show"), context);
+            task_ = nextTask(layer.appearance.choice<Shown>("show"), context);
         }
         const bool worked = task_.has_value();
         if (worked) {
             finish(cache);
         }
-        dress(layer, context.scene);
+        updateAppearance(layer, context.scene);
         if (isPreview && !worked) {
             throw NotReady();
         }
@@ -99,9 +99,9 @@ public:
         frame_.reset();
     }
 
-    void draw(const Layer& /*layer*/, const Scene& /*scene*/, Picture& picture) const override {
+    void draw(const Layer& /*layer*/, const Scene& /*scene*/, DrawList& drawList) const override {
         if (image_.volume && plan_) {
-            picture.images.push_back(image_);
+            drawList.images.push_back(image_);
         }
     }
 
@@ -130,7 +130,7 @@ private:
     }
 
     void describe(const PlannedScan& planned) {
-        const Scan& scan = *planned.scan;
+        const Projections& scan = *planned.scan;
         Parameters& recipe = status.recipe = planned.recipe;
         recipe.set("center", planned.plan->centre)
             .setIfUnset("binning", 1.0)
@@ -232,7 +232,8 @@ private:
     /// takes a few milliseconds on a small card.
     [[nodiscard]] int slicesWithin(double frameMilliseconds) const {
         const double updatesInSlice = 1.0 * plan_->grid.shape.x * plan_->grid.shape.y * plan_->detector.z;
-        const auto paced = static_cast<double>(pacer_.itemsWithin(device_->isCuda() ? frameMilliseconds / 2 : 150));
+        const auto paced =
+            static_cast<double>(batchSizer_.itemsWithin(device_->isCuda() ? frameMilliseconds / 2 : 150));
         const double slices = std::max(paced, device_->isCuda() ? 3e8 / updatesInSlice : 0);
         return 2 * static_cast<int>(std::clamp(slices / 2, 1.0, 1e6));
     }
@@ -291,7 +292,7 @@ private:
             status.milliseconds = done->milliseconds;
             return;
         }
-        pacer_.record(task.slices, done->milliseconds);
+        batchSizer_.record(task.slices, done->milliseconds);
         slicesDone_ += task.slices;
         if (done->summary) {
             // A volume of its own tells the engines after this one that the voxels are new.
@@ -300,8 +301,8 @@ private:
         }
     }
 
-    void dress(const Layer& layer, const Scene& scene) {
-        const bool showsStage = layer.look.choice<Shown>("show") != Shown::Volume && stageShown_ != Shown::Volume;
+    void updateAppearance(const Layer& layer, const Scene& scene) {
+        const bool showsStage = layer.appearance.choice<Shown>("show") != Shown::Volume && stageShown_ != Shown::Volume;
         if (!showsStage && !hasSummary_) {
             return;
         }
@@ -332,7 +333,7 @@ private:
     bool isCurrent_ = false;
 
     std::optional<Task> task_;
-    Pacer pacer_;
+    BatchSizer batchSizer_;
 };
 
 } // namespace

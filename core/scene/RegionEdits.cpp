@@ -23,7 +23,7 @@ Numbers RegionEdits::numbers(const char* name) const {
         return {};
     }
     const Layer& layer = workspace_->scene().at(layer_);
-    return (isOfRecipe(layer, name) ? layer.recipe : layer.look).numbers(name);
+    return (isOfRecipe(layer, name) ? layer.recipe : layer.appearance).numbers(name);
 }
 
 std::vector<Index> RegionEdits::regionsAt(const Numbers& points) const {
@@ -37,7 +37,7 @@ void RegionEdits::set(const std::map<std::string, Value>& values) {
     workspace_->edit([&](Scene& scene) {
         Layer& layer = scene.at(layer_);
         for (const auto& [name, value] : values) {
-            (isOfRecipe(layer, name) ? layer.recipe : layer.look).set(name, value);
+            (isOfRecipe(layer, name) ? layer.recipe : layer.appearance).set(name, value);
         }
     });
 }

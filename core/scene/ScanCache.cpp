@@ -30,9 +30,10 @@ bool fits(const Plan& plan, double room, bool onGpu) {
 
 PlannedScan planIn(Cache& cache, const Backend& backend, const Layer& layer) {
     PlannedScan planned{.key = layer.file.string() + '\n' + layer.recipe.keyUpTo(Stage::Load), .recipe = layer.recipe};
-    planned.scan = cache.get(
-        "load", "projections " + planned.key,
-        [file = layer.file, recipe = layer.recipe](const Progress& progress) { return Scan(file, recipe, progress); });
+    planned.scan = cache.get("load", "projections " + planned.key,
+                             [file = layer.file, recipe = layer.recipe](const Progress& progress) {
+                                 return Projections(file, recipe, progress);
+                             });
     const auto inspected =
         cache.get("center", planned.key, [scan = planned.scan, backend](const Progress& /*progress*/) {
             return Inspected{inspect(*scan),

@@ -8,7 +8,7 @@
 namespace voxloom {
 
 struct PlannedScan {
-    std::shared_ptr<const reconstruct::Scan> scan;
+    std::shared_ptr<const reconstruct::Projections> scan;
     /// Names all that the scan depends on.
     std::string key;
     reconstruct::Inspection inspection;

@@ -29,7 +29,7 @@ public:
             status.focus = boundsOf(model->support);
             status.notes = model->notes;
         }
-        if (const auto map = layer.look.text("map"); map == "data" || map == "colour") {
+        if (const auto map = layer.appearance.text("map"); map == "data" || map == "colour") {
             show(layer, map == "data" ? scan->volume : model_->maps.at(map), map == "colour");
         } else {
             show(layer, context.stages.image(map, &source), false);
@@ -38,18 +38,19 @@ public:
         return false;
     }
 
-    void draw(const Layer& /*layer*/, const Scene& /*scene*/, Picture& picture) const override {
+    void draw(const Layer& /*layer*/, const Scene& /*scene*/, DrawList& drawList) const override {
         if (image_.volume) {
-            picture.images.push_back(image_);
+            drawList.images.push_back(image_);
         }
         if (glyphs_.shapes) {
-            picture.glyphs.push_back(glyphs_);
+            drawList.glyphs.push_back(glyphs_);
         }
     }
 
 private:
     void show(const Layer& layer, const VolumePtr& volume, bool isRgb) {
-        const int frame = isRgb ? 0 : static_cast<int>(std::min(layer.look.number("frame"), volume->frames - 1.0));
+        const int frame =
+            isRgb ? 0 : static_cast<int>(std::min(layer.appearance.number("frame"), volume->frames - 1.0));
         if (volume != source_ || frame != frame_) {
             source_ = volume;
             frame_ = frame;
@@ -60,16 +61,16 @@ private:
         image_ = dressImage(layer, image_.volume, range_, status);
         if (isRgb) {
             image_.colourMap = ColourMap::Rgb;
-            image_.smooth = layer.look.flag("smooth");
+            image_.smooth = layer.appearance.flag("smooth");
         }
     }
 
     void updateGlyphs(const Layer& layer, const Context& context, const track::Source& source) {
-        if (layer.look.text("glyphs") == "none") {
+        if (layer.appearance.text("glyphs") == "none") {
             glyphs_ = {};
             return;
         }
-        const auto kind = layer.look.choice<track::OdfKind>("glyph-model");
+        const auto kind = layer.appearance.choice<track::OdfKind>("glyph-model");
         if (const auto shapes = context.stages.shapes(source, kind); shapes != glyphs_.shapes) {
             std::vector<float> amplitudes(shapes->fods.size());
             std::ranges::transform(shapes->fods, amplitudes.begin(), &track::Fod::largest);
@@ -77,12 +78,12 @@ private:
                        .shapes = shapes,
                        .fullAmplitude = kind == track::OdfKind::Csd ? quantileOfNonZero(amplitudes, 0.95) : 0};
         }
-        glyphs_.peaks = layer.look.text("glyphs") == "peaks";
+        glyphs_.peaks = layer.appearance.text("glyphs") == "peaks";
         glyphs_.radius =
-            layer.look.real("glyph-size") * static_cast<float>(model_->support.grid().smallestSpacing()) / 2;
+            layer.appearance.real("glyph-size") * static_cast<float>(model_->support.grid().smallestSpacing()) / 2;
     }
 
-    std::shared_ptr<const track::Model> model_;
+    std::shared_ptr<const track::DiffusionModel> model_;
     VolumePtr source_;
     int frame_ = 0;
     Range range_;

@@ -2,7 +2,7 @@
 
 #include "core/image/Images.h"
 #include "core/reconstruct/Tables.h"
-#include "core/scene/Looks.h"
+#include "core/scene/Appearance.h"
 #include "core/scene/Timeline.h"
 #include "core/segment/Tables.h"
 #include "core/trace/Tables.h"
@@ -45,29 +45,29 @@ void shareWithChannels(const Layer& layer, const Layer& earlier, std::vector<Lay
 } // namespace
 
 Layer makeLayer(LayerKind kind, std::string name, LayerId parent) {
-    const auto with = [&](ParameterTable recipe, ParameterTable look) {
+    const auto with = [&](ParameterTable recipe, ParameterTable appearance) {
         return Layer{.kind = kind,
                      .name = std::move(name),
                      .parent = parent,
                      .recipe = Parameters(recipe),
-                     .look = Parameters(look)};
+                     .appearance = Parameters(appearance)};
     };
     switch (kind) {
-    case LayerKind::Volume: return with(imageParameters(), volumeLook());
-    case LayerKind::Reconstruction: return with(reconstruct::reconstructParameters(), reconstructionLook());
-    case LayerKind::Segments: return with(segment::segmentParameters(), segmentsLook());
-    case LayerKind::Model: return with({}, modelLook());
-    case LayerKind::Trace: return with(trace::traceParameters(), networkLook());
-    case LayerKind::Network: return with(trace::networkParameters(), networkLook());
-    case LayerKind::Scan: return with(track::scanParameters(), scanLook());
-    case LayerKind::Tracts: return with(track::trackParameters(), linesLook());
-    case LayerKind::Tractogram: return with(track::dissectParameters(), linesLook());
+    case LayerKind::Volume: return with(imageParameters(), volumeAppearance());
+    case LayerKind::Reconstruction: return with(reconstruct::reconstructParameters(), reconstructionAppearance());
+    case LayerKind::Segments: return with(segment::segmentParameters(), segmentsAppearance());
+    case LayerKind::Model: return with({}, modelAppearance());
+    case LayerKind::Trace: return with(trace::traceParameters(), networkAppearance());
+    case LayerKind::Network: return with(trace::networkParameters(), networkAppearance());
+    case LayerKind::Scan: return with(track::scanParameters(), scanAppearance());
+    case LayerKind::Tracts: return with(track::trackParameters(), linesAppearance());
+    case LayerKind::Tractogram: return with(track::dissectParameters(), linesAppearance());
     case LayerKind::Region: break;
     }
     return with(track::regionParameters(), {});
 }
 
-Scene::Scene() : view(viewLook()), film(filmParameters()) {}
+Scene::Scene() : view(viewAppearance()), film(filmParameters()) {}
 
 const Layer* Scene::find(LayerId id) const {
     return topmost(layers, [&](const Layer& layer) { return layer.id == id; });
@@ -147,8 +147,8 @@ LayerId Scene::keep(LayerId lines) {
     copy.live = false;
     copy.visible = true;
     const auto earlier = std::ranges::count_if(
-        layers, [](const Layer& layer) { return layer.hasLines() && layer.look.isSet("colour"); });
-    copy.look.set("colour-by", "bundle").set("colour", bundleColour(static_cast<int>(earlier)));
+        layers, [](const Layer& layer) { return layer.hasLines() && layer.appearance.isSet("colour"); });
+    copy.appearance.set("colour-by", "bundle").set("colour", bundleColour(static_cast<int>(earlier)));
     const LayerId kept = add(std::move(copy));
     for (auto region : std::vector(layers)) {
         if (region.parent == lines) {
@@ -191,15 +191,15 @@ void Scene::follow(const Scene& earlier) {
         if (layer.kind == LayerKind::Segments && layer.recipe.get("preset") != before->recipe.get("preset")) {
             segment::yieldToPreset(layer.recipe);
         } else if (layer.hasNetwork() && tool != earlier.tool) {
-            layer.look.set("anchor", {});
+            layer.appearance.set("anchor", {});
         } else if (layer.hasVolume()) {
             if (layer.kind == LayerKind::Volume) {
                 shareWithChannels(layer, *before, layers);
-            } else if (layer.look.get("show") != before->look.get("show")) {
-                layer.look.set("level", {}).set("window", {});
+            } else if (layer.appearance.get("show") != before->appearance.get("show")) {
+                layer.appearance.set("level", {}).set("window", {});
             }
-            if (layer.look.get("transfer-preset") != before->look.get("transfer-preset")) {
-                layer.look.set("transfer", {});
+            if (layer.appearance.get("transfer-preset") != before->appearance.get("transfer-preset")) {
+                layer.appearance.set("transfer", {});
             }
         }
     }

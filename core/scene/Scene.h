@@ -3,7 +3,7 @@
 #include "core/base/Error.h"
 #include "core/base/Grid.h"
 #include "core/base/Parameters.h"
-#include "core/scene/Rig.h"
+#include "core/scene/CameraLayout.h"
 
 #include <compare>
 #include <optional>
@@ -49,7 +49,7 @@ struct Layer {
     bool live = false;
     /// What its content is made from.
     Parameters recipe;
-    Parameters look;
+    Parameters appearance;
     /// Where its data lay when the points that were set on it, or on the layers in it, were last put right.
     std::optional<Grid> placement;
 
@@ -65,7 +65,7 @@ struct Layer {
 /// The name of something that a keyframe holds.
 struct Setting {
     LayerId layer = 0;
-    enum Part : std::uint8_t { Recipe, Look, Visibility, /** With no layer. */ View } part = Recipe;
+    enum Part : std::uint8_t { Recipe, Appearance, Visibility, /** With no layer. */ View } part = Recipe;
     std::string name;
 
     auto operator<=>(const Setting&) const = default;
@@ -81,7 +81,7 @@ struct Keyframe {
     };
 
     double seconds = 0;
-    Rig rig;
+    CameraLayout cameraLayout;
     glm::dvec3 cursor{0};
     std::map<Setting, Held> values;
 

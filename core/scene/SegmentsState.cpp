@@ -24,13 +24,13 @@ public:
         const Grid& grid = frame->volume->grid;
         requireSliceSpacing(*frame, source.file);
         status.grid = grid;
-        status.look = layer.look;
-        status.look.setIfUnset("brush", 1.5 * grid.smallestSpacing());
+        status.appearance = layer.appearance;
+        status.appearance.setIfUnset("brush", 1.5 * grid.smallestSpacing());
         status.ranges["threshold"] = frame->summary.whole;
         status.recipe = segment::withDefaults(layer.recipe, grid);
         auto request = segment::makeRequest(context.stages.images(), *frame, source.file, status.recipe);
-        request.showing = {layer.look.numbers("selected"), layer.look.numbers("hidden"),
-                           layer.look.numbers("isolated")};
+        request.showing = {layer.appearance.numbers("selected"), layer.appearance.numbers("hidden"),
+                           layer.appearance.numbers("isolated")};
         names_ = layer.recipe.text("names");
         std::ignore = segment::namesIn(names_);
 
@@ -59,20 +59,20 @@ public:
         }
     }
 
-    void draw(const Layer& layer, const Scene& scene, Picture& picture) const override {
+    void draw(const Layer& layer, const Scene& scene, DrawList& drawList) const override {
         if (status.segments) {
-            picture.labels.push_back({labels_.get(), looks_.get(), shownGrid_, layer.look.text("style") == "filled",
-                                      layer.look.real("opacity"), layer.look.real("opacity-3d"),
-                                      !status.segments->selected.empty()});
+            drawList.labels.push_back({labels_.get(), looks_.get(), shownGrid_,
+                                       layer.appearance.text("style") == "filled", layer.appearance.real("opacity"),
+                                       layer.appearance.real("opacity-3d"), !status.segments->selected.empty()});
         }
         if (&layer != scene.currentSegments()) {
             return;
         }
         const double least = shownGrid_.smallestSpacing() / 2;
         for (const auto& ball : segment::ballsIn(layer.recipe.numbers("paint"))) {
-            picture.marks.push_back({.centre = ball.centre,
-                                     .halfSize = glm::vec3(static_cast<float>(std::max(ball.radius, least))),
-                                     .colour = ball.number > 0 ? glm::vec3(1) : glm::vec3(0.25, 0.45, 0.9)});
+            drawList.marks.push_back({.centre = ball.centre,
+                                      .halfSize = glm::vec3(static_cast<float>(std::max(ball.radius, least))),
+                                      .colour = ball.number > 0 ? glm::vec3(1) : glm::vec3(0.25, 0.45, 0.9)});
         }
     }
 
@@ -90,7 +90,7 @@ public:
     std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to) override {
         return segmenter_->pick(from, to, *labels_->engineSide());
     }
-    segment::RegionTable table() override { return segmenter_->table(*job_->image, *labels_->engineSide(), names_); }
+    segment::LabelTable table() override { return segmenter_->table(*job_->image, *labels_->engineSide(), names_); }
     segment::Segmentation whole() override { return {table(), segmenter_->regionVoxels(*labels_->engineSide())}; }
     [[nodiscard]] VolumePtr image() const override { return job_->request.smoothing.volume; }
 

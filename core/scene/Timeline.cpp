@@ -77,10 +77,10 @@ void blend(Scene& scene, const Setting& setting, const Keyframe::Held& first, co
         scene.at(setting.layer).visible = (share < 1 ? first : second).value == Value(true);
         return;
     }
-    Parameters& values =
-        setting.part == Setting::View
-            ? scene.view
-            : (setting.part == Setting::Look ? scene.at(setting.layer).look : scene.at(setting.layer).recipe);
+    Parameters& values = setting.part == Setting::View
+                             ? scene.view
+                             : (setting.part == Setting::Appearance ? scene.at(setting.layer).appearance
+                                                                    : scene.at(setting.layer).recipe);
     const Value value = between(values.describe(setting.name), first.value, second.value, share);
     // Where neither was chosen, the data goes on deciding.
     values.set(setting.name, first.wasChosen || second.wasChosen ? value : Value());
@@ -162,14 +162,14 @@ int frameCountOf(const Scene& scene) {
     return std::max(static_cast<int>(std::lround(secondsOf(scene) * scene.film.number("rate"))), 1);
 }
 
-Keyframe keyframeOf(const Workspace& workspace, const Rig& rig, double seconds) {
+Keyframe keyframeOf(const Workspace& workspace, const CameraLayout& cameraLayout, double seconds) {
     const Scene& scene = workspace.scene();
-    Keyframe keyframe{seconds, rig, scene.cursor};
+    Keyframe keyframe{seconds, cameraLayout, scene.cursor};
     hold(keyframe, 0, Setting::View, scene.view, workspace.view());
     for (const auto& layer : scene.layers) {
         const LayerStatus& status = workspace.status(layer.id);
         hold(keyframe, layer.id, Setting::Recipe, layer.recipe, status.recipe);
-        hold(keyframe, layer.id, Setting::Look, layer.look, status.look);
+        hold(keyframe, layer.id, Setting::Appearance, layer.appearance, status.appearance);
         keyframe.values[{layer.id, Setting::Visibility, "visible"}] = {layer.visible, true};
         // So that a sweep can start from Otsu's threshold.
         if (status.segments && status.segments->threshold) {
@@ -197,7 +197,8 @@ Moment momentAt(Moment start, double seconds) {
     const double share = &first == &second ? 0 : (seconds - first.seconds) / (second.seconds - first.seconds);
     start.scene.cursor = first.cursor + share * (second.cursor - first.cursor);
     for (std::size_t view = 0; view < 4; ++view) {
-        start.rig.poses.at(view) = between(first.rig.poses.at(view), second.rig.poses.at(view), share);
+        start.cameraLayout.poses.at(view) =
+            between(first.cameraLayout.poses.at(view), second.cameraLayout.poses.at(view), share);
     }
     for (const auto& [setting, held] : first.values) {
         if ((setting.part == Setting::View || start.scene.find(setting.layer) != nullptr) &&
@@ -213,7 +214,9 @@ Moment frameOf(Moment start, int frame, const Box& bounds, int axis) {
     const double count = frameCountOf(start.scene);
     const double share = frame / std::max(count - 1, 1.0);
     switch (motionOf(start.scene)) {
-    case Motion::Turntable: start.rig.poses.back() = turned(start.rig.poses.back(), frame / count); break;
+    case Motion::Turntable:
+        start.cameraLayout.poses.back() = turned(start.cameraLayout.poses.back(), frame / count);
+        break;
     case Motion::Sweep:
         start.scene.cursor[axis] = std::lerp(bounds.low[axis], bounds.high[axis], (frame + 0.5) / count);
         break;

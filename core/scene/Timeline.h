@@ -16,13 +16,13 @@ enum class Motion : std::uint8_t { Turntable, Sweep, Growth, Keyframes };
 [[nodiscard]] int frameCountOf(const Scene& scene);
 
 /// Of the workspace as it is now.
-[[nodiscard]] Keyframe keyframeOf(const Workspace& workspace, const Rig& rig, double seconds);
+[[nodiscard]] Keyframe keyframeOf(const Workspace& workspace, const CameraLayout& cameraLayout, double seconds);
 /// In place of any at the same time.
 void addKeyframe(Scene& scene, Keyframe keyframe);
 
 struct Moment {
     Scene scene;
-    Rig rig;
+    CameraLayout cameraLayout;
 };
 /// What the keyframes give at a time. A value that they all agree on is left as the scene has it.
 [[nodiscard]] Moment momentAt(Moment start, double seconds);

@@ -86,9 +86,9 @@ public:
         return false;
     }
 
-    void draw(const Layer& /*layer*/, const Scene& /*scene*/, Picture& picture) const override {
+    void draw(const Layer& /*layer*/, const Scene& /*scene*/, DrawList& drawList) const override {
         if (image_.volume) {
-            picture.images.push_back(image_);
+            drawList.images.push_back(image_);
         }
     }
 
@@ -127,17 +127,17 @@ ImageDrawing dressVolume(const Layer& layer, const Scene& scene, const Frame& fr
     const double divide = (summary.divide - summary.display.low) / (summary.display.high - summary.display.low);
     const bool aroundModel = std::ranges::any_of(
         scene.layers, [](const Layer& other) { return other.kind == LayerKind::Model && other.visible; });
-    Parameters& look = status.look;
-    look.setIfUnset("rendering", usualRendering(layer, scene, frame.volume->grid))
-        .setIfUnset("transfer", presetCurve(look.text("transfer-preset"), divide))
+    Parameters& appearance = status.appearance;
+    appearance.setIfUnset("rendering", usualRendering(layer, scene, frame.volume->grid))
+        .setIfUnset("transfer", presetCurve(appearance.text("transfer-preset"), divide))
         .setIfUnset("surface-level", std::clamp(summary.divide, Range{}.low, Range{}.high))
         .setIfUnset("surface-opacity", aroundModel ? 0.4 : 1.0);
     status.ranges["transfer"] = image.range;
     status.ranges["surface-level"] = summary.whole;
-    image.rendering = look.choice<Rendering>("rendering");
-    image.transfer = look.numbers("transfer");
-    image.surfaceLevel = look.real("surface-level");
-    image.surfaceOpacity = look.real("surface-opacity");
+    image.rendering = appearance.choice<Rendering>("rendering");
+    image.transfer = appearance.numbers("transfer");
+    image.surfaceLevel = appearance.real("surface-level");
+    image.surfaceOpacity = appearance.real("surface-opacity");
     return image;
 }
 

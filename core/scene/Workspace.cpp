@@ -282,53 +282,55 @@ Segments* Workspace::segments(LayerId layer) const {
 
 Parameters Workspace::view() const {
     const bool solid = std::ranges::any_of(scene_.layers, [&](const Layer& layer) {
-        const Parameters& look = status(layer.id).look;
-        return layer.visible && (layer.kind == LayerKind::Segments || layer.hasNetwork() ||
-                                 (layer.hasVolume() && look.isSet("rendering") && look.text("rendering") != "none"));
+        const Parameters& appearance = status(layer.id).appearance;
+        return layer.visible &&
+               (layer.kind == LayerKind::Segments || layer.hasNetwork() ||
+                (layer.hasVolume() && appearance.isSet("rendering") && appearance.text("rendering") != "none"));
     });
     return Parameters(scene_.view).setIfUnset("planes", solid ? "none" : "all");
 }
 
-Picture Workspace::picture() const {
-    Picture picture{.grid = grid(),
-                    .cursor = scene_.cursor,
-                    .occlusion = scene_.view.flag("occlusion"),
-                    .crosshair = scene_.view.flag("crosshair"),
-                    .captions = {scene_.view.flag("titles"), scene_.view.flag("orientation"),
-                                 scene_.view.flag("scale-bar"), scene_.view.choice<ColourBars>("colour-bar")},
-                    .growth = scene_.view.real("growth")};
-    if (!picture.grid) {
-        return picture;
+DrawList Workspace::drawList() const {
+    DrawList drawList{.grid = grid(),
+                      .cursor = scene_.cursor,
+                      .occlusion = scene_.view.flag("occlusion"),
+                      .crosshair = scene_.view.flag("crosshair"),
+                      .captions = {scene_.view.flag("titles"), scene_.view.flag("orientation"),
+                                   scene_.view.flag("scale-bar"), scene_.view.choice<ColourBars>("colour-bar")},
+                      .growth = scene_.view.real("growth")};
+    if (!drawList.grid) {
+        return drawList;
     }
     const auto planes = view().text("planes");
-    picture.planesInSpace = {planes == "all" || planes == "sagittal", planes == "all" || planes == "coronal",
-                             planes == "all" || planes == "axial"};
-    picture.planeOpacity = scene_.view.real("plane-opacity");
-    picture.slab =
-        scene_.view.isSet("slab") ? scene_.view.real("slab") : static_cast<float>(picture.grid->smallestSpacing());
-    picture.bounds = picture.grid->bounds();
-    picture.crop = cropOf(scene_.view, picture.bounds);
+    drawList.planesInSpace = {planes == "all" || planes == "sagittal", planes == "all" || planes == "coronal",
+                              planes == "all" || planes == "axial"};
+    drawList.planeOpacity = scene_.view.real("plane-opacity");
+    drawList.slab =
+        scene_.view.isSet("slab") ? scene_.view.real("slab") : static_cast<float>(drawList.grid->smallestSpacing());
+    drawList.bounds = drawList.grid->bounds();
+    drawList.crop = cropOf(scene_.view, drawList.bounds);
     if (const auto ends = scene_.view.numbers("ruler"); !ends.empty()) {
-        picture.ruler = {pointOf(ends), pointOf({ends.begin() + 3, ends.end()})};
+        drawList.ruler = {pointOf(ends), pointOf({ends.begin() + 3, ends.end()})};
     }
     for (const auto& layer : scene_.layers) {
         // What is made from a reconstruction has no place among its projections.
-        if (const Layer* parent = scene_.find(layer.parent);
-            parent != nullptr && parent->kind == LayerKind::Reconstruction && parent->look.text("show") != "volume") {
+        if (const Layer* parent = scene_.find(layer.parent); parent != nullptr &&
+                                                             parent->kind == LayerKind::Reconstruction &&
+                                                             parent->appearance.text("show") != "volume") {
             continue;
         }
         if (const auto& own = status(layer.id); own.grid) {
             const Box box = own.grid->bounds();
-            picture.bounds = {glm::min(picture.bounds.low, box.low), glm::max(picture.bounds.high, box.high)};
-            picture.focus = picture.focus == Box{} ? own.focus : picture.focus;
+            drawList.bounds = {glm::min(drawList.bounds.low, box.low), glm::max(drawList.bounds.high, box.high)};
+            drawList.focus = drawList.focus == Box{} ? own.focus : drawList.focus;
         }
         if (const auto state = states_.find(layer.id); layer.visible && state != states_.end()) {
-            state->second->draw(layer, scene_, picture);
+            state->second->draw(layer, scene_, drawList);
         }
     }
-    std::ranges::stable_partition(picture.images,
+    std::ranges::stable_partition(drawList.images,
                                   [](const ImageDrawing& image) { return image.colourMap != ColourMap::Tint; });
-    return picture;
+    return drawList;
 }
 
 std::vector<track::NamedMap> Workspace::maps() {

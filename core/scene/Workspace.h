@@ -11,7 +11,7 @@
 namespace voxloom {
 
 /// A scene with its results. One thread uses it, with the storage's GL context current if there is one.
-class Workspace : public Pinned {
+class Workspace : public NonCopyable {
 public:
     /// `wake` is called, from any thread, when `advance` has something to do.
     Workspace(Backend backend, Storage& storage, std::function<void()> wake = {});
@@ -50,7 +50,7 @@ public:
 
     /// Changes whenever the picture or a status may have.
     [[nodiscard]] std::uint64_t revision() const { return revision_; }
-    [[nodiscard]] Picture picture() const;
+    [[nodiscard]] DrawList drawList() const;
     /// The first layer's.
     [[nodiscard]] std::optional<Grid> grid() const;
     [[nodiscard]] const LayerStatus& status(LayerId layer) const;

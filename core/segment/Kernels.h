@@ -69,7 +69,7 @@ struct Grouping {
     /// The links that are passes, from the highest down, end here.
     Index passes = 0;
     /// A link joins if its key, of its cost and its number, is no more than this.
-    Wide limit = 0;
+    std::uint64_t limit = 0;
     Index minimumSize = 0;
     /// A region whose summit is no higher than this is background.
     float floor = -infinity;
@@ -106,7 +106,7 @@ struct Regions {
     DeviceArray<Index> roots;
     DeviceArray<Index> sizes;
     DeviceArray<std::uint8_t> dropped;
-    DeviceArray<Wide> best;
+    DeviceArray<std::uint64_t> best;
     DeviceArray<Link> edits;
     DeviceArray<BasinLook> marks;
     DeviceArray<std::uint8_t> earlier;
@@ -114,10 +114,10 @@ struct Regions {
 
 /// A region's voxels, summed in whole numbers, so that the order does not matter.
 struct RegionSums {
-    Wide voxels = 0;
-    std::array<Wide, 3> position{};
+    std::uint64_t voxels = 0;
+    std::array<std::uint64_t, 3> position{};
     /// Of the values, in units of `1 / valueScale`, as a two's complement.
-    Wide value = 0;
+    std::uint64_t value = 0;
     std::array<int, 3> low{1 << 30, 1 << 30, 1 << 30};
     std::array<int, 3> high{};
     /// As by orderOf.
@@ -133,7 +133,7 @@ struct VoxelRay {
 };
 
 /// The segmenter's work on one device. Arrays of voxels are in the device's memory.
-class Kernels : public Pinned {
+class Kernels : public NonCopyable {
 public:
     /// Along one axis, with the weights from the centre outwards. The edge's value goes on beyond it.
     virtual void blur(const ImageView& input, int axis, std::span<const float> weights, float* output) = 0;

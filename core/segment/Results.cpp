@@ -8,7 +8,7 @@
 
 namespace voxloom::segment {
 
-RegionRow rowOf(const RegionSums& sums, double valueScale, const Grid& grid) {
+LabelRow rowOf(const RegionSums& sums, double valueScale, const Grid& grid) {
     const auto voxels = static_cast<double>(sums.voxels);
     return {.voxels = sums.voxels,
             .volume = voxels * std::abs(glm::determinant(glm::dmat3(grid.voxelToWorld))),
@@ -20,7 +20,7 @@ RegionRow rowOf(const RegionSums& sums, double valueScale, const Grid& grid) {
             .max = floatOfOrder(sums.max)};
 }
 
-std::string RegionTable::csv() const {
+std::string LabelTable::csv() const {
     std::string text =
         "label,name,voxels,volume,centroid_x,centroid_y,centroid_z,first_i,first_j,first_k,last_i,last_j,"
         "last_k,mean_intensity,min_intensity,max_intensity,unit\n";

@@ -30,7 +30,7 @@ struct Outcome {
     return sizeof(Outcome);
 }
 
-struct RegionRow {
+struct LabelRow {
     /// Its number in a saved image: its place in the table, from 1, or its marker's.
     std::uint64_t label = 0;
     std::string name;
@@ -50,18 +50,18 @@ struct RegionRow {
     std::uint32_t style = 0;
 };
 
-struct RegionTable {
+struct LabelTable {
     Grid grid;
     /// Region 1 comes first.
-    std::vector<RegionRow> rows;
+    std::vector<LabelRow> rows;
 
     [[nodiscard]] std::string csv() const;
 };
 
-[[nodiscard]] RegionRow rowOf(const RegionSums& sums, double valueScale, const Grid& grid);
+[[nodiscard]] LabelRow rowOf(const RegionSums& sums, double valueScale, const Grid& grid);
 
 struct Segmentation {
-    RegionTable table;
+    LabelTable table;
     /// The region of each voxel.
     std::vector<Index> voxels;
 

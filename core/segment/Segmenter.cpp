@@ -11,8 +11,8 @@
 namespace voxloom::segment {
 
 Segmenter::Segmenter(const Backend& backend)
-    : device_(backend.device), kernels_(backend.segment), terrain_(backend), basins_(*device_), regions_(*device_),
-      places_(*device_) {}
+    : device_(backend.device), kernels_(backend.segment), reliefBuilder_(backend), basins_(*device_),
+      regions_(*device_), places_(*device_) {}
 
 void Segmenter::timed(const std::string& stage, const std::function<void()>& work) {
     const Stopwatch stopwatch;
@@ -37,8 +37,8 @@ const Outcome& Segmenter::update(const Request& request, Image& image, LabelImag
     return outcome_;
 }
 
-void Segmenter::shapeTerrain(Work& work) {
-    terrain_.take(work.request, work.access.to(work.image), work.progress);
+void Segmenter::prepareRelief(Work& work) {
+    reliefBuilder_.take(work.request, work.access.to(work.image), work.progress);
 }
 
 void Segmenter::flood(Work& work) {
@@ -50,10 +50,10 @@ void Segmenter::flood(Work& work) {
     ++outcome_.floods;
     Relief relief;
     timed("relief", [&] {
-        shapeTerrain(work);
-        relief = terrain_.relief(work.progress);
+        prepareRelief(work);
+        relief = reliefBuilder_.relief(work.progress);
     });
-    outcome_.threshold = terrain_.threshold();
+    outcome_.threshold = reliefBuilder_.threshold();
 
     const auto& flooding = work.request.flooding;
     const auto markers =
@@ -66,14 +66,14 @@ void Segmenter::flood(Work& work) {
             basins_.markerRuns.assign(markers.runs);
         }
         work.progress("Flooding", 0);
-        kernels_->flood(relief, terrain_.scratch(), labels, basins_, work.progress);
+        kernels_->flood(relief, reliefBuilder_.scratch(), labels, basins_, work.progress);
         // Once the unmarked basins are level with their passes, every way leads up to a marker, and is the way that
         // a priority flood from the markers takes.
         if (basins_.markers > 0) {
             const auto levels = floodLevels(kernels_->passes(relief, labels, basins_.count, work.progress),
                                             basins_.count, basins_.markers);
-            relief = terrain_.cutOff(labels, levels, work.progress);
-            kernels_->flood(relief, terrain_.scratch(), labels, basins_, work.progress);
+            relief = reliefBuilder_.cutOff(labels, levels, work.progress);
+            kernels_->flood(relief, reliefBuilder_.scratch(), labels, basins_, work.progress);
         }
     });
     outcome_.basins = basins_.count;
@@ -98,8 +98,8 @@ void Segmenter::climb(Work& work) {
         const auto progress = [&](std::string_view /*stage*/, double fraction) {
             work.progress("Climbing through scale space", (climbers_->steps + fraction) / steps);
         };
-        shapeTerrain(work);
-        const Relief relief = terrain_.blurredRelief(
+        prepareRelief(work);
+        const Relief relief = reliefBuilder_.blurredRelief(
             (climbers_->steps + 1) * merging.stepSize * grid.smallestSpacing() / grid.spacing(), progress);
         kernels_->climb(relief, places_.assign(climbers_->places), climbers_->places.size());
         places_.copyTo(climbers_->places.data());
@@ -112,9 +112,9 @@ void Segmenter::link(Work& work) {
     const bool marked = basins_.markers > 0;
     if (!passes_ && !marked && (merging.method == Merge::Depth || merging.minimumSize > 1)) {
         timed("tree", [&] {
-            shapeTerrain(work);
-            auto passes = kernels_->passes(terrain_.relief(work.progress), work.access.to(work.labels), basins_.count,
-                                           work.progress);
+            prepareRelief(work);
+            auto passes = kernels_->passes(reliefBuilder_.relief(work.progress), work.access.to(work.labels),
+                                           basins_.count, work.progress);
             costByDepth(passes, basins_.heights.toHost());
             outcome_.greatestDepth = passes.empty() ? 0 : std::ranges::max(passes, {}, &Link::value).value;
             passes_ = std::move(passes);
@@ -145,7 +145,7 @@ void Segmenter::link(Work& work) {
     }
 }
 
-Wide Segmenter::limitFor(const Request::Merging& merging, const Grouping& grouping) {
+std::uint64_t Segmenter::limitFor(const Request::Merging& merging, const Grouping& grouping) {
     const bool byDepth = merging.method == Merge::Depth;
     if (merging.wanted == 0) {
         return keyOf(static_cast<float>(byDepth ? merging.depth.value_or(outcome_.greatestDepth / 10) : merging.steps),
@@ -165,7 +165,7 @@ Wide Segmenter::limitFor(const Request::Merging& merging, const Grouping& groupi
     if (grouping.minimumSize == 0) {
         return *last;
     }
-    return *std::partition_point(ranked_.begin(), last, [&](Wide limit) {
+    return *std::partition_point(ranked_.begin(), last, [&](std::uint64_t limit) {
         Grouping trial = grouping;
         trial.limit = limit;
         kernels_->group(basins_, trial, regions_);
@@ -368,7 +368,7 @@ std::optional<glm::dvec3> Segmenter::pick(glm::dvec3 from, glm::dvec3 to, LabelI
     return voxel != noIndex ? std::optional(grid.toWorld(grid.voxelAt(voxel))) : std::nullopt;
 }
 
-RegionTable Segmenter::table(Image& image, LabelImage& labels, const std::string& names) {
+LabelTable Segmenter::table(Image& image, LabelImage& labels, const std::string& names) {
     Access access;
     const ImageView values = access.to(image);
     // A power of two at which no sum overflows, and whole numbers stay exact.
@@ -384,7 +384,7 @@ RegionTable Segmenter::table(Image& image, LabelImage& labels, const std::string
     const auto leaders = regions_.leaders.toHost();
     const auto looks = regions_.looks.toHost();
     const auto summits = basins_.summits.toHost();
-    RegionTable table{flooded_->grid()};
+    LabelTable table{flooded_->grid()};
     for (Index region = 1; region <= regions_.count; ++region) {
         const Index leader = leaders[region];
         auto& row = table.rows.emplace_back(rowOf(sums[region], valueScale, table.grid));
@@ -402,7 +402,7 @@ RegionTable Segmenter::table(Image& image, LabelImage& labels, const std::string
 
 std::vector<Index> Segmenter::regionVoxels(LabelImage& labels) {
     Access access;
-    Index* scratch = terrain_.scratch();
+    Index* scratch = reliefBuilder_.scratch();
     kernels_->relabel(access.to(labels), regions_.looks.data(), scratch);
     std::vector<Index> voxels(flooded_->grid().voxelCount());
     device_->download(voxels.data(), scratch, voxels.size() * sizeof(Index));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/segment/Hierarchy.h"
+#include "core/segment/ReliefBuilder.h"
 #include "core/segment/Results.h"
-#include "core/segment/Terrain.h"
 
 #include <array>
 
@@ -31,7 +31,7 @@ public:
     /// The centre of the first voxel between two points whose region is shown.
     [[nodiscard]] std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to, LabelImage& labels) const;
     /// `names` is the value of that parameter.
-    [[nodiscard]] RegionTable table(Image& image, LabelImage& labels, const std::string& names);
+    [[nodiscard]] LabelTable table(Image& image, LabelImage& labels, const std::string& names);
     /// Each voxel's region, on the host.
     [[nodiscard]] std::vector<Index> regionVoxels(LabelImage& labels);
 
@@ -46,20 +46,20 @@ private:
     };
 
     void timed(const std::string& stage, const std::function<void()>& work);
-    void shapeTerrain(Work& work);
+    void prepareRelief(Work& work);
     void flood(Work& work);
     /// Brings the links that the merging needs to the device.
     void link(Work& work);
     void climb(Work& work);
     void group(Work& work);
-    [[nodiscard]] Wide limitFor(const Request::Merging& merging, const Grouping& grouping);
+    [[nodiscard]] std::uint64_t limitFor(const Request::Merging& merging, const Grouping& grouping);
     [[nodiscard]] std::vector<Index> basinsAt(std::span<const glm::dvec3> points, LabelImage& labels, Access& access);
     void explain(const Request::Merging& merging);
     void listIdleEdits(Work& work);
 
     std::shared_ptr<Device> device_;
     std::shared_ptr<Kernels> kernels_;
-    Terrain terrain_;
+    ReliefBuilder reliefBuilder_;
     Basins basins_;
     Regions regions_;
     DeviceArray<Index> places_;
@@ -74,7 +74,7 @@ private:
     /// The numbers of passes and of meetings that are on the device.
     std::optional<std::pair<std::size_t, std::size_t>> linked_;
     /// The keys of the links from `rankedFrom_` on, rising; made for a wanted number.
-    std::vector<Wide> ranked_;
+    std::vector<std::uint64_t> ranked_;
     Index rankedFrom_ = noIndex;
     bool sized_ = false;
     /// That of the latest grouping.

@@ -5,7 +5,7 @@
 namespace voxloom::trace {
 namespace {
 
-struct SoloCrew {
+struct SoloThreadBlock {
     template <class CostOf>
     static Winner cheapest(int count, const CostOf& costOf) {
         Winner best{costOf(0), 0};
@@ -27,16 +27,16 @@ struct SoloCrew {
 
 class HostKernels : public Kernels {
 public:
-    std::vector<Cell> survey(const ImageView& image) override {
+    std::vector<Cell> cellStatistics(const ImageView& image) override {
         std::vector<Cell> cells(Grid{cellsOf(image.shape)}.voxelCount());
         HostRunner::each(cells.size(), [&](std::uint32_t cell) { cells[cell] = surveyCell(image, cell); });
         return cells;
     }
 
-    void run(const Field& field, std::span<const Errand> errands, int count, Step* steps) override {
-        parallelFor(errands.size(), [&](std::size_t begin, std::size_t end) {
-            for (std::size_t errand = begin; errand < end; ++errand) {
-                runErrand(SoloCrew{}, field, errands[errand], count, &steps[errand * count]);
+    void run(const Field& field, std::span<const TracerJob> jobs, int count, Step* steps) override {
+        parallelFor(jobs.size(), [&](std::size_t begin, std::size_t end) {
+            for (std::size_t job = begin; job < end; ++job) {
+                runTracerJob(SoloThreadBlock{}, field, jobs[job], count, &steps[job * count]);
             }
         });
     }

@@ -7,12 +7,12 @@
 namespace voxloom::trace {
 
 /// The tracer's work on one device. What goes in and what is returned is on the host.
-class Kernels : public Pinned {
+class Kernels : public NonCopyable {
 public:
     /// One for each cell, in their order.
-    [[nodiscard]] virtual std::vector<Cell> survey(const ImageView& image) = 0;
-    /// Writes `count` steps for each errand, one errand after another, into the device's memory.
-    virtual void run(const Field& field, std::span<const Errand> errands, int count, Step* steps) = 0;
+    [[nodiscard]] virtual std::vector<Cell> cellStatistics(const ImageView& image) = 0;
+    /// Writes `count` steps for each job, one job after another, into the device's memory.
+    virtual void run(const Field& field, std::span<const TracerJob> jobs, int count, Step* steps) = 0;
     [[nodiscard]] virtual Patches patches(const Field& field, const Pose& pose) = 0;
     [[nodiscard]] virtual std::vector<glm::vec3> brightestWay(const Field& field, glm::vec3 from, glm::vec3 to) = 0;
 };

@@ -210,7 +210,7 @@ int Network::cutLoops() {
             forest.join(first, second);
         } else if (first != second) {
             unlink(first, second);
-            nodes[first].stop = nodes[second].stop = Stop::Joined;
+            nodes[first].stop = nodes[second].stop = EndReason::Joined;
             ++cuts;
         }
     }

@@ -9,13 +9,13 @@
 namespace voxloom::trace {
 
 /// Why a tracer went no further.
-enum class Stop : std::uint8_t { None, Cost, Edge, Joined, Cut };
+enum class EndReason : std::uint8_t { None, Cost, Edge, Joined, Cut };
 
 struct Node {
     glm::dvec3 position{0};
     double radius = 0;
     float cost = 0;
-    Stop stop = Stop::None;
+    EndReason stop = EndReason::None;
     std::vector<int> neighbours;
     /// The candidate that won there, for a node that was traced.
     std::optional<Pose> pose;

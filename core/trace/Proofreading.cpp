@@ -11,9 +11,9 @@ namespace {
 
 constexpr std::array<std::string_view, 5> verbs{"between", "join", "cut", "delete", "root"};
 
-std::vector<Step> stepsOf(const Backend& backend, const Field& field, std::span<const Errand> errands) {
+std::vector<Step> stepsOf(const Backend& backend, const Field& field, std::span<const TracerJob> jobs) {
     DeviceArray<Step> steps(*backend.device);
-    backend.trace->run(field, errands, 1, steps.resize(errands.size()));
+    backend.trace->run(field, jobs, 1, steps.resize(jobs.size()));
     return steps.toHost();
 }
 
@@ -81,7 +81,7 @@ int nodeAt(Network& network, const std::optional<Spot>& spot, double voxel) {
                   glm::distance(spot->position, middle.position) / network.distance(spot->node, spot->other));
     middle.position = spot->position;
     middle.neighbours.clear();
-    middle.stop = Stop::None;
+    middle.stop = EndReason::None;
     const int added = static_cast<int>(network.nodes.size());
     network.nodes.push_back(middle);
     network.unlink(spot->node, spot->other);
@@ -92,7 +92,7 @@ int nodeAt(Network& network, const std::optional<Spot>& spot, double voxel) {
 
 void cutLink(Network& network, int first, int second) {
     network.unlink(first, second);
-    network.nodes[first].stop = network.nodes[second].stop = Stop::Cut;
+    network.nodes[first].stop = network.nodes[second].stop = EndReason::Cut;
 }
 
 /// With all that hangs from it alone, on the side away from the root.
@@ -102,7 +102,7 @@ void deleteBranch(Network& network, int node, int toward) {
     for (std::size_t place = 1; place < path.size(); ++place) {
         network.unlink(path[place - 1], path[place]);
     }
-    network.nodes[path.front()].stop = Stop::Cut;
+    network.nodes[path.front()].stop = EndReason::Cut;
     for (const auto& piece : network.pieces()) {
         if (std::ranges::count(piece, path.back()) > 0 && std::ranges::count(piece, path.front()) == 0) {
             for (const int lost : piece) {
@@ -281,7 +281,7 @@ std::vector<Node> traceBetween(const Backend& backend, const Field& field, const
     }
     const auto places = backend.trace->brightestWay(field, ends[0].position, ends[1].position);
     const auto last = std::ssize(places) - 1;
-    std::vector<Errand> errands;
+    std::vector<TracerJob> jobs;
     for (std::ptrdiff_t place = 0; place <= last; ++place) {
         const float share = static_cast<float>(place) / std::max(static_cast<float>(last), 1.0F);
         const float radius = std::lerp(ends[0].radius, ends[1].radius, share);
@@ -289,14 +289,14 @@ std::vector<Node> traceBetween(const Backend& backend, const Field& field, const
         const glm::vec3 chord =
             places[std::min(place + reach, last)] - places[std::max<std::ptrdiff_t>(place - reach, 0)];
         if (place == 0 || place == last ||
-            glm::distance(places[place], errands.back().pose.position) >= strideOf(radius)) {
-            errands.push_back(
+            glm::distance(places[place], jobs.back().pose.position) >= strideOf(radius)) {
+            jobs.push_back(
                 {{places[place], glm::normalize(chord + 1e-6F), radius, std::lerp(ends[0].smear, ends[1].smear, share)},
-                 Errand::Settle});
+                 TracerJob::Settle});
         }
     }
     Network way;
-    for (const auto& step : stepsOf(backend, field, errands)) {
+    for (const auto& step : stepsOf(backend, field, jobs)) {
         const auto number = static_cast<int>(way.nodes.size());
         way.nodes.push_back(
             {.position = step.pose.position, .radius = step.pose.radius, .cost = step.cost, .pose = step.pose});
@@ -330,8 +330,8 @@ std::vector<Note> proofread(Network& network, std::span<const Edit> edits, glm::
 Tracing traceAndProofread(const Backend& backend, const ImageView& image, const Grid& grid,
                           const Parameters& parameters, const Progress& progress) {
     const auto edits = parseEdits(parameters.text("edits"));
-    const Survey survey(*backend.trace, image);
-    Search search(backend, grid, survey, parameters);
+    const ImageStatistics statistics(*backend.trace, image);
+    Search search(backend, grid, statistics, parameters);
     DeviceArray<Step> room(*backend.device);
     room.resize(1U << 14U);
     while (!search.isDone()) {
@@ -339,7 +339,7 @@ Tracing traceAndProofread(const Backend& backend, const ImageView& image, const 
         progress("Tracing", search.fraction());
     }
     Tracing result = search.takeResult();
-    Field field = fieldOf(grid, survey, parameters);
+    Field field = fieldOf(grid, statistics, parameters);
     field.image = image;
     const auto findWay = [&](glm::dvec3 from, glm::dvec3 to) { return traceBetween(backend, field, grid, from, to); };
     std::ranges::copy(proofread(result.network, edits, grid.spacing(), findWay), std::back_inserter(result.notes));

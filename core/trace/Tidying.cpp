@@ -117,7 +117,7 @@ void trimTips(Network& network) {
     std::vector<std::pair<int, int>> cuts;
     for (int tip = 0; tip < std::ssize(network.nodes); ++tip) {
         const Node& node = network.nodes[tip];
-        if (node.neighbours.size() != 1 || node.stop == Stop::Edge || isRoot(network, tip)) {
+        if (node.neighbours.size() != 1 || node.stop == EndReason::Edge || isRoot(network, tip)) {
             continue;
         }
         const auto path = network.walk(tip, node.neighbours.front());

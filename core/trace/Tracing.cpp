@@ -42,9 +42,9 @@ std::vector<glm::vec3> placesOf(const Numbers& seeds, const Grid& grid) {
 
 } // namespace
 
-Field fieldOf(const Grid& grid, const Survey& survey, const Parameters& parameters) {
+Field fieldOf(const Grid& grid, const ImageStatistics& statistics, const Parameters& parameters) {
     const bool dark =
-        parameters.text("polarity") == "auto" ? survey.looksDark() : parameters.text("polarity") == "dark";
+        parameters.text("polarity") == "auto" ? statistics.looksDark() : parameters.text("polarity") == "dark";
     const auto cost = parameters.choice<Cost>("cost");
     const float least = lengthOf(parameters, "min-radius", grid);
     const float greatest =
@@ -59,9 +59,9 @@ Field fieldOf(const Grid& grid, const Survey& survey, const Parameters& paramete
     }
     return {.image = imageViewOf(grid),
             .sides = grid.spacing() / grid.smallestSpacing(),
-            .background = survey.background(),
-            .gain = (dark ? -1.0F : 1.0F) / survey.contrast(dark),
-            .noise = std::max(survey.noise() / survey.contrast(dark), parameters.real("noise-floor") / 100),
+            .background = statistics.background(),
+            .gain = (dark ? -1.0F : 1.0F) / statistics.contrast(dark),
+            .noise = std::max(statistics.noise() / statistics.contrast(dark), parameters.real("noise-floor") / 100),
             .cost = cost,
             .threshold =
                 parameters.isSet("max-cost") ? parameters.real("max-cost") : (cost == Cost::Difference ? 0.22F : 0.45F),
@@ -74,30 +74,30 @@ glm::dmat4 tracerToWorld(const Grid& grid) {
     return glm::scale(grid.voxelToWorld, grid.smallestSpacing() / grid.spacing());
 }
 
-Search::Search(Backend backend, Grid grid, const Survey& survey, Parameters parameters)
+Search::Search(Backend backend, Grid grid, const ImageStatistics& statistics, Parameters parameters)
     : backend_(std::move(backend)), grid_(std::move(grid)), parameters_(std::move(parameters)),
-      field_(fieldOf(grid_, survey, parameters_)), swarm_(field_, lengthOf(parameters_, "gap", grid_)),
+      field_(fieldOf(grid_, statistics, parameters_)), tracers_(field_, lengthOf(parameters_, "gap", grid_)),
       seeds_(placesOf(parameters_.numbers("seed-list"), grid_)), result_{.dark = field_.gain < 0} {
     if (parameters_.flag("whole-volume")) {
-        peaks_ = survey.peaks(result_.dark, 3 * field_.noise * survey.contrast(result_.dark));
+        peaks_ = statistics.peaks(result_.dark, 3 * field_.noise * statistics.contrast(result_.dark));
         peaksAtStart_ = peaks_.size();
     }
     plan();
 }
 
 std::size_t Search::advance(const ImageView& image, std::span<Step> room) {
-    const auto left = std::span(errands_).subspan(steps_.size() / stepsEach_);
-    const auto errands = left.first(std::min(left.size(), room.size() / stepsEach_));
-    const std::size_t count = errands.size() * stepsEach_;
+    const auto left = std::span(jobs_).subspan(steps_.size() / stepsEach_);
+    const auto jobs = left.first(std::min(left.size(), room.size() / stepsEach_));
+    const std::size_t count = jobs.size() * stepsEach_;
     if (count > 0) {
         const Stopwatch stopwatch;
         field_.image = image;
-        backend_.trace->run(field_, errands, stepsEach_, room.data());
+        backend_.trace->run(field_, jobs, stepsEach_, room.data());
         steps_.resize(steps_.size() + count);
         backend_.device->download(std::span(steps_).last(count).data(), room.data(), count * sizeof(Step));
         result_.steppingSeconds += stepsEach_ > 1 ? stopwatch.seconds() : 0;
     }
-    if (errands.size() == left.size()) {
+    if (jobs.size() == left.size()) {
         std::exchange(then_, nullptr)(steps_);
         plan();
     }
@@ -108,18 +108,18 @@ double Search::fraction() const {
     return peaksAtStart_ > 0 ? 1 - static_cast<double>(peaks_.size()) / static_cast<double>(peaksAtStart_) : 0;
 }
 
-void Search::send(std::vector<Errand> errands, int stepsEach, Then then) {
-    errands_ = std::move(errands);
+void Search::send(std::vector<TracerJob> jobs, int stepsEach, Then then) {
+    jobs_ = std::move(jobs);
     stepsEach_ = stepsEach;
     steps_.clear();
     then_ = std::move(then);
 }
 
 void Search::plan() {
-    if (auto errands = swarm_.errands(); !errands.empty()) {
-        send(std::move(errands), Swarm::stepsInRound, [this](std::span<const Step> steps) {
+    if (auto jobs = tracers_.jobs(); !jobs.empty()) {
+        send(std::move(jobs), TracerSet::stepsInRound, [this](std::span<const Step> steps) {
             result_.steps += steps.size();
-            swarm_.endRound(steps);
+            tracers_.endRound(steps);
         });
     } else if (!peaks_.empty()) {
         sowWave();
@@ -140,7 +140,7 @@ void Search::sowWave() {
     const auto placeOf = [&](glm::ivec3 voxel) { return glm::vec3(voxel) * field_.sides; };
     const Grid blocks{glm::ivec3(placeOf(grid_.shape) / blockSides) + 1};
     std::vector<bool> taken(blocks.voxelCount());
-    swarm_.territory().eraseTaken(peaks_);
+    tracers_.occupancy().eraseTaken(peaks_);
     refused_.eraseTaken(peaks_);
     std::erase_if(peaks_, [&](glm::ivec3 voxel) {
         const glm::vec3 place = placeOf(voxel);
@@ -158,7 +158,7 @@ void Search::sowWave() {
             // A seed has nothing to vouch for it, and so must do better than a step.
             if (found[place].cost <= 0.7F * field_.threshold &&
                 withinVoxels(found[place].pose.position / field_.sides, grid_.shape)) {
-                swarm_.seed(found[place]);
+                tracers_.seed(found[place]);
             } else {
                 refused_.add({.position = places[place]}, 0);
             }
@@ -173,7 +173,7 @@ void Search::sowSeeds() {
         for (std::size_t seed = 0; seed < found.size(); ++seed) {
             // The user vouches for a seed, which may well lie at a tube's end or in a junction.
             if (found[seed].cost <= 0.5F * (1 + field_.threshold)) {
-                swarm_.territory().network.roots.push_back(swarm_.seed(found[seed]));
+                tracers_.occupancy().network.roots.push_back(tracers_.seed(found[seed]));
                 continue;
             }
             result_.missedSeeds.push_back(seed);
@@ -186,7 +186,7 @@ void Search::sowSeeds() {
 }
 
 void Search::tidy() {
-    Network& network = result_.network = swarm_.network().alongTubes();
+    Network& network = result_.network = tracers_.network().alongTubes();
     if (parameters_.text("topology") == "tree") {
         network.cutLoops();
     }
@@ -200,19 +200,19 @@ void Search::tidy() {
 
     // A step's candidates lie far apart in a thick tube, and its direction is a guess ahead; both are now known better.
     std::vector<int> thick;
-    std::vector<Errand> errands;
+    std::vector<TracerJob> jobs;
     for (int number = 0; number < std::ssize(network.nodes); ++number) {
         const Node& node = network.nodes[number];
         if (node.radius > thickRadius && node.neighbours.size() == 2) {
             const glm::vec3 chord =
                 network.nodes[node.neighbours[0]].position - network.nodes[node.neighbours[1]].position;
             thick.push_back(number);
-            errands.push_back({{node.position, glm::normalize(chord + 1e-6F), static_cast<float>(node.radius),
-                                node.pose.value().smear},
-                               Errand::Polish});
+            jobs.push_back({{node.position, glm::normalize(chord + 1e-6F), static_cast<float>(node.radius),
+                             node.pose.value().smear},
+                            TracerJob::Polish});
         }
     }
-    send(std::move(errands), 1, [&network, thick](std::span<const Step> steps) {
+    send(std::move(jobs), 1, [&network, thick](std::span<const Step> steps) {
         for (std::size_t place = 0; place < thick.size(); ++place) {
             Node& node = network.nodes[thick[place]];
             node.pose = steps[place].pose;

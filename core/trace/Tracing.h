@@ -4,8 +4,8 @@
 #include "core/base/Note.h"
 #include "core/base/Parameters.h"
 #include "core/base/Progress.h"
-#include "core/trace/Survey.h"
-#include "core/trace/Swarm.h"
+#include "core/trace/ImageStatistics.h"
+#include "core/trace/TracerSet.h"
 
 namespace voxloom::trace {
 
@@ -22,15 +22,15 @@ struct Tracing {
 };
 
 /// The rules that traceParameters() give, with no image yet. Throws InputError for radii that cannot be.
-[[nodiscard]] Field fieldOf(const Grid& grid, const Survey& survey, const Parameters& parameters);
+[[nodiscard]] Field fieldOf(const Grid& grid, const ImageStatistics& statistics, const Parameters& parameters);
 /// From the tracer's space to the world.
 [[nodiscard]] glm::dmat4 tracerToWorld(const Grid& grid);
 
 /// A tracing that is done one launch at a time, so that the window can draw in between. Seeds become roots.
-class Search : public Pinned {
+class Search : public NonCopyable {
 public:
     /// Throws InputError for a seed that lies outside.
-    Search(Backend backend, Grid grid, const Survey& survey, Parameters parameters);
+    Search(Backend backend, Grid grid, const ImageStatistics& statistics, Parameters parameters);
 
     /// Takes as many steps as fit in `room`, which is the device's memory, and returns how many it wrote there.
     std::size_t advance(const ImageView& image, std::span<Step> room);
@@ -38,16 +38,16 @@ public:
     /// How far the search for seeds has come, from 0 to 1.
     [[nodiscard]] double fraction() const;
     /// What has been found so far, untidied and in the tracer's space.
-    [[nodiscard]] const Network& growth() const { return swarm_.network(); }
+    [[nodiscard]] const Network& growth() const { return tracers_.network(); }
     /// Once it is done.
     [[nodiscard]] Tracing takeResult() { return std::move(result_); }
 
 private:
     using Then = std::function<void(std::span<const Step>)>;
 
-    /// Sets out the next errands, if any are left.
+    /// Sets out the next jobs, if any are left.
     void plan();
-    void send(std::vector<Errand> errands, int stepsEach, Then then);
+    void send(std::vector<TracerJob> jobs, int stepsEach, Then then);
     void sowWave();
     void sowSeeds();
     void tidy();
@@ -57,14 +57,14 @@ private:
     Grid grid_;
     Parameters parameters_;
     Field field_;
-    Swarm swarm_;
+    TracerSet tracers_;
     std::vector<glm::vec3> seeds_;
     std::vector<glm::ivec3> peaks_;
     std::size_t peaksAtStart_ = 0;
     /// Where a peak was no tube.
-    Territory refused_{field_};
+    OccupancyGrid refused_{field_};
     bool isTidied_ = false;
-    std::vector<Errand> errands_;
+    std::vector<TracerJob> jobs_;
     int stepsEach_ = 1;
     std::vector<Step> steps_;
     Then then_;

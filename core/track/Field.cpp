@@ -41,7 +41,7 @@ void Field::setRecords(std::size_t firstItem, std::span<const std::byte> records
     device_->upload(records_ + (firstItem + 1) * job_.field.stride, records.data(), records.size());
 }
 
-Field Field::ofTensors(const Backend& backend, const Model& model, const Progress& progress) {
+Field Field::ofTensors(const Backend& backend, const DiffusionModel& model, const Progress& progress) {
     if (model.tensors.empty()) {
         throw InputError(model.scan->path, "is an FOD image, which has no tensors. Track it with det, prob or ptt.");
     }
@@ -88,7 +88,7 @@ void Field::tabulate(Kernels& kernels, const Support& support, std::span<const F
     device_->finish();
 }
 
-Field Field::ofFods(const Backend& backend, const Model& model, std::span<const Fod> fods, bool tabulated) {
+Field Field::ofFods(const Backend& backend, const DiffusionModel& model, std::span<const Fod> fods, bool tabulated) {
     Field field(backend, model.support, Fod::stride);
     field.setRecords(0, std::as_bytes(fods));
     if (tabulated) {
@@ -98,7 +98,8 @@ Field Field::ofFods(const Backend& backend, const Model& model, std::span<const 
     return field;
 }
 
-Field Field::ofSignal(const Backend& backend, const Model& model, const QballFit& fit, const Progress& progress) {
+Field Field::ofSignal(const Backend& backend, const DiffusionModel& model, const QballFit& fit,
+                      const Progress& progress) {
     const int stride = fit.qball.volumes / 4 * 4 + 4;
     Field field(backend, model.support, stride);
     inPieces(backend, model.support.size(), "Preparing the bootstrap", progress,

@@ -11,10 +11,10 @@ namespace voxloom::track {
 /// What one algorithm reads of a model, in a device's memory.
 class Field {
 public:
-    [[nodiscard]] static Field ofTensors(const Backend& backend, const Model& model, const Progress& progress);
-    [[nodiscard]] static Field ofFods(const Backend& backend, const Model& model, std::span<const Fod> fods,
+    [[nodiscard]] static Field ofTensors(const Backend& backend, const DiffusionModel& model, const Progress& progress);
+    [[nodiscard]] static Field ofFods(const Backend& backend, const DiffusionModel& model, std::span<const Fod> fods,
                                       bool tabulated);
-    [[nodiscard]] static Field ofSignal(const Backend& backend, const Model& model, const QballFit& fit,
+    [[nodiscard]] static Field ofSignal(const Backend& backend, const DiffusionModel& model, const QballFit& fit,
                                         const Progress& progress);
 
     /// A job with the pointers into this field, which must outlive it.

@@ -8,7 +8,7 @@
 namespace voxloom::track {
 
 /// Tracks a range of seeds into memory of its own, from which the kept lines are then packed.
-class Batch : public Pinned {
+class Batch : public NonCopyable {
 public:
     /// Seeds after the one that gives the last line wanted are left out of the tally, as if never tried.
     virtual Tally follow(const Job& job, std::uint64_t firstSeed, std::uint32_t seeds, std::uint64_t linesWanted) = 0;
@@ -22,7 +22,7 @@ struct SelectedCounts {
 };
 
 /// The heavy loops of tractography on one kind of device. Every pointer leads to that device's memory.
-class Kernels : public Pinned {
+class Kernels : public NonCopyable {
 public:
     virtual void fitTensors(const TensorFit& fit, const float* signal, std::size_t voxels, Tensor* tensors) = 0;
     virtual void deconvolve(const Deconvolution& model, const float* signal, std::size_t voxels, float* harmonics) = 0;

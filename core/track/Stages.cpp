@@ -31,7 +31,7 @@ bool isMapName(const std::string& name) {
     return std::ranges::count(names, name) > 0;
 }
 
-std::shared_ptr<const Scan> Stages::scan(const Source& source) {
+std::shared_ptr<const DiffusionScan> Stages::scan(const Source& source) {
     const auto& given = source.parameters;
     return cache_->get("load", keyOf(source, Stage::Load),
                        [file = source.file, image = images().file(source.file),
@@ -39,7 +39,7 @@ std::shared_ptr<const Scan> Stages::scan(const Source& source) {
                            const Progress& /*progress*/) { return scanOf(file, image, tables); });
 }
 
-std::shared_ptr<const Model> Stages::model(const Source& source) {
+std::shared_ptr<const DiffusionModel> Stages::model(const Source& source) {
     auto input = scan(source);
     const Path file = source.parameters.text("mask");
     auto mask = file.empty() ? nullptr : onScan(file, images().single(file), source);
@@ -79,7 +79,7 @@ VolumePtr Stages::image(const std::string& name, const Source* source, OdfKind k
         return odfs(*source, kindForGfa)->gfa;
     }
     throw InputError(source->file, "has no " + name + " map" +
-                                       (fitted->scan->kind == ScanKind::Fod ? ", as it is an FOD" : "") +
+                                       (fitted->scan->kind == DiffusionScanKind::Fod ? ", as it is an FOD" : "") +
                                        ". Give an image file in its place.");
 }
 
@@ -116,17 +116,17 @@ VolumePtr Stages::imageOnLines(const Path& file, bool isMap, const Source& lines
         ->volume;
 }
 
-Region Stages::region(const Parameters& parameters, const Source* source, const Source* lines) {
+Roi Stages::region(const Parameters& parameters, const Source* source, const Source* lines) {
     const auto vector = [&](std::string_view name) {
         const auto numbers = parameters.numbers(name);
         return glm::vec3(numbers[0], numbers[1], numbers[2]);
     };
-    Region result{{.shape = parameters.choice<RegionShape>("shape"),
-                   .role = parameters.choice<RegionRole>("role"),
-                   .centre = vector("centre")}};
-    if (result.view.shape != RegionShape::Mask) {
-        result.view.halfSize = result.view.shape == RegionShape::Box ? glm::abs(vector("size")) / 2.0F
-                                                                     : glm::vec3(parameters.real("radius"));
+    Roi result{{.shape = parameters.choice<RoiShape>("shape"),
+                .role = parameters.choice<RoiRole>("role"),
+                .centre = vector("centre")}};
+    if (result.view.shape != RoiShape::Mask) {
+        result.view.halfSize =
+            result.view.shape == RoiShape::Box ? glm::abs(vector("size")) / 2.0F : glm::vec3(parameters.real("radius"));
         return result;
     }
     const auto name = parameters.text("image");
@@ -191,7 +191,7 @@ std::shared_ptr<const Seeds> Stages::seeds(const Source& source, const Parameter
                        });
 }
 
-Request Stages::request(const Source& source, const Parameters& parameters, std::vector<Region> regions) {
+Request Stages::request(const Source& source, const Parameters& parameters, std::vector<Roi> regions) {
     Request result{.regions = std::move(regions)};
     result.model = model(source);
     result.seeds = seeds(source, parameters);

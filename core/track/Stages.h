@@ -28,8 +28,8 @@ public:
     /// What has been assumed of the images that were asked for since the last call.
     [[nodiscard]] std::vector<Note> takeNotes() { return std::exchange(notes_, {}); }
 
-    [[nodiscard]] std::shared_ptr<const Scan> scan(const Source& source);
-    [[nodiscard]] std::shared_ptr<const Model> model(const Source& source);
+    [[nodiscard]] std::shared_ptr<const DiffusionScan> scan(const Source& source);
+    [[nodiscard]] std::shared_ptr<const DiffusionModel> model(const Source& source);
     [[nodiscard]] std::shared_ptr<const Odfs> odfs(const Source& source, OdfKind kind);
     [[nodiscard]] std::shared_ptr<const OdfShapes> shapes(const Source& source, OdfKind kind,
                                                           const PeakRule& rule = {});
@@ -43,10 +43,10 @@ public:
     /// A region's or a map's image, as it lies on a tractogram.
     [[nodiscard]] VolumePtr imageOnLines(const Path& file, bool isMap, const Source& lines);
     /// From regionParameters(). An image lies on the tractogram `lines`, unless that is null.
-    [[nodiscard]] Region region(const Parameters& parameters, const Source* source, const Source* lines = nullptr);
+    [[nodiscard]] Roi region(const Parameters& parameters, const Source* source, const Source* lines = nullptr);
 
     /// From trackParameters().
-    [[nodiscard]] Request request(const Source& source, const Parameters& parameters, std::vector<Region> regions);
+    [[nodiscard]] Request request(const Source& source, const Parameters& parameters, std::vector<Roi> regions);
 
 private:
     [[nodiscard]] VolumePtr onScan(const Path& file, const VolumePtr& volume, const Source& source);

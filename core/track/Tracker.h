@@ -3,7 +3,7 @@
 #include "core/base/Shard.h"
 #include "core/track/Field.h"
 #include "core/track/LineStore.h"
-#include "core/track/Regions.h"
+#include "core/track/Rois.h"
 #include "core/track/Seeds.h"
 
 namespace voxloom::track {
@@ -12,12 +12,12 @@ namespace voxloom::track {
 struct Request {
     /// trackParameters(), with their defaults filled in.
     Parameters parameters;
-    std::shared_ptr<const Model> model;
+    std::shared_ptr<const DiffusionModel> model;
     std::shared_ptr<const Field> field;
     /// Null for a sphere.
     std::shared_ptr<const Seeds> seeds;
     VolumePtr stopImage;
-    std::vector<Region> regions;
+    std::vector<Roi> regions;
 
     bool operator==(const Request&) const = default;
 };
@@ -43,7 +43,7 @@ public:
 private:
     ImageCache* images_;
     std::unique_ptr<Batch> batch_;
-    RegionSet regions_;
+    RoiSet regions_;
     Request request_;
     Job job_;
     Tally tally_;

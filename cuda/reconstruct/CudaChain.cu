@@ -19,7 +19,7 @@ void checkFft(cufftResult result) {
 }
 
 /// It has no work area of its own.
-class FftPlan : public Pinned {
+class FftPlan : public NonCopyable {
 public:
     FftPlan() { checkFft(cufftCreate(&handle)); }
     ~FftPlan() override { cufftDestroy(handle); }

@@ -10,16 +10,17 @@ namespace voxloom::cuda {
 
 using namespace trace;
 
-inline constexpr int crewThreads = 224;
-static_assert(crewThreads % 32 == 0 && crewThreads >= directionCandidates);
+inline constexpr int threadBlockThreads = 224;
+static_assert(threadBlockThreads % 32 == 0 && threadBlockThreads >= directionCandidates);
 
-struct BlockCrew {
+struct BlockThreadBlock {
     /// One for each warp.
-    Wide* keys;
+    std::uint64_t* keys;
 
     template <class CostOf>
     __device__ Winner cheapest(int count, const CostOf& costOf) const {
-        Wide key = static_cast<int>(threadIdx.x) < count ? keyOf(costOf(threadIdx.x), threadIdx.x) : ~Wide{0};
+        std::uint64_t key =
+            static_cast<int>(threadIdx.x) < count ? keyOf(costOf(threadIdx.x), threadIdx.x) : ~std::uint64_t{0};
         for (int distance = 16; distance > 0; distance /= 2) {
             key = min(key, __shfl_xor_sync(~0U, key, distance));
         }
@@ -28,7 +29,7 @@ struct BlockCrew {
             keys[threadIdx.x / 32] = key;
         }
         __syncthreads();
-        for (int warp = 0; warp < crewThreads / 32; ++warp) {
+        for (int warp = 0; warp < threadBlockThreads / 32; ++warp) {
             key = min(key, keys[warp]);
         }
         return {valueInKey(key), static_cast<int>(numberInKey(key))};
@@ -42,25 +43,26 @@ struct BlockCrew {
     }
 };
 
-__global__ void __launch_bounds__(crewThreads) runErrands(Field field, const Errand* errands, int count, Step* steps) {
-    __shared__ Wide keys[crewThreads / 32];
-    runErrand(BlockCrew{keys}, field, errands[blockIdx.x], count, steps + std::size_t{blockIdx.x} * count);
+__global__ void __launch_bounds__(threadBlockThreads)
+    runTracerJobs(Field field, const TracerJob* jobs, int count, Step* steps) {
+    __shared__ std::uint64_t keys[threadBlockThreads / 32];
+    runTracerJob(BlockThreadBlock{keys}, field, jobs[blockIdx.x], count, steps + std::size_t{blockIdx.x} * count);
 }
 
 class TraceKernels : public trace::Kernels {
 public:
-    explicit TraceKernels(std::shared_ptr<Device> device) : device_(std::move(device)), errands_(*device_) {}
+    explicit TraceKernels(std::shared_ptr<Device> device) : device_(std::move(device)), jobs_(*device_) {}
 
-    std::vector<Cell> survey(const ImageView& image) override {
+    std::vector<Cell> cellStatistics(const ImageView& image) override {
         DeviceArray<Cell> result(*device_);
         Cell* cells = result.resize(Grid{cellsOf(image.shape)}.voxelCount());
         Runner::each(result.size(), VOXLOOM_KERNEL(std::uint32_t cell) { cells[cell] = surveyCell(image, cell); });
         return result.toHost();
     }
 
-    void run(const Field& field, std::span<const Errand> errands, int count, Step* steps) override {
-        runErrands<<<static_cast<unsigned>(errands.size()), crewThreads, 0, stream()>>>(field, errands_.assign(errands),
-                                                                                        count, steps);
+    void run(const Field& field, std::span<const TracerJob> jobs, int count, Step* steps) override {
+        runTracerJobs<<<static_cast<unsigned>(jobs.size()), threadBlockThreads, 0, stream()>>>(
+            field, jobs_.assign(jobs), count, steps);
         check(cudaGetLastError(), "launching a kernel");
     }
 
@@ -71,7 +73,7 @@ public:
 
 private:
     std::shared_ptr<Device> device_;
-    DeviceArray<Errand> errands_;
+    DeviceArray<TracerJob> jobs_;
 };
 
 std::shared_ptr<trace::Kernels> makeTraceKernels(const std::shared_ptr<Device>& device) {

@@ -52,10 +52,10 @@ private slots:
         render::Cameras cameras;
         cameras.frame({glm::dvec3(0), {42, 42, 32}});
         cameras.resize({600, 400}, 1);
-        project.rig = cameras.rig();
+        project.cameraLayout = cameras.cameraLayout();
         for (const auto& [seconds, threshold] : {std::pair{0.0, 20.0}, {1, 140}}) {
             addKeyframe(project.scene, {seconds,
-                                        *project.rig,
+                                        *project.cameraLayout,
                                         project.scene.cursor,
                                         {{{segments, Setting::Recipe, "threshold"}, {threshold, true}}}});
         }

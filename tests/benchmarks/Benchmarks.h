@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/Studio.h"
+#include "render/Viewer.h"
 #include "tests/support/Engine.h"
 
 namespace voxloom::test {
@@ -10,12 +10,12 @@ namespace voxloom::test {
 void printHead(const render::PathChoice& path);
 void printRow(const std::string& what, const std::vector<double>& times);
 /// Prints the milliseconds that the GPU spends on drawing a turning scene, by timer queries.
-void printFrameTime(render::Studio& studio, const std::string& what);
+void printFrameTime(render::Viewer& viewer, const std::string& what);
 /// A name for this process alone.
 [[nodiscard]] Path temporaryFile(const std::string& ending);
 /// Opens it in place of all that the scene has.
-void showAlone(render::Studio& studio, const Path& file);
-void showAlone(render::Studio& studio, const Volume& volume);
+void showAlone(render::Viewer& viewer, const Path& file);
+void showAlone(render::Viewer& viewer, const Volume& volume);
 
 void timeTrackingKernels(const Path& file, const Settings& settings);
 void timeTrackingWindow(const Path& scan, render::ComputePath best);

@@ -31,7 +31,7 @@ void writeScan(const Path& file, int side) {
 
 class ChainBenchmark {
 public:
-    ChainBenchmark(const Backend& backend, const Scan& scan, const Parameters& recipe)
+    ChainBenchmark(const Backend& backend, const Projections& scan, const Parameters& recipe)
         : device_(backend.device), chain_(backend.makeChain(device_)), result_(*device_),
           job_{std::make_shared<const Slab>(scan.read({0, slices}, 1)),
                std::make_shared<const Plan>(planOf(scan, {}, recipe))} {}
@@ -81,8 +81,8 @@ private:
 };
 
 /// From the edit until the GPU has drawn the three planes.
-void timeSlider(render::Studio& studio, const Path& file, const Parameters& recipe) {
-    Workspace& workspace = studio.workspace();
+void timeSlider(render::Viewer& viewer, const Path& file, const Parameters& recipe) {
+    Workspace& workspace = viewer.workspace();
     workspace.openVolume(file, recipe);
     workspace.settle();
     const double centre = workspace.status(workspace.scene().selected).recipe.number("center");
@@ -90,8 +90,8 @@ void timeSlider(render::Studio& studio, const Path& file, const Parameters& reci
                  workspace.edit(
                      [&](Scene& scene) { scene.at(scene.selected).recipe.set("center", centre + 0.01 * (run + 1)); });
                  workspace.advance(12);
-                 studio.draw(render::Studio::Detail::Moving);
-                 render::Studio::finish();
+                 viewer.draw(render::Viewer::Detail::Moving);
+                 render::Viewer::finish();
              }));
     printRow("of which the planes, in the last run", {workspace.status(workspace.scene().selected).milliseconds});
 }
@@ -100,14 +100,14 @@ void timeSlider(render::Studio& studio, const Path& file, const Parameters& reci
 
 void timeReconstructing(int side) {
     const render::OffscreenContext context;
-    render::Studio studio(render::OffscreenContext::loader(), render::ComputePath::Interop);
-    studio.resize({1920, 1080}, 1);
-    printHead(studio.path());
+    render::Viewer viewer(render::OffscreenContext::loader(), render::ComputePath::Interop);
+    viewer.resize({1920, 1080}, 1);
+    printHead(viewer.path());
     const Path file = temporaryFile("-sinograms.mrc");
     writeScan(file, side);
     const auto recipe = parametersOf(reconstructParameters(), {"angles=0:" + numberText(180 - 180.0 / side)});
-    ChainBenchmark chain(studio.workspace().backend(), Scan(file, recipe), recipe);
-    timeSlider(studio, file, recipe);
+    ChainBenchmark chain(viewer.workspace().backend(), Projections(file, recipe), recipe);
+    timeSlider(viewer, file, recipe);
     std::filesystem::remove(file);
 
     Volume direct;

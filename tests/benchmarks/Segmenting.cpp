@@ -11,7 +11,7 @@
 namespace voxloom::test {
 namespace {
 
-using Detail = render::Studio::Detail;
+using Detail = render::Viewer::Detail;
 
 /// Watches the GPU's memory from another thread, so that what is freed again within a stage counts too.
 class MemoryWatch {
@@ -35,20 +35,20 @@ private:
 /// Every time runs from an edit of the scene until the GPU has finished, with the GL objects mapped and unmapped.
 class SegmentBenchmark {
 public:
-    explicit SegmentBenchmark(int side) : studio_(render::OffscreenContext::loader(), render::ComputePath::Interop) {
+    explicit SegmentBenchmark(int side) : viewer_(render::OffscreenContext::loader(), render::ComputePath::Interop) {
         Engine engine(true);
         auto noise = smoothNoise(engine, glm::ivec3(side), 2, 1);
         // The nuclei preset's sizes are physical; these are a confocal microscope's finest voxels.
         noise.grid = {noise.grid.shape, glm::dmat3(0.125), "µm"};
         voxels_ = static_cast<double>(noise.grid.voxelCount());
-        studio_.resize({1920, 1080}, 1);
-        showAlone(studio_, noise);
-        printHead(studio_.path());
+        viewer_.resize({1920, 1080}, 1);
+        showAlone(viewer_, noise);
+        printHead(viewer_.path());
     }
 
     void run() {
         timeCopy();
-        printFrameTime(studio_, "the composite");
+        printFrameTime(viewer_, "the composite");
         const auto memory = measureMemory();
         for (const std::string connectivity : {"6", "26"}) {
             timeRuns(
@@ -82,7 +82,7 @@ public:
     }
 
 private:
-    [[nodiscard]] Workspace& workspace() { return studio_.workspace(); }
+    [[nodiscard]] Workspace& workspace() { return viewer_.workspace(); }
     [[nodiscard]] const segment::Outcome& outcome() {
         return workspace().status(workspace().scene().selected).segments.value();
     }
@@ -112,8 +112,8 @@ private:
     }
 
     void draw() {
-        studio_.draw(Detail::Moving);
-        render::Studio::finish();
+        viewer_.draw(Detail::Moving);
+        render::Viewer::finish();
     }
 
     /// Only every `stride`th run is counted; those between are there to make it compute anew.
@@ -154,7 +154,7 @@ private:
     }
 
     render::OffscreenContext context_;
-    render::Studio studio_;
+    render::Viewer viewer_;
     double voxels_ = 0;
 };
 

@@ -13,8 +13,8 @@ namespace voxloom::test {
 namespace {
 
 /// From an edit of the scene until the network is in its GL buffer, in a new layer each time, so with the survey.
-std::vector<double> timeInWindow(render::Studio& studio, int runs, const std::string& name, const Value& value) {
-    Workspace& workspace = studio.workspace();
+std::vector<double> timeInWindow(render::Viewer& viewer, int runs, const std::string& name, const Value& value) {
+    Workspace& workspace = viewer.workspace();
     return millisecondsOf(runs, [&](int /*run*/) {
         workspace.edit([&](Scene& scene) {
             if (scene.currentNetwork() != nullptr) {
@@ -27,8 +27,8 @@ std::vector<double> timeInWindow(render::Studio& studio, int runs, const std::st
     });
 }
 
-const NetworkOutcome& outcomeIn(render::Studio& studio) {
-    return *studio.workspace().status(studio.workspace().scene().selected).network;
+const NetworkOutcome& outcomeIn(render::Viewer& viewer) {
+    return *viewer.workspace().status(viewer.workspace().scene().selected).network;
 }
 
 /// The baseline follows the trunk again and again, so that it reads tubes as the engine does.
@@ -36,8 +36,8 @@ double baselineRate([[maybe_unused]] const Backend& backend, [[maybe_unused]] co
                     [[maybe_unused]] const trace::Tube& trunk) {
 #ifdef VOXLOOM_BASELINES
     const auto image = backend.device->makeImage(volume);
-    auto field =
-        trace::fieldOf(volume.grid, trace::Survey(*backend.trace, image->view()), Parameters(trace::traceParameters()));
+    auto field = trace::fieldOf(volume.grid, trace::ImageStatistics(*backend.trace, image->view()),
+                                Parameters(trace::traceParameters()));
     field.image = image->view();
     constexpr int steps = 8;
     const trace::Pose start{trunk.axis.front(), glm::normalize(trunk.axis.at(1) - trunk.axis.front()),
@@ -57,33 +57,33 @@ double baselineRate([[maybe_unused]] const Backend& backend, [[maybe_unused]] co
 
 void timeTracing(const Path& stacks, int side) {
     const render::OffscreenContext context;
-    render::Studio studio(render::OffscreenContext::loader(), render::ComputePath::Interop);
-    studio.resize({1920, 1080}, 1);
-    printHead(studio.path());
+    render::Viewer viewer(render::OffscreenContext::loader(), render::ComputePath::Interop);
+    viewer.resize({1920, 1080}, 1);
+    printHead(viewer.path());
     for (const std::string name : {"OP_1", "OP_2", "OP_4", "OP_5", "OP_7"}) {
-        showAlone(studio, stacks / (name + ".tif"));
+        showAlone(viewer, stacks / (name + ".tif"));
         const auto root =
-            studio.workspace().grid()->toWorld(io::readSwc(stacks / (name + ".swc")).network.nodes.front().position);
-        const auto times = timeInWindow(studio, 20, "seed-list", numbersOf(root));
-        printRow(name + " from its root (" + countText(outcomeIn(studio).whole->branches.size()) + " branches)", times);
+            viewer.workspace().grid()->toWorld(io::readSwc(stacks / (name + ".swc")).network.nodes.front().position);
+        const auto times = timeInWindow(viewer, 20, "seed-list", numbersOf(root));
+        printRow(name + " from its root (" + countText(outcomeIn(viewer).whole->branches.size()) + " branches)", times);
     }
 
     const Grid grid{glm::ivec3(side)};
     const auto tubes = trace::grownTree(grid.shape, 7, 1);
     const auto volume = trace::imageOfTubes(grid, tubes, 80, 10, 1);
-    showAlone(studio, volume);
-    const auto times = timeInWindow(studio, 5, "whole-volume", true);
-    const NetworkOutcome& outcome = outcomeIn(studio);
+    showAlone(viewer, volume);
+    const auto times = timeInWindow(viewer, 5, "whole-volume", true);
+    const NetworkOutcome& outcome = outcomeIn(viewer);
     printRow("A tree of " + countText(tubes.size()) + " tubes in a cube of " + std::to_string(side) + ", with no click",
              times);
-    printFrameTime(studio, "the tree");
+    printFrameTime(viewer, "the tree");
     double length = 0;
     for (const auto& tube : tubes) {
         for (std::size_t next = 1; next < tube.axis.size(); ++next) {
             length += glm::distance(tube.axis[next - 1], tube.axis[next]);
         }
     }
-    const double baseline = baselineRate(studio.workspace().backend(), volume, tubes.front());
+    const double baseline = baselineRate(viewer.workspace().backend(), volume, tubes.front());
     std::cout << "\nTraced " << outcome.whole->network.length() / length << " of its length, in "
               << outcome.whole->pieces << " pieces with " << outcome.whole->loops << " loops, by " << outcome.steps
               << " steps.\n\n| | Steps a second | Ratio |\n| --- | --- | --- |\n";

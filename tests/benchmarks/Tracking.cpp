@@ -7,13 +7,13 @@
 namespace voxloom::test {
 namespace {
 
-using Detail = render::Studio::Detail;
+using Detail = render::Viewer::Detail;
 
 class WindowBenchmark {
 public:
-    explicit WindowBenchmark(render::ComputePath best) : studio_(render::OffscreenContext::loader(), best) {
-        studio_.resize({1920, 1080}, 1);
-        printHead(studio_.path());
+    explicit WindowBenchmark(render::ComputePath best) : viewer_(render::OffscreenContext::loader(), best) {
+        viewer_.resize({1920, 1080}, 1);
+        printHead(viewer_.path());
     }
 
     void run(const Path& scan) {
@@ -34,7 +34,7 @@ public:
     }
 
 private:
-    [[nodiscard]] Workspace& workspace() { return studio_.workspace(); }
+    [[nodiscard]] Workspace& workspace() { return viewer_.workspace(); }
 
     void set(const Settings& settings) {
         workspace().edit([&](Scene& scene) {
@@ -50,8 +50,8 @@ private:
 
     void finishFrame(Detail detail) {
         workspace().settle();
-        studio_.draw(detail);
-        render::Studio::finish();
+        viewer_.draw(detail);
+        render::Viewer::finish();
     }
 
     /// A sphere in the corpus callosum of brain60, a little further along for each run.
@@ -79,7 +79,7 @@ private:
             timeSlider("A slider with 10,000 " + algorithm + " seeds in the whole brain, every line drawn",
                        algorithm == "prob" ? 500 : 100);
         }
-        printFrameTime(studio_, "the prob lines");
+        printFrameTime(viewer_, "the prob lines");
         set({sphere(3)});
         timeSlider("The same with prob in a sphere in the corpus callosum", 500);
     }
@@ -95,7 +95,7 @@ private:
         std::filesystem::remove(file);
         printRow("Turning a million loaded lines, at the level of detail for a drag",
                  millisecondsOf(100, [&](int /*run*/) {
-                     studio_.cameras().orbit({5, 0});
+                     viewer_.cameras().orbit({5, 0});
                      finishFrame(Detail::Moving);
                  }));
         workspace().edit([](Scene& scene) { scene.addRegion(scene.selected, "sphere", 20); });
@@ -112,7 +112,7 @@ private:
 
     Stopwatch sinceStart_;
     render::OffscreenContext context_;
-    render::Studio studio_;
+    render::Viewer viewer_;
 };
 
 } // namespace

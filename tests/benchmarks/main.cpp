@@ -40,11 +40,11 @@ void printHead(const render::PathChoice& path) {
               << std::fixed << std::setprecision(2);
 }
 
-void printFrameTime(render::Studio& studio, const std::string& what) {
+void printFrameTime(render::Viewer& viewer, const std::string& what) {
     std::vector<double> times(100);
     for (double& time : times) {
-        studio.cameras().orbit({5, 0});
-        time = render::gpuMillisecondsOf([&] { studio.draw(render::Studio::Detail::Moving); });
+        viewer.cameras().orbit({5, 0});
+        time = render::gpuMillisecondsOf([&] { viewer.draw(render::Viewer::Detail::Moving); });
     }
     std::ranges::sort(times);
     printRow("Turning " + what + ", by a timer query", times);
@@ -54,23 +54,23 @@ Path temporaryFile(const std::string& ending) {
     return std::filesystem::temp_directory_path() / ("voxloom-benchmark-" + std::to_string(getpid()) + ending);
 }
 
-void showAlone(render::Studio& studio, const Path& file) {
-    studio.workspace().edit([](Scene& scene) {
+void showAlone(render::Viewer& viewer, const Path& file) {
+    viewer.workspace().edit([](Scene& scene) {
         while (!scene.layers.empty()) {
             scene.remove(scene.layers.front().id);
         }
     });
-    studio.workspace().open({file});
-    studio.workspace().settle();
-    if (studio.workspace().scene().layers.empty()) {
-        throw InputError(studio.workspace().takeMessages().back().note.text);
+    viewer.workspace().open({file});
+    viewer.workspace().settle();
+    if (viewer.workspace().scene().layers.empty()) {
+        throw InputError(viewer.workspace().takeMessages().back().note.text);
     }
 }
 
-void showAlone(render::Studio& studio, const Volume& volume) {
+void showAlone(render::Viewer& viewer, const Volume& volume) {
     const auto file = temporaryFile(".nii");
     io::writeVolume(file, volume);
-    showAlone(studio, file);
+    showAlone(viewer, file);
     std::filesystem::remove(file);
 }
 

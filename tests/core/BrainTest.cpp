@@ -33,7 +33,7 @@ public:
 
 private:
     VolumePtr image(const std::string& name) { return engine().stages().images().volume(brain(name + ".nii.gz")); }
-    static bool warns(const Model& model) { return std::ranges::any_of(model.notes, &Note::isWarning); }
+    static bool warns(const DiffusionModel& model) { return std::ranges::any_of(model.notes, &Note::isWarning); }
 
 private slots:
     void maskAndTensorMatchMrtrix() {

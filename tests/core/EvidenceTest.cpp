@@ -13,7 +13,7 @@
 namespace voxloom::test {
 namespace {
 
-using reconstruct::Scan;
+using reconstruct::Projections;
 using reconstruct::Values;
 
 constexpr int width = 96;
@@ -39,7 +39,7 @@ double asCounts(double attenuation) {
 class EvidenceTest : public Suite {
     Q_OBJECT
 
-    static Scan open(const Path& path, const Settings& settings = {}) {
+    static Projections open(const Path& path, const Settings& settings = {}) {
         return {path, parametersOf(reconstruct::reconstructParameters(), settings)};
     }
     static QString refusalToOpen(const Path& path, const Settings& settings = {}) {
@@ -127,7 +127,7 @@ private slots:
         const auto valuesWith = [&](const std::function<double(double)>& value, DataType type) {
             const auto file =
                 saved("tilts.mrc", stackOf(4, angles, 47.5, [&](int /*row*/) { return slab; }, value, type));
-            const Scan scan = open(file, {"angles=-60:60"});
+            const Projections scan = open(file, {"angles=-60:60"});
             return inspect(scan).centre == 47.5 ? scan.values() : Values::Transmission;
         };
         QCOMPARE(valuesWith(asCounts, DataType::Int16), Values::Counts);
@@ -260,7 +260,7 @@ private slots:
                                  savedFolder("between", "ff" + half + "ff" + half + "dd", numbered),
                                  savedFolder("named", "ffffdd" + half + half, lettered)};
         for (const auto& folder : folders) {
-            const Scan scan = open(folder);
+            const Projections scan = open(folder);
             QCOMPARE(scan.shape().z, 60);
             QCOMPARE(std::ranges::count(scan.notes(), "4 flats and 2 darks are used.", &Note::text), 1);
             VERIFY_NEAR(inspect(scan).centre.value(), 50.5, 0.15);

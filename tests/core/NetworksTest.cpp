@@ -1,10 +1,10 @@
 #include "core/base/Text.h"
 #include "core/io/NetworkFile.h"
 #include "core/io/NumberTable.h"
+#include "core/trace/OccupancyGrid.h"
 #include "core/trace/Phantom.h"
 #include "core/trace/Placing.h"
 #include "core/trace/Solids.h"
-#include "core/trace/Territory.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Tracing.h"
@@ -144,25 +144,25 @@ private slots:
 
     void theOwnerOfAPlaceIsTheNearestTubeThatReachesIt() {
         const Field field{.image = imageViewOf(Grid{{60, 40, 6}}), .sides = {1, 1, 9}};
-        Territory territory(field);
+        OccupancyGrid occupancy(field);
         std::mt19937 random(1);
         // Some tubes and places lie outside the volume.
         std::uniform_real_distribution<float> along(-15, 75);
         const auto anywhere = [&] { return glm::vec3{along(random), along(random), along(random)}; };
         for (int node = 0; node < 300; ++node) {
-            territory.add({.position = anywhere(), .radius = 1.0F + static_cast<float>(node % 7), .smear = 2}, 0);
+            occupancy.add({.position = anywhere(), .radius = 1.0F + static_cast<float>(node % 7), .smear = 2}, 0);
         }
         int owned = 0;
         for (int trial = 0; trial < 2000; ++trial) {
             const glm::vec3 place = anywhere();
             std::pair nearest(1e9F, -1);
             for (int node = 0; node < 300; ++node) {
-                const glm::vec3 offset = place - territory.poseOf(node).position;
-                if (glm::length(offset) <= field.reachOf(territory.poseOf(node), glm::normalize(offset)) + 2) {
+                const glm::vec3 offset = place - occupancy.poseOf(node).position;
+                if (glm::length(offset) <= field.reachOf(occupancy.poseOf(node), glm::normalize(offset)) + 2) {
                     nearest = std::min(nearest, {glm::length(offset), node});
                 }
             }
-            QCOMPARE(territory.ownerOf(place, 2), nearest.second);
+            QCOMPARE(occupancy.ownerOf(place, 2), nearest.second);
             owned += nearest.second >= 0 ? 1 : 0;
         }
         QCOMPARE_GT(owned, 400);

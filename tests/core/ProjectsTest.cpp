@@ -63,8 +63,9 @@ private slots:
         QCOMPARE(project.scene.layers.at(6).recipe.text("edits"), "cut 30,50,28");
         QCOMPARE(project.scene.layers.at(7).recipe.text("center"), "auto");
         QCOMPARE(project.scene.layers.at(8).file, scratch("data/lines.tck"));
-        QCOMPARE(project.rig.value().poses.back().position, glm::dvec3(100, 200, 300));
-        QCOMPARE(momentAt({project.scene, *project.rig}, 1).scene.layers.at(4).recipe.number("threshold"), 50.0);
+        QCOMPARE(project.cameraLayout.value().poses.back().position, glm::dvec3(100, 200, 300));
+        QCOMPARE(momentAt({project.scene, *project.cameraLayout}, 1).scene.layers.at(4).recipe.number("threshold"),
+                 50.0);
     }
 
     void placementsAndNamesOfAnyBytesStillOpen() {
@@ -81,36 +82,36 @@ private slots:
         json["keyframes"][1]["values"].push_back({7, "recipe", "edits", "cut 30,50,28; root 1,2,3", true});
         io::writeText(scratch("keyed.voxloom"), json.dump());
         const Project project = readProject(scratch("keyed.voxloom"));
-        QCOMPARE(momentAt({project.scene, project.rig.value()}, 0).scene.layers.at(6).recipe.text("edits"),
+        QCOMPARE(momentAt({project.scene, project.cameraLayout.value()}, 0).scene.layers.at(6).recipe.text("edits"),
                  "cut 30,50,28; root 1,2,3");
     }
 
     void aNumberThatIsNotFiniteCostsNoLayer() {
         Project project = readProject(scratch("old.voxloom"));
-        project.rig.value().poses.back().zoom = std::numeric_limits<double>::quiet_NaN();
+        project.cameraLayout.value().poses.back().zoom = std::numeric_limits<double>::quiet_NaN();
         project.scene.cursor.y = std::numeric_limits<double>::infinity();
         QVERIFY_THROWS_EXCEPTION(InputError,
                                  project.scene.layers.at(2).recipe.set("centre", numbersOf(project.scene.cursor)));
         Keyframe& keyframe = project.scene.keyframes.front();
         keyframe.cursor = project.scene.cursor;
-        keyframe.rig = *project.rig;
+        keyframe.cameraLayout = *project.cameraLayout;
         writeProject(scratch("astray.voxloom"), project);
         const Project again = readProject(scratch("astray.voxloom"));
         QCOMPARE(again.scene.layers.size(), project.scene.layers.size());
         QCOMPARE(again.scene.keyframes.size(), project.scene.keyframes.size());
-        QVERIFY(!again.rig);
+        QVERIFY(!again.cameraLayout);
         QCOMPARE(again.scene.cursor, glm::dvec3(0));
     }
 
     void anySceneComesBackEqual() {
         std::mt19937 random(11); // NOLINT(*-msc*, bugprone-random-generator-seed): the same cases every time
         for (int round = 0; round < 30; ++round) {
-            Project project{readProject(scratch("old.voxloom")).scene, Rig{.maximised = round % 4}};
+            Project project{readProject(scratch("old.voxloom")).scene, CameraLayout{.maximised = round % 4}};
             Scene& scene = project.scene;
             std::vector<Parameters*> all{&scene.view, &scene.film};
             for (auto& layer : scene.layers) {
                 layer.visible = random() % 2 == 0;
-                all.insert(all.end(), {&layer.recipe, &layer.look});
+                all.insert(all.end(), {&layer.recipe, &layer.appearance});
             }
             for (auto* values : all) {
                 for (const auto& row : values->table()) {
@@ -119,7 +120,7 @@ private slots:
             }
             writeProject(scratch("any.voxloom"), project);
             const Project back = readProject(scratch("any.voxloom"));
-            QVERIFY(back.scene == scene && back.rig == project.rig);
+            QVERIFY(back.scene == scene && back.cameraLayout == project.cameraLayout);
         }
     }
 
@@ -175,14 +176,15 @@ private slots:
         const Setting smooth{scene.selected, Setting::Recipe, "smooth"};
         Keyframe first{1, {}, {0, 0, 0}, {{depth, {2.0, false}}, {smooth, {1.0, true}}}};
         Keyframe second{5, {}, {8, 0, 0}, {{depth, {32.0, true}}, {smooth, {1.0, true}}}};
-        second.rig.poses.back().position = {4, 0, 0};
+        second.cameraLayout.poses.back().position = {4, 0, 0};
         addKeyframe(scene, second);
         addKeyframe(scene, first);
         scene.at(scene.selected).recipe.set("smooth", 3.0);
-        const auto [middle, rig] = momentAt({scene, {}}, 3);
+        const auto [middle, cameraLayout] = momentAt({scene, {}}, 3);
         // The depth's slider is logarithmic, and the camera keeps to an arc.
         VERIFY_NEAR(middle.at(scene.selected).recipe.number("depth"), 8.0, 1e-9);
-        VERIFY_NEAR(glm::distance(rig.poses.back().position, {std::numbers::sqrt2, 0, std::numbers::sqrt2}), 0.0, 1e-9);
+        VERIFY_NEAR(glm::distance(cameraLayout.poses.back().position, {std::numbers::sqrt2, 0, std::numbers::sqrt2}),
+                    0.0, 1e-9);
         QCOMPARE(middle.cursor.x, 4.0);
         QCOMPARE(middle.at(scene.selected).recipe.number("smooth"), 3.0);
         QCOMPARE(momentAt({scene, {}}, 9).scene.at(scene.selected).recipe.number("depth"), 32.0);

@@ -3,7 +3,7 @@
 #include "core/base/Text.h"
 #include "core/io/Hdf5File.h"
 #include "core/io/PointList.h"
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 #include "core/io/Swc.h"
 #include "tests/support/Suite.h"
 

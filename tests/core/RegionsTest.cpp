@@ -14,8 +14,8 @@ using namespace track;
 class RegionsTest : public Suite {
     Q_OBJECT
 
-    std::vector<std::uint64_t> selected(const Streamlines& lines, const Region& region) {
-        RegionSet regions(*engine().stages().backend().device);
+    std::vector<std::uint64_t> selected(const Streamlines& lines, const Roi& region) {
+        RoiSet regions(*engine().stages().backend().device);
         LineStore store(engine().stages().backend());
         store.assign(lines);
         Access access;
@@ -39,7 +39,7 @@ private slots:
         for (const auto& [text, shape] : {std::pair<std::string, std::string>{"3,-2,1,5", "3,-2,1,5"},
                                           {"-9,0,-9,9,0.5,9", "-9,0,-9,9,0.5,9"},
                                           {mask, "1,-1.5,-10,3,10.5,10"}}) {
-            const RegionView view = engine().stages().region(parseRegion("include", shape), nullptr).view;
+            const RoiView view = engine().stages().region(parseRegion("include", shape), nullptr).view;
             std::vector<std::uint64_t> expected;
             for (std::size_t line = 0; line < lines.count(); ++line) {
                 bool meets = false;

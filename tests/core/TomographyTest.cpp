@@ -160,7 +160,7 @@ private slots:
             }
             io::writeVolume(scratch("bare.tif"), sinogram);
             const auto recipe = parametersOf(reconstruct::reconstructParameters(), {"values=attenuation"});
-            return reconstruct::Scan(scratch("bare.tif"), recipe).angles().back() * 180 / halfTurn;
+            return reconstruct::Projections(scratch("bare.tif"), recipe).angles().back() * 180 / halfTurn;
         };
         const Ellipse tube{0.02, {45, 45}};
         const Ellipses cross{{0.02, {40, 10}}, {0.02, {10, 40}}};

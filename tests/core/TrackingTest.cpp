@@ -282,7 +282,7 @@ private slots:
         const auto regions = engine().request(phantomPath, {"include=0,0,0,5", "exclude=-40,15,-9,40,40,9"}).regions;
         const auto all = engine().track(phantomPath, settings).lines;
         LineStore store(engine().stages().backend());
-        RegionSet regionSet(*engine().stages().backend().device);
+        RoiSet regionSet(*engine().stages().backend().device);
         store.assign(all);
         Access access;
         store.select(regionSet.select(regions, {0}, engine().images(), access));

@@ -42,7 +42,7 @@ track::Source Engine::source(const Path& file, const Settings& settings) {
 
 track::Request Engine::request(const Path& file, const Settings& settings) {
     Settings tracking;
-    std::vector<track::Region> regions;
+    std::vector<track::Roi> regions;
     for (const auto& setting : settings) {
         if (const auto name = nameOf(setting); name == "include" || name == "exclude" || name == "end") {
             regions.push_back(stages_.region(track::parseRegion(name, valueOf(setting)), nullptr));

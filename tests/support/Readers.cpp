@@ -4,7 +4,7 @@
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
 #include "core/io/PointList.h"
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 #include "core/io/Provenance.h"
 #include "core/io/SliceWriter.h"
 #include "core/io/StreamlineFile.h"
@@ -87,11 +87,12 @@ void writeSamples(const Path& folder) {
     for (const auto* name : {"a.tck", "a.trk", "a.trx"}) {
         io::writeStreamlines(folder / name, lines, {{"job", "123-1/2"}});
     }
-    Project project{.rig = Rig{}};
+    Project project{.cameraLayout = CameraLayout{}};
     const LayerId image = project.scene.add(makeLayer(LayerKind::Volume, "Image"));
     project.scene.at(image).file = "demo:segment";
     project.scene.at(project.scene.addSegments(image, volume.grid)).recipe.set("paint", Numbers{1, 1, 1, 2, 1});
-    project.scene.keyframes.push_back({.seconds = 1, .values = {{{image, Setting::Look, "opacity"}, {0.5, true}}}});
+    project.scene.keyframes.push_back(
+        {.seconds = 1, .values = {{{image, Setting::Appearance, "opacity"}, {0.5, true}}}});
     writeProject(folder / "a.voxloom", project);
 }
 
@@ -144,7 +145,7 @@ void readWhole(const Path& file) {
     } else if (io::isSwcFile(file)) {
         auto network = io::readSwc(file).network;
         network.cutLoops();
-    } else if (io::isModelFile(file)) {
+    } else if (io::isAtomicModelFile(file)) {
         std::ignore = io::readBackbone(file);
     } else if (isProjectFile(file)) {
         std::ignore = readProject(file);

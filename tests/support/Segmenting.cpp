@@ -45,10 +45,11 @@ segment::Segmentation Segmenting::whole() {
 
 std::vector<float> Segmenting::relief(const Settings& settings) {
     const Backend& backend = engine_->stages().backend();
-    segment::Terrain terrain(backend);
-    terrain.take(requestFor(settings), image_->view(), ignoreProgress);
+    segment::ReliefBuilder reliefBuilder(backend);
+    reliefBuilder.take(requestFor(settings), image_->view(), ignoreProgress);
     std::vector<float> values(volume().grid.voxelCount());
-    backend.device->download(values.data(), terrain.relief(ignoreProgress).image.voxels, values.size() * sizeof(float));
+    backend.device->download(values.data(), reliefBuilder.relief(ignoreProgress).image.voxels,
+                             values.size() * sizeof(float));
     return values;
 }
 

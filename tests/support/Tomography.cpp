@@ -113,7 +113,7 @@ Reconstructed reconstructOn(Engine& engine, const Path& scan, const Settings& se
                             std::optional<double> budget) {
     using namespace reconstruct;
     const auto recipe = parametersOf(reconstructParameters(), settings);
-    const Scan opened(scan, recipe);
+    const Projections opened(scan, recipe);
     const Plan plan = planOf(opened, inspect(opened), recipe);
     Volume volume{shown == Shown::Volume ? plan.grid : Grid{{plan.detector.x, plan.detector.z, plan.grid.shape.z}}};
     const Backend& backend = engine.stages().backend();

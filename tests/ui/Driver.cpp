@@ -50,7 +50,7 @@ void Driver::settle() {
 }
 
 QPoint Driver::pixelOf(render::View view, glm::dvec3 world) const {
-    const auto pixel = studio().cameras().projection(view).toPixel(world) / window_.devicePixelRatio();
+    const auto pixel = viewer().cameras().projection(view).toPixel(world) / window_.devicePixelRatio();
     return QPointF(pixel.x, pixel.y).toPoint();
 }
 
@@ -128,7 +128,7 @@ void Driver::slide(const QString& parameter, double share) {
 }
 
 QImage Driver::picture(render::View view) {
-    const auto [corner, size] = studio().cameras().areaOf(view);
+    const auto [corner, size] = viewer().cameras().areaOf(view);
     return window_.viewport().grabFramebuffer().copy(corner.x, corner.y, size.x, size.y);
 }
 

@@ -10,8 +10,8 @@ public:
     Driver(render::ComputePath path, const std::vector<Path>& files);
 
     [[nodiscard]] ui::MainWindow& window() { return window_; }
-    [[nodiscard]] render::Studio& studio() const { return *window_.viewport().studio(); }
-    [[nodiscard]] Workspace& workspace() const { return studio().workspace(); }
+    [[nodiscard]] render::Viewer& viewer() const { return *window_.viewport().viewer(); }
+    [[nodiscard]] Workspace& workspace() const { return viewer().workspace(); }
     [[nodiscard]] const Layer& selected() const { return workspace().scene().at(workspace().scene().selected); }
 
     /// Waits until the screen shows the exact result. Throws if that takes minutes.

@@ -7,7 +7,7 @@
 #include "tests/ui/WindowSuite.h"
 #include "ui/Banner.h"
 #include "ui/Document.h"
-#include "ui/Projector.h"
+#include "ui/MoviePlayer.h"
 
 #include <QAction>
 #include <QClipboard>
@@ -257,11 +257,11 @@ private slots:
         driver_->type("rate", "6");
         const Scene before = scene();
 
-        ui::Projector& projector = driver_->window().projector();
+        ui::MoviePlayer& player = driver_->window().player();
         driver_->trigger("Preview");
-        QTRY_VERIFY(projector.isRunning() && scene() != before);
-        QTRY_VERIFY(!projector.isRunning());
-        await(projector, [&] { projector.exportTo(scratch("window.mp4")); });
+        QTRY_VERIFY(player.isRunning() && scene() != before);
+        QTRY_VERIFY(!player.isRunning());
+        await(player, [&] { player.exportTo(scratch("window.mp4")); });
         QCOMPARE(runInShell(
                      "ffprobe -v error -count_frames -show_entries stream=width,nb_read_frames -of csv=p=0 window.mp4",
                      scratch(""))
@@ -271,12 +271,12 @@ private slots:
 
         const auto earlier = contentsOf(scratch("window.mp4"));
         driver_->type("seconds", "600");
-        projector.exportTo(scratch("window.mp4"));
+        player.exportTo(scratch("window.mp4"));
         QTRY_VERIFY(driver_->window().findChild<QProgressDialog*>() != nullptr &&
                     driver_->window().findChild<QProgressDialog*>()->value() > 2);
         driver_->window().findChild<QProgressDialog*>()->findChild<QPushButton*>()->click();
         driver_->settle();
-        QVERIFY(!projector.isRunning() && contentsOf(scratch("window.mp4")) == earlier);
+        QVERIFY(!player.isRunning() && contentsOf(scratch("window.mp4")) == earlier);
         QCOMPARE(driver_->selected().recipe.number("threshold"), 170.0);
     }
 };

@@ -43,11 +43,11 @@ private slots:
 
     void aHiddenViewHoldsStill() {
         press(Qt::Key_F);
-        auto& cameras = driver_->studio().cameras();
-        const auto poses = cameras.rig().poses;
+        auto& cameras = driver_->viewer().cameras();
+        const auto poses = cameras.cameraLayout().poses;
         cameras.orbit({10, 10});
         cameras.pan(render::View::Coronal, {10, 10});
-        QVERIFY(cameras.rig().poses == poses);
+        QVERIFY(cameras.cameraLayout().poses == poses);
         QVERIFY(std::isfinite(cameras.projection(render::View::Coronal).toWorld({5, 5, 0}).x));
         press(Qt::Key_F);
     }
@@ -65,14 +65,16 @@ private slots:
     }
 
     void viewsAreChosenTurnedAndMaximised() {
-        const Rig before = driver_->studio().rig();
+        const CameraLayout before = driver_->viewer().cameraLayout();
         press(Qt::Key_4);
         press(Qt::Key_Right);
         press(Qt::Key_F);
-        QVERIFY(driver_->studio().rig().poses[3] != before.poses[3] && driver_->studio().rig().maximised == 3);
+        QVERIFY(driver_->viewer().cameraLayout().poses[3] != before.poses[3] &&
+                driver_->viewer().cameraLayout().maximised == 3);
         press(Qt::Key_2);
         press(Qt::Key_Plus);
-        QVERIFY(driver_->studio().rig().maximised == 1 && driver_->studio().rig().poses[1].zoom > 1.1);
+        QVERIFY(driver_->viewer().cameraLayout().maximised == 1 &&
+                driver_->viewer().cameraLayout().poses[1].zoom > 1.1);
         press(Qt::Key_F);
     }
 

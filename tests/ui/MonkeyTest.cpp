@@ -4,7 +4,7 @@
 #include "tests/ui/WindowSuite.h"
 #include "ui/Banner.h"
 #include "ui/Document.h"
-#include "ui/Projector.h"
+#include "ui/MoviePlayer.h"
 
 #include <QComboBox>
 #include <QStyle>
@@ -33,7 +33,7 @@ class MonkeyTest : public WindowSuite {
 
     /// Mebibytes on the host and on the GPU, with the work closed and no result kept.
     glm::dvec2 memoryAtRest() {
-        driver_->window().projector().stop();
+        driver_->window().player().stop();
         driver_->window().document().clear();
         driver_->window().viewport().makeCurrent();
         driver_->workspace().restart(driver_->workspace().backend());

@@ -112,12 +112,12 @@ private slots:
         io::writeText(scratch("rod.tlt"), angles);
         bool wasEarly = false;
         const auto watch = connect(&driver_->window().viewport(), &ui::Viewport::changed, [&] {
-            const auto images = driver_->workspace().picture().images;
+            const auto images = driver_->workspace().drawList().images;
             driver_->window().viewport().makeCurrent();
             // With all the rows read, the planes through the middle would reach the first slices too.
             wasEarly = wasEarly ||
-                       (!images.empty() && driver_->studio().valueAt(*images.front().volume, {42, 24, 650}) > 0.04 &&
-                        driver_->studio().valueAt(*images.front().volume, {32, 32, 5}) == 0);
+                       (!images.empty() && driver_->viewer().valueAt(*images.front().volume, {42, 24, 650}) > 0.04 &&
+                        driver_->viewer().valueAt(*images.front().volume, {32, 32, 5}) == 0);
         });
         driver_->drop({scratch("rod.mrc")});
         disconnect(watch);

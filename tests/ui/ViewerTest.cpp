@@ -244,7 +244,7 @@ private slots:
     void aModelIsHiddenOnlyWhereTheVolumeIsInFront() {
         open("balls.nii", volumeOf(shape, balls, DataType::UInt8));
         // Backbones across the line of sight: one before the left ball, and one through the middle of the right.
-        const auto projection = driver_->studio().cameras().projection(View::Space);
+        const auto projection = driver_->viewer().cameras().projection(View::Space);
         const glm::dvec3 before = left - 13.0 * projection.rayAt(projection.toPixel(left)).direction;
         QString atoms;
         for (int number = 0; number < 4; ++number) {
@@ -307,7 +307,7 @@ private slots:
         QCOMPARE(yellow(), 0);
         driver_->trigger("Ruler");
         driver_->drag(driver_->pixelOf(View::Axial, scale * left), driver_->pixelOf(View::Axial, scale * lone));
-        const auto ends = driver_->studio().picture().ruler.value();
+        const auto ends = driver_->viewer().drawList().ruler.value();
         VERIFY_NEAR(glm::distance(ends.front(), ends.back()), std::hypot(18, 32), 0.5);
         QCOMPARE_GT(yellow(), 50);
         driver_->trigger("Ruler");

@@ -18,7 +18,7 @@ QColor WindowSuite::colourAt(render::View view, glm::dvec3 world) const {
 void WindowSuite::initTestCase() {
     ui::applyTheme();
     driver_ = std::make_unique<Driver>(path(), std::vector<Path>{});
-    QCOMPARE(driver_->studio().path().path, path());
+    QCOMPARE(driver_->viewer().path().path, path());
 }
 
 bool isRed(QColor colour) {

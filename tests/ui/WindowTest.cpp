@@ -185,7 +185,7 @@ private slots:
         driver_->drag(centre, centre + QPoint(0, 260), Qt::RightButton);
         QCOMPARE_LT(countWhere(driver_->picture(View::Coronal), isBright), bright * 3 / 4);
         QTest::mouseDClick(&driver_->window().viewport(), Qt::LeftButton, {}, centre);
-        QCOMPARE(driver_->studio().cameras().areaOf(View::Axial).size, driver_->studio().cameras().size());
+        QCOMPARE(driver_->viewer().cameras().areaOf(View::Axial).size, driver_->viewer().cameras().size());
         QTest::mouseDClick(&driver_->window().viewport(), Qt::LeftButton, {}, centre);
     }
 

@@ -62,14 +62,14 @@ void runWave(Runner& run, Waves waves, int parity, Index threads) {
     Index* next = waves.cursor + 3 - 2 * parity;
     run.each(
         threads, VOXLOOM_KERNEL(Index thread) {
-            for (Wide place = Wide{own[0]} + thread; place < own[1]; place += threads) {
+            for (std::uint64_t place = std::uint64_t{own[0]} + thread; place < own[1]; place += threads) {
                 waves.cross(waves.queue[place]);
             }
         });
     run.each(
         threads, VOXLOOM_KERNEL(Index thread) {
             const BitGrid flat = waves.flood.flat;
-            for (Wide place = Wide{own[0]} + thread; place < own[1]; place += threads) {
+            for (std::uint64_t place = std::uint64_t{own[0]} + thread; place < own[1]; place += threads) {
                 const glm::ivec3 voxel = voxelAt(waves.queue[place], flat.shape);
                 shared::clearBits(flat.words[flat.wordOf(voxel)], BitGrid::bitOf(voxel));
             }
@@ -86,7 +86,7 @@ Index rankBits(Runner& run, BitGrid bits, DeviceArray<Index>& ranks) {
     const std::size_t words = bits.wordCount();
     Index* counts = ranks.resize(words + 1);
     run.each(words + 1, VOXLOOM_KERNEL(Index word) { counts[word] = word < words ? countBits(bits.words[word]) : 0; });
-    run.sumBefore(counts, words + 1);
+    run.exclusiveScan(counts, words + 1);
     return ranks.toHost(words);
 }
 

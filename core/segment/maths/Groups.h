@@ -17,7 +17,7 @@ struct GroupView {
     Index* roots;
     /// One for each root, and one more.
     Index* sizes;
-    Wide* best;
+    std::uint64_t* best;
     std::uint8_t* dropped;
 };
 
@@ -41,7 +41,7 @@ void followLinks(Runner& run, GroupView view) {
 /// Leaves in `best`, for each root, the key of its highest basin's height and inverted number.
 template <class Runner>
 void findLeaders(Runner& run, GroupView view, const float* heights) {
-    run.fill(view.best, view.size, Wide{0});
+    run.fill(view.best, view.size, std::uint64_t{0});
     run.each(
         view.size,
         VOXLOOM_KERNEL(Index basin) { shared::raise(view.best[view.roots[basin]], keyOf(heights[basin], ~basin)); });
@@ -64,13 +64,13 @@ void absorbSmall(Runner& run, GroupView view, const Grouping& grouping, Regions&
                 const std::array ends{view.roots[view.links[link].first], view.roots[view.links[link].second]};
                 for (const Index root : ends) {
                     if (ends[0] != ends[1] && view.sizes[root] < least) {
-                        shared::lower(view.best[root], Wide{link});
+                        shared::lower(view.best[root], std::uint64_t{link});
                     }
                 }
             });
         run.each(
             view.size, VOXLOOM_KERNEL(Index root) {
-                if (const Wide link = view.best[root]; link != noIndex) {
+                if (const std::uint64_t link = view.best[root]; link != noIndex) {
                     shared::store(view.joined[link], std::uint8_t{1});
                     shared::store(view.sizes[view.size], 1U);
                     Forest{view.parents}.join(view.links[link].first, view.links[link].second);
@@ -86,7 +86,7 @@ void absorbSmall(Runner& run, GroupView view, const Grouping& grouping, Regions&
 /// Undoes the costliest merge within a basin's region, and returns whether there was one.
 template <class Runner>
 bool splitRegion(Runner& run, GroupView view, Index firstLink, Index basin, Regions& regions) {
-    run.fill(view.best, 1, Wide{0});
+    run.fill(view.best, 1, std::uint64_t{0});
     for (const bool cutting : {false, true}) {
         run.each(
             view.linkCount - firstLink, VOXLOOM_KERNEL(Index number) {
@@ -152,7 +152,7 @@ void numberRegions(Runner& run, GroupView view, const Basins& basins, const Grou
                 flags[basin] = 0;
             }
         });
-    run.sumBefore(numbers, view.size + 1);
+    run.exclusiveScan(numbers, view.size + 1);
     findLeaders(run, view, basins.heights.data());
     const BasinLook* marks = regions.marks.assign(grouping.marks);
     run.each(
@@ -193,7 +193,7 @@ void groupBasins(Runner& run, const Basins& basins, const Grouping& grouping, Re
                          regions.best.resize(size),
                          regions.dropped.resize(size)};
     const Index firstLink = grouping.firstLink;
-    const Wide limit = grouping.limit;
+    const std::uint64_t limit = grouping.limit;
     const Index discarded = grouping.discarded;
     run.each(
         view.linkCount, VOXLOOM_KERNEL(Index link) {

@@ -48,9 +48,9 @@ VOXLOOM_HOST_DEVICE void addRun(RegionSums& sums, glm::ivec3 first, int length, 
         min = glm::min(min, value);
         max = glm::max(max, value);
     }
-    const auto count = static_cast<Wide>(length);
+    const auto count = static_cast<std::uint64_t>(length);
     shared::add(sums.voxels, count);
-    shared::add(sums.value, static_cast<Wide>(total));
+    shared::add(sums.value, static_cast<std::uint64_t>(total));
     shared::lower(sums.min, orderOf(min));
     shared::raise(sums.max, orderOf(max));
     VOXLOOM_UNROLL
@@ -77,13 +77,13 @@ void measureRegions(Runner& run, LabelView labels, const BasinLook* looks, Image
 
 template <class Runner>
 Index pickVoxel(Runner& run, Device& device, LabelView labels, const BasinLook* looks, VoxelRay ray) {
-    DeviceArray<Wide> found(device);
-    Wide* nearest = run.fill(found.resize(1), 1, ~Wide{0});
+    DeviceArray<std::uint64_t> found(device);
+    std::uint64_t* nearest = run.fill(found.resize(1), 1, ~std::uint64_t{0});
     run.each(
         ray.steps, VOXLOOM_KERNEL(Index step) {
             const glm::ivec3 voxel = glm::floor(ray.origin + static_cast<float>(step) * ray.step + 0.5F);
             if (isVoxelOf(voxel, labels.shape) && (looks[labels.at(voxel)].style & BasinLook::Hidden) == 0) {
-                shared::lower(*nearest, Wide{step} << 32U | indexOf(voxel, labels.shape));
+                shared::lower(*nearest, std::uint64_t{step} << 32U | indexOf(voxel, labels.shape));
             }
         });
     return numberInKey(found.toHost(0));

@@ -10,16 +10,16 @@ namespace voxloom::segment {
 
 struct Clusters {
     /// The key of a cluster that has no neighbour, which no voxel exceeds.
-    static constexpr Wide finished = ~Wide{0};
+    static constexpr std::uint64_t finished = ~std::uint64_t{0};
 
     Relief relief;
     LabelView labels;
     /// For each basin, the basin that stands for its cluster.
     Index* roots;
     /// For each root, the key of the highest pass out of its cluster.
-    Wide* best;
+    std::uint64_t* best;
 
-    [[nodiscard]] VOXLOOM_HOST_DEVICE Wide keyAt(glm::ivec3 voxel) const {
+    [[nodiscard]] VOXLOOM_HOST_DEVICE std::uint64_t keyAt(glm::ivec3 voxel) const {
         return keyOf(relief.sign * relief.image.value(voxel), indexOf(voxel, labels.shape));
     }
 
@@ -27,12 +27,12 @@ struct Clusters {
     [[nodiscard]] VOXLOOM_HOST_DEVICE bool offerPassesAt(glm::ivec3 voxel) const {
         const Index basin = labels.at(voxel);
         const Index own = roots[basin];
-        const Wide key = keyAt(voxel);
+        const std::uint64_t key = keyAt(voxel);
         // Most voxels lie below a pass that has been found already.
-        if (const Wide found = shared::load(best[own]); key <= found) {
+        if (const std::uint64_t found = shared::load(best[own]); key <= found) {
             return found != finished;
         }
-        Wide highest = 0;
+        std::uint64_t highest = 0;
         relief.forNeighbours(voxel, [&](glm::ivec3 beside) {
             if (const Index other = labels.at(beside); other != basin && other != 0 && roots[other] != own) {
                 highest = glm::max(highest, keyAt(beside));
@@ -63,17 +63,17 @@ std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelVi
                              const Progress& progress) {
     const std::size_t size = std::size_t{basins} + 1;
     DeviceArray<Index> numbers(device);
-    DeviceArray<Wide> wides(device);
+    DeviceArray<std::uint64_t> wides(device);
     BitGrid open{nullptr, labels.shape};
     Index* roots = numbers.resize(3 * size + 1 + open.wordCount());
     open.words = run.fill(roots + 3 * size + 1, open.wordCount(), ~0U);
     Index* parents = roots + size;
     Index* targets = parents + size;
     Index* joined = run.fill(targets + size, 1, 0U);
-    Wide* best = wides.resize(5 * size);
+    std::uint64_t* best = wides.resize(5 * size);
     // A cluster is taken in by another only once, so its pass is kept in its own place.
-    Wide* keys = best + size;
-    Wide* ends = keys + size;
+    std::uint64_t* keys = best + size;
+    std::uint64_t* ends = keys + size;
     run.each(
         size, VOXLOOM_KERNEL(Index basin) {
             roots[basin] = parents[basin] = basin;
@@ -92,7 +92,7 @@ std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelVi
                 if (roots[root] == root && best[root] != 0 && best[root] != Clusters::finished) {
                     const Link pass = clusters.passOutOf(root);
                     targets[root] = roots[pass.second];
-                    ends[root] = Wide{pass.first} << 32U | pass.second;
+                    ends[root] = std::uint64_t{pass.first} << 32U | pass.second;
                 }
             });
         run.each(
@@ -109,8 +109,8 @@ std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelVi
         run.each(size, VOXLOOM_KERNEL(Index basin) { roots[basin] = Forest{parents}.rootOf(basin); });
     }
 
-    Wide* sortedKeys = ends + size;
-    Wide* sortedEnds = sortedKeys + size;
+    std::uint64_t* sortedKeys = ends + size;
+    std::uint64_t* sortedEnds = sortedKeys + size;
     run.sortDown(keys, ends, size, sortedKeys, sortedEnds);
     auto* links = reinterpret_cast<Link*>(roots);
     run.each(

@@ -3,8 +3,8 @@
 #include "core/trace/maths/Template.h"
 
 // One tracer, after Mayerich and Keyser (IEEE TVCG 2009): it predicts a direction, steps, and corrects its position
-// and its size. A crew is the threads that work on one tracer. All make the same calls; `cheapest(count, cost)` shares
-// the candidates out and gives each the first of the cheapest, and `each(count, work)` shares out other work.
+// and its size. A thread block is the threads that work on one tracer. All make the same calls; `cheapest(count, cost)`
+// shares the candidates out and gives each the first of the cheapest, and `each(count, work)` shares out other work.
 
 namespace voxloom::trace {
 
@@ -59,18 +59,19 @@ VOXLOOM_HOST_DEVICE glm::vec3 placeOnRay(const Field& field, const Pose& pose, g
     return pose.position + ray * (1.5F * field.reachOf(pose, ray) + 1.5F + share * (0.5F * pose.radius + 3));
 }
 
-template <class Crew>
+template <class ThreadBlock>
 class Spider {
 public:
-    VOXLOOM_HOST_DEVICE Spider(const Crew& crew, const Field& field) : crew_(crew), field_(field) {}
+    VOXLOOM_HOST_DEVICE Spider(const ThreadBlock& threadBlock, const Field& field)
+        : threadBlock_(threadBlock), field_(field) {}
 
     /// Within `angle` radians. With `ahead` the patches start at the tracer, and else they are centred on it.
-    VOXLOOM_HOST_DEVICE float aim(Pose& pose, float angle, bool ahead) const {
+    VOXLOOM_HOST_DEVICE float optimiseDirection(Pose& pose, float angle, bool ahead) const {
         const auto candidate = [&](int number) {
             return Pose{pose.position, turned(pose.direction, angle * spiralPoint(number, directionCandidates)),
                         pose.radius, pose.smear};
         };
-        const Winner best = crew_.cheapest(directionCandidates, [&](int number) {
+        const Winner best = threadBlock_.cheapest(directionCandidates, [&](int number) {
             const Pose trial = candidate(number);
             return matchOf(field_, trial, ahead).cost +
                    (ahead ? 0.1F * (1 - glm::dot(trial.direction, pose.direction)) : 0);
@@ -80,7 +81,7 @@ public:
     }
 
     /// Across the axis, within `share` of the tube's radius.
-    VOXLOOM_HOST_DEVICE float centre(Pose& pose, float share) const {
+    VOXLOOM_HOST_DEVICE float optimiseCentre(Pose& pose, float share) const {
         const Perpendiculars across = acrossOf(pose.direction);
         const glm::vec3 first = across.first * (share * field_.reachOf(pose, across.first) + 0.4F);
         const glm::vec3 second = across.second * (share * field_.reachOf(pose, across.second) + 0.4F);
@@ -88,14 +89,14 @@ public:
             const glm::vec2 point = spiralPoint(number, positionCandidates);
             return Pose{pose.position + point.x * first + point.y * second, pose.direction, pose.radius, pose.smear};
         };
-        const Winner best = crew_.cheapest(positionCandidates,
-                                           [&](int number) { return matchOf(field_, candidate(number), false).cost; });
+        const Winner best = threadBlock_.cheapest(
+            positionCandidates, [&](int number) { return matchOf(field_, candidate(number), false).cost; });
         pose = candidate(best.candidate);
         return best.cost;
     }
 
     /// The radius by up to `factor` either way, and the smear with it.
-    VOXLOOM_HOST_DEVICE float fit(Pose& pose, float factor) const {
+    VOXLOOM_HOST_DEVICE float optimiseRadius(Pose& pose, float factor) const {
         const auto candidate = [&](int number) {
             const float radius =
                 pose.radius * std::pow(factor, 2.0F * static_cast<float>(number) / (sizeCandidates - 1) - 1);
@@ -104,44 +105,44 @@ public:
             return Pose{pose.position, pose.direction, glm::clamp(radius, field_.leastRadius, field_.greatestRadius),
                         glm::clamp(smear, 0.0F, 3 * field_.sides.z + 0.5F * radius)};
         };
-        const Winner best =
-            crew_.cheapest(sizeCandidates, [&](int number) { return matchOf(field_, candidate(number), false).cost; });
+        const Winner best = threadBlock_.cheapest(
+            sizeCandidates, [&](int number) { return matchOf(field_, candidate(number), false).cost; });
         pose = candidate(best.candidate);
         return best.cost;
     }
 
     /// Finds the tube of about the pose's size that passes near it, whatever its direction.
     VOXLOOM_HOST_DEVICE void snap(Pose pose, Step& result) const {
-        aim(pose, pi / 2, false);
-        centre(pose, 1.2F);
-        fit(pose, 1.7F);
-        aim(pose, pi / 2, false);
-        centre(pose, 0.5F);
-        fit(pose, 1.4F);
+        optimiseDirection(pose, pi / 2, false);
+        optimiseCentre(pose, 1.2F);
+        optimiseRadius(pose, 1.7F);
+        optimiseDirection(pose, pi / 2, false);
+        optimiseCentre(pose, 0.5F);
+        optimiseRadius(pose, 1.4F);
         describe(pose, result);
     }
 
     /// Centres and sizes a pose that has its direction, within `share` of its radius. It stays if nothing matches.
     VOXLOOM_HOST_DEVICE void refine(const Pose& pose, float share, Step& result) const {
         Pose next = pose;
-        centre(next, share);
-        fit(next, 1 + share);
-        centre(next, share / 3);
-        describe(fit(next, 1 + share / 3) <= field_.threshold ? next : pose, result);
+        optimiseCentre(next, share);
+        optimiseRadius(next, 1 + share);
+        optimiseCentre(next, share / 3);
+        describe(optimiseRadius(next, 1 + share / 3) <= field_.threshold ? next : pose, result);
     }
 
     /// Where nothing matches, it goes straight on at its size, so that it can cross a gap or a junction.
     VOXLOOM_HOST_DEVICE void advance(Pose& pose, bool isFirst, Step& result) const {
         const float hopeless = 0.5F * (1 + field_.threshold);
         Pose next = pose;
-        if (aim(next, isFirst ? 1.2F : field_.turn, true) > hopeless) {
+        if (optimiseDirection(next, isFirst ? 1.2F : field_.turn, true) > hopeless) {
             next = pose;
         }
         next.position += strideOf(pose.radius) * next.direction;
         pose = next;
-        if (centre(next, 0.5F) <= hopeless) {
+        if (optimiseCentre(next, 0.5F) <= hopeless) {
             pose = next;
-            if (fit(next, isFirst ? 2.5F : 1.3F) <= field_.threshold) {
+            if (optimiseRadius(next, isFirst ? 2.5F : 1.3F) <= field_.threshold) {
                 pose = next;
             }
         }
@@ -150,7 +151,7 @@ public:
 
 private:
     VOXLOOM_HOST_DEVICE void describe(const Pose& pose, Step& result) const {
-        crew_.each(cylinderRays + 1, [&](int ray) {
+        threadBlock_.each(cylinderRays + 1, [&](int ray) {
             if (ray == cylinderRays) {
                 const Match match = matchOf(field_, pose, false);
                 result.pose = pose;
@@ -167,30 +168,31 @@ private:
         });
     }
 
-    const Crew& crew_;
+    const ThreadBlock& threadBlock_;
     const Field& field_;
 };
 
 /// What a launch does with each of its tracers.
-struct Errand {
+struct TracerJob {
     Pose pose;
     enum Kind : std::uint8_t { Snap, Start, GoOn, Settle, Polish } kind = Snap;
 };
 
 /// To start or to go on gives `count` steps, and the others one.
-template <class Crew>
-VOXLOOM_HOST_DEVICE void runErrand(const Crew& crew, const Field& field, Errand errand, int count, Step* steps) {
-    const Spider spider(crew, field);
-    if (errand.kind == Errand::Snap) {
-        spider.snap(errand.pose, *steps);
+template <class ThreadBlock>
+VOXLOOM_HOST_DEVICE void runTracerJob(const ThreadBlock& threadBlock, const Field& field, TracerJob job, int count,
+                                      Step* steps) {
+    const Spider spider(threadBlock, field);
+    if (job.kind == TracerJob::Snap) {
+        spider.snap(job.pose, *steps);
         return;
     }
-    if (errand.kind >= Errand::Settle) {
-        spider.refine(errand.pose, errand.kind == Errand::Settle ? 0.9F : 0.2F, *steps);
+    if (job.kind >= TracerJob::Settle) {
+        spider.refine(job.pose, job.kind == TracerJob::Settle ? 0.9F : 0.2F, *steps);
         return;
     }
     for (int step = 0; step < count; ++step) {
-        spider.advance(errand.pose, step == 0 && errand.kind == Errand::Start, steps[step]);
+        spider.advance(job.pose, step == 0 && job.kind == TracerJob::Start, steps[step]);
     }
 }
 

@@ -18,7 +18,7 @@ void appendTriangle(const Matrix& matrix, std::vector<float>& values) {
 /// A Deconvolution on a device. Its weights are those that give MRtrix3's results, so that cut-offs carry over.
 class Deconvolver {
 public:
-    Deconvolver(const Backend& backend, const Model& model, const Response& response, int order)
+    Deconvolver(const Backend& backend, const DiffusionModel& model, const Response& response, int order)
         : backend_(&backend), model_(&model), signal_(*backend.device), harmonics_(*backend.device) {
         const auto directions = directionsOf(model.shells.forOdfs(), model.gradients);
         const auto usedTerms = termsOfOrder(order);
@@ -68,7 +68,7 @@ private:
     }
 
     const Backend* backend_;
-    const Model* model_;
+    const DiffusionModel* model_;
     std::vector<DeviceArray<float>> matrices_;
     DeviceArray<float> signal_;
     DeviceArray<Harmonics> harmonics_;
@@ -94,7 +94,7 @@ std::vector<std::size_t> voxelsOf(std::span<const Fibre> fibres) {
 }
 
 /// The most anisotropic voxels. Noise at the mask's edge looks anisotropic too, so those come last.
-std::vector<Fibre> candidatesIn(const Model& model) {
+std::vector<Fibre> candidatesIn(const DiffusionModel& model) {
     const Grid& grid = model.support.grid();
     std::vector<Fibre> fibres;
     for (std::size_t item = 0; item < model.support.size(); ++item) {
@@ -114,7 +114,7 @@ std::vector<Fibre> candidatesIn(const Model& model) {
 }
 
 /// The least-squares fit of the fibres' signals against the angle from each one's own direction.
-Response responseOf(const Model& model, std::span<const Fibre> fibres) {
+Response responseOf(const DiffusionModel& model, std::span<const Fibre> fibres) {
     const auto& shell = model.shells.forOdfs();
     const auto signal = gather(*model.scan->volume, voxelsOf(fibres), shell.volumes);
     Response response{};
@@ -138,7 +138,7 @@ Response responseOf(const Model& model, std::span<const Fibre> fibres) {
 }
 
 /// Refines the response on the voxels whose FOD is most like a single fibre's (Tournier et al., NMR Biomed 2013).
-Response estimateResponse(const Backend& backend, const Model& model, const Progress& progress) {
+Response estimateResponse(const Backend& backend, const DiffusionModel& model, const Progress& progress) {
     auto candidates = candidatesIn(model);
     // A small image may hold fewer than 300 voxels of single fibres.
     const auto anisotropic = std::ranges::count_if(
@@ -162,7 +162,7 @@ Response estimateResponse(const Backend& backend, const Model& model, const Prog
 
 } // namespace
 
-Odfs deconvolve(const Backend& backend, const Model& model, int order, const Progress& progress) {
+Odfs deconvolve(const Backend& backend, const DiffusionModel& model, int order, const Progress& progress) {
     if (model.shells.forOdfs().volumes.size() < termsOfOrder(2)) {
         throw InputError(model.scan->path,
                          "has no shell with the six directions that deconvolution needs: " + model.shells.text() + ".");

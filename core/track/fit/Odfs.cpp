@@ -7,7 +7,7 @@
 namespace voxloom::track {
 namespace {
 
-Odfs fitQball(const Backend& backend, const Model& model, const QballFit& fit, const Progress& progress) {
+Odfs fitQball(const Backend& backend, const DiffusionModel& model, const QballFit& fit, const Progress& progress) {
     Odfs odfs{.harmonics = std::vector<Harmonics>(model.support.size()), .order = fit.order};
     const Qball& qball = fit.qball;
     inPieces(backend, model.support.size(), "Fitting ODFs", progress, [&](std::size_t first, std::size_t count) {
@@ -34,8 +34,8 @@ Odfs fitQball(const Backend& backend, const Model& model, const QballFit& fit, c
 
 } // namespace
 
-QballFit::QballFit(const Model& model, OdfKind kind, int askedOrder) {
-    if (model.scan->kind != ScanKind::Diffusion || model.shells.unweighted.empty()) {
+QballFit::QballFit(const DiffusionModel& model, OdfKind kind, int askedOrder) {
+    if (model.scan->kind != DiffusionScanKind::Diffusion || model.shells.unweighted.empty()) {
         throw InputError(model.scan->path, "is not a diffusion scan with a b=0 volume, which the q-ball models need.");
     }
     const auto directions = directionsOf(model.shells.forOdfs(), model.gradients);
@@ -71,7 +71,7 @@ QballFit::QballFit(const Model& model, OdfKind kind, int askedOrder) {
     }
 }
 
-std::vector<float> qballRecords(const Model& model, std::size_t begin, std::size_t count, int stride) {
+std::vector<float> qballRecords(const DiffusionModel& model, std::size_t begin, std::size_t count, int stride) {
     const auto voxels = model.support.voxels().subspan(begin, count);
     const auto& volumes = model.shells.forOdfs().volumes;
     const auto signal = gather(*model.scan->volume, voxels, volumes);
@@ -84,11 +84,11 @@ std::vector<float> qballRecords(const Model& model, std::size_t begin, std::size
     return records;
 }
 
-Odfs fitOdfs(const Backend& backend, const Model& model, OdfKind kind, int order, const Progress& progress) {
+Odfs fitOdfs(const Backend& backend, const DiffusionModel& model, OdfKind kind, int order, const Progress& progress) {
     Odfs odfs;
     if (kind != OdfKind::Csd) {
         odfs = fitQball(backend, model, QballFit(model, kind, order), progress);
-    } else if (model.scan->kind == ScanKind::Fod) {
+    } else if (model.scan->kind == DiffusionScanKind::Fod) {
         odfs.harmonics = model.harmonics;
     } else {
         odfs = deconvolve(backend, model, order > 0 ? order : highestOrder, progress);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/track/fit/Model.h"
+#include "core/track/fit/DiffusionModel.h"
 #include "core/track/maths/Qball.h"
 
 namespace voxloom::track {
@@ -21,7 +21,7 @@ struct Odfs {
 };
 
 /// An order of 0 asks for the model's usual one. An FOD image gives its own FODs as the result of deconvolution.
-[[nodiscard]] Odfs fitOdfs(const Backend& backend, const Model& model, OdfKind kind, int order,
+[[nodiscard]] Odfs fitOdfs(const Backend& backend, const DiffusionModel& model, OdfKind kind, int order,
                            const Progress& progress);
 [[nodiscard]] inline std::size_t footprint(const Odfs& odfs) {
     return odfs.harmonics.size() * sizeof(Harmonics);
@@ -38,11 +38,11 @@ struct OdfShapes {
     return shapes.fods.size() * (sizeof(Fod) + sizeof(VoxelPeaks));
 }
 
-[[nodiscard]] Odfs deconvolve(const Backend& backend, const Model& model, int order, const Progress& progress);
+[[nodiscard]] Odfs deconvolve(const Backend& backend, const DiffusionModel& model, int order, const Progress& progress);
 
 /// The matrices of a q-ball model on a model's shell, as Bootstrap describes them.
 struct QballFit {
-    QballFit(const Model& model, OdfKind kind, int askedOrder);
+    QballFit(const DiffusionModel& model, OdfKind kind, int askedOrder);
 
     Qball qball;
     int order = 0;
@@ -53,6 +53,7 @@ struct QballFit {
 };
 
 /// Bootstrap's records for a range of the model's items, `stride` floats each.
-[[nodiscard]] std::vector<float> qballRecords(const Model& model, std::size_t begin, std::size_t count, int stride);
+[[nodiscard]] std::vector<float> qballRecords(const DiffusionModel& model, std::size_t begin, std::size_t count,
+                                              int stride);
 
 } // namespace voxloom::track

@@ -5,12 +5,12 @@
 
 namespace voxloom::track {
 
-enum class RegionRole : std::uint8_t { Include, Exclude, End };
-enum class RegionShape : std::uint8_t { Sphere, Box, Mask };
+enum class RoiRole : std::uint8_t { Include, Exclude, End };
+enum class RoiShape : std::uint8_t { Sphere, Box, Mask };
 
-struct RegionView {
-    RegionShape shape = RegionShape::Sphere;
-    RegionRole role = RegionRole::Include;
+struct RoiView {
+    RoiShape shape = RoiShape::Sphere;
+    RoiRole role = RoiRole::Include;
     /// For a mask, how far it has been moved.
     glm::vec3 centre{0};
     /// A sphere's radius is the first.
@@ -20,11 +20,11 @@ struct RegionView {
     [[nodiscard]] VOXLOOM_HOST_DEVICE bool contains(glm::vec3 point) const {
         const glm::vec3 offset = point - centre;
         switch (shape) {
-        case RegionShape::Sphere: return glm::dot(offset, offset) <= halfSize.x * halfSize.x;
-        case RegionShape::Box:
+        case RoiShape::Sphere: return glm::dot(offset, offset) <= halfSize.x * halfSize.x;
+        case RoiShape::Box:
             return std::abs(offset.x) <= halfSize.x && std::abs(offset.y) <= halfSize.y &&
                    std::abs(offset.z) <= halfSize.z;
-        case RegionShape::Mask: break;
+        case RoiShape::Mask: break;
         }
         return mask.nearest(offset) != 0;
     }
@@ -32,11 +32,11 @@ struct RegionView {
     /// Whether any part of a segment lies in it, however thin it is and however long the step.
     [[nodiscard]] VOXLOOM_HOST_DEVICE bool meets(glm::vec3 from, glm::vec3 to) const {
         const glm::vec3 delta = to - from;
-        if (shape == RegionShape::Sphere) {
+        if (shape == RoiShape::Sphere) {
             const float nearest = glm::dot(centre - from, delta) / glm::max(glm::dot(delta, delta), 1e-30F);
             return contains(glm::mix(from, to, glm::clamp(nearest, 0.0F, 1.0F)));
         }
-        if (shape == RegionShape::Box) {
+        if (shape == RoiShape::Box) {
             const glm::vec2 stretch = stretchInBox(from - centre, delta, -halfSize, halfSize);
             return stretch.x <= stretch.y;
         }
@@ -52,7 +52,7 @@ inline constexpr int fateCount = static_cast<int>(Fate::Unused);
 
 /// The rules that a finished line must meet.
 struct Selection {
-    const RegionView* regions = nullptr;
+    const RoiView* regions = nullptr;
     int regionCount = 0;
     float minLength = 0;
     float maxLength = 1e30F;
@@ -75,9 +75,9 @@ struct Selection {
             return Fate::TooShort;
         }
         for (int number = 0; number < regionCount; ++number) {
-            const RegionView& region = regions[number];
+            const RoiView& region = regions[number];
             bool inside = false;
-            if (region.role == RegionRole::End) {
+            if (region.role == RoiRole::End) {
                 inside = region.contains(points[ends.x]) || region.contains(points[ends.y]);
             } else {
                 for (std::uint32_t point = team.rank(); point < count && !inside; point += Team::size) {
@@ -85,7 +85,7 @@ struct Selection {
                 }
                 inside = team.firstLane(inside) >= 0;
             }
-            if (inside == (region.role == RegionRole::Exclude)) {
+            if (inside == (region.role == RoiRole::Exclude)) {
                 return inside ? Fate::Excluded : Fate::MissedRegion;
             }
         }

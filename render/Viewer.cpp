@@ -1,4 +1,4 @@
-#include "render/Studio.h"
+#include "render/Viewer.h"
 
 #include "render/Annotation.h"
 #include "render/Readback.h"
@@ -29,19 +29,19 @@ vtkSmartPointer<vtkGenericOpenGLRenderWindow> makeWindow(GlLoader loader) {
 }
 
 /// The points that a renderer draws in about a frame, and in a wait that is still bearable.
-std::uint64_t pointBudget(bool software, Studio::Detail detail) {
-    if (detail == Studio::Detail::Moving) {
+std::uint64_t pointBudget(bool software, Viewer::Detail detail) {
+    if (detail == Viewer::Detail::Moving) {
         return software ? 30'000 : 2'000'000;
     }
     return software ? 400'000 : 60'000'000;
 }
 
 /// Casts no more rays, and no finer, than the renderer can at this detail.
-Quality withRays(Quality quality, bool software, Studio::Detail detail, glm::ivec2 size) {
-    const bool moving = detail == Studio::Detail::Moving;
+Quality withRays(Quality quality, bool software, Viewer::Detail detail, glm::ivec2 size) {
+    const bool moving = detail == Viewer::Detail::Moving;
     quality.supersampling = moving ? 1 : quality.supersampling;
     quality.raySteps = moving ? 1200 : 4000;
-    if (software && detail != Studio::Detail::Full) {
+    if (software && detail != Viewer::Detail::Full) {
         quality.raySteps = moving ? 160 : 600;
         quality.coarsening = static_cast<int>(std::sqrt(size.x * size.y / (moving ? 4e4 : 5e5))) + 1;
     }
@@ -93,7 +93,7 @@ void placeTile(std::span<const std::shared_ptr<const Readback>> layers, const Re
 
 } // namespace
 
-struct Studio::Parts {
+struct Viewer::Parts {
     Parts(GlLoader loader, ComputePath best, std::function<void()> wake)
         : window(makeWindow(loader)), path(choosePath(best)), storage(path), resources(storage),
           workspace(path.backend, storage, std::move(wake)) {
@@ -112,12 +112,12 @@ struct Studio::Parts {
 
     /// Takes the workspace's picture, and points the cameras at it if it is a new one.
     void look() {
-        picture = workspace.picture();
-        if (picture.grid) {
-            if (std::exchange(framed, picture.focus) != picture.focus) {
-                cameras.frame(framed, picture.isAnatomy());
+        drawList = workspace.drawList();
+        if (drawList.grid) {
+            if (std::exchange(framed, drawList.focus) != drawList.focus) {
+                cameras.frame(framed, drawList.isAnatomy());
             }
-            cameras.cover(picture.bounds);
+            cameras.cover(drawList.bounds);
         }
         if (held) {
             cameras.restore(*held);
@@ -134,7 +134,7 @@ struct Studio::Parts {
         std::deque<Pass> passes;
         for (const auto& [whole, part, place] : pieces) {
             Pass& pass =
-                passes.emplace_back(picture, whole.view, whole.projection.cropped(part), whole.quality, resources);
+                passes.emplace_back(drawList, whole.view, whole.projection.cropped(part), whole.quality, resources);
             pass.projection.area.corner = place;
             const glm::dvec2 low = glm::dvec2(place) / size;
             const glm::dvec2 high = low + glm::dvec2(part.size) / size;
@@ -206,76 +206,76 @@ struct Studio::Parts {
     std::array<vtkNew<vtkRenderer>, 4> renderers;
     std::array<vtkNew<ViewProp>, 4> props;
     std::vector<Annotation> annotations;
-    Picture picture;
+    DrawList drawList;
     Box framed;
-    std::optional<Rig> held;
+    std::optional<CameraLayout> held;
     std::unique_ptr<WindowCopy> copy;
     std::vector<std::shared_ptr<Readback>> readbacks;
 };
 
-Studio::Studio(GlLoader loader, ComputePath best, std::function<void()> wake)
+Viewer::Viewer(GlLoader loader, ComputePath best, std::function<void()> wake)
     : parts_(std::make_unique<Parts>(loader, best, std::move(wake))) {}
 
-Studio::~Studio() {
+Viewer::~Viewer() {
     parts_->window->Finalize();
 }
 
-const PathChoice& Studio::path() const {
+const PathChoice& Viewer::path() const {
     return parts_->path;
 }
 
-void Studio::goOnWithCpu() {
+void Viewer::goOnWithCpu() {
     Parts& parts = *parts_;
-    parts.held = rig();
-    parts.picture = {};
+    parts.held = cameraLayout();
+    parts.drawList = {};
     parts.formerBackend = std::exchange(parts.path, choosePath(ComputePath::Cpu)).backend;
     parts.path.reason = "the GPU failed at a job";
     parts.workspace.restart(parts.path.backend);
     parts.storage.restart(parts.path);
 }
 
-std::vector<std::string> Studio::takeWarnings() {
+std::vector<std::string> Viewer::takeWarnings() {
     return parts_->storage.takeWarnings();
 }
 
-Workspace& Studio::workspace() {
+Workspace& Viewer::workspace() {
     return parts_->workspace;
 }
-Cameras& Studio::cameras() {
+Cameras& Viewer::cameras() {
     return parts_->cameras;
 }
-const Picture& Studio::picture() const {
-    return parts_->picture;
+const DrawList& Viewer::drawList() const {
+    return parts_->drawList;
 }
 
-double Studio::valueAt(const Volume& image, glm::ivec3 voxel) const {
+double Viewer::valueAt(const Volume& image, glm::ivec3 voxel) const {
     return image.bytes.empty() ? parts_->storage.valueAt(image, voxel) : image.at(image.grid.indexOf(voxel));
 }
 
-void Studio::resize(glm::ivec2 size, double pixelRatio) {
+void Viewer::resize(glm::ivec2 size, double pixelRatio) {
     parts_->cameras.resize(size, pixelRatio);
 }
 
-void Studio::resetCameras() {
+void Viewer::resetCameras() {
     parts_->framed = {};
     parts_->held.reset();
 }
 
-void Studio::holdCameras(const Rig& rig) {
-    parts_->held = rig;
+void Viewer::holdCameras(const CameraLayout& cameraLayout) {
+    parts_->held = cameraLayout;
 }
 
-Rig Studio::rig() {
+CameraLayout Viewer::cameraLayout() {
     parts_->look();
-    return parts_->cameras.rig();
+    return parts_->cameras.cameraLayout();
 }
 
-bool Studio::draw(Detail detail) {
+bool Viewer::draw(Detail detail) {
     Parts& parts = *parts_;
     parts.look();
     const auto pixelRatio = static_cast<float>(parts.cameras.pixelRatio());
     std::uint64_t points = 0;
-    for (const auto& drawing : parts.picture.lines) {
+    for (const auto& drawing : parts.drawList.lines) {
         points += drawing.lines->selected().points;
     }
     const bool software = parts.path.isSoftwareRenderer();
@@ -285,8 +285,8 @@ bool Studio::draw(Detail detail) {
     const bool antialiased = detail == Detail::Full || (!software && pixelRatio < 2);
     const Quality flat{.supersampling = antialiased ? 2 : 1, .lineStride = strideFor(detail), .pixelRatio = pixelRatio};
     const auto inSpace = [&](Detail level) {
-        return parts.picture.castsRays() ? withRays(flat, software, level, parts.cameras.areaOf(View::Space).size)
-                                         : flat;
+        return parts.drawList.castsRays() ? withRays(flat, software, level, parts.cameras.areaOf(View::Space).size)
+                                          : flat;
     };
 
     parts.window->SetSize(parts.cameras.size().x, parts.cameras.size().y);
@@ -294,7 +294,7 @@ bool Studio::draw(Detail detail) {
     for (const View view : allViews) {
         if (const Projection projection = parts.cameras.projection(view); projection.area.size.x > 0) {
             pieces.push_back(
-                {{parts.picture, view, projection, view == View::Space ? inSpace(detail) : flat, parts.resources},
+                {{parts.drawList, view, projection, view == View::Space ? inSpace(detail) : flat, parts.resources},
                  projection.area,
                  projection.area.corner});
         }
@@ -303,27 +303,27 @@ bool Studio::draw(Detail detail) {
     return flat.lineStride > strideFor(Detail::Still) || inSpace(detail) != inSpace(Detail::Still);
 }
 
-void Studio::copyTo(unsigned framebuffer) {
+void Viewer::copyTo(unsigned framebuffer) {
     parts_->copyTo(framebuffer);
 }
 
-Screenshot Studio::screenshot() {
+Screenshot Viewer::screenshot() {
     return figure({parts_->cameras.size()});
 }
 
-std::function<Screenshot()> Studio::startFigure(const Framing& framing) {
+std::function<Screenshot()> Viewer::startFigure(const Framing& framing) {
     constexpr int tileSide = 2048;
     Parts& parts = *parts_;
     parts.workspace.settle();
-    Rig rig = this->rig();
+    CameraLayout cameraLayout = this->cameraLayout();
     // A single view grows from its quarter of the window, unless it fills that.
-    const glm::dvec2 growth =
-        glm::dvec2(framing.size) / (glm::dvec2(rig.size) / (framing.view && rig.maximised < 0 ? 2.0 : 1.0));
-    rig.maximised = framing.view ? numberOf(*framing.view) : rig.maximised;
+    const glm::dvec2 growth = glm::dvec2(framing.size) / (glm::dvec2(cameraLayout.size) /
+                                                          (framing.view && cameraLayout.maximised < 0 ? 2.0 : 1.0));
+    cameraLayout.maximised = framing.view ? numberOf(*framing.view) : cameraLayout.maximised;
     Cameras cameras;
-    cameras.restore(rig);
-    cameras.cover(parts.picture.bounds);
-    cameras.resize(framing.size, rig.pixelRatio * std::min(growth.x, growth.y));
+    cameras.restore(cameraLayout);
+    cameras.cover(parts.drawList.bounds);
+    cameras.resize(framing.size, cameraLayout.pixelRatio * std::min(growth.x, growth.y));
     const bool onPaper = framing.backdrop != Backdrop::Dark;
     const Quality quality{.supersampling = 2,
                           .raySteps = 4000,
@@ -335,12 +335,12 @@ std::function<Screenshot()> Studio::startFigure(const Framing& framing) {
     // Each tile is placed while the GPU draws the next.
     std::function<void(Screenshot&)> placeLast = [](Screenshot& /*figure*/) {};
     // Ambient occlusion looks at what lies around a pixel, so tiles overlap.
-    const int margin = parts.picture.occlusion ? tileSide / 2 : 2;
+    const int margin = parts.drawList.occlusion ? tileSide / 2 : 2;
     const glm::ivec2 window =
-        glm::min(rig.maximised >= 0 ? framing.size : (framing.size + 1) / 2, tileSide + 2 * margin);
+        glm::min(cameraLayout.maximised >= 0 ? framing.size : (framing.size + 1) / 2, tileSide + 2 * margin);
     parts.window->SetSize(window.x, window.y);
     for (const View view : allViews) {
-        const Pass whole{parts.picture, view, cameras.projection(view), quality, parts.resources};
+        const Pass whole{parts.drawList, view, cameras.projection(view), quality, parts.resources};
         const auto& [corner, size] = whole.projection.area;
         for (int y = 0; y < size.y; y += tileSide) {
             for (int x = 0; x < size.x; x += tileSide) {
@@ -355,7 +355,7 @@ std::function<Screenshot()> Studio::startFigure(const Framing& framing) {
     };
 }
 
-void Studio::finish() {
+void Viewer::finish() {
     glFinish();
 }
 

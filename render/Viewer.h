@@ -22,10 +22,10 @@ using GlLoader = void (*(*)(void* unused, const char* name))();
 
 /// A workspace and its four views, on one OpenGL 4.5 context, with no widget. The context must be current whenever
 /// it is made, destroyed, advanced or drawn.
-class Studio : public Pinned {
+class Viewer : public NonCopyable {
 public:
-    Studio(GlLoader loader, ComputePath best, std::function<void()> wake = {});
-    ~Studio() override;
+    Viewer(GlLoader loader, ComputePath best, std::function<void()> wake = {});
+    ~Viewer() override;
 
     [[nodiscard]] const PathChoice& path() const;
     /// Computes everything again without CUDA, as after a fault.
@@ -35,7 +35,7 @@ public:
     [[nodiscard]] Workspace& workspace();
     [[nodiscard]] Cameras& cameras();
     /// As it was last drawn. Only its values may be used: the workspace may have dropped what it points to.
-    [[nodiscard]] const Picture& picture() const;
+    [[nodiscard]] const DrawList& drawList() const;
 
     /// Of an image in the picture. For one that an engine made, the context must be current.
     [[nodiscard]] double valueAt(const Volume& image, glm::ivec3 voxel) const;
@@ -45,9 +45,9 @@ public:
     /// Frames the first layer again.
     void resetCameras();
     /// The cameras stay so while the layers load.
-    void holdCameras(const Rig& rig);
+    void holdCameras(const CameraLayout& cameraLayout);
     /// As they will be when next drawn.
-    [[nodiscard]] Rig rig();
+    [[nodiscard]] CameraLayout cameraLayout();
 
     enum class Detail : std::uint8_t {
         /// As many lines as keep a drag smooth.

@@ -1,4 +1,4 @@
-#include "core/track/Regions.h"
+#include "core/track/Rois.h"
 
 #include "core/base/Text.h"
 #include "core/image/Overlay.h"
@@ -116,8 +116,8 @@ Grid gridOnLines(const Path& name, const Grid& image, bool isMap, const Streamli
         "overlay", {"world"});
 }
 
-Selection RegionSet::select(std::span<const Region> regions, Range lengths, ImageCache& images, Access& access) {
-    std::vector<RegionView> views;
+Selection RoiSet::select(std::span<const Roi> regions, Range lengths, ImageCache& images, Access& access) {
+    std::vector<RoiView> views;
     for (const auto& region : regions) {
         views.push_back(region.view);
         if (region.mask) {

@@ -1,4 +1,4 @@
-#include "core/segment/Terrain.h"
+#include "core/segment/ReliefBuilder.h"
 
 #include <numeric>
 
@@ -19,11 +19,11 @@ std::vector<float> gaussianWeights(double sigma) {
 
 } // namespace
 
-Terrain::Terrain(const Backend& backend)
+ReliefBuilder::ReliefBuilder(const Backend& backend)
     : device_(backend.device), kernels_(backend.segment), held_(*device_), spare_(*device_), maskWords_(*device_),
       insideWords_(*device_) {}
 
-void Terrain::take(const Request& request, const ImageView& image, const Progress& progress) {
+void ReliefBuilder::take(const Request& request, const ImageView& image, const Progress& progress) {
     image_ = image;
     if (request.smoothing != smoothing_) {
         smoothing_ = request.smoothing;
@@ -46,19 +46,19 @@ void Terrain::take(const Request& request, const ImageView& image, const Progres
     }
 }
 
-float* Terrain::spare() {
+float* ReliefBuilder::spare() {
     return spare_.resize(smoothing_.volume->grid.voxelCount());
 }
 
-Index* Terrain::scratch() {
+Index* ReliefBuilder::scratch() {
     return reinterpret_cast<Index*>(spare());
 }
 
-ImageView Terrain::heldView() const {
+ImageView ReliefBuilder::heldView() const {
     return {.voxels = held_.data(), .shape = image_.shape, .worldToVoxel = image_.worldToVoxel};
 }
 
-ImageView Terrain::blur(ImageView input, glm::dvec3 sigma, const Progress& progress) {
+ImageView ReliefBuilder::blur(ImageView input, glm::dvec3 sigma, const Progress& progress) {
     content_ = Content::Nothing;
     for (int axis = 0; axis < 3; ++axis) {
         progress("Smoothing", axis / 3.0);
@@ -69,7 +69,7 @@ ImageView Terrain::blur(ImageView input, glm::dvec3 sigma, const Progress& progr
     return input;
 }
 
-ImageView Terrain::smoothed(const Progress& progress) {
+ImageView ReliefBuilder::smoothed(const Progress& progress) {
     if (smoothing_.sigma == glm::dvec3(0)) {
         return image_;
     }
@@ -80,7 +80,7 @@ ImageView Terrain::smoothed(const Progress& progress) {
     return heldView();
 }
 
-const Moments& Terrain::moments(const Progress& progress) {
+const Moments& ReliefBuilder::moments(const Progress& progress) {
     if (!moments_) {
         moments_ = kernels_->moments(smoothed(progress), {});
     }
@@ -88,7 +88,7 @@ const Moments& Terrain::moments(const Progress& progress) {
 }
 
 // The bins are scikit-image's: one for each whole number that is stored, or else 256.
-double Terrain::otsuThreshold(BitGrid mask, const Progress& progress) {
+double ReliefBuilder::otsuThreshold(BitGrid mask, const Progress& progress) {
     if (otsu_) {
         return *otsu_;
     }
@@ -108,7 +108,7 @@ double Terrain::otsuThreshold(BitGrid mask, const Progress& progress) {
     return otsu_.value_or(within.count > 0 ? low : 0);
 }
 
-void Terrain::mask(const Progress& progress) {
+void ReliefBuilder::mask(const Progress& progress) {
     const auto& [level, dark, bits] = *masking_;
     if (bits != uploadedMask_) {
         otsu_.reset();
@@ -143,7 +143,7 @@ void Terrain::mask(const Progress& progress) {
     kernels_->threshold(smoothed(progress), dark ? -infinity : limit, dark ? limit : infinity, within, inside_);
 }
 
-Relief Terrain::relief(const Progress& progress) {
+Relief ReliefBuilder::relief(const Progress& progress) {
     if (kind_ == ReliefKind::Intensity) {
         return {smoothed(progress), masking_->dark ? -1.0F : 1.0F, inside_, reach_};
     }
@@ -163,12 +163,12 @@ Relief Terrain::relief(const Progress& progress) {
     return {heldView(), kind_ == ReliefKind::Gradient ? -1.0F : 1.0F, inside_, reach_};
 }
 
-Relief Terrain::blurredRelief(glm::dvec3 sigma, const Progress& progress) {
+Relief ReliefBuilder::blurredRelief(glm::dvec3 sigma, const Progress& progress) {
     const Relief sharp = relief(progress);
     return {blur(sharp.image, sigma, progress), sharp.sign, {}, reach_};
 }
 
-Relief Terrain::cutOff(LabelView labels, std::span<const float> levels, const Progress& progress) {
+Relief ReliefBuilder::cutOff(LabelView labels, std::span<const float> levels, const Progress& progress) {
     const DeviceArray<float> own(*device_, levels);
     const Relief whole = relief(progress);
     content_ = Content::Nothing;

@@ -1,4 +1,4 @@
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 
 #include "core/base/Text.h"
 #include "core/io/Folders.h"

@@ -1,4 +1,4 @@
-#include "core/trace/Survey.h"
+#include "core/trace/ImageStatistics.h"
 
 #include "core/base/Parallel.h"
 
@@ -42,14 +42,15 @@ float contrastIn(const std::vector<Cell>& cells, float background, float noise, 
 
 } // namespace
 
-Survey::Survey(Kernels& kernels, const ImageView& image) : shape_(image.shape), cells_(kernels.survey(image)) {
+ImageStatistics::ImageStatistics(Kernels& kernels, const ImageView& image)
+    : shape_(image.shape), cells_(kernels.statistics(image)) {
     inParallel({[&] { background_ = quantileOf(valuesOf(cells_, std::mem_fn(&Cell::mean)), 0.5); },
                 [&] { noise_ = noiseIn(cells_); }});
     inParallel({[&] { contrasts_[0] = contrastIn(cells_, background_, noise_, false); },
                 [&] { contrasts_[1] = contrastIn(cells_, background_, noise_, true); }});
 }
 
-std::vector<glm::ivec3> Survey::peaks(bool dark, float least) const {
+std::vector<glm::ivec3> ImageStatistics::peaks(bool dark, float least) const {
     std::vector<std::pair<float, std::uint32_t>> strong;
     for (std::uint32_t number = 0; number < cells_.size(); ++number) {
         const Cell& cell = cells_[number];

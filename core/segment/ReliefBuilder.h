@@ -7,9 +7,9 @@ namespace voxloom::segment {
 
 /// The stages from an image to a relief. All of them share two arrays of floats, so that each remakes what another
 /// has overwritten. A view that is returned holds until the next call.
-class Terrain {
+class ReliefBuilder {
 public:
-    explicit Terrain(const Backend& backend);
+    explicit ReliefBuilder(const Backend& backend);
 
     /// The image must hold for the calls that follow.
     void take(const Request& request, const ImageView& image, const Progress& progress);

@@ -1,4 +1,4 @@
-#include "core/scene/Looks.h"
+#include "core/scene/Appearance.h"
 
 #include "core/base/Text.h"
 
@@ -8,9 +8,9 @@ namespace {
 using enum ValueType;
 using Table = std::vector<Parameter>;
 
-Table asLook(Table table) {
+Table asAppearance(Table table) {
     for (auto& row : table) {
-        row.stage = Stage::Look;
+        row.stage = Stage::Appearance;
     }
     return table;
 }
@@ -102,12 +102,12 @@ Table cropRows() {
 
 } // namespace
 
-ParameterTable volumeLook() {
-    static const Table table = asLook(joined({{"", imageRows()}, {"", renderingRows()}}));
+ParameterTable volumeAppearance() {
+    static const Table table = asAppearance(joined({{"", imageRows()}, {"", renderingRows()}}));
     return table;
 }
 
-ParameterTable reconstructionLook() {
+ParameterTable reconstructionAppearance() {
     const Parameter show{
         .name = "show",
         .label = "Show",
@@ -116,16 +116,16 @@ ParameterTable reconstructionLook() {
         .choices = {"volume", "projections", "attenuation", "filtered"},
         .help = "The result, or a stage before it. There, z counts the angles: XY is a projection, and XZ a sinogram."};
     static const Table table =
-        asLook(joined({{"", {show}}, {"Appearance", imageRows()}, {"Appearance", renderingRows()}}));
+        asAppearance(joined({{"", {show}}, {"Appearance", imageRows()}, {"Appearance", renderingRows()}}));
     return table;
 }
 
-ParameterTable segmentsLook() {
+ParameterTable segmentsAppearance() {
     const auto points = [](const char* name, const char* label, const char* help) {
         return Parameter{
             .name = name, .label = label, .type = List, .groupSize = 3, .transformed = transformedPoints, .help = help};
     };
-    static const Table table = asLook(joined({
+    static const Table table = asAppearance(joined({
         {"Mask and markers",
          {{.name = "brush",
            .label = "Brush radius",
@@ -162,8 +162,8 @@ ParameterTable segmentsLook() {
     return table;
 }
 
-ParameterTable networkLook() {
-    static const Table table = asLook({
+ParameterTable networkAppearance() {
+    static const Table table = asAppearance({
         {.name = "colour-by",
          .label = "Colour by",
          .type = Choice,
@@ -204,8 +204,8 @@ ParameterTable networkLook() {
     return table;
 }
 
-ParameterTable modelLook() {
-    static const Table table = asLook({
+ParameterTable modelAppearance() {
+    static const Table table = asAppearance({
         {.name = "tube-radius",
          .label = "Tube radius",
          .unit = "Å",
@@ -229,12 +229,12 @@ ParameterTable modelLook() {
     return table;
 }
 
-ParameterTable scanLook() {
+ParameterTable scanAppearance() {
     static const Table table = [] {
         const std::vector<std::string> withGlyphs{"glyphs", "peaks", "odfs"};
         auto image = imageRows();
         image.front().onlyFor = {"map", "fa", "md", "gfa", "b0", "mask", "data"};
-        return asLook(joined({
+        return asAppearance(joined({
             {"",
              {{.name = "map",
                .label = "Show",
@@ -278,133 +278,134 @@ ParameterTable scanLook() {
     return table;
 }
 
-ParameterTable linesLook() {
-    static const Table table = asLook(joined({{"Appearance",
-                                               {
-                                                   {.name = "style",
-                                                    .label = "Style",
-                                                    .type = Choice,
-                                                    .fallback = "lines",
-                                                    .choices = {"lines", "tubes"},
-                                                    .help = "Lit lines of a fixed width on screen, or shaded tubes."},
-                                                   {.name = "line-width",
-                                                    .label = "Line width",
-                                                    .unit = "px",
-                                                    .fallback = 1.5,
-                                                    .limits = {0.25, 20},
-                                                    .slider = {0.5, 6},
-                                                    .onlyFor = {"style", "lines"},
-                                                    .help = "The width of the lines in 3D."},
-                                                   {.name = "tube-radius",
-                                                    .label = "Tube radius",
-                                                    .unit = lengthUnit,
-                                                    .automatic = "an eighth of a voxel",
-                                                    .limits = {1e-6},
-                                                    .slider = {0.02, 0.6},
-                                                    .onlyFor = {"style", "tubes"},
-                                                    .help = "The radius of the tubes."},
-                                                   {.name = "colour-by",
-                                                    .label = "Colour by",
-                                                    .type = Choice,
-                                                    .fallback = "direction",
-                                                    .choices = {"direction", "bundle", "length", "map"},
-                                                    .help = "What the colour shows."},
-                                                   {.name = "colour",
-                                                    .label = "Colour",
-                                                    .type = Colour,
-                                                    .fallback = Numbers{1, 0.7, 0.3},
-                                                    .onlyFor = {"colour-by", "bundle"},
-                                                    .help = "The bundle's colour."},
-                                                   {.name = "colour-image",
-                                                    .label = "Map",
-                                                    .type = Image,
-                                                    .automatic = "fa, or the first image in the scene",
-                                                    .onlyFor = {"colour-by", "map"},
-                                                    .help = "The map that colours the lines."},
-                                                   {.name = "opacity",
-                                                    .label = "Opacity",
-                                                    .fallback = 1.0,
-                                                    .limits = {0.005, 1},
-                                                    .slider = {0.01, 1},
-                                                    .logarithmic = true,
-                                                    .help = "Below 1, inner lines show through outer ones."},
-                                                   {.name = "in-slices",
-                                                    .label = "Show in slices",
-                                                    .type = Flag,
-                                                    .fallback = true,
-                                                    .help = "Draw the parts of the lines that lie near each slice."},
-                                               }}}));
+ParameterTable linesAppearance() {
+    static const Table table =
+        asAppearance(joined({{"Appearance",
+                              {
+                                  {.name = "style",
+                                   .label = "Style",
+                                   .type = Choice,
+                                   .fallback = "lines",
+                                   .choices = {"lines", "tubes"},
+                                   .help = "Lit lines of a fixed width on screen, or shaded tubes."},
+                                  {.name = "line-width",
+                                   .label = "Line width",
+                                   .unit = "px",
+                                   .fallback = 1.5,
+                                   .limits = {0.25, 20},
+                                   .slider = {0.5, 6},
+                                   .onlyFor = {"style", "lines"},
+                                   .help = "The width of the lines in 3D."},
+                                  {.name = "tube-radius",
+                                   .label = "Tube radius",
+                                   .unit = lengthUnit,
+                                   .automatic = "an eighth of a voxel",
+                                   .limits = {1e-6},
+                                   .slider = {0.02, 0.6},
+                                   .onlyFor = {"style", "tubes"},
+                                   .help = "The radius of the tubes."},
+                                  {.name = "colour-by",
+                                   .label = "Colour by",
+                                   .type = Choice,
+                                   .fallback = "direction",
+                                   .choices = {"direction", "bundle", "length", "map"},
+                                   .help = "What the colour shows."},
+                                  {.name = "colour",
+                                   .label = "Colour",
+                                   .type = Colour,
+                                   .fallback = Numbers{1, 0.7, 0.3},
+                                   .onlyFor = {"colour-by", "bundle"},
+                                   .help = "The bundle's colour."},
+                                  {.name = "colour-image",
+                                   .label = "Map",
+                                   .type = Image,
+                                   .automatic = "fa, or the first image in the scene",
+                                   .onlyFor = {"colour-by", "map"},
+                                   .help = "The map that colours the lines."},
+                                  {.name = "opacity",
+                                   .label = "Opacity",
+                                   .fallback = 1.0,
+                                   .limits = {0.005, 1},
+                                   .slider = {0.01, 1},
+                                   .logarithmic = true,
+                                   .help = "Below 1, inner lines show through outer ones."},
+                                  {.name = "in-slices",
+                                   .label = "Show in slices",
+                                   .type = Flag,
+                                   .fallback = true,
+                                   .help = "Draw the parts of the lines that lie near each slice."},
+                              }}}));
     return table;
 }
 
-ParameterTable viewLook() {
-    static const Table table =
-        asLook(joined({{"View",
-                        {
-                            {.name = "planes",
-                             .label = "Slices in 3D",
-                             .type = Choice,
-                             .automatic = "none beside a volume or segments in 3D, and else all",
-                             .choices = {"all", "axial", "coronal", "sagittal", "none"},
-                             .help = "The slice planes that the 3D view shows."},
-                            {.name = "plane-opacity",
-                             .label = "Slice opacity in 3D",
-                             .fallback = 0.55,
-                             .limits = {0, 1},
-                             .slider = {0, 1},
-                             .help = "How much the planes hide what is behind them."},
-                            {.name = "occlusion",
-                             .label = "Ambient occlusion",
-                             .type = Flag,
-                             .fallback = false,
-                             .help = "Darken lines that lie deep between others."},
-                            {.name = "slab",
-                             .label = "Slab thickness",
-                             .unit = lengthUnit,
-                             .automatic = "one voxel",
-                             .limits = {1e-6},
-                             .slider = {0.2, 20},
-                             .help = "The thickness within which lines show in a slice."},
-                            {.name = "crosshair",
-                             .label = "Crosshair",
-                             .type = Flag,
-                             .fallback = true,
-                             .help = "Mark where the slices meet."},
-                            {.name = "titles",
-                             .label = "Titles",
-                             .type = Flag,
-                             .fallback = true,
-                             .help = "Name each view, and the place of its slice."},
-                            {.name = "orientation",
-                             .label = "Orientation marks",
-                             .type = Flag,
-                             .fallback = true,
-                             .help = "Letters at the slices' sides, and three axes in 3D."},
-                            {.name = "scale-bar",
-                             .label = "Scale bar",
-                             .type = Flag,
-                             .fallback = true,
-                             .help = "In 3D it holds at the distance of the point that the view turns around."},
-                            {.name = "colour-bar",
-                             .label = "Colour bar",
-                             .type = Choice,
-                             .fallback = "colours",
-                             .choices = {"colours", "always", "never"},
-                             .help = "Whether a colour map has its scale beside it; colours leaves out the grey ones."},
-                            {.name = "growth",
-                             .label = "Growth",
-                             .fallback = 1.0,
-                             .limits = {0, 1},
-                             .slider = {0, 1},
-                             .help = "How far streamlines have grown from their seeds, and networks from their roots."},
-                            {.name = "ruler",
-                             .label = "Ruler",
-                             .type = List,
-                             .groupSize = 6,
-                             .transformed = transformedPoints,
-                             .help = "The ruler's two ends."},
-                        }},
-                       {"Crop box", cropRows()}}));
+ParameterTable viewAppearance() {
+    static const Table table = asAppearance(
+        joined({{"View",
+                 {
+                     {.name = "planes",
+                      .label = "Slices in 3D",
+                      .type = Choice,
+                      .automatic = "none beside a volume or segments in 3D, and else all",
+                      .choices = {"all", "axial", "coronal", "sagittal", "none"},
+                      .help = "The slice planes that the 3D view shows."},
+                     {.name = "plane-opacity",
+                      .label = "Slice opacity in 3D",
+                      .fallback = 0.55,
+                      .limits = {0, 1},
+                      .slider = {0, 1},
+                      .help = "How much the planes hide what is behind them."},
+                     {.name = "occlusion",
+                      .label = "Ambient occlusion",
+                      .type = Flag,
+                      .fallback = false,
+                      .help = "Darken lines that lie deep between others."},
+                     {.name = "slab",
+                      .label = "Slab thickness",
+                      .unit = lengthUnit,
+                      .automatic = "one voxel",
+                      .limits = {1e-6},
+                      .slider = {0.2, 20},
+                      .help = "The thickness within which lines show in a slice."},
+                     {.name = "crosshair",
+                      .label = "Crosshair",
+                      .type = Flag,
+                      .fallback = true,
+                      .help = "Mark where the slices meet."},
+                     {.name = "titles",
+                      .label = "Titles",
+                      .type = Flag,
+                      .fallback = true,
+                      .help = "Name each view, and the place of its slice."},
+                     {.name = "orientation",
+                      .label = "Orientation marks",
+                      .type = Flag,
+                      .fallback = true,
+                      .help = "Letters at the slices' sides, and three axes in 3D."},
+                     {.name = "scale-bar",
+                      .label = "Scale bar",
+                      .type = Flag,
+                      .fallback = true,
+                      .help = "In 3D it holds at the distance of the point that the view turns around."},
+                     {.name = "colour-bar",
+                      .label = "Colour bar",
+                      .type = Choice,
+                      .fallback = "colours",
+                      .choices = {"colours", "always", "never"},
+                      .help = "Whether a colour map has its scale beside it; colours leaves out the grey ones."},
+                     {.name = "growth",
+                      .label = "Growth",
+                      .fallback = 1.0,
+                      .limits = {0, 1},
+                      .slider = {0, 1},
+                      .help = "How far streamlines have grown from their seeds, and networks from their roots."},
+                     {.name = "ruler",
+                      .label = "Ruler",
+                      .type = List,
+                      .groupSize = 6,
+                      .transformed = transformedPoints,
+                      .help = "The ruler's two ends."},
+                 }},
+                {"Crop box", cropRows()}}));
     return table;
 }
 

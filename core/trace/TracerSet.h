@@ -1,33 +1,33 @@
 #pragma once
 
 #include "core/trace/Kernels.h"
-#include "core/trace/Territory.h"
+#include "core/trace/OccupancyGrid.h"
 
 namespace voxloom::trace {
 
 /// Snaps of several sizes for each place.
-[[nodiscard]] std::vector<Errand> snapsAt(const Field& field, std::span<const glm::vec3> places);
+[[nodiscard]] std::vector<TracerJob> snapsAt(const Field& field, std::span<const glm::vec3> places);
 /// From their steps, for each place, the best tube that passes near it.
 [[nodiscard]] std::vector<Step> bestSnaps(const Field& field, std::span<const glm::vec3> places,
                                           std::span<const Step> found);
 
 /// Many tracers, in rounds. The device takes each a few steps further, blind to the others; their steps are then
 /// admitted to the network one tracer after another, so that none traces what another has, whatever the device.
-class Swarm {
+class TracerSet {
 public:
     static constexpr int stepsInRound = 4;
 
     /// `gap` is the length over which a tracer goes on without a match.
-    Swarm(const Field& field, float gap) : field_(field), gap_(gap), territory_(field) {}
+    TracerSet(const Field& field, float gap) : field_(field), gap_(gap), occupancy_(field) {}
 
     /// Starts two tracers back to back, and returns their node; or that of the tube which is there already.
     int seed(const Step& step);
     /// For the next round; none once every tracer has stopped.
-    [[nodiscard]] std::vector<Errand> errands() const;
+    [[nodiscard]] std::vector<TracerJob> jobs() const;
     void endRound(std::span<const Step> steps);
 
-    [[nodiscard]] Territory& territory() { return territory_; }
-    [[nodiscard]] const Network& network() const { return territory_.network; }
+    [[nodiscard]] OccupancyGrid& occupancy() { return occupancy_; }
+    [[nodiscard]] const Network& network() const { return occupancy_.network; }
 
 private:
     /// Where a node lies: on which tracer's path, and how far along it.
@@ -36,7 +36,7 @@ private:
         float along = 0;
     };
     struct Tracer {
-        Errand errand;
+        TracerJob job;
         Trail trail;
         /// -1 for the tracer that leaves a seed backwards.
         float sense = 1;
@@ -51,7 +51,7 @@ private:
         float ridden = 0;
         bool isDone = false;
     };
-    struct Bud {
+    struct BranchCandidate {
         Pose pose;
         int parent;
         float strength;
@@ -59,22 +59,22 @@ private:
 
     void admit(Tracer& tracer, const Step& step);
     void keepDoubtful(Tracer& tracer);
-    void stop(Tracer& tracer, Stop why);
+    void stop(Tracer& tracer, EndReason why);
     void join(Tracer& tracer, int node);
     /// Where a branch may leave a node, outside what is traced.
-    [[nodiscard]] std::vector<Bud> budsAround(const Step& step, int node) const;
+    [[nodiscard]] std::vector<BranchCandidate> branchCandidatesAround(const Step& step, int node) const;
     void startBranches();
 
     Field field_;
     float gap_;
-    Territory territory_;
+    OccupancyGrid occupancy_;
     std::vector<Trail> trails_;
     std::vector<Tracer> tracers_;
     std::vector<Tracer> retries_;
     /// Those of this round, with their steps, which have yet to be searched for branches.
     std::vector<std::pair<Step, int>> newNodes_;
     /// Where branches have been tried.
-    Territory tried_{field_};
+    OccupancyGrid tried_{field_};
     int trailCount_ = 0;
 };
 

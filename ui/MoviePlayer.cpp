@@ -1,4 +1,4 @@
-#include "ui/Projector.h"
+#include "ui/MoviePlayer.h"
 
 #include "core/io/Companions.h"
 #include "core/project/Inputs.h"
@@ -9,14 +9,15 @@
 
 namespace voxloom::ui {
 
-Projector::Projector(QWidget& window, Viewport& viewport) : QObject(&window), window_(&window), viewport_(&viewport) {
-    connect(&background_, &Background::failed, this, &Projector::failed);
+MoviePlayer::MoviePlayer(QWidget& window, Viewport& viewport)
+    : QObject(&window), window_(&window), viewport_(&viewport) {
+    connect(&background_, &Background::failed, this, &MoviePlayer::failed);
     qApp->installEventFilter(this);
 }
 
-Projector::~Projector() = default;
+MoviePlayer::~MoviePlayer() = default;
 
-bool Projector::eventFilter(QObject* /*watched*/, QEvent* event) {
+bool MoviePlayer::eventFilter(QObject* /*watched*/, QEvent* event) {
     const auto type = event->type();
     // An edit during the preview would be lost when the scene is put back.
     if (filming_ && !movie_ &&
@@ -28,12 +29,12 @@ bool Projector::eventFilter(QObject* /*watched*/, QEvent* event) {
     return false;
 }
 
-void Projector::next(const std::function<void(render::Studio&)>& step) {
+void MoviePlayer::next(const std::function<void(render::Viewer&)>& step) {
     QTimer::singleShot(1, this, [this, step, stops = stops_] {
-        viewport_->whenSettled([this, step, stops](render::Studio& studio) {
+        viewport_->whenSettled([this, step, stops](render::Viewer& viewer) {
             try {
                 if (stops == stops_) {
-                    step(studio);
+                    step(viewer);
                 }
             } catch (const std::exception& error) {
                 stop();
@@ -43,7 +44,7 @@ void Projector::next(const std::function<void(render::Studio&)>& step) {
     });
 }
 
-void Projector::stop() {
+void MoviePlayer::stop() {
     ++stops_;
     isExporting_ = false;
     filming_.reset();
@@ -56,17 +57,17 @@ void Projector::stop() {
     emit runningChanged(false);
 }
 
-void Projector::preview() {
+void MoviePlayer::preview() {
     stop();
-    next([this](render::Studio& studio) {
-        filming_ = std::make_unique<render::Filming>(studio);
+    next([this](render::Viewer& viewer) {
+        filming_ = std::make_unique<render::Filming>(viewer);
         emit runningChanged(true);
         play({});
     });
 }
 
-void Projector::play(const Stopwatch& clock) {
-    next([this, clock](render::Studio& /*studio*/) {
+void MoviePlayer::play(const Stopwatch& clock) {
+    next([this, clock](render::Viewer& /*viewer*/) {
         viewport_->repaint();
         if (const auto frame = static_cast<int>(clock.seconds() * filming_->rate()); frame < filming_->frameCount()) {
             filming_->stage(frame);
@@ -77,18 +78,18 @@ void Projector::play(const Stopwatch& clock) {
     });
 }
 
-void Projector::exportTo(const Path& file) {
+void MoviePlayer::exportTo(const Path& file) {
     stop();
     isExporting_ = true;
-    next([this, file](render::Studio& studio) {
-        const auto inputs = inputsOf(studio.workspace().scene());
-        for (int frame = 0; frame < frameCountOf(studio.workspace().scene()); ++frame) {
+    next([this, file](render::Viewer& viewer) {
+        const auto inputs = inputsOf(viewer.workspace().scene());
+        for (int frame = 0; frame < frameCountOf(viewer.workspace().scene()); ++frame) {
             if (frame == 0 || render::fileOfFrame(file, frame) != file) {
                 io::requireNoInput(render::fileOfFrame(file, frame), inputs);
             }
         }
-        const auto origin = render::provenanceOfPictures(studio.workspace().scene());
-        filming_ = std::make_unique<render::Filming>(studio);
+        const auto origin = render::provenanceOfPictures(viewer.workspace().scene());
+        filming_ = std::make_unique<render::Filming>(viewer);
         const auto& framing = filming_->framing();
         movie_ = std::make_shared<render::MovieFile>(file, framing.size, filming_->rate(),
                                                      framing.backdrop == render::Backdrop::Transparent, origin);
@@ -98,15 +99,15 @@ void Projector::exportTo(const Path& file) {
         progress_->setWindowTitle("Movie");
         progress_->setWindowModality(Qt::WindowModal);
         progress_->show();
-        connect(progress_, &QProgressDialog::canceled, this, &Projector::stop);
+        connect(progress_, &QProgressDialog::canceled, this, &MoviePlayer::stop);
         viewport_->setUpdatesEnabled(false);
         emit runningChanged(true);
         record(0, file);
     });
 }
 
-void Projector::record(int frame, const Path& file) {
-    next([this, frame, file](render::Studio& /*studio*/) {
+void MoviePlayer::record(int frame, const Path& file) {
+    next([this, frame, file](render::Viewer& /*viewer*/) {
         filming_->shoot(*movie_);
         if (frame + 1 < filming_->frameCount()) {
             filming_->stage(frame + 1);

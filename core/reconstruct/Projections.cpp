@@ -1,4 +1,4 @@
-#include "core/reconstruct/Scan.h"
+#include "core/reconstruct/Projections.h"
 
 #include "core/base/HostRunner.h"
 #include "core/base/Text.h"
@@ -50,7 +50,7 @@ Question questionOfValues(const Path& path, const Levels& levels, bool isTiltSer
 
 } // namespace
 
-Scan::Scan(const Path& path, const Parameters& recipe, const Progress& progress)
+Projections::Projections(const Path& path, const Parameters& recipe, const Progress& progress)
     : path_(path), file_(path == demoScanPath ? makeDemoScan() : io::openProjections(path)), notes_(file_.notes) {
     auto listed = listedAngles(file_, recipe);
     if (io::Pages& pages = file_.projections; path != demoScanPath && !io::isHdf5Name(path)) {
@@ -88,7 +88,7 @@ Scan::Scan(const Path& path, const Parameters& recipe, const Progress& progress)
     }
 }
 
-void Scan::requireTilts(const Parameters& recipe, const Slab& sample) const {
+void Projections::requireTilts(const Parameters& recipe, const Slab& sample) const {
     // A slab's ends resemble each other over any range of tilts.
     if (angles_.empty()) {
         throw Question(path_,
@@ -106,7 +106,7 @@ void Scan::requireTilts(const Parameters& recipe, const Slab& sample) const {
     }
 }
 
-Slab Scan::readSample(const Parameters& recipe, const Progress& progress) {
+Slab Projections::readSample(const Parameters& recipe, const Progress& progress) {
     if (recipe.number("center-row") >= rows()) {
         throw InputError(path_, "has " + countText(rows()) + " rows, counted from 0, so --center-row cannot be " +
                                     recipe.text("center-row") + ".");
@@ -119,7 +119,7 @@ Slab Scan::readSample(const Parameters& recipe, const Progress& progress) {
     return rawSlabOf(path_, file_.projections, {std::clamp(row - count / 2, 0, rows() - count), count}, progress);
 }
 
-void Scan::takeFields(const Parameters& recipe, std::vector<io::Pages> flats, std::vector<io::Pages> darks) {
+void Projections::takeFields(const Parameters& recipe, std::vector<io::Pages> flats, std::vector<io::Pages> darks) {
     for (const auto& [name, series, own] :
          {std::tuple{"flats", &flats, &file_.flats}, {"darks", &darks, &file_.darks}}) {
         series->push_back(*own);
@@ -131,7 +131,7 @@ void Scan::takeFields(const Parameters& recipe, std::vector<io::Pages> flats, st
     fields_ = fieldsOf(path_, flats, darks, shape(), meanOf(overview_->slab.frames));
 }
 
-void Scan::sortFrames(Slab& sample, std::vector<double>& listed, const Parameters& recipe) {
+void Projections::sortFrames(Slab& sample, std::vector<double>& listed, const Parameters& recipe) {
     io::Pages& projections = file_.projections;
     const bool mayBeCounts = !recipe.isSet("values") || recipe.choice<Values>("values") == Values::Counts;
     if (!file_.isPlainStack || file_.isTiltSeries || projections.areSinograms) {
@@ -165,7 +165,7 @@ void Scan::sortFrames(Slab& sample, std::vector<double>& listed, const Parameter
     }
 }
 
-FrameKind Scan::roleOf(const std::string& name, const io::Pages& series, const Slab& sample) {
+FrameKind Projections::roleOf(const std::string& name, const io::Pages& series, const Slab& sample) {
     const bool fits = glm::ivec2(series.shape()) == glm::ivec2(shape());
     const auto kind = fits ? kindOfSeries(rawSlabOf(path_, series, {sample.firstRow, sample.shape.y}), sample)
                            : FrameKind::Projection;
@@ -181,7 +181,7 @@ FrameKind Scan::roleOf(const std::string& name, const io::Pages& series, const S
     return kind;
 }
 
-void Scan::decideValues(const Parameters& recipe, const Slab& raw) {
+void Projections::decideValues(const Parameters& recipe, const Slab& raw) {
     const Levels levels = levelsOf(raw);
     const auto& choices = recipe.describe("values").choices;
     // Tools that have corrected a scan leave flats of one in it, or the old ones.
@@ -221,14 +221,14 @@ void Scan::decideValues(const Parameters& recipe, const Slab& raw) {
     }
 }
 
-void Scan::convert(Slab& slab) const {
+void Projections::convert(Slab& slab) const {
     slab.needsLogarithm = values_ <= Values::Transmission;
     if (values_ == Values::BrightField) {
         std::ranges::for_each(slab.frames, [&](float& value) { value = levels_.x - value; });
     }
 }
 
-void Scan::addFields(Slab& slab, io::Stack::Run rows, int binning) const {
+void Projections::addFields(Slab& slab, io::Stack::Run rows, int binning) const {
     const glm::ivec2 sides(binning, std::min(binning, this->rows()));
     const auto field = [&](const std::vector<float>& whole, float otherwise) {
         std::vector<float> part(static_cast<std::size_t>(slab.shape.x) * slab.shape.y, otherwise);
@@ -243,7 +243,7 @@ void Scan::addFields(Slab& slab, io::Stack::Run rows, int binning) const {
     convert(slab);
 }
 
-Slab Scan::read(io::Stack::Run rows, int binning, const Progress& progress) const {
+Slab Projections::read(io::Stack::Run rows, int binning, const Progress& progress) const {
     const glm::ivec2 sides(binning, std::min(binning, this->rows()));
     Slab slab{{shape(binning).x, rows.count, shape().z}, rows.first};
     slab.frames.resize(

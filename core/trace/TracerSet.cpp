@@ -1,4 +1,4 @@
-#include "core/trace/Swarm.h"
+#include "core/trace/TracerSet.h"
 
 #include "core/base/HostRunner.h"
 
@@ -12,19 +12,18 @@ constexpr float strictnessOfBranches = 0.8F;
 
 } // namespace
 
-std::vector<Errand> snapsAt(const Field& field, std::span<const glm::vec3> places) {
+std::vector<TracerJob> snapsAt(const Field& field, std::span<const glm::vec3> places) {
     // Each try covers sizes within a factor of two of its own.
     const int tries = static_cast<int>(std::log(field.greatestRadius / field.leastRadius) / std::log(2.5F)) + 1;
-    std::vector<Errand> errands;
+    std::vector<TracerJob> jobs;
     for (const auto place : places) {
         for (int size = 0; size < tries; ++size) {
             const float share = (static_cast<float>(size) + 0.5F) / static_cast<float>(tries);
-            errands.push_back(
-                {{.position = place,
-                  .radius = field.leastRadius * std::pow(field.greatestRadius / field.leastRadius, share)}});
+            jobs.push_back({{.position = place,
+                             .radius = field.leastRadius * std::pow(field.greatestRadius / field.leastRadius, share)}});
         }
     }
-    return errands;
+    return jobs;
 }
 
 std::vector<Step> bestSnaps(const Field& field, std::span<const glm::vec3> places, std::span<const Step> found) {
@@ -43,15 +42,15 @@ std::vector<Step> bestSnaps(const Field& field, std::span<const glm::vec3> place
     return best;
 }
 
-int Swarm::seed(const Step& step) {
-    if (const int owner = territory_.ownerOf(step.pose.position, step.pose.radius); owner >= 0) {
+int TracerSet::seed(const Step& step) {
+    if (const int owner = occupancy_.ownerOf(step.pose.position, step.pose.radius); owner >= 0) {
         return owner;
     }
-    const int node = territory_.add(step.pose, step.cost);
+    const int node = occupancy_.add(step.pose, step.cost);
     trails_.push_back({++trailCount_});
     for (const float sense : {1.0F, -1.0F}) {
         tracers_.push_back(
-            {{{step.pose.position, sense * step.pose.direction, step.pose.radius, step.pose.smear}, Errand::GoOn},
+            {{{step.pose.position, sense * step.pose.direction, step.pose.radius, step.pose.smear}, TracerJob::GoOn},
              trails_.back(),
              sense,
              node});
@@ -60,13 +59,13 @@ int Swarm::seed(const Step& step) {
     return node;
 }
 
-std::vector<Errand> Swarm::errands() const {
-    std::vector<Errand> errands(tracers_.size());
-    std::ranges::transform(tracers_, errands.begin(), &Tracer::errand);
-    return errands;
+std::vector<TracerJob> TracerSet::jobs() const {
+    std::vector<TracerJob> jobs(tracers_.size());
+    std::ranges::transform(tracers_, jobs.begin(), &Tracer::job);
+    return jobs;
 }
 
-void Swarm::endRound(std::span<const Step> steps) {
+void TracerSet::endRound(std::span<const Step> steps) {
     for (std::size_t step = 0; step < steps.size(); ++step) {
         if (Tracer& tracer = tracers_[step / stepsInRound]; !tracer.isDone) {
             admit(tracer, steps[step]);
@@ -76,19 +75,19 @@ void Swarm::endRound(std::span<const Step> steps) {
     startBranches();
 }
 
-void Swarm::admit(Tracer& tracer, const Step& step) {
+void TracerSet::admit(Tracer& tracer, const Step& step) {
     const Pose& pose = step.pose;
-    const float stride = glm::distance(pose.position, tracer.errand.pose.position);
-    tracer.errand = {pose, Errand::GoOn};
+    const float stride = glm::distance(pose.position, tracer.job.pose.position);
+    tracer.job = {pose, TracerJob::GoOn};
     tracer.trail.along += tracer.sense * stride;
     tracer.doubtfulLength += stride;
     if (!withinVoxels(pose.position / field_.sides, field_.image.shape)) {
         // One that lost its tube well before the edge was not stopped by that.
-        stop(tracer, tracer.doubtful.size() < 2 ? Stop::Edge : Stop::Cost);
+        stop(tracer, tracer.doubtful.size() < 2 ? EndReason::Edge : EndReason::Cost);
         return;
     }
-    const int owner = territory_.ownerOf(pose.position, 0.5F * pose.radius + 1, [&](int node) {
-        const auto reach = static_cast<float>(territory_.network.nodes[node].radius) + pose.radius;
+    const int owner = occupancy_.ownerOf(pose.position, 0.5F * pose.radius + 1, [&](int node) {
+        const auto reach = static_cast<float>(occupancy_.network.nodes[node].radius) + pose.radius;
         return trails_[node].number != tracer.trail.number ||
                std::abs(trails_[node].along - tracer.trail.along) >
                    2 * (reach + glm::length(field_.sides)) + tracer.doubtfulLength;
@@ -110,15 +109,15 @@ void Swarm::admit(Tracer& tracer, const Step& step) {
         step.axisContrast > 0.4F * step.contrast) {
         keepDoubtful(tracer);
     } else if (tracer.doubtfulLength > (tracer.isLeaving ? 0.5F : 1) * gap_ + 2 * pose.radius) {
-        stop(tracer, Stop::Cost);
+        stop(tracer, EndReason::Cost);
     }
 }
 
-void Swarm::keepDoubtful(Tracer& tracer) {
+void TracerSet::keepDoubtful(Tracer& tracer) {
     for (const auto& step : tracer.doubtful) {
-        const int node = territory_.add(step.pose, step.cost);
+        const int node = occupancy_.add(step.pose, step.cost);
         trails_.push_back(tracer.trail);
-        territory_.network.link(tracer.last, node);
+        occupancy_.network.link(tracer.last, node);
         tracer.last = node;
         newNodes_.emplace_back(step, node);
     }
@@ -128,23 +127,23 @@ void Swarm::keepDoubtful(Tracer& tracer) {
     tracer.ridden = 0;
 }
 
-void Swarm::stop(Tracer& tracer, Stop why) {
+void TracerSet::stop(Tracer& tracer, EndReason why) {
     tracer.isDone = true;
     if (!tracer.isLeaving) {
-        territory_.network.nodes[tracer.last].stop = why;
+        occupancy_.network.nodes[tracer.last].stop = why;
         // The tube may have turned more sharply than a step can.
-        Pose pose = territory_.poseOf(tracer.last);
-        if (why == Stop::Cost && tried_.ownerOf(pose.position, 0) < 0) {
+        Pose pose = occupancy_.poseOf(tracer.last);
+        if (why == EndReason::Cost && tried_.ownerOf(pose.position, 0) < 0) {
             tried_.add(pose, 0);
             pose.radius = std::max(0.6F * pose.radius, field_.leastRadius);
             retries_.push_back(
-                {.errand = {pose, Errand::Start}, .trail = {++trailCount_}, .last = tracer.last, .isLeaving = true});
+                {.job = {pose, TracerJob::Start}, .trail = {++trailCount_}, .last = tracer.last, .isLeaving = true});
         }
     }
 }
 
-void Swarm::join(Tracer& tracer, int node) {
-    Network& network = territory_.network;
+void TracerSet::join(Tracer& tracer, int node) {
+    Network& network = occupancy_.network;
     // A tracer that falls back into the tube beside it has found no loop.
     const double shortest =
         4 * (network.nodes[node].radius + network.nodes[tracer.last].radius) + 12 + tracer.doubtfulLength;
@@ -152,12 +151,12 @@ void Swarm::join(Tracer& tracer, int node) {
         keepDoubtful(tracer);
         network.link(tracer.last, node);
     }
-    network.nodes[tracer.last].stop = Stop::Joined;
+    network.nodes[tracer.last].stop = EndReason::Joined;
     tracer.isLeaving = true;
     tracer.trail = {++trailCount_};
 }
 
-std::vector<Swarm::Bud> Swarm::budsAround(const Step& step, int node) const {
+std::vector<TracerSet::BranchCandidate> TracerSet::branchCandidatesAround(const Step& step, int node) const {
     const float faintest = std::max(2 * field_.noise, faintestBranch * step.contrast);
     if (const auto [least, greatest] = std::ranges::minmax(step.cylinder); greatest - least <= faintest) {
         return {};
@@ -165,39 +164,39 @@ std::vector<Swarm::Bud> Swarm::budsAround(const Step& step, int node) const {
     auto sorted = step.cylinder;
     std::ranges::nth_element(sorted, sorted.begin() + cylinderRays / 3);
     const float around = sorted[cylinderRays / 3];
-    std::vector<Bud> buds;
+    std::vector<BranchCandidate> branchCandidates;
     for (int ray = 0; ray < cylinderRays; ++ray) {
         const auto valueAt = [&](int turn) { return step.cylinder.at((ray + turn + cylinderRays) % cylinderRays); };
         if (valueAt(0) - around > faintest && valueAt(0) > valueAt(-1) && valueAt(0) >= valueAt(1)) {
             const glm::vec3 outward = rayOf(step.pose, ray);
-            if (const glm::vec3 place = placeOnRay(field_, step.pose, outward, 0); territory_.ownerOf(place, 1) < 0) {
-                buds.push_back(
+            if (const glm::vec3 place = placeOnRay(field_, step.pose, outward, 0); occupancy_.ownerOf(place, 1) < 0) {
+                branchCandidates.push_back(
                     {{place, outward, std::max(0.6F * step.pose.radius, field_.leastRadius), 0.6F * step.pose.smear},
                      node,
                      valueAt(0) - around});
             }
         }
     }
-    return buds;
+    return branchCandidates;
 }
 
-void Swarm::startBranches() {
-    std::vector<std::vector<Bud>> ofNodes(newNodes_.size());
+void TracerSet::startBranches() {
+    std::vector<std::vector<BranchCandidate>> ofNodes(newNodes_.size());
     HostRunner::each(ofNodes.size(), [&](std::uint32_t number) {
-        ofNodes[number] = budsAround(newNodes_[number].first, newNodes_[number].second);
+        ofNodes[number] = branchCandidatesAround(newNodes_[number].first, newNodes_[number].second);
     });
     newNodes_.clear();
-    std::vector<Bud> buds;
+    std::vector<BranchCandidate> branchCandidates;
     for (const auto& some : ofNodes) {
-        buds.insert(buds.end(), some.begin(), some.end());
+        branchCandidates.insert(branchCandidates.end(), some.begin(), some.end());
     }
-    std::ranges::stable_sort(buds, std::greater(), &Bud::strength);
-    for (const auto& [pose, parent, strength] : buds) {
+    std::ranges::stable_sort(branchCandidates, std::greater(), &BranchCandidate::strength);
+    for (const auto& [pose, parent, strength] : branchCandidates) {
         // A blob on the cylinder shows at several steps, and is tried at its strongest.
         if (tried_.ownerOf(pose.position, 1.5F) < 0) {
             tried_.add(pose, 0);
             tracers_.push_back(
-                {.errand = {pose, Errand::Start}, .trail = {++trailCount_}, .last = parent, .isLeaving = true});
+                {.job = {pose, TracerJob::Start}, .trail = {++trailCount_}, .last = parent, .isLeaving = true});
         }
     }
     tracers_.insert(tracers_.end(), retries_.begin(), retries_.end());

@@ -1,4 +1,4 @@
-#include "core/track/fit/Scan.h"
+#include "core/track/fit/DiffusionScan.h"
 
 #include "core/io/InputFile.h"
 #include "core/track/fit/Harmonics.h"
@@ -69,8 +69,8 @@ bool holdsHarmonics(const Volume& volume) {
 
 } // namespace
 
-Scan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFile>& image,
-            const io::GradientFiles& gradientFiles) {
+DiffusionScan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFile>& image,
+                     const io::GradientFiles& gradientFiles) {
     const Volume& volume = image->volume;
     auto gradients = image->gradients;
     if (!gradientFiles.empty() || (gradients.empty() && volume.frames > 1)) {
@@ -82,22 +82,23 @@ Scan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFile>& image
             gradients = io::readGradients(files, path, volume.grid, volume.frames);
         }
     }
-    Scan scan{path, {image, &volume}, std::move(gradients), ScanKind::Plain, image->channels, image->notes};
+    DiffusionScan scan{path,        {image, &volume}, std::move(gradients), DiffusionScanKind::Plain, image->channels,
+                       image->notes};
     if (std::ranges::any_of(scan.gradients, &Gradient::isWeighted)) {
-        scan.kind = ScanKind::Diffusion;
+        scan.kind = DiffusionScanKind::Diffusion;
     } else if (scan.gradients.empty() && image->channels == 1 && holdsHarmonics(volume)) {
         scan.lookalike = lookalikeIn(volume);
-        scan.kind = scan.lookalike == Lookalike::None ? ScanKind::Fod : ScanKind::Plain;
+        scan.kind = scan.lookalike == Lookalike::None ? DiffusionScanKind::Fod : DiffusionScanKind::Plain;
     }
     return scan;
 }
 
-Scan loadScan(const Path& path, const Parameters& recipe) {
+DiffusionScan loadScan(const Path& path, const Parameters& recipe) {
     return scanOf(path, std::make_shared<const io::VolumeFile>(readImage(path, recipe)), {});
 }
 
-void requireDirections(const Scan& scan) {
-    if (scan.kind != ScanKind::Plain) {
+void requireDirections(const DiffusionScan& scan) {
+    if (scan.kind != DiffusionScanKind::Plain) {
         return;
     }
     if (!scan.gradients.empty()) {

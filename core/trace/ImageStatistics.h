@@ -5,9 +5,9 @@
 namespace voxloom::trace {
 
 /// What a volume is like, in its own values.
-class Survey {
+class ImageStatistics {
 public:
-    Survey(Kernels& kernels, const ImageView& image);
+    ImageStatistics(Kernels& kernels, const ImageView& image);
 
     [[nodiscard]] float background() const { return background_; }
     /// The standard deviation of white noise that would be as uneven as the background.
@@ -18,7 +18,9 @@ public:
     /// The voxels that stand out by more than `least` within their cells, the strongest first.
     [[nodiscard]] std::vector<glm::ivec3> peaks(bool dark, float least) const;
 
-    [[nodiscard]] friend std::size_t footprint(const Survey& survey) { return survey.cells_.size() * sizeof(Cell); }
+    [[nodiscard]] friend std::size_t footprint(const ImageStatistics& statistics) {
+        return statistics.cells_.size() * sizeof(Cell);
+    }
 
 private:
     glm::ivec3 shape_;

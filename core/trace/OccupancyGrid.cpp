@@ -1,19 +1,19 @@
-#include "core/trace/Territory.h"
+#include "core/trace/OccupancyGrid.h"
 
 #include "core/base/HostRunner.h"
 
 namespace voxloom::trace {
 
-Territory::Territory(const Field& field)
+OccupancyGrid::OccupancyGrid(const Field& field)
     : field_(field), binSides_(glm::max(4.0F * field.sides, binSide)),
       binCounts_(glm::ivec3(glm::vec3(field.image.shape) * field.sides / binSides_) + 1),
       bins_(Grid{binCounts_}.voxelCount()) {}
 
-glm::ivec3 Territory::binAt(glm::vec3 place) const {
+glm::ivec3 OccupancyGrid::binAt(glm::vec3 place) const {
     return glm::clamp(glm::ivec3(place / binSides_), glm::ivec3(0), binCounts_ - 1);
 }
 
-int Territory::add(const Pose& pose, float cost) {
+int OccupancyGrid::add(const Pose& pose, float cost) {
     const int node = static_cast<int>(network.nodes.size());
     network.nodes.push_back({.position = pose.position, .radius = pose.radius, .cost = cost, .pose = pose});
     const float reach =
@@ -35,7 +35,7 @@ int Territory::add(const Pose& pose, float cost) {
     return node;
 }
 
-int Territory::ownerOf(glm::vec3 place, float margin, const std::function<bool(int)>& counts) const {
+int OccupancyGrid::ownerOf(glm::vec3 place, float margin, const std::function<bool(int)>& counts) const {
     int owner = -1;
     float nearest = 1e9F;
     for (const auto& [centre, squaredReach, radius, smear, node] : bins_[offsetOf(binAt(place), binCounts_)]) {
@@ -55,7 +55,7 @@ int Territory::ownerOf(glm::vec3 place, float margin, const std::function<bool(i
     return owner;
 }
 
-void Territory::eraseTaken(std::vector<glm::ivec3>& voxels) const {
+void OccupancyGrid::eraseTaken(std::vector<glm::ivec3>& voxels) const {
     std::vector<char> isTaken(voxels.size());
     HostRunner::each(voxels.size(), [&](std::uint32_t number) {
         isTaken[number] = ownerOf(glm::vec3(voxels[number]) * field_.sides, 99) >= 0 ? 1 : 0;

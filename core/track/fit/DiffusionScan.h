@@ -5,16 +5,16 @@
 
 namespace voxloom::track {
 
-enum class ScanKind : std::uint8_t { Plain, Diffusion, Fod };
+enum class DiffusionScanKind : std::uint8_t { Plain, Diffusion, Fod };
 /// What a plain image may hold, with as many volumes as an FOD has.
 enum class Lookalike : std::uint8_t { None, Tensors, Vectors };
 
 /// An image file, with what its frames turned out to be.
-struct Scan {
+struct DiffusionScan {
     Path path;
     VolumePtr volume;
     Gradients gradients;
-    ScanKind kind = ScanKind::Plain;
+    DiffusionScanKind kind = DiffusionScanKind::Plain;
     /// As in VolumeFile.
     int channels = 1;
     std::vector<Note> notes;
@@ -22,15 +22,15 @@ struct Scan {
 };
 
 /// Gradients come from the files given, or else from the header, or else from beside the image.
-[[nodiscard]] Scan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFile>& image,
-                          const io::GradientFiles& gradientFiles);
+[[nodiscard]] DiffusionScan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFile>& image,
+                                   const io::GradientFiles& gradientFiles);
 /// Reads the image too.
-[[nodiscard]] Scan loadScan(const Path& path, const Parameters& recipe = Parameters(fileParameters()));
+[[nodiscard]] DiffusionScan loadScan(const Path& path, const Parameters& recipe = Parameters(fileParameters()));
 
 /// Throws InputError for a plain image, with what it lacks.
-void requireDirections(const Scan& scan);
+void requireDirections(const DiffusionScan& scan);
 
-[[nodiscard]] inline std::size_t footprint(const Scan& scan) {
+[[nodiscard]] inline std::size_t footprint(const DiffusionScan& scan) {
     return scan.volume->bytes.size();
 }
 

@@ -10,13 +10,13 @@ class QProgressDialog;
 namespace voxloom::ui {
 
 /// Plays the scene's movie in the window, or writes it to a file, a frame at a time between the window's events.
-class Projector : public QObject {
+class MoviePlayer : public QObject {
     Q_OBJECT
 
 public:
-    Projector(QWidget& window, Viewport& viewport);
-    ~Projector() override;
-    Q_DISABLE_COPY_MOVE(Projector)
+    MoviePlayer(QWidget& window, Viewport& viewport);
+    ~MoviePlayer() override;
+    Q_DISABLE_COPY_MOVE(MoviePlayer)
 
     /// At its true speed, leaving out the frames that there is no time for. Any key or click stops it.
     void preview();
@@ -37,7 +37,7 @@ protected:
 
 private:
     /// Once the workspace has settled, unless it has been stopped by then. A failure stops it.
-    void next(const std::function<void(render::Studio&)>& step);
+    void next(const std::function<void(render::Viewer&)>& step);
     void play(const Stopwatch& clock);
     void record(int frame, const Path& file);
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Parameters.h"
-#include "core/io/Projections.h"
+#include "core/io/ProjectionFile.h"
 #include "core/reconstruct/Fields.h"
 #include "core/reconstruct/Layout.h"
 #include "core/reconstruct/Slab.h"
@@ -10,10 +10,10 @@
 namespace voxloom::reconstruct {
 
 /// A scan that is open, with all that its files leave unsaid decided.
-class Scan {
+class Projections {
 public:
     /// By the Load stage of reconstructParameters(). Throws Question for what the data does not show clearly.
-    Scan(const Path& path, const Parameters& recipe, const Progress& progress = ignoreProgress);
+    Projections(const Path& path, const Parameters& recipe, const Progress& progress = ignoreProgress);
 
     [[nodiscard]] const Path& path() const { return path_; }
     [[nodiscard]] const io::ProjectionFile& file() const { return file_; }
@@ -35,7 +35,7 @@ public:
     /// The rows are counted after binning. Any thread may call it.
     [[nodiscard]] Slab read(io::Stack::Run rows, int binning, const Progress& progress = ignoreProgress) const;
 
-    [[nodiscard]] friend std::size_t footprint(const Scan& scan) { return footprint(*scan.sample_); }
+    [[nodiscard]] friend std::size_t footprint(const Projections& scan) { return footprint(*scan.sample_); }
 
 private:
     [[nodiscard]] int rows() const { return file_.projections.shape().y; }

@@ -8,12 +8,12 @@
 
 namespace voxloom::track {
 
-struct Region {
+struct Roi {
     /// With no image yet.
-    RegionView view;
+    RoiView view;
     VolumePtr mask;
 
-    bool operator==(const Region& other) const {
+    bool operator==(const Roi& other) const {
         return mask == other.mask && view.shape == other.view.shape && view.role == other.view.role &&
                view.centre == other.view.centre && view.halfSize == other.view.halfSize;
     }
@@ -37,14 +37,14 @@ struct Region {
 [[nodiscard]] Grid gridOnLines(const Path& name, const Grid& image, bool isMap, const Streamlines& lines);
 
 /// Regions in a device's memory.
-class RegionSet {
+class RoiSet {
 public:
-    explicit RegionSet(Device& device) : views_(device) {}
+    explicit RoiSet(Device& device) : views_(device) {}
     /// The selection is valid while `access` lasts and until the next call.
-    [[nodiscard]] Selection select(std::span<const Region> regions, Range lengths, ImageCache& images, Access& access);
+    [[nodiscard]] Selection select(std::span<const Roi> regions, Range lengths, ImageCache& images, Access& access);
 
 private:
-    DeviceArray<RegionView> views_;
+    DeviceArray<RoiView> views_;
 };
 
 } // namespace voxloom::track

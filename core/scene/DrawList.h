@@ -101,7 +101,7 @@ struct ShapeDrawing {
 };
 
 struct GlyphDrawing {
-    std::shared_ptr<const track::Model> model;
+    std::shared_ptr<const track::DiffusionModel> model;
     std::shared_ptr<const track::OdfShapes> shapes;
     bool peaks = false;
     /// The amplitude that reaches `radius`; or zero to stretch each ODF from its minimum to its maximum.
@@ -120,7 +120,7 @@ struct Captions {
     ColourBars colourBars = ColourBars::ForColours;
 };
 
-struct Picture {
+struct DrawList {
     /// Bottom first.
     std::vector<ImageDrawing> images;
     std::vector<LinesDrawing> lines;

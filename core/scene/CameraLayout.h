@@ -15,7 +15,7 @@ struct CameraPose {
 };
 
 /// How the four views look at a scene: the slices across x, y and z, and then 3D.
-struct Rig {
+struct CameraLayout {
     std::array<CameraPose, 4> poses;
     Box focus;
     /// The view that fills the window, or -1.
@@ -24,7 +24,7 @@ struct Rig {
     glm::ivec2 size{1600, 1000};
     double pixelRatio = 1;
 
-    bool operator==(const Rig&) const = default;
+    bool operator==(const CameraLayout&) const = default;
 };
 
 } // namespace voxloom

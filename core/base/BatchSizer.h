@@ -6,11 +6,11 @@
 namespace voxloom {
 
 /// Sizes batches of work to take about a given time, from how long the last one took.
-class Pacer {
+class BatchSizer {
 public:
-    Pacer() = default;
+    BatchSizer() = default;
     /// For items of one thread each, of which a GPU needs many at once to be busy at all.
-    explicit Pacer(const Device& device) : least_(device.isCuda() ? 16384 : 32) {}
+    explicit BatchSizer(const Device& device) : least_(device.isCuda() ? 16384 : 32) {}
 
     [[nodiscard]] std::uint64_t itemsWithin(double milliseconds) const {
         return std::max(least_, std::min(static_cast<std::uint64_t>(itemsPerMillisecond_ * milliseconds), 8 * last_));

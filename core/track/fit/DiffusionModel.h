@@ -3,8 +3,8 @@
 #include "core/Backend.h"
 #include "core/base/Note.h"
 #include "core/base/Parameters.h"
+#include "core/track/fit/DiffusionScan.h"
 #include "core/track/fit/Harmonics.h"
-#include "core/track/fit/Scan.h"
 #include "core/track/fit/Shells.h"
 #include "core/track/fit/Support.h"
 #include "core/track/maths/Tensor.h"
@@ -13,8 +13,8 @@ namespace voxloom::track {
 
 /// The first fit of a diffusion scan, or the reading of an FOD image: all that tracking needs before it has an
 /// algorithm. Arrays have an element for each item of the support.
-struct Model {
-    std::shared_ptr<const Scan> scan;
+struct DiffusionModel {
+    std::shared_ptr<const DiffusionScan> scan;
     Support support;
     /// Where lines may go.
     VolumePtr mask;
@@ -32,13 +32,13 @@ struct Model {
 };
 
 /// `mask` may be null, and may lie on another grid. The parameters are those of scanParameters().
-[[nodiscard]] Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const VolumePtr& mask,
-                             const Parameters& parameters, const Progress& progress);
+[[nodiscard]] DiffusionModel fitModel(const Backend& backend, std::shared_ptr<const DiffusionScan> scan,
+                                      const VolumePtr& mask, const Parameters& parameters, const Progress& progress);
 
 /// For each of shells.allVolumes(), what its log signal adds to the tensor of an unweighted fit.
-[[nodiscard]] std::vector<Tensor> leastSquaresTensorFactors(const Model& model);
+[[nodiscard]] std::vector<Tensor> leastSquaresTensorFactors(const DiffusionModel& model);
 
-[[nodiscard]] std::size_t footprint(const Model& model);
+[[nodiscard]] std::size_t footprint(const DiffusionModel& model);
 
 /// Calls `body(begin, count)` for pieces of the items that are short enough to report progress between them.
 void inPieces(const Backend& backend, std::size_t items, std::string_view stage, const Progress& progress,

@@ -1,4 +1,4 @@
-#include "core/track/fit/Model.h"
+#include "core/track/fit/DiffusionModel.h"
 
 #include "core/base/Parallel.h"
 #include "core/base/Text.h"
@@ -25,7 +25,7 @@ Mask nonZero(std::span<const float> values) {
 
 /// Takes the voxels that lack a value out of the mask, and returns how many there were. Zeros in their place would give
 /// them a false direction.
-std::size_t dropIncomplete(const Scan& scan, Mask& inside) {
+std::size_t dropIncomplete(const DiffusionScan& scan, Mask& inside) {
     const Volume& volume = *scan.volume;
     const auto before = static_cast<std::size_t>(std::ranges::count(inside, 1));
     for (int frame = 0; frame < volume.frames && volume.type >= DataType::Float32; ++frame) {
@@ -48,7 +48,7 @@ std::size_t dropIncomplete(const Scan& scan, Mask& inside) {
                      : throw InputError(scan.path, "has no voxel in the mask whose values are all finite.");
 }
 
-Matrix tensorDesign(const Model& model) {
+Matrix tensorDesign(const DiffusionModel& model) {
     const auto volumes = model.shells.allVolumes();
     Matrix matrix(volumes.size(), 7);
     for (Eigen::Index row = 0; row < matrix.rows(); ++row) {
@@ -64,7 +64,7 @@ Matrix tensorDesign(const Model& model) {
     return matrix;
 }
 
-void fitTensors(const Backend& backend, Model& model, const Progress& progress) {
+void fitTensors(const Backend& backend, DiffusionModel& model, const Progress& progress) {
     const auto volumes = model.shells.allVolumes();
     const DeviceArray<float> design(*backend.device, flattened(tensorDesign(model).transpose()));
     DeviceArray<float> signal(*backend.device);
@@ -79,7 +79,7 @@ void fitTensors(const Backend& backend, Model& model, const Progress& progress) 
     });
 }
 
-void checkGradients(const Backend& backend, Model& model, bool fix, const Progress& progress) {
+void checkGradients(const Backend& backend, DiffusionModel& model, bool fix, const Progress& progress) {
     const auto fault = findGradientFault(model.support, model.tensors);
     if (fault && fix) {
         for (auto& gradient : model.gradients) {
@@ -100,7 +100,8 @@ void checkGradients(const Backend& backend, Model& model, bool fix, const Progre
     }
 }
 
-void describeScan(const Backend& backend, Model& model, const Parameters& parameters, const Progress& progress) {
+void describeScan(const Backend& backend, DiffusionModel& model, const Parameters& parameters,
+                  const Progress& progress) {
     const auto all = findShells(model.gradients);
     model.shells = all.chosen(parameters.numbers("shells"), model.scan->path);
     fitTensors(backend, model, progress);
@@ -133,7 +134,7 @@ void describeScan(const Backend& backend, Model& model, const Parameters& parame
     model.maps["b0"] = std::move(unweighted);
 }
 
-void chooseBasis(Model& model, const std::string& asked) {
+void chooseBasis(DiffusionModel& model, const std::string& asked) {
     // The FODs that Voxloom fits name their model.
     const bool isOurs = asked == "auto" && io::readProvenance(model.scan->path).contains("model");
     const auto found = isOurs ? Basis::Mrtrix : detectBasis(model.support, model.harmonics);
@@ -159,7 +160,7 @@ void chooseBasis(Model& model, const std::string& asked) {
     }
 }
 
-void describeFod(Model& model, const Parameters& parameters) {
+void describeFod(DiffusionModel& model, const Parameters& parameters) {
     const Volume& volume = *model.scan->volume;
     std::vector<int> frames(std::min(volume.frames, fodTerms));
     std::iota(frames.begin(), frames.end(), 0);
@@ -204,12 +205,12 @@ void inPieces(const Backend& backend, std::size_t items, std::string_view stage,
     }
 }
 
-Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const VolumePtr& mask,
-               const Parameters& parameters, const Progress& progress) {
+DiffusionModel fitModel(const Backend& backend, std::shared_ptr<const DiffusionScan> scan, const VolumePtr& mask,
+                        const Parameters& parameters, const Progress& progress) {
     requireDirections(*scan);
     progress("Making the mask", 0);
     const Volume& volume = *scan->volume;
-    const bool isFod = scan->kind == ScanKind::Fod;
+    const bool isFod = scan->kind == DiffusionScanKind::Fod;
     Mask inside;
     if (mask) {
         inside = nonZero(mask->resampled(volume.grid));
@@ -230,7 +231,7 @@ Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const V
     }
 
     const std::size_t incomplete = isFod ? 0 : dropIncomplete(*scan, inside);
-    Model model{.scan = std::move(scan), .support = Support(volume.grid, inside)};
+    DiffusionModel model{.scan = std::move(scan), .support = Support(volume.grid, inside)};
     if (incomplete > 0) {
         model.notes.push_back(
             {"Left out " + countText(incomplete, "voxel") + " with values that are not finite.", true});
@@ -246,14 +247,14 @@ Model fitModel(const Backend& backend, std::shared_ptr<const Scan> scan, const V
     return model;
 }
 
-std::vector<Tensor> leastSquaresTensorFactors(const Model& model) {
+std::vector<Tensor> leastSquaresTensorFactors(const DiffusionModel& model) {
     const auto values = flattened(leastSquaresInverse(tensorDesign(model)).topRows(6), Tensor::stride);
     std::vector<Tensor> factors(values.size() / Tensor::stride);
     std::memcpy(factors.data(), values.data(), values.size() * sizeof(float));
     return factors;
 }
 
-std::size_t footprint(const Model& model) {
+std::size_t footprint(const DiffusionModel& model) {
     auto bytes = model.tensors.size() * sizeof(Tensor) + model.harmonics.size() * sizeof(Harmonics);
     for (const auto& [name, map] : model.maps) {
         bytes += map->bytes.size();

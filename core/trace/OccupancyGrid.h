@@ -8,9 +8,9 @@
 namespace voxloom::trace {
 
 /// The network as it grows, in the tracer's space, and which places its tubes have taken.
-class Territory {
+class OccupancyGrid {
 public:
-    explicit Territory(const Field& field);
+    explicit OccupancyGrid(const Field& field);
 
     /// Returns the new node, which has no neighbour yet.
     int add(const Pose& pose, float cost);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/base/Parameters.h"
+
+// The tables of how things are drawn.
+
+namespace voxloom {
+
+[[nodiscard]] ParameterTable volumeAppearance();
+[[nodiscard]] ParameterTable reconstructionAppearance();
+[[nodiscard]] ParameterTable scanAppearance();
+[[nodiscard]] ParameterTable linesAppearance();
+[[nodiscard]] ParameterTable segmentsAppearance();
+[[nodiscard]] ParameterTable networkAppearance();
+[[nodiscard]] ParameterTable modelAppearance();
+[[nodiscard]] ParameterTable viewAppearance();
+
+} // namespace voxloom
