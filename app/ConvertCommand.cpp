@@ -2,12 +2,12 @@
 #include "core/base/Text.h"
 #include "core/base/Version.h"
 #include "core/io/InputFile.h"
-#include "core/io/NetworkFile.h"
 #include "core/io/Provenance.h"
-#include "core/io/SliceWriter.h"
-#include "core/io/StreamlineFile.h"
-#include "core/io/VolumeFormats.h"
-#include "core/trace/Placing.h"
+#include "core/io/image/SliceWriter.h"
+#include "core/io/image/VolumeFormats.h"
+#include "core/io/network/NetworkFile.h"
+#include "core/io/network/Placing.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "core/trace/Proofreading.h"
 #include "core/trace/Tables.h"
 
@@ -123,7 +123,7 @@ private:
             return;
         }
         io::requireVolumeFormat(output_);
-        const auto scan = track::loadScan(inputs_.front(), reading_);
+        const auto scan = loadScan(inputs_.front(), reading_);
         if (!scan.gradients.empty()) {
             const auto stem = (Path(output_).parent_path() / io::stemOf(output_)).string();
             // From scan.nii.gz to scan.nii, the tables that are there already are the right ones.
@@ -148,18 +148,16 @@ private:
     void convertNetwork() const {
         auto file = io::readSwc(inputs_.front());
         const auto volume = template_.empty() ? std::nullopt : std::optional(readImage(template_, reading_).volume);
-        const auto coordinates = placing_.isSet("coordinates")
-                                     ? placing_.text("coordinates")
-                                     : trace::likelyCoordinates(file, volume ? &*volume : nullptr);
+        const auto coordinates = placing_.isSet("coordinates") ? placing_.text("coordinates")
+                                                               : likelyCoordinates(file, volume ? &*volume : nullptr);
         if (!volume && inVoxels_) {
             throw InputError("--voxels needs the volume. Name it with --template.");
         }
         say(inputs_.front() + " is read as coordinates in " + coordinates + ".");
-        auto network = trace::placed(file, coordinates, volume ? volume->grid : Grid{.unit = file.unit});
-        const Grid grid =
-            volume ? volume->grid : trace::gridAround(network, coordinates == "voxels" ? "voxel" : file.unit);
+        auto network = placed(file, coordinates, volume ? volume->grid : Grid{.unit = file.unit});
+        const Grid grid = volume ? volume->grid : gridAround(network, coordinates == "voxels" ? "voxel" : file.unit);
         std::ranges::copy(trace::proofread(network, trace::parseEdits(placing_.text("edits")), grid.spacing(),
-                                           [](glm::dvec3 /*from*/, glm::dvec3 /*to*/) -> std::vector<trace::Node> {
+                                           [](glm::dvec3 /*from*/, glm::dvec3 /*to*/) -> std::vector<Node> {
                                                throw InputError(
                                                    "convert does not trace, so --edits cannot have 'between'.");
                                            }),

@@ -1,9 +1,9 @@
 #include "app/EngineCommand.h"
 #include "core/base/Text.h"
+#include "core/data/Bundles.h"
 #include "core/io/InputFile.h"
-#include "core/io/StreamlineFile.h"
-#include "core/io/VolumeFile.h"
-#include "core/track/Bundles.h"
+#include "core/io/image/VolumeFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "core/track/Tables.h"
 
 namespace voxloom::app {
@@ -37,10 +37,10 @@ private:
         if (!profile_.empty() && maps_.empty()) {
             throw InputError("--profile needs a --map to measure.");
         }
-        std::vector<track::NamedMap> maps;
+        std::vector<NamedMap> maps;
         maps.reserve(maps_.size());
         for (const auto& file : maps_) {
-            const bool taken = std::ranges::count(maps, io::stemOf(file), &track::NamedMap::name) > 0;
+            const bool taken = std::ranges::count(maps, io::stemOf(file), &NamedMap::name) > 0;
             maps.push_back({taken ? file : io::stemOf(file), stages.imageOnLines(file, true, {input_, filter_})});
         }
         const auto all = stages.tractogram(input_, filter_.text("group"));
@@ -75,21 +75,21 @@ private:
         return store.selectedLines();
     }
 
-    void measure(const Streamlines& lines, const Grid& grid, std::span<const track::NamedMap> maps) const {
+    void measure(const Streamlines& lines, const Grid& grid, std::span<const NamedMap> maps) const {
         if (!density_.empty()) {
-            io::writeVolume(density_, track::trackDensity(lines, grid), 1, provenance());
+            io::writeVolume(density_, trackDensity(lines, grid), 1, provenance());
         }
         if (table_.empty() && profile_.empty()) {
             return;
         }
         const auto bundleName =
             filter_.isSet("group") ? filter_.text("group") : io::stemOf(output_.empty() ? input_ : output_);
-        const std::array bundles{track::measureBundle(bundleName, lines, grid, maps)};
+        const std::array bundles{measureBundle(bundleName, lines, grid, maps)};
         if (!table_.empty()) {
-            io::writeText(table_, track::statisticsCsv(bundles));
+            io::writeText(table_, statisticsCsv(bundles));
         }
         if (!profile_.empty()) {
-            io::writeText(profile_, track::profilesCsv(bundles));
+            io::writeText(profile_, profilesCsv(bundles));
             if (const auto& [from, to] = bundles.front().ends; !from.empty()) {
                 say("The profile runs from the bundle's " + from + " end to its " + to + " end.");
             }

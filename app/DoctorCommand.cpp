@@ -1,7 +1,7 @@
 #include "app/Command.h"
 #include "core/base/Version.h"
 #include "cuda/Cuda.h"
-#include "render/OffscreenContext.h"
+#include "render/gl/OffscreenContext.h"
 #include "ui/Launch.h"
 
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
 #include "app/EngineCommand.h"
 #include "core/base/Text.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "core/track/Tables.h"
 
 namespace voxloom::app {
@@ -33,7 +33,7 @@ private:
 
     void compute(track::Stages& stages, nlohmann::ordered_json& report) override {
         const track::Source source{input_, scan_};
-        if (stages.scan(source)->kind == track::DiffusionScanKind::Fod) {
+        if (stages.scan(source)->kind == DiffusionScanKind::Fod) {
             throw InputError(input_, "is an FOD already. Give the diffusion scan that it came from.");
         }
         const auto kind = model_.text("model");
@@ -56,9 +56,8 @@ private:
             const auto odfKind = static_cast<track::OdfKind>(model_.choice<int>("model") - 1);
             const auto odfs = stages.odfs(source, odfKind);
             const auto shapes = stages.shapes(source, odfKind, track::peakRuleOf(peaks_));
-            maps["fod"] = maps["odf"] =
-                model->support.map(track::termsOfOrder(odfs->order),
-                                   [&](std::size_t item, int term) { return odfs->harmonics[item].at(term); });
+            maps["fod"] = maps["odf"] = model->support.map(
+                termsOfOrder(odfs->order), [&](std::size_t item, int term) { return odfs->harmonics[item].at(term); });
             maps["gfa"] = odfs->gfa;
             maps["peaks"] = model->support.map(9, [&](std::size_t item, int frame) {
                 const auto& peak = shapes->peaks[item].at(frame / 3);

@@ -1,7 +1,7 @@
 #include "app/Command.h"
-#include "core/io/StreamlineFile.h"
-#include "core/io/Swc.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
+#include "core/io/network/Swc.h"
+#include "core/io/streamlines/StreamlineFile.h"
 
 #include <nlohmann/json.hpp>
 
@@ -26,9 +26,9 @@ void describeGrid(const Grid& grid, Json& facts) {
 }
 
 Json describeImage(const Path& file, const Parameters& reading) {
-    track::DiffusionScan scan;
+    DiffusionScan scan;
     try {
-        scan = track::loadScan(file, reading);
+        scan = loadScan(file, reading);
     } catch (const InputError& error) {
         // A fault in the gradient table is no reason to withhold what the image is.
         scan.volume = std::make_shared<const Volume>(readImage(file, reading).volume);
@@ -50,8 +50,8 @@ Json describeImage(const Path& file, const Parameters& reading) {
     const auto statistics = statisticsOf(volume);
     facts.update(
         {{"dtype", nameOf(volume.type)}, {"min", statistics.min}, {"max", statistics.max}, {"sum", statistics.sum}});
-    if (scan.kind == track::DiffusionScanKind::Diffusion) {
-        facts["shells"] = track::findShells(scan.gradients).text();
+    if (scan.kind == DiffusionScanKind::Diffusion) {
+        facts["shells"] = findShells(scan.gradients).text();
         for (const auto& [direction, b] : scan.gradients) {
             facts["gradients"].push_back({direction.x, direction.y, direction.z, b});
         }
@@ -81,7 +81,7 @@ Json describeLines(const Path& file) {
 
 Json describeNetwork(const Path& file) {
     const auto network = io::readSwc(file).network;
-    const auto topology = trace::topologyOf(network);
+    const auto topology = topologyOf(network);
     return {{"kind", "network"},
             {"count", topology.branches.size()},
             {"nodes", network.nodes.size()},

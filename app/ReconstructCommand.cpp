@@ -1,6 +1,6 @@
 #include "app/EngineCommand.h"
 #include "core/base/Text.h"
-#include "core/io/SliceWriter.h"
+#include "core/io/image/SliceWriter.h"
 #include "core/reconstruct/Streaming.h"
 #include "core/reconstruct/Tables.h"
 

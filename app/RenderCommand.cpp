@@ -3,7 +3,7 @@
 #include "core/base/Text.h"
 #include "render/Filming.h"
 #include "render/MovieFile.h"
-#include "render/OffscreenContext.h"
+#include "render/gl/OffscreenContext.h"
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #include "app/EngineCommand.h"
 #include "core/base/Text.h"
-#include "core/io/NetworkFile.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
+#include "core/io/network/NetworkFile.h"
 #include "core/trace/Proofreading.h"
 #include "core/trace/Tables.h"
 
@@ -72,7 +72,7 @@ private:
 
     static void describe(const trace::Tracing& result, const Grid& grid, nlohmann::ordered_json& report) {
         const auto& network = result.network;
-        const auto [branches, pieces, loops] = trace::topologyOf(network);
+        const auto [branches, pieces, loops] = topologyOf(network);
         report.update({{"count", branches.size()},
                        {"nodes", network.nodes.size()},
                        {"pieces", pieces},
@@ -80,18 +80,17 @@ private:
                        {"length", network.length()},
                        {"polarity", result.dark ? "dark" : "bright"},
                        {"steps", result.steps}});
-        for (const auto& [key, why] : {std::pair{"cost", trace::EndReason::Cost},
-                                       {"edge", trace::EndReason::Edge},
-                                       {"joined", trace::EndReason::Joined}}) {
-            report["stopped"][key] = std::ranges::count(network.nodes, why, &trace::Node::stop);
+        for (const auto& [key, why] :
+             {std::pair{"cost", EndReason::Cost}, {"edge", EndReason::Edge}, {"joined", EndReason::Joined}}) {
+            report["stopped"][key] = std::ranges::count(network.nodes, why, &Node::stop);
         }
         say("Traced " + countText(branches.size()) + (branches.size() == 1 ? " branch, " : " branches, ") +
             numberText(network.length(), 5) + " " + grid.unit + " in all.");
     }
 
-    void write(const trace::Network& network, const Grid& grid, nlohmann::ordered_json& report) const {
+    void write(const Network& network, const Grid& grid, nlohmann::ordered_json& report) const {
         if (!table_.empty()) {
-            io::writeText(table_, trace::branchesCsv(network, io::asciiUnit(grid.unit)));
+            io::writeText(table_, branchesCsv(network, io::asciiUnit(grid.unit)));
         }
         auto origin = provenance();
         origin["source"] = input_;

@@ -1,7 +1,7 @@
 #include "app/EngineCommand.h"
-#include "core/base/BatchSizer.h"
 #include "core/base/Text.h"
-#include "core/io/StreamlineFile.h"
+#include "core/compute/BatchSizer.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "core/track/Tables.h"
 
 #include <future>

@@ -1,7 +1,7 @@
 #include "app/EngineCommand.h"
 #include "core/Demos.h"
 #include "core/project/Project.h"
-#include "render/OffscreenContext.h"
+#include "render/gl/OffscreenContext.h"
 #include "ui/Launch.h"
 
 namespace voxloom::app {

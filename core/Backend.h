@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Device.h"
+#include "core/compute/Device.h"
 
 namespace voxloom {
 

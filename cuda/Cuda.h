@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/Backend.h"
-#include "core/base/Canvas.h"
+#include "core/compute/Canvas.h"
 
 // The whole interface of the CUDA back end. It needs no CUDA header, and exists in a build without the toolkit too.
 

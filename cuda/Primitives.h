@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/Atomic.h"
-#include "core/base/Device.h"
+#include "core/compute/Atomic.h"
+#include "core/compute/Device.h"
 
 namespace voxloom::cuda {
 

@@ -2,7 +2,7 @@
 
 // Each item gets a thread. A warp of voxels is 32 along x, which is one word of a BitGrid.
 
-#include "core/base/BitGrid.h"
+#include "core/compute/BitGrid.h"
 #include "cuda/Primitives.h"
 #include "cuda/Runtime.h"
 

@@ -1,8 +1,8 @@
 #include "cuda/Runtime.h"
 
 #include "core/base/Error.h"
-#include "core/base/GpuMemory.h"
-#include "core/base/Texels.h"
+#include "core/compute/GpuMemory.h"
+#include "core/compute/Texels.h"
 #include "cuda/Cuda.h"
 #include "cuda/reconstruct/CudaChain.h"
 #include "cuda/segment/CudaKernels.h"

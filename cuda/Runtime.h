@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Canvas.h"
+#include "core/compute/Canvas.h"
 
 #include <cuda_runtime_api.h>
 

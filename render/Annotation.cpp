@@ -1,7 +1,7 @@
 #include "render/Annotation.h"
 
 #include "core/base/Text.h"
-#include "render/ColourMaps.h"
+#include "render/painters/ColourMaps.h"
 
 #include <vtkActor2D.h>
 #include <vtkCellArray.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/Pass.h"
+#include "render/painters/Pass.h"
 
 #include <vtkSmartPointer.h>
 

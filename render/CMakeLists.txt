@@ -12,7 +12,7 @@ foreach(shader IN LISTS shaders)
 endforeach()
 configure_file(Shaders.cpp.in Shaders.cpp @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(voxloom_render STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/Shaders.cpp")
 target_link_libraries(voxloom_render PUBLIC voxloom_cuda PRIVATE ${vtk_modules} OpenGL::EGL)
 voxloom_precompile(voxloom_render)

@@ -2,7 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/base/Version.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
 
 #include <vtkImageData.h>
 #include <vtkPNGWriter.h>

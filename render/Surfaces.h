@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/MeshFile.h"
+#include "core/io/mesh/MeshFile.h"
 #include "core/segment/Results.h"
 
 namespace voxloom::render {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/Painters.h"
+#include "render/painters/Painters.h"
 
 #include <vtkProp.h>
 

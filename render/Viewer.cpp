@@ -1,8 +1,8 @@
 #include "render/Viewer.h"
 
 #include "render/Annotation.h"
-#include "render/Readback.h"
 #include "render/ViewProp.h"
+#include "render/gl/Readback.h"
 
 #include <vtkActor2D.h>
 #include <vtkGenericOpenGLRenderWindow.h>

@@ -2,8 +2,8 @@
 
 #include "core/scene/Workspace.h"
 #include "render/Cameras.h"
-#include "render/ComputePath.h"
 #include "render/Screenshot.h"
+#include "render/gl/ComputePath.h"
 
 namespace voxloom::render {
 

@@ -1,6 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Widgets OpenGLWidgets)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(voxloom_ui STATIC ${sources})
 set_target_properties(voxloom_ui PROPERTIES AUTOMOC ON)
 qt_add_resources(voxloom_ui icon PREFIX / BASE ../resources/desktop FILES ../resources/desktop/voxloom.png)

@@ -1,6 +1,6 @@
 #include "ui/Dialogs.h"
 
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "ui/QtText.h"
 
 #include <QFileDialog>

@@ -1,7 +1,7 @@
 #include "ui/Launch.h"
 
-#include "ui/MainWindow.h"
 #include "ui/Theme.h"
+#include "ui/window/MainWindow.h"
 
 #include <QApplication>
 #include <QOffscreenSurface>

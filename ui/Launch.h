@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Error.h"
-#include "render/ComputePath.h"
+#include "render/gl/ComputePath.h"
 
 #include <vector>
 

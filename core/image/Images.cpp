@@ -2,7 +2,7 @@
 
 #include "core/Demos.h"
 #include "core/base/Text.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
 
 namespace voxloom {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/base/Cache.h"
 #include "core/image/Overlay.h"
 #include "core/image/Summary.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
+#include "core/pipeline/Cache.h"
 
 namespace voxloom {
 

@@ -1,7 +1,7 @@
 #include "core/image/Overlay.h"
 
 #include "core/base/Text.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/base/Parameters.h"
-#include "core/base/Volume.h"
+#include "core/data/Volume.h"
 
 #include <optional>
 

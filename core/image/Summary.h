@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Parameters.h"
-#include "core/base/Volume.h"
+#include "core/data/Volume.h"
 
 namespace voxloom {
 

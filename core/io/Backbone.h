@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Error.h"
-#include "core/base/Streamlines.h"
+#include "core/data/Streamlines.h"
 
 namespace voxloom::io {
 

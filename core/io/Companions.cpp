@@ -2,12 +2,12 @@
 
 #include "core/base/Text.h"
 #include "core/io/Folders.h"
-#include "core/io/Gradients.h"
 #include "core/io/InputFile.h"
-#include "core/io/ProjectionFile.h"
-#include "core/io/StreamlineFile.h"
-#include "core/io/TiltAngles.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
+#include "core/io/projections/ProjectionFile.h"
+#include "core/io/projections/TiltAngles.h"
+#include "core/io/streamlines/StreamlineFile.h"
+#include "core/io/text/Gradients.h"
 
 #include <algorithm>
 

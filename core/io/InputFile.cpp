@@ -1,7 +1,7 @@
 #include "core/io/InputFile.h"
 
-#include "core/base/HostMemory.h"
 #include "core/base/Text.h"
+#include "core/compute/HostMemory.h"
 
 #include <unistd.h>
 #include <zlib.h>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/base/DataType.h"
-#include "core/base/Device.h"
 #include "core/base/Error.h"
 #include "core/base/Progress.h"
+#include "core/compute/Device.h"
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/InputFile.h"
-#include "core/io/NumberTable.h"
+#include "core/io/text/NumberTable.h"
 
 #include <map>
 

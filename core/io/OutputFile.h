@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/Device.h"
 #include "core/base/Error.h"
+#include "core/compute/Device.h"
 #include "core/io/TemporaryPath.h"
 
 #include <cstdio>

@@ -3,8 +3,8 @@
 #include "core/base/Text.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
-#include "core/io/ProjectionFile.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
+#include "core/io/projections/ProjectionFile.h"
 
 #include <algorithm>
 

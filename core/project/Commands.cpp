@@ -1,7 +1,7 @@
 #include "core/project/Commands.h"
 
 #include "core/base/Text.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
 #include "core/project/Inputs.h"
 #include "core/reconstruct/Phantom.h"
 #include "core/track/Rois.h"

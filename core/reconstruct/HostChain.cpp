@@ -1,5 +1,5 @@
-#include "core/base/HostMemory.h"
-#include "core/base/HostRunner.h"
+#include "core/compute/HostMemory.h"
+#include "core/compute/HostRunner.h"
 #include "core/reconstruct/ChainOn.h"
 
 #include <unsupported/Eigen/FFT>

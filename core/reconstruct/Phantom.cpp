@@ -1,6 +1,6 @@
 #include "core/reconstruct/Phantom.h"
 
-#include "core/base/HostRunner.h"
+#include "core/compute/HostRunner.h"
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/ProjectionFile.h"
+#include "core/io/projections/ProjectionFile.h"
 
 namespace voxloom::reconstruct {
 

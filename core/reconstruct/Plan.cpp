@@ -1,8 +1,8 @@
 #include "core/reconstruct/Plan.h"
 
 #include "core/base/Text.h"
-#include "core/io/VolumeFormats.h"
-#include "core/reconstruct/Angles.h"
+#include "core/io/image/VolumeFormats.h"
+#include "core/reconstruct/scan/Angles.h"
 
 #include <bit>
 

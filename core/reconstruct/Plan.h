@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/base/Canvas.h"
-#include "core/reconstruct/Centre.h"
+#include "core/compute/Canvas.h"
 #include "core/reconstruct/maths/Views.h"
+#include "core/reconstruct/scan/Centre.h"
 
 namespace voxloom::reconstruct {
 

@@ -1,6 +1,6 @@
 #include "core/reconstruct/Responses.h"
 
-#include "core/reconstruct/Angles.h"
+#include "core/reconstruct/scan/Angles.h"
 
 #include <unsupported/Eigen/FFT>
 

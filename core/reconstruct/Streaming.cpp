@@ -1,7 +1,7 @@
 #include "core/reconstruct/Streaming.h"
 
-#include "core/base/HostMemory.h"
 #include "core/base/Text.h"
+#include "core/compute/HostMemory.h"
 #include "core/reconstruct/Responses.h"
 
 #include <condition_variable>

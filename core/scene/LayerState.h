@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Canvas.h"
+#include "core/compute/Canvas.h"
 #include "core/scene/DrawList.h"
 #include "core/scene/Placement.h"
 #include "core/segment/Results.h"

@@ -1,4 +1,4 @@
-#include "core/base/BatchSizer.h"
+#include "core/compute/BatchSizer.h"
 #include "core/io/InputFile.h"
 #include "core/scene/LayerState.h"
 
@@ -79,7 +79,7 @@ private:
         try {
             if (source) {
                 status.appearance.setIfUnset(
-                    "colour-image", context.stages.scan(*source)->kind == track::DiffusionScanKind::Fod ? "gfa" : "fa");
+                    "colour-image", context.stages.scan(*source)->kind == DiffusionScanKind::Fod ? "gfa" : "fa");
             } else if (firstVolume != layers.end()) {
                 status.appearance.setIfUnset("colour-image", firstVolume->file.string());
             } else if (!status.appearance.isSet("colour-image")) {

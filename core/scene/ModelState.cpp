@@ -1,5 +1,5 @@
 #include "core/io/Backbone.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
 #include "core/scene/LayerState.h"
 
 namespace voxloom {

@@ -1,6 +1,6 @@
+#include "core/io/network/Placing.h"
 #include "core/scene/LayerState.h"
 #include "core/scene/NetworkView.h"
-#include "core/trace/Placing.h"
 #include "core/trace/Proofreading.h"
 #include "core/trace/Tables.h"
 

@@ -8,7 +8,7 @@ namespace {
 /// In the order of the choices.
 enum class Colouring : std::uint8_t { Cost, Radius, Order, Branch, Piece, Network };
 
-glm::vec4 endOf(const trace::Node& node) {
+glm::vec4 endOf(const Node& node) {
     return {node.position, node.radius};
 }
 
@@ -30,7 +30,7 @@ std::vector<double> waysFromRoots(const Proofread& whole) {
     return ways;
 }
 
-void addMarkers(const trace::Network& network, std::vector<Capsule>& capsules) {
+void addMarkers(const Network& network, std::vector<Capsule>& capsules) {
     for (const auto& node : network.nodes) {
         const auto* kind = std::ranges::find(endKinds, node.stop, &EndKind::stop);
         if (node.neighbours.size() == 1 && kind != endKinds.end()) {
@@ -42,18 +42,18 @@ void addMarkers(const trace::Network& network, std::vector<Capsule>& capsules) {
     }
 }
 
-Capsule anchorAt(const trace::Network& network, glm::dvec3 place) {
+Capsule anchorAt(const Network& network, glm::dvec3 place) {
     const auto spot = network.spotNear(place, 0);
     return markerAt(place, spot ? 1.2 * network.nodes[spot->node].radius : 0, {0.2, 1, 1});
 }
 
-double gradeOf(const trace::Network& network, const trace::Branch& branch, int node, Colouring colouring) {
+double gradeOf(const Network& network, const Branch& branch, int node, Colouring colouring) {
     return std::array<double, 3>{network.nodes[node].cost, network.nodes[node].radius,
                                  static_cast<double>(branch.order)}
         .at(static_cast<int>(colouring));
 }
 
-double highestGrade(const trace::Network& network, std::span<const trace::Branch> branches, Colouring colouring) {
+double highestGrade(const Network& network, std::span<const Branch> branches, Colouring colouring) {
     if (colouring == Colouring::Cost) {
         return 0.6;
     }
@@ -113,7 +113,7 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
     return capsules;
 }
 
-void addCapsules(const trace::Network& network, const Grid& grid, glm::vec3 colour, std::vector<Capsule>& capsules) {
+void addCapsules(const Network& network, const Grid& grid, glm::vec3 colour, std::vector<Capsule>& capsules) {
     const auto endAt = [&, toWorld = trace::tracerToWorld(grid), voxel = grid.smallestSpacing()](int node) {
         return glm::vec4(glm::dvec3(toWorld * glm::dvec4(network.nodes[node].position, 1)),
                          network.nodes[node].radius * voxel);

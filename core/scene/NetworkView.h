@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/Cache.h"
-#include "core/io/Swc.h"
+#include "core/io/network/Swc.h"
+#include "core/pipeline/Cache.h"
 #include "core/scene/DrawList.h"
 
 // What the window shows of a network.
@@ -10,8 +10,8 @@ namespace voxloom {
 
 /// A network after its edits.
 struct Proofread {
-    trace::Network network;
-    std::vector<trace::Branch> branches;
+    Network network;
+    std::vector<Branch> branches;
     std::size_t pieces = 0;
     int loops = 0;
 };
@@ -24,25 +24,25 @@ struct NetworkOutcome {
     std::vector<std::size_t> missedSeeds;
     std::optional<std::size_t> selectedBranch;
     /// The selected node, or else the first root, with the patches that won there.
-    std::optional<trace::Node> inspected;
-    std::optional<trace::Patches> patches;
+    std::optional<Node> inspected;
+    std::optional<Patches> patches;
 };
 
 struct EndKind {
-    trace::EndReason stop;
+    EndReason stop;
     const char* words;
     glm::vec3 colour;
 };
-inline constexpr std::array<EndKind, 4> endKinds{{{trace::EndReason::Cost, "the cost stayed too high", {1, 0.3, 0.25}},
-                                                  {trace::EndReason::Edge, "left the volume", {0.35, 0.6, 1}},
-                                                  {trace::EndReason::Joined, "met a traced tube", {1, 0.4, 1}},
-                                                  {trace::EndReason::Cut, "cut by hand", {1, 0.65, 0.1}}}};
+inline constexpr std::array<EndKind, 4> endKinds{{{EndReason::Cost, "the cost stayed too high", {1, 0.3, 0.25}},
+                                                  {EndReason::Edge, "left the volume", {0.35, 0.6, 1}},
+                                                  {EndReason::Joined, "met a traced tube", {1, 0.4, 1}},
+                                                  {EndReason::Cut, "cut by hand", {1, 0.65, 0.1}}}};
 
 /// By networkAppearance(). Sets the drawing's range and its title.
 [[nodiscard]] std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& appearance,
                                               const std::string& unit, double growth, NetworkDrawing& drawing);
 /// For a network in the tracer's space of a grid: in one colour, with no marks.
-void addCapsules(const trace::Network& network, const Grid& grid, glm::vec3 colour, std::vector<Capsule>& capsules);
+void addCapsules(const Network& network, const Grid& grid, glm::vec3 colour, std::vector<Capsule>& capsules);
 
 [[nodiscard]] std::shared_ptr<const io::SwcFile> swcIn(Cache& cache, const Path& file);
 

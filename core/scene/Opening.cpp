@@ -3,14 +3,14 @@
 #include "core/Demos.h"
 #include "core/io/Backbone.h"
 #include "core/io/InputFile.h"
-#include "core/io/StreamlineFile.h"
-#include "core/io/TiltAngles.h"
+#include "core/io/network/Placing.h"
+#include "core/io/projections/TiltAngles.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "core/reconstruct/Phantom.h"
 #include "core/reconstruct/Tables.h"
 #include "core/scene/NetworkView.h"
 #include "core/scene/ScanCache.h"
 #include "core/scene/Workspace.h"
-#include "core/trace/Placing.h"
 
 namespace voxloom {
 namespace {
@@ -137,14 +137,13 @@ void Workspace::addImage(const Opening& opening) {
     const bool isVolume = opening.recipe.table().data() == imageParameters().data();
     const auto recipe = isVolume ? opening.recipe : Parameters(imageParameters());
     const auto image = stages_.images().file(opening.file, recipe);
-    const bool isScan =
-        !isVolume && stages_.scan({opening.file, opening.recipe})->kind != track::DiffusionScanKind::Plain;
+    const bool isScan = !isVolume && stages_.scan({opening.file, opening.recipe})->kind != DiffusionScanKind::Plain;
     placeCursor(image->volume.grid);
     if (isScan) {
         addScan(opening);
     } else {
         addVolume(opening.file, recipe, *image,
-                  isVolume ? track::Lookalike::None : stages_.scan({opening.file, opening.recipe})->lookalike);
+                  isVolume ? Lookalike::None : stages_.scan({opening.file, opening.recipe})->lookalike);
     }
     const Layer* volume = isScan ? nullptr : scene_.currentVolume();
     for (const auto& note : image->notes) {
@@ -182,14 +181,14 @@ void Workspace::addScan(const Opening& opening) {
 }
 
 void Workspace::addVolume(const Path& file, const Parameters& recipe, const io::VolumeFile& image,
-                          track::Lookalike lookalike) {
+                          Lookalike lookalike) {
     constexpr int mostChannelLayers = 6;
-    if (lookalike != track::Lookalike::None) {
-        messages_.push_back({0,
-                             {file.string() + " holds " +
-                                  (lookalike == track::Lookalike::Tensors ? "tensors" : "peaks or other vectors") +
-                                  ", and no FOD, so it is shown as a plain 4D image.",
-                              true}});
+    if (lookalike != Lookalike::None) {
+        messages_.push_back(
+            {0,
+             {file.string() + " holds " + (lookalike == Lookalike::Tensors ? "tensors" : "peaks or other vectors") +
+                  ", and no FOD, so it is shown as a plain 4D image.",
+              true}});
     } else if (const auto format = io::formatOf(file);
                image.volume.frames > 6 && (format == ".nii" || format == ".mif")) {
         messages_.push_back(
@@ -231,7 +230,7 @@ void Workspace::addModel(const Path& file) {
 }
 
 void Workspace::addNetwork(const Path& file) {
-    placeCursor(trace::gridAround(swcIn(cache_, file)->network, ""));
+    placeCursor(gridAround(swcIn(cache_, file)->network, ""));
     const Layer* volume = scene_.currentVolume();
     auto layer = makeLayer(LayerKind::Network, file.filename().string(), volume != nullptr ? volume->id : 0);
     layer.file = file;

@@ -1,7 +1,7 @@
 #include "core/scene/Placement.h"
 
 #include "core/image/Images.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
 #include "core/segment/Tables.h"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-#include "core/base/BatchSizer.h"
-#include "core/io/VolumeFormats.h"
+#include "core/compute/BatchSizer.h"
+#include "core/io/image/VolumeFormats.h"
 #include "core/reconstruct/Chain.h"
 #include "core/scene/LayerState.h"
 #include "core/scene/ScanCache.h"

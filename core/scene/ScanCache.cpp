@@ -1,6 +1,6 @@
 #include "core/scene/ScanCache.h"
 
-#include "core/base/HostMemory.h"
+#include "core/compute/HostMemory.h"
 #include "core/reconstruct/Chain.h"
 
 namespace voxloom {

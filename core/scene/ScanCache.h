@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/Backend.h"
-#include "core/base/Cache.h"
+#include "core/pipeline/Cache.h"
 #include "core/reconstruct/Plan.h"
 #include "core/scene/Scene.h"
 

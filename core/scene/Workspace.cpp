@@ -333,8 +333,8 @@ DrawList Workspace::drawList() const {
     return drawList;
 }
 
-std::vector<track::NamedMap> Workspace::maps() {
-    std::vector<track::NamedMap> result;
+std::vector<NamedMap> Workspace::maps() {
+    std::vector<NamedMap> result;
     for (const auto& layer : scene_.layers) {
         if ((layer.kind != LayerKind::Volume && layer.kind != LayerKind::Scan) || status(layer.id).working ||
             !status(layer.id).problem.empty()) {
@@ -348,7 +348,7 @@ std::vector<track::NamedMap> Workspace::maps() {
             const auto model = stages_.model({layer.file, layer.recipe});
             for (const std::string name : {"fa", "md", "gfa"}) {
                 if (model->maps.contains(name)) {
-                    const bool taken = std::ranges::count(result, name, &track::NamedMap::name) > 0;
+                    const bool taken = std::ranges::count(result, name, &NamedMap::name) > 0;
                     result.push_back({taken ? layer.name + " " + name : name, model->maps.at(name)});
                 }
             }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/data/Bundles.h"
 #include "core/scene/History.h"
 #include "core/scene/LayerState.h"
-#include "core/track/Bundles.h"
 
 #include <atomic>
 #include <set>
@@ -80,7 +80,7 @@ public:
     /// The scene's settings of the views, with the values that its layers decide.
     [[nodiscard]] Parameters view() const;
     /// The scalar maps that lines can be measured on: those of the scans, and the other images.
-    [[nodiscard]] std::vector<track::NamedMap> maps();
+    [[nodiscard]] std::vector<NamedMap> maps();
 
 private:
     struct Opening {
@@ -92,7 +92,7 @@ private:
     void addImage(const Opening& opening);
     void addReconstruction(const Opening& opening);
     void addScan(const Opening& opening);
-    void addVolume(const Path& file, const Parameters& recipe, const io::VolumeFile& image, track::Lookalike lookalike);
+    void addVolume(const Path& file, const Parameters& recipe, const io::VolumeFile& image, Lookalike lookalike);
     void addModel(const Path& file);
     void addNetwork(const Path& file);
     void addTractogram(const Path& file, const Streamlines& lines);

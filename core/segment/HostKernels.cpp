@@ -1,6 +1,6 @@
 // The steps that the CPU does a row at a time, for the vectoriser and the caches.
 
-#include "core/base/HostRunner.h"
+#include "core/compute/HostRunner.h"
 #include "core/segment/KernelsOn.h"
 
 namespace voxloom::segment {

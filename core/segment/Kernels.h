@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/Device.h"
 #include "core/base/Progress.h"
+#include "core/compute/Device.h"
 #include "core/segment/maths/Relief.h"
 
 namespace voxloom::segment {

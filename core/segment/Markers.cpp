@@ -1,7 +1,7 @@
 #include "core/segment/Markers.h"
 
-#include "core/base/HostRunner.h"
 #include "core/base/Text.h"
+#include "core/compute/HostRunner.h"
 
 #include <glm/matrix.hpp>
 

@@ -1,6 +1,6 @@
 #include "core/segment/Nuclei.h"
 
-#include "core/base/Parallel.h"
+#include "core/compute/Parallel.h"
 
 #include <glm/ext/matrix_transform.hpp>
 

@@ -2,7 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
-#include "core/io/PointList.h"
+#include "core/io/text/PointList.h"
 
 namespace voxloom::segment {
 namespace {

@@ -1,8 +1,8 @@
 #include "core/segment/Results.h"
 
 #include "core/base/Text.h"
-#include "core/io/NumberTable.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
+#include "core/io/text/NumberTable.h"
 
 #include <glm/matrix.hpp>
 

@@ -1,7 +1,7 @@
 #include "core/segment/Segmenter.h"
 
-#include "core/base/Forest.h"
 #include "core/base/Text.h"
+#include "core/compute/Forest.h"
 
 #include <numeric>
 #include <ranges>

@@ -2,7 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/image/Overlay.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
 #include "core/segment/Markers.h"
 #include "core/segment/Results.h"
 

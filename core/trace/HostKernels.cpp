@@ -1,4 +1,4 @@
-#include "core/base/HostRunner.h"
+#include "core/compute/HostRunner.h"
 #include "core/trace/Kernels.h"
 #include "core/trace/maths/Probes.h"
 

@@ -1,6 +1,6 @@
 #include "core/trace/ImageStatistics.h"
 
-#include "core/base/Parallel.h"
+#include "core/compute/Parallel.h"
 
 #include <tbb/parallel_sort.h>
 

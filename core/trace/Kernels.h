@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Device.h"
+#include "core/compute/Device.h"
 #include "core/trace/maths/Cells.h"
 #include "core/trace/maths/Spider.h"
 

@@ -1,6 +1,6 @@
 #include "core/trace/OccupancyGrid.h"
 
-#include "core/base/HostRunner.h"
+#include "core/compute/HostRunner.h"
 
 namespace voxloom::trace {
 

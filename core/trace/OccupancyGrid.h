@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/Network.h"
+#include "core/data/Network.h"
 #include "core/trace/maths/Template.h"
 
 #include <functional>

@@ -1,6 +1,6 @@
 #include "core/trace/Tidying.h"
 
-#include "core/base/HostRunner.h"
+#include "core/compute/HostRunner.h"
 
 #include <glm/matrix.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/Network.h"
+#include "core/data/Network.h"
 
 namespace voxloom::trace {
 

@@ -1,6 +1,6 @@
 #include "core/trace/TracerSet.h"
 
-#include "core/base/HostRunner.h"
+#include "core/compute/HostRunner.h"
 
 namespace voxloom::trace {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/base/Parallel.h"
+#include "core/compute/Parallel.h"
 #include "core/track/Kernels.h"
 #include "core/track/maths/Tracking.h"
 

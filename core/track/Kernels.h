@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Device.h"
+#include "core/compute/Device.h"
 #include "core/track/Tally.h"
 #include "core/track/maths/Deconvolution.h"
 #include "core/track/maths/Tensor.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/Backend.h"
-#include "core/base/Streamlines.h"
+#include "core/data/Streamlines.h"
 #include "core/track/Kernels.h"
 
 namespace voxloom::track {

@@ -1,7 +1,7 @@
 #include "core/track/Phantom.h"
 
-#include "core/base/Parallel.h"
-#include "core/base/Random.h"
+#include "core/compute/Parallel.h"
+#include "core/compute/Random.h"
 
 namespace voxloom::track {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 
 namespace voxloom::track {
 

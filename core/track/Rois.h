@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/base/Device.h"
 #include "core/base/Error.h"
 #include "core/base/Parameters.h"
-#include "core/base/Streamlines.h"
+#include "core/compute/Device.h"
+#include "core/data/Streamlines.h"
 #include "core/track/maths/Selection.h"
 
 namespace voxloom::track {

@@ -1,7 +1,7 @@
 #include "core/track/Seeds.h"
 
 #include "core/base/Text.h"
-#include "core/io/PointList.h"
+#include "core/io/text/PointList.h"
 
 namespace voxloom::track {
 namespace {

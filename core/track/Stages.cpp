@@ -1,8 +1,8 @@
 #include "core/track/Stages.h"
 
 #include "core/base/Text.h"
-#include "core/io/StreamlineFile.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
 
 namespace voxloom::track {
 namespace {

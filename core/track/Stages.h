@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/Cache.h"
-#include "core/base/Streamlines.h"
+#include "core/data/Streamlines.h"
+#include "core/pipeline/Cache.h"
 #include "core/track/Tracker.h"
 
 #include <utility>

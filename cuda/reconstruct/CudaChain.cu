@@ -1,6 +1,6 @@
 #include "cuda/reconstruct/CudaChain.h"
 
-#include "core/base/GpuMemory.h"
+#include "core/compute/GpuMemory.h"
 #include "core/reconstruct/ChainOn.h"
 #include "cuda/reconstruct/Backprojection.cuh"
 

@@ -1,5 +1,5 @@
 #include "core/base/Text.h"
-#include "core/io/StreamlineFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "core/project/Project.h"
 #include "tests/support/Program.h"
 #include "tests/support/Segmenting.h"

@@ -1,4 +1,4 @@
-#include "core/io/StreamlineFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "core/track/Phantom.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"

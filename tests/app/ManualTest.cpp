@@ -1,5 +1,5 @@
 #include "core/base/Text.h"
-#include "core/io/ProjectionFile.h"
+#include "core/io/projections/ProjectionFile.h"
 #include "core/project/Project.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"

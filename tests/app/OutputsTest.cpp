@@ -1,6 +1,6 @@
 #include "core/base/Text.h"
-#include "core/io/StreamlineFile.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "core/project/Project.h"
 #include "core/track/Phantom.h"
 #include "tests/support/Program.h"

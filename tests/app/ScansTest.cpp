@@ -1,6 +1,6 @@
 #include "core/base/Text.h"
-#include "core/io/Hdf5File.h"
-#include "core/io/SliceWriter.h"
+#include "core/io/image/Hdf5File.h"
+#include "core/io/image/SliceWriter.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Tomography.h"

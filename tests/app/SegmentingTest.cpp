@@ -2,7 +2,7 @@
 #include "core/base/Text.h"
 #include "core/io/Backbone.h"
 #include "core/io/OutputFile.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
 

@@ -8,7 +8,7 @@
 namespace voxloom::test {
 
 /// One tracer's steps, with a launch for each search and its costs read back for the host to pick from.
-[[nodiscard]] trace::Pose stepByReadingBack(Device& device, const trace::Field& field, trace::Pose pose, int steps);
+[[nodiscard]] Pose stepByReadingBack(Device& device, const trace::Field& field, Pose pose, int steps);
 
 /// A slice, whose side is a multiple of 32, from a filtered row for each view. `timed` is given the launch to run.
 [[nodiscard]] Volume backprojectByFetching(Device& device, std::span<const float> filtered,

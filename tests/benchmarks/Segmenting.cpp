@@ -3,7 +3,7 @@
 #include "core/base/Text.h"
 #include "core/segment/Tables.h"
 #include "cuda/Cuda.h"
-#include "render/OffscreenContext.h"
+#include "render/gl/OffscreenContext.h"
 #include "tests/benchmarks/Benchmarks.h"
 
 #include <iostream>

@@ -3,7 +3,7 @@
 #include "core/scene/NetworkView.h"
 #include "core/trace/Phantom.h"
 #include "core/trace/Tables.h"
-#include "render/OffscreenContext.h"
+#include "render/gl/OffscreenContext.h"
 #include "tests/benchmarks/Baselines.h"
 #include "tests/benchmarks/Benchmarks.h"
 
@@ -40,8 +40,8 @@ double baselineRate([[maybe_unused]] const Backend& backend, [[maybe_unused]] co
                                 Parameters(trace::traceParameters()));
     field.image = image->view();
     constexpr int steps = 8;
-    const trace::Pose start{trunk.axis.front(), glm::normalize(trunk.axis.at(1) - trunk.axis.front()),
-                            static_cast<float>(trunk.radius)};
+    const Pose start{trunk.axis.front(), glm::normalize(trunk.axis.at(1) - trunk.axis.front()),
+                     static_cast<float>(trunk.radius)};
     const auto times = millisecondsOf(200, [&](int /*run*/) {
         if (distanceToAxis(trunk, stepByReadingBack(*backend.device, field, start, steps).position) > 1) {
             throw std::runtime_error("The baseline lost its tube.");

@@ -1,5 +1,5 @@
-#include "core/io/StreamlineFile.h"
-#include "render/OffscreenContext.h"
+#include "core/io/streamlines/StreamlineFile.h"
+#include "render/gl/OffscreenContext.h"
 #include "tests/benchmarks/Benchmarks.h"
 
 #include <iostream>

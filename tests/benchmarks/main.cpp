@@ -4,7 +4,7 @@
 // voxloom_benchmark trace FOLDER [SIDE]         the tracer's times, on the DIADEM stacks there and on a generated cube
 // voxloom_benchmark reconstruct [SIDE]          the times of slices of that side from as many angles
 
-#include "render/GpuTimer.h"
+#include "render/gl/GpuTimer.h"
 #include "tests/benchmarks/Benchmarks.h"
 
 #include <unistd.h>

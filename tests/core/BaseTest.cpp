@@ -1,4 +1,4 @@
-#include "core/base/Random.h"
+#include "core/compute/Random.h"
 #include "core/scene/Scene.h"
 #include "core/track/Tables.h"
 #include "tests/support/Suite.h"

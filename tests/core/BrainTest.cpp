@@ -1,5 +1,5 @@
-#include "core/io/NumberTable.h"
-#include "core/io/StreamlineFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
+#include "core/io/text/NumberTable.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
 

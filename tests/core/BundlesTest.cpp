@@ -1,4 +1,4 @@
-#include "core/track/Bundles.h"
+#include "core/data/Bundles.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
 

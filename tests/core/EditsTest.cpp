@@ -1,5 +1,5 @@
 #include "core/base/Text.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "core/trace/Proofreading.h"
 #include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
@@ -7,8 +7,8 @@
 namespace voxloom::test {
 namespace {
 
+using Network;
 using trace::Edit;
-using trace::Network;
 
 /// Adds a straight tube of radius 1, with a node in every voxel, that begins at the nearest node there is.
 void addTube(Network& network, glm::dvec3 from, glm::dvec3 to) {

@@ -1,6 +1,6 @@
 #include "core/base/Text.h"
-#include "core/io/PointList.h"
-#include "core/io/StreamlineFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
+#include "core/io/text/PointList.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
 

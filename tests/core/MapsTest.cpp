@@ -1,4 +1,4 @@
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "tests/support/Definitions.h"
 #include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"

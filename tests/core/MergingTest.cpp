@@ -1,5 +1,5 @@
 #include "core/base/Text.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "core/segment/Nuclei.h"
 #include "render/Surfaces.h"
 #include "tests/support/Definitions.h"

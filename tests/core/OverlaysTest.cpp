@@ -1,5 +1,5 @@
 #include "core/image/Images.h"
-#include "core/io/VolumeFormats.h"
+#include "core/io/image/VolumeFormats.h"
 #include "core/scene/Placement.h"
 #include "core/segment/Tables.h"
 #include "tests/support/Program.h"

@@ -1,9 +1,9 @@
 #include "core/base/Text.h"
+#include "core/data/Bundles.h"
 #include "core/io/OutputFile.h"
 #include "core/project/Inputs.h"
 #include "core/project/Project.h"
 #include "core/scene/Timeline.h"
-#include "core/track/Bundles.h"
 #include "tests/support/Suite.h"
 
 #include <QFile>
@@ -191,8 +191,8 @@ private slots:
     }
 
     void aLayerNamedLikeAFormulaStaysText() {
-        const std::array bundles{track::measureBundle("=SUM(A1,\"x\")", {}, {{4, 4, 4}}, {})};
-        QVERIFY(split(track::statisticsCsv(bundles), "\n").at(1).starts_with("\"'=SUM(A1,\"\"x\"\")\","));
+        const std::array bundles{measureBundle("=SUM(A1,\"x\")", {}, {{4, 4, 4}}, {})};
+        QVERIFY(split(statisticsCsv(bundles), "\n").at(1).starts_with("\"'=SUM(A1,\"\"x\"\")\","));
     }
 };
 

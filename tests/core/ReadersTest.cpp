@@ -1,10 +1,10 @@
 #include "tests/support/Readers.h"
-#include "core/base/HostMemory.h"
 #include "core/base/Text.h"
-#include "core/io/Hdf5File.h"
-#include "core/io/PointList.h"
-#include "core/io/ProjectionFile.h"
-#include "core/io/Swc.h"
+#include "core/compute/HostMemory.h"
+#include "core/io/image/Hdf5File.h"
+#include "core/io/network/Swc.h"
+#include "core/io/projections/ProjectionFile.h"
+#include "core/io/text/PointList.h"
 #include "tests/support/Suite.h"
 
 #include <QDir>

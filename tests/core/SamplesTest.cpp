@@ -1,5 +1,5 @@
 #include "core/base/Text.h"
-#include "core/io/StreamlineFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "tests/support/Suite.h"
 
 namespace voxloom::test {
@@ -35,7 +35,7 @@ private slots:
         const auto rows = rowsOf("expected_images.tsv");
         QCOMPARE_GE(rows.size(), 13U);
         for (const auto& row : rows) {
-            const auto volume = *track::loadScan(dataFile("formats/" + row[0])).volume;
+            const auto volume = *loadScan(dataFile("formats/" + row[0])).volume;
             const auto shape = numbersIn(row[1]);
             QVERIFY2(glm::dvec3(volume.grid.shape) == pointIn(row[1]) &&
                          volume.frames == (shape.size() > 3 ? shape[3] : 1),
@@ -81,7 +81,7 @@ private slots:
             {"scanner/sagittal.nii.gz", 1, {1, 0, 0}},
             {"scanner/sagittal.nii.gz", 2, {0.001, -1, 0}}};
         for (const auto& [file, volume, expected] : cases) {
-            QVERIFY2(glm::distance(track::loadScan(dataFile(file)).gradients.at(volume).direction, expected) < 1e-3,
+            QVERIFY2(glm::distance(loadScan(dataFile(file)).gradients.at(volume).direction, expected) < 1e-3,
                      file.c_str());
         }
     }
@@ -91,11 +91,11 @@ private slots:
              {"slab.mif.gz", "slab_b0_be.mif", "mask_bit.mif", "example_nifti2.nii.gz", "anatomical.nii"}) {
             const auto whole = contentsOf(dataFile("formats/" + name));
             io::writeText(scratch(name), whole.substr(0, whole.size() / 2));
-            VERIFY_MENTIONS(refusalOf([&] { std::ignore = track::loadScan(scratch(name)); }),
+            VERIFY_MENTIONS(refusalOf([&] { std::ignore = loadScan(scratch(name)); }),
                             (name + " is truncated").c_str());
         }
         io::writeText(scratch("slab.nhdr"), contentsOf(dataFile("formats/slab.nhdr")));
-        VERIFY_MENTIONS(refusalOf([&] { std::ignore = track::loadScan(scratch("slab.nhdr")); }), "slab.raw.gz");
+        VERIFY_MENTIONS(refusalOf([&] { std::ignore = loadScan(scratch("slab.nhdr")); }), "slab.raw.gz");
     }
 };
 

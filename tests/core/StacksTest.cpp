@@ -1,5 +1,5 @@
-#include "core/io/VolumeFile.h"
-#include "core/trace/Placing.h"
+#include "core/io/image/VolumeFile.h"
+#include "core/io/network/Placing.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Tracing.h"
 
@@ -23,7 +23,7 @@ private slots:
         for (const std::string name : {"OP_1", "OP_2", "OP_4", "OP_5", "OP_7"}) {
             const auto volume = io::readVolume(tubesFile(name + ".tif")).volume;
             const auto file = io::readSwc(tubesFile(name + ".swc"));
-            QCOMPARE(trace::likelyCoordinates(file, &volume), "voxels");
+            QCOMPARE(likelyCoordinates(file, &volume), "voxels");
             auto network =
                 traceOn(engine(), volume, {volume.grid.toWorld(file.network.nodes.front().position)}).network;
             network.transform(volume.grid.worldToVoxel(), 1);
@@ -37,8 +37,8 @@ private slots:
     void theAortaFollowsItsCentreline() {
         const auto volume = io::readVolume(tubesFile("aorta.mha")).volume;
         const auto file = io::readSwc(tubesFile("aorta.swc"));
-        QCOMPARE(trace::likelyCoordinates(file, &volume), "lps");
-        const auto reference = trace::placed(file, "lps", volume.grid);
+        QCOMPARE(likelyCoordinates(file, &volume), "lps");
+        const auto reference = placed(file, "lps", volume.grid);
         QCOMPARE_GT(shareNear(reference, traceOn(engine(), volume, {reference.nodes.front().position}).network, 2),
                     0.75);
     }
@@ -46,7 +46,7 @@ private slots:
     void theLightSheetTraceStaysInItsMask() {
         const auto mask = io::readVolume(tubesFile("lightsheet_mask.tif")).volume;
         const auto nodes = traceOn(engine(), io::readVolume(tubesFile("lightsheet.tif")).volume).network.nodes;
-        const auto inside = std::ranges::count_if(nodes, [&](const trace::Node& node) {
+        const auto inside = std::ranges::count_if(nodes, [&](const Node& node) {
             return mask.at(mask.grid.indexOf(glm::clamp(mask.grid.voxelNear(node.position), 0, 99))) > 0;
         });
         QCOMPARE_GT(inside, std::max<std::ptrdiff_t>(std::ssize(nodes) * 9 / 10, 500));

@@ -1,9 +1,9 @@
 #include "core/base/Text.h"
-#include "core/io/Gradients.h"
-#include "core/io/NumberTable.h"
 #include "core/io/OutputFile.h"
-#include "core/io/PointList.h"
-#include "core/io/TiltAngles.h"
+#include "core/io/projections/TiltAngles.h"
+#include "core/io/text/Gradients.h"
+#include "core/io/text/NumberTable.h"
+#include "core/io/text/PointList.h"
 #include "tests/support/Suite.h"
 
 #include <random>

@@ -1,10 +1,10 @@
 #include "tests/support/Tomography.h"
 #include "core/base/Text.h"
 #include "core/io/OutputFile.h"
-#include "core/reconstruct/Angles.h"
 #include "core/reconstruct/Phantom.h"
 #include "core/reconstruct/Responses.h"
 #include "core/reconstruct/Tables.h"
+#include "core/reconstruct/scan/Angles.h"
 #include "tests/support/Suite.h"
 
 #include <complex>

@@ -1,7 +1,7 @@
-#include "core/base/Parallel.h"
 #include "core/base/Text.h"
-#include "core/io/NumberTable.h"
-#include "core/io/VolumeFile.h"
+#include "core/compute/Parallel.h"
+#include "core/io/image/VolumeFile.h"
+#include "core/io/text/NumberTable.h"
 #include "core/trace/Phantom.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
@@ -50,7 +50,7 @@ class TubesTest : public Suite {
     Q_OBJECT
 
     /// What is wrong with a network, or nothing. Errors are means over its nodes, with those at ends and junctions.
-    static QString faultsOf(const trace::Network& network, const Phantom& phantom) {
+    static QString faultsOf(const Network& network, const Phantom& phantom) {
         double offset = 0;
         double error = 0;
         int ends = 0;

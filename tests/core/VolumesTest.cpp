@@ -1,5 +1,5 @@
 #include "core/io/OutputFile.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "tests/support/Suite.h"
 
 #include <numeric>

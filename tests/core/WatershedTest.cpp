@@ -1,5 +1,5 @@
 #include "core/base/Text.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "tests/support/Definitions.h"
 #include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"

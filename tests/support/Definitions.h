@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Volume.h"
+#include "core/data/Volume.h"
 
 // Segmentation by its definitions, slowly, and with none of the engine's code. NaN is the background.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "core/track/fit/Harmonics.h"
 
 // Images whose right answers are known.

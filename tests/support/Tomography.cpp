@@ -1,6 +1,6 @@
 #include "tests/support/Tomography.h"
 
-#include "core/base/HostRunner.h"
+#include "core/compute/HostRunner.h"
 #include "core/reconstruct/Tables.h"
 
 namespace voxloom::test {

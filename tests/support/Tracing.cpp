@@ -18,8 +18,8 @@ trace::Tracing traceOn(Engine& engine, const Volume& volume, const std::vector<g
     return trace::traceAndProofread(backend, image->view(), volume.grid, parameters);
 }
 
-double shareNear(const trace::Network& first, const trace::Network& second, double distance) {
-    trace::Network axes = second;
+double shareNear(const Network& first, const Network& second, double distance) {
+    Network axes = second;
     axes.transform(glm::dmat4(1), 0);
     double near = 0;
     first.forEachLink([&](int one, int other) {
@@ -32,8 +32,8 @@ double shareNear(const trace::Network& first, const trace::Network& second, doub
     return near / first.length();
 }
 
-std::ptrdiff_t endsOf(const trace::Network& network) {
-    return std::ranges::count(network.nodes, 1U, [](const trace::Node& node) { return node.neighbours.size(); });
+std::ptrdiff_t endsOf(const Network& network) {
+    return std::ranges::count(network.nodes, 1U, [](const Node& node) { return node.neighbours.size(); });
 }
 
 } // namespace voxloom::test

@@ -9,7 +9,7 @@ namespace voxloom::test {
 [[nodiscard]] trace::Tracing traceOn(Engine& engine, const Volume& volume, const std::vector<glm::dvec3>& seeds = {},
                                      const Settings& settings = {});
 /// The share of the first network's length that lies within a distance of the second's axes.
-[[nodiscard]] double shareNear(const trace::Network& first, const trace::Network& second, double distance);
-[[nodiscard]] std::ptrdiff_t endsOf(const trace::Network& network);
+[[nodiscard]] double shareNear(const Network& first, const Network& second, double distance);
+[[nodiscard]] std::ptrdiff_t endsOf(const Network& network);
 
 } // namespace voxloom::test

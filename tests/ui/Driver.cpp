@@ -1,6 +1,6 @@
 #include "tests/ui/Driver.h"
 
-#include "core/io/StreamlineFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
 
 #include <QAction>
 #include <QComboBox>

@@ -1,13 +1,13 @@
-#include "core/io/StreamlineFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "core/scene/NetworkView.h"
 #include "core/trace/Phantom.h"
 #include "tests/support/Pictures.h"
 #include "tests/support/Program.h"
 #include "tests/support/Tomography.h"
 #include "tests/ui/WindowSuite.h"
-#include "ui/Banner.h"
-#include "ui/Document.h"
-#include "ui/MoviePlayer.h"
+#include "ui/movie/MoviePlayer.h"
+#include "ui/window/Banner.h"
+#include "ui/window/Document.h"
 
 #include <QAction>
 #include <QClipboard>

@@ -1,7 +1,7 @@
 #include "core/scene/NetworkView.h"
 #include "core/trace/Phantom.h"
 #include "tests/ui/WindowSuite.h"
-#include "ui/Document.h"
+#include "ui/window/Document.h"
 
 #include <QMenuBar>
 #include <QTextBrowser>

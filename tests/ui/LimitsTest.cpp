@@ -1,11 +1,11 @@
-#include "core/base/GpuMemory.h"
+#include "core/compute/GpuMemory.h"
 #include "tests/support/Faults.h"
 #include "tests/support/Program.h"
 #include "tests/support/Synthetic.h"
 #include "tests/support/Tomography.h"
 #include "tests/ui/WindowSuite.h"
-#include "ui/Banner.h"
-#include "ui/Document.h"
+#include "ui/window/Banner.h"
+#include "ui/window/Document.h"
 
 #include <QLabel>
 #include <QPushButton>

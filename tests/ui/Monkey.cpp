@@ -1,10 +1,10 @@
 #include "tests/ui/Monkey.h"
 
-#include "core/io/StreamlineFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "core/trace/Phantom.h"
 #include "tests/support/Synthetic.h"
 #include "tests/support/Tomography.h"
-#include "ui/Document.h"
+#include "ui/window/Document.h"
 
 #include <QAbstractButton>
 #include <QAbstractItemView>

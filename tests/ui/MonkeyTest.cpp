@@ -1,10 +1,10 @@
 #include "tests/ui/Monkey.h"
-#include "core/base/GpuMemory.h"
+#include "core/compute/GpuMemory.h"
 #include "cuda/Cuda.h"
 #include "tests/ui/WindowSuite.h"
-#include "ui/Banner.h"
-#include "ui/Document.h"
-#include "ui/MoviePlayer.h"
+#include "ui/movie/MoviePlayer.h"
+#include "ui/window/Banner.h"
+#include "ui/window/Document.h"
 
 #include <QComboBox>
 #include <QStyle>

@@ -1,11 +1,11 @@
 #include "core/base/Text.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "core/reconstruct/Tables.h"
 #include "tests/support/Segmenting.h"
 #include "tests/support/Tomography.h"
 #include "tests/ui/WindowSuite.h"
-#include "ui/Banner.h"
-#include "ui/Document.h"
+#include "ui/window/Banner.h"
+#include "ui/window/Document.h"
 
 #include <QLineEdit>
 #include <QPushButton>

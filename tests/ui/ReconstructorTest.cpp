@@ -1,9 +1,9 @@
-#include "core/io/SliceWriter.h"
+#include "core/io/image/SliceWriter.h"
 #include "core/reconstruct/Phantom.h"
 #include "core/scene/NetworkView.h"
 #include "tests/support/Tomography.h"
 #include "tests/ui/WindowSuite.h"
-#include "ui/Banner.h"
+#include "ui/window/Banner.h"
 
 #include <QCheckBox>
 #include <QLineEdit>

@@ -1,10 +1,10 @@
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "core/project/Project.h"
 #include "tests/support/Segmenting.h"
 #include "tests/ui/WindowSuite.h"
-#include "ui/Banner.h"
-#include "ui/Document.h"
-#include "ui/Exports.h"
+#include "ui/window/Banner.h"
+#include "ui/window/Document.h"
+#include "ui/window/Exports.h"
 
 #include <QApplication>
 #include <QDoubleSpinBox>

@@ -1,10 +1,10 @@
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "core/scene/NetworkView.h"
 #include "core/trace/Phantom.h"
 #include "tests/support/Program.h"
 #include "tests/support/Tracing.h"
 #include "tests/ui/WindowSuite.h"
-#include "ui/Banner.h"
+#include "ui/window/Banner.h"
 
 #include <QCheckBox>
 #include <QLabel>

@@ -1,11 +1,11 @@
 #include "core/io/OutputFile.h"
-#include "core/io/VolumeFile.h"
+#include "core/io/image/VolumeFile.h"
 #include "core/segment/Nuclei.h"
 #include "tests/support/Program.h"
 #include "tests/support/Segmenting.h"
 #include "tests/ui/WindowSuite.h"
-#include "ui/Banner.h"
-#include "ui/CurvePlot.h"
+#include "ui/panel/CurvePlot.h"
+#include "ui/window/Banner.h"
 
 #include <QDialog>
 #include <QLabel>

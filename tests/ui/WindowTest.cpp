@@ -1,11 +1,11 @@
 #include "core/base/Text.h"
-#include "core/io/StreamlineFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
 #include "core/track/Phantom.h"
 #include "tests/support/Program.h"
 #include "tests/support/Synthetic.h"
 #include "tests/ui/WindowSuite.h"
-#include "ui/Banner.h"
-#include "ui/Statistics.h"
+#include "ui/tables/Statistics.h"
+#include "ui/window/Banner.h"
 
 #include <QCheckBox>
 #include <QLabel>

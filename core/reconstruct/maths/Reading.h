@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/Atomic.h"
-#include "core/base/Canvas.h"
+#include "core/compute/Atomic.h"
+#include "core/compute/Canvas.h"
 #include "core/image/Summary.h"
 
 #include <numeric>

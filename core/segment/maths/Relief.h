@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/base/BitGrid.h"
-#include "core/base/Forest.h"
-#include "core/base/ImageView.h"
+#include "core/compute/BitGrid.h"
+#include "core/compute/Forest.h"
+#include "core/compute/ImageView.h"
 
 namespace voxloom::segment {
 

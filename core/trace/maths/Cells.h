@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/ImageView.h"
+#include "core/compute/ImageView.h"
 
 // A coarse survey of a volume, from which come its background, its noise, its polarity and its seeds.
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/Atomic.h"
-#include "core/base/Device.h"
+#include "core/compute/Atomic.h"
+#include "core/compute/Device.h"
 #include "core/trace/maths/Template.h"
 
 // What proofreading asks of the image. Each is the same code on the CPU and on the GPU, by its runner.

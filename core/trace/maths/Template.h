@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/ImageView.h"
-#include "core/trace/maths/Pose.h"
+#include "core/compute/ImageView.h"
+#include "core/data/Pose.h"
 
 #include <algorithm>
 

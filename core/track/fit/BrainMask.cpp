@@ -1,6 +1,6 @@
 #include "core/track/fit/BrainMask.h"
 
-#include "core/base/Parallel.h"
+#include "core/compute/Parallel.h"
 #include "core/image/Summary.h"
 #include "core/track/fit/CoilField.h"
 #include "core/track/fit/Support.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/Volume.h"
-#include "core/track/fit/Shells.h"
+#include "core/data/Volume.h"
+#include "core/image/Shells.h"
 
 namespace voxloom::track {
 

@@ -1,7 +1,7 @@
 #include "core/track/fit/Coherence.h"
 
 #include "core/base/Text.h"
-#include "core/io/Gradients.h"
+#include "core/io/text/Gradients.h"
 
 #include <glm/matrix.hpp>
 

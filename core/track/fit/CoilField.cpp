@@ -1,7 +1,7 @@
 #include "core/track/fit/CoilField.h"
 
-#include "core/base/Parallel.h"
-#include "core/base/Volume.h"
+#include "core/compute/Parallel.h"
+#include "core/data/Volume.h"
 
 #include <Eigen/Cholesky>
 

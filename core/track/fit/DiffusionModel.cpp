@@ -1,7 +1,7 @@
 #include "core/track/fit/DiffusionModel.h"
 
-#include "core/base/Parallel.h"
 #include "core/base/Text.h"
+#include "core/compute/Parallel.h"
 #include "core/io/InputFile.h"
 #include "core/io/Provenance.h"
 #include "core/track/Kernels.h"

@@ -3,9 +3,9 @@
 #include "core/Backend.h"
 #include "core/base/Note.h"
 #include "core/base/Parameters.h"
-#include "core/track/fit/DiffusionScan.h"
+#include "core/image/DiffusionScan.h"
+#include "core/image/Shells.h"
 #include "core/track/fit/Harmonics.h"
-#include "core/track/fit/Shells.h"
 #include "core/track/fit/Support.h"
 #include "core/track/maths/Tensor.h"
 

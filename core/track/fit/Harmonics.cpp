@@ -1,6 +1,6 @@
 #include "core/track/fit/Harmonics.h"
 
-#include "core/base/Team.h"
+#include "core/compute/Team.h"
 #include "core/track/fit/Matrices.h"
 
 #include <glm/matrix.hpp>
@@ -82,14 +82,6 @@ Hemisphere makeHemisphere() {
 }
 
 } // namespace
-
-int orderFor(std::size_t directions, int limit) {
-    int order = limit;
-    while (order > 0 && std::cmp_greater(termsOfOrder(order), directions)) {
-        order -= 2;
-    }
-    return order;
-}
 
 int orderOfTerm(int term) {
     int order = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/Grid.h"
+#include "core/data/HarmonicOrder.h"
 #include "core/track/maths/Peaks.h"
 
 #include <span>
@@ -12,11 +13,6 @@ namespace voxloom::track {
 using Harmonics = std::array<float, fodTerms>;
 inline constexpr int highestOrder = 8;
 
-[[nodiscard]] constexpr int termsOfOrder(int order) {
-    return (order + 1) * (order + 2) / 2;
-}
-/// The highest even order, up to `limit`, that this many directions determine.
-[[nodiscard]] int orderFor(std::size_t directions, int limit);
 /// The order that a term belongs to.
 [[nodiscard]] int orderOfTerm(int term);
 

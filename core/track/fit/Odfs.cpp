@@ -1,6 +1,6 @@
 #include "core/track/fit/Odfs.h"
 
-#include "core/base/Parallel.h"
+#include "core/compute/Parallel.h"
 #include "core/track/Kernels.h"
 #include "core/track/fit/Matrices.h"
 

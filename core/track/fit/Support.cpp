@@ -1,6 +1,6 @@
 #include "core/track/fit/Support.h"
 
-#include "core/base/Parallel.h"
+#include "core/compute/Parallel.h"
 
 namespace voxloom::track {
 namespace {

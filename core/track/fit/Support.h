@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Volume.h"
+#include "core/data/Volume.h"
 #include "core/track/maths/FieldView.h"
 
 namespace voxloom::track {

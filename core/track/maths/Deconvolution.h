@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Team.h"
+#include "core/compute/Team.h"
 #include "core/track/maths/Cholesky.h"
 #include "core/track/maths/Peaks.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/ImageView.h"
+#include "core/compute/ImageView.h"
 
 namespace voxloom::track {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Random.h"
+#include "core/compute/Random.h"
 #include "core/track/maths/AmplitudeTable.h"
 #include "core/track/maths/Peaks.h"
 #include "core/track/maths/Qball.h"

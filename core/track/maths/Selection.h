@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/ImageView.h"
-#include "core/base/VoxelWalk.h"
+#include "core/compute/ImageView.h"
+#include "core/compute/VoxelWalk.h"
 
 namespace voxloom::track {
 

@@ -1,0 +1,197 @@
+#include "core/io/image/VolumeFormats.h"
+
+#include "core/base/Text.h"
+#include "core/io/InputFile.h"
+#include "core/io/OutputFile.h"
+
+#include <limits>
+#include <utility>
+
+namespace voxloom::io {
+namespace {
+
+struct Unit {
+    std::string_view name;
+    double metres;
+    std::string_view spellings;
+};
+
+// "\\u00b5m" is how ImageJ writes µm; the three others are the micro sign in UTF-8 and in Latin-1, and the Greek
+// letter.
+constexpr std::array<Unit, 6> units{
+    {{"m", 1, "m meter meters metre metres"},
+     {"cm", 1e-2, "cm"},
+     {"mm", 1e-3, "mm millimeter millimeters millimetre millimetres"},
+     {"µm", 1e-6, "um micron microns micrometer micrometers micrometre \\u00b5m µm \xB5m μm"},
+     {"nm", 1e-9, "nm nanometer nanometers nanometre"},
+     {"Å", 1e-10, "a angstrom angstroms \\u00c5 Å"}}};
+
+} // namespace
+
+void writeHeaderAndVoxels(const Path& path, std::span<const std::byte> header, const Volume& volume) {
+    OutputFile file(path);
+    if (lowerCase(path.extension().string()) == ".gz") {
+        file.writeCompressed({header, volume.bytes});
+    } else {
+        file.write(header);
+        file.write(volume.bytes);
+    }
+    file.commit();
+}
+
+Volume describeVolume(const Path& path, std::vector<double> shape, DataType type) {
+    constexpr double longestAxis = 1 << 30;
+    shape.resize(std::max<std::size_t>(shape.size(), 3), 1);
+    double frames = 1;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        frames *= axis >= 3 ? shape[axis] : 1;
+        if (std::isnan(shape[axis]) || shape[axis] < 1 || shape[axis] > longestAxis || frames > longestAxis) {
+            throw InputError(path, "has a damaged header: it gives the shape " + numbersText(shape) + ".");
+        }
+    }
+    std::ignore = checkedSize(path, {shape[0], shape[1], shape[2], frames, static_cast<double>(sizeOf(type))});
+    return {.grid = {.shape = {shape[0], shape[1], shape[2]}}, .frames = static_cast<int>(frames), .type = type};
+}
+
+Note spacingWarning(const Path& path, const std::string& cause) {
+    return {path.string() + " " + cause + " Set --spacing to give the voxel size.", true, "spacing"};
+}
+
+Volume evenlySliced(const Path& path, const Volume& volume, std::span<const double> places, double step) {
+    const glm::dvec3 shape = volume.grid.shape;
+    const double count = std::round((places.back() - places.front()) / step) + 1;
+    if (count > 100 * shape.z) {
+        throw InputError(path, "has too few slices to fill the " + numberText(count) + " places that they span.");
+    }
+    Volume result = describeVolume(path, {shape.x, shape.y, count, 1.0 * volume.frames}, volume.type);
+    const glm::ivec3 sliced = result.grid.shape;
+    result.grid = volume.grid;
+    result.grid.shape = sliced;
+    result.bytes.resize(result.grid.voxelCount() * result.frames * sizeOf(result.type));
+    const std::size_t area = volume.grid.indexOf({0, 0, 1});
+    withType(volume.type, [&]<class T>(T) {
+        const auto stored = volume.stored<T>();
+        T* next = result.stored<T>().data();
+        for (int slice = 0; slice < sliced.z * volume.frames; ++slice) {
+            const double place = std::min(places.front() + slice % sliced.z * step, places.back());
+            const auto above = std::ranges::lower_bound(places, place);
+            const auto below = *above == place ? above : std::ranges::lower_bound(places, above[-1]);
+            const double share = above == below ? 0 : (place - *below) / (*above - *below);
+            const auto planeAt = [&](auto found) {
+                return stored.subspan(slice / sliced.z * volume.grid.voxelCount() + (found - places.begin()) * area,
+                                      area);
+            };
+            next = std::ranges::transform(planeAt(below), planeAt(above), next, [&](T low, T high) {
+                       const double value = std::lerp(static_cast<double>(low), static_cast<double>(high), share);
+                       return low == high ? low : static_cast<T>(std::is_integral_v<T> ? std::round(value) : value);
+                   }).out;
+        }
+    });
+    return result;
+}
+
+void setSpacing(VolumeFile& file, const Path& path, glm::dvec3 spacing, const std::string& unit) {
+    const auto usable = [&](int axis) { return !unit.empty() && std::isfinite(spacing[axis]) && spacing[axis] > 0; };
+    Grid& grid = file.volume.grid;
+    grid.voxelToWorld = glm::dmat4(1);
+    if (!usable(0)) {
+        grid.unit = "voxel";
+        grid.given = Geometry::Unknown;
+        file.notes.push_back(spacingWarning(path, "gives no voxel size, so lengths are in voxels."));
+        return;
+    }
+    grid.unit = unit;
+    grid.given = usable(2) ? Geometry::VoxelSize : Geometry::PixelSize;
+    for (int axis = 0; axis < 3; ++axis) {
+        grid.voxelToWorld[axis][axis] = spacing[usable(axis) ? axis : 0];
+        if (!usable(axis) && grid.shape[axis] > 1) {
+            file.notes.push_back(spacingWarning(path, std::string("gives no voxel size along ") +
+                                                          std::string_view("xyz").at(axis) +
+                                                          ", so that along x is assumed."));
+        }
+    }
+}
+
+void gatherAxes(Volume& volume, std::span<const std::byte> source, int channels, const AxisStrides& strides) {
+    const auto size = sizeOf(volume.type);
+    const glm::ivec3 shape = volume.grid.shape;
+    volume.bytes.resize(volume.grid.voxelCount() * volume.frames * size);
+    std::byte* target = volume.bytes.data();
+    for (int frame = 0; frame < volume.frames; ++frame) {
+        for (std::size_t row = 0; row < volume.grid.voxelCount() / shape.x; ++row, target += shape.x * size) {
+            const auto first = row % shape.y * strides[1] + row / shape.y * strides[2] + frame % channels * strides[3] +
+                               frame / channels * strides[4];
+            // A row that is contiguous is copied in one piece.
+            const std::size_t run = strides[0] == 1 ? shape.x : 1;
+            for (std::size_t column = 0; std::cmp_less(column, shape.x); column += run) {
+                std::memcpy(target + column * size, &source[(first + column * strides[0]) * size], run * size);
+            }
+        }
+    }
+}
+
+void separateChannels(Volume& volume, int channels) {
+    const auto pixel = static_cast<std::size_t>(channels);
+    const glm::ivec3 shape = volume.grid.shape;
+    gatherAxes(volume, std::exchange(volume.bytes, {}), channels,
+               {pixel, pixel * shape.x, pixel * shape.x * shape.y, 1, pixel * volume.grid.voxelCount()});
+}
+
+Volume converted(const Volume& volume, DataType type) {
+    auto result = Volume::zeros(volume.grid, volume.frames, type);
+    withType(type, [&]<class T>(T) {
+        const auto values = result.stored<T>();
+        for (std::size_t index = 0; index < values.size(); ++index) {
+            values[index] = static_cast<T>(volume.at(index));
+        }
+    });
+    return result;
+}
+
+std::optional<DataType> exactTypeAmong(const Volume& volume, std::initializer_list<DataType> types) {
+    if (std::ranges::count(types, volume.type) > 0) {
+        return volume.type;
+    }
+    const auto holdsAll = [&]<class T>(T) {
+        for (std::size_t index = 0; index < volume.grid.voxelCount() * volume.frames; ++index) {
+            const double value = volume.at(index);
+            const bool inRange = value >= static_cast<double>(std::numeric_limits<T>::lowest()) &&
+                                 value <= static_cast<double>(std::numeric_limits<T>::max());
+            if (inRange ? static_cast<double>(static_cast<T>(value)) != value
+                        : std::is_integral_v<T> || std::isfinite(value)) {
+                return false;
+            }
+        }
+        return true;
+    };
+    const auto* found = std::ranges::find_if(types, [&](DataType type) { return withType(type, holdsAll); });
+    return found != types.end() ? std::optional(*found) : std::nullopt;
+}
+
+std::string lengthUnitNamed(std::string_view name) {
+    const auto* found = std::ranges::find_if(units, [&](const Unit& unit) {
+        return std::ranges::count(split(unit.spellings, " "), lowerCase(trimmed(name))) > 0;
+    });
+    return found != units.end() ? std::string(found->name) : "";
+}
+
+std::string asciiUnit(const std::string& unit) {
+    return unit == "µm" ? "um" : (unit == "Å" ? "angstrom" : unit);
+}
+
+Grid inUnit(Grid grid, const std::string& unit) {
+    if (const auto from = metresIn(grid.unit), to = metresIn(unit); from && to && unit != grid.unit) {
+        // All the units are powers of ten apart.
+        grid.voxelToWorld =
+            glm::dmat4(glm::dmat3(std::pow(10.0, std::round(std::log10(*from / *to))))) * grid.voxelToWorld;
+        grid.unit = unit;
+    }
+    return grid;
+}
+
+std::optional<double> metresIn(const std::string& unit) {
+    const auto* found = std::ranges::find(units, unit, &Unit::name);
+    return found != units.end() ? std::optional(found->metres) : std::nullopt;
+}
+
+} // namespace voxloom::io

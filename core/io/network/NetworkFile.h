@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/io/network/Swc.h"
+
+namespace voxloom::io {
+
+/// Throws InputError unless writeNetwork knows the path's format.
+void requireNetworkFormat(const Path& path);
+/// By the file's extension: SWC, VTP lines, a surface, a CSV table of branches, or a mask on the grid. Returns a
+/// sentence on what the format could not keep. `inVoxels` applies to the first three.
+std::string writeNetwork(const Path& path, Network network, const Grid& grid, bool inVoxels, Provenance provenance);
+
+} // namespace voxloom::io

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/base/Note.h"
+#include "core/data/Network.h"
+#include "core/io/OutputFile.h"
+
+namespace voxloom::io {
+
+struct SwcFile {
+    /// In the file's own numbers.
+    Network network;
+    /// "ras" or "voxels", and the unit, if its comments say.
+    std::string coordinates;
+    std::string unit;
+    std::vector<Note> notes;
+};
+[[nodiscard]] inline std::size_t footprint(const SwcFile& file) {
+    return footprint(file.network);
+}
+
+[[nodiscard]] bool isSwcFile(const Path& path);
+/// The rows may come in any order, with any numbers as ids, and with more columns after the seventh.
+[[nodiscard]] SwcFile readSwc(const Path& path);
+
+/// Every parent comes before its children. SWC holds only trees, so loops are cut; it returns how many.
+int writeSwc(const Path& path, Network network, const Provenance& provenance);
+
+} // namespace voxloom::io

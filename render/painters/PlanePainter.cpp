@@ -1,0 +1,81 @@
+#include "render/painters/Painters.h"
+
+namespace voxloom::render {
+namespace {
+
+void drawRectangle(const Pass& pass, Program& program, int axis, const Box& box) {
+    program.set("axis", axis)
+        .set("level", static_cast<float>(pass.drawList.cursor[axis]))
+        .set("low", glm::vec3(box.low))
+        .set("high", glm::vec3(box.high));
+    glDrawArrays(GL_TRIANGLES, 0, 6);
+}
+
+} // namespace
+
+void paintImages(const Pass& pass, int axis) {
+    for (const auto& image : pass.drawList.images) {
+        Program& program = pass.use("Plane");
+        program.set("image", pass.resources.storage->textureOf(image.volume))
+            .set("worldToTexture", worldToTexture(image.volume->grid, image.shift))
+            .set("valueScale", valueScaleOf(*image.volume))
+            .set("interpolate", image.smooth)
+            .set("colourMap", static_cast<int>(image.colourMap))
+            .set("range", vectorOf(image.range))
+            .set("opacity", image.opacity)
+            .set("solidity", pass.isSlice() ? 1 : pass.drawList.planeOpacity)
+            .set("tint", image.tint)
+            .set("cutOut",
+                 !pass.isSlice() || &image != pass.drawList.images.data() || image.colourMap == ColourMap::Tint);
+        // In 3D all images share one rectangle, so that their depths are exactly equal.
+        const Box own = image.volume->grid.bounds();
+        drawRectangle(pass, program, axis,
+                      pass.isSlice() ? Box{own.low + glm::dvec3(image.shift), own.high + glm::dvec3(image.shift)}
+                                     : pass.drawList.bounds);
+    }
+}
+
+void paintLabels(const Pass& pass) {
+    for (const auto& drawing : pass.drawList.labels) {
+        Program& program = setLabels(pass.use("Plane", "LABELS"), drawing);
+        program.set("opacity", drawing.filled ? drawing.opacity : 0)
+            .set("lineWidth", (drawing.filled ? 1 : 1.6F) * pass.pixelScale());
+        drawRectangle(pass, program, pass.axis(), drawing.grid.bounds());
+    }
+    Program& program = pass.use("Plane", "OUTLINE").set("isBox", false).set("fill", 1.0F).set("lineWidth", 1.0F);
+    for (const auto& mark : pass.drawList.marks) {
+        if (std::abs(mark.centre[pass.axis()] - pass.drawList.cursor[pass.axis()]) < mark.halfSize.x) {
+            program.set("centre", mark.centre).set("halfSize", mark.halfSize).set("tint", mark.colour);
+            drawRectangle(pass, program, pass.axis(),
+                          {mark.centre - 1.5F * mark.halfSize, mark.centre + 1.5F * mark.halfSize});
+        }
+    }
+}
+
+void paintShapes(const Pass& pass) {
+    auto shapes = pass.drawList.shapes;
+    if (const auto& crop = pass.drawList.crop) {
+        shapes.push_back({0, true, crop->centre(), (crop->high - crop->low) / 2.0, {0.55, 0.6, 0.68}});
+    }
+    for (const auto& shape : shapes) {
+        // A seed with no size must still be seen, and be caught.
+        const glm::vec3 halfSize = glm::max(
+            shape.halfSize, pass.drawList.grid ? static_cast<float>(pass.drawList.grid->smallestSpacing()) / 4 : 0);
+        Program& program = pass.isSlice() ? pass.use("Plane", "OUTLINE") : pass.use("Shape");
+        program.set("centre", shape.centre)
+            .set("halfSize", halfSize)
+            .set("isBox", shape.isBox)
+            .set("fill", shape.layer != 0 ? 0.11F : 0.0F)
+            .set("tint", shape.colour);
+        if (pass.isSlice()) {
+            program.set("lineWidth", 1.6F * pass.pixelScale());
+            drawRectangle(pass, program, pass.axis(), {shape.centre - 1.5F * halfSize, shape.centre + 1.5F * halfSize});
+        } else {
+            const int cells = shape.isBox ? 1 : 10;
+            program.set("cells", cells);
+            glDrawArrays(GL_TRIANGLES, 0, 6 * 6 * cells * cells);
+        }
+    }
+}
+
+} // namespace voxloom::render

@@ -1,0 +1,123 @@
+#include "core/base/Curve.h"
+#include "render/painters/ColourMaps.h"
+#include "render/painters/Painters.h"
+
+namespace voxloom::render {
+namespace {
+
+/// Sets the uniforms of Rays.glsl, and casts the rays, if the crop box leaves any.
+void cast(const Pass& pass, Program& program, Box box, double finest) {
+    const double stride = std::max(0.7 * finest, glm::distance(box.low, box.high) / pass.quality.raySteps);
+    if (const auto& crop = pass.drawList.crop) {
+        box = {glm::max(box.low, crop->low), glm::min(box.high, crop->high)};
+    }
+    if (glm::all(glm::lessThan(box.low, box.high))) {
+        // A step that a float could not add to the ray's length would never end it.
+        const double farthest = glm::length(glm::dvec3(pass.projection.worldToEye * glm::dvec4(box.centre(), 1))) +
+                                glm::distance(box.low, box.high);
+        program.set("eyeToWorld", glm::mat4(glm::inverse(pass.projection.worldToEye)))
+            .set("low", glm::vec3(box.low))
+            .set("high", glm::vec3(box.high))
+            .set("stride", static_cast<float>(std::max(stride, 1e-5 * farthest)));
+        glDrawArrays(GL_TRIANGLES, 0, 6);
+    }
+}
+
+/// The factor and the term that take a texel to (value - zero) / unit.
+glm::vec2 fromTexels(const Volume& volume, double zero, double unit) {
+    const glm::dvec3 scale = valueScaleOf(volume);
+    return glm::dvec2(scale.x > 0 ? scale.x * scale.y : 1, scale.z - zero) / unit;
+}
+
+glm::vec3 colourAt(const ImageDrawing& image, float share) {
+    if (image.colourMap == ColourMap::Channel) {
+        return share * image.tint;
+    }
+    const auto stops = stopsOf(image.colourMap == ColourMap::Labels ? ColourMap::Viridis : image.colourMap);
+    const float place = share * (colourStops - 1);
+    const int stop = std::min(static_cast<int>(place), colourStops - 2);
+    return glm::mix(stops.at(stop), stops.at(stop + 1), place - static_cast<float>(stop));
+}
+
+void setTransfer(const Pass& pass, const ImageDrawing& image, int row) {
+    std::array<glm::vec4, transferSize> entries{};
+    for (int entry = 0; entry < transferSize; ++entry) {
+        const float share = static_cast<float>(entry) / (transferSize - 1);
+        // What absorbs must also shine, or it would show as smoke.
+        const float shine = image.colourMap == ColourMap::Viridis ? share : 0.6F + 0.4F * share;
+        entries.at(entry) = image.rendering == Rendering::Maximum
+                                ? glm::vec4(colourAt(image, share), 1)
+                                : glm::vec4(colourAt(image, shine), curveAt(image.transfer, share));
+    }
+    glTextureSubImage2D(pass.resources.transfers.name(), 0, 0, row, transferSize, 1, GL_RGBA, GL_FLOAT, entries.data());
+}
+
+void castTogether(const Pass& pass, std::span<const ImageDrawing* const> images, const GlTexture& depths) {
+    std::string defines = images.front()->rendering == Rendering::Maximum ? "MAXIMUM" : "";
+    for (std::size_t number = 1; number < images.size(); ++number) {
+        defines += std::array{" SECOND", " THIRD", " FOURTH"}.at(number - 1);
+    }
+    Program& program = pass.use("Volumes", defines).set("onPaper", pass.quality.onPaper);
+    Box box = images.front()->volume->grid.bounds();
+    double finest = images.front()->volume->grid.smallestSpacing();
+    for (int number = 0; number < std::ssize(images); ++number) {
+        const ImageDrawing& image = *images[number];
+        const Grid& grid = image.volume->grid;
+        box = {glm::min(box.low, grid.bounds().low), glm::max(box.high, grid.bounds().high)};
+        finest = std::min(finest, grid.smallestSpacing());
+        setTransfer(pass, image, number);
+        const auto index = "[" + std::to_string(number) + "]";
+        program.set(("image" + std::to_string(number)).c_str(), pass.resources.storage->textureOf(image.volume))
+            .set(("worldToTextures" + index).c_str(), worldToTexture(grid))
+            .set(("toShares" + index).c_str(),
+                 fromTexels(*image.volume, image.range.low, image.range.high - image.range.low));
+    }
+    program.set("transfers", pass.resources.transfers)
+        .set("depths", depths)
+        .set("thickness", static_cast<float>(glm::distance(box.low, box.high) / 100));
+    cast(pass, program, box, finest);
+}
+
+} // namespace
+
+void castSurfaces(const Pass& pass, bool opaque) {
+    for (const auto& drawing : pass.drawList.labels) {
+        if (drawing.opacityInSpace > 0 && (drawing.opacityInSpace == 1) == opaque) {
+            Program& program = setLabels(pass.use("Segments"), drawing);
+            program.set("opacity", drawing.opacityInSpace)
+                .set("finest", static_cast<float>(drawing.grid.smallestSpacing()));
+            cast(pass, program, drawing.grid.bounds(), drawing.grid.smallestSpacing());
+        }
+    }
+    for (const auto& image : pass.drawList.images) {
+        if (image.rendering == Rendering::Surface && (image.surfaceOpacity == 1) == opaque) {
+            const Grid& grid = image.volume->grid;
+            Program& program = pass.use("Isosurface");
+            program.set("image", pass.resources.storage->textureOf(image.volume))
+                .set("worldToTexture", worldToTexture(grid))
+                .set("toExcess", fromTexels(*image.volume, image.surfaceLevel, image.range.high - image.range.low))
+                .set("spacing", glm::vec3(CanonicalGrid(grid).grid.spacing()))
+                .set("tint", colourAt(image, 0.8F))
+                .set("opacity", image.surfaceOpacity);
+            cast(pass, program, grid.bounds(), grid.smallestSpacing());
+        }
+    }
+}
+
+void castVolumes(const Pass& pass, const GlTexture& depths) {
+    for (const Rendering rendering : {Rendering::Composite, Rendering::Maximum}) {
+        std::vector<const ImageDrawing*> images;
+        for (const auto& image : pass.drawList.images) {
+            if (image.rendering == rendering) {
+                images.push_back(&image);
+            }
+        }
+        for (std::size_t first = 0; first < images.size(); first += volumesInRay) {
+            castTogether(pass,
+                         std::span(images).subspan(first, std::min<std::size_t>(volumesInRay, images.size() - first)),
+                         depths);
+        }
+    }
+}
+
+} // namespace voxloom::render

@@ -1,0 +1,379 @@
+#include "ui/panel/Editors.h"
+
+#include "core/base/Text.h"
+#include "ui/Dialogs.h"
+#include "ui/QtText.h"
+#include "ui/Theme.h"
+#include "ui/panel/CurvePlot.h"
+
+#include <QCheckBox>
+#include <QColorDialog>
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QSlider>
+#include <QToolButton>
+#include <QWheelEvent>
+
+#include <cmath>
+#include <numeric>
+
+namespace voxloom::ui {
+namespace {
+
+/// A control that leaves the wheel to the panel, which would otherwise change values as it scrolls past them.
+template <class Control>
+class WheelProof : public Control {
+public:
+    using Control::Control;
+
+protected:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+};
+
+/// A label, a control and a reset button in one row; the second row is free for a slider.
+class Row : public Editor {
+public:
+    Row(const Parameter& parameter, Send send, QWidget* parent)
+        : Editor(parent), parameter_(&parameter), send_(std::move(send)), grid_(new QGridLayout(this)),
+          label_(new QLabel(this)), reset_(new QToolButton(this)) {
+        setToolTip("<p>" + qt(describe(parameter)).toHtmlEscaped() + "</p>");
+        grid_->setContentsMargins(0, 1, 0, 1);
+        grid_->setSpacing(3);
+        grid_->setColumnStretch(0, 1);
+        grid_->addWidget(label_, 0, 0);
+        grid_->addWidget(reset_, 0, 3);
+        label_->setText(qt(parameter.label));
+        reset_->setText("↺");
+        reset_->setToolTip("Reset");
+        reset_->setAutoRaise(true);
+        name(reset_, " reset");
+        connect(reset_, &QToolButton::clicked, this, [this] { sendValue({}); });
+    }
+
+    void present(const EditorState& state) override { reset_->setEnabled(state.isSet); }
+
+protected:
+    [[nodiscard]] const Parameter& parameter() const { return *parameter_; }
+    [[nodiscard]] QGridLayout& grid() const { return *grid_; }
+    void sendValue(const Value& value) const {
+        send_([&] { return value; });
+    }
+    void sendResultOf(const std::function<Value()>& value) const { send_(value); }
+
+    void name(QWidget* control, const char* suffix = "") const {
+        control->setObjectName(qt(parameter_->name + suffix));
+        control->setAccessibleName(qt(parameter_->label + suffix));
+    }
+    template <class Control>
+    Control* addControl(int width) {
+        auto* control = new Control(this);
+        name(control);
+        control->setFixedWidth(width * fontMetrics().height() / 15);
+        grid_->addWidget(control, 0, 2);
+        return control;
+    }
+
+private:
+    const Parameter* parameter_;
+    Send send_;
+    QGridLayout* grid_;
+    QLabel* label_;
+    QToolButton* reset_;
+};
+
+constexpr int wideControl = 130;
+constexpr int sphereControl = 156;
+
+/// Any value as text; an empty box resets it.
+class TextRow : public Row {
+public:
+    TextRow(const Parameter& row, Send send, QWidget* parent, int width = wideControl)
+        : Row(row, std::move(send), parent), box_(addControl<QLineEdit>(width)), unit_(new QLabel(this)),
+          usualWidth_(box_->width()) {
+        unit_->setObjectName("unit");
+        applyStyleSheet(*unit_);
+        grid().addWidget(unit_, 0, 1);
+        box_->setMaxLength(std::numeric_limits<int>::max());
+        // The tooltip has the whole text.
+        const bool fits = box_->fontMetrics().horizontalAdvance(qt(row.automatic) + "MM") <= width;
+        const auto automatic = fits ? qt(row.automatic) : "automatic";
+        box_->setPlaceholderText(row.type == ValueType::Sphere ? "click in a slice" : automatic);
+        connect(box_, &QLineEdit::editingFinished, this, [this] {
+            if (box_->isModified()) {
+                box_->setModified(false);
+                const bool single = isOneNumber();
+                const auto text = box_->text().trimmed().replace(',', single ? '.' : ',').toStdString();
+                sendResultOf([&] { return text.empty() ? Value{} : parseValue(parameter(), text); });
+            }
+        });
+    }
+
+    void present(const EditorState& state) override {
+        Row::present(state);
+        unit_->setText(qt(state.unit));
+        const auto* number = std::get_if<double>(&state.value);
+        const auto text = qt(number != nullptr && isOneNumber() ? numberText(*number, 5) : valueText(state.value));
+        if (!box_->isModified() && box_->text() != text) {
+            box_->setText(text);
+            // A number that has lost its last digits would read as another.
+            const int needed = number != nullptr ? box_->fontMetrics().horizontalAdvance(text + "M") : 0;
+            box_->setFixedWidth(std::clamp(needed, usualWidth_, 3 * usualWidth_ / 2));
+            box_->setCursorPosition(0);
+        }
+    }
+
+private:
+    [[nodiscard]] bool isOneNumber() const {
+        return parameter().type == ValueType::Number || parameter().type == ValueType::Level;
+    }
+
+    QLineEdit* box_;
+    QLabel* unit_;
+    int usualWidth_;
+};
+
+/// A range to type, or a file to choose.
+class RangeOrFileRow : public TextRow {
+public:
+    RangeOrFileRow(const Parameter& row, Send send, QWidget* parent) : TextRow(row, std::move(send), parent) {
+        auto* button = new QToolButton(this);
+        button->setText("File…");
+        name(button, " file");
+        grid().addWidget(button, 0, 1);
+        connect(button, &QToolButton::clicked, this, [this] {
+            askForFile(this, qt(parameter().label), "All files (*)",
+                       [this](const Path& file) { sendValue(file.string()); });
+        });
+    }
+};
+
+/// A number, or the radius of a sphere.
+class SliderRow : public TextRow {
+public:
+    SliderRow(const Parameter& row, Send send, QWidget* parent)
+        : TextRow(row, std::move(send), parent, row.type == ValueType::Sphere ? sphereControl : 72),
+          slider_(new WheelProof<QSlider>(Qt::Horizontal, this)) {
+        name(slider_, " slider");
+        slider_->setRange(0, ticks);
+        slider_->setSingleStep(ticks / 100);
+        slider_->setPageStep(ticks / 10);
+        grid().addWidget(slider_, 1, 0, 1, 4);
+        connect(slider_, &QSlider::valueChanged, this, [this](int tick) {
+            const double exact = unwarped(
+                std::lerp(warped(state_.slider.low), warped(state_.slider.high), static_cast<double>(tick) / ticks));
+            // A narrow range far from zero needs more digits.
+            const double spans =
+                parameter().logarithmic ? 0 : std::abs(exact) / (state_.slider.high - state_.slider.low);
+            const int digits = 3 + static_cast<int>(std::log10(std::clamp(spans, 1.0, 1e9)) + 0.7);
+            const double number = parameter().type == ValueType::Integer && exact < 1000
+                                      ? std::round(exact)
+                                      : parseNumber(numberText(exact, digits)).value_or(exact);
+            if (auto* sphere = std::get_if<Numbers>(&state_.value)) {
+                sphere->back() = number;
+                sendValue(*sphere);
+            } else {
+                sendValue(number);
+            }
+        });
+    }
+
+    void present(const EditorState& state) override {
+        TextRow::present(state);
+        state_ = state;
+        const auto* sphere = std::get_if<Numbers>(&state.value);
+        const auto* number = sphere != nullptr ? &sphere->back() : std::get_if<double>(&state.value);
+        const double low = warped(state.slider.low);
+        const double span = warped(state.slider.high) - low;
+        slider_->setEnabled(span > 0 && (sphere != nullptr || parameter().type != ValueType::Sphere));
+        if (!slider_->isSliderDown()) {
+            const QSignalBlocker blocker(slider_);
+            slider_->setValue(
+                number != nullptr && span > 0
+                    ? static_cast<int>(std::round(std::clamp((warped(*number) - low) / span, 0.0, 1.0) * ticks))
+                    : 0);
+            if (parameter().type == ValueType::Integer && !parameter().logarithmic && span > 0) {
+                slider_->setSingleStep(std::max(ticks / 100, static_cast<int>(ticks / span)));
+            }
+        }
+    }
+
+private:
+    static constexpr int ticks = 1000;
+    [[nodiscard]] double warped(double value) const { return parameter().logarithmic ? std::log(value) : value; }
+    [[nodiscard]] double unwarped(double value) const { return parameter().logarithmic ? std::exp(value) : value; }
+
+    QSlider* slider_;
+    EditorState state_;
+};
+
+/// A number with a menu of the ways to find it. Moving the slider makes it a plain value.
+class LevelRow : public SliderRow {
+public:
+    LevelRow(const Parameter& row, Send send, QWidget* parent)
+        : SliderRow(row, std::move(send), parent), menu_(new WheelProof<QComboBox>(this)) {
+        name(menu_, " method");
+        grid().addWidget(menu_, 0, 1);
+        menu_->addItems({"none", "value", "otsu", "1sigma", "2sigma", "3sigma", "4sigma", "5sigma"});
+        connect(menu_, &QComboBox::activated, this, [this] {
+            sendValue(menu_->currentText() == "value" ? Value(number_) : Value(menu_->currentText().toStdString()));
+        });
+    }
+
+    void present(const EditorState& state) override {
+        const auto* number = std::get_if<double>(&state.value);
+        const auto level = number != nullptr ? std::optional(*number) : state.level;
+        number_ = level.value_or(std::midpoint(state.slider.low, state.slider.high));
+        EditorState shown = state;
+        shown.value = level ? Value(*level) : Value("none");
+        SliderRow::present(shown);
+        const auto method = number != nullptr ? "value" : qt(valueText(state.value));
+        if (!method.isEmpty() && menu_->findText(method) < 0) {
+            menu_->addItem(method);
+        }
+        menu_->setCurrentText(method);
+    }
+
+private:
+    QComboBox* menu_;
+    double number_ = 0;
+};
+
+class CurveRow : public Row {
+public:
+    CurveRow(const Parameter& row, Send send, QWidget* parent)
+        : Row(row, std::move(send), parent),
+          plot_(new CurvePlot([this](const Numbers& curve) { sendValue(curve); }, this)) {
+        name(plot_);
+        grid().addWidget(plot_, 1, 0, 1, 4);
+    }
+    void present(const EditorState& state) override {
+        Row::present(state);
+        const auto* curve = std::get_if<Numbers>(&state.value);
+        plot_->present(curve != nullptr ? *curve : Numbers{}, state.histogram, state.slider);
+    }
+
+private:
+    CurvePlot* plot_;
+};
+
+class FlagRow : public Row {
+public:
+    FlagRow(const Parameter& row, Send send, QWidget* parent)
+        : Row(row, std::move(send), parent), box_(addControl<QCheckBox>(20)) {
+        applyStyleSheet(*box_);
+        connect(box_, &QCheckBox::clicked, this, [this](bool checked) { sendValue(checked); });
+    }
+    void present(const EditorState& state) override {
+        Row::present(state);
+        box_->setChecked(state.value == Value(true));
+    }
+
+private:
+    QCheckBox* box_;
+};
+
+/// A choice; or a file, which may be one of the images at hand.
+class MenuRow : public Row {
+public:
+    MenuRow(const Parameter& row, Send send, QWidget* parent)
+        : Row(row, std::move(send), parent), menu_(addControl<WheelProof<QComboBox>>(wideControl)) {
+        connect(menu_, &QComboBox::activated, this, [this](int index) {
+            if (std::cmp_less(index, values_.size())) {
+                sendValue(values_[index]);
+                return;
+            }
+            menu_->setCurrentIndex(current_);
+            askForFile(this, qt(parameter().label),
+                       parameter().type == ValueType::Image ? imageFilter() : "All files (*)",
+                       [this](const Path& file) { sendValue(file.string()); });
+        });
+    }
+
+    void present(const EditorState& state) override {
+        Row::present(state);
+        const bool isChoice = parameter().type == ValueType::Choice;
+        const auto current = valueText(state.value);
+        auto values = isChoice ? parameter().choices
+                               : (parameter().type == ValueType::Image ? state.images : std::vector<std::string>{});
+        if (!isChoice) {
+            values.insert(values.begin(), "");
+        }
+        if (std::ranges::count(values, current) == 0) {
+            values.push_back(current);
+        }
+        if (values != values_) {
+            values_ = values;
+            menu_->clear();
+            for (const auto& value : values_) {
+                menu_->addItem(qt(value.empty() ? (parameter().automatic.empty() ? "none" : "automatic")
+                                                : Path(value).filename().string()));
+            }
+            if (!isChoice) {
+                menu_->addItem("File…");
+            }
+        }
+        current_ = static_cast<int>(std::ranges::find(values_, current) - values_.begin());
+        menu_->setCurrentIndex(current_);
+    }
+
+private:
+    QComboBox* menu_;
+    std::vector<std::string> values_;
+    int current_ = 0;
+};
+
+class ColourRow : public Row {
+public:
+    ColourRow(const Parameter& row, Send send, QWidget* parent)
+        : Row(row, std::move(send), parent), button_(addControl<QPushButton>(wideControl)) {
+        connect(button_, &QPushButton::clicked, this, [this] {
+            auto* dialog = new QColorDialog(colour_, this);
+            dialog->setAttribute(Qt::WA_DeleteOnClose);
+            connect(dialog, &QColorDialog::colorSelected, this, [this](const QColor& colour) {
+                sendValue(Numbers{colour.redF(), colour.greenF(), colour.blueF()});
+            });
+            dialog->open();
+        });
+    }
+    void present(const EditorState& state) override {
+        Row::present(state);
+        if (const auto colour = colourOf(std::get<Numbers>(state.value)); colour != colour_) {
+            colour_ = colour;
+            button_->setStyleSheet("QPushButton#" + button_->objectName() +
+                                   " { border: none; min-height: 18px; background: " + colour.name() + "; }");
+        }
+    }
+
+private:
+    QPushButton* button_;
+    QColor colour_;
+};
+
+} // namespace
+
+QColor colourOf(const Numbers& numbers) {
+    return QColor::fromRgbF(static_cast<float>(numbers.at(0)), static_cast<float>(numbers.at(1)),
+                            static_cast<float>(numbers.at(2)));
+}
+
+Editor* makeEditor(const Parameter& parameter, const Editor::Send& send, QWidget* parent) {
+    switch (parameter.type) {
+    case ValueType::Flag: return new FlagRow(parameter, send, parent);
+    case ValueType::Integer:
+    case ValueType::Number:
+    case ValueType::Sphere: return new SliderRow(parameter, send, parent);
+    case ValueType::Choice:
+    case ValueType::File:
+    case ValueType::Image: return new MenuRow(parameter, send, parent);
+    case ValueType::RangeOrFile: return new RangeOrFileRow(parameter, send, parent);
+    case ValueType::Level: return new LevelRow(parameter, send, parent);
+    case ValueType::Curve: return new CurveRow(parameter, send, parent);
+    case ValueType::Colour: return new ColourRow(parameter, send, parent);
+    default: return new TextRow(parameter, send, parent);
+    }
+}
+
+} // namespace voxloom::ui

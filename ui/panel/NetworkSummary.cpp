@@ -1,0 +1,94 @@
+#include "ui/panel/NetworkSummary.h"
+
+#include "core/base/Text.h"
+#include "core/scene/NetworkView.h"
+#include "ui/QtText.h"
+
+#include <QPainter>
+
+namespace voxloom::ui {
+namespace {
+
+QString counted(std::size_t count, const std::string& one, const std::string& many) {
+    return qt(countText(count) + " " + (count == 1 ? one : many));
+}
+
+/// Both patches share one scale, on which the tube is bright whatever its polarity.
+QImage imageOf(std::span<const float> both, std::size_t patch) {
+    const auto [least, greatest] = std::ranges::minmax(both);
+    QImage image(patchWidth, patchLength, QImage::Format_RGB32);
+    for (int place = 0; place < patchWidth * patchLength; ++place) {
+        const float share =
+            (both[patch * patchWidth * patchLength + place] - least) / std::max(greatest - least, 1e-9F);
+        image.setPixelColor(place % patchWidth, place / patchWidth, QColor::fromRgbF(share, share, share));
+    }
+    return image;
+}
+
+} // namespace
+
+QString networkSummaryOf(const Layer& layer, const NetworkOutcome& outcome) {
+    const auto& [network, branches, pieces, loops] = *outcome.whole;
+    if (network.nodes.empty()) {
+        return layer.kind == LayerKind::Trace ? "<p>Click a tube, in a slice or in 3D, to trace all that is connected "
+                                                "with it. Or tick Whole volume.</p>"
+                                              : "";
+    }
+    QString rows;
+    for (const auto& kind : endKinds) {
+        const auto count = std::ranges::count_if(
+            network.nodes, [&](const Node& node) { return node.stop == kind.stop && node.neighbours.size() == 1; });
+        if (count > 0) {
+            rows +=
+                QString(
+                    "<tr><td width='44' align='right'>%1</td><td>&nbsp; <span style='color:%2'>●</span> %3</td></tr>")
+                    .arg(qt(countText(count)), QColor::fromRgbF(kind.colour.r, kind.colour.g, kind.colour.b).name(),
+                         kind.words);
+        }
+    }
+    return "<p>" + counted(branches.size(), "branch", "branches") + " in " + counted(pieces, "piece", "pieces") +
+           ", with " + counted(loops, "loop", "loops") +
+           (layer.kind == LayerKind::Trace ? (outcome.dark ? ". The tubes are dark" : ". The tubes are bright") : "") +
+           ".</p>" +
+           (rows.isEmpty() ? "" : "<table><tr><td colspan='2'>Why the ends stopped</td></tr>" + rows + "</table>");
+}
+
+PatchView::PatchView(QWidget* parent) : QWidget(parent) {
+    setObjectName("patches");
+    setToolTip(
+        "What the tracer saw at the selected place, in two planes through the axis. Click a tube to choose the place.");
+    setFixedHeight(11 * fontMetrics().height());
+    hide();
+}
+
+void PatchView::present(const LayerStatus& status) {
+    setVisible(status.network && status.network->patches);
+    if (std::exchange(outcome_, status.network) != status.network) {
+        unit_ = status.grid ? qt(status.grid->unit) : "";
+        update();
+    }
+}
+
+void PatchView::paintEvent(QPaintEvent* /*event*/) {
+    if (!outcome_ || !outcome_->patches || !outcome_->inspected) {
+        return;
+    }
+    QPainter painter(this);
+    painter.setPen(palette().placeholderText().color());
+    const int line = fontMetrics().height();
+    const QSize size(width() / 2 - 4, 4 * line);
+    for (int side = 0; side < 2; ++side) {
+        const int left = side * (size.width() + 8);
+        painter.drawText(left, line, side == 0 ? "Winning patches" : "Template");
+        for (int patch = 0; patch < 2; ++patch) {
+            painter.drawImage(QRect({left, line + 4 + patch * (size.height() + 3)}, size),
+                              imageOf(side == 0 ? outcome_->patches->values : outcome_->patches->weights, patch));
+        }
+    }
+    painter.drawText(0, height() - 5,
+                     qt("Cost " + numberText(outcome_->inspected->cost, 2) + ", radius " +
+                        numberText(outcome_->inspected->radius, 3) + " ") +
+                         unit_);
+}
+
+} // namespace voxloom::ui

@@ -1,0 +1,255 @@
+#include "ui/tables/RegionList.h"
+
+#include "core/base/Text.h"
+#include "ui/QtText.h"
+#include "ui/Theme.h"
+#include "ui/tools/segment/RegionEdits.h"
+
+#include <QGuiApplication>
+#include <QHeaderView>
+#include <QScopedValueRollback>
+
+#include <numeric>
+
+namespace voxloom::ui {
+
+using segment::LabelRow;
+
+class RegionModel : public QAbstractTableModel {
+public:
+    enum Column : std::uint8_t { Label, Name, Voxels, Size, Centroid, Bounds, Mean, Min, Max, Columns };
+
+    using QAbstractTableModel::QAbstractTableModel;
+
+    std::function<void(glm::dvec3 anchor, const std::string& name)> rename;
+
+    void assign(segment::LabelTable table) {
+        table_ = std::move(table);
+        sort(sortColumn_, sortOrder_);
+    }
+    [[nodiscard]] const LabelRow& regionIn(int row) const { return table_.rows.at(order_.at(row)); }
+    /// Nothing for a region that it does not have.
+    [[nodiscard]] QModelIndex rowOf(segment::Index region) const {
+        return region <= rows_.size() ? index(rows_[region - 1], 0) : QModelIndex();
+    }
+
+    [[nodiscard]] int rowCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : static_cast<int>(order_.size());
+    }
+    [[nodiscard]] int columnCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : Columns; }
+    [[nodiscard]] Qt::ItemFlags flags(const QModelIndex& cell) const override {
+        return QAbstractTableModel::flags(cell).setFlag(Qt::ItemIsEditable, cell.column() == Name);
+    }
+
+    [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
+        const QString unit = qt(table_.grid.unit);
+        const QStringList titles{
+            "Label", "Name", "Voxels", "Volume, " + unit + "³", "Centroid, " + unit, "Bounding box, voxels",
+            "Mean",  "Min",  "Max"};
+        return role == Qt::DisplayRole && orientation == Qt::Horizontal ? QVariant(titles.value(section)) : QVariant();
+    }
+
+    [[nodiscard]] QVariant data(const QModelIndex& cell, int role) const override {
+        const LabelRow& region = regionIn(cell.row());
+        if (role == Qt::DisplayRole || role == Qt::EditRole) {
+            return qt(textOf(region, cell.column()));
+        }
+        if (role == Qt::DecorationRole && cell.column() == Label) {
+            return QColor(region.style >> 8U);
+        }
+        if (role == Qt::TextAlignmentRole && cell.column() > Name) {
+            return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
+        }
+        const bool hidden = (region.style & segment::BasinLook::Hidden) != 0;
+        return role == Qt::ForegroundRole && hidden ? QVariant(QColor(0x66, 0x6a, 0x72)) : QVariant();
+    }
+
+    bool setData(const QModelIndex& cell, const QVariant& value, int /*role*/) override {
+        LabelRow& region = table_.rows.at(order_.at(cell.row()));
+        region.name = value.toString().trimmed().toStdString();
+        rename(region.anchor, region.name);
+        return true;
+    }
+
+    void sort(int column, Qt::SortOrder order) override {
+        beginResetModel();
+        sortColumn_ = column;
+        sortOrder_ = order;
+        order_.resize(table_.rows.size());
+        std::iota(order_.begin(), order_.end(), 0);
+        if (column > Label) {
+            std::ranges::stable_sort(order_, {}, [&](int region) { return sortKeyOf(table_.rows[region], column); });
+        }
+        if (order == Qt::DescendingOrder) {
+            std::ranges::reverse(order_);
+        }
+        rows_.resize(order_.size());
+        for (int row = 0; row < std::ssize(order_); ++row) {
+            rows_[order_[row]] = row;
+        }
+        endResetModel();
+    }
+
+private:
+    static std::pair<double, std::string_view> sortKeyOf(const LabelRow& region, int column) {
+        const std::array<double, Columns> keys{0,
+                                               region.name.empty() ? 1.0 : 0.0,
+                                               region.volume,
+                                               region.volume,
+                                               region.centroid.x,
+                                               static_cast<double>(region.low.x),
+                                               region.mean,
+                                               region.min,
+                                               region.max};
+        return {keys.at(column), region.name};
+    }
+
+    static std::string textOf(const LabelRow& region, int column) {
+        std::vector<std::string> axes(3);
+        for (int axis = 0; axis < 3; ++axis) {
+            axes[axis] = column == Centroid
+                             ? numberText(region.centroid[axis], 4)
+                             : std::to_string(region.low[axis]) + "–" + std::to_string(region.high[axis]);
+        }
+        switch (column) {
+        case Label: return std::to_string(region.label);
+        case Name: return region.name;
+        case Voxels: return countText(region.voxels);
+        case Size:
+            return region.volume < 1000 || region.volume > 1e15 ? numberText(region.volume, 4)
+                                                                : countText(std::llround(region.volume));
+        case Mean: return numberText(region.mean, 5);
+        case Min: return numberText(region.min, 5);
+        case Max: return numberText(region.max, 5);
+        default: return join(axes, ", ");
+        }
+    }
+
+    segment::LabelTable table_;
+    /// The place in the table of each row's region, and the reverse.
+    std::vector<int> order_;
+    std::vector<int> rows_;
+    int sortColumn_ = Label;
+    Qt::SortOrder sortOrder_ = Qt::AscendingOrder;
+};
+
+RegionList::RegionList(Viewport& viewport, QWidget* parent)
+    : QTableView(parent), viewport_(&viewport), model_(new RegionModel(this)) {
+    setObjectName("region list");
+    setAccessibleName("Regions");
+    setToolTip("Double-click in the Name column to name a region.");
+    setModel(model_);
+    styleTable(*this);
+    const std::array widths{4.5, 8.0, 5.0, 7.0, 11.0, 13.0, 5.0, 5.0, 5.0};
+    for (int column = 0; column < RegionModel::Columns; ++column) {
+        setColumnWidth(column, static_cast<int>(widths.at(column) * fontMetrics().height()));
+    }
+    horizontalHeader()->setResizeContentsPrecision(200);
+
+    model_->rename = [this](glm::dvec3 anchor, const std::string& name) {
+        viewport_->whenSettled([layer = measured_.front().id, anchor, name](render::Viewer& viewer) {
+            RegionEdits(viewer.workspace(), layer).rename(anchor, name);
+        });
+    };
+    restTimer_.setSingleShot(true);
+    restTimer_.setInterval(250);
+    connect(&restTimer_, &QTimer::timeout, this, &RegionList::measureAtRest);
+    connect(&viewport, &Viewport::changed, this, &RegionList::follow);
+    connect(model_, &QAbstractItemModel::modelReset, this, &RegionList::showSelection);
+    connect(model_, &QAbstractItemModel::modelReset, this, &RegionList::widenForNumbers);
+}
+
+void RegionList::widenForNumbers() {
+    for (int column = RegionModel::Voxels; column < RegionModel::Columns; ++column) {
+        setColumnWidth(column, std::max(columnWidth(column), sizeHintForColumn(column)));
+    }
+}
+
+void RegionList::setWanted(bool wanted) {
+    wanted_ = wanted;
+    follow();
+}
+
+namespace {
+
+/// All that the rows depend on.
+std::vector<Layer> inputsOf(const Scene& scene) {
+    const Layer* segments = scene.currentSegments();
+    if (segments == nullptr) {
+        return {};
+    }
+    std::vector layers{*segments, scene.at(segments->parent)};
+    layers.front().appearance = Parameters(segments->appearance.table())
+                                    .set("hidden", segments->appearance.get("hidden"))
+                                    .set("isolated", segments->appearance.get("isolated"));
+    layers.back().appearance = {};
+    return layers;
+}
+
+} // namespace
+
+void RegionList::follow() {
+    const Scene& scene = viewport_->viewer()->workspace().scene();
+    const bool anySegments = std::ranges::count(scene.layers, LayerKind::Segments, &Layer::kind) > 0;
+    setVisible(wanted_ && anySegments);
+    current_ = inputsOf(scene) == measured_;
+    if (current_) {
+        showSelection();
+    } else if (isVisible()) {
+        restTimer_.start();
+    }
+}
+
+void RegionList::measureAtRest() {
+    Workspace& workspace = viewport_->viewer()->workspace();
+    if (QGuiApplication::mouseButtons() != Qt::NoButton || !workspace.isSettled() || state() == EditingState) {
+        restTimer_.start();
+        return;
+    }
+    viewport_->whenSettled([this, &workspace](render::Viewer& /*viewer*/) {
+        measured_ = inputsOf(workspace.scene());
+        current_ = true;
+        Segments* segments = measured_.empty() ? nullptr : workspace.segments(measured_.front().id);
+        model_->assign(segments != nullptr ? segments->table() : segment::LabelTable{});
+    });
+}
+
+void RegionList::showSelection() {
+    const Workspace& workspace = viewport_->viewer()->workspace();
+    if (!current_ || measured_.empty() || !workspace.isSettled() || state() == DragSelectingState) {
+        return;
+    }
+    const auto& outcome = workspace.status(measured_.front().id).segments;
+    QItemSelection rows;
+    bool isNew = false;
+    for (const auto region : outcome ? outcome->selected : std::vector<segment::Index>{}) {
+        const auto first = model_->rowOf(region);
+        rows.select(first, first);
+        isNew = isNew || !selectionModel()->isSelected(first);
+    }
+    const QScopedValueRollback guard(following_, true);
+    selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+    if (isNew && !rows.isEmpty()) {
+        scrollTo(rows.back().topLeft());
+    }
+}
+
+void RegionList::selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) {
+    QTableView::selectionChanged(selected, deselected);
+    Workspace& workspace = viewport_->viewer()->workspace();
+    if (following_ || !current_ || measured_.empty() || workspace.scene().find(measured_.front().id) == nullptr) {
+        return;
+    }
+    Numbers anchors;
+    for (const auto& range : selectionModel()->selection()) {
+        for (int row = range.top(); row <= range.bottom(); ++row) {
+            std::ranges::copy(numbersOf(model_->regionIn(row).anchor), std::back_inserter(anchors));
+        }
+    }
+    workspace.edit([&](Scene& scene) {
+        scene.at(measured_.front().id).appearance.set("selected", anchors);
+        scene.cursor = selected.isEmpty() ? scene.cursor : model_->regionIn(selected.back().top()).anchor;
+    });
+}
+
+} // namespace voxloom::ui

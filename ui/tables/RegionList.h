@@ -1,0 +1,39 @@
+#pragma once
+
+#include "ui/views/Viewport.h"
+
+#include <QTableView>
+
+namespace voxloom::ui {
+
+class RegionModel;
+
+/// The table of the current segments. Choosing a row selects its region and takes the slices there, and a name is
+/// typed into its cell. It is measured once a change has come to rest.
+class RegionList : public QTableView {
+public:
+    RegionList(Viewport& viewport, QWidget* parent);
+    /// Whether it shows at all, while there are segments.
+    void setWanted(bool wanted);
+
+protected:
+    void selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) override;
+
+private:
+    void follow();
+    void measureAtRest();
+    void showSelection();
+    void widenForNumbers();
+
+    Viewport* viewport_;
+    RegionModel* model_;
+    QTimer restTimer_;
+    bool wanted_ = true;
+    /// The segments and their volume, as the rows were measured for them.
+    std::vector<Layer> measured_;
+    /// Whether the rows are those of the scene as it is.
+    bool current_ = false;
+    bool following_ = false;
+};
+
+} // namespace voxloom::ui

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "ui/tables/ProfilePlot.h"
+#include "ui/window/Exports.h"
+
+class QComboBox;
+class QTableWidget;
+
+namespace voxloom::ui {
+
+/// A table of the bundles in view, and the profile of the current one. It measures once a change has come to rest,
+/// so that no lines are copied to the host during a drag.
+class Statistics : public QWidget {
+    Q_OBJECT
+
+public:
+    Statistics(Viewport& viewport, Exports& exports, QWidget* parent);
+    [[nodiscard]] const std::vector<BundleStatistics>& bundles() const { return bundles_; }
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void measureAtRest();
+    void measure(Workspace& workspace);
+    void present();
+    void presentProfile();
+
+    Viewport* viewport_;
+    QTableWidget* table_;
+    QComboBox* map_;
+    ProfilePlot* plot_;
+    QTimer restTimer_;
+    /// The layers as they were last measured, without how they look.
+    std::vector<Layer> measured_;
+    std::vector<BundleStatistics> bundles_;
+    Background background_;
+};
+
+} // namespace voxloom::ui

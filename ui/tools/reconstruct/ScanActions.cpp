@@ -1,0 +1,65 @@
+#include "core/reconstruct/Tables.h"
+#include "ui/Dialogs.h"
+#include "ui/QtText.h"
+#include "ui/window/ActionMaker.h"
+#include "ui/window/Actions.h"
+
+#include <QMainWindow>
+#include <QMenu>
+#include <QToolBar>
+
+namespace voxloom::ui {
+namespace {
+
+bool hasReconstruction(const Scene& scene) {
+    return scene.currentVolume() != nullptr && scene.currentVolume()->kind == LayerKind::Reconstruction;
+}
+
+class ScanActions : public ActionMaker {
+public:
+    ScanActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu)
+        : ActionMaker(window, viewport, exports) {
+        add(menu, "Open projections or sinograms…", {}, always, [this] {
+            askForFile(window_, "Open a scan",
+                       "Scans (*.h5 *.hdf5 *.hdf *.nxs *.nx *.tif *.tiff *.mrc *.mrcs *.st *.ali)",
+                       [this](const Path& file) { open(file); });
+        });
+        add(menu, "Open a folder of projections…", {}, always, [this] {
+            askForFolder(window_, "Open a folder of TIFF projections",
+                         [this](const auto& folders) { open(folders.front()); });
+        });
+        add(
+            menu, "Reconstruct this stack", {},
+            [](const Scene& scene) { return scene.currentVolume() != nullptr && !hasReconstruction(scene); },
+            [this] {
+                const Layer stack = *workspace().scene().currentVolume();
+                workspace().edit([&](Scene& scene) { scene.remove(stack.id); });
+                open(stack.file);
+            });
+        menu.addSeparator();
+        const auto isSelected = [](const Scene& scene) {
+            return hasReconstruction(scene) && scene.currentVolume()->id == scene.selected;
+        };
+        QToolBar* bar = addBar("Reconstruction", isSelected);
+        bar->addAction(addEdit(menu, "Find centre", "Find the centre of rotation from the projections", {},
+                               hasReconstruction,
+                               [](Scene& scene) { scene.at(scene.currentVolume()->id).recipe.set("center", "auto"); }));
+        bar->addAction(add(menu, "Save volume…", {}, hasReconstruction, [this] {
+            const Layer& layer = *workspace().scene().currentVolume();
+            askWhereToSave(window_, "Save the reconstruction", qt(layer.name + " volume").replace('.', '_'),
+                           "TIFF (*.tif);;HDF5 (*.h5);;NIfTI (*.nii.gz);;MRC (*.mrc)",
+                           [this, id = layer.id](const Path& file) { exports_->saveReconstruction(id, file); });
+        }));
+    }
+
+private:
+    void open(const Path& file) { workspace().openVolume(file, Parameters(reconstruct::reconstructParameters())); }
+};
+
+} // namespace
+
+void addScanActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu) {
+    new ScanActions(window, viewport, exports, menu);
+}
+
+} // namespace voxloom::ui

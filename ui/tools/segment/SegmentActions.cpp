@@ -1,0 +1,140 @@
+#include "ui/Dialogs.h"
+#include "ui/QtText.h"
+#include "ui/tables/RegionList.h"
+#include "ui/tools/segment/RegionEdits.h"
+#include "ui/window/ActionMaker.h"
+#include "ui/window/Actions.h"
+
+#include <QInputDialog>
+#include <QMainWindow>
+#include <QMenu>
+#include <QToolBar>
+
+namespace voxloom::ui {
+namespace {
+
+bool hasVolume(const Scene& scene) {
+    return scene.currentVolume() != nullptr;
+}
+bool hasSegments(const Scene& scene) {
+    return scene.currentSegments() != nullptr;
+}
+std::size_t selectedCount(const Scene& scene) {
+    return hasSegments(scene) ? scene.currentSegments()->appearance.numbers("selected").size() / 3 : 0;
+}
+bool hasSelection(const Scene& scene) {
+    return selectedCount(scene) > 0;
+}
+
+class SegmentActions : public ActionMaker {
+public:
+    SegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
+                   RegionList& list)
+        : ActionMaker(window, viewport, exports), menu_(&menu) {
+        volumeBar.addAction(
+            addEdit(menu, "Segment", "Divide the volume into regions (S)", Qt::Key_S, hasVolume, [this](Scene& scene) {
+                const LayerId volume = scene.currentVolume()->id;
+                scene.addSegments(volume, workspace().status(volume).grid.value_or(Grid{}));
+            }));
+        bar_ = addBar("Segments", hasSegments);
+        addMarking();
+        addEditing();
+        addSaving();
+        menu.addSeparator();
+        auto* toggle = add(menu, "Table of regions", {}, always, [] {});
+        toggle->setCheckable(true);
+        toggle->setChecked(true);
+        connect(toggle, &QAction::toggled, &list, &RegionList::setWanted);
+    }
+
+private:
+    void addMarking() {
+        menu_->addSeparator();
+        bar_->addAction(addTool(*menu_, "Mark object", "Click or paint inside an object; each stroke is a new one (M)",
+                                Qt::Key_M, hasSegments, Tool::PaintObject));
+        bar_->addAction(addTool(*menu_, "Mark background", "Click or paint outside the objects (B)", Qt::Key_B,
+                                hasSegments, Tool::PaintBackground));
+        bar_->addAction(addTool(*menu_, "Erase", "Rub out painted markers (E)", Qt::Key_E, hasSegments, Tool::Erase));
+    }
+
+    void addEditing() {
+        menu_->addSeparator();
+        bar_->addSeparator();
+        const auto addOne = [&](const QString& text, const QString& tip, const QKeySequence& keys,
+                                const Condition& possible, void (RegionEdits::*edit)()) {
+            auto* action = add(*menu_, text, keys, possible,
+                               [this, edit] { change(workspace().scene().currentSegments()->id, edit); });
+            action->setToolTip(tip + " (" + keys.toString() + ")");
+            bar_->addAction(action);
+        };
+        addOne(
+            "Join", "Make one region of those that are selected; Ctrl+click selects several", Qt::Key_J,
+            [](const Scene& scene) { return selectedCount(scene) > 1; }, &RegionEdits::join);
+        addOne("Split", "Undo the selected region's last merge", Qt::Key_X, hasSelection, &RegionEdits::split);
+        addOne("Hide", "Hide the selected regions", Qt::Key_H, hasSelection, &RegionEdits::hide);
+        addOne("Isolate", "Show only the selected regions", Qt::Key_I, hasSelection, &RegionEdits::isolate);
+        addOne(
+            "Show all", "Show the hidden regions again", Qt::Key_A,
+            [](const Scene& scene) {
+                return hasSegments(scene) && (scene.currentSegments()->appearance.isSet("hidden") ||
+                                              scene.currentSegments()->appearance.isSet("isolated"));
+            },
+            &RegionEdits::showAll);
+        bar_->addAction(add(
+            *menu_, "Name…", Qt::Key_N, [](const Scene& scene) { return selectedCount(scene) == 1; },
+            [this] { askForName(); }));
+    }
+
+    void addSaving() {
+        menu_->addSeparator();
+        bar_->addSeparator();
+        const auto addOne = [&](const QString& what, const QKeySequence& keys, const QString& filters,
+                                void (Exports::*save)(LayerId, const Path&)) {
+            return add(*menu_, "Save " + what + "…", keys, hasSegments, [this, what, filters, save] {
+                const Scene& scene = workspace().scene();
+                const Layer& layer = *scene.currentSegments();
+                askWhereToSave(window_, "Save " + what,
+                               (qt(scene.at(layer.parent).name) + " " + what).replace('.', '_'), filters,
+                               [this, save, id = layer.id](const Path& file) { (exports_->*save)(id, file); });
+            });
+        };
+        bar_->addAction(addOne("labels", QKeySequence("Ctrl+L"), volumeFilters, &Exports::saveLabels));
+        addOne("region table", {}, "CSV (*.csv)", &Exports::saveRegionTable);
+        addOne("masked map", {}, volumeFilters, &Exports::saveMaskedMap);
+        addOne("surfaces", {}, "STL (*.stl);;PLY (*.ply);;OBJ (*.obj)", &Exports::saveSurfaces);
+    }
+
+    void change(LayerId layer, const std::function<void(RegionEdits&)>& edit) {
+        viewport_->whenSettled([layer, edit](render::Viewer& viewer) {
+            RegionEdits edits(viewer.workspace(), layer);
+            edit(edits);
+        });
+    }
+
+    void askForName() {
+        const Layer& layer = *workspace().scene().currentSegments();
+        auto* dialog = new QInputDialog(window_);
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        dialog->setWindowTitle("Name the region");
+        dialog->setLabelText("Name");
+        connect(dialog, &QInputDialog::textValueSelected, this,
+                [this, id = layer.id, point = pointOf(layer.appearance.numbers("selected"))](const QString& name) {
+                    change(id, [point, text = name.trimmed().toStdString()](RegionEdits& edits) {
+                        edits.rename(point, text);
+                    });
+                });
+        dialog->open();
+    }
+
+    QMenu* menu_;
+    QToolBar* bar_ = nullptr;
+};
+
+} // namespace
+
+void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
+                       RegionList& list) {
+    new SegmentActions(window, viewport, exports, menu, volumeBar, list);
+}
+
+} // namespace voxloom::ui

@@ -1,0 +1,129 @@
+#include "ui/tools/trace/NetworkClicks.h"
+
+#include "core/scene/NetworkView.h"
+#include "core/trace/Proofreading.h"
+#include "render/Picking.h"
+#include "ui/views/ToolDrags.h"
+
+namespace voxloom::ui {
+namespace {
+
+using render::View;
+
+/// The nearest point on the axis of a tube that shows at a pixel of the 3D view, or within a few pixels of it.
+std::optional<glm::dvec3> tubeAt(const Network& network, const render::Projection& projection, glm::dvec2 pixel) {
+    const auto [origin, direction] = projection.rayAt(pixel);
+    const auto across = [&](glm::dvec3 point) { return point - glm::dot(point - origin, direction) * direction; };
+    std::optional<glm::dvec3> best;
+    std::pair<double, double> bestRank(4, 0);
+    network.forEachLink([&](int first, int second) {
+        const Node& one = network.nodes[first];
+        const Node& other = network.nodes[second];
+        const glm::dvec3 point =
+            glm::mix(one.position, other.position, shareNearest(across(one.position), across(other.position), origin));
+        const double pixelSize =
+            glm::distance(point, projection.toWorld(projection.toPixel(point) + glm::dvec3(1, 0, 0)));
+        const double depth = glm::dot(point - origin, direction);
+        const double off = glm::distance(across(point), origin);
+        const std::pair rank(std::max(off - std::max(one.radius, other.radius), 0.0) / pixelSize, depth + 4 * off);
+        if (depth > 0 && rank < bestRank) {
+            bestRank = rank;
+            best = point;
+        }
+    });
+    return best;
+}
+
+/// Where the volume stands out most along the ray through a pixel of the 3D view.
+std::optional<glm::dvec3> strongestAt(const DrawList& drawList, LayerId volumeLayer, bool dark,
+                                      const render::Ray& ray) {
+    const auto image = std::ranges::find(drawList.images, volumeLayer, &ImageDrawing::layer);
+    if (image == drawList.images.end() || image->volume->bytes.empty()) {
+        return std::nullopt;
+    }
+    const Grid& grid = image->volume->grid;
+    const auto ends = render::stretchWithin(ray, drawList.crop.value_or(grid.bounds()));
+    const int steps =
+        ends ? static_cast<int>(2 * glm::distance(ends->front(), ends->back()) / grid.smallestSpacing()) : 0;
+    std::optional<glm::dvec3> best;
+    double strongest = -std::numeric_limits<double>::infinity();
+    for (int step = 0; ends && step < steps; ++step) {
+        const glm::ivec3 voxel = grid.voxelNear(glm::mix(ends->front(), ends->back(), (step + 0.5) / steps));
+        if (grid.contains(voxel) && (dark ? -1 : 1) * image->volume->at(grid.indexOf(voxel)) > strongest) {
+            strongest = (dark ? -1 : 1) * image->volume->at(grid.indexOf(voxel));
+            best = grid.toWorld(voxel);
+        }
+    }
+    return best;
+}
+
+/// In place of the seeds that found no tube.
+void addSeed(Layer& layer, const std::vector<std::size_t>& missed, glm::dvec3 point) {
+    Numbers seeds;
+    const auto earlier = layer.recipe.numbers("seed-list");
+    for (std::size_t place = 0; place < earlier.size(); ++place) {
+        if (std::ranges::count(missed, place / 3) == 0) {
+            seeds.push_back(earlier[place]);
+        }
+    }
+    seeds.insert(seeds.end(), {point.x, point.y, point.z});
+    layer.recipe.set("seed-list", seeds);
+    layer.appearance.set("selected", {});
+}
+
+void useTool(Layer& layer, Tool tool, glm::dvec3 point, const Network& network, double voxel) {
+    trace::Edit edit{static_cast<trace::Edit::Kind>(static_cast<int>(tool) - static_cast<int>(Tool::Between)), point};
+    if (edit.hasTwoPoints() && !layer.appearance.isSet("anchor")) {
+        layer.appearance.set("anchor", numbersOf(point));
+        return;
+    }
+    if (edit.hasTwoPoints()) {
+        edit = {edit.kind, pointOf(layer.appearance.numbers("anchor")), point};
+    }
+    auto edits = trace::parseEdits(layer.recipe.text("edits"));
+    edits.push_back(trace::anchored(edit, network, voxel));
+    layer.recipe.set("edits", trace::editsText(edits));
+    layer.appearance.set("anchor", {});
+}
+
+} // namespace
+
+void clickOnNetwork(render::Viewer& viewer, View view, glm::dvec2 pixel) {
+    Workspace& workspace = viewer.workspace();
+    const Layer* current = workspace.scene().currentNetwork();
+    if (current == nullptr || !current->visible || !workspace.status(current->id).network) {
+        return;
+    }
+    const LayerId id = current->id;
+    const Tool tool = workspace.scene().tool;
+    const auto outcome = workspace.status(id).network;
+    const Grid grid = workspace.status(id).grid.value();
+    const Network& network = outcome->whole->network;
+    const auto projection = viewer.cameras().projection(view);
+    auto point = view == View::Space ? tubeAt(network, projection, pixel)
+                                     : render::pickPlane(viewer.drawList(), viewer.cameras(), view, pixel);
+    if (!point) {
+        point = strongestAt(viewer.drawList(), current->parent, outcome->dark, projection.rayAt(pixel));
+    }
+    if (!point) {
+        return;
+    }
+    const glm::dvec3 place = tidied(*point, grid);
+    const bool onTube =
+        network.spotNear(place, (tool > Tool::Between ? trace::editMargin : 2) * grid.smallestSpacing()).has_value();
+    const bool inVolume = withinVoxels(glm::dvec3(grid.worldToVoxel() * glm::dvec4(place, 1)), grid.shape);
+    workspace.edit([&](Scene& scene) {
+        Layer& layer = scene.at(id);
+        if (tool >= Tool::Between && (tool == Tool::Between ? inVolume : onTube)) {
+            useTool(layer, tool, place, network, grid.smallestSpacing());
+        } else if (tool < Tool::Between && !onTube && inVolume && layer.kind == LayerKind::Trace) {
+            addSeed(layer, outcome->missedSeeds, place);
+        } else if (tool < Tool::Between) {
+            layer.appearance.set("selected", onTube ? Value(numbersOf(place)) : Value());
+        }
+        scene.cursor = view == View::Space ? place : scene.cursor;
+        scene.selected = id;
+    });
+}
+
+} // namespace voxloom::ui

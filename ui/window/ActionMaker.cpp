@@ -1,0 +1,61 @@
+#include "ui/window/ActionMaker.h"
+
+#include "ui/Theme.h"
+
+#include <QMainWindow>
+#include <QMenu>
+#include <QToolBar>
+
+namespace voxloom::ui {
+
+ActionMaker::ActionMaker(QMainWindow& window, Viewport& viewport, Exports& exports)
+    : QObject(&window), window_(&window), viewport_(&viewport), exports_(&exports) {}
+
+void ActionMaker::keepUp(const std::function<void(const Scene&)>& present) {
+    present(workspace().scene());
+    connect(viewport_, &Viewport::changed, this, [this, present] { present(workspace().scene()); });
+}
+
+QToolBar* ActionMaker::addBar(const QString& title, const Condition& useful) {
+    QToolBar* bar = window_->addToolBar(title);
+    applyStyleSheet(*bar);
+    bar->setMovable(false);
+    bar->toggleViewAction()->setVisible(false);
+    keepUp([bar, useful](const Scene& scene) { bar->setVisible(useful(scene)); });
+    return bar;
+}
+
+QAction* ActionMaker::add(QMenu& menu, const QString& text, const QKeySequence& keys, const Condition& possible,
+                          const std::function<void()>& act) {
+    auto* action = menu.addAction(text, keys, this, [this, possible, act] {
+        if (possible(workspace().scene())) {
+            act();
+        }
+    });
+    action->setObjectName(text);
+    action->setIconText(text);
+    keepUp([action, possible](const Scene& scene) { action->setEnabled(possible(scene)); });
+    return action;
+}
+
+QAction* ActionMaker::addEdit(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
+                              const Condition& possible, const std::function<void(Scene&)>& change) {
+    auto* action = add(menu, text, keys, possible, [this, change] { workspace().edit(change); });
+    action->setToolTip(tip);
+    return action;
+}
+
+QAction* ActionMaker::addTool(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
+                              const Condition& possible, Tool tool) {
+    auto* action = addEdit(menu, text, tip, keys, possible, [tool](Scene& scene) {
+        if (tool == Tool::Ruler && scene.tool == tool) {
+            scene.view.set("ruler", {});
+        }
+        scene.tool = scene.tool == tool ? Tool::Point : tool;
+    });
+    action->setCheckable(true);
+    keepUp([action, tool, possible](const Scene& scene) { action->setChecked(scene.tool == tool && possible(scene)); });
+    return action;
+}
+
+} // namespace voxloom::ui

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "ui/window/Exports.h"
+
+class QAction;
+class QMainWindow;
+class QMenu;
+class QToolBar;
+
+namespace voxloom::ui {
+
+/// Makes a window's actions, each named by its text, and keeps them enabled only while they are possible.
+class ActionMaker : public QObject {
+public:
+    using Condition = std::function<bool(const Scene&)>;
+
+    ActionMaker(QMainWindow& window, Viewport& viewport, Exports& exports);
+
+    static bool always(const Scene& /*scene*/) { return true; }
+
+protected:
+    [[nodiscard]] Workspace& workspace() const { return viewport_->viewer()->workspace(); }
+    /// Calls `present` now, and whenever the scene may have changed.
+    void keepUp(const std::function<void(const Scene&)>& present);
+    /// A bar that shows only while it is of use.
+    QToolBar* addBar(const QString& title, const Condition& useful);
+    QAction* add(QMenu& menu, const QString& text, const QKeySequence& keys, const Condition& possible,
+                 const std::function<void()>& act);
+    QAction* addEdit(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
+                     const Condition& possible, const std::function<void(Scene&)>& change);
+    /// Takes a tool up, or puts it down again.
+    QAction* addTool(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
+                     const Condition& possible, Tool tool);
+
+    QMainWindow* window_;
+    Viewport* viewport_;
+    Exports* exports_;
+};
+
+} // namespace voxloom::ui

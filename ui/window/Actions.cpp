@@ -1,0 +1,197 @@
+#include "ui/window/Actions.h"
+
+#include "core/Demos.h"
+#include "core/project/Commands.h"
+#include "ui/Dialogs.h"
+#include "ui/QtText.h"
+#include "ui/window/ActionMaker.h"
+#include "ui/window/Document.h"
+#include "ui/window/Help.h"
+#include "ui/window/RawDialog.h"
+
+#include <QMainWindow>
+#include <QMenuBar>
+#include <QToolBar>
+
+namespace voxloom::ui {
+namespace {
+
+class Actions : public ActionMaker {
+public:
+    Actions(QMainWindow& window, Viewport& viewport, Exports& exports)
+        : ActionMaker(window, viewport, exports), bar_(addBar("Tools", always)),
+          tractBar_(addBar("Tracts", hasAnyLines)),
+          volumeBar_(addBar("Volume", [](const Scene& scene) { return scene.currentVolume() != nullptr; })) {}
+
+    [[nodiscard]] QToolBar& volumeBar() const { return *volumeBar_; }
+
+    void addFileMenu(Document& document) {
+        QMenu& menu = *window_->menuBar()->addMenu("&File");
+        bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this, &document] {
+            const auto filters =
+                imageFilter("Projects, images, tractograms, networks and models",
+                            "*.voxloom *.tck *.trk *.trx *.swc *.eswc *.nxs *.nx *.bval *.bvec *.b *.raw *.pdb "
+                            "*.ent *.cif *.pdb.gz *.ent.gz *.cif.gz");
+            askForFiles(window_, "Open", filters, [&document](const auto& files) { document.open(files); });
+        }));
+        QMenu* recent = menu.addMenu("Open recent");
+        connect(&menu, &QMenu::aboutToShow, recent, [recent, &document] {
+            recent->clear();
+            for (const auto& file : Document::recentFiles()) {
+                recent->addAction(qt(file.string()).replace('&', "&&"), [file, &document] { document.open({file}); });
+            }
+            recent->setEnabled(!recent->isEmpty());
+        });
+        add(menu, "Open a folder of slices…", {}, always, [this, &document] {
+            askForFolder(window_, "Open a folder of DICOM or TIFF slices",
+                         [&document](const auto& folders) { document.open(folders); });
+        });
+        add(menu, "Open raw voxels…", {}, always, [this] {
+            askForFile(window_, "Open a file of bare voxels", "All files (*)",
+                       [this](const Path& file) { askForRawLayout(window_, workspace(), file); });
+        });
+        for (const auto& demo : demos()) {
+            add(menu, qt("Open the " + demo.activity + " demo"), {}, always,
+                [this, path = demo.path()] { workspace().open({path}); });
+        }
+        menu.addSeparator();
+        add(menu, "Save project", QKeySequence::Save, hasLayers, [&document] { document.save(); });
+        add(menu, "Save project as…", QKeySequence("Ctrl+Shift+S"), hasLayers, [&document] { document.saveAs(); });
+        add(menu, "Close project", QKeySequence("Ctrl+W"), hasLayers,
+            [&document] { document.afterAsking([&document] { document.clear(); }); });
+        menu.addSeparator();
+        tractBar_->addAction(add(menu, "Save tracts…", QKeySequence("Ctrl+T"), hasLines, [this] {
+            askToSaveLines("Save tracts", "MRtrix (*.tck);;TRX (*.trx);;TrackVis (*.trk);;VTK (*.vtp)",
+                           &Exports::saveLines);
+        }));
+        add(menu, "Save track density…", {}, hasLines,
+            [this] { askToSaveLines("Save track density", "NIfTI (*.nii.gz)", &Exports::saveDensity); });
+        bar_->addAction(add(menu, "Screenshot…", QKeySequence("Ctrl+P"), hasLayers, [this] {
+            askWhereToSave(window_, "Save a screenshot", "voxloom", "PNG (*.png)",
+                           [this](const Path& file) { exports_->saveScreenshot(file); });
+        }));
+        menu.addSeparator();
+        add(menu, "Quit", QKeySequence("Ctrl+Q"), always, [this] { window_->close(); });
+    }
+
+    void addEditMenu() {
+        QMenu& menu = *window_->menuBar()->addMenu("&Edit");
+        add(
+            menu, "Undo", QKeySequence::Undo,
+            [this](const Scene& /*scene*/) { return workspace().history().canUndo(); }, [this] { workspace().undo(); });
+        add(
+            menu, "Redo", QKeySequence("Ctrl+Shift+Z"),
+            [this](const Scene& /*scene*/) { return workspace().history().canRedo(); }, [this] { workspace().redo(); });
+        menu.addSeparator();
+        add(
+            menu, "Copy as command", {},
+            [](const Scene& scene) {
+                return scene.find(scene.selected) != nullptr && isDerived(scene.at(scene.selected));
+            },
+            [this] { exports_->copyCommand(workspace().scene().selected); });
+    }
+
+    void addLayerMenu() {
+        QMenu& menu = *window_->menuBar()->addMenu("&Layer");
+        addToTracts(menu, "Keep", "Copy the current lines into a bundle of their own (K)", Qt::Key_K, hasLines,
+                    [](Scene& scene) { scene.keep(scene.currentLines()->id); });
+        addToTracts(
+            menu, "Whole brain", "Seed everywhere in the mask (W)", Qt::Key_W,
+            [](const Scene& scene) { return scene.liveTracts() != nullptr; },
+            [](Scene& scene) {
+                scene.selected = scene.liveTracts()->id;
+                for (const auto* seeding : {"seed-sphere", "seed-image", "seed-interface", "seed-points"}) {
+                    scene.at(scene.selected).recipe.set(seeding, {});
+                }
+            });
+        menu.addSeparator();
+        for (const std::string shape : {"sphere", "box"}) {
+            addToTracts(menu, qt("Add " + shape), qt("Filter the current lines by a " + shape + " at the crosshair"),
+                        {}, hasLines, [this, shape](Scene& scene) {
+                            scene.addRegion(scene.currentLines()->id, shape, regionSize());
+                        });
+        }
+        tractBar_->addAction(add(menu, "Add mask or atlas…", {}, hasLines, [this] {
+            askForFile(window_, "Filter by a mask or an atlas", imageFilter(), [this](const Path& file) {
+                workspace().edit([&](Scene& scene) {
+                    if (hasLines(scene)) {
+                        scene.at(scene.addRegion(scene.currentLines()->id, "image", regionSize()))
+                            .recipe.set("image", file.string());
+                    }
+                });
+            });
+        }));
+        menu.addSeparator();
+        // Without its live layer a scan could not be tracked again; hiding it does what removing would.
+        const auto removable = [](const Scene& scene) {
+            return scene.find(scene.selected) != nullptr && !scene.at(scene.selected).live;
+        };
+        bar_->addAction(addEdit(menu, "Remove", "Remove the selected layer (Delete)", QKeySequence::Delete, removable,
+                                [](Scene& scene) { scene.remove(scene.selected); }));
+    }
+
+    void addViewMenu(QWidget& statistics) {
+        QMenu& menu = *window_->menuBar()->addMenu("&View");
+        bar_->addAction(add(menu, "Reset views", Qt::Key_R, hasLayers, [this] {
+            viewport_->viewer()->resetCameras();
+            viewport_->update();
+        }));
+        bar_->addAction(
+            addTool(menu, "Ruler", "Drag in a slice to measure a length (L)", Qt::Key_L, hasLayers, Tool::Ruler));
+        addEdit(
+            menu, "Put the tool down", "", Qt::Key_Escape, [](const Scene& scene) { return scene.tool != Tool::Point; },
+            [](Scene& scene) { scene.tool = Tool::Point; });
+        add(menu, "Go to the views", Qt::Key_F6, always, [this] { viewport_->setFocus(); });
+        bar_->addSeparator();
+        auto* toggle =
+            add(menu, "Statistics", Qt::Key_T, always, [&statistics] { statistics.setVisible(statistics.isHidden()); });
+        toggle->setCheckable(true);
+        tractBar_->addAction(toggle);
+    }
+
+private:
+    static bool hasLayers(const Scene& scene) { return !scene.layers.empty(); }
+    static bool hasLines(const Scene& scene) { return scene.currentLines() != nullptr; }
+    static bool hasAnyLines(const Scene& scene) { return std::ranges::any_of(scene.layers, &Layer::hasLines); }
+
+    [[nodiscard]] double regionSize() const {
+        const auto grid = workspace().grid();
+        const auto sides = grid ? grid->bounds().high - grid->bounds().low : glm::dvec3(100);
+        const double size = std::max({sides.x, sides.y, sides.z}) / 12;
+        return size > 4 ? 2 * std::round(size / 2) : size;
+    }
+
+    void addToTracts(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
+                     const Condition& possible, const std::function<void(Scene&)>& change) {
+        tractBar_->addAction(addEdit(menu, text, tip, keys, possible, change));
+    }
+
+    void askToSaveLines(const QString& title, const QString& filters, void (Exports::*save)(LayerId, const Path&)) {
+        const Layer& layer = *workspace().scene().currentLines();
+        askWhereToSave(window_, title, qt(layer.name), filters,
+                       [this, save, id = layer.id](const Path& file) { (exports_->*save)(id, file); });
+    }
+
+    QToolBar* bar_;
+    QToolBar* tractBar_;
+    QToolBar* volumeBar_;
+};
+
+} // namespace
+
+void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers) {
+    Exports& exports = helpers.exports;
+    auto* actions = new Actions(window, viewport, exports);
+    actions->addFileMenu(helpers.document);
+    actions->addEditMenu();
+    actions->addLayerMenu();
+    addScanActions(window, viewport, exports, *window.menuBar()->addMenu("&Reconstruction"));
+    addSegmentActions(window, viewport, exports, *window.menuBar()->addMenu("&Segments"), actions->volumeBar(),
+                      helpers.regions);
+    addNetworkActions(window, viewport, exports, *window.menuBar()->addMenu("&Network"), actions->volumeBar());
+    actions->addViewMenu(helpers.statistics);
+    addFilmActions(window, viewport, helpers, *window.menuBar()->addMenu("Fi&gures"));
+    addHelpActions(window, *window.menuBar()->addMenu("&Help"));
+}
+
+} // namespace voxloom::ui

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ui/window/Exports.h"
+
+class QMainWindow;
+class QMenu;
+class QToolBar;
+
+namespace voxloom::ui {
+
+class Document;
+class MoviePlayer;
+class RegionList;
+class TimelineBar;
+
+/// What a window's actions work with.
+struct Helpers {
+    Exports& exports;
+    Document& document;
+    MoviePlayer& player;
+    QWidget& statistics;
+    RegionList& regions;
+    TimelineBar& timeline;
+};
+
+/// Gives a window its menus and its tool bars. Each action is named by its text.
+void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers);
+void addFilmActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers, QMenu& menu);
+/// The parts of those that are for one engine.
+void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
+                       RegionList& list);
+void addScanActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
+void addNetworkActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar);
+
+} // namespace voxloom::ui

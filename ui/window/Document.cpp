@@ -1,0 +1,338 @@
+#include "ui/window/Document.h"
+
+#include "core/io/Companions.h"
+#include "core/project/Inputs.h"
+#include "ui/Dialogs.h"
+#include "ui/QtText.h"
+#include "ui/window/Banner.h"
+#include "ui/window/RawDialog.h"
+
+#include <QDir>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QSettings>
+#include <QStandardPaths>
+#include <QUuid>
+
+#include <fstream>
+#include <sstream>
+
+namespace voxloom::ui {
+namespace {
+
+QDir autosaveFolder() {
+    return {QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/autosaves"};
+}
+
+QString lockNameOf(const Path& autosave) {
+    return qt(autosave.string() + ".lock");
+}
+
+std::string contentsOf(const Path& file) {
+    std::ostringstream text;
+    text << std::ifstream(file, std::ios::binary).rdbuf();
+    return text.str();
+}
+
+QStringList recentNames() {
+    return QSettings("Voxloom", "Voxloom").value("recent").toStringList();
+}
+
+void remember(const Path& file) {
+    auto files = recentNames();
+    const auto path = absolutePathOf(file).string();
+    // A name that is no UTF-8 is kept as a URL.
+    const QString name =
+        qt(path).toStdString() == path ? qt(path) : "file://" + QByteArray::fromStdString(path).toPercentEncoding("/");
+    files.removeAll(name);
+    files.prepend(name);
+    QSettings("Voxloom", "Voxloom").setValue("recent", files.mid(0, 12));
+}
+
+void discard(const Path& autosave) {
+    std::error_code ignored;
+    std::filesystem::remove(autosave, ignored);
+}
+
+} // namespace
+
+Document::Document(QWidget& window, Viewport& viewport, Banner& banner)
+    : QObject(&window), window_(&window), viewport_(&viewport), banner_(&banner),
+      autosaveFile_(autosaveFolder().filePath(QUuid::createUuid().toString(QUuid::Id128) + ".voxloom").toStdString()),
+      lock_(lockNameOf(autosaveFile_)), background_(std::make_unique<Background>(nullptr)) {
+    connect(background_.get(), &Background::failed, this, [this](const QString& message) { banner_->post(message); });
+    offerRecovery();
+    QDir().mkpath(autosaveFolder().path());
+    lock_.tryLock();
+    connect(&autosaveTimer_, &QTimer::timeout, this, &Document::autosave);
+    autosaveTimer_.start(5000);
+    connect(&exportTimer_, &QTimer::timeout, this, [this] {
+        if (!isExporting()) {
+            const auto then = afterExports_;
+            stopWaiting();
+            askToSave(then);
+        }
+    });
+}
+
+Document::~Document() {
+    background_.reset();
+    discard(autosaveFile_);
+}
+
+bool Document::isModified() const {
+    return savedAt_ != workspace().changeCount() && !workspace().scene().layers.empty();
+}
+
+std::vector<Path> Document::recentFiles() {
+    std::vector<Path> files;
+    for (const auto& name : recentNames()) {
+        files.push_back(name.startsWith("file://") ? pathOf(QUrl(name)) : Path(name.toStdString()));
+    }
+    return files;
+}
+
+void Document::setFile(const Path& file, std::string contents) {
+    file_ = file;
+    contents_ = std::move(contents);
+    workspace().countsOpenings = !file.empty();
+}
+
+Project Document::project() const {
+    return {workspace().scene(), viewport_->viewer()->cameraLayout(), checksums_};
+}
+
+void Document::open(std::vector<Path> files) {
+    for (const auto& file : files) {
+        if (std::error_code error; std::filesystem::exists(file, error)) {
+            remember(file);
+        }
+    }
+    const auto found = std::ranges::find_if(files, isProjectFile);
+    if (found == files.end()) {
+        openFiles(window_, workspace(), std::move(files));
+        return;
+    }
+    if (files.size() > 1) {
+        banner_->post(qt("A project is opened by itself, so only " + found->string() + " is."));
+    }
+    afterAsking([this, file = *found] { load(file, false); });
+}
+
+void Document::load(const Path& file, bool isRecovery) {
+    // Looking for inputs that have moved may read them.
+    background_->run([this, file, isRecovery] {
+        std::ignore = readProject(file);
+        return [this, file, isRecovery] {
+            try {
+                const Project read = readProject(file, workspace().scene());
+                take(read);
+                const Path own = isRecovery ? read.original : file;
+                // A project that was saved after the autosave has work that the autosave lacks.
+                std::error_code error;
+                const bool isNewer = isRecovery && std::filesystem::last_write_time(own, error) >
+                                                       std::filesystem::last_write_time(file, error);
+                setFile(own, isNewer ? "" : contentsOf(own));
+            } catch (const InputError& error) {
+                banner_->post(error.what());
+                return;
+            }
+            if (std::error_code ignored; isRecovery) {
+                savedAt_.reset();
+                std::filesystem::copy_file(file, autosaveFile_, std::filesystem::copy_options::overwrite_existing,
+                                           ignored);
+                discard(file);
+            }
+        };
+    });
+}
+
+void Document::take(const Project& project) {
+    workspace().replace(project.scene);
+    viewport_->viewer()->resetCameras();
+    if (project.cameraLayout) {
+        viewport_->viewer()->holdCameras(*project.cameraLayout);
+    }
+    checksums_ = project.checksums;
+    savedAt_ = autosavedAt_ = workspace().changeCount();
+    discard(autosaveFile_);
+    checkInputs();
+}
+
+void Document::clear() {
+    take({});
+    setFile({}, "");
+}
+
+void Document::checkInputs() {
+    background_->run([this, now = Project{workspace().scene(), {}, checksums_}] {
+        return [this, problems = problemsOf(now)] {
+            for (const auto& [file, isMissing, text] : problems) {
+                const auto ask = [this, missing = file] {
+                    const auto title = qt("Locate " + missing.filename().string());
+                    if (missing.has_extension()) {
+                        askForFile(window_, title, "All files (*)",
+                                   [this, missing](const Path& found) { locate(missing, found); });
+                    } else {
+                        askForFolder(window_, title,
+                                     [this, missing](const auto& found) { locate(missing, found.front()); });
+                    }
+                };
+                // After the layers have said that they cannot read it, so that this shows on top.
+                viewport_->whenSettled([this, words = qt(text), fix = isMissing ? std::function<void()>(ask) : nullptr](
+                                           render::Viewer& /*viewer*/) {
+                    QMetaObject::invokeMethod(
+                        this,
+                        [this, words, fix] {
+                            banner_->post({words, std::vector<Banner::Answer>(fix ? 1 : 0, {"Locate…", fix})});
+                        },
+                        Qt::QueuedConnection);
+                });
+            }
+        };
+    });
+}
+
+void Document::locate(const Path& missing, const Path& found) {
+    Project now = project();
+    relocate(now, missing, found);
+    checksums_ = now.checksums;
+    workspace().edit([&](Scene& scene) { scene = now.scene; });
+    viewport_->viewer()->holdCameras(now.cameraLayout.value());
+    banner_->clear();
+    checkInputs();
+}
+
+void Document::save(const std::function<void()>& then) {
+    if (file_.empty()) {
+        saveAs(then);
+        return;
+    }
+    // An earlier save of this window's may still be on its way to the file.
+    if (const auto there = contentsOf(file_); there.empty() || there == contents_ || savesUnderWay_ > 0) {
+        saveTo(file_, then);
+    } else {
+        askAboutConflict(then);
+    }
+}
+
+void Document::askAboutConflict(const std::function<void()>& then) {
+    auto* box = new QMessageBox(QMessageBox::Warning, "The project has changed",
+                                qt(file_.filename().string()) +
+                                    " has been changed by another window or program since this one read or saved it.",
+                                QMessageBox::Cancel, window_);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    auto* elsewhere = box->addButton("Save as…", QMessageBox::AcceptRole);
+    auto* replace = box->addButton("Replace it", QMessageBox::DestructiveRole);
+    box->setDefaultButton(elsewhere);
+    connect(box, &QDialog::finished, this, [this, then, box, elsewhere, replace] {
+        if (box->clickedButton() == elsewhere) {
+            saveAs(then);
+        } else if (box->clickedButton() == replace) {
+            saveTo(file_, then);
+        }
+    });
+    box->open();
+}
+
+void Document::saveAs(const std::function<void()>& then) {
+    const auto& layers = workspace().scene().layers;
+    const QString name =
+        qt(!file_.empty() ? file_.stem().string() : (layers.empty() ? "project" : layers.front().name));
+    askWhereToSave(window_, "Save the project", name + ".voxloom", "Voxloom project (*.voxloom)",
+                   [this, then](const Path& file) {
+                       const Path named = isProjectFile(file) ? file : Path(file.string() + ".voxloom");
+                       askBeforeReplacing(window_, named, file, [this, named, then] { saveTo(named, then); });
+                   });
+}
+
+void Document::saveTo(const Path& file, const std::function<void()>& then) {
+    ++savesUnderWay_;
+    background_->run([this, file, then, now = project(), changes = workspace().changeCount()] {
+        io::requireNoInput(file, inputsOf(now.scene));
+        writeProject(file, now);
+        discard(autosaveFile_);
+        return [this, file, then, changes, contents = contentsOf(file)] {
+            setFile(file, contents);
+            savedAt_ = autosavedAt_ = changes;
+            remember(file);
+            emit saved(qt(file.string()));
+            if (then) {
+                then();
+            }
+        };
+    });
+    // This follows whether or not that has failed.
+    background_->run([this] { return [this] { --savesUnderWay_; }; });
+}
+
+void Document::afterAsking(const std::function<void()>& then) {
+    if (!isExporting()) {
+        askToSave(then);
+        return;
+    }
+    afterExports_ = then;
+    exportTimer_.start(50);
+    const auto goOn = [this, then] {
+        stopWaiting();
+        askToSave(then);
+    };
+    banner_->post({"Waiting for an export to be written first.",
+                   {{"Give the export up", goOn}, {"Stay", [this] { stopWaiting(); }}},
+                   {},
+                   [this] { return exportTimer_.isActive(); }});
+}
+
+void Document::stopWaiting() {
+    exportTimer_.stop();
+    afterExports_ = nullptr;
+    banner_->dropOutdated();
+}
+
+void Document::askToSave(const std::function<void()>& then) {
+    if (!isModified()) {
+        then();
+        return;
+    }
+    auto* box = new QMessageBox(QMessageBox::Question, "Unsaved work", "Save the work as a project first?",
+                                QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, window_);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    connect(box, &QDialog::finished, this, [this, then](int answer) {
+        if (answer == QMessageBox::Save) {
+            save(then);
+        } else if (answer == QMessageBox::Discard) {
+            then();
+        }
+    });
+    box->open();
+}
+
+void Document::autosave() {
+    if (isAutosavePaused || !isModified() || autosavedAt_ == workspace().changeCount()) {
+        return;
+    }
+    Project now = project();
+    now.original = file_;
+    // If it fails, as on a full disk, it is tried again each time.
+    background_->run([this, now, changes = workspace().changeCount()] {
+        writeProject(autosaveFile_, now);
+        return [this, changes] { autosavedAt_ = changes; };
+    });
+}
+
+void Document::offerRecovery() {
+    for (const auto& entry : autosaveFolder().entryInfoList({"*.voxloom"}, QDir::Files, QDir::Time | QDir::Reversed)) {
+        const Path file = entry.filePath().toStdString();
+        QLockFile owner(lockNameOf(file));
+        owner.setStaleLockTime(0);
+        if (owner.tryLock()) {
+            banner_->post(
+                {"Work from " + entry.lastModified().toString("d MMM, HH:mm") + " was not saved when Voxloom stopped.",
+                 {{"Recover", [this, file] { afterAsking([this, file] { load(file, true); }); }}},
+                 [file] { discard(file); }});
+        }
+    }
+}
+
+} // namespace voxloom::ui
