@@ -66,10 +66,10 @@ private:
                 "survey", frame_->key, [kernels = backend_.trace, image = image_](const Progress& /*progress*/) {
                     return ImageStatistics(*kernels, image->view());
                 });
-        } else if (surveyed_ != frame_->key) {
+        } else if (measured_ != frame_->key) {
             Access access;
             statistics_ = std::make_shared<const ImageStatistics>(*backend_.trace, access.to(*image_));
-            surveyed_ = frame_->key;
+            measured_ = frame_->key;
         }
     }
 
@@ -226,8 +226,9 @@ private:
     std::shared_ptr<const Frame> frame_;
     std::shared_ptr<Image> image_;
     std::shared_ptr<const ImageStatistics> statistics_;
-    /// The keys of the frames that the survey and the search are of, and of all that the search or the reading is.
-    std::string surveyed_;
+    /// The keys of the frames that the image's statistics and the search are of, and of all that the search or the
+    /// reading is.
+    std::string measured_;
     std::string searched_;
     std::string key_;
 

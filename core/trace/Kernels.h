@@ -2,7 +2,7 @@
 
 #include "core/compute/Device.h"
 #include "core/trace/maths/Cells.h"
-#include "core/trace/maths/Spider.h"
+#include "core/trace/maths/PoseSearch.h"
 
 namespace voxloom::trace {
 

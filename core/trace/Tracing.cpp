@@ -122,9 +122,9 @@ void Search::plan() {
             tracers_.endRound(steps);
         });
     } else if (!peaks_.empty()) {
-        sowWave();
+        seedPeaks();
     } else if (!seeds_.empty()) {
-        sowSeeds();
+        seedPoints();
     } else if (!std::exchange(isTidied_, true)) {
         tidy();
     } else {
@@ -133,7 +133,7 @@ void Search::plan() {
 }
 
 /// The strongest peak that is still untraced in every block, so that few seeds share a tube.
-void Search::sowWave() {
+void Search::seedPeaks() {
     // No block is shorter than a voxel, so that there are never more blocks than voxels.
     const glm::vec3 blockSides = glm::max(field_.sides, 48.0F);
     std::vector<glm::vec3> places;
@@ -166,7 +166,7 @@ void Search::sowWave() {
     });
 }
 
-void Search::sowSeeds() {
+void Search::seedPoints() {
     send(snapsAt(field_, seeds_), 1, [this](std::span<const Step> steps) {
         const auto found = bestSnaps(field_, std::exchange(seeds_, {}), steps);
         const auto given = parameters_.numbers("seed-list");

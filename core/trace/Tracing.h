@@ -48,8 +48,8 @@ private:
     /// Sets out the next jobs, if any are left.
     void plan();
     void send(std::vector<TracerJob> jobs, int stepsEach, Then then);
-    void sowWave();
-    void sowSeeds();
+    void seedPeaks();
+    void seedPoints();
     void tidy();
     void finish();
 

@@ -1,4 +1,4 @@
-#include "core/trace/maths/Spider.h"
+#include "core/trace/maths/PoseSearch.h"
 #include "render/painters/ColourMaps.h"
 #include "render/painters/Painters.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/reconstruct/maths/Views.h"
-#include "core/trace/maths/Spider.h"
+#include "core/trace/maths/PoseSearch.h"
 
 // The plain ways of doing an engine's work on the GPU. They exist only in a build with CUDA.
 

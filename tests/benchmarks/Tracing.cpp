@@ -12,7 +12,8 @@
 namespace voxloom::test {
 namespace {
 
-/// From an edit of the scene until the network is in its GL buffer, in a new layer each time, so with the survey.
+/// From an edit of the scene until the network is in its GL buffer, in a new layer each time, so with the image's
+/// statistics.
 std::vector<double> timeInWindow(render::Viewer& viewer, int runs, const std::string& name, const Value& value) {
     Workspace& workspace = viewer.workspace();
     return millisecondsOf(runs, [&](int /*run*/) {

@@ -60,9 +60,9 @@ VOXLOOM_HOST_DEVICE glm::vec3 placeOnRay(const Field& field, const Pose& pose, g
 }
 
 template <class ThreadBlock>
-class Spider {
+class PoseSearch {
 public:
-    VOXLOOM_HOST_DEVICE Spider(const ThreadBlock& threadBlock, const Field& field)
+    VOXLOOM_HOST_DEVICE PoseSearch(const ThreadBlock& threadBlock, const Field& field)
         : threadBlock_(threadBlock), field_(field) {}
 
     /// Within `angle` radians. With `ahead` the patches start at the tracer, and else they are centred on it.
@@ -182,17 +182,17 @@ struct TracerJob {
 template <class ThreadBlock>
 VOXLOOM_HOST_DEVICE void runTracerJob(const ThreadBlock& threadBlock, const Field& field, TracerJob job, int count,
                                       Step* steps) {
-    const Spider spider(threadBlock, field);
+    const PoseSearch poseSearch(threadBlock, field);
     if (job.kind == TracerJob::Snap) {
-        spider.snap(job.pose, *steps);
+        poseSearch.snap(job.pose, *steps);
         return;
     }
     if (job.kind >= TracerJob::Settle) {
-        spider.refine(job.pose, job.kind == TracerJob::Settle ? 0.9F : 0.2F, *steps);
+        poseSearch.refine(job.pose, job.kind == TracerJob::Settle ? 0.9F : 0.2F, *steps);
         return;
     }
     for (int step = 0; step < count; ++step) {
-        spider.advance(job.pose, step == 0 && job.kind == TracerJob::Start, steps[step]);
+        poseSearch.advance(job.pose, step == 0 && job.kind == TracerJob::Start, steps[step]);
     }
 }
 
