@@ -28,7 +28,7 @@ if(VOXLOOM_SANITIZE)
 endif()
 
 include(cmake/Dependencies.cmake)
-include(cmake/Precompile.cmake)
+include(cmake/Unity.cmake)
 add_subdirectory(core)
 add_subdirectory(cuda)
 add_subdirectory(render)

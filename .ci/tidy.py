@@ -14,28 +14,29 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PRECOMPILED = re.compile(r" -Winvalid-pch -include (\S+)")
+INCLUDED = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
 
-def inputs_by_object(build: Path) -> dict[str, list[Path]]:
-    """The project's own files that each object was compiled from, as the build recorded them."""
-    listing = subprocess.run(["ninja", "-C", build, "-t", "deps"], capture_output=True, text=True, check=True).stdout
-    inputs: dict[str, list[Path]] = {}
-    for block in listing.strip().split("\n\n"):
-        head, *lines = block.splitlines()
-        files = (build / line.strip() for line in lines if ".toolchain" not in line)
-        inputs[head.split(":")[0]] = sorted(file for file in files if file.is_relative_to(ROOT))
-    return inputs
+def inputs_of(file: Path, found: set[Path]) -> set[Path]:
+    """A file with the project's headers that it includes, directly or not."""
+    if file.is_file() and file not in found:
+        found.add(file)
+        for name in INCLUDED.findall(file.read_text()):
+            inputs_of(ROOT / name, found)
+    return found
 
 
-def inputs_of(build: Path, entry: dict[str, str], recorded: dict[str, list[Path]]) -> list[Path]:
-    """What a file was compiled from, with what it took from a precompiled header."""
-    outputs = [entry["output"], *(f"{header}.gch" for header in PRECOMPILED.findall(entry["command"]))]
-    return [file for output in outputs for file in recorded[os.path.relpath(build / output, build)]]
+def separated(entry: dict[str, str]) -> list[dict[str, str]]:
+    """An entry for each of the files that are compiled as one, so that an include that one lacks is found."""
+    if "/Unity/" not in entry["file"]:
+        return [entry]
+    files = INCLUDED.findall(Path(entry["file"]).read_text())
+    return [entry | {"file": file, "command": entry["command"].replace(entry["file"], file)} for file in files]
 
 
-def check(build: Path, entry: dict[str, str], inputs: list[Path]) -> bool:
+def check(build: Path, entry: dict[str, str]) -> bool:
     digest = hashlib.sha256(entry["command"].encode())
+    inputs = sorted(inputs_of(Path(entry["file"]), set()))
     for file in [*inputs, ROOT / "environment.yml", ROOT / ".clang-tidy", ROOT / "tests" / ".clang-tidy"]:
         digest.update(file.read_bytes())
     stamp = build / "tidy" / digest.hexdigest()
@@ -57,17 +58,15 @@ def check(build: Path, entry: dict[str, str], inputs: list[Path]) -> bool:
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     (build / "tidy").mkdir(exist_ok=True)
-    inputs = inputs_by_object(build)
     entries = [
         entry
-        for entry in json.loads((build / "compile_commands.json").read_text())
+        for compiled in json.loads((build / "compile_commands.json").read_text())
+        for entry in separated(compiled)
         if entry["file"].endswith(".cpp") and not Path(entry["file"]).is_relative_to(build)
     ]
-    # Clang cannot read GCC's precompiled headers, and without them it finds an include that is missing.
-    plain = [entry | {"command": PRECOMPILED.sub("", entry["command"])} for entry in entries]
-    (build / "tidy" / "compile_commands.json").write_text(json.dumps(plain))
+    (build / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(lambda entry: check(build, entry, inputs_of(build, entry, inputs)), entries))
+        passed = list(pool.map(lambda entry: check(build, entry), entries))
     print(f"clang-tidy: {sum(passed)} of {len(passed)} files pass")
     return 0 if passed and all(passed) else 1
 

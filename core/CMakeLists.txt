@@ -11,15 +11,15 @@ target_compile_features(voxloom_core PUBLIC cxx_std_20)
 target_link_libraries(voxloom_core
   PUBLIC glm::glm-header-only Threads::Threads
   PRIVATE "$<BUILD_INTERFACE:Eigen3::Eigen;nlohmann_json::nlohmann_json>" Voxloom::libraries)
-voxloom_precompile(voxloom_core)
+voxloom_compile_by_folder(voxloom_core)
 # One rounding moves a basin, so no processor may fuse a product with a sum.
 target_compile_options(voxloom_core PRIVATE -ffp-contract=off)
 # The engines' inner loops are written for the vectoriser.
 set_source_files_properties(track/HostKernels.cpp segment/HostKernels.cpp trace/HostKernels.cpp reconstruct/HostChain.cpp
-  PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fcx-limited-range" SKIP_PRECOMPILE_HEADERS ON)
+  PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fcx-limited-range")
 
 if(VOXLOOM_SANITIZE)
   # Only the parsers tell the fuzzer what they do, as that would slow the engines.
   list(FILTER sources INCLUDE REGEX "core/(io|project)/|/Text.cpp|/Parameters.cpp")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()

@@ -47,7 +47,7 @@ set_target_properties(voxloom_tests PROPERTIES AUTOMOC ON)
 file(GLOB kept_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" projects/* fuzz/findings/*)
 qt_add_resources(voxloom_tests kept_files PREFIX / FILES ${kept_files})
 target_compile_options(voxloom_tests PRIVATE -O1)
-voxloom_precompile(voxloom_tests <QMainWindow> <QOpenGLWidget> <QThreadPool> <QTimer> <random> support/Suite.h)
+voxloom_compile_by_folder(voxloom_tests)
 get_filename_component(ffmpeg_folder "${FFMPEG_PROGRAM}" DIRECTORY)
 target_compile_definitions(voxloom_tests PRIVATE VOXLOOM_FFMPEG_FOLDER="${ffmpeg_folder}"
   VOXLOOM_SOURCE="${PROJECT_SOURCE_DIR}" VOXLOOM_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
@@ -75,4 +75,6 @@ foreach(suite base formats tables readers samples volumes fit tracking brain bun
 endforeach()
 # Windows would take the keyboard from each other. They take the longest, so they start first.
 set_tests_properties(${window_suites} PROPERTIES RESOURCE_LOCK display COST 100)
+voxloom_compile_by_folder(voxloom_test_engine)
+voxloom_compile_by_folder(voxloom_benchmark)
 add_test(NAME installed COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installed" "${PROJECT_BINARY_DIR}")

@@ -5,4 +5,6 @@ add_library(voxloom_ui STATIC ${sources})
 set_target_properties(voxloom_ui PROPERTIES AUTOMOC ON)
 qt_add_resources(voxloom_ui icon PREFIX / BASE ../resources/desktop FILES ../resources/desktop/voxloom.png)
 target_link_libraries(voxloom_ui PUBLIC voxloom_render Qt6::Widgets Qt6::OpenGLWidgets)
-voxloom_precompile(voxloom_ui <QLabel> <QMainWindow> <QOpenGLWidget> <QPushButton> <QThreadPool> <QTimer> "${PROJECT_SOURCE_DIR}/core/scene/Workspace.h")
+# Widgets do no heavy work, and compile sooner so.
+target_compile_options(voxloom_ui PRIVATE -O1)
+voxloom_compile_by_folder(voxloom_ui)

@@ -201,7 +201,7 @@ void Workspace::addVolume(const Path& file, const Parameters& recipe, const io::
     layer.file = file;
     layer.recipe = recipe;
     if (std::ranges::any_of(scene_.layers, [](const Layer& other) { return other.kind <= LayerKind::Scan; })) {
-        layer.look.set("opacity", 0.7);
+        layer.appearance.set("opacity", 0.7);
     }
     const int layers = image.channels <= mostChannelLayers ? image.channels : 1;
     edit([&](Scene& scene) {
@@ -209,7 +209,7 @@ void Workspace::addVolume(const Path& file, const Parameters& recipe, const io::
             if (layers > 1) {
                 layer.name = "Channel " + std::to_string(channel) + " of " + layerNameOf(file);
                 layer.recipe.set("channel", static_cast<double>(channel));
-                layer.look.set("colour-map", channelColour(channel, layers));
+                layer.appearance.set("colour-map", channelColour(channel, layers));
             }
             const LayerId added = scene.add(layer);
             scene.selected = channel == 0 ? added : scene.selected;
@@ -249,7 +249,7 @@ void Workspace::addTractogram(const Path& file, const Streamlines& lines) {
             if (lines.groups.size() <= mostGroups) {
                 layer.name = name;
                 layer.recipe.set("group", name);
-                layer.look.set("colour-by", "bundle").set("colour", bundleColour(number++));
+                layer.appearance.set("colour-by", "bundle").set("colour", bundleColour(number++));
                 scene.add(layer);
             }
         }

@@ -7,7 +7,7 @@
 namespace voxloom::segment {
 namespace {
 
-std::string keyOf(const Path& file, const Frame& frame, const Parameters& parameters) {
+std::string overlayKey(const Path& file, const Frame& frame, const Parameters& parameters) {
     return join({file.string(), frame.key, parameters.text("overlay")}, "\n");
 }
 
@@ -18,7 +18,7 @@ VolumePtr overlayIn(const Images& images, const Path& file, const Frame& frame, 
 
 std::shared_ptr<const Markers> markersIn(const Images& images, const Path& file, const Frame& frame,
                                          const Parameters& parameters) {
-    const auto key = keyOf(file, frame, parameters);
+    const auto key = overlayKey(file, frame, parameters);
     const Grid grid = frame.volume->grid;
     if (const auto format = io::formatOf(file);
         format == ".csv" || format == ".tsv" || format == ".txt" || format == ".fcsv") {
@@ -67,7 +67,7 @@ Request makeRequest(const Images& images, const Frame& frame, const Path& name, 
     }
     if (const Path file = parameters.text("mask"); !file.empty()) {
         request.masking.mask =
-            images.cache().get("mask", keyOf(file, frame, parameters),
+            images.cache().get("mask", overlayKey(file, frame, parameters),
                                [image = overlayIn(images, file, frame, parameters), file,
                                 grid](const Progress& /*progress*/) { return MaskBits::of(*image, grid, file); });
     }

@@ -43,7 +43,7 @@ float contrastIn(const std::vector<Cell>& cells, float background, float noise, 
 } // namespace
 
 ImageStatistics::ImageStatistics(Kernels& kernels, const ImageView& image)
-    : shape_(image.shape), cells_(kernels.statistics(image)) {
+    : shape_(image.shape), cells_(kernels.cellStatistics(image)) {
     inParallel({[&] { background_ = quantileOf(valuesOf(cells_, std::mem_fn(&Cell::mean)), 0.5); },
                 [&] { noise_ = noiseIn(cells_); }});
     inParallel({[&] { contrasts_[0] = contrastIn(cells_, background_, noise_, false); },

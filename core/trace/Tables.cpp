@@ -5,12 +5,10 @@
 namespace voxloom::trace {
 namespace {
 
-using enum ValueType;
-
 Parameter editsRow() {
     return {.name = "edits",
             .label = "Edits",
-            .type = Text,
+            .type = ValueType::Text,
             .stage = Stage::Filter,
             .section = "By hand",
             .isHandEdit = true,
@@ -26,7 +24,7 @@ ParameterTable networkParameters() {
     static const std::vector<Parameter> table{
         {.name = "coordinates",
          .label = "Coordinates",
-         .type = Choice,
+         .type = ValueType::Choice,
          .stage = Stage::Load,
          .automatic = "those that the file names, or that put it on the volume's tubes",
          .choices = {"ras", "lps", "voxels"},
@@ -40,18 +38,18 @@ ParameterTable traceParameters() {
     static const std::vector<Parameter> table{
         {.name = "whole-volume",
          .label = "Whole volume",
-         .type = Flag,
+         .type = ValueType::Flag,
          .fallback = false,
          .help = "Find seeds everywhere, beside those that are given. The command does so if none is."},
         {.name = "polarity",
          .label = "Tubes are",
-         .type = Choice,
+         .type = ValueType::Choice,
          .fallback = "auto",
          .choices = {"auto", "bright", "dark"},
          .help = "Whether tubes are brighter or darker than what is around them."},
         {.name = "cost",
          .label = "Cost",
-         .type = Choice,
+         .type = ValueType::Choice,
          .fallback = "correlation",
          .choices = {"correlation", "difference"},
          .help = "One less the correlation with the template, which ignores brightness and contrast; or the mean "
@@ -118,13 +116,13 @@ ParameterTable traceParameters() {
          .help = "With no seed, a connected piece that is shorter in all is dropped."},
         {.name = "topology",
          .label = "Topology",
-         .type = Choice,
+         .type = ValueType::Choice,
          .fallback = "network",
          .choices = {"network", "tree"},
          .help = "Vessels keep their loops. For a neuron's tree, each loop is cut where its cost is highest."},
         {.name = "seed-list",
          .label = "Seeds",
-         .type = List,
+         .type = ValueType::List,
          .groupSize = 3,
          .section = "By hand",
          .isHandEdit = true,

@@ -6,7 +6,7 @@
 #include "tests/support/Suite.h"
 #include "tests/support/Tomography.h"
 
-namespace voxloom::test {
+namespace voxloom::test::batch_suite {
 namespace {
 
 /// Projects replayed on other inputs, and jobs in parts.
@@ -105,6 +105,6 @@ private slots:
 const bool registered = registerSuite<BatchTest>("batch");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::batch_suite
 
 #include "BatchTest.moc"

@@ -8,7 +8,7 @@
 
 #include <QJsonArray>
 
-namespace voxloom::test {
+namespace voxloom::test::cases_suite {
 namespace {
 
 /// The commands with no option set, on the cases whose right values their README lists.
@@ -207,6 +207,6 @@ private slots:
 const bool registered = registerSuite<CasesTest>("cases");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::cases_suite
 
 #include "CasesTest.moc"

@@ -7,7 +7,7 @@
 #include <QImage>
 #include <QJsonArray>
 
-namespace voxloom::test {
+namespace voxloom::test::commands_suite {
 namespace {
 
 class CommandsTest : public Suite {
@@ -130,6 +130,6 @@ private slots:
 const bool registered = registerSuite<CommandsTest>("commands");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::commands_suite
 
 #include "CommandsTest.moc"

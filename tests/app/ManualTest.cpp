@@ -8,7 +8,7 @@
 #include <QDir>
 #include <QRegularExpression>
 
-namespace voxloom::test {
+namespace voxloom::test::manual_suite {
 namespace {
 
 namespace fs = std::filesystem;
@@ -94,6 +94,6 @@ private slots:
 const bool registered = registerSuite<ManualTest>("manual");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::manual_suite
 
 #include "ManualTest.moc"

@@ -8,7 +8,7 @@
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
 
-namespace voxloom::test {
+namespace voxloom::test::outputs_suite {
 namespace {
 
 namespace fs = std::filesystem;
@@ -203,6 +203,6 @@ private slots:
 const bool registered = registerSuite<OutputsTest>("outputs");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::outputs_suite
 
 #include "OutputsTest.moc"

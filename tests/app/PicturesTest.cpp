@@ -8,7 +8,7 @@
 
 #include <QPainter>
 
-namespace voxloom::test {
+namespace voxloom::test::pictures_suite {
 namespace {
 
 bool isColoured(QColor colour) {
@@ -166,6 +166,6 @@ private slots:
 const bool registered = registerSuite<PicturesTest>("pictures");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::pictures_suite
 
 #include "PicturesTest.moc"

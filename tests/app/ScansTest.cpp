@@ -5,7 +5,7 @@
 #include "tests/support/Suite.h"
 #include "tests/support/Tomography.h"
 
-namespace voxloom::test {
+namespace voxloom::test::scans_suite {
 namespace {
 
 constexpr glm::ivec3 shape{64, 6, 60};
@@ -217,6 +217,6 @@ private slots:
 const bool registered = registerSuite<ScansTest>("scans");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::scans_suite
 
 #include "ScansTest.moc"

@@ -8,7 +8,7 @@
 
 #include <QJsonArray>
 
-namespace voxloom::test {
+namespace voxloom::test::segmenting_suite {
 namespace {
 
 /// Cones on x = 8 and x = 22, the second the higher, which touch.
@@ -180,6 +180,6 @@ private slots:
 const bool registered = registerSuite<SegmentingTest>("segmenting");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::segmenting_suite
 
 #include "SegmentingTest.moc"

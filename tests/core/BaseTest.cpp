@@ -5,7 +5,7 @@
 
 #include <semaphore>
 
-namespace voxloom::test {
+namespace voxloom::test::base_suite {
 namespace {
 
 class BaseTest : public Suite {
@@ -106,6 +106,6 @@ private slots:
 const bool registered = registerSuite<BaseTest>("base");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::base_suite
 
 #include "BaseTest.moc"

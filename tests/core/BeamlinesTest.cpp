@@ -2,7 +2,7 @@
 #include "tests/support/Suite.h"
 #include "tests/support/Tomography.h"
 
-namespace voxloom::test {
+namespace voxloom::test::beamlines_suite {
 namespace {
 
 Path scanFile(const std::string& name) {
@@ -87,6 +87,6 @@ private slots:
 const bool registered = registerSuite<BeamlinesTest>("beamlines");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::beamlines_suite
 
 #include "BeamlinesTest.moc"

@@ -3,7 +3,7 @@
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
 
-namespace voxloom::test {
+namespace voxloom::test::brain_suite {
 namespace {
 
 using namespace track;
@@ -186,6 +186,6 @@ private slots:
 const bool registered = registerSuite<BrainTest>("brain");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::brain_suite
 
 #include "BrainTest.moc"

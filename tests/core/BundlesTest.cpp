@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::bundles_suite {
 namespace {
 
 using namespace track;
@@ -69,6 +69,6 @@ private slots:
 const bool registered = registerSuite<BundlesTest>("bundles");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::bundles_suite
 
 #include "BundlesTest.moc"

@@ -4,10 +4,9 @@
 #include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
 
-namespace voxloom::test {
+namespace voxloom::test::edits_suite {
 namespace {
 
-using Network;
 using trace::Edit;
 
 /// Adds a straight tube of radius 1, with a node in every voxel, that begins at the nearest node there is.
@@ -120,6 +119,6 @@ private slots:
 const bool registered = registerSuite<EditsTest>("edits");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::edits_suite
 
 #include "EditsTest.moc"

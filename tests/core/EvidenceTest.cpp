@@ -10,7 +10,7 @@
 #include <numbers>
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::evidence_suite {
 namespace {
 
 using reconstruct::Projections;
@@ -309,6 +309,6 @@ private slots:
 const bool registered = registerSuite<EvidenceTest>("evidence");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::evidence_suite
 
 #include "EvidenceTest.moc"

@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::fit_suite {
 namespace {
 
 using namespace track;
@@ -165,6 +165,6 @@ private slots:
 const bool registered = registerSuite<FitTest>("fit");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::fit_suite
 
 #include "FitTest.moc"

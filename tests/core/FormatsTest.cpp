@@ -8,7 +8,7 @@
 
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::formats_suite {
 namespace {
 
 using Random = std::mt19937;
@@ -264,6 +264,6 @@ private slots:
 const bool registered = registerSuite<FormatsTest>("formats");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::formats_suite
 
 #include "FormatsTest.moc"

@@ -3,7 +3,7 @@
 #include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
 
-namespace voxloom::test {
+namespace voxloom::test::maps_suite {
 namespace {
 
 Volume volumeIn(const std::string& name) {
@@ -104,6 +104,6 @@ private slots:
 const bool registered = registerSuite<MapsTest>("maps");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::maps_suite
 
 #include "MapsTest.moc"

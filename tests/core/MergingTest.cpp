@@ -6,7 +6,7 @@
 #include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
 
-namespace voxloom::test {
+namespace voxloom::test::merging_suite {
 namespace {
 
 /// Summits of 10, 4, 9 and 6 at x = 1, 3, 6 and 8, whose depths are 10, 1, 8 and 4.
@@ -163,6 +163,6 @@ private slots:
 const bool registered = registerSuite<MergingTest>("merging");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::merging_suite
 
 #include "MergingTest.moc"

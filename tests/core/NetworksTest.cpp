@@ -13,7 +13,7 @@
 
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::networks_suite {
 namespace {
 
 using namespace trace;
@@ -206,6 +206,6 @@ private slots:
 const bool registered = registerSuite<NetworksTest>("networks");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::networks_suite
 
 #include "NetworksTest.moc"

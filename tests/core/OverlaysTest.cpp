@@ -9,7 +9,7 @@
 
 #include <glm/ext/matrix_transform.hpp>
 
-namespace voxloom::test {
+namespace voxloom::test::overlays_suite {
 namespace {
 
 constexpr glm::ivec3 shape(20, 16, 8);
@@ -155,6 +155,6 @@ private slots:
 const bool registered = registerSuite<OverlaysTest>("overlays");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::overlays_suite
 
 #include "OverlaysTest.moc"

@@ -12,7 +12,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace voxloom::test {
+namespace voxloom::test::projects_suite {
 namespace {
 
 namespace fs = std::filesystem;
@@ -199,6 +199,6 @@ private slots:
 const bool registered = registerSuite<ProjectsTest>("projects");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::projects_suite
 
 #include "ProjectsTest.moc"

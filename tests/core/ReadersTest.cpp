@@ -13,7 +13,7 @@
 #include <clocale>
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::readers_suite {
 namespace {
 
 template <class T>
@@ -252,6 +252,6 @@ private slots:
 const bool registered = registerSuite<ReadersTest>("readers");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::readers_suite
 
 #include "ReadersTest.moc"

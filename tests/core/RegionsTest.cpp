@@ -5,7 +5,7 @@
 
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::regions_suite {
 namespace {
 
 using namespace track;
@@ -69,6 +69,6 @@ private slots:
 const bool registered = registerSuite<RegionsTest>("regions");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::regions_suite
 
 #include "RegionsTest.moc"

@@ -2,7 +2,7 @@
 #include "core/io/streamlines/StreamlineFile.h"
 #include "tests/support/Suite.h"
 
-namespace voxloom::test {
+namespace voxloom::test::samples_suite {
 namespace {
 
 std::vector<std::vector<std::string>> rowsOf(const std::string& table) {
@@ -102,6 +102,6 @@ private slots:
 const bool registered = registerSuite<SamplesTest>("samples");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::samples_suite
 
 #include "SamplesTest.moc"

@@ -3,7 +3,7 @@
 #include "tests/support/Suite.h"
 #include "tests/support/Tracing.h"
 
-namespace voxloom::test {
+namespace voxloom::test::stacks_suite {
 namespace {
 
 Path tubesFile(const std::string& name) {
@@ -56,6 +56,6 @@ private slots:
 const bool registered = registerSuite<StacksTest>("stacks");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::stacks_suite
 
 #include "StacksTest.moc"

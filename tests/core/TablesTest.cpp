@@ -8,7 +8,7 @@
 
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::tables_suite {
 namespace {
 
 using Points = std::vector<glm::dvec3>;
@@ -149,6 +149,6 @@ private slots:
 const bool registered = registerSuite<TablesTest>("tables");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::tables_suite
 
 #include "TablesTest.moc"

@@ -10,7 +10,7 @@
 #include <complex>
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::tomography_suite {
 namespace {
 
 using reconstruct::Shown;
@@ -291,6 +291,6 @@ private slots:
 const bool registered = registerSuite<TomographyTest>("tomography");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::tomography_suite
 
 #include "TomographyTest.moc"

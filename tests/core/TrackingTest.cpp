@@ -1,11 +1,12 @@
 #include "core/io/OutputFile.h"
 #include "core/track/Phantom.h"
+#include "core/track/maths/TransportStepper.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
 
 #include <numeric>
 
-namespace voxloom::test {
+namespace voxloom::test::tracking_suite {
 namespace {
 
 using namespace track;
@@ -297,6 +298,6 @@ private slots:
 const bool registered = registerSuite<TrackingTest>("tracking");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::tracking_suite
 
 #include "TrackingTest.moc"

@@ -9,7 +9,7 @@
 
 #include <glm/ext/matrix_transform.hpp>
 
-namespace voxloom::test {
+namespace voxloom::test::tubes_suite {
 namespace {
 
 using namespace trace;
@@ -223,6 +223,6 @@ private slots:
 const bool registered = registerSuite<TubesTest>("tubes");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::tubes_suite
 
 #include "TubesTest.moc"

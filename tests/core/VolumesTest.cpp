@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-namespace voxloom::test {
+namespace voxloom::test::volumes_suite {
 namespace {
 
 Path sample(const std::string& name) {
@@ -202,6 +202,6 @@ private slots:
 const bool registered = registerSuite<VolumesTest>("volumes");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::volumes_suite
 
 #include "VolumesTest.moc"

@@ -6,7 +6,7 @@
 
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::watershed_suite {
 namespace {
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
@@ -252,6 +252,6 @@ private slots:
 const bool registered = registerSuite<WatershedTest>("watershed");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::watershed_suite
 
 #include "WatershedTest.moc"

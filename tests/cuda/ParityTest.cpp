@@ -2,7 +2,7 @@
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
 
-namespace voxloom::test {
+namespace voxloom::test::parity_suite {
 namespace {
 
 using namespace track;
@@ -63,6 +63,6 @@ private slots:
 const bool registered = registerSuite<ParityTest>("parity");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::parity_suite
 
 #include "ParityTest.moc"

@@ -22,7 +22,7 @@
 
 #include <random>
 
-namespace voxloom::test {
+namespace voxloom::test::keeping_suite {
 namespace {
 
 using render::View;
@@ -284,6 +284,6 @@ private slots:
 const bool registered = registerSuite<KeepingTest>("keeping");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::keeping_suite
 
 #include "KeepingTest.moc"

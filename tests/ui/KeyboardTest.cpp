@@ -7,7 +7,7 @@
 #include <QTextBrowser>
 #include <QToolBar>
 
-namespace voxloom::test {
+namespace voxloom::test::keyboard_suite {
 namespace {
 
 class KeyboardTest : public WindowSuite {
@@ -118,6 +118,6 @@ private slots:
 const bool registered = registerSuite<KeyboardTest>("keyboard");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::keyboard_suite
 
 #include "KeyboardTest.moc"

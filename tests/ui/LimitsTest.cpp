@@ -10,7 +10,7 @@
 #include <QLabel>
 #include <QPushButton>
 
-namespace voxloom::test {
+namespace voxloom::test::limits_suite {
 namespace {
 
 using render::View;
@@ -137,6 +137,6 @@ private slots:
 const bool registered = registerSuite<LimitsTest>("limits");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::limits_suite
 
 #include "LimitsTest.moc"

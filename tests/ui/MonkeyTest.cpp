@@ -14,7 +14,7 @@
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): AddressSanitizer's, where it is linked
 extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
 
-namespace voxloom::test {
+namespace voxloom::test::monkey_suite {
 namespace {
 
 int settingOf(const char* variable, int usual) {
@@ -111,6 +111,6 @@ private slots:
 const bool registered = registerSuite<MonkeyTest>("monkey");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::monkey_suite
 
 #include "MonkeyTest.moc"

@@ -10,7 +10,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 
-namespace voxloom::test {
+namespace voxloom::test::questions_suite {
 namespace {
 
 /// The window asks for what the data does not show, and takes the answer.
@@ -122,6 +122,6 @@ private slots:
 const bool registered = registerSuite<QuestionsTest>("questions");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::questions_suite
 
 #include "QuestionsTest.moc"

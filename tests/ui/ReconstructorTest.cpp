@@ -9,7 +9,7 @@
 #include <QLineEdit>
 #include <QSignalSpy>
 
-namespace voxloom::test {
+namespace voxloom::test::reconstructor_suite {
 namespace {
 
 using render::View;
@@ -134,6 +134,6 @@ private slots:
 const bool registered = registerSuite<ReconstructorTest>("reconstructor");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::reconstructor_suite
 
 #include "ReconstructorTest.moc"

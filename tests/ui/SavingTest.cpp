@@ -13,7 +13,7 @@
 #include <QMessageBox>
 #include <QPushButton>
 
-namespace voxloom::test {
+namespace voxloom::test::saving_suite {
 namespace {
 
 using render::View;
@@ -168,6 +168,6 @@ private slots:
 const bool registered = registerSuite<SavingTest>("saving");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::saving_suite
 
 #include "SavingTest.moc"

@@ -11,7 +11,7 @@
 #include <QSignalSpy>
 #include <QTableView>
 
-namespace voxloom::test {
+namespace voxloom::test::tracer_suite {
 namespace {
 
 using render::View;
@@ -172,6 +172,6 @@ private slots:
 const bool registered = registerSuite<TracerTest>("tracer");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::tracer_suite
 
 #include "TracerTest.moc"

@@ -13,7 +13,7 @@
 #include <QSignalSpy>
 #include <QTableView>
 
-namespace voxloom::test {
+namespace voxloom::test::viewer_suite {
 namespace {
 
 using render::View;
@@ -318,6 +318,6 @@ private slots:
 const bool registered = registerSuite<ViewerTest>("viewer");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::viewer_suite
 
 #include "ViewerTest.moc"

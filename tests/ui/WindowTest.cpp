@@ -13,7 +13,7 @@
 #include <QPushButton>
 #include <QToolButton>
 
-namespace voxloom::test {
+namespace voxloom::test::window_suite {
 namespace {
 
 using render::ComputePath;
@@ -309,6 +309,6 @@ private slots:
 const bool registered = registerSuite<WindowTest>("window");
 
 } // namespace
-} // namespace voxloom::test
+} // namespace voxloom::test::window_suite
 
 #include "WindowTest.moc"

@@ -12,7 +12,7 @@ namespace {
 
 /// The format's codes, in the order of DataType.
 constexpr std::array<std::int16_t, 10> typeCodes{2, 256, 512, 4, 768, 8, 1280, 1024, 16, 64};
-constexpr std::array<std::string_view, 4> units{"mm", "m", "mm", "µm"};
+constexpr std::array<std::string_view, 4> niftiUnits{"mm", "m", "mm", "µm"};
 
 /// Where each version keeps its fields, and in which types.
 struct Version1 {
@@ -99,7 +99,7 @@ Volume read(InputFile& file, const Path& path, bool swapped) {
     auto volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin()));
     volume.grid.voxelToWorld = readAffine<Version>(header);
     const auto unit = header.get<typename Version::Units>(Version::unit) & 7;
-    volume.grid.unit = units.at(unit < 4 ? unit : 0);
+    volume.grid.unit = niftiUnits.at(unit < 4 ? unit : 0);
     if (const auto comment = unit == 0 ? readComment(file) : Provenance(); comment.contains("length_unit")) {
         const auto named = lengthUnitNamed(comment.at("length_unit"));
         volume.grid.unit = named.empty() ? "voxel" : named;
@@ -153,7 +153,7 @@ std::vector<std::byte> headerOf(const Volume& volume, const Provenance& provenan
     auto turn = glm::quat_cast(rotation);
     turn *= turn.w < 0 ? -1.0 : 1.0;
     const auto origin = grid.voxelToWorld[3];
-    const auto* unit = std::find(units.begin() + 1, units.end(), grid.unit);
+    const auto* unit = std::find(niftiUnits.begin() + 1, niftiUnits.end(), grid.unit);
 
     put(std::int32_t{}, 0, {Version::size});
     putText(header, Version::magic, Version::magicText);
@@ -166,7 +166,7 @@ std::vector<std::byte> headerOf(const Volume& volume, const Provenance& provenan
     put(typename Version::Offset{}, Version::dataOffset, {static_cast<double>(header.size())});
     put(Real{}, Version::scale, {volume.slope, volume.intercept});
     put(typename Version::Units{}, Version::unit,
-        {unit == units.end() ? 0 : static_cast<double>(unit - units.begin())});
+        {unit == niftiUnits.end() ? 0 : static_cast<double>(unit - niftiUnits.begin())});
     put(typename Version::Code{}, Version::formCodes, {rigid ? 1.0 : 0.0, 1});
     put(Real{}, Version::quaternion, {turn.x, turn.y, turn.z, origin.x, origin.y, origin.z});
     for (int element = 0; element < 12; ++element) {
@@ -207,7 +207,7 @@ std::vector<std::byte> niftiHeaderOf(const Volume& layout, const Provenance& pro
     // The header has a code for few units. Any other is left unknown there, and named in the comment.
     Provenance comment = provenance;
     comment.erase("length_unit");
-    if (std::ranges::count(units, layout.grid.unit) == 0) {
+    if (std::ranges::count(niftiUnits, layout.grid.unit) == 0) {
         comment["length_unit"] = asciiUnit(layout.grid.unit);
     }
     const auto shape = layout.grid.shape;

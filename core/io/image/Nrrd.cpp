@@ -14,7 +14,7 @@ namespace voxloom::io {
 namespace {
 
 /// Teem's codes, in the order of DataType.
-constexpr std::array<int, 10> typeCodes{nrrdTypeUChar, nrrdTypeChar,   nrrdTypeUShort, nrrdTypeShort, nrrdTypeUInt,
+constexpr std::array<int, 10> nrrdTypes{nrrdTypeUChar, nrrdTypeChar,   nrrdTypeUShort, nrrdTypeShort, nrrdTypeUInt,
                                         nrrdTypeInt,   nrrdTypeULLong, nrrdTypeLLong,  nrrdTypeFloat, nrrdTypeDouble};
 
 using NrrdPtr = std::unique_ptr<Nrrd, Nrrd* (*)(Nrrd*)>;
@@ -109,8 +109,8 @@ Gradients readGradients(const Nrrd& nrrd, const Path& path, int volumes) {
 VolumeFile readNrrd(const Path& path, const Progress& progress) {
     progress("Reading " + path.filename().string(), 0);
     auto nrrd = load(path, true);
-    const auto* type = std::ranges::find(typeCodes, nrrd->type);
-    if (type == typeCodes.end()) {
+    const auto* type = std::ranges::find(nrrdTypes, nrrd->type);
+    if (type == nrrdTypes.end()) {
         throw InputError(path, "holds blocks, not numbers.");
     }
     std::size_t spatial = 0;
@@ -119,7 +119,7 @@ VolumeFile readNrrd(const Path& path, const Progress& progress) {
     std::ranges::transform(order, shape.begin(),
                            [&](unsigned axis) { return static_cast<double>(nrrd->axis[axis].size); });
     shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(spatial), 3 - spatial, 1);
-    auto volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin()));
+    auto volume = describeVolume(path, shape, static_cast<DataType>(type - nrrdTypes.begin()));
 
     requireBelievable(path, static_cast<double>(nrrdElementNumber(nrrd.get()) * sizeOf(volume.type)),
                       storedBytesOf(path, {"data file", "datafile"}));
@@ -165,7 +165,7 @@ void writeNrrd(const Path& path, const Volume& volume, const Provenance& provena
         join({std::to_string(grid.shape.x), std::to_string(grid.shape.y), std::to_string(grid.shape.z)}, " ");
     OutputFile file(path);
     file.write(join({"NRRD0004",
-                     std::string("type: ") + airEnumStr(nrrdType, typeCodes.at(static_cast<std::size_t>(volume.type))),
+                     std::string("type: ") + airEnumStr(nrrdType, nrrdTypes.at(static_cast<std::size_t>(volume.type))),
                      listed ? "dimension: 4" : "dimension: 3", "space: right-anterior-superior",
                      "sizes: " + sizes + (listed ? " " + std::to_string(volume.frames) : ""),
                      "space directions:" + vector(0) + vector(1) + vector(2) + (listed ? " none" : ""),

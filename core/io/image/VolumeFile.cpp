@@ -10,7 +10,7 @@
 namespace voxloom::io {
 namespace {
 
-using Reader = VolumeFile (*)(const Path&, const Progress&);
+using FormatReader = VolumeFile (*)(const Path&, const Progress&);
 
 VolumeFile readDefaultDataset(const Path& path, const Progress& progress) {
     return readHdf5(path, "", progress);
@@ -19,33 +19,33 @@ VolumeFile readOneDicom(const Path& path, const Progress& progress) {
     return readDicom(path, {path}, UnevenSlices::Ask, progress);
 }
 
-const std::map<std::string, Reader>& readers() {
-    static const std::map<std::string, Reader> all{{".nii", readNifti},
-                                                   {".mif", readMif},
-                                                   {".mih", readMif},
-                                                   {".nrrd", readNrrd},
-                                                   {".nhdr", readNrrd},
-                                                   {".mrc", readMrc},
-                                                   {".map", readMrc},
-                                                   {".ccp4", readMrc},
-                                                   {".ali", readMrc},
-                                                   {".mrcs", readMrc},
-                                                   {".rec", readMrc},
-                                                   {".st", readMrc},
-                                                   {".tif", readTiff},
-                                                   {".tiff", readTiff},
-                                                   {".btf", readTiff},
-                                                   {".mha", readMetaImage},
-                                                   {".mhd", readMetaImage},
-                                                   {".h5", readDefaultDataset},
-                                                   {".hdf5", readDefaultDataset},
-                                                   {".hdf", readDefaultDataset},
-                                                   {".dcm", readOneDicom}};
+const std::map<std::string, FormatReader>& readers() {
+    static const std::map<std::string, FormatReader> all{{".nii", readNifti},
+                                                         {".mif", readMif},
+                                                         {".mih", readMif},
+                                                         {".nrrd", readNrrd},
+                                                         {".nhdr", readNrrd},
+                                                         {".mrc", readMrc},
+                                                         {".map", readMrc},
+                                                         {".ccp4", readMrc},
+                                                         {".ali", readMrc},
+                                                         {".mrcs", readMrc},
+                                                         {".rec", readMrc},
+                                                         {".st", readMrc},
+                                                         {".tif", readTiff},
+                                                         {".tiff", readTiff},
+                                                         {".btf", readTiff},
+                                                         {".mha", readMetaImage},
+                                                         {".mhd", readMetaImage},
+                                                         {".h5", readDefaultDataset},
+                                                         {".hdf5", readDefaultDataset},
+                                                         {".hdf", readDefaultDataset},
+                                                         {".dcm", readOneDicom}};
     return all;
 }
 
 /// Null for an extension that is not known.
-Reader readerOf(const Path& path) {
+FormatReader readerOf(const Path& path) {
     const auto found = readers().find(formatOf(path));
     return found != readers().end() ? found->second : nullptr;
 }
@@ -62,7 +62,7 @@ VolumeFile readAny(const Path& path, UnevenSlices uneven, const Progress& progre
         return readHdf5(text.substr(0, colon), text.substr(colon + 1), progress);
     }
     requireFile(path);
-    if (const Reader read = readerOf(path)) {
+    if (const FormatReader read = readerOf(path)) {
         return read(path, progress);
     }
     if (isRawFile(path) && !isDicom(path)) {
@@ -115,7 +115,7 @@ VolumeFile readVolume(const Path& path, const Progress& progress, UnevenSlices u
 }
 
 void requireVolumeFormat(const Path& path) {
-    const Reader kind = readerOf(path);
+    const FormatReader kind = readerOf(path);
     const bool zipped = lowerCase(path.extension().string()) == ".gz";
     if (kind != readNifti && kind != readMrc && (zipped || (kind != readTiff && formatOf(path) != ".nrrd"))) {
         throw InputError(path,
@@ -125,7 +125,7 @@ void requireVolumeFormat(const Path& path) {
 
 std::string writeVolume(const Path& path, const Volume& volume, int channels, const Provenance& provenance) {
     requireVolumeFormat(path);
-    const Reader kind = readerOf(path);
+    const FormatReader kind = readerOf(path);
     if (kind == readNifti) {
         writeNifti(path, volume, provenance);
         return "";
