@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/track/Stages.h"
+#include "core/pipeline/Operation.h"
 
 // A command is described here without the parser's header, which is slow to compile.
 
@@ -34,12 +34,7 @@ public:
     std::vector<Parameters*> parameters;
 };
 
-[[nodiscard]] std::unique_ptr<Command> fitCommand();
-[[nodiscard]] std::unique_ptr<Command> trackCommand();
-[[nodiscard]] std::unique_ptr<Command> dissectCommand();
-[[nodiscard]] std::unique_ptr<Command> segmentCommand();
-[[nodiscard]] std::unique_ptr<Command> traceCommand();
-[[nodiscard]] std::unique_ptr<Command> reconstructCommand();
+[[nodiscard]] std::unique_ptr<Command> operationCommand(const Operation& operation);
 [[nodiscard]] std::unique_ptr<Command> runCommand();
 [[nodiscard]] std::unique_ptr<Command> renderCommand();
 [[nodiscard]] std::unique_ptr<Command> infoCommand();
@@ -50,9 +45,6 @@ public:
 
 /// Parses the command line, runs the command, and returns the exit status.
 [[nodiscard]] int runCommandLine(std::span<char*> arguments);
-
-/// A command, by the words after "voxloom". It throws what that does.
-void runWords(std::vector<std::string> words);
 
 /// The reference page of all commands and tables, in Markdown.
 [[nodiscard]] std::string referencePage(std::span<const std::unique_ptr<Command>> commands);

@@ -2,7 +2,6 @@
 #include "core/base/Version.h"
 #include "core/io/Companions.h"
 #include "core/io/TemporaryPath.h"
-#include "core/project/Inputs.h"
 
 #include <CLI/CLI.hpp>
 
@@ -23,6 +22,7 @@ std::string placeholderOf(ValueType type) {
     case ValueType::Level: return "LEVEL";
     case ValueType::List: return "A,B,...";
     case ValueType::Sphere: return "X,Y,Z,R";
+    case ValueType::VoxelBox: return "X0:X1,Y0:Y1,Z0:Z1";
     default: return "NAME";
     }
 }
@@ -66,10 +66,18 @@ void addCommand(CLI::App& parser, Command& command) {
     }
 }
 
-auto allCommands() {
-    return std::array{windowCommand(),  trackCommand(), fitCommand(),         dissectCommand(),
-                      segmentCommand(), traceCommand(), reconstructCommand(), runCommand(),
-                      renderCommand(),  infoCommand(),  convertCommand(),     doctorCommand()};
+std::vector<std::unique_ptr<Command>> allCommands() {
+    std::vector<std::unique_ptr<Command>> commands;
+    commands.push_back(windowCommand());
+    for (const auto& operation : operations()) {
+        if (!operation.command.summary.empty()) {
+            commands.push_back(operationCommand(operation));
+        }
+    }
+    for (const auto make : {runCommand, renderCommand, infoCommand, convertCommand, doctorCommand}) {
+        commands.push_back(make());
+    }
+    return commands;
 }
 
 } // namespace
@@ -123,17 +131,6 @@ void Command::requireWritable(const Path& file, bool force) const {
     if (file.has_parent_path() && !std::filesystem::is_directory(file.parent_path())) {
         throw InputError(file, "cannot be written, as there is no folder " + file.parent_path().string() + ".");
     }
-}
-
-void runWords(std::vector<std::string> words) {
-    const auto commands = allCommands();
-    Command& command = **std::ranges::find(commands, words.front(), [](const auto& any) { return any->name; });
-    CLI::App parser;
-    addCommand(parser, command);
-    std::ranges::reverse(words);
-    words.pop_back();
-    parser.parse(words);
-    command.run();
 }
 
 int runCommandLine(std::span<char*> arguments) {

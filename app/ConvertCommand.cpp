@@ -1,15 +1,14 @@
+#include "app/Batch.h"
 #include "app/Command.h"
 #include "core/base/Text.h"
 #include "core/base/Version.h"
+#include "core/image/DiffusionScan.h"
 #include "core/io/InputFile.h"
 #include "core/io/Provenance.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/network/NetworkFile.h"
-#include "core/io/network/Placing.h"
 #include "core/io/streamlines/StreamlineFile.h"
-#include "core/trace/Proofreading.h"
-#include "core/trace/Tables.h"
 
 #include <set>
 
@@ -146,32 +145,30 @@ private:
     }
 
     void convertNetwork() const {
-        auto file = io::readSwc(inputs_.front());
-        const auto volume = template_.empty() ? std::nullopt : std::optional(readImage(template_, reading_).volume);
-        const auto coordinates = placing_.isSet("coordinates") ? placing_.text("coordinates")
-                                                               : likelyCoordinates(file, volume ? &*volume : nullptr);
-        if (!volume && inVoxels_) {
+        if (template_.empty() && inVoxels_) {
             throw InputError("--voxels needs the volume. Name it with --template.");
         }
-        say(inputs_.front() + " is read as coordinates in " + coordinates + ".");
-        auto network = placed(file, coordinates, volume ? volume->grid : Grid{.unit = file.unit});
-        const Grid grid = volume ? volume->grid : gridAround(network, coordinates == "voxels" ? "voxel" : file.unit);
-        std::ranges::copy(trace::proofread(network, trace::parseEdits(placing_.text("edits")), grid.spacing(),
-                                           [](glm::dvec3 /*from*/, glm::dvec3 /*to*/) -> std::vector<Node> {
-                                               throw InputError(
-                                                   "convert does not trace, so --edits cannot have 'between'.");
-                                           }),
-                          std::back_inserter(file.notes));
-        // With no volume to place it in, what was in voxels stays so.
-        const bool staysInVoxels = !volume && coordinates == "voxels";
-        const bool isText = io::isSwcFile(output_);
-        file.notes.push_back({io::writeNetwork(output_, network, staysInVoxels && isText ? Grid{} : grid,
-                                               inVoxels_ || (staysInVoxels && isText), provenance_)});
-        for (const auto& note : file.notes) {
-            if (!note.text.empty()) {
-                say("Warning: " + note.text);
+        Scene scene;
+        Layer network = makeLayer("network", inputs_.front());
+        network.file = inputs_.front();
+        network.recipe = placing_;
+        if (!template_.empty()) {
+            Layer image = makeLayer("image", template_);
+            image.file = template_;
+            for (const auto& row : reading_.table()) {
+                image.recipe.set(row.name, reading_.isSet(row.name) ? reading_.get(row.name) : Value());
             }
+            network.parent = scene.add(image);
         }
+        const Layer& layer = scene.at(scene.add(network));
+        Export output{.files = {{"output", output_}}, .provenance = provenance_};
+        output.options["voxels"].resize(inVoxels_ ? 1 : 0);
+        Batch batch(hostBackend(), ignoreProgress);
+        const auto tell = [](const Note& note) { say(textOf(note)); };
+        batch.evaluate(scene, layer, {{{layer.id, Demand::Files}}}, tell);
+        batch.write(scene, layer, output);
+        std::ranges::for_each(output.messages, say);
+        std::ranges::for_each(output.notes, tell);
     }
 
     void convertLines() const {
@@ -211,7 +208,7 @@ private:
     std::string output_;
     std::string template_;
     Parameters reading_{fileParameters()};
-    Parameters placing_{trace::networkParameters()};
+    Parameters placing_{operationNamed("network").parameters};
     io::Provenance provenance_{{"voxloom_version", version}};
     bool inVoxels_ = false;
     bool force_ = false;

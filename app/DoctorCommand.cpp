@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <thread>
 
 namespace voxloom::app {
 namespace {

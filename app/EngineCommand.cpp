@@ -28,12 +28,6 @@ void settleOrFail(Workspace& workspace) {
     }
 }
 
-std::optional<double> bytesIn(const std::string& option, const std::string& text) {
-    const auto bytes = parseBytes(text);
-    return bytes || text.empty() ? bytes
-                                 : throw InputError(option + " must be a size such as 500M or 4G, not '" + text + "'.");
-}
-
 ParameterTable deviceParameters() {
     static const std::vector<Parameter> rows{
         {.name = "device",
@@ -58,8 +52,10 @@ ParameterTable deviceParameters() {
 
 Backend chooseBackend(const Parameters& device) {
     limitThreads(device.integer("threads"));
-    if (const auto bytes = bytesIn("--gpu-memory", device.text("gpu-memory"))) {
-        limitGpuMemory(*bytes);
+    if (const auto text = device.text("gpu-memory"); !text.empty()) {
+        const auto bytes = parseBytes(text);
+        limitGpuMemory(bytes ? *bytes
+                             : throw InputError("--gpu-memory must be a size such as 500M or 4G, not '" + text + "'."));
     }
     const auto wanted = device.text("device");
     if (wanted == "cuda" && !cuda::status().usable()) {
@@ -79,13 +75,6 @@ EngineCommand::EngineCommand(std::string commandName, std::string commandSummary
 
 std::vector<Path> EngineCommand::inputs() const {
     auto files = Command::inputs();
-    for (const auto& [role, texts] : regionTexts_) {
-        for (const auto& text : texts) {
-            if (const auto region = track::parseRegion(role, text); region.isSet("image")) {
-                files.emplace_back(region.text("image"));
-            }
-        }
-    }
     files.insert(files.end(), projectInputs_.begin(), projectInputs_.end());
     return files;
 }
@@ -93,83 +82,6 @@ std::vector<Path> EngineCommand::inputs() const {
 void EngineCommand::addInputsOf(const Project& project) {
     projectInputs_ = inputsOf(project.scene);
     requireOutputs({});
-}
-
-std::string EngineCommand::digest() const {
-    // Files count by their contents, as the nodes of a cluster may know them by different names.
-    std::string text = std::string(version) + '\n' + name;
-    const auto add = [&](const Parameters& values) {
-        for (const auto& [key, value] : values.asText()) {
-            text += '\n' + key + '=' + (namesAFile(values.describe(key), value) ? "" : value);
-        }
-    };
-    for (const auto* values : std::span(parameters).subspan(1)) {
-        add(*values);
-    }
-    for (const auto& [role, texts] : regionTexts_) {
-        std::ranges::for_each(texts, [&](const std::string& region) { add(track::parseRegion(role, region)); });
-    }
-    for (const auto& input : inputs()) {
-        text += '\n' + fingerprintOf(input);
-    }
-    return digestOf(text);
-}
-
-void EngineCommand::addShardOptions(const std::string& items) {
-    hasShards_ = true;
-    options.push_back(
-        {"--shard", "K/N does the Kth of N equal parts of the " + items + ", counted from 1. convert joins the parts.",
-         &shard_});
-    options.push_back({"--skip-finished",
-                       "Do nothing if the output is there, and was made from these inputs with these settings.",
-                       &skipsFinished_});
-}
-
-Shard EngineCommand::shard() const {
-    const auto parsed = parseShard(shard_.empty() ? "1/1" : shard_);
-    return parsed ? *parsed : throw InputError("--shard must be K/N, with K from 1 to N, not '" + shard_ + "'.");
-}
-
-bool EngineCommand::isFinished(std::initializer_list<Path> outputs) {
-    wasSkipped_ = skipsFinished_ && !force_;
-    for (const auto& output : outputs) {
-        if (!skipsFinished_ || force_ || output.empty()) {
-            continue;
-        }
-        const bool exists = std::filesystem::exists(output);
-        wasSkipped_ = wasSkipped_ && exists;
-        if (const auto made = io::JobPart::of(io::readProvenance(output));
-            exists && (!made || made->text() != job_.value().text())) {
-            throw InputError(output, std::string("exists already, but ") +
-                                         (made ? "was made from other inputs, with other settings or as another part"
-                                               : "does not record what it was made from") +
-                                         ". Pass --force to make it again.");
-        }
-    }
-    if (wasSkipped_) {
-        say(outputs.begin()->string() + " is finished already.");
-    }
-    return wasSkipped_;
-}
-
-void EngineCommand::addRegionOptions() {
-    options.push_back({"--include",
-                       "Keep only lines that pass through this region: a sphere X,Y,Z,R, a box X0,Y0,Z0,X1,Y1,Z1, a "
-                       "mask FILE, or atlas labels FILE:A,B. It can be repeated.",
-                       &regionTexts_["include"]});
-    options.push_back({"--exclude", "Reject lines that pass through this region.", &regionTexts_["exclude"]});
-    options.push_back({"--end", "Keep only lines with an end in this region.", &regionTexts_["end"]});
-}
-
-std::vector<track::Roi> EngineCommand::regions(track::Stages& stages, const track::Source* source,
-                                               const track::Source* lines) const {
-    std::vector<track::Roi> result;
-    for (const auto& [role, texts] : regionTexts_) {
-        for (const auto& text : texts) {
-            result.push_back(stages.region(track::parseRegion(role, text), source, lines));
-        }
-    }
-    return result;
 }
 
 void EngineCommand::requireOutputs(const std::vector<Path>& files) const {
@@ -183,41 +95,26 @@ void EngineCommand::requireOutputs(const std::vector<Path>& files) const {
             throw InputError(file, "is named twice. Give each output a file of its own.");
         }
     };
-    // With --skip-finished, any output that is there has been found to be this job's.
-    take(reportFile_, force_ || skipsFinished_);
+
+    take(reportFile_, force_ || replacesOwnOutputs);
     for (const auto& file : files) {
-        take(file, force_ || skipsFinished_);
+        take(file, force_ || replacesOwnOutputs);
     }
 }
 
-void EngineCommand::progress(std::string_view stage, double fraction) {
-    if (sinceProgress_.seconds() > 2) {
-        sinceProgress_ = {};
-        say(std::string(stage) + ": " + std::to_string(static_cast<int>(100 * fraction)) + "%");
-    }
+Progress EngineCommand::progress() {
+    return [this](std::string_view stage, double fraction) {
+        if (sinceProgress_.seconds() > 2) {
+            sinceProgress_ = {};
+            say(std::string(stage) + ": " + std::to_string(static_cast<int>(100 * fraction)) + "%");
+        }
+    };
 }
 
 void EngineCommand::timed(const std::string& stage, const std::function<void()>& work) {
     const Stopwatch stopwatch;
     work();
     addSeconds(stage, stopwatch.seconds());
-}
-
-io::Provenance EngineCommand::provenance() const {
-    io::Provenance result{{"voxloom_version", version}};
-    if (job_) {
-        result["job"] = job_->text();
-    }
-    // The device is left out, so that equal results give equal files.
-    for (const auto* values : std::span(parameters).subspan(1)) {
-        result.merge(values->asText());
-    }
-    for (const auto& [role, texts] : regionTexts_) {
-        if (!texts.empty()) {
-            result[role] = join(texts, " ");
-        }
-    }
-    return result;
 }
 
 void EngineCommand::sayNotes(std::span<const Note> notes, nlohmann::ordered_json& report) {
@@ -228,24 +125,20 @@ void EngineCommand::sayNotes(std::span<const Note> notes, nlohmann::ordered_json
 }
 
 nlohmann::ordered_json EngineCommand::computeOn(const Backend& backend) {
-    Cache cache([this](std::string_view stage, double fraction) { progress(stage, fraction); });
-    track::Stages stages(backend, cache);
     nlohmann::ordered_json report{{"version", version},
                                   {"command", name},
                                   {"device", backend.device->isCuda() ? "cuda" : "cpu"},
                                   {"device_name", backend.device->name()}};
-    compute(stages, report);
-    sayNotes(stages.takeNotes(), report);
-    seconds_.merge(cache.secondsByStage());
+    compute(backend, report);
     return report;
 }
 
 void EngineCommand::run() {
     const Stopwatch total;
-    requireOutputs({});
-    if (hasShards_) {
-        job_ = {digest(), shard()};
+    if (!prepare()) {
+        return;
     }
+    requireOutputs({});
     const Backend backend = chooseBackend(device_);
     nlohmann::ordered_json report;
     try {
@@ -263,7 +156,7 @@ void EngineCommand::run() {
         report = computeOn(hostBackend());
         report["notes"].push_back(note);
     }
-    if (reportFile_.empty() || wasSkipped_) {
+    if (reportFile_.empty()) {
         return;
     }
     for (const auto* values : parameters) {
@@ -274,9 +167,7 @@ void EngineCommand::run() {
                 whole ? nlohmann::ordered_json(std::llround(values->number(key))) : jsonOf(value);
         }
     }
-    for (const auto& [role, texts] : regionTexts_) {
-        report["parameters"][role] = texts;
-    }
+
     report["peak_gpu_bytes"] = peakGpuBytes();
     report["peak_host_bytes"] = peakHostBytes();
     seconds_["total"] = total.seconds();

@@ -1,4 +1,6 @@
 #include "app/Command.h"
+#include "core/image/DiffusionScan.h"
+#include "core/image/Shells.h"
 #include "core/io/image/VolumeFile.h"
 #include "core/io/network/Swc.h"
 #include "core/io/streamlines/StreamlineFile.h"

@@ -22,6 +22,7 @@ struct ProjectOptions {
     [[nodiscard]] Project read() const {
         Project project = readProject(file);
         applySettings(project, settings);
+        std::ranges::for_each(project.notes, say);
         for (const auto& problem : problemsOf(project)) {
             if (problem.isMissing) {
                 throw InputError(problem.text + " " + file + " needs it; --set gives a layer another file.");

@@ -1,7 +1,7 @@
 #include "app/Command.h"
 #include "core/base/Text.h"
+#include "core/data/Roi.h"
 #include "core/scene/Appearance.h"
-#include "core/track/Tables.h"
 
 namespace voxloom::app {
 namespace {
@@ -57,7 +57,7 @@ std::string referencePage(std::span<const std::unique_ptr<Command>> commands) {
                                        {"Networks", networkAppearance()},
                                        {"Atomic models", modelAppearance()},
                                        {"Lines", linesAppearance()},
-                                       {"Regions", track::regionParameters()},
+                                       {"Regions", regionParameters()},
                                        {"Views", viewAppearance()}}) {
         page += std::string("\n| ") + title + " | Meaning |\n| --- | --- |\n";
         for (const auto& row : table) {

@@ -29,7 +29,7 @@ public:
     }
 
 private:
-    void compute(track::Stages& stages, nlohmann::ordered_json& report) override {
+    void compute(const Backend& backend, nlohmann::ordered_json& report) override {
         const bool isMovie = isMovieName(output_);
         if (!isMovie) {
             requirePictureFormat(output_);
@@ -42,8 +42,7 @@ private:
         }
         requireOutputs({outputs.begin(), outputs.end()});
         const OffscreenContext context;
-        Viewer viewer(OffscreenContext::loader(),
-                      stages.backend().device->isCuda() ? ComputePath::Interop : ComputePath::Cpu);
+        Viewer viewer(OffscreenContext::loader(), backend.device->isCuda() ? ComputePath::Interop : ComputePath::Cpu);
         const CameraLayout cameraLayout = project.cameraLayout.value_or(CameraLayout{});
         viewer.resize(cameraLayout.size, cameraLayout.pixelRatio);
         viewer.workspace().replace(project.scene);
@@ -86,7 +85,7 @@ private:
         MovieFile movie(output_, filming.framing().size, filming.rate(),
                         filming.framing().backdrop == Backdrop::Transparent, origin);
         for (int frame = 0; frame < filming.frameCount(); ++frame) {
-            progress("Filming", static_cast<double>(frame) / filming.frameCount());
+            progress()("Filming", static_cast<double>(frame) / filming.frameCount());
             filming.stage(frame);
             timed("draw", [&] { filming.shoot(movie); });
         }

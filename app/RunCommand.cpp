@@ -1,22 +1,64 @@
+#include "app/Batch.h"
 #include "app/EngineCommand.h"
 #include "app/ProjectOptions.h"
-#include "core/base/Text.h"
-#include "core/base/Version.h"
 #include "core/project/Commands.h"
 #include "core/project/Inputs.h"
+#include "core/project/RunRecord.h"
+#include "core/scene/Dependencies.h"
 
-#include <fstream>
+#include <nlohmann/json.hpp>
 
 namespace voxloom::app {
 namespace {
 
-namespace fs = std::filesystem;
+struct DueLayer {
+    const Layer* layer;
+    Path stem;
+    std::string key;
+    RunRecord record;
+};
 
-/// Nothing, if there is no such file.
-std::string textIn(const Path& file) {
-    std::ostringstream text;
-    text << std::ifstream(file, std::ios::binary).rdbuf();
-    return text.str();
+/// NIfTI's header has no code for Å, nm or cm.
+std::string labelsEndingFor(const std::string& unit) {
+    return unit == "Å" ? ".mrc" : (unit == "nm" || unit == "cm" ? ".nrrd" : ".nii.gz");
+}
+
+/// The first, whole or streamed; those of the layers computed so far that later ones are made from; and for lines, the
+/// layers that have maps.
+Wanted wantedFor(const Scene& scene, std::span<const DueLayer> due, const Evaluator& evaluator) {
+    const Layer& layer = *due.front().layer;
+    Wanted wanted{{{layer.id, layer.hasLines() ? Demand::Whole : Demand::Files}}};
+    for (const auto& later : due.subspan(1)) {
+        for (const Layer* source : sourcesOf(scene, *later.layer)) {
+            if (source == &layer || !evaluator.evaluation(source->id).working) {
+                wanted.layers[source->id] = Demand::Whole;
+            }
+        }
+    }
+    for (const auto& other : scene.layers) {
+        if (layer.hasLines() && (other.isImageFile() || other.kind() == DataKind::DiffusionModel)) {
+            wanted.layers[other.id] = Demand::Whole;
+        }
+    }
+    return wanted;
+}
+
+Export exportOf(const Scene& scene, const DueLayer& due, const Evaluator& evaluator) {
+    const Layer& layer = *due.layer;
+    const auto ending =
+        layer.hasLabels() ? labelsEndingFor(evaluator.evaluation(layer.id).grid.value().unit) : endingOf(layer);
+    Export output{.files = {{"output", due.stem.string() + ending}}, .name = layer.name};
+    if (!layer.hasVolume()) {
+        output.files["table"] = due.stem.string() + ".csv";
+    }
+    if (layer.hasLines()) {
+        output.maps = mapsIn(scene, evaluator);
+        if (!output.maps.empty()) {
+            output.files["profile"] = due.stem.string() + ".profile.csv";
+            output.grid = output.maps.front().volume->grid;
+        }
+    }
+    return output;
 }
 
 class RunCommand : public EngineCommand {
@@ -30,66 +72,66 @@ public:
     }
 
 private:
-    void compute(track::Stages& /*stages*/, nlohmann::ordered_json& report) override {
+    void compute(const Backend& backend, nlohmann::ordered_json& report) override {
         const Project project = project_.read();
         const Scene& scene = project.scene;
         addInputsOf(project);
-        if (std::ranges::none_of(scene.layers, isDerived)) {
+        const auto derived = std::ranges::count_if(scene.layers, isDerived);
+        if (derived == 0) {
             throw InputError(project_.file, "has no layer that an engine computes.");
         }
+        auto due = dueLayersOf(scene);
+        report.update({{"count", due.size()}, {"skipped", derived - std::ssize(due)}});
+        Batch batch(backend, progress());
+        for (std::span left(due); !left.empty(); left = left.subspan(1)) {
+            say(left.front().layer->name + ":");
+            timed(left.front().layer->name, [&] { perform(scene, left, batch, report); });
+        }
+    }
+
+    [[nodiscard]] std::vector<DueLayer> dueLayersOf(const Scene& scene) const {
         const Path folder = absolutePathOf(folder_);
-        if (std::error_code error; !fs::create_directories(folder / ".voxloom", error) && error) {
+        if (std::error_code error; !std::filesystem::create_directories(folder / ".voxloom", error) && error) {
             throw InputError(folder_, "cannot be made: " + error.message() + ".");
         }
-        report.update({{"count", 0}, {"skipped", 0}});
-        std::map<LayerId, std::string> records;
+        std::vector<DueLayer> due;
         for (const auto& layer : scene.layers) {
             if (!isDerived(layer)) {
                 continue;
             }
-            const LayerCommand command = commandFor(scene, layer, folder);
-            std::string& record = records[layer.id] =
-                records[layer.parent] + version + "\n" + join(command.words, "\n") + "\n";
-            for (const auto& input : command.inputs) {
-                record += checksumOf(input) + "\n";
+            const Path stem = folder / fileNameOf(scene, layer);
+            DueLayer next{&layer, stem, resultKeyOf(scene, layer), {stem, project_.file}};
+            if (!isForced() && next.record.isFinished(next.key)) {
+                say(layer.name + " is finished already.");
+                continue;
             }
-            const auto* key = perform(layer, command, folder / ".voxloom" / command.outputs.front().filename(), record)
-                                  ? "count"
-                                  : "skipped";
-            report[key] = report[key].get<int>() + 1;
+            // What can be told before the work is; which files there are depends on its result.
+            if (!isForced() && !layer.hasVolume()) {
+                next.record.requireReplaceable({stem.string() + ".csv"});
+            }
+            due.push_back(std::move(next));
         }
+        return due;
     }
 
-    /// A note says what an output was made from, and is empty while it is being made. Files that have none are not
-    /// ours.
-    bool perform(const Layer& layer, const LayerCommand& command, const Path& note, const std::string& record) {
-        if (!isForced() && textIn(note) == record &&
-            std::ranges::all_of(command.outputs, [](const Path& file) { return fs::exists(file); })) {
-            say(layer.name + " is finished already.");
-            return false;
+    /// The first of them.
+    void perform(const Scene& scene, std::span<DueLayer> due, Batch& batch, nlohmann::ordered_json& report) {
+        DueLayer& next = due.front();
+        batch.evaluate(scene, *next.layer, wantedFor(scene, due, batch.evaluator()),
+                       [&](const Note& note) { sayNotes({&note, 1}, report); });
+        Export output = exportOf(scene, next, batch.evaluator());
+        std::vector<Path> files;
+        for (const auto& [option, file] : output.files) {
+            requireWritable(files.emplace_back(file), true);
         }
-        const auto sumOf = [&](const Path& file) { return note.parent_path() / (file.filename().string() + ".sum"); };
-        for (const auto& file : command.outputs) {
-            requireWritable(file, isForced() || fs::exists(note));
-            if (!isForced() && fs::exists(file) && fs::exists(sumOf(file)) && textIn(sumOf(file)) != checksumOf(file)) {
-                throw InputError(
-                    file, "has been changed since it was computed. Move it away, or pass --force to replace it.");
-            }
+        if (!isForced()) {
+            next.record.requireReplaceable(files);
         }
-        std::ranges::for_each(command.outputs, [&](const Path& file) { fs::remove(sumOf(file)); });
-        io::writeText(note, "");
-        say(layer.name + ":");
-        auto words = command.words;
-        words.emplace_back("--force");
-        for (const auto& [option, value] : parameters.front()->asText()) {
-            if (words.front() != "convert") {
-                words.push_back(join({"--", option, "=", value}, ""));
-            }
-        }
-        timed(layer.name, [&] { runWords(words); });
-        std::ranges::for_each(command.outputs, [&](const Path& file) { io::writeText(sumOf(file), checksumOf(file)); });
-        io::writeText(note, record);
-        return true;
+        next.record.begin(files);
+        batch.write(scene, *next.layer, output);
+        next.record.finish(next.key);
+        sayNotes(output.notes, report);
+        std::ranges::for_each(output.messages, say);
     }
 
     ProjectOptions project_;

@@ -1,5 +1,7 @@
 #include "core/Backend.h"
 
+#include "core/compute/HostRunner.h"
+#include "core/compute/ImageKernelsOn.h"
 #include "core/reconstruct/Chain.h"
 #include "core/segment/Kernels.h"
 #include "core/trace/Kernels.h"
@@ -7,9 +9,22 @@
 
 namespace voxloom {
 
-Backend hostBackend() {
-    return {makeHostDevice(), track::makeHostKernels(), segment::makeHostKernels(), trace::makeHostKernels(),
+namespace {
+
+Backend hostKernelsOn(const std::shared_ptr<Device>& device) {
+    return {device,
+            hostKernelsOn,
+            std::make_shared<ImageKernelsOn<HostRunner>>(device),
+            track::makeHostKernels(),
+            segment::makeHostKernels(),
+            trace::makeHostKernels(),
             reconstruct::makeHostChain};
+}
+
+} // namespace
+
+Backend hostBackend() {
+    return hostKernelsOn(makeHostDevice());
 }
 
 } // namespace voxloom

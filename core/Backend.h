@@ -17,9 +17,16 @@ namespace reconstruct {
 class Chain;
 }
 
-/// A device, with each engine's kernels for it.
+class ImageKernels;
+
+/// A device, with each engine's kernels for it. Kernels keep scratch memory, so one thread at a time uses them.
 struct Backend {
+    /// The same device, with kernels for another thread.
+    [[nodiscard]] Backend another() const { return on(device); }
+
     std::shared_ptr<Device> device;
+    Backend (*on)(const std::shared_ptr<Device>&) = nullptr;
+    std::shared_ptr<ImageKernels> images;
     std::shared_ptr<track::Kernels> track;
     std::shared_ptr<segment::Kernels> segment;
     std::shared_ptr<trace::Kernels> trace;

@@ -4,6 +4,7 @@
 #include "core/compute/GpuMemory.h"
 #include "core/compute/Texels.h"
 #include "cuda/Cuda.h"
+#include "cuda/CudaImageKernels.h"
 #include "cuda/reconstruct/CudaChain.h"
 #include "cuda/segment/CudaKernels.h"
 #include "cuda/trace/CudaKernels.h"
@@ -121,6 +122,9 @@ public:
         return std::make_unique<DeviceImage>(volume.grid, Texels(volume));
     }
 
+    [[nodiscard]] std::unique_ptr<Canvas> makeCanvas(const Grid& grid) override {
+        return std::make_unique<DeviceCanvas>(grid);
+    }
     // A copy from pageable memory has read its source by the time that the call returns.
     void upload(void* device, const void* host, std::size_t bytes) override {
         check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream()), "taking data");
@@ -139,6 +143,16 @@ public:
 private:
     std::atomic<std::uint64_t> downloaded_ = 0;
 };
+
+Backend kernelsOn(const std::shared_ptr<Device>& device) {
+    return {device,
+            kernelsOn,
+            makeImageKernels(device),
+            makeTrackKernels(device),
+            makeSegmentKernels(device),
+            makeTraceKernels(device),
+            makeChain};
+}
 
 Status probe() {
     Status result;
@@ -201,10 +215,6 @@ SurfaceObject::~SurfaceObject() {
     disregard(cudaDestroySurfaceObject(handle_));
 }
 
-std::unique_ptr<Canvas> makeCanvas(const Grid& grid) {
-    return std::make_unique<DeviceCanvas>(grid);
-}
-
 std::shared_ptr<Device> makeDevice() {
     return std::make_shared<CudaDevice>();
 }
@@ -218,8 +228,7 @@ Backend backend() {
     if (!status().usable()) {
         throw DeviceError("CUDA cannot be used: " + status().obstacle + ".");
     }
-    auto device = makeDevice();
-    return {device, makeTrackKernels(device), makeSegmentKernels(device), makeTraceKernels(device), makeChain};
+    return kernelsOn(makeDevice());
 }
 
 std::size_t usedBytes() {

@@ -53,7 +53,5 @@ private:
 };
 
 [[nodiscard]] std::shared_ptr<Device> makeDevice();
-/// In the GPU's own memory.
-[[nodiscard]] std::unique_ptr<Canvas> makeCanvas(const Grid& grid);
 
 } // namespace voxloom::cuda

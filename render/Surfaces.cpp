@@ -13,7 +13,7 @@ namespace voxloom::render {
 namespace {
 
 /// With a border of zeros, which closes the surface at the volume's faces.
-void cutOut(const segment::Segmentation& segmentation, segment::Index region, vtkImageData& image) {
+void cutOut(const Segmentation& segmentation, std::uint32_t region, vtkImageData& image) {
     const Grid& grid = segmentation.table.grid;
     const auto& row = segmentation.table.rows.at(region - 1);
     const Grid piece{row.high - row.low + 3};
@@ -29,7 +29,7 @@ void cutOut(const segment::Segmentation& segmentation, segment::Index region, vt
 
 } // namespace
 
-std::vector<io::Mesh> surfacesOf(const segment::Segmentation& segmentation, std::vector<segment::Index> regions,
+std::vector<io::Mesh> surfacesOf(const Segmentation& segmentation, std::vector<std::uint32_t> regions,
                                  const Progress& progress) {
     const auto& [grid, rows] = segmentation.table;
     if (regions.empty()) {

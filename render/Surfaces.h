@@ -1,13 +1,12 @@
 #pragma once
 
+#include "core/data/Labels.h"
 #include "core/io/mesh/MeshFile.h"
-#include "core/segment/Results.h"
 
 namespace voxloom::render {
 
 /// A closed, smoothed surface around each of these regions, or around every one if none is given. It needs no OpenGL.
-[[nodiscard]] std::vector<io::Mesh> surfacesOf(const segment::Segmentation& segmentation,
-                                               std::vector<segment::Index> regions,
+[[nodiscard]] std::vector<io::Mesh> surfacesOf(const Segmentation& segmentation, std::vector<std::uint32_t> regions,
                                                const Progress& progress = ignoreProgress);
 
 } // namespace voxloom::render

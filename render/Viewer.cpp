@@ -197,8 +197,7 @@ struct Viewer::Parts {
 
     vtkSmartPointer<vtkGenericOpenGLRenderWindow> window;
     PathChoice path;
-    /// The worker may still be on a job of its device.
-    Backend formerBackend;
+
     GlStorage storage;
     Resources resources;
     Workspace workspace;
@@ -228,7 +227,7 @@ void Viewer::goOnWithCpu() {
     Parts& parts = *parts_;
     parts.held = cameraLayout();
     parts.drawList = {};
-    parts.formerBackend = std::exchange(parts.path, choosePath(ComputePath::Cpu)).backend;
+    parts.path = choosePath(ComputePath::Cpu);
     parts.path.reason = "the GPU failed at a job";
     parts.workspace.restart(parts.path.backend);
     parts.storage.restart(parts.path);
@@ -276,7 +275,7 @@ bool Viewer::draw(Detail detail) {
     const auto pixelRatio = static_cast<float>(parts.cameras.pixelRatio());
     std::uint64_t points = 0;
     for (const auto& drawing : parts.drawList.lines) {
-        points += drawing.lines->selected().points;
+        points += drawing.lines.selected.points;
     }
     const bool software = parts.path.isSoftwareRenderer();
     const auto strideFor = [&](Detail level) {

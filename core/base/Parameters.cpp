@@ -64,6 +64,9 @@ void check(const Parameter& parameter, const Value& value) {
             refuse(parameter, "numbers in groups of " + std::to_string(parameter.groupSize), valueText(value));
         }
         break;
+    case ValueType::VoxelBox:
+        std::ignore = voxelBoxIn(valueText(value), glm::ivec3(std::numeric_limits<int>::max()));
+        break;
     case ValueType::Level:
         if (const auto* number = std::get_if<double>(&value)) {
             checkRange(parameter, *number, "a number");
@@ -85,6 +88,14 @@ std::vector<Parameter> joined(const std::vector<Section>& sections) {
         }
     }
     return table;
+}
+
+std::vector<glm::dvec3> pointsIn(const Numbers& numbers) {
+    std::vector<glm::dvec3> points;
+    for (std::size_t first = 0; first + 3 <= numbers.size(); first += 3) {
+        points.emplace_back(numbers[first], numbers[first + 1], numbers[first + 2]);
+    }
+    return points;
 }
 
 Value transformedPoints(const Value& points, const glm::dmat4& matrix) {
@@ -163,6 +174,36 @@ std::optional<Range> rangeIn(const std::string& text) {
     return last ? std::optional(Range{*first, *last}) : std::nullopt;
 }
 
+std::array<glm::ivec3, 2> voxelBoxIn(const std::string& text, glm::ivec3 shape) {
+    std::array<glm::ivec3, 2> box{glm::ivec3(0), shape};
+    const auto axes = split(text, ",");
+    const auto refusal = [&](const std::string& rule) {
+        return InputError("--box must " + rule + ", not '" + text + "'.");
+    };
+    for (int axis = 0; axis < std::ssize(axes); ++axis) {
+        const auto colon = axes[axis].find(':');
+        if (axes.size() != 3 || colon == std::string::npos) {
+            throw refusal("be X0:X1,Y0:Y1,Z0:Z1");
+        }
+        const std::array ends{axes[axis].substr(0, colon), axes[axis].substr(colon + 1)};
+        for (std::size_t end = 0; end < 2; ++end) {
+            const double voxel =
+                ends.at(end).empty() ? box.at(end)[axis] : parseNumber(trimmed(ends.at(end))).value_or(-1);
+            if (voxel < 0 || voxel != std::floor(voxel)) {
+                throw refusal("have whole numbers from 0 on, as it counts voxels");
+            }
+            if (voxel > shape[axis]) {
+                throw refusal("end at " + std::to_string(shape[axis]) + " or before along " + "xyz"[axis]);
+            }
+            box.at(end)[axis] = static_cast<int>(voxel);
+        }
+        if (box[0][axis] >= box[1][axis]) {
+            throw refusal("have each upper end above the lower, as the upper is left out");
+        }
+    }
+    return box;
+}
+
 std::string optionOf(const Parameter& parameter) {
     return (parameter.fallback == Value(true) ? "--no-" : "--") + parameter.name;
 }
@@ -194,7 +235,7 @@ const Parameter& Parameters::describe(std::string_view name) const {
 
 Parameters& Parameters::set(const std::string& name, Value value) {
     const auto& parameter = describe(name);
-    if (valueText(value).empty()) {
+    if (value == Value() || value == Value(std::string()) || value == Value(Numbers())) {
         values_.erase(name);
         return *this;
     }
@@ -249,6 +290,16 @@ std::string Parameters::keyUpTo(Stage last) const {
         }
     }
     return key;
+}
+
+Parameters Parameters::upTo(Stage last) const {
+    Parameters result = *this;
+    std::erase_if(result.values_, [&](const auto& entry) { return describe(entry.first).stage > last; });
+    return result;
+}
+
+bool Parameters::has(std::string_view name) const {
+    return std::ranges::count(table_, name, &Parameter::name) > 0;
 }
 
 std::map<std::string, std::string> Parameters::asText() const {

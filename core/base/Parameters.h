@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -37,10 +38,20 @@ enum class ValueType : std::uint8_t {
     Curve,
     /// FIRST:LAST, or a file of numbers.
     RangeOrFile,
+    /// X0:X1,Y0:Y1,Z0:Z1, in voxels.
+    VoxelBox,
 };
 
 /// The first stage that a change invalidates.
-enum class Stage : std::uint8_t { Load, Fit, Compute, Filter, Appearance };
+enum class Stage : std::uint8_t {
+    Load,
+    Fit,
+    Compute,
+    Filter,
+    /// A part of the appearance that needs computing, such as which regions are selected.
+    Show,
+    Appearance,
+};
 
 struct Range {
     double low = -1e30;
@@ -79,11 +90,22 @@ struct Parameter {
     std::vector<std::string> onlyFor;
     /// Keyframes leave it alone, so that moving along the timeline loses none of the user's work.
     bool isHandEdit = false;
+    /// It names a file that belongs to one specimen, and so does not suit another input.
+    bool isOfSpecimen = false;
     /// For a value that holds points in the world: the value after the world is transformed by a matrix.
     Value (*transformed)(const Value&, const glm::dmat4&) = nullptr;
     std::string help;
 };
 
+[[nodiscard]] inline Numbers numbersOf(glm::dvec3 point) {
+    return {point.x, point.y, point.z};
+}
+[[nodiscard]] inline glm::dvec3 pointOf(const Numbers& numbers) {
+    return {numbers.at(0), numbers.at(1), numbers.at(2)};
+}
+
+/// From X,Y,Z after X,Y,Z.
+[[nodiscard]] std::vector<glm::dvec3> pointsIn(const Numbers& numbers);
 /// For X,Y,Z after X,Y,Z.
 [[nodiscard]] Value transformedPoints(const Value& points, const glm::dmat4& matrix);
 /// The least factor by which a matrix changes a length along an axis.
@@ -105,6 +127,9 @@ struct Section {
 [[nodiscard]] std::optional<double> sigmasIn(const Value& level);
 /// The ends of a text of the form FIRST:LAST; nothing for any other.
 [[nodiscard]] std::optional<Range> rangeIn(const std::string& text);
+/// The first voxel and the one after the last along each axis, from a VoxelBox. An end that is left out is the
+/// image's, as all are in an empty text. Throws InputError for another form, or a box that is empty or reaches outside.
+[[nodiscard]] std::array<glm::ivec3, 2> voxelBoxIn(const std::string& text, glm::ivec3 shape);
 /// The option that turns a flag away from its default: --NAME, or --no-NAME for one that is on.
 [[nodiscard]] std::string optionOf(const Parameter& parameter);
 /// The help, followed by the choices, the unit and the default.
@@ -140,6 +165,9 @@ public:
 
     /// The values that were set for stages up to `last`, as text: the same key means the same result.
     [[nodiscard]] std::string keyUpTo(Stage last) const;
+    /// With only the values that were set for those stages.
+    [[nodiscard]] Parameters upTo(Stage last) const;
+    [[nodiscard]] bool has(std::string_view name) const;
     /// Every parameter that applies and has a value, as text.
     [[nodiscard]] std::map<std::string, std::string> asText() const;
 

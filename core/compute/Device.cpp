@@ -1,5 +1,6 @@
 #include "core/compute/Device.h"
 
+#include "core/compute/Canvas.h"
 #include "core/compute/Texels.h"
 
 namespace voxloom {
@@ -36,6 +37,21 @@ private:
     ImageView view_;
 };
 
+class HostCanvas : public Canvas {
+public:
+    explicit HostCanvas(const Grid& grid)
+        : voxels_(grid.voxelCount()), view_(imageViewOf(grid)), target_{.voxels = voxels_.data(), .shape = grid.shape} {
+        view_.voxels = voxels_.data();
+    }
+    [[nodiscard]] ImageView view() const override { return view_; }
+    [[nodiscard]] CanvasView target() const override { return target_; }
+
+private:
+    std::vector<float> voxels_;
+    ImageView view_;
+    CanvasView target_;
+};
+
 class HostDevice : public Device {
 public:
     [[nodiscard]] bool isCuda() const override { return false; }
@@ -43,6 +59,9 @@ public:
     [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override { return std::make_unique<HostBuffer>(); }
     [[nodiscard]] std::unique_ptr<Image> makeImage(const Volume& volume) override {
         return std::make_unique<HostImage>(volume);
+    }
+    [[nodiscard]] std::unique_ptr<Canvas> makeCanvas(const Grid& grid) override {
+        return std::make_unique<HostCanvas>(grid);
     }
     void upload(void* device, const void* host, std::size_t bytes) override { copy(device, host, bytes); }
     void download(void* host, const void* device, std::size_t bytes) override { copy(host, device, bytes); }

@@ -64,6 +64,8 @@ private:
     std::vector<Resource*> held_;
 };
 
+class Canvas;
+
 /// Memory and transfers for the processor that an engine runs on. Any thread may call it.
 class Device : public NonCopyable {
 public:
@@ -72,6 +74,8 @@ public:
     /// Buffers and images made here are plain memory, and may be used without acquiring them.
     [[nodiscard]] virtual std::unique_ptr<Buffer> makeBuffer() = 0;
     [[nodiscard]] virtual std::unique_ptr<Image> makeImage(const Volume& volume) = 0;
+    /// Its voxels are undefined at first.
+    [[nodiscard]] virtual std::unique_ptr<Canvas> makeCanvas(const Grid& grid) = 0;
     virtual void upload(void* device, const void* host, std::size_t bytes) = 0;
     virtual void download(void* host, const void* device, std::size_t bytes) = 0;
     /// Within the device's memory.

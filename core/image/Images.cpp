@@ -45,16 +45,16 @@ io::VolumeFile corrected(io::VolumeFile file, const Parameters& recipe) {
     return file;
 }
 
-std::string keyOf(const Path& path, const Parameters& recipe, std::initializer_list<const char*> names) {
-    std::string key = path.string();
+std::string extendedKey(std::string key, const Parameters& recipe, std::initializer_list<const char*> names) {
     for (const auto* name : names) {
         key += '\n' + recipe.text(name);
     }
     return key;
 }
 
-std::string storedKey(const Path& path, const Parameters& recipe) {
-    return keyOf(path, recipe, {"raw-shape", "raw-type", "raw-offset", "raw-big-endian", "uneven-slices"});
+std::string storedKey(Cache& cache, const Path& path, const Parameters& recipe) {
+    return extendedKey(cache.keyOf(path), recipe,
+                       {"raw-shape", "raw-type", "raw-offset", "raw-big-endian", "uneven-slices"});
 }
 
 int numberOf(const Path& path, const Parameters& recipe, const std::string& name, const std::string& what, int count) {
@@ -212,7 +212,7 @@ io::VolumeFile readImage(const Path& path, const Parameters& recipe, const Progr
 }
 
 std::shared_ptr<const io::VolumeFile> Images::asStored(const Path& path, const Parameters& recipe) const {
-    return cache_->get("load", "file " + storedKey(path, recipe),
+    return cache_->get("load", "file " + storedKey(*cache_, path, recipe),
                        [path, recipe](const Progress& progress) { return readAsStored(path, recipe, progress); });
 }
 
@@ -221,9 +221,10 @@ std::shared_ptr<const io::VolumeFile> Images::file(const Path& path, const Param
     if (!isCorrected(recipe)) {
         return stored;
     }
-    return cache_->get(
-        "load", "corrected " + keyOf(storedKey(path, recipe), recipe, {"spacing", "unit", "affine", "affine-unit"}),
-        [stored, recipe](const Progress& /*progress*/) { return corrected(*stored, recipe); });
+    return cache_->get("load",
+                       "corrected " + extendedKey(storedKey(*cache_, path, recipe), recipe,
+                                                  {"spacing", "unit", "affine", "affine-unit"}),
+                       [stored, recipe](const Progress& /*progress*/) { return corrected(*stored, recipe); });
 }
 
 void Images::keep(const Note& note) const {
@@ -233,6 +234,9 @@ void Images::keep(const Note& note) const {
 }
 
 VolumePtr Images::volume(const Path& path) const {
+    if (const auto layer = cache_->provided.find(path.string()); layer != cache_->provided.end()) {
+        return layer->second.volume;
+    }
     const auto whole = file(path);
     for (const auto& note : whole->notes) {
         // A voxel size that it lacks is settled when it is laid over its image.
@@ -245,7 +249,7 @@ VolumePtr Images::volume(const Path& path) const {
 
 VolumePtr Images::overlay(const Path& path, const VolumePtr& volume, const Grid& target, const std::string& targetKey,
                           OverlayRule rule) const {
-    const auto key = join({"overlay", path.string(), targetKey, std::to_string(static_cast<int>(rule))}, "\n");
+    const auto key = join({"overlay", cache_->keyOf(path), targetKey, std::to_string(static_cast<int>(rule))}, "\n");
     const auto placed = cache_->get("load", key, [path, volume, target, rule](const Progress& /*progress*/) {
         return overlayOf(path, volume, target, rule);
     });
@@ -278,8 +282,8 @@ std::shared_ptr<const Frame> Images::frame(const Path& path, const Parameters& r
         }
     }
     const Grid stored = asStored(path, recipe)->volume.grid;
-    const auto key =
-        keyOf(storedKey(path, recipe), recipe, {"spacing", "unit", "affine", "affine-unit", "channel", "time"});
+    const auto key = extendedKey(storedKey(*cache_, path, recipe), recipe,
+                                 {"spacing", "unit", "affine", "affine-unit", "channel", "time"});
     return cache_->get("load", "frame " + key, [whole, number, key, stored](const Progress& /*progress*/) {
         const auto volume = whole->volume.frames == 1 ? VolumePtr(whole, &whole->volume)
                                                       : std::make_shared<const Volume>(whole->volume.single(number));

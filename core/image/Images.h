@@ -36,7 +36,7 @@ struct Frame {
 /// file's.
 void requireSliceSpacing(const Frame& frame, const Path& name);
 
-/// Reads images through a cache. With a worker behind the cache, any call may throw NotReady.
+/// Reads images through a cache.
 class Images {
 public:
     /// Which frame is taken, and what had to be assumed of masks and maps, is added to `notes`, unless that is null.

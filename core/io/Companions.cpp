@@ -11,6 +11,8 @@
 
 #include <algorithm>
 
+#include <sys/stat.h>
+
 namespace voxloom::io {
 namespace {
 
@@ -62,6 +64,7 @@ std::vector<Path> filesOf(const Path& input) {
         if (fs::is_directory(file, error)) {
             files = filesIn(file);
             std::erase_if(files, [](const Path& own) { return !isTiffName(own) && !isDicom(own); });
+            files.push_back(tiltFileOf(file));
         } else if (fs::is_regular_file(file, error)) {
             files = companionsOf(file);
         }
@@ -70,6 +73,21 @@ std::vector<Path> filesOf(const Path& input) {
     files.insert(files.begin(), file);
     std::erase_if(files, [&](const Path& own) { return !fs::is_regular_file(own, error); });
     return files;
+}
+
+std::string stampOf(const Path& input) {
+    std::string stamp;
+    for (const auto& file : filesOf(input)) {
+        // A program may put the time of the last write back, but not that of the last change.
+        struct stat facts{};
+        stat(file.c_str(), &facts);
+        stamp += '\n' + file.filename().string();
+        for (const std::int64_t number : {facts.st_size, facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec,
+                                          facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec}) {
+            stamp += ' ' + std::to_string(number);
+        }
+    }
+    return stamp;
 }
 
 void requireNoInput(const Path& output, std::span<const Path> inputs) {

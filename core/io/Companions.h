@@ -13,6 +13,8 @@ namespace voxloom::io {
 /// Those that reading it may open: the file, or a folder's slices; the gradients or angles beside it; and the data that
 /// its header names.
 [[nodiscard]] std::vector<Path> filesOf(const Path& input);
+/// The name, the size and the times of each of those. It differs once any of them has changed.
+[[nodiscard]] std::string stampOf(const Path& input);
 /// Throws InputError if writing the output would replace a file of any input, under whatever name.
 void requireNoInput(const Path& output, std::span<const Path> inputs);
 

@@ -14,6 +14,31 @@ OutputFile::OutputFile(Path path)
     check(file_ != nullptr);
 }
 
+namespace {
+
+thread_local const Progress* writingProgress = nullptr;
+
+/// Passes the bytes on a piece at a time, and reports before each.
+void inPieces(std::span<const std::byte> bytes, const std::function<void(std::span<const std::byte>)>& write) {
+    constexpr std::size_t pieceBytes = std::size_t{4} << 20U;
+    for (std::size_t done = 0; done < bytes.size(); done += pieceBytes) {
+        if (writingProgress != nullptr) {
+            (*writingProgress)("Writing", static_cast<double>(done) / static_cast<double>(bytes.size()));
+        }
+        write(bytes.subspan(done, std::min(pieceBytes, bytes.size() - done)));
+    }
+}
+
+} // namespace
+
+WritingProgress::WritingProgress(const Progress& progress) {
+    writingProgress = &progress;
+}
+
+WritingProgress::~WritingProgress() {
+    writingProgress = nullptr;
+}
+
 OutputFile::~OutputFile() {
     if (file_ != nullptr) {
         std::fclose(file_);
@@ -28,15 +53,16 @@ void OutputFile::check(bool succeeded) const {
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
-    check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size());
+    inPieces(bytes, [&](auto piece) { check(std::fwrite(piece.data(), 1, piece.size(), file_) == piece.size()); });
 }
 
 void OutputFile::writeCompressed(std::initializer_list<std::span<const std::byte>> pieces) {
     check(std::fflush(file_) == 0);
     std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(dup(fileno(file_)), "wb1"), gzclose);
     check(stream != nullptr);
-    for (const auto piece : pieces) {
-        check(gzfwrite(piece.data(), 1, piece.size(), stream.get()) == piece.size());
+    for (const auto bytes : pieces) {
+        inPieces(bytes,
+                 [&](auto piece) { check(gzfwrite(piece.data(), 1, piece.size(), stream.get()) == piece.size()); });
     }
     check(gzclose(stream.release()) == Z_OK);
 }
@@ -53,6 +79,9 @@ const Path& OutputFile::flushedPath() {
 }
 
 void OutputFile::commit() {
+    if (writingProgress != nullptr) {
+        (*writingProgress)("Writing", 1);
+    }
     check(std::fflush(file_) == 0 && fsync(fileno(file_)) == 0);
     check(std::fclose(std::exchange(file_, nullptr)) == 0);
     moveIntoPlace(partial_.path(), path_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/Error.h"
+#include "core/base/Progress.h"
 #include "core/compute/Device.h"
 #include "core/io/TemporaryPath.h"
 
@@ -11,6 +12,13 @@ namespace voxloom::io {
 
 /// What made a file: kept where its format has room.
 using Provenance = std::map<std::string, std::string>;
+
+/// While it lives, the files that its thread writes report to a progress, which may cancel them.
+class WritingProgress : public NonCopyable {
+public:
+    explicit WritingProgress(const Progress& progress);
+    ~WritingProgress() override;
+};
 
 /// A file that appears whole or not at all. It is written under another name beside its target, and renamed by commit.
 class OutputFile : public NonCopyable {

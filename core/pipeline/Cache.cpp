@@ -1,142 +1,187 @@
 #include "core/pipeline/Cache.h"
 
-#include "core/base/Error.h"
+#include "core/io/Companions.h"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <utility>
 
 namespace voxloom {
 
-Cache::Cache(std::function<void()> wake, std::size_t spareBytes)
-    : wake_(std::move(wake)), spareBytes_(spareBytes), worker_([this](const std::stop_token& stop) { work(stop); }) {}
+struct Cache::Entry {
+    std::string stage;
+    std::string key;
+    Maker make;
+    Made made;
+    std::exception_ptr failure;
+    int waiters = 0;
+    Stopwatch sinceWanted;
+    bool wasAbandoned = false;
+};
 
-Cache::~Cache() {
-    cancel();
-}
+/// One thread makes all values in turn, as several of the libraries that read files cannot run twice at once.
+struct Cache::Store {
+    explicit Store(std::size_t spare)
+        : spareBytes(spare), thread([this](const std::stop_token& stop) { work(stop); }) {}
 
-std::shared_ptr<const void> Cache::find(const std::string& stage, const std::string& inputs, Maker make) {
-    std::unique_lock lock(mutex_);
-    auto& slot = entries_[stage + '\n' + inputs];
-    if (!slot) {
-        slot = std::make_shared<Entry>(Entry{.stage = stage, .make = std::move(make)});
-        if (worker_.joinable()) {
-            queue_.push_back(slot);
-            queued_.notify_one();
-        } else {
+    void work(const std::stop_token& stop) {
+        std::unique_lock lock(mutex);
+        while (changed.wait(lock, stop, [&] { return !queue.empty(); })) {
+            const auto entry = queue.front();
+            queue.pop_front();
             lock.unlock();
-            run(*slot, progress_);
+            run(*entry, stop);
+            changed.notify_all();
             lock.lock();
         }
     }
-    slot->lastPass = pass_;
-    if (slot->failure) {
-        std::rethrow_exception(slot->failure);
-    }
-    if (!slot->made.value) {
-        throw NotReady();
-    }
-    return slot->made.value;
-}
 
-void Cache::run(Entry& entry, const Progress& progress) {
-    const Stopwatch stopwatch;
-    Made made;
-    std::exception_ptr failure;
-    try {
-        progress("Preparing", 0);
-        made = entry.make(progress);
-    } catch (...) {
-        failure = std::current_exception();
-    }
-    entry.make = nullptr;
-    const std::scoped_lock lock(mutex_);
-    entry.made = std::move(made);
-    entry.failure = failure;
-    seconds_[entry.stage] += stopwatch.seconds();
-}
-
-void Cache::work(const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    while (queued_.wait(lock, stop, [&] { return !queue_.empty(); })) {
-        const auto entry = queue_.front();
-        lock.unlock();
-        Stopwatch sinceWake;
-        run(*entry, [&](std::string_view stage, double fraction) {
-            {
-                const std::scoped_lock progressLock(mutex_);
-                if (entry->cancelled) {
-                    throw Cancelled();
-                }
-                activity_ = {std::string(stage), fraction};
+    void run(Entry& entry, const std::stop_token& stop) {
+        // Long enough for a task that a slider has stopped to start again, and ask for the same value.
+        constexpr double graceMilliseconds = 300;
+        const Progress report = [&](std::string_view what, double share) {
+            const std::scoped_lock lock(mutex);
+            if (stop.stop_requested() || (entry.waiters == 0 && entry.sinceWanted.milliseconds() > graceMilliseconds)) {
+                entry.wasAbandoned = true;
+                throw Cancelled();
             }
-            if (sinceWake.milliseconds() > 50) {
-                sinceWake = {};
-                wake_();
-            }
-        });
-        lock.lock();
-        queue_.pop_front();
-        lock.unlock();
-        wake_();
-        lock.lock();
-    }
-}
-
-void Cache::drop(const std::string& stage, const std::string& inputs) {
-    const std::scoped_lock lock(mutex_);
-    entries_.erase(stage + '\n' + inputs);
-}
-
-void Cache::sweep() {
-    const std::scoped_lock lock(mutex_);
-    std::multimap<std::uint64_t, std::string, std::greater<>> unused;
-    for (const auto& [key, entry] : entries_) {
-        if (entry->lastPass != pass_) {
-            unused.emplace(entry->lastPass, key);
+            stage = what;
+            fraction = share;
+        };
+        const Stopwatch stopwatch;
+        Made made;
+        std::exception_ptr failure;
+        try {
+            report("Preparing", 0);
+            made = std::exchange(entry.make, nullptr)(report);
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        const std::scoped_lock lock(mutex);
+        entry.made = std::move(made);
+        entry.failure = failure;
+        seconds[entry.stage] += stopwatch.seconds();
+        if (failure) {
+            entries.erase(entry.key);
         }
     }
-    std::size_t bytes = 0;
-    for (const auto& [pass, key] : unused) {
-        auto& entry = *entries_.at(key);
-        bytes += entry.made.bytes;
-        if (!entry.made.value || bytes > spareBytes_) {
-            entry.cancelled = true;
-            entries_.erase(key);
+
+    /// Drops the values that nobody holds, the longest unused first, down to the spare bytes.
+    void trim() {
+        // They are freed after the lock is, as that takes a while.
+        std::multimap<double, std::shared_ptr<Entry>> unused;
+        const std::scoped_lock lock(mutex);
+        for (const auto& [key, entry] : entries) {
+            if (entry.use_count() == 1) {
+                unused.emplace(entry->sinceWanted.seconds(), entry);
+            }
+        }
+        std::size_t bytes = 0;
+        for (const auto& [age, entry] : unused) {
+            if (entry->made.bytes > spareBytes - bytes) {
+                entries.erase(entry->key);
+            } else {
+                bytes += entry->made.bytes;
+            }
         }
     }
-    ++pass_;
+
+    std::size_t spareBytes;
+    std::mutex mutex;
+    std::condition_variable_any changed;
+    std::map<std::string, std::shared_ptr<Entry>> entries;
+    std::deque<std::shared_ptr<Entry>> queue;
+    std::map<Path, std::string> stamps;
+    std::map<std::string, double> seconds;
+    std::string stage = "Preparing";
+    double fraction = 0;
+    std::jthread thread;
+};
+
+Cache::Cache(Progress progress) : Cache(std::move(progress), std::numeric_limits<std::size_t>::max()) {}
+
+Cache::Cache(Progress progress, std::size_t spareBytes)
+    : progress_(std::move(progress)), store_(std::make_shared<Store>(spareBytes)) {}
+
+Cache::Cache(Progress progress, const Cache& sharer) : progress_(std::move(progress)), store_(sharer.store_) {}
+
+Cache::~Cache() {
+    held_.clear();
+    releaseUnused();
 }
 
-void Cache::forget(const std::string& file) {
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(entries_, [&](const auto& item) {
-        return item.second->lastPass + 1 < pass_ && item.first.find(file) != std::string::npos;
-    });
-}
-
-void Cache::clear() {
-    cancel();
-    const std::scoped_lock lock(mutex_);
-    entries_.clear();
-}
-
-void Cache::cancel() {
-    const std::scoped_lock lock(mutex_);
-    for (const auto& entry : queue_) {
-        entry->cancelled = true;
+std::shared_ptr<const void> Cache::find(const std::string& stage, const std::string& inputs, const Maker& make) {
+    const std::string key = stage + '\n' + inputs;
+    std::shared_ptr<Entry> entry;
+    std::unique_lock lock(store_->mutex);
+    while (!entry || !entry->made.value) {
+        if (!entry || (entry->failure && entry->wasAbandoned)) {
+            auto& slot = store_->entries[key];
+            if (!slot) {
+                slot = store_->queue.emplace_back(std::make_shared<Entry>(Entry{stage, key, make}));
+                store_->changed.notify_all();
+            }
+            entry = slot;
+        } else if (entry->failure) {
+            std::rethrow_exception(entry->failure);
+        }
+        ++entry->waiters;
+        const bool isOver = store_->changed.wait_for(lock, std::chrono::milliseconds(20),
+                                                     [&] { return entry->made.value || entry->failure; });
+        --entry->waiters;
+        entry->sinceWanted = {};
+        if (!isOver) {
+            const auto [what, fraction] = std::pair(store_->stage, store_->fraction);
+            lock.unlock();
+            progress_(what, fraction);
+            lock.lock();
+        }
     }
+    held_[key] = entry;
+    return entry->made.value;
 }
 
-void Cache::resume() {
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(entries_, [](const auto& item) { return item.second->cancelled && !item.second->made.value; });
+void Cache::releaseUnused() {
+    heldEarlier_ = std::exchange(held_, {});
+    store_->trim();
 }
 
-std::optional<Cache::Activity> Cache::activity() const {
-    const std::scoped_lock lock(mutex_);
-    return queue_.empty() ? std::nullopt : std::optional(activity_);
+std::string Cache::keyOf(const Path& input) {
+    if (const auto layer = provided.find(input.string()); layer != provided.end()) {
+        return layer->second.key;
+    }
+    std::unique_lock lock(store_->mutex);
+    if (!store_->stamps.contains(input)) {
+        lock.unlock();
+        const auto stamp = input.string() + '\n' + std::to_string(std::hash<std::string>()(io::stampOf(input)));
+        lock.lock();
+        store_->stamps.emplace(input, stamp);
+    }
+    return store_->stamps.at(input);
+}
+
+std::string Cache::keyOf(const Source& source, Stage last) {
+    const Parameters values = source.parameters.upTo(last);
+    std::string key = keyOf(source.file) + values.keyUpTo(last);
+    for (const auto& file : filesNamedBy(values)) {
+        key += '\n' + keyOf(file);
+    }
+    for (const LayerId layer : layersIn(values)) {
+        key += '\n' + keyOf(referenceTo(layer));
+    }
+    return key;
+}
+
+void Cache::refresh(const Path& input) {
+    const std::scoped_lock lock(store_->mutex);
+    store_->stamps.erase(input);
 }
 
 std::map<std::string, double> Cache::secondsByStage() const {
-    const std::scoped_lock lock(mutex_);
-    return seconds_;
+    const std::scoped_lock lock(store_->mutex);
+    return store_->seconds;
 }
 
 } // namespace voxloom

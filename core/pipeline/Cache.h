@@ -1,34 +1,30 @@
 #pragma once
 
+#include "core/base/NonCopyable.h"
 #include "core/base/Progress.h"
-#include "core/compute/Device.h"
-
-#include <condition_variable>
-#include <deque>
-#include <map>
-#include <mutex>
-#include <thread>
+#include "core/data/Volume.h"
+#include "core/pipeline/Source.h"
 
 namespace voxloom {
-
-/// Thrown by a cache with a worker in place of a value that is still being made.
-class NotReady : public std::exception {};
 
 [[nodiscard]] inline std::size_t footprint(const Volume& volume) {
     return volume.bytes.size();
 }
 
-/// The results of stages, each under a key that names all that it depends on. One thread uses it.
+/// One user's hold on the results of stages, each under a key that names all that it depends on. Several may share a
+/// store, so that a model is fitted once for all its bundles. One thread at a time uses it.
 class Cache : public NonCopyable {
 public:
-    /// Makes values on the spot.
-    explicit Cache(Progress progress) : progress_(std::move(progress)) {}
-    /// Makes values on a worker, which calls `wake` when one is done or its progress has changed.
-    Cache(std::function<void()> wake, std::size_t spareBytes);
+    /// With a store of its own, which keeps everything.
+    explicit Cache(Progress progress);
+    /// The store keeps so many bytes of the values that nobody holds.
+    Cache(Progress progress, std::size_t spareBytes);
+    Cache(Progress progress, const Cache& sharer);
     ~Cache() override;
 
-    /// The value that `make(progress)` returns, or the exception that it throws. `make` must own what it uses.
-    /// The key is `stage`, under which its time is counted, with `inputs`.
+    /// The value that `make(progress)` returns, or the exception that it throws. The key is `stage`, under which its
+    /// time is counted, with `inputs`. `make` runs on the store's thread, and must own what it uses: if this cache's
+    /// progress throws, it goes on for a moment in case the value is asked for again.
     template <class Make>
     auto get(const std::string& stage, const std::string& inputs, Make make) {
         using T = std::invoke_result_t<Make, const Progress&>;
@@ -38,26 +34,25 @@ public:
                 return Made{value, footprint(*value)};
             }));
     }
+    /// Lets go of the values that have not been asked for since the last call.
+    void releaseUnused();
 
-    /// For a value that will not be asked for again.
-    void drop(const std::string& stage, const std::string& inputs);
-    /// Ends a pass over everything that is wanted. Work that it did not ask for is cancelled, and values that it did
-    /// not ask for are kept only within the spare bytes.
-    void sweep();
-    /// Drops the values that depend on a file, and that are not in use, so that it is read afresh.
-    void forget(const std::string& file);
-    /// Drops every value, and cancels all work.
-    void clear();
-    /// Whoever asks for the work that is under way gets Cancelled.
-    void cancel();
-    /// Lets the work that was cancelled start again when it is next asked for.
-    void resume();
+    /// Names an input in the state that its files had when the store first met it, or since `refresh`.
+    [[nodiscard]] std::string keyOf(const Path& input);
+    /// The same with the parameters up to a stage, and the inputs that those name.
+    [[nodiscard]] std::string keyOf(const Source& source, Stage last);
+    /// Any thread may call it.
+    void refresh(const Path& input);
 
-    struct Activity {
-        std::string stage;
-        double fraction = 0;
+    /// A layer's result, which is read as if it were a file.
+    struct Provided {
+        VolumePtr volume;
+        std::string key;
     };
-    [[nodiscard]] std::optional<Activity> activity() const;
+    /// By the references to their layers.
+    std::map<std::string, Provided> provided;
+
+    /// Of the whole store.
     [[nodiscard]] std::map<std::string, double> secondsByStage() const;
 
 private:
@@ -66,31 +61,15 @@ private:
         std::size_t bytes = 0;
     };
     using Maker = std::function<Made(const Progress&)>;
-    struct Entry {
-        std::string stage;
-        Maker make;
-        Made made;
-        std::exception_ptr failure;
-        std::uint64_t lastPass = 0;
-        bool cancelled = false;
-    };
+    struct Entry;
+    struct Store;
 
-    std::shared_ptr<const void> find(const std::string& stage, const std::string& inputs, Maker make);
-    void run(Entry& entry, const Progress& progress);
-    void work(const std::stop_token& stop);
+    std::shared_ptr<const void> find(const std::string& stage, const std::string& inputs, const Maker& make);
 
     Progress progress_;
-    std::function<void()> wake_;
-    std::size_t spareBytes_ = 0;
-    std::uint64_t pass_ = 1;
-    mutable std::mutex mutex_;
-    std::condition_variable_any queued_;
-    std::map<std::string, std::shared_ptr<Entry>> entries_;
-    /// The first is running.
-    std::deque<std::shared_ptr<Entry>> queue_;
-    Activity activity_;
-    std::map<std::string, double> seconds_;
-    std::jthread worker_;
+    std::shared_ptr<Store> store_;
+    std::map<std::string, std::shared_ptr<Entry>> held_;
+    std::map<std::string, std::shared_ptr<Entry>> heldEarlier_;
 };
 
 } // namespace voxloom

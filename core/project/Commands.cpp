@@ -1,10 +1,9 @@
 #include "core/project/Commands.h"
 
 #include "core/base/Text.h"
-#include "core/io/image/VolumeFormats.h"
+#include "core/data/Roi.h"
 #include "core/project/Inputs.h"
-#include "core/reconstruct/Phantom.h"
-#include "core/track/Rois.h"
+#include "core/scene/Dependencies.h"
 
 namespace voxloom {
 namespace {
@@ -14,46 +13,6 @@ std::string safeNameOf(std::string name) {
         name, [](unsigned char letter) { return letter < ' ' || letter == '/' || letter == '\\' || letter == ':'; },
         '_');
     return (name.empty() || name.starts_with('.') ? "_" : "") + name;
-}
-
-/// Layers of one name are told apart by their places.
-Path outputOf(const Scene& scene, const Layer& layer, const Path& folder, const std::string& ending) {
-    const auto name = safeNameOf(layer.name);
-    const bool isShared = std::ranges::count(scene.layers, lowerCase(name), [](const Layer& other) {
-                              return isDerived(other) ? lowerCase(safeNameOf(other.name)) : "";
-                          }) > 1;
-    return folder / (name + (isShared ? "_" + std::to_string(&layer - scene.layers.data() + 1) : "") + ending);
-}
-
-void addValues(std::vector<std::string>& words, const Parameters& values) {
-    for (const auto& row : values.table()) {
-        if (values.isSet(row.name) && (row.type != ValueType::Flag || values.get(row.name) != row.fallback)) {
-            words.push_back(optionOf(row) + (row.type == ValueType::Flag ? "" : "=" + values.text(row.name)));
-        }
-    }
-}
-
-/// A reconstruction in nm or Å is in µm as NIfTI, so its own unit is given again.
-void addVoxelSize(std::vector<std::string>& words, const Layer& reconstruction) {
-    if (reconstruction.recipe.isSet("pixel-size") || reconstruction.file == reconstruct::demoScanPath) {
-        return;
-    }
-    const auto file = io::openProjections(reconstruction.file);
-    if (file.pixelSize > 0 && (file.unit == "nm" || file.unit == "Å")) {
-        words.push_back("--unit=" + io::asciiUnit(file.unit));
-        words.push_back("--spacing=" +
-                        numberText(file.pixelSize * std::max(reconstruction.recipe.number("binning"), 1.0)));
-    }
-}
-
-/// The volume's file, after adding the options by which it is read.
-std::string volumeOf(const Scene& scene, const Layer& volume, const Path& folder, std::vector<std::string>& options) {
-    if (volume.kind == LayerKind::Reconstruction) {
-        addVoxelSize(options, volume);
-        return outputOf(scene, volume, folder, ".nii");
-    }
-    addValues(options, volume.recipe);
-    return volume.file;
 }
 
 std::string quoted(const std::string& word) {
@@ -71,74 +30,120 @@ std::string quoted(const std::string& word) {
     return text + "'";
 }
 
+Path resultFileOf(const Scene& scene, const Layer& layer) {
+    return Path(".") / (fileNameOf(scene, layer) + endingOf(layer));
+}
+
+[[noreturn]] void refuseCommand(const Layer& layer, const Layer& input) {
+    throw InputError("No command gives " + layer.name + ", as it reads " + input.name +
+                     " in a way that no option can name. Save the project, and use voxloom run.");
+}
+
+/// With the file that holds each layer that they name.
+Parameters withFiles(const Scene& scene, const Layer& layer, Parameters values) {
+    for (const auto& row : values.table()) {
+        if (const auto id = row.type == ValueType::Image ? layerIn(values.text(row.name)) : std::nullopt) {
+            const Layer& input = scene.find(*id) != nullptr
+                                     ? scene.at(*id)
+                                     : throw InputError(layer.name + " reads a layer that has been removed.");
+            if (input.isImageFile() ? input.recipe != Parameters(input.recipe.table())
+                                    : !input.hasVolume() && !input.hasLabels()) {
+                refuseCommand(layer, input);
+            }
+            values.set(row.name, (input.isImageFile() ? input.file : resultFileOf(scene, input)).string());
+        }
+    }
+    return values;
+}
+
+void addValues(std::vector<std::string>& words, const Parameters& values) {
+    for (const auto& row : values.table()) {
+        if (values.isSet(row.name) && (row.type != ValueType::Flag || values.get(row.name) != row.fallback)) {
+            words.push_back(optionOf(row) + (row.type == ValueType::Flag ? "" : "=" + values.text(row.name)));
+        }
+    }
+}
+
+std::vector<std::string> commandWordsOf(const Scene& scene, const Layer& layer) {
+    const Layer* parent = scene.find(layer.parent);
+    if (imageInputOf(layer) != 0 && !parent->hasVolume() && !parent->hasLabels()) {
+        refuseCommand(layer, *parent);
+    }
+    const Path input = parent == nullptr ? Path() : (isDerived(*parent) ? resultFileOf(scene, *parent) : parent->file);
+    const bool hasCommand = !layer.operation->command.summary.empty();
+    std::vector<std::string> words{hasCommand ? layer.operation->name : "convert",
+                                   layer.file.empty() ? input : layer.file, "-o", resultFileOf(scene, layer)};
+    if (!layer.file.empty() && parent != nullptr) {
+        words.push_back("--template=" + input.string());
+    }
+    if (parent != nullptr && !isDerived(*parent)) {
+        addValues(words, withFiles(scene, layer, parent->recipe));
+    }
+    if (hasCommand && (layer.hasLabels() || layer.hasNetwork())) {
+        words.push_back("--table=./" + fileNameOf(scene, layer) + ".csv");
+    }
+    addValues(words, withFiles(scene, layer, layer.recipe));
+    const Recipe recipe = recipeOf(scene, layer);
+    for (const auto& region : recipe.regions) {
+        if (parent == nullptr && recipe.scan && region.text("shape") == "image" && isMapName(region.text("image"))) {
+            refuseCommand(layer, *std::ranges::find(scene.layers, DataKind::DiffusionModel, &Layer::kind));
+        }
+        words.push_back("--" + region.text("role") + "=" + regionText(withFiles(scene, layer, region)));
+    }
+    return words;
+}
+
+/// Each after those that it reads.
+void addCommands(const Scene& scene, const Layer& layer, std::vector<LayerId>& done,
+                 std::vector<std::string>& commands) {
+    if (std::ranges::count(done, layer.id) > 0) {
+        return;
+    }
+    done.push_back(layer.id);
+    auto inputs = layersIn(recipeOf(scene, layer));
+    inputs.push_back(layer.parent);
+    for (const LayerId id : inputs) {
+        if (scene.find(id) != nullptr && isDerived(scene.at(id))) {
+            addCommands(scene, scene.at(id), done, commands);
+        }
+    }
+    auto words = commandWordsOf(scene, layer);
+    std::ranges::transform(words, words.begin(), [](const std::string& word) { return voxloom::quoted(word); });
+    commands.push_back("voxloom " + join(words, " "));
+}
+
 } // namespace
 
 bool isDerived(const Layer& layer) {
-    if (layer.kind == LayerKind::Trace) {
-        return layer.recipe.flag("whole-volume") || layer.recipe.isSet("seed-list") || layer.recipe.isSet("edits");
-    }
-    return layer.kind == LayerKind::Reconstruction || layer.kind == LayerKind::Segments ||
-           layer.kind == LayerKind::Network || layer.hasLines();
+    const bool isBlank = layer.operation->isBlank != nullptr && layer.operation->isBlank(layer.recipe);
+    return !isBlank && layer.amountsToImage() && !layer.isImageFile() && layer.kind() != DataKind::DiffusionModel;
 }
 
-LayerCommand commandFor(const Scene& given, const Layer& wanted, const Path& folder) {
-    // No option can be taken for a name that begins at the root.
-    Scene scene = given;
-    forEachInput(scene, [](Path& file) { file = absolutePathOf(file); });
-    const Layer& layer = scene.at(wanted.id);
-    const Layer* parent = scene.find(layer.parent);
-    LayerCommand command;
-    std::vector<std::string> options;
-    const auto begin = [&](const char* verb, const std::string& input, const char* ending) {
-        command.outputs = {outputOf(scene, layer, folder, ending)};
-        command.words = {verb, input, "-o", command.outputs.front()};
-    };
-    switch (layer.kind) {
-    case LayerKind::Tracts:
-        begin("track", parent->file, ".tck");
-        addValues(options, parent->recipe);
-        break;
-    case LayerKind::Tractogram: begin("dissect", layer.file, ".trx"); break;
-    case LayerKind::Segments: begin("segment", volumeOf(scene, *parent, folder, options), ".nii.gz"); break;
-    case LayerKind::Trace: begin("trace", volumeOf(scene, *parent, folder, options), ".swc"); break;
-    case LayerKind::Network:
-        begin("convert", layer.file, ".swc");
-        if (parent != nullptr) {
-            command.words.push_back("--template=" + volumeOf(scene, *parent, folder, options));
-        }
-        break;
-    default: begin("reconstruct", layer.file, ".nii");
+std::string fileNameOf(const Scene& scene, const Layer& layer) {
+    const auto name = safeNameOf(layer.name);
+    const bool isShared = std::ranges::count(scene.layers, lowerCase(name), [](const Layer& other) {
+                              return isDerived(other) ? lowerCase(safeNameOf(other.name)) : "";
+                          }) > 1;
+    // Layers of one name are told apart by their places.
+    return name + (isShared ? "_" + std::to_string(scene.find(layer.id) - scene.layers.data() + 1) : "");
+}
+
+std::string endingOf(const Layer& layer) {
+    if (layer.hasLines()) {
+        // TRX keeps what a file has attached to its lines.
+        return layer.file.empty() ? ".tck" : ".trx";
     }
-    if (layer.kind == LayerKind::Segments || layer.kind == LayerKind::Trace) {
-        command.outputs.push_back(outputOf(scene, layer, folder, ".csv"));
-        options.push_back("--table=" + command.outputs.back().string());
-    }
-    addValues(options, layer.recipe);
-    Scene sources;
-    for (const auto& other : scene.layers) {
-        const bool isRegion = other.kind == LayerKind::Region && other.parent == layer.id && other.visible &&
-                              (other.recipe.text("shape") != "image" || other.recipe.isSet("image"));
-        if (isRegion) {
-            options.push_back("--" + other.recipe.text("role") + "=" + track::regionText(other.recipe));
-        }
-        if (isRegion || &other == &layer || &other == parent) {
-            sources.layers.emplace_back(other).appearance = {};
-        }
-    }
-    command.inputs = inputsOf(sources);
-    command.words.insert(command.words.end(), options.begin(), options.end());
-    return command;
+    return layer.hasNetwork() ? ".swc" : (layer.hasLabels() ? ".nii.gz" : ".nii");
 }
 
 std::string shellCommandFor(const Scene& scene, const Layer& layer) {
-    const Layer* parent = scene.find(layer.parent);
-    std::string text = parent != nullptr && parent->kind == LayerKind::Reconstruction
-                           ? shellCommandFor(scene, *parent) + " && voxloom"
-                           : "voxloom";
-    for (const auto& word : commandFor(scene, layer, ".").words) {
-        text += " " + voxloom::quoted(word);
-    }
-    return text;
+    // No option can be taken for a name that begins at the root.
+    Scene absolute = scene;
+    forEachInput(absolute, [](Path& file) { file = absolutePathOf(file); });
+    std::vector<LayerId> done;
+    std::vector<std::string> commands;
+    addCommands(absolute, absolute.at(layer.id), done, commands);
+    return join(commands, " && ");
 }
 
 } // namespace voxloom

@@ -6,19 +6,14 @@
 
 namespace voxloom {
 
-struct LayerCommand {
-    /// After "voxloom".
-    std::vector<std::string> words;
-    /// The first is the result.
-    std::vector<Path> outputs;
-    std::vector<Path> inputs;
-};
-
 /// Whether an engine, or proofreading, makes something of it.
 [[nodiscard]] bool isDerived(const Layer& layer);
-/// For a derived layer, with its outputs in a folder under its name. One in a reconstruction reads that layer's output.
-[[nodiscard]] LayerCommand commandFor(const Scene& given, const Layer& wanted, const Path& folder);
-/// For a POSIX shell, with the command of any reconstruction that it needs before it.
+/// What a derived layer's files are named, without an ending. It differs from that of every other layer.
+[[nodiscard]] std::string fileNameOf(const Scene& scene, const Layer& layer);
+/// That of the file which holds a derived layer's result.
+[[nodiscard]] std::string endingOf(const Layer& layer);
+/// For a POSIX shell, with the commands of the layers that it reads before it. Throws InputError for a layer that
+/// commands cannot give.
 [[nodiscard]] std::string shellCommandFor(const Scene& scene, const Layer& layer);
 
 } // namespace voxloom

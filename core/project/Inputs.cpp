@@ -4,7 +4,6 @@
 #include "core/base/Text.h"
 #include "core/io/Companions.h"
 #include "core/io/InputFile.h"
-#include "core/track/Stages.h"
 
 #include <zlib.h>
 
@@ -60,11 +59,6 @@ std::set<Path> partsOf(const Path& file) {
 }
 
 } // namespace
-
-bool namesAFile(const Parameter& row, const std::string& text) {
-    return row.type == ValueType::File || (row.type == ValueType::Image && !track::isMapName(text)) ||
-           (row.type == ValueType::RangeOrFile && !rangeIn(text));
-}
 
 void forEachInput(Scene& scene, const std::function<void(Path&)>& change) {
     const auto visit = [&](Path& file) {
@@ -124,6 +118,14 @@ std::string fingerprintOf(const Path& input) {
                 std::to_string(crcOf(file, size, mostBytesRead / (areMany ? files.size() : 1), areMany ? 4 : 256));
     }
     return text;
+}
+
+bool isSampledAndNewer(const Path& input, const Path& output) {
+    const auto files = io::filesOf(input);
+    return std::ranges::any_of(files, [&](const Path& file) {
+        return fs::file_size(file) > mostBytesRead / (files.size() > 8 ? files.size() : 1) &&
+               fs::last_write_time(file) > fs::last_write_time(output);
+    });
 }
 
 std::string digestOf(std::string_view text) {

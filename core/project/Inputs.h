@@ -6,8 +6,6 @@
 
 namespace voxloom {
 
-/// Whether a parameter that is set to this text names a file.
-[[nodiscard]] bool namesAFile(const Parameter& row, const std::string& text);
 /// Lets `change` rewrite each file's name where the scene has it. The demos are no files.
 void forEachInput(Scene& scene, const std::function<void(Path&)>& change);
 [[nodiscard]] std::vector<Path> inputsOf(Scene scene);
@@ -18,6 +16,8 @@ void forEachInput(Scene& scene, const std::function<void(Path&)>& change);
 
 /// The same, of every file that reading it may open, in their order; or the name of a demo.
 [[nodiscard]] std::string fingerprintOf(const Path& input);
+/// Whether a file of it is too large for that to read whole, and was written after an output.
+[[nodiscard]] bool isSampledAndNewer(const Path& input, const Path& output);
 /// A few letters that stand for a text, and are the same on every machine.
 [[nodiscard]] std::string digestOf(std::string_view text);
 /// From the root, with no "." or "..". Links stay as they are given, but for those that a ".." leads back out of.

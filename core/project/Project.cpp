@@ -1,9 +1,9 @@
 #include "core/project/Project.h"
 
 #include "core/base/Text.h"
-#include "core/image/Images.h"
+#include "core/project/Counterparts.h"
 #include "core/project/Inputs.h"
-#include "core/reconstruct/Plan.h"
+#include "core/scene/Dependencies.h"
 #include "core/scene/Placement.h"
 
 #include <algorithm>
@@ -26,7 +26,7 @@ void setFile(Project& project, const Layer& given, const Path& file) {
         layer.placement.reset();
         // Another scan has gradients of its own.
         for (const auto* table : {"bval", "bvec", "grad"}) {
-            if (layer.kind == LayerKind::Scan) {
+            if (layer.recipe.has(table)) {
                 layer.recipe.set(table, {});
             }
         }
@@ -46,34 +46,6 @@ bool setIfThere(Parameters& values, const std::string& name, const std::string& 
 bool movesData(const std::string& name) {
     constexpr std::array names{"spacing", "unit", "pixel-size", "size", "offset", "binning"};
     return std::ranges::count(names, name.substr(name.rfind('.') + 1)) > 0;
-}
-
-/// As the window does, but from the files. They are read only if there is something to place or to follow.
-void place(Scene& scene) {
-    const bool hasWork = std::ranges::any_of(scene.layers, [](const Layer& layer) {
-        return layer.recipe.table().end() != std::ranges::find_if(layer.recipe.table(), [&](const Parameter& row) {
-                   return layer.recipe.isSet(row.name) &&
-                          (row.name == "affine" ||
-                           (layer.parent != 0 && (row.transformed != nullptr || row.unit == lengthUnit)));
-               });
-    });
-    std::map<LayerId, LayerGeometry> geometries;
-    Cache cache(ignoreProgress);
-    for (const auto& layer : scene.layers) {
-        try {
-            if (hasWork && layer.kind == LayerKind::Reconstruction) {
-                const reconstruct::Projections scan(layer.file, layer.recipe);
-                const auto plan = planOf(scan, inspect(scan), layer.recipe);
-                geometries[layer.id] = {plan.grid, plan.sampleGrid};
-            } else if (hasWork && layer.kind <= LayerKind::Scan &&
-                       std::ranges::count(scene.layers, LayerKind::Volume, &Layer::kind) > 0) {
-                const Parameters recipe = layer.kind == LayerKind::Volume ? layer.recipe : Parameters(fileParameters());
-                geometries[layer.id] = {Images(cache).asStored(layer.file, recipe)->volume.grid};
-            }
-        } catch (const InputError&) { // NOLINT(bugprone-empty-catch): it is said when the layer is computed
-        }
-    }
-    placeLayers(scene, geometries);
 }
 
 bool setParameter(Scene& scene, const std::string& name, const std::string& text) {
@@ -111,7 +83,25 @@ std::vector<InputProblem> problemsOf(const Project& project) {
     return problems;
 }
 
+void validateSavedResults(Project& project) {
+    for (auto& layer : project.scene.layers) {
+        if (layer.saved) {
+            auto saved = std::make_shared<SavedResult>(*layer.saved);
+            saved->recipeKey = recipeKeyOf(project.scene, layer);
+            layer.saved = saved;
+        }
+    }
+    for (const auto& problem : problemsOf(project)) {
+        if (!problem.isMissing) {
+            forgetResultsOf(project.scene, problem.file);
+        }
+    }
+}
+
 void relocate(Project& project, const Path& missing, const Path& found) {
+    for (auto& layer : project.scene.layers) {
+        layer.saved = savedResultOf(project.scene, layer);
+    }
     for (const auto& file : inputsOf(project.scene)) {
         const Path moved =
             file == missing ? found
@@ -121,11 +111,13 @@ void relocate(Project& project, const Path& missing, const Path& found) {
             replaceInput(project, file, moved);
         }
     }
+    validateSavedResults(project);
 }
 
 void applySettings(Project& project, const std::vector<std::string>& settings) {
     Scene& scene = project.scene;
     std::vector<std::pair<std::string, std::string>> values;
+    std::vector<Replacement> replacements;
     // Files first, as a new scan resets its gradients.
     for (const auto& setting : settings) {
         const auto equals = setting.find('=', 1);
@@ -135,11 +127,15 @@ void applySettings(Project& project, const std::vector<std::string>& settings) {
             throw InputError("--set must be NAME=VALUE, not '" + setting + "'.");
         }
         if (layer != nullptr) {
-            setFile(project, *layer, setting.substr(equals + 1));
+            replacements.push_back({layer->file, setting.substr(equals + 1)});
+            setFile(project, *layer, replacements.back().to);
         } else {
             values.emplace_back(name, setting.substr(equals + 1));
         }
     }
+    std::vector<std::string> given(values.size());
+    std::ranges::transform(values, given.begin(), [](const auto& value) { return value.first; });
+    takeCounterparts(project, replacements, given);
     const auto setEach = [&](bool moving) {
         for (const auto& [name, text] : values) {
             if (movesData(name) == moving && !setParameter(scene, name, text)) {
@@ -153,11 +149,11 @@ void applySettings(Project& project, const std::vector<std::string>& settings) {
     };
     const bool moves = std::ranges::any_of(values, [](const auto& value) { return movesData(value.first); });
     if (moves || values.size() < settings.size() || !problemsOf(project).empty()) {
-        place(scene);
+        placeByFiles(scene);
     }
     if (moves) {
         setEach(true);
-        place(scene);
+        placeByFiles(scene);
     }
     // Points and lengths that are given here are in the world as it now is.
     setEach(false);

@@ -4,8 +4,11 @@
 #include "core/base/Version.h"
 #include "core/io/InputFile.h"
 #include "core/io/OutputFile.h"
+#include "core/project/Format1.h"
 #include "core/project/Inputs.h"
 #include "core/project/Project.h"
+#include "core/project/ResultJson.h"
+#include "core/scene/Dependencies.h"
 #include "core/scene/Timeline.h"
 
 #include <algorithm>
@@ -18,9 +21,7 @@ namespace {
 using voxloom::jsonOf;
 using Json = nlohmann::ordered_json;
 
-/// In the order of LayerKind and of Setting::Part.
-constexpr std::array<std::string_view, 10> kindNames{"volume", "reconstruction", "scan",  "tracts", "tractogram",
-                                                     "region", "segments",       "model", "trace",  "network"};
+/// In the order of Setting::Part.
 constexpr std::array<std::string_view, 4> partNames{"recipe", "look", "layer", "view"};
 
 template <class Enum>
@@ -98,6 +99,47 @@ Json jsonOf(const Parameters& values) {
     return result;
 }
 
+/// Of the parameters that are not set.
+Json defaultsOf(const Parameters& values) {
+    Json result = Json::object();
+    for (const auto& row : values.table()) {
+        if (!values.isSet(row.name) && row.fallback != Value()) {
+            result[row.name] = jsonOf(row.fallback);
+        }
+    }
+    return result;
+}
+
+void addSavedResult(Json& json, const Layer& layer, const SavedResult& saved) {
+    Parameters resolved = saved.resolved && !saved.isOfAnyGrid ? saved.resolved({}) : Parameters();
+    Parameters edits(saved.recipe.table());
+    for (const auto& row : layer.recipe.table()) {
+        if (row.isHandEdit) {
+            edits.set(row.name, saved.recipe.get(row.name));
+        }
+        if (resolved.isSet(row.name) && (row.isHandEdit || resolved.get(row.name) == layer.recipe.get(row.name))) {
+            resolved.set(row.name, {});
+        }
+    }
+    json["resolved"] = jsonOf(resolved);
+    if (saved.labels) {
+        json["result"] = {{"edits", jsonOf(edits)}, {"labels", labelsJson(*saved.labels)}};
+    } else if (saved.network) {
+        json["result"] = {{"edits", jsonOf(edits)}, {"network", networkJson(*saved.network)}};
+    }
+}
+
+/// Gives each reference to a layer another id.
+void renumberReferences(Layer& layer, const std::function<LayerId(LayerId)>& idOf) {
+    for (Parameters* values : {&layer.recipe, &layer.appearance}) {
+        for (const auto& row : values->table()) {
+            if (const auto id = row.type == ValueType::Image ? layerIn(values->text(row.name)) : std::nullopt) {
+                values->set(row.name, referenceTo(idOf(*id)));
+            }
+        }
+    }
+}
+
 Json jsonOf(const CameraLayout& cameraLayout) {
     Json result{{"size", {cameraLayout.size.x, cameraLayout.size.y}},
                 {"pixel_ratio", cameraLayout.pixelRatio},
@@ -130,9 +172,12 @@ Grid gridOf(const Json& json) {
 
 class Reader {
 public:
-    Reader(Project& project, const Json& json) : scene_(&project.scene) {
+    Reader(Project& project, const Json& json, Path path) : scene_(&project.scene), path_(std::move(path)) {
         for (const auto& layer : json.at("layers")) {
             readLayer(layer);
+        }
+        for (auto& layer : scene_->layers) {
+            renumberReferences(layer, [&](LayerId stored) { return idOf(stored); });
         }
         read(json.value("view", Json::object()), scene_->view);
         read(json.value("film", Json::object()), scene_->film);
@@ -141,7 +186,6 @@ public:
         for (const auto& keyframe : json.value("keyframes", Json::array())) {
             readKeyframe(keyframe);
         }
-        takeHandEditsFromKeyframes();
         if (json.contains("cameras")) {
             project.cameraLayout = cameraLayoutOf(json.at("cameras"));
         }
@@ -187,52 +231,56 @@ private:
         return cameraLayout;
     }
 
-    /// Release 0.1.0 kept hand edits in keyframes, and a layer saved at an earlier moment lacks the later ones.
-    void takeHandEditsFromKeyframes() {
-        for (auto& layer : scene_->layers) {
-            for (const auto& row : layer.recipe.table()) {
-                if (row.isHandEdit) {
-                    takeFromKeyframes(layer, row);
-                }
+    /// A default that has changed since is set to what it was.
+    static void readDefaults(const Json& json, Parameters& values) {
+        for (const auto& [name, stored] : json.items()) {
+            if (const Value value = valueOf(values, name, stored); value != values.describe(name).fallback) {
+                values.setIfUnset(name, value);
             }
         }
     }
 
-    void takeFromKeyframes(Layer& layer, const Parameter& row) {
-        bool isAtKeyframe = false;
-        for (auto& keyframe : scene_->keyframes) {
-            if (const auto held = keyframe.values.extract({layer.id, Setting::Recipe, row.name})) {
-                const auto text = held.mapped().wasChosen ? valueText(held.mapped().value) : "";
-                if (isAtKeyframe && row.transformed != nullptr && text.starts_with(layer.recipe.text(row.name))) {
-                    layer.recipe.set(row.name, text.empty() ? Value() : held.mapped().value);
-                }
-                isAtKeyframe = isAtKeyframe || text == layer.recipe.text(row.name);
+    /// Its key is made once its files have their names.
+    [[nodiscard]] std::shared_ptr<const SavedResult> savedResultIn(const Json& json, const Layer& layer) const {
+        Parameters resolved(layer.recipe.table());
+        read(json.value("resolved", Json::object()), resolved);
+        SavedResult saved{.recipe = Parameters(resolved.table()),
+                          .resolved = [resolved](const Grid& /*grid*/) { return resolved; }};
+        if (json.contains("result")) {
+            const Json& result = json.at("result");
+            read(result.at("edits"), saved.recipe);
+            if (layer.hasLabels()) {
+                saved.labels = std::make_shared<const Volume>(labelsIn(result.at("labels"), path_));
+            } else {
+                saved.network = std::make_shared<const Network>(networkIn(result.at("network")));
             }
         }
+        return json.contains("resolved") ? std::make_shared<const SavedResult>(std::move(saved)) : nullptr;
     }
 
     [[nodiscard]] LayerId idOf(int stored) const { return ids_.contains(stored) ? ids_.at(stored) : 0; }
 
     [[nodiscard]] bool fitsItsParent(const Layer& layer) const {
         const Layer* parent = scene_->find(layer.parent);
-        switch (layer.kind) {
-        case LayerKind::Tracts: return parent != nullptr && parent->kind == LayerKind::Scan;
-        case LayerKind::Region: return parent != nullptr && parent->hasLines();
-        case LayerKind::Segments:
-        case LayerKind::Trace: return parent != nullptr && parent->hasVolume();
-        case LayerKind::Network: return !layer.file.empty() && (parent == nullptr || parent->hasVolume());
-        default: return !layer.file.empty() && parent == nullptr;
+        const Operation& operation = *layer.operation;
+        if (parent == nullptr || operation.readsFile == layer.file.empty()) {
+            return operation.readsFile && !layer.file.empty();
         }
+        return operation.input == DataKind::Image ? parent->amountsToImage() : parent->kind() == operation.input;
     }
 
     void readLayer(const Json& json) {
         Layer layer =
-            makeLayer(named<LayerKind>(kindNames, json.at("kind")), json.at("name"), idOf(json.value("parent", 0)));
+            makeLayer(json.at("operation").get<std::string>(), json.at("name"), idOf(json.value("parent", 0)));
         layer.file = json.value("file", "");
         layer.visible = json.value("visible", true);
-        layer.live = json.value("live", false) && layer.kind == LayerKind::Tracts;
+        layer.live = json.value("live", false) && layer.hasLines() && layer.parent != 0;
         read(json.value("recipe", Json::object()), layer.recipe);
         read(json.value("look", Json::object()), layer.appearance);
+        const Json defaults = json.value("defaults", Json::object());
+        readDefaults(defaults.value("recipe", Json::object()), layer.recipe);
+        readDefaults(defaults.value("look", Json::object()), layer.appearance);
+        layer.saved = savedResultIn(json, layer);
         layer.placement = json.contains("placement") ? std::optional(gridOf(json.at("placement"))) : std::nullopt;
         if (!fitsItsParent(layer)) {
             throw InputError("the layer '" + layer.name + "' lacks the file or the parent that it needs");
@@ -262,6 +310,7 @@ private:
     }
 
     Scene* scene_;
+    Path path_;
     std::map<int, LayerId> ids_;
 };
 
@@ -306,6 +355,9 @@ void writeProject(const Path& path, const Project& project) {
         json["autosave_of"] = relative(project.original);
     }
     Scene scene = project.scene;
+    for (auto& layer : scene.layers) {
+        layer.saved = savedResultOf(scene, layer);
+    }
     forEachInput(scene, [&](Path& file) {
         const auto checksum = checksumOf(file);
         json["inputs"][relative(file)] =
@@ -316,16 +368,23 @@ void writeProject(const Path& path, const Project& project) {
     const auto numberOf = [&](LayerId id) {
         return scene.find(id) != nullptr ? scene.find(id) - scene.layers.data() + 1 : 0;
     };
-    for (const auto& layer : scene.layers) {
-        json["layers"].push_back({{"id", numberOf(layer.id)},
-                                  {"kind", kindNames.at(static_cast<std::size_t>(layer.kind))},
-                                  {"name", layer.name},
-                                  {"file", layer.file.string()},
-                                  {"parent", numberOf(layer.parent)},
-                                  {"visible", layer.visible},
-                                  {"live", layer.live},
-                                  {"recipe", jsonOf(layer.recipe)},
-                                  {"look", jsonOf(layer.appearance)}});
+    for (auto& layer : scene.layers) {
+
+        renumberReferences(layer, numberOf);
+        json["layers"].push_back(
+            {{"id", numberOf(layer.id)},
+             {"operation", layer.operation->name},
+             {"name", layer.name},
+             {"file", layer.file.string()},
+             {"parent", numberOf(layer.parent)},
+             {"visible", layer.visible},
+             {"live", layer.live},
+             {"recipe", jsonOf(layer.recipe)},
+             {"look", jsonOf(layer.appearance)},
+             {"defaults", {{"recipe", defaultsOf(layer.recipe)}, {"look", defaultsOf(layer.appearance)}}}});
+        if (layer.saved) {
+            addSavedResult(json["layers"].back(), project.scene.at(layer.id), *layer.saved);
+        }
         if (layer.placement && layer.placement->isValid()) {
             json["layers"].back()["placement"] = jsonOf(*layer.placement);
         }
@@ -354,12 +413,16 @@ void writeProject(const Path& path, const Project& project) {
 }
 
 Project readProject(const Path& path, const Scene& earlier) {
-    const Json json = parsed(path);
+    Json json = parsed(path);
+    const bool isFormat1 = json["version"] == 1;
     const Path folder = folderOf(path);
     Project project;
     project.scene.numberAfter(earlier);
     try {
-        const Reader reader(project, json);
+        if (isFormat1) {
+            migrateFormat1(json);
+        }
+        const Reader reader(project, json, path);
         const Json inputs = json.value("inputs", Json::object());
         forEachInput(project.scene, [&](Path& file) {
             const std::string checksum = inputs.value(file.string(), "");
@@ -370,6 +433,11 @@ Project readProject(const Path& path, const Scene& earlier) {
             }
             project.checksums[file] = checksum;
         });
+        if (isFormat1) {
+            completeFormat1(project, path);
+        } else {
+            validateSavedResults(project);
+        }
         project.original =
             json.contains("autosave_of") ? absolutePathOf(folder / json["autosave_of"].get<std::string>()) : Path();
     } catch (const std::exception& error) {

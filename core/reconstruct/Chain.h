@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/image/Summary.h"
 #include "core/reconstruct/Plan.h"
 
 namespace voxloom::reconstruct {
@@ -23,11 +22,6 @@ public:
 
     virtual void run(const Job& job, const CanvasView& target, const Progress& progress) = 0;
 
-    /// In the device's own memory, and zero at first.
-    [[nodiscard]] virtual std::unique_ptr<Canvas> makeCanvas(const Grid& grid) = 0;
-    [[nodiscard]] virtual std::vector<float> copyToHost(const ImageView& image, const Block& block) = 0;
-    /// From a histogram, so that no voxel leaves the device.
-    [[nodiscard]] virtual Summary summarise(const ImageView& image, const Block& block) = 0;
     /// All that the device has, in bytes.
     [[nodiscard]] virtual double memory() const = 0;
 

@@ -3,11 +3,11 @@
 #include "core/reconstruct/Chain.h"
 #include "core/reconstruct/Responses.h"
 #include "core/reconstruct/maths/Correction.h"
-#include "core/reconstruct/maths/Reading.h"
+#include "core/reconstruct/maths/Painting.h"
 
 namespace voxloom::reconstruct {
 
-/// The chain, for a processor that is a runner and also has `transform`, `backproject`, `makeCanvas` and `memory`.
+/// The chain, for a processor that is a runner and also has `transform`, `backproject` and `memory`.
 template <class Processor>
 class ChainOn : public Chain {
 public:
@@ -36,13 +36,6 @@ public:
         }
     }
 
-    std::unique_ptr<Canvas> makeCanvas(const Grid& grid) override { return processor_.makeCanvas(grid); }
-    std::vector<float> copyToHost(const ImageView& image, const Block& block) override {
-        return copyOut<Processor>(*device_, image, block);
-    }
-    Summary summarise(const ImageView& image, const Block& block) override {
-        return summaryOn<Processor>(counts_, image, block);
-    }
     [[nodiscard]] double memory() const override { return Processor::memory(); }
 
 private:
@@ -218,7 +211,6 @@ private:
     DeviceArray<View> views_{*device_};
     DeviceArray<Complex> work_{*device_};
     DeviceArray<Complex> grid_{*device_};
-    DeviceArray<std::uint32_t> counts_{*device_};
 };
 
 } // namespace voxloom::reconstruct

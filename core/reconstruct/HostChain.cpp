@@ -95,21 +95,6 @@ void transformLines(std::size_t lines, int length, std::size_t stride, bool inve
     });
 }
 
-class HostCanvas : public Canvas {
-public:
-    explicit HostCanvas(const Grid& grid)
-        : voxels_(grid.voxelCount()), view_(imageViewOf(grid)), target_{.voxels = voxels_.data(), .shape = grid.shape} {
-        view_.voxels = voxels_.data();
-    }
-    [[nodiscard]] ImageView view() const override { return view_; }
-    [[nodiscard]] CanvasView target() const override { return target_; }
-
-private:
-    std::vector<float> voxels_;
-    ImageView view_;
-    CanvasView target_;
-};
-
 struct HostProcessor : HostRunner {
     explicit HostProcessor(Device& /*device*/) {}
 
@@ -135,7 +120,6 @@ struct HostProcessor : HostRunner {
         });
     }
 
-    static std::unique_ptr<Canvas> makeCanvas(const Grid& grid) { return std::make_unique<HostCanvas>(grid); }
     static double memory() { return hostMemory(); }
 };
 

@@ -7,7 +7,7 @@
 namespace voxloom::reconstruct {
 namespace {
 
-constexpr glm::ivec3 shape{192, 96, 240};
+constexpr glm::ivec3 scanShape{192, 96, 240};
 constexpr double rodRadius = 80;
 
 double uniform(std::mt19937& random) {
@@ -32,10 +32,10 @@ double attenuationAt(const std::vector<Grain>& grains, double angle, glm::dvec2 
 /// `light(pixel)` is the share of the beam that arrives.
 template <class Light>
 io::Pages exposed(int frames, unsigned seed, const Light& light) {
-    auto volume = Volume::zeros({{shape.x, shape.y, frames}}, 1, DataType::UInt16);
+    auto volume = Volume::zeros({{scanShape.x, scanShape.y, frames}}, 1, DataType::UInt16);
     HostRunner::rows(volume.grid.shape, [&](glm::ivec3 pixel) {
-        std::mt19937 random(seed + pixel.y + shape.y * pixel.z);
-        for (; pixel.x < shape.x; ++pixel.x) {
+        std::mt19937 random(seed + pixel.y + scanShape.y * pixel.z);
+        for (; pixel.x < scanShape.x; ++pixel.x) {
             const double counts = 9000 * (1 + 0.15 * std::sin(0.11 * pixel.y + 0.01 * pixel.x)) * light(pixel);
             volume.stored<std::uint16_t>()[volume.grid.indexOf(pixel)] = static_cast<std::uint16_t>(
                 100 + counts + std::sqrt(counts + 9) * (uniform(random) + uniform(random) + uniform(random)));
@@ -65,19 +65,19 @@ std::vector<Grain> demoGrains() {
 
 io::ProjectionFile makeDemoScan() {
     const auto grains = demoGrains();
-    const auto angleOf = [](int view) { return std::numbers::pi * view / shape.z; };
+    const auto angleOf = [](int view) { return std::numbers::pi * view / scanShape.z; };
     const auto light = [&](glm::ivec3 pixel) {
         const double drift = pixel.x % 23 == 4 ? 1.03 : (pixel.x % 37 == 9 ? 0.97 : 1);
         return drift * std::exp(-attenuationAt(grains, angleOf(pixel.z), pixel));
     };
-    io::ProjectionFile scan{.projections = exposed(shape.z, 0, light),
+    io::ProjectionFile scan{.projections = exposed(scanShape.z, 0, light),
                             .flats = exposed(8, 100'000, [](glm::ivec3 /*pixel*/) { return 1.0; }),
                             .darks = exposed(4, 200'000, [](glm::ivec3 /*pixel*/) { return 0.0; }),
                             .angleUnit = "radians",
                             .pixelSize = 2,
                             .energyKev = 20,
                             .distanceMm = 50};
-    for (int view = 0; view < shape.z; ++view) {
+    for (int view = 0; view < scanShape.z; ++view) {
         scan.angles.push_back(angleOf(view));
     }
     return scan;

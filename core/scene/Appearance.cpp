@@ -7,9 +7,10 @@ namespace {
 
 using Table = std::vector<Parameter>;
 
-Table asAppearance(Table table) {
+/// The rows that are named need computing.
+Table asAppearance(Table table, const std::vector<std::string>& computed = {}) {
     for (auto& row : table) {
-        row.stage = Stage::Appearance;
+        row.stage = std::ranges::count(computed, row.name) > 0 ? Stage::Show : Stage::Appearance;
     }
     return table;
 }
@@ -105,6 +106,18 @@ Table cropRows() {
 
 } // namespace
 
+ParameterTable appearanceOf(DataKind kind) {
+    switch (kind) {
+    case DataKind::Image: return volumeAppearance();
+    case DataKind::Labels: return segmentsAppearance();
+    case DataKind::Streamlines: return linesAppearance();
+    case DataKind::Network: return networkAppearance();
+    case DataKind::DiffusionModel: return scanAppearance();
+    case DataKind::AtomicModel: return modelAppearance();
+    default: return {};
+    }
+}
+
 ParameterTable volumeAppearance() {
     static const Table table = asAppearance(joined({{"", imageRows()}, {"", renderingRows()}}));
     return table;
@@ -119,7 +132,7 @@ ParameterTable reconstructionAppearance() {
         .choices = {"volume", "projections", "attenuation", "filtered"},
         .help = "The result, or a stage before it. There, z counts the angles: XY is a projection, and XZ a sinogram."};
     static const Table table =
-        asAppearance(joined({{"", {show}}, {"Appearance", imageRows()}, {"Appearance", renderingRows()}}));
+        asAppearance(joined({{"", {show}}, {"Appearance", imageRows()}, {"Appearance", renderingRows()}}), {"show"});
     return table;
 }
 
@@ -132,82 +145,86 @@ ParameterTable segmentsAppearance() {
                          .transformed = transformedPoints,
                          .help = help};
     };
-    static const Table table = asAppearance(joined({
-        {"Mask and markers",
-         {{.name = "brush",
-           .label = "Brush radius",
-           .unit = lengthUnit,
-           .automatic = "1.5 voxels",
-           .limits = {0},
-           .slider = {0.3, 12},
-           .help = "The radius of the markers that are painted, and of the eraser."}}},
-        {"Hand edits",
-         {points("selected", "Selected", "A point in each selected region."),
-          points("hidden", "Hidden", "A point in each hidden region. Hidden regions are still saved."),
-          points("isolated", "Isolated", "A point in each of the only regions that are shown.")}},
-        {"Appearance",
-         {{.name = "style",
-           .label = "In slices",
-           .type = ValueType::Choice,
-           .fallback = "filled",
-           .choices = {"filled", "outlined"},
-           .help = "How regions show in the slices."},
-          {.name = "opacity",
-           .label = "Fill opacity",
-           .fallback = 0.45,
-           .limits = {0, 1},
-           .slider = {0, 1},
-           .onlyFor = {"style", "filled"},
-           .help = "How much a region hides the image."},
-          {.name = "opacity-3d",
-           .label = "Opacity in 3D",
-           .fallback = 1.0,
-           .limits = {0, 1},
-           .slider = {0, 1},
-           .help = "How much the regions' outer surface hides what lies within. At 0 they are not drawn in 3D."}}},
-    }));
+    static const Table table = asAppearance(
+        joined({
+            {"Mask and markers",
+             {{.name = "brush",
+               .label = "Brush radius",
+               .unit = lengthUnit,
+               .automatic = "1.5 voxels",
+               .limits = {0},
+               .slider = {0.3, 12},
+               .help = "The radius of the markers that are painted, and of the eraser."}}},
+            {"Hand edits",
+             {points("selected", "Selected", "A point in each selected region."),
+              points("hidden", "Hidden", "A point in each hidden region. Hidden regions are still saved."),
+              points("isolated", "Isolated", "A point in each of the only regions that are shown.")}},
+            {"Appearance",
+             {{.name = "style",
+               .label = "In slices",
+               .type = ValueType::Choice,
+               .fallback = "filled",
+               .choices = {"filled", "outlined"},
+               .help = "How regions show in the slices."},
+              {.name = "opacity",
+               .label = "Fill opacity",
+               .fallback = 0.45,
+               .limits = {0, 1},
+               .slider = {0, 1},
+               .onlyFor = {"style", "filled"},
+               .help = "How much a region hides the image."},
+              {.name = "opacity-3d",
+               .label = "Opacity in 3D",
+               .fallback = 1.0,
+               .limits = {0, 1},
+               .slider = {0, 1},
+               .help = "How much the regions' outer surface hides what lies within. At 0 they are not drawn in 3D."}}},
+        }),
+        {"selected", "hidden", "isolated"});
     return table;
 }
 
 ParameterTable networkAppearance() {
-    static const Table table = asAppearance({
-        {.name = "colour-by",
-         .label = "Colour by",
-         .type = ValueType::Choice,
-         .automatic = "cost, or the branch for a file",
-         .choices = {"cost", "radius", "order", "branch", "piece", "network"},
-         .help = "What the tubes' colour shows."},
-        {.name = "colour",
-         .label = "Colour",
-         .type = ValueType::Colour,
-         .fallback = Numbers{1, 0.7, 0.3},
-         .onlyFor = {"colour-by", "network"},
-         .help = "The network's colour."},
-        {.name = "ends",
-         .label = "Mark the ends",
-         .type = ValueType::Flag,
-         .fallback = true,
-         .section = "Appearance",
-         .help = "A ball on each root, and on each end in the colour of why it stopped."},
-        {.name = "in-slices",
-         .label = "Show in slices",
-         .type = ValueType::Flag,
-         .fallback = true,
-         .section = "Appearance",
-         .help = "Outline the tubes that pass through each slice."},
-        {.name = "selected",
-         .label = "Selected",
-         .type = ValueType::Point,
-         .section = "By hand",
-         .transformed = transformedPoints,
-         .help = "A point on the selected branch."},
-        {.name = "anchor",
-         .label = "First click",
-         .type = ValueType::Point,
-         .section = "By hand",
-         .transformed = transformedPoints,
-         .help = "Where a join or a trace between two points begins."},
-    });
+    static const Table table = asAppearance(
+        {
+            {.name = "colour-by",
+             .label = "Colour by",
+             .type = ValueType::Choice,
+             .automatic = "cost, or the branch for a file",
+             .choices = {"cost", "radius", "order", "branch", "piece", "network"},
+             .help = "What the tubes' colour shows."},
+            {.name = "colour",
+             .label = "Colour",
+             .type = ValueType::Colour,
+             .fallback = Numbers{1, 0.7, 0.3},
+             .onlyFor = {"colour-by", "network"},
+             .help = "The network's colour."},
+            {.name = "ends",
+             .label = "Mark the ends",
+             .type = ValueType::Flag,
+             .fallback = true,
+             .section = "Appearance",
+             .help = "A ball on each root, and on each end in the colour of why it stopped."},
+            {.name = "in-slices",
+             .label = "Show in slices",
+             .type = ValueType::Flag,
+             .fallback = true,
+             .section = "Appearance",
+             .help = "Outline the tubes that pass through each slice."},
+            {.name = "selected",
+             .label = "Selected",
+             .type = ValueType::Point,
+             .section = "By hand",
+             .transformed = transformedPoints,
+             .help = "A point on the selected branch."},
+            {.name = "anchor",
+             .label = "First click",
+             .type = ValueType::Point,
+             .section = "By hand",
+             .transformed = transformedPoints,
+             .help = "Where a join or a trace between two points begins."},
+        },
+        {"colour-by", "colour", "ends", "in-slices", "selected", "anchor"});
     return table;
 }
 
@@ -241,46 +258,49 @@ ParameterTable scanAppearance() {
         const std::vector<std::string> withGlyphs{"glyphs", "peaks", "odfs"};
         auto image = imageRows();
         image.front().onlyFor = {"map", "fa", "md", "gfa", "b0", "mask", "data"};
-        return asAppearance(joined({
-            {"",
-             {{.name = "map",
-               .label = "Show",
-               .type = ValueType::Choice,
-               .fallback = "colour",
-               .choices = {"colour", "fa", "md", "gfa", "b0", "mask", "data"},
-               .help = "The map in the slices. Colour is FA, with red for left-right, green for front-back and blue "
+        return asAppearance(
+            joined({
+                {"",
+                 {{.name = "map",
+                   .label = "Show",
+                   .type = ValueType::Choice,
+                   .fallback = "colour",
+                   .choices = {"colour", "fa", "md", "gfa", "b0", "mask", "data"},
+                   .help =
+                       "The map in the slices. Colour is FA, with red for left-right, green for front-back and blue "
                        "for up-down."},
-              {.name = "frame",
-               .label = "Volume number",
-               .type = ValueType::Integer,
-               .fallback = 0.0,
-               .limits = {0},
-               .slider = {0, 0},
-               .onlyFor = {"map", "data"},
-               .help = "Which volume of the scan is shown."}}},
-            {"", image},
-            {"",
-             {{.name = "glyphs",
-               .label = "Glyphs",
-               .type = ValueType::Choice,
-               .fallback = "none",
-               .choices = {"none", "peaks", "odfs"},
-               .help = "What is drawn in each voxel of the slices."},
-              {.name = "glyph-model",
-               .label = "Glyph model",
-               .type = ValueType::Choice,
-               .fallback = "csd",
-               .choices = {"csd", "csa", "opdt"},
-               .onlyFor = withGlyphs,
-               .help = "The model that the glyphs show."},
-              {.name = "glyph-size",
-               .label = "Glyph size",
-               .fallback = 1.0,
-               .limits = {0.1, 5},
-               .slider = {0.3, 3},
-               .onlyFor = withGlyphs,
-               .help = "At 1, a strong fibre's glyph fills its voxel."}}},
-        }));
+                  {.name = "frame",
+                   .label = "Volume number",
+                   .type = ValueType::Integer,
+                   .fallback = 0.0,
+                   .limits = {0},
+                   .slider = {0, 0},
+                   .onlyFor = {"map", "data"},
+                   .help = "Which volume of the scan is shown."}}},
+                {"", image},
+                {"",
+                 {{.name = "glyphs",
+                   .label = "Glyphs",
+                   .type = ValueType::Choice,
+                   .fallback = "none",
+                   .choices = {"none", "peaks", "odfs"},
+                   .help = "What is drawn in each voxel of the slices."},
+                  {.name = "glyph-model",
+                   .label = "Glyph model",
+                   .type = ValueType::Choice,
+                   .fallback = "csd",
+                   .choices = {"csd", "csa", "opdt"},
+                   .onlyFor = withGlyphs,
+                   .help = "The model that the glyphs show."},
+                  {.name = "glyph-size",
+                   .label = "Glyph size",
+                   .fallback = 1.0,
+                   .limits = {0.1, 5},
+                   .slider = {0.3, 3},
+                   .onlyFor = withGlyphs,
+                   .help = "At 1, a strong fibre's glyph fills its voxel."}}},
+            }),
+            {"map", "frame", "glyphs", "glyph-model"});
     }();
     return table;
 }
@@ -341,7 +361,8 @@ ParameterTable linesAppearance() {
                                    .type = ValueType::Flag,
                                    .fallback = true,
                                    .help = "Draw the parts of the lines that lie near each slice."},
-                              }}}));
+                              }}}),
+                     {"colour-by", "colour-image"});
     return table;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "core/base/Parameters.h"
+#include "core/pipeline/Export.h"
 
 // The tables of how things are drawn.
 
 namespace voxloom {
+
+[[nodiscard]] ParameterTable appearanceOf(DataKind kind);
 
 [[nodiscard]] ParameterTable volumeAppearance();
 [[nodiscard]] ParameterTable reconstructionAppearance();

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/scene/Scene.h"
-#include "core/track/LineStore.h"
-#include "core/track/fit/Odfs.h"
+#include "core/pipeline/Result.h"
 
 // What there is to draw, in world space. It points into the workspace, and is valid until that next advances.
 
@@ -37,8 +35,6 @@ struct ImageDrawing {
     float surfaceOpacity = 1;
 };
 
-class SharedLabels;
-
 struct LabelsDrawing {
     /// Of basins.
     const SharedLabels* labels = nullptr;
@@ -54,7 +50,7 @@ struct LabelsDrawing {
 enum class LineColouring : std::uint8_t { Direction, Bundle, Length, Map, /** A colour for each line. */ Line };
 
 struct LinesDrawing {
-    const track::LineStore* lines = nullptr;
+    LineBuffers lines;
     bool tubes = false;
     /// In pixels for lines, and the world's unit for tubes.
     float width = 1;
@@ -68,29 +64,6 @@ struct LinesDrawing {
     bool inSlices = true;
 };
 
-/// A link of a network, or a ball where both ends are the same, as Tubes.glsl reads it.
-struct Capsule {
-    /// With the radius last.
-    glm::vec4 first;
-    glm::vec4 second;
-    /// A colour, with a last number of 1 for a marker that keeps a least size on screen; or else -1, and before it the
-    /// shares of the colour map at both ends.
-    glm::vec4 paint;
-};
-
-struct NetworkDrawing {
-    const Buffer* capsules = nullptr;
-    int count = 0;
-    /// While it is traced: the trace::Steps that the last launch wrote, and the matrix from their space.
-    const Buffer* steps = nullptr;
-    int stepCount = 0;
-    glm::mat4 stepsToWorld{1};
-    /// Of the colour map; the title is empty if none is used.
-    Range range{0, 1};
-    std::string rangeTitle;
-    bool inSlices = true;
-};
-
 /// A seed sphere or a region, which can be dragged.
 struct ShapeDrawing {
     LayerId layer = 0;
@@ -101,11 +74,8 @@ struct ShapeDrawing {
 };
 
 struct GlyphDrawing {
-    std::shared_ptr<const track::DiffusionModel> model;
-    std::shared_ptr<const track::OdfShapes> shapes;
+    std::shared_ptr<const OdfField> odfs;
     bool peaks = false;
-    /// The amplitude that reaches `radius`; or zero to stretch each ODF from its minimum to its maximum.
-    float fullAmplitude = 0;
     float radius = 1;
 };
 

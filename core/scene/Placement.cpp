@@ -2,7 +2,7 @@
 
 #include "core/image/Images.h"
 #include "core/io/image/VolumeFormats.h"
-#include "core/segment/Tables.h"
+#include "core/pipeline/Evaluator.h"
 
 #include <algorithm>
 #include <utility>
@@ -18,9 +18,11 @@ Value followed(const Parameter& row, const Value& value, const glm::dmat4& matri
 }
 
 /// Those of the values that are set, and their keyframes'.
-void follow(Scene& scene, const Setting& part, Parameters& values, const glm::dmat4& matrix, bool depthIsLength) {
+void follow(Scene& scene, const Setting& part, Parameters& values, const glm::dmat4& matrix) {
+    const Parameters earlier = values;
+    const auto decides = part.part == Setting::Recipe ? scene.at(part.layer).operation->isLength : nullptr;
     for (const auto& row : values.table()) {
-        const bool isLength = row.unit == lengthUnit || (row.name == "depth" && depthIsLength);
+        const bool isLength = row.unit == lengthUnit || (decides != nullptr && decides(earlier, row));
         try {
             if (values.isSet(row.name) && (isLength || row.transformed != nullptr)) {
                 values.set(row.name, followed(row, values.get(row.name), matrix, isLength));
@@ -38,7 +40,7 @@ void follow(Scene& scene, const Setting& part, Parameters& values, const glm::dm
 
 void followViews(Scene& scene, const glm::dmat4& matrix) {
     const auto move = [&](glm::dvec3& point) { point = matrix * glm::dvec4(point, 1); };
-    follow(scene, {0, Setting::View}, scene.view, matrix, false);
+    follow(scene, {0, Setting::View}, scene.view, matrix);
     for (auto& keyframe : scene.keyframes) {
         for (auto* point : {&keyframe.cursor, &keyframe.cameraLayout.focus.low, &keyframe.cameraLayout.focus.high}) {
             move(*point);
@@ -62,11 +64,10 @@ void moveTo(Scene& scene, Layer& layer, const Grid& placement) {
     const glm::dmat4 matrix = now.voxelToWorld * earlier->worldToVoxel();
     for (auto& other : scene.layers) {
         // A network from a file has a placement of its own.
-        if (other.kind == LayerKind::Network ? &other == &layer : other.parent == layer.id) {
-            const bool byDistance = other.kind == LayerKind::Segments &&
-                                    segment::withDefaults(other.recipe, now).text("relief") == "distance";
-            follow(scene, {other.id, Setting::Recipe}, other.recipe, matrix, byDistance);
-            follow(scene, {other.id, Setting::Appearance}, other.appearance, matrix, false);
+        const bool isPlacedItself = other.hasNetwork() && !other.file.empty();
+        if (isPlacedItself ? &other == &layer : other.parent != 0 && &scene.rootOf(other) == &layer) {
+            follow(scene, {other.id, Setting::Recipe}, other.recipe, matrix);
+            follow(scene, {other.id, Setting::Appearance}, other.appearance, matrix);
         }
     }
     if (&layer == scene.layers.data()) {
@@ -87,15 +88,15 @@ std::vector<ImageLayer> imagesOf(Scene& scene, const std::map<LayerId, LayerGeom
     for (auto& layer : scene.layers) {
         if (const auto found = geometries.find(layer.id); found != geometries.end() && found->second.grid) {
             try {
-                const Grid own = layer.kind == LayerKind::Volume ? correctedGrid(*found->second.grid, layer.recipe)
-                                                                 : *found->second.grid;
+                const Grid own =
+                    layer.isImageFile() ? correctedGrid(*found->second.grid, layer.recipe) : *found->second.grid;
                 images.push_back({&layer, own, own});
             } catch (const InputError&) { // NOLINT(bugprone-empty-catch): the layer reports its bad voxel size
             }
         }
     }
     std::ranges::stable_sort(images, std::greater(), [](const ImageLayer& image) {
-        return std::pair(image.layer->kind != LayerKind::Volume, knownGeometryOf(image.own));
+        return std::pair(!image.layer->isImageFile(), knownGeometryOf(image.own));
     });
     return images;
 }
@@ -117,11 +118,11 @@ void placeLayers(Scene& scene, const std::map<LayerId, LayerGeometry>& geometrie
     auto images = imagesOf(scene, geometries);
     // A scan or a reconstruction keeps its unit, and otherwise the first volume that has one does.
     const auto first = std::ranges::min_element(images, {}, [](const ImageLayer& image) {
-        return std::tuple(!io::metresIn(image.own.unit), image.layer->kind == LayerKind::Volume,
+        return std::tuple(!io::metresIn(image.own.unit), image.layer->isImageFile(),
                           knownGeometryOf(image.own) == Geometry::Unknown, image.layer);
     });
     for (auto image = images.begin(); image != images.end(); ++image) {
-        if (image->layer->kind == LayerKind::Volume) {
+        if (image->layer->isImageFile()) {
             const auto under =
                 std::find_if(images.begin(), image, [&](const ImageLayer& other) { return liesOn(*image, other); });
             image->placed = under != image ? under->placed : inUnitOf(image->own, first->own);
@@ -131,7 +132,7 @@ void placeLayers(Scene& scene, const std::map<LayerId, LayerGeometry>& geometrie
         }
     }
     for (const auto& image : images) {
-        if (image.layer->kind == LayerKind::Volume) {
+        if (image.layer->isImageFile()) {
             moveTo(scene, *image.layer, image.placed);
         }
     }
@@ -140,6 +141,39 @@ void placeLayers(Scene& scene, const std::map<LayerId, LayerGeometry>& geometrie
             moveTo(scene, scene.at(id), *geometry.placement);
         }
     }
+}
+
+void placeByFiles(Scene& scene) {
+    const bool hasWork = std::ranges::any_of(scene.layers, [](const Layer& layer) {
+        return std::ranges::any_of(layer.recipe.table(), [&](const Parameter& row) {
+            return layer.recipe.isSet(row.name) &&
+                   (row.name == "affine" ||
+                    (layer.parent != 0 && (row.transformed != nullptr || row.unit == lengthUnit)));
+        });
+    });
+    const bool hasImageFile = std::ranges::any_of(scene.layers, &Layer::isImageFile);
+    Wanted wanted;
+    Scene files = scene;
+    for (auto& layer : files.layers) {
+        const bool hasPlace = layer.hasVolume() || layer.hasNetwork() || (layer.hasVoxels() && hasImageFile);
+        if (hasWork && hasPlace && !layer.file.empty()) {
+            wanted.layers[layer.id] = Demand::Geometry;
+            layer.recipe = layer.kind() == DataKind::DiffusionModel ? layer.recipe.upTo(Stage::Load) : layer.recipe;
+        }
+    }
+    if (wanted.layers.empty()) {
+        return;
+    }
+    const Backend backend = hostBackend();
+    PlainStorage storage(backend.device);
+    Evaluator evaluator(backend, storage, 0);
+    evaluator.update(files, wanted);
+    evaluator.settle();
+    std::map<LayerId, LayerGeometry> geometries;
+    for (const auto& [id, demand] : wanted.layers) {
+        geometries[id] = evaluator.evaluation(id).geometry;
+    }
+    placeLayers(scene, geometries);
 }
 
 } // namespace voxloom

@@ -1,12 +1,8 @@
 #include "core/scene/Scene.h"
 
-#include "core/image/Images.h"
-#include "core/reconstruct/Tables.h"
+#include "core/data/Colours.h"
 #include "core/scene/Appearance.h"
 #include "core/scene/Timeline.h"
-#include "core/segment/Tables.h"
-#include "core/trace/Tables.h"
-#include "core/track/Tables.h"
 
 #include <algorithm>
 #include <ranges>
@@ -23,7 +19,7 @@ const Layer* topmost(const std::vector<Layer>& layers, const Predicate& predicat
 /// The segments or the network that clicks work on.
 const Layer* currentResult(const Scene& scene) {
     return topmost(scene.layers, [&](const Layer& layer) {
-        return (layer.kind == LayerKind::Segments || layer.hasNetwork()) &&
+        return (layer.hasLabels() || layer.hasNetwork()) &&
                (layer.id == scene.selected || (layer.parent == scene.selected && layer.visible));
     });
 }
@@ -34,7 +30,7 @@ void shareWithChannels(const Layer& layer, const Layer& earlier, std::vector<Lay
             continue;
         }
         for (auto& other : layers) {
-            if (other.kind == LayerKind::Volume && other.file == layer.file &&
+            if (other.isImageFile() && other.file == layer.file &&
                 other.recipe.get("channel") != layer.recipe.get("channel")) {
                 other.recipe.set(row.name, layer.recipe.get(row.name));
             }
@@ -44,27 +40,13 @@ void shareWithChannels(const Layer& layer, const Layer& earlier, std::vector<Lay
 
 } // namespace
 
-Layer makeLayer(LayerKind kind, std::string name, LayerId parent) {
-    const auto with = [&](ParameterTable recipe, ParameterTable appearance) {
-        return Layer{.kind = kind,
-                     .name = std::move(name),
-                     .parent = parent,
-                     .recipe = Parameters(recipe),
-                     .appearance = Parameters(appearance)};
-    };
-    switch (kind) {
-    case LayerKind::Volume: return with(imageParameters(), volumeAppearance());
-    case LayerKind::Reconstruction: return with(reconstruct::reconstructParameters(), reconstructionAppearance());
-    case LayerKind::Segments: return with(segment::segmentParameters(), segmentsAppearance());
-    case LayerKind::Model: return with({}, modelAppearance());
-    case LayerKind::Trace: return with(trace::traceParameters(), networkAppearance());
-    case LayerKind::Network: return with(trace::networkParameters(), networkAppearance());
-    case LayerKind::Scan: return with(track::scanParameters(), scanAppearance());
-    case LayerKind::Tracts: return with(track::trackParameters(), linesAppearance());
-    case LayerKind::Tractogram: return with(track::dissectParameters(), linesAppearance());
-    case LayerKind::Region: break;
-    }
-    return with(track::regionParameters(), {});
+Layer makeLayer(std::string_view operation, std::string name, LayerId parent) {
+    const Operation& found = operationNamed(operation);
+    return {.operation = &found,
+            .name = std::move(name),
+            .parent = parent,
+            .recipe = Parameters(found.parameters),
+            .appearance = Parameters(found.appearance.empty() ? appearanceOf(found.output) : found.appearance)};
 }
 
 Scene::Scene() : view(viewAppearance()), film(filmParameters()) {}
@@ -81,9 +63,17 @@ const Layer& Scene::at(LayerId id) const {
     return layers.at(std::ranges::find(layers, id, &Layer::id) - layers.begin());
 }
 
+const Layer& Scene::rootOf(const Layer& layer) const {
+    const Layer* root = &layer;
+    while (root->parent != 0) {
+        root = &at(root->parent);
+    }
+    return *root;
+}
+
 const Layer* Scene::currentLines() const {
     if (const Layer* chosen = find(selected)) {
-        if (chosen->hasLines() || chosen->kind == LayerKind::Region) {
+        if (chosen->hasLines() || chosen->isRoi()) {
             return chosen->hasLines() ? chosen : find(chosen->parent);
         }
         if (const Layer* own =
@@ -96,7 +86,7 @@ const Layer* Scene::currentLines() const {
 
 const Layer* Scene::liveTracts() const {
     const Layer* current = currentLines();
-    if (current == nullptr || current->kind != LayerKind::Tracts) {
+    if (current == nullptr || current->parent == 0) {
         return nullptr;
     }
     return topmost(layers,
@@ -105,13 +95,15 @@ const Layer* Scene::liveTracts() const {
 
 const Layer* Scene::currentVolume() const {
     const Layer* chosen = find(selected);
-    chosen = chosen != nullptr && chosen->parent != 0 ? find(chosen->parent) : chosen;
-    return chosen != nullptr && chosen->hasVolume() ? chosen : topmost(layers, std::mem_fn(&Layer::hasVolume));
+    while (chosen != nullptr && !chosen->hasVolume()) {
+        chosen = find(chosen->parent);
+    }
+    return chosen != nullptr ? chosen : topmost(layers, std::mem_fn(&Layer::hasVolume));
 }
 
 const Layer* Scene::currentSegments() const {
     const Layer* result = currentResult(*this);
-    return result != nullptr && result->kind == LayerKind::Segments ? result : nullptr;
+    return result != nullptr && result->hasLabels() ? result : nullptr;
 }
 
 const Layer* Scene::currentNetwork() const {
@@ -151,7 +143,7 @@ LayerId Scene::keep(LayerId lines) {
     copy.appearance.set("colour-by", "bundle").set("colour", bundleColour(static_cast<int>(earlier)));
     const LayerId kept = add(std::move(copy));
     for (auto region : std::vector(layers)) {
-        if (region.parent == lines) {
+        if (region.parent == lines && region.isRoi()) {
             region.parent = kept;
             add(std::move(region));
         }
@@ -160,7 +152,7 @@ LayerId Scene::keep(LayerId lines) {
 }
 
 LayerId Scene::addRegion(LayerId lines, const std::string& shape, double size) {
-    auto region = makeLayer(LayerKind::Region, "Region", lines);
+    auto region = makeLayer("region", "Region", lines);
     region.recipe.set("shape", shape)
         .set("centre", numbersOf(cursor))
         .set("radius", size / 2)
@@ -169,50 +161,44 @@ LayerId Scene::addRegion(LayerId lines, const std::string& shape, double size) {
     return selected;
 }
 
-LayerId Scene::addSegments(LayerId volume, const Grid& grid) {
-    auto segments = makeLayer(LayerKind::Segments, "Segments", volume);
-    const bool isMicroscopy = grid.unit == "µm" && at(volume).kind == LayerKind::Volume;
-    segments.recipe.set("preset", grid.unit == "Å" ? "cryo-em" : (isMicroscopy ? "nuclei" : "grains"));
-    selected = add(std::move(segments));
-    return selected;
-}
-
-LayerId Scene::addTrace(LayerId volume) {
-    selected = add(makeLayer(LayerKind::Trace, "Network", volume));
+LayerId Scene::derive(std::string_view operation, LayerId parent, const Grid& grid) {
+    Layer layer = makeLayer(operation, operationNamed(operation).layerName, parent);
+    Layer& input = at(parent);
+    if (layer.operation->start != nullptr) {
+        layer.operation->start(layer.recipe, grid, rootOf(input).hasVolume() && !rootOf(input).isImageFile());
+    }
+    if (layer.hasVolume()) {
+        input.visible = false;
+        if (input.hasVolume()) {
+            layer.appearance.set("colour-map", input.appearance.get("colour-map"));
+        }
+    }
+    selected = add(std::move(layer));
     return selected;
 }
 
 void Scene::follow(const Scene& earlier) {
     for (auto& layer : layers) {
         const Layer* before = earlier.find(layer.id);
-        if (before == nullptr || before->kind != layer.kind) {
+        if (before == nullptr || before->operation != layer.operation) {
             continue;
         }
-        if (layer.kind == LayerKind::Segments && layer.recipe.get("preset") != before->recipe.get("preset")) {
-            segment::yieldToPreset(layer.recipe);
-        } else if (layer.hasNetwork() && tool != earlier.tool) {
+        if (layer.operation->follow != nullptr) {
+            layer.operation->follow(layer.recipe, before->recipe);
+        }
+        if (layer.hasNetwork() && tool != earlier.tool) {
             layer.appearance.set("anchor", {});
-        } else if (layer.hasVolume()) {
-            if (layer.kind == LayerKind::Volume) {
-                shareWithChannels(layer, *before, layers);
-            } else if (layer.appearance.get("show") != before->appearance.get("show")) {
-                layer.appearance.set("level", {}).set("window", {});
-            }
-            if (layer.appearance.get("transfer-preset") != before->appearance.get("transfer-preset")) {
-                layer.appearance.set("transfer", {});
-            }
+        }
+        if (layer.isImageFile()) {
+            shareWithChannels(layer, *before, layers);
+        }
+        if (layer.hasVolume() && layer.appearance.upTo(Stage::Show) != before->appearance.upTo(Stage::Show)) {
+            layer.appearance.set("level", {}).set("window", {});
+        }
+        if (layer.hasVolume() && layer.appearance.get("transfer-preset") != before->appearance.get("transfer-preset")) {
+            layer.appearance.set("transfer", {});
         }
     }
-}
-
-Numbers bundleColour(int number) {
-    // Hues a golden angle apart, from orange on.
-    const double hue = 0.09 + number * (2 - std::numbers::phi);
-    Numbers colour;
-    for (const double primary : {0.0, 1.0 / 3, 2.0 / 3}) {
-        colour.push_back(std::round(62 + 38 * std::cos(2 * std::numbers::pi * (hue - primary))) / 100);
-    }
-    return colour;
 }
 
 } // namespace voxloom

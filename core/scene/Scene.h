@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/base/Error.h"
-#include "core/base/Grid.h"
-#include "core/base/Parameters.h"
+#include "core/pipeline/Operation.h"
 #include "core/scene/CameraLayout.h"
 
 #include <compare>
@@ -10,37 +8,12 @@
 
 namespace voxloom {
 
-/// Zero stands for no layer.
-using LayerId = int;
-
-enum class LayerKind : std::uint8_t {
-    Volume,
-    /// A volume from a file of projections.
-    Reconstruction,
-    /// A diffusion scan or an FOD image.
-    Scan,
-    /// Lines tracked in the parent scan.
-    Tracts,
-    /// Lines from a file.
-    Tractogram,
-    /// Filters the parent's lines.
-    Region,
-    /// A watershed of the parent volume.
-    Segments,
-    /// An atomic model's backbone.
-    Model,
-    /// A network traced in the parent volume.
-    Trace,
-    /// A network from a file, which lies in the parent volume if it has one.
-    Network,
-};
-
 /// What the left button does. The last five are in the order of trace::Edit's kinds.
 enum class Tool : std::uint8_t { Point, PaintObject, PaintBackground, Erase, Ruler, Between, Join, Cut, Delete, Root };
 
 struct Layer {
     LayerId id = 0;
-    LayerKind kind = LayerKind::Volume;
+    const Operation* operation = nullptr;
     std::string name;
     Path file;
     LayerId parent = 0;
@@ -53,14 +26,25 @@ struct Layer {
     /// Where its data lay when the points that were set on it, or on the layers in it, were last put right.
     std::optional<Grid> placement;
 
-    [[nodiscard]] bool hasLines() const { return kind == LayerKind::Tracts || kind == LayerKind::Tractogram; }
-    [[nodiscard]] bool hasVolume() const { return kind <= LayerKind::Reconstruction; }
-    [[nodiscard]] bool hasNetwork() const { return kind == LayerKind::Trace || kind == LayerKind::Network; }
+    /// Null unless it was read from a project.
+    std::shared_ptr<const SavedResult> saved;
+
+    [[nodiscard]] DataKind kind() const { return operation->output; }
+    [[nodiscard]] bool hasVolume() const { return kind() == DataKind::Image; }
+    [[nodiscard]] bool hasVoxels() const { return hasVolume() || kind() == DataKind::DiffusionModel; }
+    [[nodiscard]] bool hasLabels() const { return kind() == DataKind::Labels; }
+    [[nodiscard]] bool hasLines() const { return kind() == DataKind::Streamlines; }
+    [[nodiscard]] bool hasNetwork() const { return kind() == DataKind::Network; }
+    [[nodiscard]] bool isRoi() const { return kind() == DataKind::Roi; }
+    /// It shows a file's voxels as they are.
+    [[nodiscard]] bool isImageFile() const { return operation->name == "image"; }
+    /// It can be a mask, or what an operation on images works on.
+    [[nodiscard]] bool amountsToImage() const { return hasVoxels() || hasLabels() || hasLines() || hasNetwork(); }
     bool operator==(const Layer&) const = default;
 };
 
-/// A layer of this kind with its tables, and nothing set.
-[[nodiscard]] Layer makeLayer(LayerKind kind, std::string name, LayerId parent = 0);
+/// A layer of the operation that has this name, with nothing set.
+[[nodiscard]] Layer makeLayer(std::string_view operation, std::string name, LayerId parent = 0);
 
 /// The name of something that a keyframe holds.
 struct Setting {
@@ -110,6 +94,8 @@ struct Scene {
     [[nodiscard]] Layer& at(LayerId id);
     [[nodiscard]] const Layer& at(LayerId id) const;
 
+    /// The layer that it is in, at whatever depth, and that is in none; or itself.
+    [[nodiscard]] const Layer& rootOf(const Layer& layer) const;
     /// The selected layer's lines: its own, its parent's, or its live ones; failing those, the topmost in view.
     [[nodiscard]] const Layer* currentLines() const;
     /// The layer whose seed a click moves, if it is in view.
@@ -129,9 +115,8 @@ struct Scene {
     LayerId keep(LayerId lines);
     /// A region of about this size at the cursor.
     LayerId addRegion(LayerId lines, const std::string& shape, double size);
-    /// With the preset that suits the volume's grid.
-    LayerId addSegments(LayerId volume, const Grid& grid);
-    LayerId addTrace(LayerId volume);
+    /// Adds and selects a layer that works on another, whose grid this is. A new image takes that one's place in view.
+    LayerId derive(std::string_view operation, LayerId parent, const Grid& grid = {});
     /// Makes what follows from the changes since `earlier`: a new preset overrides the values that it has, and the
     /// channels of a file keep one time and one geometry.
     void follow(const Scene& earlier);
@@ -152,15 +137,5 @@ struct Scene {
 private:
     LayerId lastId_ = 0;
 };
-
-[[nodiscard]] inline Numbers numbersOf(glm::dvec3 point) {
-    return {point.x, point.y, point.z};
-}
-[[nodiscard]] inline glm::dvec3 pointOf(const Numbers& numbers) {
-    return {numbers.at(0), numbers.at(1), numbers.at(2)};
-}
-
-/// Colours that are easy to tell apart, for any number.
-[[nodiscard]] Numbers bundleColour(int number);
 
 } // namespace voxloom

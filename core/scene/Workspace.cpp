@@ -1,26 +1,13 @@
 #include "core/scene/Workspace.h"
 
+#include "core/scene/Dependencies.h"
+#include "core/scene/Placement.h"
+
 namespace voxloom {
 namespace {
 
 /// For results that no layer uses now, but that a change back would need.
 constexpr std::size_t spareBytes = std::size_t{1} << 30U;
-
-std::unique_ptr<LayerState> makeState(LayerKind kind, const Context& context) {
-    switch (kind) {
-    case LayerKind::Tracts: return makeTractsState(context);
-    case LayerKind::Tractogram: return makeTractogramState(context);
-    case LayerKind::Region: return makeRegionState();
-    case LayerKind::Segments: return makeSegmentsState(context);
-    case LayerKind::Model: return makeModelState(context);
-    case LayerKind::Trace:
-    case LayerKind::Network: return makeNetworkState(context);
-    case LayerKind::Reconstruction: return makeReconstructionState(context);
-    case LayerKind::Scan: return makeScanState();
-    case LayerKind::Volume: break;
-    }
-    return makeVolumeState();
-}
 
 std::optional<Box> cropOf(const Parameters& view, const Box& whole) {
     Box box;
@@ -37,14 +24,16 @@ std::optional<Box> cropOf(const Parameters& view, const Box& whole) {
 } // namespace
 
 Workspace::Workspace(Backend backend, Storage& storage, std::function<void()> wake)
-    : storage_(&storage), wake_([this, wake = std::move(wake)] {
-          ++wakeCount_;
-          wakeCount_.notify_all();
-          if (wake) {
-              wake();
-          }
-      }),
-      cache_(wake_, spareBytes), stages_(std::move(backend), cache_) {}
+    : storage_(&storage), wake_(std::move(wake)),
+      evaluator_(std::make_unique<Evaluator>(std::move(backend), storage, spareBytes, wake_)) {}
+
+void Workspace::markChanged() {
+    changed_ = true;
+    settled_ = false;
+    if (wake_) {
+        wake_();
+    }
+}
 
 void Workspace::edit(const std::function<void(Scene&)>& change) {
     Scene changed = scene_;
@@ -67,99 +56,192 @@ void Workspace::redo() {
     ++changes_;
 }
 
-void Workspace::stage(Scene scene) {
-    if (scene != scene_) {
-        scene.numberAfter(scene_);
-        scene_ = std::move(scene);
-        cache_.resume();
-        edited_ = true;
-        settled_ = false;
-        wake_();
+void Workspace::beginGesture() {
+    history_.beginGesture();
+    isDragging_ = true;
+}
+
+void Workspace::endGesture() {
+    history_.endGesture();
+    if (std::exchange(isDragging_, false) && evaluator_->hasPostponed()) {
+        markChanged();
     }
 }
 
+void Workspace::stage(Scene scene) {
+    if (scene == scene_) {
+        return;
+    }
+    for (auto& waiting : waiting_) {
+        if (!waiting.scene) {
+            waiting.scene = scene_;
+        }
+    }
+    scene.numberAfter(scene_);
+    scene_ = std::move(scene);
+    markChanged();
+}
+
 void Workspace::replace(Scene scene) {
-    openings_.clear();
+
+    ++openingRound_;
     history_ = {};
     lacksCursor_ = false;
     for (const auto& layer : scene.layers) {
         established_.insert(layer.id);
-        if (!layer.file.empty()) {
-            cache_.forget(layer.file.string());
+        for (const auto& file : filesNamedBy(recipeOf(scene, layer))) {
+            evaluator_->reopen(file);
         }
     }
     stage(std::move(scene));
 }
 
 void Workspace::restart(Backend backend) {
-    states_.clear();
-    cache_.clear();
-    stages_ = track::Stages(std::move(backend), cache_);
-    edited_ = true;
-    settled_ = false;
-    wake_();
+    statuses_.clear();
+    openedData_.clear();
+    cancel();
+    evaluator_.reset();
+    evaluator_ = std::make_unique<Evaluator>(std::move(backend), *storage_, spareBytes, wake_);
+
+    markChanged();
+}
+
+void Workspace::open(const std::vector<Path>& files) {
+    try {
+        for (const auto& opening : openingsOf(files)) {
+            openAs(opening);
+        }
+    } catch (const InputError& error) {
+        messages_.push_back({0, {error.what(), true}, true});
+        markChanged();
+    }
+}
+
+void Workspace::openAs(const Opening& opening) {
+    for (const auto& file : filesNamedBy(Recipe{{opening.file, opening.recipe}})) {
+        evaluator_->reopen(file);
+        forgetResultsOf(scene_, file);
+    }
+    const auto opened = std::make_shared<Opened>();
+    const auto hold = std::make_shared<std::shared_ptr<Cache>>();
+    const auto read = [=](Task* /*task*/, Job& job) {
+        *hold = std::make_shared<Cache>(job.progress, job.cache);
+        *opened = openFile(opening, **hold, job.backend);
+    };
+
+    evaluator_->ask({read, [this, opened, hold, round = openingRound_](const std::exception_ptr& failure) {
+                         if (round != openingRound_) {
+                             return;
+                         }
+
+                         openedData_.push_back(*hold);
+                         try {
+                             if (failure) {
+                                 std::rethrow_exception(failure);
+                             }
+                             finishOpening(*opened);
+                         } catch (const std::exception& error) {
+                             messages_.push_back({0, {error.what(), true}, true});
+                         }
+                     }});
+    markChanged();
+}
+
+void Workspace::finishOpening(const Opened& opened) {
+    const auto changes = changes_;
+    const bool isFirst = scene_.layers.empty();
+    lacksCursor_ = lacksCursor_ || (isFirst && !opened.grid);
+    edit([&](Scene& scene) {
+        if (isFirst && opened.grid) {
+            scene.cursor = opened.grid->toWorld(opened.grid->shape / 2);
+        }
+        opened.add(scene);
+    });
+    changes_ = countsOpenings ? changes_ : changes;
+    for (const auto& warning : opened.warnings) {
+        messages_.push_back({0, warning});
+    }
 }
 
 void Workspace::cancel() {
-    openings_.clear();
-    wake_();
-    cache_.cancel();
+
+    ++openingRound_;
+    evaluator_->cancel();
 }
 
-bool Workspace::update(const Layer& layer, const Context& context) {
-    if (!states_.contains(layer.id)) {
-        states_[layer.id] = makeState(layer.kind, context);
+void Workspace::whenExact(std::function<void()> action) {
+    waiting_.push_back({std::move(action)});
+    markChanged();
+}
+
+void Workspace::fetch(LayerId layer, Fetch part, std::function<void(const HostData&, std::exception_ptr)> then) {
+    const auto data = std::make_shared<HostData>();
+    settled_ = false;
+    evaluator_->ask(layer,
+                    {[data, part](Task* task, Job& job) { *data = task->fetch(job, part); },
+                     [data, then = std::move(then)](const std::exception_ptr& failure) { then(*data, failure); }});
+    if (wake_) {
+        wake_();
     }
-    const auto& state = states_.at(layer.id);
-    LayerStatus& status = state->status;
-    const LayerStatus earlier{
-        .working = status.working, .problem = status.problem, .notes = status.notes, .inputNotes = status.inputNotes};
-    bool more = false;
-    bool isGpuFault = false;
-    status.question.reset();
-    std::ignore = stages_.takeNotes();
-    try {
-        more = state->update(layer, context);
-        status.working = more;
-        status.problem.clear();
-        status.inputNotes = stages_.takeNotes();
-        established_.insert(layer.id);
-    } catch (const NotReady&) {
-        status.working = true;
-        status.problem.clear();
-    } catch (const std::exception& error) {
-        state->fail();
-        status.working = false;
-        status.problem = error.what();
-        isGpuFault = dynamic_cast<const DeviceError*>(&error) != nullptr && backend().device->isCuda();
-        if (const auto* question = dynamic_cast<const Question*>(&error)) {
-            status.question = question->note();
+}
+
+Scene& Workspace::evaluated() {
+    return !waiting_.empty() && waiting_.front().scene ? *waiting_.front().scene : scene_;
+}
+
+void Workspace::takeResults() {
+    const Scene& scene = evaluated();
+    std::erase_if(statuses_, [&](const auto& entry) { return scene.find(entry.first) == nullptr; });
+    for (const auto& layer : scene.layers) {
+        const Evaluation& now = evaluator_->evaluation(layer.id);
+        LayerStatus& status = statuses_[layer.id];
+        if (now.revision == status.revision) {
+            continue;
+        }
+        const Evaluation earlier = std::exchange<Evaluation>(status, now);
+        status.problem = withLayerNames(status.problem, scene);
+        for (auto* notes : {&status.notes, &status.inputNotes}) {
+            for (auto& note : *notes) {
+                note.text = withLayerNames(note.text, scene);
+            }
+        }
+        if (now.failure ? now.isGpuFault || now.question : !now.working) {
+            established_.insert(layer.id);
+        }
+        report(layer.id, earlier);
+        ++revision_;
+    }
+}
+
+void Workspace::decideAppearances() {
+    const auto world = grid();
+    for (const auto& layer : scene_.layers) {
+        if (const auto status = statuses_.find(layer.id); status != statuses_.end()) {
+            decideAppearance(layer, scene_, world, status->second);
         }
     }
-    if (isGpuFault || status.question) {
-        established_.insert(layer.id);
-    }
-    const auto told = [](const LayerStatus& any) {
-        return std::tie(any.working, any.problem, any.notes, any.inputNotes);
-    };
-    revision_ += more || told(earlier) != told(status) ? 1 : 0;
-    settled_ = settled_ && !status.working;
-    report(layer, earlier, isGpuFault);
-    return more;
 }
 
-void Workspace::report(const Layer& layer, const LayerStatus& earlier, bool isGpuFault) {
-    const LayerStatus& now = status(layer.id);
-    // A layer's children fail with it, and it is enough to say so once.
-    const bool repeated =
-        std::ranges::any_of(messages_, [&](const Message& message) { return message.note.text == now.problem; });
-    if (!now.problem.empty() && now.problem != earlier.problem && !repeated && now.problem != Cancelled().what()) {
-        messages_.push_back({layer.id, now.question.value_or(Note{now.problem, true}), true, isGpuFault});
+void Workspace::report(LayerId layer, const Evaluation& earlier) {
+    const LayerStatus& now = status(layer);
+    // A layer's children fail with it, and a file's channels share its warnings; it is enough to say so once.
+    const auto post = [&](const Message& message) {
+        if (std::ranges::none_of(messages_,
+                                 [&](const Message& other) { return other.note.text == message.note.text; })) {
+            messages_.push_back(message);
+        }
+    };
+    const Layer* parent = scene_.find(scene_.find(layer) != nullptr ? scene_.at(layer).parent : 0);
+    const bool isParents = parent != nullptr && status(parent->id).problem == now.problem;
+    if (!now.problem.empty() && now.problem != earlier.problem && !now.wasCancelled && !isParents) {
+        Note note = now.question.value_or(Note{"", true});
+        note.text = now.problem;
+        post({layer, note, true, now.isGpuFault});
     }
-    for (const auto notes : {&LayerStatus::notes, &LayerStatus::inputNotes}) {
+    for (const auto notes : {&Result::notes, &Result::inputNotes}) {
         for (const auto& note : now.*notes) {
             if (note.isWarning && std::ranges::count(earlier.*notes, note) == 0) {
-                messages_.push_back({layer.id, note});
+                post({layer, note});
             }
         }
     }
@@ -177,35 +259,49 @@ bool Workspace::holds(const Message& message) const {
 
 LayerId Workspace::layerWith(LayerId layer, const std::string& parameter) const {
     const Layer* found = scene_.find(layer);
-    while (found != nullptr && std::ranges::count(found->recipe.table(), parameter, &Parameter::name) == 0) {
+    while (found != nullptr && !found->recipe.has(parameter)) {
         found = scene_.find(found->parent);
     }
     return found != nullptr ? found->id : 0;
 }
 
-void Workspace::place() {
+void Workspace::place(const std::optional<Grid>& earlierGrid) {
+    Scene& scene = evaluated();
+    Scene placed = scene;
     std::map<LayerId, LayerGeometry> geometries;
-    for (const auto& layer : scene_.layers) {
-        const LayerStatus& own = status(layer.id);
-        // Where a volume lies is decided by the others too, so all must have been read.
-        if (layer.kind <= LayerKind::Scan && own.working && !own.geometry.grid) {
-            return;
-        }
-        geometries[layer.id] = own.geometry;
+    for (const auto& layer : scene.layers) {
+        geometries[layer.id] = status(layer.id).geometry;
     }
-    Scene placed = scene_;
-    placeLayers(placed, geometries);
-    if (const auto first = grid(); first && std::exchange(lacksCursor_, false)) {
-        placed.cursor = first->toWorld(first->shape / 2);
+    // Where a volume lies is decided by the others too, so all must have been read.
+    if (std::ranges::none_of(scene.layers, [&](const Layer& layer) {
+            return layer.hasVoxels() && layer.parent == 0 && status(layer.id).working && !geometries[layer.id].grid;
+        })) {
+        placeLayers(placed, geometries);
     }
-    stage(std::move(placed));
+    const auto now = grid();
+    if (now && std::exchange(lacksCursor_, false)) {
+        placed.cursor = now->toWorld(now->shape / 2);
+    }
+    // When the voxels change, the crosshair keeps its place among them.
+    if (earlierGrid && now && !now->matches(*earlierGrid) &&
+        (now->shape == earlierGrid->shape ||
+         (scene.layers.front().hasVolume() && !scene.layers.front().isImageFile()))) {
+        const glm::dvec3 voxel = earlierGrid->worldToVoxel() * glm::dvec4(scene.cursor, 1);
+        const glm::dvec3 scaled = glm::floor((voxel + 0.5) * glm::dvec3(now->shape) / glm::dvec3(earlierGrid->shape));
+        placed.cursor = now->toWorld(now->shape == earlierGrid->shape ? voxel : scaled);
+    }
+    if (const auto unit = now ? now->unit : ""; placed != scene || unit != unit_) {
+        scene = std::move(placed);
+        unit_ = unit;
+        markChanged();
+    }
 }
 
-void Workspace::dropStates() {
+void Workspace::dropUnreadFiles() {
     // A file that never came to anything leaves no layer behind, unless an answer may yet open it.
-    for (const auto& [id, state] : states_) {
+    for (const auto& [id, status] : statuses_) {
         if (const Layer* layer = scene_.find(id);
-            layer != nullptr && !layer->file.empty() && !state->status.problem.empty() && !established_.contains(id)) {
+            layer != nullptr && !layer->file.empty() && status.failure && !established_.contains(id)) {
             // Its message must outlast it.
             for (auto& message : messages_) {
                 message.layer = message.layer == id ? 0 : message.layer;
@@ -215,44 +311,61 @@ void Workspace::dropStates() {
             stage(std::move(without));
         }
     }
-    std::erase_if(states_, [&](const auto& entry) { return scene_.find(entry.first) == nullptr; });
-    storage_->images().prune();
+}
+
+void Workspace::callWaiting() {
+    while (!waiting_.empty() && !changed_ && evaluator_->isSettled()) {
+        Waiting waiting = std::move(waiting_.front());
+        waiting_.pop_front();
+        const auto swapScenes = [&] {
+            if (waiting.scene) {
+                std::swap(scene_, *waiting.scene);
+                decideAppearances();
+                ++revision_;
+            }
+        };
+        swapScenes();
+        isCallingWaiting_ = settled_ = true;
+        waiting.action();
+        isCallingWaiting_ = false;
+        swapScenes();
+        if (waiting.scene) {
+            markChanged();
+        }
+    }
 }
 
 bool Workspace::advance(double budgetMilliseconds) {
-    const auto changes = changes_;
-    openReadFiles();
-    changes_ = countsOpenings ? changes_ : changes;
-    revision_ += std::exchange(edited_, false) ? 1 : 0;
-    settled_ = openings_.empty();
-    bool more = false;
+    const auto revision = revision_;
+    if (std::exchange(changed_, false)) {
+        evaluator_->update(evaluated(), {.unit = unit_, .isDragging = isDragging_ && waiting_.empty()});
+        ++revision_;
+    }
     // Only the same layer's voxels can be followed.
     const auto earlierGrid = !scene_.layers.empty() && status(scene_.layers.front().id).grid ? grid() : std::nullopt;
-    for (const auto& layer : scene_.layers) {
-        more = update(layer, {scene_, stages_, *storage_, budgetMilliseconds, grid(), states_}) || more;
+    const bool hasMore = evaluator_->advance(budgetMilliseconds);
+    takeResults();
+    if (revision != revision_) {
+        place(evaluated().layers.empty() ? std::nullopt : earlierGrid);
+        dropUnreadFiles();
+        decideAppearances();
     }
-    place();
-    // When the voxels change, the crosshair keeps its place among them.
-    if (const auto now = grid();
-        earlierGrid && now && !now->matches(*earlierGrid) &&
-        (now->shape == earlierGrid->shape || scene_.layers.front().kind == LayerKind::Reconstruction)) {
-        const glm::dvec3 voxel = earlierGrid->worldToVoxel() * glm::dvec4(scene_.cursor, 1);
-        const glm::dvec3 scaled = glm::floor((voxel + 0.5) * glm::dvec3(now->shape) / glm::dvec3(earlierGrid->shape));
-        edit([&](Scene& scene) { scene.cursor = now->toWorld(now->shape == earlierGrid->shape ? voxel : scaled); });
+    callWaiting();
+    settled_ = !changed_ && waiting_.empty() && evaluator_->isSettled();
+    if (settled_) {
+        openedData_.clear();
     }
-    dropStates();
-    cache_.sweep();
-    return more || edited_;
+    return hasMore || changed_;
 }
 
 void Workspace::settle() {
-    while (true) {
-        const auto wakes = wakeCount_.load();
-        if (!advance(200)) {
-            if (settled_) {
-                return;
-            }
-            wakeCount_.wait(wakes);
+    while (!isCallingWaiting_) {
+        const bool hasMore = advance(200);
+        if (settled_) {
+            return;
+        }
+        if (!hasMore) {
+            evaluator_->wait();
         }
     }
 }
@@ -261,7 +374,7 @@ std::optional<Grid> Workspace::grid() const {
     // An image's voxels mean more than those that are made up for a tractogram.
     for (const bool imagesOnly : {true, false}) {
         for (const auto& layer : scene_.layers) {
-            if (status(layer.id).grid && (!imagesOnly || layer.kind <= LayerKind::Scan)) {
+            if (status(layer.id).grid && (!imagesOnly || layer.hasVoxels())) {
                 return status(layer.id).grid;
             }
         }
@@ -271,20 +384,19 @@ std::optional<Grid> Workspace::grid() const {
 
 const LayerStatus& Workspace::status(LayerId layer) const {
     static const LayerStatus notStarted;
-    const auto found = states_.find(layer);
-    return found != states_.end() ? found->second->status : notStarted;
+    const auto found = statuses_.find(layer);
+    return found != statuses_.end() ? found->second : notStarted;
 }
 
-Segments* Workspace::segments(LayerId layer) const {
-    const auto found = states_.find(layer);
-    return settled_ && found != states_.end() ? found->second->segments() : nullptr;
+LabelProbe* Workspace::probe(LayerId layer) const {
+    return settled_ && status(layer).segments ? status(layer).labels.probe : nullptr;
 }
 
 Parameters Workspace::view() const {
     const bool solid = std::ranges::any_of(scene_.layers, [&](const Layer& layer) {
         const Parameters& appearance = status(layer.id).appearance;
         return layer.visible &&
-               (layer.kind == LayerKind::Segments || layer.hasNetwork() ||
+               (layer.hasLabels() || layer.hasNetwork() ||
                 (layer.hasVolume() && appearance.isSet("rendering") && appearance.text("rendering") != "none"));
     });
     return Parameters(scene_.view).setIfUnset("planes", solid ? "none" : "all");
@@ -314,9 +426,8 @@ DrawList Workspace::drawList() const {
     }
     for (const auto& layer : scene_.layers) {
         // What is made from a reconstruction has no place among its projections.
-        if (const Layer* parent = scene_.find(layer.parent); parent != nullptr &&
-                                                             parent->kind == LayerKind::Reconstruction &&
-                                                             parent->appearance.text("show") != "volume") {
+        if (const auto& root = status(scene_.rootOf(layer).id);
+            layer.parent != 0 && root.image && root.image->isStage) {
             continue;
         }
         if (const auto& own = status(layer.id); own.grid) {
@@ -324,8 +435,8 @@ DrawList Workspace::drawList() const {
             drawList.bounds = {glm::min(drawList.bounds.low, box.low), glm::max(drawList.bounds.high, box.high)};
             drawList.focus = drawList.focus == Box{} ? own.focus : drawList.focus;
         }
-        if (const auto state = states_.find(layer.id); layer.visible && state != states_.end()) {
-            state->second->draw(layer, scene_, drawList);
+        if (layer.visible && statuses_.contains(layer.id)) {
+            addToDrawList(layer, scene_, status(layer.id), drawList);
         }
     }
     std::ranges::stable_partition(drawList.images,
@@ -333,29 +444,8 @@ DrawList Workspace::drawList() const {
     return drawList;
 }
 
-std::vector<NamedMap> Workspace::maps() {
-    std::vector<NamedMap> result;
-    for (const auto& layer : scene_.layers) {
-        if ((layer.kind != LayerKind::Volume && layer.kind != LayerKind::Scan) || status(layer.id).working ||
-            !status(layer.id).problem.empty()) {
-            continue;
-        }
-        try {
-            if (layer.kind == LayerKind::Volume) {
-                result.push_back({layer.name, stages_.images().frame(layer.file, layer.recipe)->volume});
-                continue;
-            }
-            const auto model = stages_.model({layer.file, layer.recipe});
-            for (const std::string name : {"fa", "md", "gfa"}) {
-                if (model->maps.contains(name)) {
-                    const bool taken = std::ranges::count(result, name, &NamedMap::name) > 0;
-                    result.push_back({taken ? layer.name + " " + name : name, model->maps.at(name)});
-                }
-            }
-        } catch (const NotReady&) { // NOLINT(bugprone-empty-catch): a map that has just been changed is left out
-        }
-    }
-    return result;
+std::vector<NamedMap> Workspace::maps() const {
+    return mapsIn(scene_, *evaluator_);
 }
 
 } // namespace voxloom

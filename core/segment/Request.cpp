@@ -7,8 +7,8 @@
 namespace voxloom::segment {
 namespace {
 
-std::string overlayKey(const Path& file, const Frame& frame, const Parameters& parameters) {
-    return join({file.string(), frame.key, parameters.text("overlay")}, "\n");
+std::string overlayKey(const Images& images, const Path& file, const Frame& frame, const Parameters& parameters) {
+    return join({images.cache().keyOf(file), frame.key, parameters.text("overlay")}, "\n");
 }
 
 VolumePtr overlayIn(const Images& images, const Path& file, const Frame& frame, const Parameters& parameters) {
@@ -18,7 +18,7 @@ VolumePtr overlayIn(const Images& images, const Path& file, const Frame& frame, 
 
 std::shared_ptr<const Markers> markersIn(const Images& images, const Path& file, const Frame& frame,
                                          const Parameters& parameters) {
-    const auto key = overlayKey(file, frame, parameters);
+    const auto key = overlayKey(images, file, frame, parameters);
     const Grid grid = frame.volume->grid;
     if (const auto format = io::formatOf(file);
         format == ".csv" || format == ".tsv" || format == ".txt" || format == ".fcsv") {
@@ -67,7 +67,7 @@ Request makeRequest(const Images& images, const Frame& frame, const Path& name, 
     }
     if (const Path file = parameters.text("mask"); !file.empty()) {
         request.masking.mask =
-            images.cache().get("mask", overlayKey(file, frame, parameters),
+            images.cache().get("mask", overlayKey(images, file, frame, parameters),
                                [image = overlayIn(images, file, frame, parameters), file,
                                 grid](const Progress& /*progress*/) { return MaskBits::of(*image, grid, file); });
     }
@@ -75,14 +75,6 @@ Request makeRequest(const Images& images, const Frame& frame, const Path& name, 
         request.flooding.markers = markersIn(images, parameters.text("markers"), frame, parameters);
     }
     return request;
-}
-
-std::vector<glm::dvec3> pointsIn(const Numbers& numbers) {
-    std::vector<glm::dvec3> points;
-    for (std::size_t first = 0; first + 3 <= numbers.size(); first += 3) {
-        points.emplace_back(numbers[first], numbers[first + 1], numbers[first + 2]);
-    }
-    return points;
 }
 
 } // namespace voxloom::segment

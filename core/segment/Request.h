@@ -63,7 +63,4 @@ struct Request {
 [[nodiscard]] Request makeRequest(const Images& images, const Frame& frame, const Path& name,
                                   const Parameters& parameters);
 
-/// X,Y,Z after X,Y,Z.
-[[nodiscard]] std::vector<glm::dvec3> pointsIn(const Numbers& numbers);
-
 } // namespace voxloom::segment

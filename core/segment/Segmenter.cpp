@@ -21,11 +21,16 @@ void Segmenter::timed(const std::string& stage, const std::function<void()>& wor
     outcome_.seconds[stage] += stopwatch.seconds();
 }
 
-const Outcome& Segmenter::update(const Request& request, Image& image, LabelImage& labels, const Progress& progress) {
+bool Segmenter::needsFlood(const Request& request) const {
+    return !flooded_ || flooded_->smoothing != request.smoothing || flooded_->masking != request.masking ||
+           flooded_->flooding != request.flooding;
+}
+
+const LabelOutcome& Segmenter::update(const Request& request, Image& image, LabelImage& labels,
+                                      const Progress& progress) {
     Work work{request, image, labels, progress};
     outcome_.seconds.clear();
-    if (!flooded_ || flooded_->smoothing != request.smoothing || flooded_->masking != request.masking ||
-        flooded_->flooding != request.flooding) {
+    if (needsFlood(request)) {
         flooded_.reset();
         flood(work);
         flooded_ = request;
@@ -215,11 +220,19 @@ void Segmenter::group(Work& work) {
     grouping.isolating = !showing.isolated.empty();
     kernels_->group(basins_, grouping, regions_);
     outcome_.regions = regions_.count;
-    std::set<Index> regions;
-    for (const Index basin : selected) {
-        regions.insert(regions_.looks.toHost(basin).region);
+    auto& regions = outcome_.selected = regionsOf(selected);
+    std::ranges::sort(regions);
+    regions.erase(std::ranges::unique(regions).begin(), regions.end());
+    std::erase(regions, 0);
+}
+
+std::vector<Index> Segmenter::regionsOf(std::vector<Index> basins) const {
+    // One copy of the whole table costs about as much as a few of single entries.
+    const auto looks = basins.size() > 16 ? regions_.looks.toHost() : std::vector<BasinLook>();
+    for (Index& number : basins) {
+        number = (looks.empty() ? regions_.looks.toHost(number) : looks[number]).region;
     }
-    outcome_.selected.assign(regions.upper_bound(0), regions.end());
+    return basins;
 }
 
 void Segmenter::explain(const Request::Merging& merging) {
@@ -259,10 +272,8 @@ void Segmenter::listIdleEdits(Work& work) {
         outcome_.notes.push_back(
             {"The " + edit + " at " + join(places, " and ") + " is kept, but does not apply: " + cause + "."});
     };
-    const auto regionsOf = [&](std::span<const glm::dvec3> points) {
-        auto found = basinsAt(points, work.labels, work.access);
-        std::ranges::for_each(found, [&](Index& number) { number = regions_.looks.toHost(number).region; });
-        return found;
+    const auto regionsIn = [&](std::span<const glm::dvec3> points) {
+        return regionsOf(basinsAt(points, work.labels, work.access));
     };
     for (const auto split : regions_.idleSplits) {
         list("split", std::array{pointsIn(merging.splits).at(split)},
@@ -270,7 +281,7 @@ void Segmenter::listIdleEdits(Work& work) {
     }
     for (const auto& [numbers, edit] : {std::pair{&merging.partings, "parting"}, {&merging.joins, "join"}}) {
         const auto points = pointsIn(*numbers);
-        const auto regions = regionsOf(points);
+        const auto regions = regionsIn(points);
         for (std::size_t first = 0; first < points.size(); first += 2) {
             if (regions[first] == 0 || regions[first + 1] == 0) {
                 list(edit, std::span(points).subspan(first, 2), "one of them lies in no region");
@@ -281,7 +292,7 @@ void Segmenter::listIdleEdits(Work& work) {
     }
     std::set<Index> named;
     for (const auto& [point, name] : namesIn(merging.names) | std::views::reverse) {
-        if (const Index region = regionsOf(std::array{point}).front(); region == 0 || !named.insert(region).second) {
+        if (const Index region = regionsIn(std::array{point}).front(); region == 0 || !named.insert(region).second) {
             list("name '" + name + "'", std::array{point},
                  region == 0 ? "it lies in no region" : "its region has a later name");
         }
@@ -292,10 +303,12 @@ std::vector<glm::dvec3> Segmenter::summitsAt(std::span<const glm::dvec3> points,
     Access access;
     const Grid& grid = flooded_->grid();
     std::vector<glm::dvec3> summits(points.size());
-    std::ranges::transform(points, basinsAt(points, labels, access), summits.begin(),
-                           [&](glm::dvec3 point, Index basin) {
-                               return basin != 0 ? grid.toWorld(grid.voxelAt(basins_.summits.toHost(basin))) : point;
-                           });
+    const auto all = points.size() > 16 ? basins_.summits.toHost() : std::vector<Index>();
+    std::ranges::transform(
+        points, basinsAt(points, labels, access), summits.begin(), [&](glm::dvec3 point, Index basin) {
+            return basin != 0 ? grid.toWorld(grid.voxelAt(all.empty() ? basins_.summits.toHost(basin) : all[basin]))
+                              : point;
+        });
     return summits;
 }
 
@@ -350,11 +363,7 @@ std::vector<Index> Segmenter::basinsAt(std::span<const glm::dvec3> points, Label
 
 std::vector<Index> Segmenter::regionsAt(std::span<const glm::dvec3> points, LabelImage& labels) {
     Access access;
-    auto found = basinsAt(points, labels, access);
-    for (Index& number : found) {
-        number = regions_.looks.toHost(number).region;
-    }
-    return found;
+    return regionsOf(basinsAt(points, labels, access));
 }
 
 std::optional<glm::dvec3> Segmenter::pick(glm::dvec3 from, glm::dvec3 to, LabelImage& labels) const {
@@ -390,7 +399,8 @@ LabelTable Segmenter::table(Image& image, LabelImage& labels, const std::string&
         auto& row = table.rows.emplace_back(rowOf(sums[region], valueScale, table.grid));
         row.label = basins_.markers > 0 ? markerLabels_[leader - 1] : region;
         row.anchor = table.grid.toWorld(table.grid.voxelAt(summits[leader]));
-        row.style = looks[leader].style;
+        row.colour = looks[leader].style >> 8U;
+        row.isHidden = (looks[leader].style & BasinLook::Hidden) != 0;
     }
     for (const auto& [point, name] : namesIn(names)) {
         if (const Index region = regionsAt(std::span(&point, 1), labels).front(); region != 0) {
@@ -400,12 +410,16 @@ LabelTable Segmenter::table(Image& image, LabelImage& labels, const std::string&
     return table;
 }
 
-std::vector<Index> Segmenter::regionVoxels(LabelImage& labels) {
+const Index* Segmenter::relabelled(LabelImage& labels) {
     Access access;
     Index* scratch = reliefBuilder_.scratch();
     kernels_->relabel(access.to(labels), regions_.looks.data(), scratch);
+    return scratch;
+}
+
+std::vector<Index> Segmenter::regionVoxels(LabelImage& labels) {
     std::vector<Index> voxels(flooded_->grid().voxelCount());
-    device_->download(voxels.data(), scratch, voxels.size() * sizeof(Index));
+    device_->download(voxels.data(), relabelled(labels), voxels.size() * sizeof(Index));
     return voxels;
 }
 

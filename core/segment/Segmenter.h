@@ -15,8 +15,11 @@ public:
     explicit Segmenter(const Backend& backend);
 
     /// Both images are on the request's grid, and the same at every call with that volume.
-    const Outcome& update(const Request& request, Image& image, LabelImage& labels,
-                          const Progress& progress = ignoreProgress);
+    const LabelOutcome& update(const Request& request, Image& image, LabelImage& labels,
+                               const Progress& progress = ignoreProgress);
+
+    /// Whether that would write the labels anew.
+    [[nodiscard]] bool needsFlood(const Request& request) const;
 
     // These tell of the latest request, which must have succeeded.
 
@@ -32,7 +35,9 @@ public:
     [[nodiscard]] std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to, LabelImage& labels) const;
     /// `names` is the value of that parameter.
     [[nodiscard]] LabelTable table(Image& image, LabelImage& labels, const std::string& names);
-    /// Each voxel's region, on the host.
+    /// Each voxel's region, in the device's memory until the next call of any kind.
+    [[nodiscard]] const Index* relabelled(LabelImage& labels);
+    /// The same, on the host.
     [[nodiscard]] std::vector<Index> regionVoxels(LabelImage& labels);
 
 private:
@@ -54,6 +59,8 @@ private:
     void group(Work& work);
     [[nodiscard]] std::uint64_t limitFor(const Request::Merging& merging, const Grouping& grouping);
     [[nodiscard]] std::vector<Index> basinsAt(std::span<const glm::dvec3> points, LabelImage& labels, Access& access);
+    /// Replaces each basin by its region.
+    [[nodiscard]] std::vector<Index> regionsOf(std::vector<Index> basins) const;
     void explain(const Request::Merging& merging);
     void listIdleEdits(Work& work);
 
@@ -79,7 +86,7 @@ private:
     bool sized_ = false;
     /// That of the latest grouping.
     Index firstLink_ = 0;
-    Outcome outcome_;
+    LabelOutcome outcome_;
 };
 
 } // namespace voxloom::segment

@@ -118,10 +118,12 @@ Table inputRows() {
         {.name = "mask",
          .label = "Mask",
          .type = ValueType::Image,
+         .isOfSpecimen = true,
          .help = "Only voxels where this image is not zero are segmented."},
         {.name = "markers",
          .label = "Markers",
          .type = ValueType::Image,
+         .isOfSpecimen = true,
          .help = "Regions grow from the voxels of this image that are above zero, and keep their numbers; or from the "
                  "points in a .csv or .txt file. Nothing is merged then."},
         overlayParameter(Stage::Compute),

@@ -1,9 +1,19 @@
 #include "core/trace/Tables.h"
 
+#include "core/image/Overlay.h"
 #include "core/trace/Proofreading.h"
+
+#include <utility>
 
 namespace voxloom::trace {
 namespace {
+
+Parameter overlayRow() {
+    Parameter row = overlayParameter(Stage::Compute);
+    row.automatic = valueText(std::exchange(row.fallback, {}));
+    row.section = "Mask";
+    return row;
+}
 
 Parameter editsRow() {
     return {.name = "edits",
@@ -120,6 +130,13 @@ ParameterTable traceParameters() {
          .fallback = "network",
          .choices = {"network", "tree"},
          .help = "Vessels keep their loops. For a neuron's tree, each loop is cut where its cost is highest."},
+        {.name = "mask",
+         .label = "Mask",
+         .type = ValueType::Image,
+         .section = "Mask",
+         .isOfSpecimen = true,
+         .help = "Trace only within this image's non-zero voxels."},
+        overlayRow(),
         {.name = "seed-list",
          .label = "Seeds",
          .type = ValueType::List,

@@ -86,6 +86,12 @@ Search::Search(Backend backend, Grid grid, const ImageStatistics& statistics, Pa
 }
 
 std::size_t Search::advance(const ImageView& image, std::span<Step> room) {
+    const std::size_t count = launch(image, room);
+    admit();
+    return count;
+}
+
+std::size_t Search::launch(const ImageView& image, std::span<Step> room) {
     const auto left = std::span(jobs_).subspan(steps_.size() / stepsEach_);
     const auto jobs = left.first(std::min(left.size(), room.size() / stepsEach_));
     const std::size_t count = jobs.size() * stepsEach_;
@@ -97,11 +103,14 @@ std::size_t Search::advance(const ImageView& image, std::span<Step> room) {
         backend_.device->download(std::span(steps_).last(count).data(), room.data(), count * sizeof(Step));
         result_.steppingSeconds += stepsEach_ > 1 ? stopwatch.seconds() : 0;
     }
-    if (jobs.size() == left.size()) {
+    return count;
+}
+
+void Search::admit() {
+    if (then_ && steps_.size() == jobs_.size() * stepsEach_) {
         std::exchange(then_, nullptr)(steps_);
         plan();
     }
-    return count;
 }
 
 double Search::fraction() const {

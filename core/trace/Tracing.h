@@ -34,6 +34,9 @@ public:
 
     /// Takes as many steps as fit in `room`, which is the device's memory, and returns how many it wrote there.
     std::size_t advance(const ImageView& image, std::span<Step> room);
+    /// The same in two parts: the kernel, and then the host's work on what it found.
+    std::size_t launch(const ImageView& image, std::span<Step> room);
+    void admit();
     [[nodiscard]] bool isDone() const { return !then_; }
     /// How far the search for seeds has come, from 0 to 1.
     [[nodiscard]] double fraction() const;

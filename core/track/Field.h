@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/track/fit/Odfs.h"
-#include "core/track/maths/Job.h"
+#include "core/track/maths/TrackingJob.h"
 
 namespace voxloom::track {
 
@@ -18,7 +18,7 @@ public:
                                         const Progress& progress);
 
     /// A job with the pointers into this field, which must outlive it.
-    [[nodiscard]] const Job& job() const { return job_; }
+    [[nodiscard]] const TrackingJob& job() const { return job_; }
     [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
 private:
@@ -34,7 +34,7 @@ private:
     std::vector<std::unique_ptr<Buffer>> buffers_;
     std::size_t bytes_ = 0;
     float* records_ = nullptr;
-    Job job_;
+    TrackingJob job_;
 };
 
 [[nodiscard]] inline std::size_t footprint(const Field& field) {

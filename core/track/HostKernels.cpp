@@ -27,7 +27,8 @@ void forEach(std::size_t count, std::size_t scratchBytes, const Body& body) {
 
 class HostBatch : public Batch {
 public:
-    Tally follow(const Job& job, std::uint64_t firstSeed, std::uint32_t seeds, std::uint64_t linesWanted) override {
+    Tally follow(const TrackingJob& job, std::uint64_t firstSeed, std::uint32_t seeds,
+                 std::uint64_t linesWanted) override {
         seeds_.resize(seeds);
         withStepper(job.algorithm, [&]<class Stepper>(Stepper) {
             parallelFor(seeds, [&](std::size_t begin, std::size_t end) {
@@ -75,8 +76,8 @@ private:
     };
 
     template <class Stepper>
-    static void followSeed(const SoloTeam& team, const Job& job, std::uint64_t seed, std::vector<glm::vec3>& room,
-                           SeedResult& result) {
+    static void followSeed(const SoloTeam& team, const TrackingJob& job, std::uint64_t seed,
+                           std::vector<glm::vec3>& room, SeedResult& result) {
         result = {};
         const Starts starts = findStarts<Stepper>(team, job, seed);
         if (starts.count == 0) {

@@ -11,14 +11,10 @@ namespace voxloom::track {
 class Batch : public NonCopyable {
 public:
     /// Seeds after the one that gives the last line wanted are left out of the tally, as if never tried.
-    virtual Tally follow(const Job& job, std::uint64_t firstSeed, std::uint32_t seeds, std::uint64_t linesWanted) = 0;
+    virtual Tally follow(const TrackingJob& job, std::uint64_t firstSeed, std::uint32_t seeds,
+                         std::uint64_t linesWanted) = 0;
     /// Appends the kept lines, in seed order, to `lines`, whose points number `pointCount`.
     virtual void pack(const LinesView& lines, std::uint64_t pointCount) = 0;
-};
-
-struct SelectedCounts {
-    std::uint64_t lines = 0;
-    std::uint64_t points = 0;
 };
 
 /// The heavy loops of tractography on one kind of device. Every pointer leads to that device's memory.

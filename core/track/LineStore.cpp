@@ -12,12 +12,6 @@ LineStore::LineStore(Backend backend, const BufferMaker& make)
 
 LineStore::LineStore(const Backend& backend) : LineStore(backend, [&] { return backend.device->makeBuffer(); }) {}
 
-void LineStore::touch() {
-    // Shared by all stores, so that a version also tells them apart.
-    static std::atomic<std::uint64_t> latest = 0;
-    version_ = ++latest;
-}
-
 void LineStore::clear() {
     count_ = 0;
     pointCount_ = 0;
@@ -27,25 +21,28 @@ void LineStore::clear() {
 void LineStore::unselect() {
     examined_ = 0;
     selected_ = {};
-    touch();
 }
 
 LinesView LineStore::view(Access& access) const {
     return {access.to<glm::vec3>(*points_), access.to<std::uint64_t>(*offsets_), count_};
 }
 
+void LineStore::reserve(std::uint64_t lines, std::uint64_t points) {
+    // A DrawCommand counts two vertices for each point in 31 bits.
+    if (points >= std::uint64_t{1} << 30U) {
+        throw InputError("There are more than a billion points, which is too many to hold at once. Use fewer lines, or "
+                         "voxloom track.");
+    }
+    points_->reserve((points + 1) * sizeof(glm::vec3), pointCount_ * sizeof(glm::vec3));
+    offsets_->reserve((lines + 1) * sizeof(std::uint64_t), count_ * sizeof(std::uint64_t));
+    seeds_->reserve(lines * sizeof(std::uint32_t), count_ * sizeof(std::uint32_t));
+}
+
 void LineStore::grow(std::uint64_t lines, std::uint64_t points, const std::function<void(const LinesView&)>& write) {
     if (lines == 0) {
         return;
     }
-    // A DrawCommand counts two vertices for each point in 31 bits.
-    if (pointCount_ + points >= std::uint64_t{1} << 30U) {
-        throw InputError("There are more than a billion points, which is too many to hold at once. Use fewer lines, or "
-                         "voxloom track.");
-    }
-    points_->reserve((pointCount_ + points + 1) * sizeof(glm::vec3), pointCount_ * sizeof(glm::vec3));
-    offsets_->reserve((count_ + lines + 1) * sizeof(std::uint64_t), count_ * sizeof(std::uint64_t));
-    seeds_->reserve((count_ + lines) * sizeof(std::uint32_t), count_ * sizeof(std::uint32_t));
+    reserve(count_ + lines, pointCount_ + points);
     Access access;
     LinesView target = view(access);
     target.seeds = access.to<std::uint32_t>(*seeds_);
@@ -59,11 +56,21 @@ void LineStore::grow(std::uint64_t lines, std::uint64_t points, const std::funct
 
 void LineStore::assign(const Streamlines& lines) {
     clear();
-    grow(lines.count(), lines.points.size(), [&](const LinesView& target) {
-        backend_.device->upload(target.points, lines.points.data(), lines.points.size() * sizeof(glm::vec3));
-        backend_.device->upload(target.offsets, lines.offsets.data(), lines.offsets.size() * sizeof(std::uint64_t));
-        const std::vector<std::uint32_t> firsts(lines.count());
-        backend_.device->upload(target.seeds, firsts.data(), firsts.size() * sizeof(std::uint32_t));
+    extend(lines, lines.points.size());
+}
+
+void LineStore::extend(const Streamlines& lines, std::uint64_t points) {
+    reserve(lines.count(), lines.points.size());
+    const auto offsets = std::span(lines.offsets).subspan(count_);
+    const auto added = std::min<std::uint64_t>(
+        std::ranges::upper_bound(offsets, pointCount_ + points) - offsets.begin(), offsets.size() - 1);
+    const std::uint64_t addedPoints = offsets[added] - pointCount_;
+    grow(added, addedPoints, [&](const LinesView& target) {
+        Device& device = *backend_.device;
+        device.upload(target.points + pointCount_, lines.points.data() + pointCount_, addedPoints * sizeof(glm::vec3));
+        device.upload(target.offsets + count_, offsets.data(), (added + 1) * sizeof(std::uint64_t));
+        const std::vector<std::uint32_t> firsts(added);
+        device.upload(target.seeds + count_, firsts.data(), added * sizeof(std::uint32_t));
     });
 }
 
@@ -84,17 +91,22 @@ void LineStore::select(const Selection& selection) {
     commands_->wrote(selected_.lines * sizeof(DrawCommand), added.lines * sizeof(DrawCommand));
     examined_ = count_;
     selected_ = {selected_.lines + added.lines, selected_.points + added.points};
-    touch();
 }
 
 void LineStore::download(Streamlines& lines) const {
+    download(lines, [&](Buffer& buffer, void* host, std::size_t bytes) {
+        Access access;
+        backend_.device->download(host, access.to<std::byte>(buffer), bytes);
+    });
+}
+
+void LineStore::download(Streamlines& lines,
+                         const std::function<void(Buffer&, void* host, std::size_t bytes)>& copy) const {
     lines.points.resize(pointCount_);
     lines.offsets.assign(count_ + 1, 0);
     if (count_ > 0) {
-        Access access;
-        const auto source = view(access);
-        backend_.device->download(lines.points.data(), source.points, pointCount_ * sizeof(glm::vec3));
-        backend_.device->download(lines.offsets.data(), source.offsets, lines.offsets.size() * sizeof(std::uint64_t));
+        copy(*points_, lines.points.data(), pointCount_ * sizeof(glm::vec3));
+        copy(*offsets_, lines.offsets.data(), lines.offsets.size() * sizeof(std::uint64_t));
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/Backend.h"
+#include "core/data/DeviceData.h"
 #include "core/data/Streamlines.h"
 #include "core/track/Kernels.h"
 
@@ -18,6 +19,8 @@ public:
 
     void clear();
     void assign(const Streamlines& lines);
+    /// Takes the next of these lines, of which it has the first so far, up to about so many points.
+    void extend(const Streamlines& lines, std::uint64_t points);
     /// Takes the lines that a batch has just kept.
     void append(Batch& batch, const Tally& tally);
 
@@ -28,29 +31,21 @@ public:
 
     [[nodiscard]] std::uint64_t count() const { return count_; }
     [[nodiscard]] SelectedCounts selected() const { return selected_; }
-    /// Changes whenever the selected lines do.
-    [[nodiscard]] std::uint64_t version() const { return version_; }
 
     /// Copies all lines to the host, reusing the memory of `lines`.
     void download(Streamlines& lines) const;
+    void download(Streamlines& lines, const std::function<void(Buffer&, void* host, std::size_t bytes)>& copy) const;
     [[nodiscard]] std::vector<std::uint64_t> selectedLines() const;
 
-    /// Three floats for each point.
-    [[nodiscard]] const Buffer& points() const { return *points_; }
-    /// As in Streamlines.
-    [[nodiscard]] const Buffer& offsets() const { return *offsets_; }
-    /// For each line, the number of its seed among its points; zero for lines from a file.
-    [[nodiscard]] const Buffer& seeds() const { return *seeds_; }
-    /// A float for each line.
-    [[nodiscard]] const Buffer& lengths() const { return *lengths_; }
-    /// A DrawCommand for each selected line.
-    [[nodiscard]] const Buffer& commands() const { return *commands_; }
+    [[nodiscard]] LineBuffers buffers() const {
+        return {points_.get(), offsets_.get(), seeds_.get(), lengths_.get(), commands_.get(), selected_};
+    }
 
 private:
     [[nodiscard]] LinesView view(Access& access) const;
     /// Makes room, lets `write` fill it, and counts the new lines in.
     void grow(std::uint64_t lines, std::uint64_t points, const std::function<void(const LinesView&)>& write);
-    void touch();
+    void reserve(std::uint64_t lines, std::uint64_t points);
 
     Backend backend_;
     std::unique_ptr<Buffer> points_;
@@ -62,7 +57,6 @@ private:
     std::uint64_t pointCount_ = 0;
     std::uint64_t examined_ = 0;
     SelectedCounts selected_;
-    std::uint64_t version_ = 0;
 };
 
 } // namespace voxloom::track

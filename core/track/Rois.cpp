@@ -7,54 +7,6 @@
 
 namespace voxloom::track {
 
-Parameters parseRegion(const std::string& role, const std::string& text) {
-    Parameters region(regionParameters());
-    region.set("role", role);
-    if (const auto numbers = parseNumbers(text); numbers && !std::filesystem::exists(text)) {
-        const auto& n = *numbers;
-        if (n.size() == 4 && n[3] > 0) {
-            return region.set("shape", "sphere").set("centre", Numbers{n[0], n[1], n[2]}).set("radius", n[3]);
-        }
-        if (n.size() == 6) {
-            return region.set("shape", "box")
-                .set("centre", Numbers{(n[0] + n[3]) / 2, (n[1] + n[4]) / 2, (n[2] + n[5]) / 2})
-                .set("size", Numbers{std::abs(n[3] - n[0]), std::abs(n[4] - n[1]), std::abs(n[5] - n[2])});
-        }
-        throw InputError("--" + role +
-                         " must be a sphere X,Y,Z,R with R above 0, a box X0,Y0,Z0,X1,Y1,Z1 or an image, not '" + text +
-                         "'.");
-    }
-    if (const auto at = text.rfind('@'); at != std::string::npos && !std::filesystem::exists(text)) {
-        if (const auto shift = parseNumbers(text.substr(at + 1))) {
-            return parseRegion(role, text.substr(0, at)).set("shift", *shift);
-        }
-    }
-    region.set("shape", "image");
-    if (const auto colon = text.rfind(':'); colon != std::string::npos && !std::filesystem::exists(text)) {
-        if (const auto labels = parseNumbers(text.substr(colon + 1))) {
-            return region.set("image", text.substr(0, colon)).set("labels", *labels);
-        }
-    }
-    return region.set("image", text);
-}
-
-std::string regionText(const Parameters& region) {
-    if (region.text("shape") == "sphere") {
-        return region.text("centre") + "," + region.text("radius");
-    }
-    if (region.text("shape") == "image") {
-        return region.text("image") + (region.isSet("labels") ? ":" + region.text("labels") : "") +
-               (region.isSet("shift") ? "@" + region.text("shift") : "");
-    }
-    Numbers corners;
-    for (const double side : {-0.5, 0.5}) {
-        for (std::size_t axis = 0; axis < 3; ++axis) {
-            corners.push_back(region.numbers("centre").at(axis) + side * region.numbers("size").at(axis));
-        }
-    }
-    return numbersText(corners);
-}
-
 Range lengthLimitsOf(const Parameters& parameters) {
     return {parameters.number("min-length"),
             parameters.isSet("max-length") ? parameters.number("max-length") : Range{}.high};

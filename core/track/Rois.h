@@ -3,6 +3,7 @@
 #include "core/base/Error.h"
 #include "core/base/Parameters.h"
 #include "core/compute/Device.h"
+#include "core/data/Roi.h"
 #include "core/data/Streamlines.h"
 #include "core/track/maths/Selection.h"
 
@@ -18,13 +19,6 @@ struct Roi {
                view.centre == other.view.centre && view.halfSize == other.view.halfSize;
     }
 };
-
-/// The regionParameters() for text of the form X,Y,Z,R, or X0,Y0,Z0,X1,Y1,Z1, or FILE, or FILE:LABEL,LABEL.
-/// An image may be followed by @X,Y,Z, which moves it.
-[[nodiscard]] Parameters parseRegion(const std::string& role, const std::string& text);
-
-/// The inverse of parseRegion.
-[[nodiscard]] std::string regionText(const Parameters& region);
 
 /// From dissectParameters() or trackParameters().
 [[nodiscard]] Range lengthLimitsOf(const Parameters& parameters);

@@ -2,7 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/compute/Device.h"
-#include "core/track/maths/Job.h"
+#include "core/track/maths/TrackingJob.h"
 
 namespace voxloom::track {
 

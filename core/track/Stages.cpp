@@ -1,34 +1,26 @@
 #include "core/track/Stages.h"
 
 #include "core/base/Text.h"
+#include "core/io/Backbone.h"
 #include "core/io/image/VolumeFile.h"
 #include "core/io/streamlines/StreamlineFile.h"
 
 namespace voxloom::track {
 namespace {
 
-std::string keyOf(const Source& source, Stage stage = Stage::Fit) {
-    return source.file.string() + source.parameters.keyUpTo(stage);
-}
-
-std::string keyOf(const Source& source, OdfKind kind) {
-    return keyOf(source) + '\n' + std::to_string(static_cast<int>(kind));
-}
-
 int orderOf(const Source& source) {
     return 2 * source.parameters.choice<int>("order");
 }
 
-/// A map depends on the scan that it is fitted to or lies on, as well as on its name.
-std::string imageKey(const std::string& name, const Source* source) {
-    return source != nullptr ? keyOf(*source) + '\n' + source->parameters.text("overlay") + '\n' + name : name;
-}
-
 } // namespace
 
-bool isMapName(const std::string& name) {
-    constexpr std::array names{"fa", "md", "gfa", "b0", "density", "mask"};
-    return std::ranges::count(names, name) > 0;
+std::string Stages::keyOf(const Source& source, OdfKind kind) {
+    return keyOf(source) + '\n' + std::to_string(static_cast<int>(kind));
+}
+
+std::string Stages::imageKey(const std::string& name, const Source* source) {
+    return (source != nullptr ? keyOf(*source) + '\n' + source->parameters.text("overlay") + '\n' : "") +
+           cache_->keyOf(name);
 }
 
 std::shared_ptr<const DiffusionScan> Stages::scan(const Source& source) {
@@ -63,7 +55,7 @@ std::shared_ptr<const OdfShapes> Stages::shapes(const Source& source, OdfKind ki
 }
 
 VolumePtr Stages::onScan(const Path& file, const VolumePtr& volume, const Source& source) {
-    return images().overlay(file, volume, scan(source)->volume->grid, source.file,
+    return images().overlay(file, volume, scan(source)->volume->grid, cache_->keyOf(source.file),
                             source.parameters.choice<OverlayRule>("overlay"));
 }
 
@@ -84,12 +76,12 @@ VolumePtr Stages::image(const std::string& name, const Source* source, OdfKind k
 }
 
 std::shared_ptr<const Streamlines> Stages::tractogram(const Path& file, const std::string& group) {
-    auto whole = cache_->get("load", "lines " + file.string(),
+    auto whole = cache_->get("load", "lines " + cache_->keyOf(file),
                              [file](const Progress& progress) { return io::readStreamlines(file, progress); });
     if (group.empty()) {
         return whole;
     }
-    return cache_->get("load", "lines " + file.string() + '\n' + group,
+    return cache_->get("load", "lines " + cache_->keyOf(file) + '\n' + group,
                        [whole, file, group](const Progress& /*progress*/) {
                            const auto found = whole->groups.find(group);
                            if (found == whole->groups.end()) {
@@ -102,12 +94,17 @@ std::shared_ptr<const Streamlines> Stages::tractogram(const Path& file, const st
                        });
 }
 
+std::shared_ptr<const Streamlines> Stages::backbone(const Path& file) {
+    return cache_->get("load", "model " + cache_->keyOf(file),
+                       [file](const Progress& /*progress*/) { return io::readBackbone(file); });
+}
+
 VolumePtr Stages::imageOnLines(const Path& file, bool isMap, const Source& lines) {
     auto volume = images().single(file);
     if (lines.parameters.choice<OverlayRule>("overlay") == OverlayRule::World) {
         return volume;
     }
-    const auto key = join({"on lines", file.string(), lines.file.string(), isMap ? "map" : "region"}, "\n");
+    const auto key = join({"on lines", cache_->keyOf(file), cache_->keyOf(lines.file), isMap ? "map" : "region"}, "\n");
     return cache_
         ->get("load", key,
               [file, volume, isMap, whole = tractogram(lines.file, "")](const Progress& /*progress*/) {

@@ -8,25 +8,16 @@
 
 namespace voxloom::track {
 
-/// A scan or an FOD file, with the scanParameters() that it is read by; or a tractogram with its dissectParameters().
-struct Source {
-    Path file;
-    Parameters parameters;
-};
-
-/// Whether a value of the type Image names one of a scan's maps, and not a file.
-[[nodiscard]] bool isMapName(const std::string& name);
-
-/// Turns recipes into results, through a cache. The window and the command line both work this way; with a worker
-/// behind the cache, any call may throw NotReady.
+/// Turns recipes into results, through a cache. A source is a scan or an FOD with its scanParameters(), or a tractogram
+/// with its dissectParameters().
 class Stages {
 public:
-    Stages(Backend backend, Cache& cache) : backend_(std::move(backend)), cache_(&cache) {}
+    /// What is assumed of masks and maps is added to `notes`, unless that is null.
+    Stages(Backend backend, Cache& cache, std::vector<Note>* notes = nullptr)
+        : backend_(std::move(backend)), cache_(&cache), notes_(notes) {}
 
     [[nodiscard]] const Backend& backend() const { return backend_; }
-    [[nodiscard]] Images images() { return Images(*cache_, &notes_); }
-    /// What has been assumed of the images that were asked for since the last call.
-    [[nodiscard]] std::vector<Note> takeNotes() { return std::exchange(notes_, {}); }
+    [[nodiscard]] Images images() { return Images(*cache_, notes_); }
 
     [[nodiscard]] std::shared_ptr<const DiffusionScan> scan(const Source& source);
     [[nodiscard]] std::shared_ptr<const DiffusionModel> model(const Source& source);
@@ -40,6 +31,8 @@ public:
     [[nodiscard]] VolumePtr image(const std::string& name, const Source* source, OdfKind kindForGfa = OdfKind::Csa);
     /// A tractogram, or only its group of this name.
     [[nodiscard]] std::shared_ptr<const Streamlines> tractogram(const Path& file, const std::string& group);
+    /// The backbone in an atomic model's file, in Å.
+    [[nodiscard]] std::shared_ptr<const Streamlines> backbone(const Path& file);
     /// A region's or a map's image, as it lies on a tractogram.
     [[nodiscard]] VolumePtr imageOnLines(const Path& file, bool isMap, const Source& lines);
     /// From regionParameters(). An image lies on the tractogram `lines`, unless that is null.
@@ -49,13 +42,19 @@ public:
     [[nodiscard]] Request request(const Source& source, const Parameters& parameters, std::vector<Roi> regions);
 
 private:
+    [[nodiscard]] std::string keyOf(const Source& source, Stage stage = Stage::Fit) {
+        return cache_->keyOf(source, stage);
+    }
+    [[nodiscard]] std::string keyOf(const Source& source, OdfKind kind);
+    /// A map depends on the scan that it is fitted to or lies on, as well as on its name.
+    [[nodiscard]] std::string imageKey(const std::string& name, const Source* source);
     [[nodiscard]] VolumePtr onScan(const Path& file, const VolumePtr& volume, const Source& source);
     [[nodiscard]] std::shared_ptr<const Field> field(const Source& source, Algorithm algorithm);
     [[nodiscard]] std::shared_ptr<const Seeds> seeds(const Source& source, const Parameters& parameters);
 
     Backend backend_;
     Cache* cache_;
-    std::vector<Note> notes_;
+    std::vector<Note>* notes_;
 };
 
 } // namespace voxloom::track

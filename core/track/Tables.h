@@ -11,6 +11,5 @@ namespace voxloom::track {
 [[nodiscard]] ParameterTable trackParameters();
 /// The part of a tractogram that is used.
 [[nodiscard]] ParameterTable dissectParameters();
-[[nodiscard]] ParameterTable regionParameters();
 
 } // namespace voxloom::track

@@ -33,9 +33,9 @@ TransportSettings transportOf(const Parameters& parameters, TransportSettings se
     return settings;
 }
 
-Job jobOf(const Request& request) {
+TrackingJob jobOf(const Request& request) {
     const Parameters& parameters = request.parameters;
-    Job job = request.field->job();
+    TrackingJob job = request.field->job();
     job.algorithm = parameters.choice<Algorithm>("algorithm");
     if (request.seeds) {
         job.seeding = request.seeds->view();

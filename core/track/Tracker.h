@@ -45,7 +45,7 @@ private:
     std::unique_ptr<Batch> batch_;
     RoiSet regions_;
     Request request_;
-    Job job_;
+    TrackingJob job_;
     Tally tally_;
     std::uint64_t firstSeed_ = 0;
     std::uint64_t seedLimit_ = 0;

@@ -72,13 +72,6 @@ public:
         check(cudaGetLastError(), "launching a kernel");
     }
 
-    static std::unique_ptr<Canvas> makeCanvas(const Grid& grid) {
-        auto canvas = cuda::makeCanvas(grid);
-        const CanvasView target = canvas->target();
-        voxels(grid.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) { target.set(voxel, 0); });
-        return canvas;
-    }
-
     static double memory() {
         std::size_t free = 0;
         std::size_t total = 0;

@@ -48,7 +48,7 @@ constexpr int startLanes = Stepper::lanes == 32 ? 32 : 16;
 
 template <class Stepper>
 __global__ void __launch_bounds__(blockThreads)
-    startKernel(int scratchFloats, const __grid_constant__ Job job, BatchView batch) {
+    startKernel(int scratchFloats, const __grid_constant__ TrackingJob job, BatchView batch) {
     const LaneTeam<startLanes<Stepper>> team(scratchFloats);
     for (auto seed = team.number(); seed < batch.seeds; seed += team.total()) {
         const Starts starts = findStarts<Stepper>(team, job, batch.firstSeed + seed);
@@ -69,7 +69,7 @@ constexpr int leastResidentBlocks = std::is_same_v<Stepper, SamplingStepper> ? 5
 
 template <class Stepper>
 __global__ void __launch_bounds__(blockThreads, leastResidentBlocks<Stepper>)
-    followKernel(int scratchFloats, const __grid_constant__ Job job, BatchView batch) {
+    followKernel(int scratchFloats, const __grid_constant__ TrackingJob job, BatchView batch) {
     const LaneTeam<Stepper::lanes> team(scratchFloats);
     Walker<Stepper> walker;
     auto slot = static_cast<std::uint32_t>(team.number());
@@ -154,7 +154,8 @@ public:
         : device_(device), outcomes_(*device), places_(*device), queue_(*device), slots_(*device), counters_(*device),
           scratch_(*device) {}
 
-    Tally follow(const Job& job, std::uint64_t firstSeed, std::uint32_t seeds, std::uint64_t linesWanted) override {
+    Tally follow(const TrackingJob& job, std::uint64_t firstSeed, std::uint32_t seeds,
+                 std::uint64_t linesWanted) override {
         const std::uint32_t items = seeds * job.linesPerSeed();
         view_ = {.firstSeed = firstSeed,
                  .seeds = seeds,
@@ -182,7 +183,7 @@ public:
 
 private:
     template <class Stepper>
-    void track(const Job& job) {
+    void track(const TrackingJob& job) {
         launch(startKernel<Stepper>, startLanes<Stepper>, view_.seeds, startScratchFloats<Stepper>(job) * sizeof(float),
                job, view_);
         view_.queued = counters().queued;

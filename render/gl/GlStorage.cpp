@@ -6,58 +6,93 @@
 namespace voxloom::render {
 namespace {
 
-/// Engines write `engineSide`, which is the GL buffer itself on the interop path, and a copy of it on the others.
-class SharedBuffer : public Buffer {
+class DrawnBuffer : public SharedBuffer {
 public:
-    explicit SharedBuffer(const PathChoice& choice) : device_(choice.backend.device), path_(choice.path) {
-        if (path_ != ComputePath::Interop) {
-            engineSide_ = device_->makeBuffer();
-        }
-    }
+    [[nodiscard]] GLuint name() const { return gl_->name(); }
 
-    void reserve(std::size_t bytes, std::size_t kept) override {
+protected:
+    /// Nothing if there is room already.
+    [[nodiscard]] std::unique_ptr<GlBuffer> larger(std::size_t bytes, std::size_t kept) const {
         const std::size_t capacity = gl_ ? gl_->bytes() : 0;
         if (bytes <= capacity) {
-            return;
+            return nullptr;
         }
         // Registering is slow, so there is room to spare for the next moves of a slider.
-        auto larger = std::make_unique<GlBuffer>(
+        auto buffer = std::make_unique<GlBuffer>(
             std::max(bytes + std::min(bytes, std::size_t{64} << 20U), capacity + capacity / 2));
-        if (kept > 0) {
-            glCopyNamedBufferSubData(gl_->name(), larger->name(), 0, 0, static_cast<GLsizeiptr>(kept));
+        if (kept > 0 && gl_) {
+            glCopyNamedBufferSubData(gl_->name(), buffer->name(), 0, 0,
+                                     static_cast<GLsizeiptr>(std::min(kept, capacity)));
         }
-        if (path_ == ComputePath::Interop) {
-            engineSide_ = cuda::borrowBuffer(larger->name());
-        } else {
-            engineSide_->reserve(larger->bytes(), kept);
-        }
-        gl_ = std::move(larger);
+        return buffer;
     }
 
-    void acquire() override { engineSide_->acquire(); }
-    void release() noexcept override { engineSide_->release(); }
-    [[nodiscard]] std::byte* data() const override { return engineSide_->data(); }
+    std::unique_ptr<GlBuffer> gl_;
+};
 
+/// Kernels write the GL buffer itself.
+class InteropBuffer : public DrawnBuffer {
+public:
+    void reserve(std::size_t bytes, std::size_t kept) override {
+        if (auto buffer = larger(bytes, kept)) {
+            borrowed_ = cuda::borrowBuffer(buffer->name());
+            gl_ = std::move(buffer);
+        }
+    }
+    void acquire() override { borrowed_->acquire(); }
+    void release() noexcept override { borrowed_->release(); }
+    [[nodiscard]] std::byte* data() const override { return borrowed_->data(); }
+    bool show() override { return false; }
+
+private:
+    std::unique_ptr<Buffer> borrowed_;
+};
+
+/// Kernels write plain memory, with no call to OpenGL until it is shown.
+class CopiedBuffer : public DrawnBuffer {
+public:
+    explicit CopiedBuffer(std::shared_ptr<Device> device)
+        : device_(std::move(device)), engineSide_(device_->makeBuffer()) {}
+
+    void reserve(std::size_t bytes, std::size_t kept) override {
+        engineSide_->reserve(bytes, kept);
+        bytes_ = std::max(bytes_, bytes);
+        end_ = std::min(end_, kept);
+    }
+    [[nodiscard]] std::byte* data() const override { return engineSide_->data(); }
     void wrote(std::size_t offset, std::size_t bytes) override {
-        const std::byte* source = data() + offset;
-        if (path_ == ComputePath::Copies) {
+        first_ = first_ < end_ ? std::min(first_, offset) : offset;
+        end_ = std::max(end_, offset + bytes);
+    }
+
+    bool show() override {
+        if (auto buffer = larger(bytes_, bytes_)) {
+            gl_ = std::move(buffer);
+        }
+        if (first_ >= end_) {
+            return false;
+        }
+        const std::size_t bytes = std::min(end_ - first_, std::size_t{32} << 20U);
+        const std::byte* source = data() + first_;
+        if (device_->isCuda()) {
             staging_.resize(std::max(staging_.size(), bytes));
             device_->download(staging_.data(), source, bytes);
             source = staging_.data();
         }
-        if (path_ != ComputePath::Interop) {
-            glNamedBufferSubData(gl_->name(), static_cast<GLintptr>(offset), static_cast<GLsizeiptr>(bytes), source);
-        }
+        glNamedBufferSubData(gl_->name(), static_cast<GLintptr>(first_), static_cast<GLsizeiptr>(bytes), source);
+        first_ += bytes;
+        end_ = first_ < end_ ? end_ : 0;
+        return end_ > 0;
     }
-
-    [[nodiscard]] GLuint name() const { return gl_->name(); }
 
 private:
     std::shared_ptr<Device> device_;
-    ComputePath path_;
-    std::unique_ptr<GlBuffer> gl_;
     std::unique_ptr<Buffer> engineSide_;
     std::vector<std::byte> staging_;
+    std::size_t bytes_ = 0;
+    /// The bytes that are written and not yet shown.
+    std::size_t first_ = 0;
+    std::size_t end_ = 0;
 };
 
 class LabelTexture : public SharedLabels {
@@ -67,19 +102,17 @@ public:
           grid_(grid), texture_(std::move(texture)),
           engineSide_(isBorrowed_ ? cuda::borrowLabels(texture_.gl().name(), grid) : makeLabelImage(*device_, grid)) {}
 
-    [[nodiscard]] std::shared_ptr<LabelImage> engineSide() override { return engineSide_; }
+    [[nodiscard]] LabelImage& engineSide() override { return *engineSide_; }
+    [[nodiscard]] bool needsCopies() const override { return !isBorrowed_; }
 
-    void wrote() override {
-        if (isBorrowed_) {
-            return;
-        }
-        const std::uint32_t* voxels = engineSide_->view().voxels;
+    void show(const Block& slices) override {
+        const std::uint32_t* voxels = engineSide_->view().voxels + grid_.indexOf(slices.corner);
         if (device_->isCuda()) {
-            staging_.resize(grid_.voxelCount());
+            staging_.resize(slices.voxelCount());
             device_->download(staging_.data(), voxels, staging_.size() * sizeof(*voxels));
             voxels = staging_.data();
         }
-        texture_.fill({.shape = grid_.shape}, voxels);
+        texture_.fill(slices, voxels);
     }
 
     [[nodiscard]] const VolumeTexture& texture() const { return texture_; }
@@ -89,7 +122,7 @@ private:
     bool isBorrowed_;
     Grid grid_;
     VolumeTexture texture_;
-    std::shared_ptr<LabelImage> engineSide_;
+    std::unique_ptr<LabelImage> engineSide_;
     std::vector<std::uint32_t> staging_;
 };
 
@@ -97,34 +130,27 @@ class CanvasTexture : public SharedCanvas {
 public:
     using Register = std::map<const Volume*, const VolumeTexture*>;
 
-    CanvasTexture(ComputePath path, const Grid& grid, VolumeTexture texture, Register& canvases)
-        : volume_(std::make_shared<const Volume>(Volume{grid})), canvases_(&canvases),
-          both_(std::make_shared<Both>(Both{std::move(texture)})) {
-        const GLuint name = both_->texture.gl().name();
+    CanvasTexture(const PathChoice& choice, const Grid& grid, VolumeTexture texture, Register& canvases)
+        : volume_(std::make_shared<const Volume>(Volume{grid})), canvases_(&canvases), texture_(std::move(texture)),
+          isBorrowed_(choice.path == ComputePath::Interop && texture_.hasEveryVoxel()) {
+        const GLuint name = texture_.gl().name();
         glClearTexImage(name, 0, GL_RED, GL_FLOAT, nullptr);
-        if (path == ComputePath::Interop && both_->texture.hasEveryVoxel()) {
-            both_->borrowed = cuda::borrowCanvas(name, grid);
-        }
-        canvases[volume_.get()] = &both_->texture;
+        engineSide_ = isBorrowed_ ? cuda::borrowCanvas(name, grid) : choice.backend.device->makeCanvas(grid);
+        canvases[volume_.get()] = &texture_;
     }
     ~CanvasTexture() override { canvases_->erase(volume_.get()); }
 
     [[nodiscard]] VolumePtr volume() const override { return volume_; }
-    [[nodiscard]] std::shared_ptr<Canvas> borrowed() override {
-        return both_->borrowed ? std::shared_ptr<Canvas>(both_, both_->borrowed.get()) : nullptr;
-    }
-    void show(const Block& block, std::span<const float> values) override { both_->texture.fill(block, values.data()); }
+    [[nodiscard]] Canvas& engineSide() override { return *engineSide_; }
+    [[nodiscard]] bool needsCopies() const override { return !isBorrowed_; }
+    void show(const Block& block, std::span<const float> values) override { texture_.fill(block, values.data()); }
 
 private:
-    /// The texture lasts for as long as any engine has it.
-    struct Both {
-        VolumeTexture texture;
-        std::unique_ptr<Canvas> borrowed;
-    };
-
     VolumePtr volume_;
     Register* canvases_;
-    std::shared_ptr<Both> both_;
+    VolumeTexture texture_;
+    bool isBorrowed_;
+    std::unique_ptr<Canvas> engineSide_;
 };
 
 /// Each side is made when it is first used.
@@ -210,8 +236,11 @@ VolumeTexture GlStorage::upload(const Volume& volume) {
     return texture;
 }
 
-std::unique_ptr<Buffer> GlStorage::makeBuffer() {
-    return std::make_unique<SharedBuffer>(choice_);
+std::unique_ptr<SharedBuffer> GlStorage::makeBuffer() {
+    if (isSharedWithKernels()) {
+        return std::make_unique<InteropBuffer>();
+    }
+    return std::make_unique<CopiedBuffer>(choice_.backend.device);
 }
 
 std::unique_ptr<SharedLabels> GlStorage::makeLabels(const Grid& grid) {
@@ -219,7 +248,7 @@ std::unique_ptr<SharedLabels> GlStorage::makeLabels(const Grid& grid) {
 }
 
 std::unique_ptr<SharedCanvas> GlStorage::makeCanvas(const Grid& grid) {
-    return std::make_unique<CanvasTexture>(choice_.path, grid, makeTexture(GL_R32F, grid.shape), canvases_);
+    return std::make_unique<CanvasTexture>(choice_, grid, makeTexture(GL_R32F, grid.shape), canvases_);
 }
 
 float GlStorage::valueAt(const Volume& canvas, glm::ivec3 voxel) const {
@@ -232,7 +261,7 @@ const VolumeTexture& GlStorage::textureOf(const SharedLabels& labels) {
 }
 
 GLuint GlStorage::nameOf(const Buffer& buffer) {
-    return dynamic_cast<const SharedBuffer&>(buffer).name();
+    return dynamic_cast<const DrawnBuffer&>(buffer).name();
 }
 
 const GlTexture& GlStorage::textureOf(const VolumePtr& volume) {

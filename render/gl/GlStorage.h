@@ -1,8 +1,10 @@
 #pragma once
 
-#include "core/scene/LayerState.h"
+#include "core/pipeline/Storage.h"
 #include "render/gl/ComputePath.h"
 #include "render/gl/VolumeTexture.h"
+
+#include <map>
 
 namespace voxloom::render {
 
@@ -13,7 +15,8 @@ public:
     /// Drops its images. Nothing else that it made may be in use.
     void restart(PathChoice choice);
 
-    [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override;
+    [[nodiscard]] bool isSharedWithKernels() const override { return choice_.path == ComputePath::Interop; }
+    [[nodiscard]] std::unique_ptr<SharedBuffer> makeBuffer() override;
     [[nodiscard]] ImageCache& images() override { return images_; }
     [[nodiscard]] std::unique_ptr<SharedLabels> makeLabels(const Grid& grid) override;
     [[nodiscard]] std::unique_ptr<SharedCanvas> makeCanvas(const Grid& grid) override;

@@ -7,15 +7,15 @@ namespace {
 constexpr std::size_t mostSegments = 1U << 21U;
 
 int drawnCount(const Pass& pass, const LinesDrawing& drawing) {
-    return static_cast<int>((drawing.lines->selected().lines + pass.quality.lineStride - 1) / pass.quality.lineStride);
+    return static_cast<int>((drawing.lines.selected.lines + pass.quality.lineStride - 1) / pass.quality.lineStride);
 }
 
-void bindLines(const Pass& pass, const track::LineStore& lines) {
-    glTextureBuffer(pass.resources.points.name(), GL_RGB32F, GlStorage::nameOf(lines.points()));
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, GlStorage::nameOf(lines.offsets()));
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1, GlStorage::nameOf(lines.lengths()));
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 2, GlStorage::nameOf(lines.commands()));
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 4, GlStorage::nameOf(lines.seeds()));
+void bindLines(const Pass& pass, const LineBuffers& lines) {
+    glTextureBuffer(pass.resources.points.name(), GL_RGB32F, GlStorage::nameOf(*lines.points));
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, GlStorage::nameOf(*lines.offsets));
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1, GlStorage::nameOf(*lines.lengths));
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 2, GlStorage::nameOf(*lines.commands));
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 4, GlStorage::nameOf(*lines.seeds));
 }
 
 Program& useLines(const Pass& pass, const LinesDrawing& drawing, const std::string& defines, glm::dvec3 middle,
@@ -42,14 +42,14 @@ void LinePainter::paintInSpace(const Pass& pass, const LinesDrawing& drawing) {
     if (count == 0) {
         return;
     }
-    bindLines(pass, *drawing.lines);
+    bindLines(pass, drawing.lines);
     const Box& focus = pass.drawList.focus;
     useLines(pass, drawing, std::string(drawing.tubes ? "TUBES" : "") + (drawing.opacity < 1 ? " TRANSPARENT" : ""),
              focus.centre(), glm::distance(focus.low, focus.high) / 2)
         .set("width", drawing.width * (drawing.tubes ? 1 : pass.pixelScale()));
-    glBindBuffer(GL_DRAW_INDIRECT_BUFFER, GlStorage::nameOf(drawing.lines->commands()));
+    glBindBuffer(GL_DRAW_INDIRECT_BUFFER, GlStorage::nameOf(*drawing.lines.commands));
     glMultiDrawArraysIndirect(GL_TRIANGLE_STRIP, nullptr, count,
-                              count > 1 ? pass.quality.lineStride * static_cast<int>(sizeof(track::DrawCommand)) : 0);
+                              count > 1 ? pass.quality.lineStride * static_cast<int>(sizeof(DrawCommand)) : 0);
 }
 
 void LinePainter::paintSlab(const Pass& pass, const LinesDrawing& drawing) {
@@ -57,12 +57,12 @@ void LinePainter::paintSlab(const Pass& pass, const LinesDrawing& drawing) {
     if (count == 0 || !drawing.inSlices) {
         return;
     }
-    const track::DrawCommand none{.instances = 1};
+    const DrawCommand none{.instances = 1};
     if (!segments_) {
         segments_ = std::make_unique<GlBuffer>(sizeof(none) + mostSegments * sizeof(glm::uvec2));
     }
     glClearNamedBufferSubData(segments_->name(), GL_RGBA32UI, 0, sizeof(none), GL_RGBA_INTEGER, GL_UNSIGNED_INT, &none);
-    bindLines(pass, *drawing.lines);
+    bindLines(pass, drawing.lines);
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 3, segments_->name());
     glm::vec3 normal(0);
     normal[pass.axis()] = 1;

@@ -1,4 +1,3 @@
-#include "core/trace/maths/PoseSearch.h"
 #include "render/painters/ColourMaps.h"
 #include "render/painters/Painters.h"
 
@@ -30,9 +29,8 @@ void paintNetworks(const Pass& pass, bool inside) {
             glDrawArrays(GL_TRIANGLES, 0, 6 * drawing.count);
         }
         if (drawing.stepCount > 0) {
-            static_assert(offsetof(trace::Step, pose.position) == 0);
             useTubes(pass, *drawing.steps, "STEPS", inside)
-                .set("stride", static_cast<int>(sizeof(trace::Step)) / 4)
+                .set("stride", drawing.floatsInStep)
                 .set("stepsToWorld", drawing.stepsToWorld);
             glDrawArrays(GL_TRIANGLES, 0, 6 * drawing.stepCount);
         }

@@ -37,9 +37,7 @@ public:
     void paint(const Pass& pass, const GlyphDrawing& drawing);
 
 private:
-    void gather(const Pass& pass, const GlyphDrawing& drawing);
-
-    std::weak_ptr<const track::OdfShapes> shapes_;
+    std::weak_ptr<const OdfField> odfs_;
     double level_ = 0;
     std::unique_ptr<GlBuffer> glyphs_;
     int count_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/scene/DrawList.h"
 #include "render/Cameras.h"
 #include "render/gl/GlStorage.h"
 

@@ -29,9 +29,9 @@ private slots:
         writeHills("two.nii", 2);
         writeHills("-three 'hills'.nii", 3);
         Project project;
-        auto volume = makeLayer(LayerKind::Volume, "Hills");
+        auto volume = makeLayer("image", "Hills");
         volume.file = scratch("two.nii");
-        project.scene.add(makeLayer(LayerKind::Segments, "-a/b", project.scene.add(volume)));
+        project.scene.add(makeLayer("segment", "-a/b", project.scene.add(volume)));
         writeProject(scratch("work.voxloom"), project);
         const auto run = [&](const std::string& more) {
             return shell("voxloom run work.voxloom -o out" + device() + more);

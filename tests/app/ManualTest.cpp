@@ -44,9 +44,9 @@ class ManualTest : public Suite {
 
     void writeStudy() const {
         Project project;
-        auto scan = makeLayer(LayerKind::Scan, "dwi");
+        auto scan = makeLayer("fit", "dwi");
         scan.file = scratch("dwi.nii.gz");
-        auto tracts = makeLayer(LayerKind::Tracts, "Live tracts", project.scene.add(scan));
+        auto tracts = makeLayer("track", "Live tracts", project.scene.add(scan));
         tracts.recipe.set("seeds", 200.0);
         project.scene.add(tracts);
         writeProject(scratch("study.voxloom"), project);

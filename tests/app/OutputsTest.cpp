@@ -31,7 +31,7 @@ class OutputsTest : public Suite {
 
     static Project projectOf(const Path& image) {
         Project project;
-        project.scene.at(project.scene.add(makeLayer(LayerKind::Volume, "Image"))).file = image;
+        project.scene.at(project.scene.add(makeLayer("image", "Image"))).file = image;
         return project;
     }
 
@@ -66,7 +66,8 @@ private slots:
             verifyRefused(std::string("voxloom ") + words + " --force", "no output may replace");
             QVERIFY2(contentsOf(scratch(input)) == before, words);
         }
-        verifyRefused("voxloom trace image.nii -o a.swc --mask mask.nii --force", "--mask");
+        verifyRefused("voxloom trace image.nii -o a.swc --mask mask.nii --tube-mask mask.nii --force",
+                      "no output may replace");
     }
 
     void anOverwriteKeepsLinksAndPermissions() {
@@ -189,7 +190,7 @@ private slots:
 
     void handEditsFollowAVoxelSizeThatRunIsGiven() {
         Project project = projectOf(scratch("image.nii"));
-        auto segments = makeLayer(LayerKind::Segments, "Regions", project.scene.layers.front().id);
+        auto segments = makeLayer("segment", "Regions", project.scene.layers.front().id);
         segments.recipe.set("join", Numbers{5, 1, 1, 11, 1, 1}).set("names", "11,1,1=both");
         project.scene.add(segments);
         writeProject(scratch("edited.voxloom"), project);

@@ -43,10 +43,9 @@ private slots:
         };
         io::writeVolume(scratch("cones.nii"), volumeOf({42, 42, 32}, cones, DataType::UInt8));
         Project project;
-        auto layer = makeLayer(LayerKind::Volume, "Cones");
+        auto layer = makeLayer("image", "Cones");
         layer.file = scratch("cones.nii");
-        const LayerId segments =
-            project.scene.add(makeLayer(LayerKind::Segments, "Segments", project.scene.add(layer)));
+        const LayerId segments = project.scene.add(makeLayer("segment", "Segments", project.scene.add(layer)));
         project.scene.at(segments).recipe.set("threshold", 20.0);
         project.scene.cursor = {20, 20, 16};
         render::Cameras cameras;
@@ -62,10 +61,10 @@ private slots:
         writeProject(scratch("cones.voxloom"), project);
 
         project = {};
-        layer = makeLayer(LayerKind::Scan, "Phantom");
+        layer = makeLayer("fit", "Phantom");
         layer.file = "demo:track";
         layer.visible = false;
-        project.scene.at(project.scene.add(makeLayer(LayerKind::Tracts, "Lines", project.scene.add(layer))))
+        project.scene.at(project.scene.add(makeLayer("track", "Lines", project.scene.add(layer))))
             .recipe.set("algorithm", "tensor")
             .set("seeds", 150.0);
         writeProject(scratch("lines.voxloom"), project);

@@ -83,7 +83,7 @@ private:
 /// From the edit until the GPU has drawn the three planes.
 void timeSlider(render::Viewer& viewer, const Path& file, const Parameters& recipe) {
     Workspace& workspace = viewer.workspace();
-    workspace.openVolume(file, recipe);
+    workspace.openAs({file, "reconstruct", recipe});
     workspace.settle();
     const double centre = workspace.status(workspace.scene().selected).recipe.number("center");
     printRow("A move of the centre's slider, drawn at 1080p", millisecondsOf(200, [&](int run) {

@@ -7,6 +7,7 @@
 #include "tests/benchmarks/Benchmarks.h"
 
 #include <iostream>
+#include <thread>
 
 namespace voxloom::test {
 namespace {
@@ -83,7 +84,7 @@ public:
 
 private:
     [[nodiscard]] Workspace& workspace() { return viewer_.workspace(); }
-    [[nodiscard]] const segment::Outcome& outcome() {
+    [[nodiscard]] const LabelOutcome& outcome() {
         return workspace().status(workspace().scene().selected).segments.value();
     }
 
@@ -92,7 +93,7 @@ private:
         const auto recipe = parametersOf(segment::segmentParameters(), settings);
         workspace().edit([&](Scene& scene) {
             if (scene.currentSegments() == nullptr) {
-                scene.addSegments(scene.selected, {});
+                scene.derive("segment", scene.selected, {});
             }
             scene.at(scene.selected).recipe = recipe;
         });

@@ -1,6 +1,7 @@
 #include "core/trace/Tracing.h"
 #include "core/base/Text.h"
-#include "core/scene/NetworkView.h"
+#include "core/data/Colours.h"
+#include "core/io/network/Swc.h"
 #include "core/trace/Phantom.h"
 #include "core/trace/Tables.h"
 #include "render/gl/OffscreenContext.h"
@@ -21,7 +22,7 @@ std::vector<double> timeInWindow(render::Viewer& viewer, int runs, const std::st
             if (scene.currentNetwork() != nullptr) {
                 scene.remove(scene.currentNetwork()->id);
             }
-            scene.at(scene.addTrace(scene.currentVolume()->id)).recipe.set(name, value);
+            scene.at(scene.derive("trace", scene.currentVolume()->id)).recipe.set(name, value);
         });
         workspace.settle();
         workspace.backend().device->finish();

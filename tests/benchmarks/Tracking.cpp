@@ -88,7 +88,11 @@ private:
         const auto file = temporaryFile(".tck");
         set({"algorithm=det", "seed-image=mask", "seeds=10000000", "select=1000000"});
         workspace().settle();
-        io::writeStreamlines(file, workspace().lines(workspace().scene().selected));
+        workspace().fetch(workspace().scene().selected, Fetch::Data,
+                          [&](const HostData& data, const std::exception_ptr& /*failure*/) {
+                              io::writeStreamlines(file, *data.lines);
+                          });
+        workspace().settle();
         workspace().edit([](Scene& scene) { scene.remove(scene.selected); });
         workspace().open({file});
         workspace().settle();

@@ -29,9 +29,9 @@ private slots:
     void regionsReadBackFromTheirText() {
         for (const std::string text :
              {"1,-2,3.5,4", "-1,-2,-3,4,5,6", "mask.nii.gz", "atlas.nii:17,53", "atlas.nii:2@1,0,-1"}) {
-            QCOMPARE(track::regionText(track::parseRegion("include", text)), text);
+            QCOMPARE(regionText(parseRegion("include", text)), text);
         }
-        VERIFY_MENTIONS(refusalOf([] { std::ignore = track::parseRegion("exclude", "1,2,3"); }), "--exclude");
+        VERIFY_MENTIONS(refusalOf([] { std::ignore = parseRegion("exclude", "1,2,3"); }), "--exclude");
     }
 
     void philoxGivesItsPublishedAnswer() {
@@ -48,49 +48,43 @@ private slots:
         QCOMPARE(cache.get("stage", "a", make)->frames, 1);
     }
 
-    void cacheCancelsWorkThatIsNoLongerWanted() {
-        std::binary_semaphore started(0);
-        Cache cache([] {}, 0);
-        const auto endless = [&](const Progress& progress) -> Volume {
-            started.release();
+    void cacheAbandonsWorkThatNobodyWaitsFor() {
+        const Cache store(ignoreProgress);
+        Cache impatient([](std::string_view /*stage*/, double /*fraction*/) { throw Cancelled(); }, store);
+        const auto endless = [](const Progress& progress) -> Volume {
             while (true) {
                 progress("Waiting", 0);
             }
         };
-        const auto quick = [](const Progress& /*progress*/) { return Volume{.frames = 7}; };
-        QVERIFY_THROWS_EXCEPTION(NotReady, cache.get("stage", "old", endless));
-        cache.sweep();
-        started.acquire();
-        QVERIFY_THROWS_EXCEPTION(NotReady, cache.get("stage", "new", quick));
-        cache.sweep();
-        QTRY_VERIFY(!cache.activity());
-        QCOMPARE(cache.get("stage", "new", quick)->frames, 7);
+        QVERIFY_THROWS_EXCEPTION(Cancelled, impatient.get("stage", "old", endless));
+        QCOMPARE(Cache(ignoreProgress, store)
+                     .get("stage", "new", [](const Progress& /*progress*/) { return Volume{.frames = 7}; })
+                     ->frames,
+                 7);
     }
 
-    void cancelledWorkFailsUntilItIsResumed() {
-        std::binary_semaphore cancelled(0);
-        Cache cache([] {}, 0);
-        const auto make = [&](const Progress& progress) {
-            cancelled.acquire();
-            cancelled.release();
-            progress("Working", 0);
-            return Volume{.frames = 7};
+    void workGoesOnForWhoeverAsksForItNext() {
+        std::binary_semaphore stopped(0);
+        std::atomic<int> made = 0;
+        const auto make = [&](const Progress& /*progress*/) {
+            stopped.acquire();
+            return Volume{.frames = ++made};
         };
-        QVERIFY_THROWS_EXCEPTION(NotReady, cache.get("stage", "", make));
-        cache.cancel();
-        cancelled.release();
-        QTRY_VERIFY(!cache.activity());
-        QVERIFY_THROWS_EXCEPTION(Cancelled, cache.get("stage", "", make));
-        cache.resume();
-        QVERIFY_THROWS_EXCEPTION(NotReady, cache.get("stage", "", make));
-        QTRY_VERIFY(!cache.activity());
-        QCOMPARE(cache.get("stage", "", make)->frames, 7);
+        Cache patient(ignoreProgress);
+        Cache impatient(
+            [&](std::string_view /*stage*/, double /*fraction*/) {
+                stopped.release();
+                throw Cancelled();
+            },
+            patient);
+        QVERIFY_THROWS_EXCEPTION(Cancelled, impatient.get("stage", "", make));
+        QCOMPARE(patient.get("stage", "", make)->frames, 1);
     }
 
     void keepingCopiesRegionsAndRemovingTakesChildren() {
         Scene scene;
-        const LayerId scan = scene.add(makeLayer(LayerKind::Scan, "scan"));
-        const LayerId tracts = scene.add(makeLayer(LayerKind::Tracts, "tracts", scan));
+        const LayerId scan = scene.add(makeLayer("fit", "scan"));
+        const LayerId tracts = scene.add(makeLayer("track", "tracts", scan));
         scene.at(tracts).live = true;
         scene.addRegion(tracts, "box", 4);
         const LayerId kept = scene.keep(tracts);

@@ -51,7 +51,7 @@ private slots:
         }
         QCOMPARE(counts, Labels({428, 136, 70, 28, 28, 28, 14}));
         Labels sizes;
-        std::ranges::transform(groel.whole().table.rows, std::back_inserter(sizes), &segment::LabelRow::voxels);
+        std::ranges::transform(groel.whole().table.rows, std::back_inserter(sizes), &LabelRow::voxels);
         std::ranges::sort(sizes);
         QCOMPARE(sizes, Labels({3218, 3226, 3227, 3227, 3235, 3235, 3409, 3410, 3641, 3641, 3651, 3651, 3652, 3652}));
         QCOMPARE(groel.run({"preset=cryo-em", "regions=14"}).regions, 14U);

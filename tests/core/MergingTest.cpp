@@ -73,7 +73,7 @@ private slots:
             QCOMPARE(noise.run(settings + Settings{"regions=17"}).regions, 17U);
         }
         QCOMPARE(std::ranges::count(noise.regions({"min-size=150"}), 0U), 0);
-        QCOMPARE_GE(std::ranges::min(noise.whole().table.rows, {}, &segment::LabelRow::voxels).voxels, 150U);
+        QCOMPARE_GE(std::ranges::min(noise.whole().table.rows, {}, &LabelRow::voxels).voxels, 150U);
 
         Segmenting apart(engine(), range());
         QCOMPARE(apart.regions({"threshold=3", "min-size=2"}), Labels({1, 1, 1, 1, 0, 0, 0, 0, 2, 2}));

@@ -86,7 +86,7 @@ private slots:
         Scene scene;
         std::map<LayerId, LayerGeometry> geometries;
         const auto add = [&](const Grid& grid) {
-            const LayerId id = scene.add(makeLayer(LayerKind::Volume, "a"));
+            const LayerId id = scene.add(makeLayer("image", "a"));
             geometries[id] = {grid};
             return id;
         };

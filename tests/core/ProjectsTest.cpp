@@ -43,10 +43,11 @@ class ProjectsTest : public Suite {
         io::writeText(scratch(folder + "/data/-a 'b' \"扫描\".nii"), "voxels");
         io::writeText(scratch(folder + "/data/mask"), "a mask");
         Project project;
-        auto volume = makeLayer(LayerKind::Volume, "Volume");
+        auto volume = makeLayer("image", "Volume");
         volume.file = scratch(folder + "/data/-a 'b' \"扫描\".nii");
         Scene& scene = project.scene;
-        scene.at(scene.addSegments(scene.add(volume), {})).recipe.set("mask", scratch(folder + "/data/mask").string());
+        scene.at(scene.derive("segment", scene.add(volume), {}))
+            .recipe.set("mask", scratch(folder + "/data/mask").string());
         writeProject(scratch(folder + "/work.voxloom"), project);
         return project;
     }
@@ -111,6 +112,7 @@ private slots:
             std::vector<Parameters*> all{&scene.view, &scene.film};
             for (auto& layer : scene.layers) {
                 layer.visible = random() % 2 == 0;
+                layer.saved = nullptr;
                 all.insert(all.end(), {&layer.recipe, &layer.appearance});
             }
             for (auto* values : all) {
@@ -156,7 +158,7 @@ private slots:
         VERIFY_MENTIONS(refusalFor(good.left(900)), "bad.voxloom is truncated");
         VERIFY_MENTIONS(refusalFor(QString(100'000, '[')), "nested too deeply");
         VERIFY_MENTIONS(refusalFor(QString(good).replace("\"center\"", "\"middle\"")), "no parameter 'middle'");
-        VERIFY_MENTIONS(refusalFor(QString(good).replace("\"parent\": 4", "\"parent\": 1")), "'Segments' lacks");
+        VERIFY_MENTIONS(refusalFor(QString(good).replace("\"parent\": 4", "\"parent\": 3")), "'Segments' lacks");
     }
 
     void settingsNameLayersAndParameters() {

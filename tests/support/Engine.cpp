@@ -34,7 +34,7 @@ Settings operator+(Settings first, const Settings& second) {
 Engine::Engine(bool onGpu)
     : stages_(onGpu ? cuda::backend() : hostBackend(), cache_), images_(imagesOn(*stages_.backend().device)) {}
 
-track::Source Engine::source(const Path& file, const Settings& settings) {
+Source Engine::source(const Path& file, const Settings& settings) {
     Settings own;
     std::ranges::copy_if(settings, std::back_inserter(own), isForScan);
     return {file, parametersOf(track::scanParameters(), own)};
@@ -45,7 +45,7 @@ track::Request Engine::request(const Path& file, const Settings& settings) {
     std::vector<track::Roi> regions;
     for (const auto& setting : settings) {
         if (const auto name = nameOf(setting); name == "include" || name == "exclude" || name == "end") {
-            regions.push_back(stages_.region(track::parseRegion(name, valueOf(setting)), nullptr));
+            regions.push_back(stages_.region(parseRegion(name, valueOf(setting)), nullptr));
         } else if (!isForScan(setting)) {
             tracking.push_back(setting);
         }

@@ -22,7 +22,7 @@ public:
     [[nodiscard]] track::Stages& stages() { return stages_; }
     [[nodiscard]] ImageCache& images() { return images_; }
     /// Each setting goes to the scan's table or to tracking's, or is a region such as "include=0,0,0,5".
-    [[nodiscard]] static track::Source source(const Path& file, const Settings& settings = {});
+    [[nodiscard]] static Source source(const Path& file, const Settings& settings = {});
     [[nodiscard]] track::Request request(const Path& file, const Settings& settings);
     [[nodiscard]] Tracts track(const Path& file, const Settings& settings, std::uint64_t seedsAtATime = 1U << 20U);
 

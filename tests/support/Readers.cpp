@@ -88,9 +88,9 @@ void writeSamples(const Path& folder) {
         io::writeStreamlines(folder / name, lines, {{"job", "123-1/2"}});
     }
     Project project{.cameraLayout = CameraLayout{}};
-    const LayerId image = project.scene.add(makeLayer(LayerKind::Volume, "Image"));
+    const LayerId image = project.scene.add(makeLayer("image", "Image"));
     project.scene.at(image).file = "demo:segment";
-    project.scene.at(project.scene.addSegments(image, volume.grid)).recipe.set("paint", Numbers{1, 1, 1, 2, 1});
+    project.scene.at(project.scene.derive("segment", image, volume.grid)).recipe.set("paint", Numbers{1, 1, 1, 2, 1});
     project.scene.keyframes.push_back(
         {.seconds = 1, .values = {{{image, Setting::Appearance, "opacity"}, {0.5, true}}}});
     writeProject(folder / "a.voxloom", project);

@@ -28,7 +28,7 @@ segment::Request Segmenting::requestFor(const Settings& settings) {
     return segment::makeRequest(engine_->stages().images(), frame_, "volume", parameters);
 }
 
-const segment::Outcome& Segmenting::run(const Settings& settings, const segment::Request::Showing& showing) {
+const LabelOutcome& Segmenting::run(const Settings& settings, const segment::Request::Showing& showing) {
     auto request = requestFor(settings);
     request.showing = showing;
     return segmenter_.update(request, *image_, *labels_);
@@ -39,7 +39,7 @@ std::vector<segment::Index> Segmenting::regions(const Settings& settings) {
     return segmenter_.regionVoxels(*labels_);
 }
 
-segment::Segmentation Segmenting::whole() {
+Segmentation Segmenting::whole() {
     return {segmenter_.table(*image_, *labels_, names_), segmenter_.regionVoxels(*labels_)};
 }
 

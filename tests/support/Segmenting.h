@@ -10,11 +10,11 @@ class Segmenting {
 public:
     Segmenting(Engine& engine, Volume volume);
 
-    const segment::Outcome& run(const Settings& settings, const segment::Request::Showing& showing = {});
+    const LabelOutcome& run(const Settings& settings, const segment::Request::Showing& showing = {});
     /// The region of each voxel.
     [[nodiscard]] std::vector<segment::Index> regions(const Settings& settings);
     /// Of the latest run.
-    [[nodiscard]] segment::Segmentation whole();
+    [[nodiscard]] Segmentation whole();
     /// What is flooded, on the host.
     [[nodiscard]] std::vector<float> relief(const Settings& settings);
     [[nodiscard]] const Volume& volume() const { return *frame_.volume; }

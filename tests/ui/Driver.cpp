@@ -134,7 +134,7 @@ QImage Driver::picture(render::View view) {
 
 Streamlines Driver::savedLines(const Path& file) {
     const QSignalSpy saved(&window_.exports(), &ui::Exports::saved);
-    window_.exports().saveLines(workspace().scene().currentLines()->id, file);
+    window_.exports().saveResult(workspace().scene().currentLines()->id, file);
     await([&] { return !saved.isEmpty(); }, "the lines to be saved");
     return io::readStreamlines(file);
 }

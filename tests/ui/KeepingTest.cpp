@@ -1,5 +1,6 @@
+#include "core/data/Colours.h"
+#include "core/io/network/Swc.h"
 #include "core/io/streamlines/StreamlineFile.h"
-#include "core/scene/NetworkView.h"
 #include "core/trace/Phantom.h"
 #include "tests/support/Pictures.h"
 #include "tests/support/Program.h"
@@ -98,10 +99,10 @@ private slots:
         driver_->trigger("Open the reconstruction demo");
         driver_->type("binning", "3");
         driver_->slide("center", 0.53);
-        await(exports(), [&] { exports().saveReconstruction(scene().selected, scratch("window.nii")); });
+        await(exports(), [&] { exports().saveResult(scene().selected, scratch("window.nii")); });
         driver_->trigger("Segment");
         checkInNewProcesses();
-        await(exports(), [&] { exports().saveLabels(scene().selected, scratch("labels.nii")); });
+        await(exports(), [&] { exports().saveResult(scene().selected, scratch("labels.nii")); });
         for (const std::string folder : {"run", "copied"}) {
             QCOMPARE_LT(differenceOf(io::readVolume(scratch(folder + "/Grains.nii")).volume,
                                      io::readVolume(scratch("window.nii")).volume),

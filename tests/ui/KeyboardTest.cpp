@@ -1,4 +1,4 @@
-#include "core/scene/NetworkView.h"
+#include "core/data/Colours.h"
 #include "core/trace/Phantom.h"
 #include "tests/ui/WindowSuite.h"
 #include "ui/window/Document.h"

@@ -32,8 +32,8 @@ class QuestionsTest : public WindowSuite {
         auto sinogram = sinogramOf(softBlobs(25), 64, angles, 33);
         sinogram.grid.unit = "voxel";
         io::writeVolume(scratch("scan.tif"), sinogram);
-        driver_->workspace().openVolume(scratch("scan.tif"),
-                                        parametersOf(reconstruct::reconstructParameters(), settings));
+        driver_->workspace().openAs(
+            {scratch("scan.tif"), "reconstruct", parametersOf(reconstruct::reconstructParameters(), settings)});
         driver_->settle();
     }
 

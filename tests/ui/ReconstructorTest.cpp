@@ -1,6 +1,6 @@
+#include "core/data/Colours.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/reconstruct/Phantom.h"
-#include "core/scene/NetworkView.h"
 #include "tests/support/Tomography.h"
 #include "tests/ui/WindowSuite.h"
 #include "ui/window/Banner.h"
@@ -25,8 +25,7 @@ class ReconstructorTest : public WindowSuite {
     }
     [[nodiscard]] Volume saved() {
         QSignalSpy done(&driver_->window().exports(), &ui::Exports::saved);
-        driver_->window().exports().saveReconstruction(driver_->workspace().scene().currentVolume()->id,
-                                                       scratch("window.nii"));
+        driver_->window().exports().saveResult(driver_->workspace().scene().currentVolume()->id, scratch("window.nii"));
         done.wait(60'000);
         return io::readVolume(scratch("window.nii")).volume;
     }

@@ -148,7 +148,7 @@ private slots:
     void noExportReplacesAnInput() {
         openBalls();
         const auto before = contentsOf(scratch("balls.nii"));
-        driver_->window().exports().saveLabels(driver_->selected().id, scratch("balls.nii"));
+        driver_->window().exports().saveResult(driver_->selected().id, scratch("balls.nii"));
         QTRY_VERIFY(driver_->window().banner().text().contains("no output may replace"));
         QVERIFY(contentsOf(scratch("balls.nii")) == before);
     }
@@ -157,7 +157,7 @@ private slots:
     void quittingWaitsForAnExport() {
         openBalls();
         driver_->workspace().edit([](Scene& scene) { scene.at(scene.selected).recipe.set("smooth", 2.0); });
-        driver_->window().exports().saveLabels(driver_->selected().id, scratch("labels.nii"));
+        driver_->window().exports().saveResult(driver_->selected().id, scratch("labels.nii"));
         QVERIFY(!driver_->window().close());
         reply("Discard");
         QVERIFY(std::filesystem::exists(scratch("labels.nii")));

@@ -1,5 +1,6 @@
+#include "core/data/Colours.h"
 #include "core/io/image/VolumeFile.h"
-#include "core/scene/NetworkView.h"
+#include "core/io/network/Swc.h"
 #include "core/trace/Phantom.h"
 #include "tests/support/Program.h"
 #include "tests/support/Tracing.h"
@@ -150,7 +151,7 @@ private slots:
         traceFork();
         use("Delete branch", View::Axial, {(crotch + upper) / 2.0});
         QSignalSpy saved(&driver_->window().exports(), &ui::Exports::saved);
-        driver_->window().exports().saveNetwork(driver_->selected().id, scratch("window.swc"), true);
+        driver_->window().exports().saveResult(driver_->selected().id, scratch("window.swc"), "output", true);
         QVERIFY(saved.wait(60'000));
         const Parameters& recipe = driver_->selected().recipe;
         QCOMPARE(
@@ -162,7 +163,7 @@ private slots:
         QCOMPARE(io::readSwc(scratch("command.swc")).network.length(),
                  io::readSwc(scratch("window.swc")).network.length());
         driver_->drop({scratch("window.swc")});
-        QCOMPARE(driver_->selected().kind, LayerKind::Network);
+        QCOMPARE(driver_->selected().operation->name, "network");
         VERIFY_NEAR(whole().network.length(), length, 1e-3);
         use("Trace between", View::Axial, {crotch, upper});
         QCOMPARE(endsOf(whole().network), 3);

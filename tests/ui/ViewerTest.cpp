@@ -40,7 +40,7 @@ bool isColoured(QColor colour) {
 class ViewerTest : public WindowSuite {
     Q_OBJECT
 
-    [[nodiscard]] const segment::Outcome& outcome() const {
+    [[nodiscard]] const LabelOutcome& outcome() const {
         return driver_->workspace().status(driver_->workspace().scene().currentSegments()->id).segments.value();
     }
 
@@ -57,9 +57,9 @@ class ViewerTest : public WindowSuite {
         driver_->type("threshold", "50");
     }
 
-    void save(void (ui::Exports::*how)(LayerId, const Path&), const std::string& name) {
+    void save(const std::string& part, const std::string& name) {
         QSignalSpy saved(&driver_->window().exports(), &ui::Exports::saved);
-        (driver_->window().exports().*how)(driver_->workspace().scene().currentSegments()->id, scratch(name));
+        driver_->window().exports().saveResult(driver_->workspace().scene().currentSegments()->id, scratch(name), part);
         QVERIFY(saved.wait(60'000));
     }
 
@@ -103,8 +103,8 @@ private slots:
     void theWindowSavesWhatTheCommandLineWrites() {
         driver_->trigger("Open the segmentation demo");
         driver_->type("depth", "0.05");
-        save(&ui::Exports::saveLabels, "window.nii");
-        save(&ui::Exports::saveRegionTable, "window.csv");
+        save("output", "window.nii");
+        save("table", "window.csv");
         const auto run =
             runVoxloom({"segment", segment::nucleiPath, "-o", scratch("command.nii"), "--table", scratch("command.csv"),
                         "--preset", "nuclei", "--depth", "0.05", "--device", "cpu"});
@@ -152,9 +152,9 @@ private slots:
         driver_->trigger("Isolate");
         QVERIFY(!isColoured(colourAt(View::Axial, left)) && colourAt(View::Space, left).value() < 30 &&
                 isBright(colourAt(View::Space, lone)));
-        save(&ui::Exports::saveMaskedMap, "lone.nii");
+        save("masked-map", "lone.nii");
         QCOMPARE(statisticsOf(io::readVolume(scratch("lone.nii")).volume).max, 150.0);
-        save(&ui::Exports::saveSurfaces, "lone.obj");
+        save("surfaces", "lone.obj");
         QCOMPARE(QString(contentsOf(scratch("lone.obj")).c_str()).count("\no "), 1);
         driver_->trigger("Show all");
         driver_->trigger("Hide");

@@ -113,7 +113,7 @@ private slots:
         const auto sphere = driver_->selected().recipe.text("seed-sphere");
         driver_->click(View::Axial, {12, 0, 0}, Qt::ControlModifier);
         driver_->trigger("Add box");
-        const auto box = track::regionText(driver_->selected().recipe);
+        const auto box = regionText(driver_->selected().recipe);
         driver_->select("Live tracts");
         for (const std::string algorithm : {"tensor", "prob", "ptt", "opdt-boot"}) {
             driver_->choose("algorithm", algorithm.c_str());

@@ -1,6 +1,7 @@
 #include "ui/panel/Editors.h"
 
 #include "core/base/Text.h"
+#include "core/pipeline/Source.h"
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
 #include "ui/Theme.h"
@@ -9,6 +10,7 @@
 #include <QCheckBox>
 #include <QColorDialog>
 #include <QComboBox>
+#include <QFormLayout>
 #include <QGridLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -115,7 +117,12 @@ public:
         Row::present(state);
         unit_->setText(qt(state.unit));
         const auto* number = std::get_if<double>(&state.value);
-        const auto text = qt(number != nullptr && isOneNumber() ? numberText(*number, 5) : valueText(state.value));
+        // So long a list can be neither read nor laid out in time. It can still be reset.
+        const auto* list = std::get_if<Numbers>(&state.value);
+        box_->setReadOnly(list != nullptr && list->size() > 1000);
+        const auto text = qt(box_->isReadOnly() ? countText(list->size() / parameter().groupSize) + " entries"
+                                                : (number != nullptr && isOneNumber() ? numberText(*number, 5)
+                                                                                      : valueText(state.value)));
         if (!box_->isModified() && box_->text() != text) {
             box_->setText(text);
             // A number that has lost its last digits would read as another.
@@ -148,6 +155,49 @@ public:
                        [this](const Path& file) { sendValue(file.string()); });
         });
     }
+};
+
+/// A box as text, over a slider for each of its faces.
+class VoxelBoxRow : public TextRow {
+public:
+    VoxelBoxRow(const Parameter& row, Send send, QWidget* parent)
+        : TextRow(row, std::move(send), parent, sphereControl) {
+        auto* faces = new QFormLayout();
+        grid().addLayout(faces, 1, 0, 1, 4);
+        for (int face = 0; face < 6; ++face) {
+            const auto label = std::string(1, "xyz"[face / 2]) + (face % 2 == 0 ? " from" : " to");
+            auto* slider = sliders_.at(face) = new WheelProof<QSlider>(Qt::Horizontal, this);
+            name(slider, (" " + label + " slider").c_str());
+            faces->addRow(qt(label), slider);
+            connect(slider, &QSlider::valueChanged, this, [this, face] { sendValue(textAfterMoving(face)); });
+        }
+    }
+
+    void present(const EditorState& state) override {
+        TextRow::present(state);
+        const auto box = voxelBoxIn(valueText(state.value), glm::ivec3(std::numeric_limits<int>::max()));
+        for (int face = 0; face < 6; ++face) {
+            const QSignalBlocker blocker(sliders_.at(face));
+            sliders_.at(face)->setRange(face % 2, state.extent[face / 2] - 1 + face % 2);
+            sliders_.at(face)->setEnabled(state.extent[face / 2] > 1);
+            sliders_.at(face)->setValue(box.at(face % 2)[face / 2]);
+        }
+    }
+
+private:
+    /// A face pushes the opposite one before it.
+    [[nodiscard]] std::string textAfterMoving(int face) const {
+        std::vector<std::string> axes;
+        for (int axis = 0; axis < 3; ++axis) {
+            const int from = sliders_.at(2 * axis)->value();
+            const int to = sliders_.at(2 * axis + 1)->value();
+            axes.push_back(std::to_string(face % 2 == 0 ? from : std::min(from, to - 1)) + ":" +
+                           std::to_string(face % 2 == 0 ? std::max(to, from + 1) : to));
+        }
+        return join(axes, ",");
+    }
+
+    std::array<QSlider*, 6> sliders_{};
 };
 
 /// A number, or the radius of a sphere.
@@ -282,7 +332,7 @@ public:
         : Row(row, std::move(send), parent), menu_(addControl<WheelProof<QComboBox>>(wideControl)) {
         connect(menu_, &QComboBox::activated, this, [this](int index) {
             if (std::cmp_less(index, values_.size())) {
-                sendValue(values_[index]);
+                sendValue(values_[index].first);
                 return;
             }
             menu_->setCurrentIndex(current_);
@@ -296,32 +346,37 @@ public:
         Row::present(state);
         const bool isChoice = parameter().type == ValueType::Choice;
         const auto current = valueText(state.value);
-        auto values = isChoice ? parameter().choices
-                               : (parameter().type == ValueType::Image ? state.images : std::vector<std::string>{});
-        if (!isChoice) {
-            values.insert(values.begin(), "");
+        ImageChoices values = parameter().type == ValueType::Image ? state.images : ImageChoices();
+        for (const auto& choice : parameter().choices) {
+            values.emplace_back(choice, choice);
         }
-        if (std::ranges::count(values, current) == 0) {
-            values.push_back(current);
+        const std::string unset = parameter().automatic.empty() ? "none" : "automatic";
+        if (!isChoice) {
+            values.emplace(values.begin(), "", unset);
+        }
+        if (std::ranges::count(values, current, &ImageChoices::value_type::first) == 0) {
+            values.emplace_back(current, current.empty() ? unset
+                                                         : (layerIn(current) ? "a layer that cannot be read"
+                                                                             : Path(current).filename().string()));
         }
         if (values != values_) {
             values_ = values;
             menu_->clear();
-            for (const auto& value : values_) {
-                menu_->addItem(qt(value.empty() ? (parameter().automatic.empty() ? "none" : "automatic")
-                                                : Path(value).filename().string()));
+            for (const auto& [value, label] : values_) {
+                menu_->addItem(qt(label));
             }
             if (!isChoice) {
                 menu_->addItem("File…");
             }
         }
-        current_ = static_cast<int>(std::ranges::find(values_, current) - values_.begin());
+        current_ =
+            static_cast<int>(std::ranges::find(values_, current, &ImageChoices::value_type::first) - values_.begin());
         menu_->setCurrentIndex(current_);
     }
 
 private:
     QComboBox* menu_;
-    std::vector<std::string> values_;
+    ImageChoices values_;
     int current_ = 0;
 };
 
@@ -369,6 +424,7 @@ Editor* makeEditor(const Parameter& parameter, const Editor::Send& send, QWidget
     case ValueType::File:
     case ValueType::Image: return new MenuRow(parameter, send, parent);
     case ValueType::RangeOrFile: return new RangeOrFileRow(parameter, send, parent);
+    case ValueType::VoxelBox: return new VoxelBoxRow(parameter, send, parent);
     case ValueType::Level: return new LevelRow(parameter, send, parent);
     case ValueType::Curve: return new CurveRow(parameter, send, parent);
     case ValueType::Colour: return new ColourRow(parameter, send, parent);

@@ -8,6 +8,9 @@
 
 namespace voxloom::ui {
 
+/// Values for a parameter of the type Image, each with its name in the menu.
+using ImageChoices = std::vector<std::pair<std::string, std::string>>;
+
 /// What an editor shows beside its parameter's description.
 struct EditorState {
     /// As it is in force, whether set or decided by the data.
@@ -15,12 +18,13 @@ struct EditorState {
     bool isSet = false;
     Range slider;
     std::string unit;
-    /// Names that a parameter of type Image may take without a file dialog.
-    std::vector<std::string> images;
+    ImageChoices images;
     /// The number that a Level came to.
     std::optional<double> level;
     /// What a Curve is drawn over, from one end of the slider's range to the other.
     std::vector<double> histogram;
+    /// The shape of the image that a VoxelBox is of.
+    glm::ivec3 extent{0};
 };
 
 /// One parameter's controls. Those that a test or a screen reader needs are named after the parameter.

@@ -1,7 +1,7 @@
 #include "ui/panel/NetworkSummary.h"
 
 #include "core/base/Text.h"
-#include "core/scene/NetworkView.h"
+#include "core/data/Colours.h"
 #include "ui/QtText.h"
 
 #include <QPainter>
@@ -28,17 +28,15 @@ QImage imageOf(std::span<const float> both, std::size_t patch) {
 } // namespace
 
 QString networkSummaryOf(const Layer& layer, const NetworkOutcome& outcome) {
-    const auto& [network, branches, pieces, loops] = *outcome.whole;
+    const auto& [network, branches, pieces, loops, ends] = *outcome.whole;
     if (network.nodes.empty()) {
-        return layer.kind == LayerKind::Trace ? "<p>Click a tube, in a slice or in 3D, to trace all that is connected "
-                                                "with it. Or tick Whole volume.</p>"
-                                              : "";
+        return layer.file.empty() ? "<p>Click a tube, in a slice or in 3D, to trace all that is connected "
+                                    "with it. Or tick Whole volume.</p>"
+                                  : "";
     }
     QString rows;
     for (const auto& kind : endKinds) {
-        const auto count = std::ranges::count_if(
-            network.nodes, [&](const Node& node) { return node.stop == kind.stop && node.neighbours.size() == 1; });
-        if (count > 0) {
+        if (const auto count = ends.at(static_cast<std::size_t>(kind.stop)); count > 0) {
             rows +=
                 QString(
                     "<tr><td width='44' align='right'>%1</td><td>&nbsp; <span style='color:%2'>●</span> %3</td></tr>")
@@ -48,8 +46,7 @@ QString networkSummaryOf(const Layer& layer, const NetworkOutcome& outcome) {
     }
     return "<p>" + counted(branches.size(), "branch", "branches") + " in " + counted(pieces, "piece", "pieces") +
            ", with " + counted(loops, "loop", "loops") +
-           (layer.kind == LayerKind::Trace ? (outcome.dark ? ". The tubes are dark" : ". The tubes are bright") : "") +
-           ".</p>" +
+           (layer.file.empty() ? (outcome.dark ? ". The tubes are dark" : ". The tubes are bright") : "") + ".</p>" +
            (rows.isEmpty() ? "" : "<table><tr><td colspan='2'>Why the ends stopped</td></tr>" + rows + "</table>");
 }
 

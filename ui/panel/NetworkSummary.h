@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scene/LayerState.h"
+#include "core/scene/Drawing.h"
 
 #include <QWidget>
 

@@ -1,6 +1,7 @@
 #include "ui/panel/Panel.h"
 
 #include "core/base/Text.h"
+#include "core/scene/Dependencies.h"
 #include "ui/QtText.h"
 #include "ui/Theme.h"
 #include "ui/panel/NetworkSummary.h"
@@ -40,17 +41,17 @@ QString paragraph(const std::string& text, bool stressed) {
     return (stressed ? "<p style='color:#e8b45a'>" : "<p>") + qt(text).toHtmlEscaped() + "</p>";
 }
 
-QString tableOf(const QString& title, const std::vector<track::Reason>& reasons) {
+QString tableOf(const CountTable& table) {
     QString rows;
-    for (const auto& reason : reasons) {
-        if (reason.count > 0) {
-            rows += "<tr><td width='56' align='right'>" + qt(countText(reason.count)) + "</td><td>&nbsp; " +
-                    qt(reason.words) + "</td></tr>";
+    for (const auto& [words, count] : table.rows) {
+        if (count > 0) {
+            rows += "<tr><td width='56' align='right'>" + qt(countText(count)) + "</td><td>&nbsp; " + qt(words) +
+                    "</td></tr>";
         }
     }
-    return rows.isEmpty()
-               ? ""
-               : "<table style='margin-top:4px'><tr><td colspan='2'>" + title + "</td></tr>" + rows + "</table>";
+    return rows.isEmpty() ? ""
+                          : "<table style='margin-top:4px'><tr><td colspan='2'>" + qt(table.title) + "</td></tr>" +
+                                rows + "</table>";
 }
 
 } // namespace
@@ -63,24 +64,16 @@ QString summaryOf(const Layer& layer, const LayerStatus& status) {
     for (const auto* notes : {&status.notes, &status.inputNotes}) {
         for (const auto& note : *notes) {
             text += paragraph(inWindowWords(note.text, &layer).toStdString(),
-                              note.isWarning || (layer.kind > LayerKind::Scan && notes == &status.notes));
+                              note.isWarning || (!layer.hasVoxels() && notes == &status.notes));
         }
     }
-    if (status.tally) {
-        auto rejections = rejectionsOf(*status.tally);
-        rejections.push_back({"", "fail the regions", status.linesBeforeRegions - status.lines});
-        text += qt(countText(status.lines) + " lines from " + countText(status.tally->seeds) + " seeds");
-        text += tableOf("Rejected", rejections) + tableOf("Why the ends stopped", stopsOf(*status.tally));
-    } else if (const auto& outcome = status.segments) {
-        text += paragraph(countText(outcome->regions) + " regions from " + countText(outcome->basins) + " basins" +
-                              (outcome->selected.empty() ? ". Click one to select it."
-                                                         : ", " + countText(outcome->selected.size()) + " selected."),
-                          false);
-    } else if (status.network) {
+    text += status.summary.empty() ? "" : paragraph(status.summary, false);
+    for (const auto& table : status.counts) {
+        text += tableOf(table);
+    }
+    if (status.network) {
         text += networkSummaryOf(layer, *status.network);
-    } else if (layer.kind == LayerKind::Tractogram && status.grid) {
-        text += qt(countText(status.lines) + " of " + countText(status.linesBeforeRegions) + " lines");
-    } else if (layer.kind <= LayerKind::Scan && status.grid) {
+    } else if (layer.hasVoxels() && status.grid) {
         const auto shape = status.grid->shape;
         const auto spacing = status.grid->spacing();
         text +=
@@ -184,24 +177,27 @@ void Panel::send(const Row& row, const std::function<Value()>& value) {
     }
 }
 
-std::vector<std::string> Panel::imagesAtHand() const {
-    std::vector<std::string> images;
-    const auto& layers = workspace_->scene().layers;
-    if (const auto kind = workspace_->scene().at(layer_).kind;
-        kind != LayerKind::Scan && kind != LayerKind::Segments &&
-        std::ranges::count(layers, LayerKind::Scan, &Layer::kind) > 0) {
-        images = {"fa", "md", "gfa", "b0", "mask"};
+ImageChoices Panel::imagesAtHand() const {
+    ImageChoices images;
+    const Scene& scene = workspace_->scene();
+    const Layer& own = scene.at(layer_);
+    if (recipeOf(scene, own).scan) {
+        for (const auto* map : {"fa", "md", "gfa", "b0", "mask"}) {
+            images.emplace_back(map, map);
+        }
     }
-    for (const auto& layer : layers) {
-        if (layer.kind == LayerKind::Volume && std::ranges::count(images, layer.file.string()) == 0) {
-            images.push_back(layer.file.string());
+    // A region is a part of its lines, which no layer that is made from them can be an input of.
+    const Layer* reader = own.isRoi() ? &scene.at(own.parent) : &own;
+    for (const auto& layer : scene.layers) {
+        if (layer.amountsToImage() && layer.kind() != DataKind::DiffusionModel &&
+            std::ranges::count(sourcesOf(scene, layer), reader) == 0) {
+            images.emplace_back(referenceTo(layer.id), layer.name);
         }
     }
     return images;
 }
 
-void Panel::present(const Row& row, const Layer& layer, const Parameters& view,
-                    const std::vector<std::string>& images) {
+void Panel::present(const Row& row, const Layer& layer, const Parameters& view, const ImageChoices& images) {
     const Parameter& parameter = *row.parameter;
     const LayerStatus& status = workspace_->status(layer.id);
     const Parameters& own = valuesOf(workspace_->scene(), row.target);
@@ -217,11 +213,11 @@ void Panel::present(const Row& row, const Layer& layer, const Parameters& view,
                       parameter.unit,
                       images,
                       status.segments ? status.segments->threshold : std::nullopt};
+    state.extent = workspace_->status(layer.parent).grid.value_or(Grid{}).shape;
     if (parameter.type == ValueType::Curve) {
         state.histogram = status.histogram;
     }
-    if (const auto grid =
-            status.grid && (layer.kind == LayerKind::Tracts || layer.hasNetwork()) ? status.grid : workspace_->grid();
+    if (const auto grid = status.grid && (layer.parent != 0 || layer.hasNetwork()) ? status.grid : workspace_->grid();
         grid && parameter.unit == lengthUnit) {
         state.unit = grid->unit;
         state.slider = {state.slider.low * grid->smallestSpacing(), state.slider.high * grid->smallestSpacing()};
@@ -263,7 +259,9 @@ void Panel::refresh() {
     title_->setText(qt(layer->name));
     summary_->setText(summaryOf(*layer, workspace_->status(layer->id)));
     patches_->present(workspace_->status(layer->id));
-    const auto images = imagesAtHand();
+    const bool namesImages =
+        std::ranges::any_of(rows_, [](const Row& row) { return row.parameter->type == ValueType::Image; });
+    const auto images = namesImages ? imagesAtHand() : ImageChoices();
     const auto view = workspace_->view();
     std::set<std::string> inUse;
     for (const auto& row : rows_) {

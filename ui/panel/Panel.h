@@ -46,8 +46,8 @@ private:
     template <class AnyScene>
     [[nodiscard]] auto& valuesOf(AnyScene& scene, Target target) const;
     void send(const Row& row, const std::function<Value()>& value);
-    void present(const Row& row, const Layer& layer, const Parameters& view, const std::vector<std::string>& images);
-    [[nodiscard]] std::vector<std::string> imagesAtHand() const;
+    void present(const Row& row, const Layer& layer, const Parameters& view, const ImageChoices& images);
+    [[nodiscard]] ImageChoices imagesAtHand() const;
 
     Workspace* workspace_;
     /// The layer that the editors were made for.

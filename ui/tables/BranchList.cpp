@@ -57,9 +57,15 @@ public:
         total_ = whole ? totalOf(whole->branches) : Branch{};
         order_.resize(whole ? whole->branches.size() : 0);
         std::iota(order_.begin(), order_.end(), 0);
-        std::ranges::stable_sort(order_, {}, [&](std::size_t branch) {
-            return (order == Qt::AscendingOrder ? 1 : -1) * valueOf(branch, column);
-        });
+        if (column > Number) {
+            std::vector<double> keys(order_.size());
+            std::ranges::transform(order_, keys.begin(), [&](std::size_t branch) {
+                return (order == Qt::AscendingOrder ? 1 : -1) * valueOf(branch, column);
+            });
+            std::ranges::stable_sort(order_, {}, [&](std::size_t branch) { return keys[branch]; });
+        } else if (order == Qt::DescendingOrder) {
+            std::ranges::reverse(order_);
+        }
         endResetModel();
     }
 

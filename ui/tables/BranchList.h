@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scene/NetworkView.h"
+#include "core/data/Colours.h"
 #include "ui/views/Viewport.h"
 
 #include <QTableView>

@@ -7,13 +7,11 @@
 
 #include <QGuiApplication>
 #include <QHeaderView>
-#include <QScopedValueRollback>
+#include <QPointer>
 
 #include <numeric>
 
 namespace voxloom::ui {
-
-using segment::LabelRow;
 
 class RegionModel : public QAbstractTableModel {
 public:
@@ -23,13 +21,13 @@ public:
 
     std::function<void(glm::dvec3 anchor, const std::string& name)> rename;
 
-    void assign(segment::LabelTable table) {
+    void assign(LabelTable table) {
         table_ = std::move(table);
         sort(sortColumn_, sortOrder_);
     }
     [[nodiscard]] const LabelRow& regionIn(int row) const { return table_.rows.at(order_.at(row)); }
     /// Nothing for a region that it does not have.
-    [[nodiscard]] QModelIndex rowOf(segment::Index region) const {
+    [[nodiscard]] QModelIndex rowOf(std::uint32_t region) const {
         return region <= rows_.size() ? index(rows_[region - 1], 0) : QModelIndex();
     }
 
@@ -55,13 +53,13 @@ public:
             return qt(textOf(region, cell.column()));
         }
         if (role == Qt::DecorationRole && cell.column() == Label) {
-            return QColor(region.style >> 8U);
+            return QColor(region.colour);
         }
         if (role == Qt::TextAlignmentRole && cell.column() > Name) {
             return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
         }
-        const bool hidden = (region.style & segment::BasinLook::Hidden) != 0;
-        return role == Qt::ForegroundRole && hidden ? QVariant(QColor(0x66, 0x6a, 0x72)) : QVariant();
+
+        return role == Qt::ForegroundRole && region.isHidden ? QVariant(QColor(0x66, 0x6a, 0x72)) : QVariant();
     }
 
     bool setData(const QModelIndex& cell, const QVariant& value, int /*role*/) override {
@@ -125,7 +123,7 @@ private:
         }
     }
 
-    segment::LabelTable table_;
+    LabelTable table_;
     /// The place in the table of each row's region, and the reverse.
     std::vector<int> order_;
     std::vector<int> rows_;
@@ -147,7 +145,7 @@ RegionList::RegionList(Viewport& viewport, QWidget* parent)
     horizontalHeader()->setResizeContentsPrecision(200);
 
     model_->rename = [this](glm::dvec3 anchor, const std::string& name) {
-        viewport_->whenSettled([layer = measured_.front().id, anchor, name](render::Viewer& viewer) {
+        viewport_->whenSettled([layer = measured_.layer, anchor, name](render::Viewer& viewer) {
             RegionEdits(viewer.workspace(), layer).rename(anchor, name);
         });
     };
@@ -155,7 +153,10 @@ RegionList::RegionList(Viewport& viewport, QWidget* parent)
     restTimer_.setInterval(250);
     connect(&restTimer_, &QTimer::timeout, this, &RegionList::measureAtRest);
     connect(&viewport, &Viewport::changed, this, &RegionList::follow);
-    connect(model_, &QAbstractItemModel::modelReset, this, &RegionList::showSelection);
+    connect(model_, &QAbstractItemModel::modelReset, this, [this] {
+        shown_.reset();
+        showSelection();
+    });
     connect(model_, &QAbstractItemModel::modelReset, this, &RegionList::widenForNumbers);
 }
 
@@ -170,29 +171,20 @@ void RegionList::setWanted(bool wanted) {
     follow();
 }
 
-namespace {
-
-/// All that the rows depend on.
-std::vector<Layer> inputsOf(const Scene& scene) {
-    const Layer* segments = scene.currentSegments();
-    if (segments == nullptr) {
-        return {};
-    }
-    std::vector layers{*segments, scene.at(segments->parent)};
-    layers.front().appearance = Parameters(segments->appearance.table())
-                                    .set("hidden", segments->appearance.get("hidden"))
-                                    .set("isolated", segments->appearance.get("isolated"));
-    layers.back().appearance = {};
-    return layers;
+RegionList::Subject RegionList::subject() const {
+    const Workspace& workspace = viewport_->viewer()->workspace();
+    const Layer* layer = workspace.scene().currentSegments();
+    const LayerStatus& status = workspace.status(layer != nullptr ? layer->id : 0);
+    return layer == nullptr ? Subject{}
+                            : Subject{layer->id, status.failure ? "" : status.key, layer->appearance.get("hidden"),
+                                      layer->appearance.get("isolated")};
 }
-
-} // namespace
 
 void RegionList::follow() {
     const Scene& scene = viewport_->viewer()->workspace().scene();
-    const bool anySegments = std::ranges::count(scene.layers, LayerKind::Segments, &Layer::kind) > 0;
+    const bool anySegments = std::ranges::any_of(scene.layers, &Layer::hasLabels);
     setVisible(wanted_ && anySegments);
-    current_ = inputsOf(scene) == measured_;
+    current_ = subject() == measured_;
     if (current_) {
         showSelection();
     } else if (isVisible()) {
@@ -206,48 +198,75 @@ void RegionList::measureAtRest() {
         restTimer_.start();
         return;
     }
-    viewport_->whenSettled([this, &workspace](render::Viewer& /*viewer*/) {
-        measured_ = inputsOf(workspace.scene());
-        current_ = true;
-        Segments* segments = measured_.empty() ? nullptr : workspace.segments(measured_.front().id);
-        model_->assign(segments != nullptr ? segments->table() : segment::LabelTable{});
-    });
+    workspace.fetch(
+        subject().layer, Fetch::Table,
+        [self = QPointer(this), asked = subject()](const HostData& copied, const std::exception_ptr& /*failure*/) {
+            if (self) {
+                self->measured_ = asked;
+                self->current_ = asked == self->subject();
+                self->model_->assign(copied.labels ? copied.labels->table : LabelTable{});
+            }
+        });
 }
 
 void RegionList::showSelection() {
     const Workspace& workspace = viewport_->viewer()->workspace();
-    if (!current_ || measured_.empty() || !workspace.isSettled() || state() == DragSelectingState) {
+    const LayerStatus& status = workspace.status(measured_.layer);
+    if (!current_ || !status.segments || status.working || state() == DragSelectingState ||
+        shown_ == status.segments->selected) {
         return;
     }
-    const auto& outcome = workspace.status(measured_.front().id).segments;
-    QItemSelection rows;
-    bool isNew = false;
-    for (const auto region : outcome ? outcome->selected : std::vector<segment::Index>{}) {
-        const auto first = model_->rowOf(region);
-        rows.select(first, first);
-        isNew = isNew || !selectionModel()->isSelected(first);
+    std::vector<int> numbers;
+    for (const auto region : shown_.emplace(status.segments->selected)) {
+        numbers.push_back(model_->rowOf(region).row());
     }
-    const QScopedValueRollback guard(following_, true);
-    selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
-    if (isNew && !rows.isEmpty()) {
+    std::ranges::sort(numbers);
+    if (numbers == selectedRows()) {
+        return;
+    }
+    // Qt compares each range of a selection with each other, so rows go in runs, and into an empty one.
+    QItemSelection rows;
+    for (auto first = numbers.begin(); first != numbers.end();) {
+        const auto last =
+            std::min(std::adjacent_find(first, numbers.end(), [](int row, int next) { return next != row + 1; }),
+                     numbers.end() - 1);
+        rows.append({model_->index(*first, 0), model_->index(*last, RegionModel::Columns - 1)});
+        first = last + 1;
+    }
+    const QSignalBlocker blocker(selectionModel());
+    selectionModel()->reset();
+    selectionModel()->select(rows, QItemSelectionModel::Select);
+    viewport()->update();
+    if (!rows.isEmpty()) {
         scrollTo(rows.back().topLeft());
     }
+}
+
+std::vector<int> RegionList::selectedRows() const {
+    std::vector<int> rows;
+    for (const auto& range : selectionModel()->selection()) {
+        for (int row = range.top(); row <= range.bottom(); ++row) {
+            rows.push_back(row);
+        }
+    }
+    std::ranges::sort(rows);
+    return rows;
 }
 
 void RegionList::selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) {
     QTableView::selectionChanged(selected, deselected);
     Workspace& workspace = viewport_->viewer()->workspace();
-    if (following_ || !current_ || measured_.empty() || workspace.scene().find(measured_.front().id) == nullptr) {
+    if (!current_ || workspace.scene().find(measured_.layer) == nullptr) {
         return;
     }
     Numbers anchors;
-    for (const auto& range : selectionModel()->selection()) {
-        for (int row = range.top(); row <= range.bottom(); ++row) {
-            std::ranges::copy(numbersOf(model_->regionIn(row).anchor), std::back_inserter(anchors));
-        }
+    for (const int row : selectedRows()) {
+        const glm::dvec3 anchor = model_->regionIn(row).anchor;
+        anchors.insert(anchors.end(), {anchor.x, anchor.y, anchor.z});
     }
+    shown_.reset();
     workspace.edit([&](Scene& scene) {
-        scene.at(measured_.front().id).appearance.set("selected", anchors);
+        scene.at(measured_.layer).appearance.set("selected", anchors);
         scene.cursor = selected.isEmpty() ? scene.cursor : model_->regionIn(selected.back().top()).anchor;
     });
 }

@@ -23,17 +23,27 @@ private:
     void follow();
     void measureAtRest();
     void showSelection();
+    [[nodiscard]] std::vector<int> selectedRows() const;
     void widenForNumbers();
 
     Viewport* viewport_;
     RegionModel* model_;
     QTimer restTimer_;
     bool wanted_ = true;
-    /// The segments and their volume, as the rows were measured for them.
-    std::vector<Layer> measured_;
+    /// All that the rows depend on.
+    struct Subject {
+        LayerId layer = 0;
+        std::string key;
+        Value hidden;
+        Value isolated;
+        bool operator==(const Subject&) const = default;
+    };
+    [[nodiscard]] Subject subject() const;
+    Subject measured_;
+    /// The regions whose rows are selected.
+    std::optional<std::vector<std::uint32_t>> shown_;
     /// Whether the rows are those of the scene as it is.
     bool current_ = false;
-    bool following_ = false;
 };
 
 } // namespace voxloom::ui

@@ -9,6 +9,7 @@
 #include <QGridLayout>
 #include <QGuiApplication>
 #include <QHeaderView>
+#include <QPointer>
 #include <QPushButton>
 #include <QTableWidget>
 
@@ -59,38 +60,58 @@ void Statistics::measureAtRest() {
     if (!isVisible()) {
         return;
     }
-    if (QGuiApplication::mouseButtons() != Qt::NoButton) {
+    Workspace& workspace = viewport_->viewer()->workspace();
+    if (QGuiApplication::mouseButtons() != Qt::NoButton || !workspace.isSettled()) {
         restTimer_.start();
         return;
     }
-    auto layers = viewport_->viewer()->workspace().scene().layers;
-    for (auto& layer : layers) {
-        layer.appearance = {};
+    std::vector<std::string> results;
+    for (const auto& layer : workspace.scene().layers) {
+        if (layer.hasVoxels() || (layer.hasLines() && layer.visible)) {
+            results.insert(results.end(),
+                           {layer.name, workspace.status(layer.id).key, workspace.status(layer.id).problem});
+        }
     }
-    if (layers != measured_) {
-        measured_ = std::move(layers);
-        viewport_->whenSettled([this](render::Viewer& viewer) { measure(viewer.workspace()); });
+    if (std::exchange(measured_, results) != results) {
+        measure(workspace);
     }
     presentProfile();
 }
 
 void Statistics::measure(Workspace& workspace) {
-    auto named = std::make_shared<std::vector<std::pair<std::string, Streamlines>>>();
+    std::vector<const Layer*> layers;
     for (const auto& layer : workspace.scene().layers) {
         if (layer.hasLines() && layer.visible) {
-            named->emplace_back(layer.name, workspace.lines(layer.id));
+            layers.push_back(&layer);
         }
     }
-    background_.run([this, named, grid = workspace.grid(), maps = workspace.maps()] {
+    const auto named = std::make_shared<std::vector<std::pair<std::string, HostData>>>(layers.size());
+    const auto measureAll = [this, named, grid = workspace.grid(), maps = workspace.maps()] {
         std::vector<BundleStatistics> results;
-        for (const auto& [name, lines] : *named) {
-            results.push_back(measureBundle(name, lines, grid ? *grid : lines.grid(), maps));
+        for (const auto& [name, copied] : *named) {
+            results.push_back(copied.lines ? measureBundle(name, *copied.lines, grid.value_or(copied.grid), maps)
+                                           : measureBundle(name, {}, grid.value_or(Grid{{1, 1, 1}}), maps));
         }
         return [this, results] {
             bundles_ = results;
             present();
         };
-    });
+    };
+    const auto finishOne = [self = QPointer(this), measureAll,
+                            left = std::make_shared<std::size_t>(layers.size() + 1)] {
+        if (--*left == 0 && self) {
+            self->background_.run(measureAll);
+        }
+    };
+    for (std::size_t number = 0; number < layers.size(); ++number) {
+        workspace.fetch(
+            layers[number]->id, Fetch::Data,
+            [=, name = layers[number]->name](const HostData& copied, const std::exception_ptr& /*failure*/) {
+                named->at(number) = {name, copied};
+                finishOne();
+            });
+    }
+    finishOne();
 }
 
 void Statistics::present() {

@@ -31,8 +31,8 @@ private:
     QComboBox* map_;
     ProfilePlot* plot_;
     QTimer restTimer_;
-    /// The layers as they were last measured, without how they look.
-    std::vector<Layer> measured_;
+    /// The name and the result of each layer that was last measured, or measured on.
+    std::vector<std::string> measured_;
     std::vector<BundleStatistics> bundles_;
     Background background_;
 };

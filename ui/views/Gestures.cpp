@@ -60,7 +60,7 @@ void Gestures::alsoSelect(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
 Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
     const Scene& scene = viewer_->workspace().scene();
     const Layer* selected = scene.find(scene.selected);
-    const bool onRegion = selected != nullptr && selected->kind == LayerKind::Region;
+    const bool onRegion = selected != nullptr && selected->isRoi();
     const bool withSeed =
         !keys.testFlag(Qt::ControlModifier) && scene.currentSegments() == nullptr && scene.currentNetwork() == nullptr;
     const auto shape =
@@ -93,7 +93,7 @@ Drag Gestures::moving(LayerId layer, glm::dvec3 centre, glm::dvec2 grip) {
                 if (scene.find(layer) == nullptr) {
                     return;
                 }
-                if (Layer& target = scene.at(layer); target.kind == LayerKind::Tracts) {
+                if (Layer& target = scene.at(layer); target.hasLines()) {
                     moveSeed(target, moved, grid);
                     scene.cursor = tidied(moved, grid);
                 } else {

@@ -30,7 +30,7 @@ glm::dvec2 Keys::crosshair() const {
 void Keys::letGo() {
     if (std::exchange(isHolding_, false)) {
         gestures_->release();
-        viewer_->workspace().history().endGesture();
+        viewer_->workspace().endGesture();
     }
 }
 
@@ -96,7 +96,7 @@ bool Keys::press(QKeyCombination combination) {
         if (isHolding_) {
             letGo();
         } else {
-            viewer_->workspace().history().beginGesture();
+            viewer_->workspace().beginGesture();
             gestures_->press(crosshair(), Qt::LeftButton, {});
             isHolding_ = true;
         }

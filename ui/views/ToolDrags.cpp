@@ -70,7 +70,7 @@ Drag startTool(render::Viewer& viewer, View view, glm::dvec2 pixel) {
 void selectRegionAt(render::Viewer& viewer, View view, glm::dvec2 pixel, bool toggling) {
     Workspace& workspace = viewer.workspace();
     const Layer* current = workspace.scene().currentSegments();
-    Segments* segments = current != nullptr ? workspace.segments(current->id) : nullptr;
+    LabelProbe* segments = current != nullptr ? workspace.probe(current->id) : nullptr;
     if (segments == nullptr) {
         return;
     }

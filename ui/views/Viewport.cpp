@@ -52,7 +52,13 @@ void Viewport::initializeGL() {
             qtGlLoader(), best_, [this] { QMetaObject::invokeMethod(&pumpTimer_, [this] { pumpTimer_.start(); }); });
         gestures_ = std::make_unique<Gestures>(*viewer_, [this](auto action) { whenSettled(std::move(action)); });
         keys_ = std::make_unique<Keys>(*viewer_, *gestures_);
-        QMetaObject::invokeMethod(this, &Viewport::started, Qt::QueuedConnection);
+        QMetaObject::invokeMethod(
+            this,
+            [this] {
+                emit started();
+                pumpTimer_.start();
+            },
+            Qt::QueuedConnection);
     });
 }
 

@@ -1,5 +1,7 @@
 #include "ui/window/ActionMaker.h"
 
+#include "ui/Dialogs.h"
+#include "ui/QtText.h"
 #include "ui/Theme.h"
 
 #include <QMainWindow>
@@ -43,6 +45,21 @@ QAction* ActionMaker::addEdit(QMenu& menu, const QString& text, const QString& t
     auto* action = add(menu, text, keys, possible, [this, change] { workspace().edit(change); });
     action->setToolTip(tip);
     return action;
+}
+
+QAction* ActionMaker::addSaving(QMenu& menu, const QString& what, const QKeySequence& keys, const QString& filters,
+                                const Layer* (Scene::*current)() const, const std::string& part, bool inVoxels) {
+    const auto isThere = [current](const Scene& scene) { return (scene.*current)() != nullptr; };
+    return add(menu, "Save " + what + "…", keys, isThere, [=, this] {
+        const Scene& scene = workspace().scene();
+        const Layer& layer = *(scene.*current)();
+        const QString name =
+            layer.hasLines() ? qt(layer.name) : qt((layer.hasVolume() ? layer : scene.rootOf(layer)).name) + " " + what;
+        askWhereToSave(window_, "Save " + what, QString(name).replace('.', '_'), filters,
+                       [this, part, inVoxels, id = layer.id](const Path& file) {
+                           exports_->saveResult(id, file, part, inVoxels);
+                       });
+    });
 }
 
 QAction* ActionMaker::addTool(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,

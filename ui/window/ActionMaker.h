@@ -28,6 +28,10 @@ protected:
                  const std::function<void()>& act);
     QAction* addEdit(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
                      const Condition& possible, const std::function<void(Scene&)>& change);
+    /// Asks for a file, and saves a part of the current layer's result in it, as Exports::saveResult names that.
+    QAction* addSaving(QMenu& menu, const QString& what, const QKeySequence& keys, const QString& filters,
+                       const Layer* (Scene::*current)() const, const std::string& part = "output",
+                       bool inVoxels = false);
     /// Takes a tool up, or puts it down again.
     QAction* addTool(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
                      const Condition& possible, Tool tool);

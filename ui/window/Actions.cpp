@@ -23,8 +23,6 @@ public:
           tractBar_(addBar("Tracts", hasAnyLines)),
           volumeBar_(addBar("Volume", [](const Scene& scene) { return scene.currentVolume() != nullptr; })) {}
 
-    [[nodiscard]] QToolBar& volumeBar() const { return *volumeBar_; }
-
     void addFileMenu(Document& document) {
         QMenu& menu = *window_->menuBar()->addMenu("&File");
         bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this, &document] {
@@ -60,12 +58,10 @@ public:
         add(menu, "Close project", QKeySequence("Ctrl+W"), hasLayers,
             [&document] { document.afterAsking([&document] { document.clear(); }); });
         menu.addSeparator();
-        tractBar_->addAction(add(menu, "Save tracts…", QKeySequence("Ctrl+T"), hasLines, [this] {
-            askToSaveLines("Save tracts", "MRtrix (*.tck);;TRX (*.trx);;TrackVis (*.trk);;VTK (*.vtp)",
-                           &Exports::saveLines);
-        }));
-        add(menu, "Save track density…", {}, hasLines,
-            [this] { askToSaveLines("Save track density", "NIfTI (*.nii.gz)", &Exports::saveDensity); });
+        tractBar_->addAction(addSaving(menu, "tracts", QKeySequence("Ctrl+T"),
+                                       "MRtrix (*.tck);;TRX (*.trx);;TrackVis (*.trk);;VTK (*.vtp)",
+                                       &Scene::currentLines));
+        addSaving(menu, "track density", {}, "NIfTI (*.nii.gz)", &Scene::currentLines, "density");
         bar_->addAction(add(menu, "Screenshot…", QKeySequence("Ctrl+P"), hasLayers, [this] {
             askWhereToSave(window_, "Save a screenshot", "voxloom", "PNG (*.png)",
                            [this](const Path& file) { exports_->saveScreenshot(file); });
@@ -130,6 +126,33 @@ public:
                                 [](Scene& scene) { scene.remove(scene.selected); }));
     }
 
+    /// An entry for each operation on images.
+    void addImageMenu() {
+        QMenu& menu = *window_->menuBar()->addMenu("&Image");
+        for (const Operation& operation : operations()) {
+            if (operation.title.empty()) {
+                continue;
+            }
+            const auto tip =
+                operation.command.summary + (operation.shortcut.empty() ? "" : " (" + operation.shortcut + ")");
+            volumeBar_->addAction(addEdit(
+                menu, qt(operation.title), qt(tip), qt(operation.shortcut),
+                [&operation](const Scene& scene) { return inputFor(operation, scene) != nullptr; },
+                [this, &operation](Scene& scene) {
+                    const LayerId input = inputFor(operation, scene)->id;
+                    scene.derive(operation.name, input, workspace().status(input).grid.value_or(Grid{}));
+                }));
+        }
+        menu.addSeparator();
+        auto* save =
+            addSaving(menu, "volume", {}, "TIFF (*.tif);;HDF5 (*.h5);;NIfTI (*.nii.gz);;MRC (*.mrc);;NRRD (*.nrrd)",
+                      &Scene::currentVolume);
+        addBar("Result", [](const Scene& scene) {
+            const Layer* volume = scene.currentVolume();
+            return volume != nullptr && volume->id == scene.selected && !volume->isImageFile();
+        })->addAction(save);
+    }
+
     void addViewMenu(QWidget& statistics) {
         QMenu& menu = *window_->menuBar()->addMenu("&View");
         bar_->addAction(add(menu, "Reset views", Qt::Key_R, hasLayers, [this] {
@@ -150,6 +173,13 @@ public:
     }
 
 private:
+    /// Labels and a scan's anisotropy are taken only when they are selected, and labels only to make an image of.
+    static const Layer* inputFor(const Operation& operation, const Scene& scene) {
+        const Layer* selected = scene.find(scene.selected);
+        const bool isTaken = selected != nullptr &&
+                             (selected->hasVoxels() || (selected->hasLabels() && operation.output == DataKind::Image));
+        return isTaken ? selected : scene.currentVolume();
+    }
     static bool hasLayers(const Scene& scene) { return !scene.layers.empty(); }
     static bool hasLines(const Scene& scene) { return scene.currentLines() != nullptr; }
     static bool hasAnyLines(const Scene& scene) { return std::ranges::any_of(scene.layers, &Layer::hasLines); }
@@ -166,12 +196,6 @@ private:
         tractBar_->addAction(addEdit(menu, text, tip, keys, possible, change));
     }
 
-    void askToSaveLines(const QString& title, const QString& filters, void (Exports::*save)(LayerId, const Path&)) {
-        const Layer& layer = *workspace().scene().currentLines();
-        askWhereToSave(window_, title, qt(layer.name), filters,
-                       [this, save, id = layer.id](const Path& file) { (exports_->*save)(id, file); });
-    }
-
     QToolBar* bar_;
     QToolBar* tractBar_;
     QToolBar* volumeBar_;
@@ -185,10 +209,10 @@ void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers)
     actions->addFileMenu(helpers.document);
     actions->addEditMenu();
     actions->addLayerMenu();
-    addScanActions(window, viewport, exports, *window.menuBar()->addMenu("&Reconstruction"));
-    addSegmentActions(window, viewport, exports, *window.menuBar()->addMenu("&Segments"), actions->volumeBar(),
-                      helpers.regions);
-    addNetworkActions(window, viewport, exports, *window.menuBar()->addMenu("&Network"), actions->volumeBar());
+    actions->addImageMenu();
+    addReconstructionActions(window, viewport, exports, *window.menuBar()->addMenu("&Reconstruction"));
+    addSegmentActions(window, viewport, exports, *window.menuBar()->addMenu("&Segments"), helpers.regions);
+    addNetworkActions(window, viewport, exports, *window.menuBar()->addMenu("&Network"));
     actions->addViewMenu(helpers.statistics);
     addFilmActions(window, viewport, helpers, *window.menuBar()->addMenu("Fi&gures"));
     addHelpActions(window, *window.menuBar()->addMenu("&Help"));

@@ -4,7 +4,6 @@
 
 class QMainWindow;
 class QMenu;
-class QToolBar;
 
 namespace voxloom::ui {
 
@@ -27,9 +26,8 @@ struct Helpers {
 void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers);
 void addFilmActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers, QMenu& menu);
 /// The parts of those that are for one engine.
-void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
-                       RegionList& list);
-void addScanActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
-void addNetworkActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar);
+void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, RegionList& list);
+void addReconstructionActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
+void addNetworkActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
 
 } // namespace voxloom::ui

@@ -2,6 +2,7 @@
 
 #include "core/io/Companions.h"
 #include "core/project/Inputs.h"
+#include "core/project/SavedResults.h"
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
 #include "ui/window/Banner.h"
@@ -9,6 +10,7 @@
 
 #include <QDir>
 #include <QMessageBox>
+#include <QPointer>
 #include <QPushButton>
 #include <QSettings>
 #include <QStandardPaths>
@@ -67,7 +69,7 @@ Document::Document(QWidget& window, Viewport& viewport, Banner& banner)
     connect(&autosaveTimer_, &QTimer::timeout, this, &Document::autosave);
     autosaveTimer_.start(5000);
     connect(&exportTimer_, &QTimer::timeout, this, [this] {
-        if (!isExporting()) {
+        if (!isWriting()) {
             const auto then = afterExports_;
             stopWaiting();
             askToSave(then);
@@ -99,7 +101,7 @@ void Document::setFile(const Path& file, std::string contents) {
 }
 
 Project Document::project() const {
-    return {workspace().scene(), viewport_->viewer()->cameraLayout(), checksums_};
+    return {sceneToSave(workspace()), viewport_->viewer()->cameraLayout(), checksums_};
 }
 
 void Document::open(std::vector<Path> files) {
@@ -148,7 +150,11 @@ void Document::load(const Path& file, bool isRecovery) {
 }
 
 void Document::take(const Project& project) {
+    ++round_;
     workspace().replace(project.scene);
+    for (const auto& note : project.notes) {
+        banner_->post(qt(note));
+    }
     viewport_->viewer()->resetCameras();
     if (project.cameraLayout) {
         viewport_->viewer()->holdCameras(*project.cameraLayout);
@@ -194,7 +200,7 @@ void Document::checkInputs() {
 }
 
 void Document::locate(const Path& missing, const Path& found) {
-    Project now = project();
+    Project now{workspace().scene(), viewport_->viewer()->cameraLayout(), checksums_};
     relocate(now, missing, found);
     checksums_ = now.checksums;
     workspace().edit([&](Scene& scene) { scene = now.scene; });
@@ -248,17 +254,44 @@ void Document::saveAs(const std::function<void()>& then) {
 }
 
 void Document::saveTo(const Path& file, const std::function<void()>& then) {
+    // The recipes are safe at once. Results that were edited by hand follow, as they may still be computed.
+    const Project now = project();
+    const auto changes = workspace().changeCount();
+    const bool needsResults = std::ranges::any_of(now.scene.layers, isEditedByHand);
+    const int round = ++round_;
+    write(file, [now] { return Project(now); }, changes, !needsResults, then);
+    if (!needsResults) {
+        return;
+    }
+    ++awaitedResults_;
+    gatherResults(workspace(), [=, self = QPointer(this)](const std::function<Scene()>& makeScene) {
+        if (!self) {
+            return;
+        }
+        if (round == self->round_) {
+            self->write(
+                file, [=] { return Project{makeScene(), now.cameraLayout, now.checksums}; }, changes, true, then);
+        }
+        self->background_->run([self] { return [self] { --self->awaitedResults_; }; });
+    });
+}
+
+void Document::write(const Path& file, std::function<Project()> make, std::uint64_t changes, bool isLast,
+                     const std::function<void()>& then) {
     ++savesUnderWay_;
-    background_->run([this, file, then, now = project(), changes = workspace().changeCount()] {
+    background_->run([=, this, make = std::move(make)] {
+        const Project now = make();
         io::requireNoInput(file, inputsOf(now.scene));
         writeProject(file, now);
         discard(autosaveFile_);
-        return [this, file, then, changes, contents = contentsOf(file)] {
+        return [this, file, then, changes, isLast, contents = contentsOf(file)] {
             setFile(file, contents);
             savedAt_ = autosavedAt_ = changes;
             remember(file);
-            emit saved(qt(file.string()));
-            if (then) {
+            if (isLast) {
+                emit saved(qt(file.string()));
+            }
+            if (isLast && then) {
                 then();
             }
         };
@@ -268,7 +301,7 @@ void Document::saveTo(const Path& file, const std::function<void()>& then) {
 }
 
 void Document::afterAsking(const std::function<void()>& then) {
-    if (!isExporting()) {
+    if (!isWriting()) {
         askToSave(then);
         return;
     }

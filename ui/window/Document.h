@@ -39,6 +39,9 @@ public:
     /// Puts a file in the place of a missing input.
     void locate(const Path& missing, const Path& found);
 
+    /// Whether an export, or the results that a project is to hold, are yet to be written.
+    [[nodiscard]] bool isWriting() const { return isExporting() || awaitedResults_ > 0; }
+
     /// While a movie's frames pass through the scene.
     bool isAutosavePaused = false;
     std::function<bool()> isExporting = [] { return false; };
@@ -49,6 +52,9 @@ signals:
 private:
     [[nodiscard]] Workspace& workspace() const { return viewport_->viewer()->workspace(); }
     [[nodiscard]] Project project() const;
+    /// `make` runs in the background. A write that is not the last of its save is not announced.
+    void write(const Path& file, std::function<Project()> make, std::uint64_t changes, bool isLast,
+               const std::function<void()>& then);
     void load(const Path& file, bool isRecovery);
     void take(const Project& project);
     void askAboutConflict(const std::function<void()>& then);
@@ -65,6 +71,9 @@ private:
     /// What the file held when this window last read or wrote it.
     std::string contents_;
     int savesUnderWay_ = 0;
+    int awaitedResults_ = 0;
+    /// Counts the saves and the projects that were opened, so that a late write never undoes a later one.
+    int round_ = 0;
     std::function<void()> afterExports_;
     QTimer exportTimer_;
     std::map<Path, std::string> checksums_;

@@ -1,7 +1,7 @@
 #include "ui/window/LayerList.h"
 
 #include "core/base/Text.h"
-#include "core/scene/NetworkView.h"
+#include "core/data/Colours.h"
 #include "ui/QtText.h"
 #include "ui/Theme.h"
 #include "ui/panel/Editors.h"
@@ -56,10 +56,10 @@ void LayerList::present(const Layer& layer, QTreeWidgetItem& item) {
     const bool ownColour = layer.hasLines() && layer.appearance.text("colour-by") == "bundle";
     item.setData(0, Qt::DecorationRole,
                  ownColour ? QVariant(colourOf(layer.appearance.numbers("colour"))) : QVariant());
-    std::string detail = layer.kind == LayerKind::Region ? layer.recipe.text("role") : "";
+    std::string detail = layer.isRoi() ? layer.recipe.text("role") : "";
     if (!status.problem.empty()) {
         detail = "⚠";
-    } else if (layer.kind == LayerKind::Segments) {
+    } else if (layer.hasLabels()) {
         detail = status.segments ? countText(status.segments->regions) : "…";
     } else if (layer.hasNetwork()) {
         detail = status.network && !status.working ? countText(status.network->whole->branches.size()) : "…";

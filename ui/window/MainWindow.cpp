@@ -75,7 +75,7 @@ void MainWindow::furnish() {
     branches_ = new BranchList(*viewport_, rows_);
     rows_->setStretchFactor(0, 1);
     rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height(), 10 * fontMetrics().height()});
-    status_ = new StatusBar(viewer, this);
+    status_ = new StatusBar(viewer, *exports_, this);
     applyStyleSheet(*status_);
     setStatusBar(status_);
     document_ = new Document(*this, *viewport_, *banner_);
@@ -168,7 +168,7 @@ QWidget* MainWindow::reveal(LayerId layer, const std::string& parameter) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    if (document_ != nullptr && !mayClose_ && (document_->isModified() || document_->isExporting())) {
+    if (document_ != nullptr && !mayClose_ && (document_->isModified() || document_->isWriting())) {
         event->ignore();
         if (!player_->isWriting()) {
             player_->stop();
@@ -182,9 +182,9 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 
 bool MainWindow::eventFilter(QObject* /*watched*/, QEvent* event) {
     if (event->type() == QEvent::MouseButtonPress || event->type() == QEvent::MouseButtonDblClick) {
-        viewport_->viewer()->workspace().history().beginGesture();
+        viewport_->viewer()->workspace().beginGesture();
     } else if (event->type() == QEvent::MouseButtonRelease) {
-        viewport_->viewer()->workspace().history().endGesture();
+        viewport_->viewer()->workspace().endGesture();
     }
     return false;
 }

@@ -9,8 +9,8 @@ namespace {
 
 const Parameter* parameterNamed(const std::string& name, const Layer* layer) {
     std::vector<ParameterTable> tables{layer != nullptr ? layer->recipe.table() : ParameterTable()};
-    for (const auto kind : {LayerKind::Volume, LayerKind::Reconstruction, LayerKind::Scan, LayerKind::Tracts}) {
-        tables.push_back(makeLayer(kind, "").recipe.table());
+    for (const auto& operation : operations()) {
+        tables.push_back(operation.parameters);
     }
     for (const auto table : tables) {
         if (const auto row = std::ranges::find(table, name, &Parameter::name);

@@ -116,7 +116,7 @@ private:
 void askForRawLayout(QWidget* parent, Workspace& workspace, const Path& file) {
     auto* dialog = new RawDialog(parent, file);
     QObject::connect(dialog, &QDialog::accepted, parent,
-                     [dialog, file, &workspace] { workspace.openVolume(file, dialog->recipe()); });
+                     [dialog, file, &workspace] { workspace.openAs({file, "image", dialog->recipe()}); });
     dialog->open();
 }
 

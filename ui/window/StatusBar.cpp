@@ -1,7 +1,7 @@
 #include "ui/window/StatusBar.h"
 
 #include "core/base/Text.h"
-#include "core/scene/NetworkView.h"
+#include "core/data/Colours.h"
 #include "ui/QtText.h"
 
 #include <QLabel>
@@ -10,10 +10,10 @@
 
 namespace voxloom::ui {
 
-StatusBar::StatusBar(render::Viewer& viewer, QWidget* parent)
-    : QStatusBar(parent), viewer_(&viewer), workspace_(&viewer.workspace()), readOut_(new QLabel(this)),
-      progress_(new QProgressBar(this)), cancel_(new QPushButton("Cancel", this)), count_(new QLabel(this)),
-      path_(new QLabel(this)) {
+StatusBar::StatusBar(render::Viewer& viewer, Exports& exports, QWidget* parent)
+    : QStatusBar(parent), viewer_(&viewer), workspace_(&viewer.workspace()), exports_(&exports),
+      readOut_(new QLabel(this)), progress_(new QProgressBar(this)), cancel_(new QPushButton("Cancel", this)),
+      count_(new QLabel(this)), path_(new QLabel(this)) {
     path_->setObjectName("path");
     readOut_->setObjectName("read-out");
     count_->setObjectName("count");
@@ -25,7 +25,12 @@ StatusBar::StatusBar(render::Viewer& viewer, QWidget* parent)
     for (QWidget* widget : std::initializer_list<QWidget*>{progress_, cancel_, count_, path_}) {
         addPermanentWidget(widget);
     }
-    connect(cancel_, &QPushButton::clicked, this, [this] { workspace_->cancel(); });
+    connect(cancel_, &QPushButton::clicked, this, [this] {
+        workspace_->cancel();
+        exports_->cancel();
+    });
+    connect(&exports, &Exports::started, this, &StatusBar::refresh);
+    connect(&exports, &Exports::failed, this, &StatusBar::refresh, Qt::QueuedConnection);
     refresh();
 }
 
@@ -39,8 +44,10 @@ void StatusBar::refresh() {
     path_->setToolTip(
         qt("Computing by " + path.name() + ", because " + path.reason + ".\nDrawing by " + path.glRenderer + "."));
     const auto activity = workspace_->activity();
-    progress_->setVisible(activity.has_value());
-    cancel_->setVisible(activity.has_value());
+    progress_->setVisible(activity || exports_->isBusy());
+    cancel_->setVisible(activity || exports_->isBusy());
+    progress_->setFormat("Writing");
+    progress_->setValue(0);
     if (activity) {
         progress_->setFormat(qt(activity->stage) + " %p%");
         progress_->setValue(static_cast<int>(100 * activity->fraction));
@@ -54,8 +61,7 @@ void StatusBar::refresh() {
     }
     if (const Layer* network = workspace_->scene().currentNetwork()) {
         const LayerStatus& status = workspace_->status(network->id);
-        const QString time =
-            network->kind == LayerKind::Trace ? QString("   %1 ms").arg(status.milliseconds, 0, 'f', 1) : "";
+        const QString time = network->file.empty() ? QString("   %1 ms").arg(status.milliseconds, 0, 'f', 1) : "";
         count_->setText(
             status.working
                 ? "Tracing…"
@@ -63,7 +69,7 @@ void StatusBar::refresh() {
         return;
     }
     if (const Layer* scan = workspace_->scene().find(workspace_->scene().selected);
-        scan != nullptr && scan->kind == LayerKind::Reconstruction) {
+        scan != nullptr && scan->operation->followsCursor) {
         const LayerStatus& status = workspace_->status(scan->id);
         count_->setText(QString(status.working ? "Filling the volume…   " : "") +
                         QString("planes in %1 ms").arg(status.milliseconds, 0, 'f', 1));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/Viewer.h"
+#include "ui/window/Exports.h"
 
 #include <QStatusBar>
 
@@ -13,13 +13,14 @@ namespace voxloom::ui {
 /// The read-out, the progress of long work, the current lines' count and time, and the compute path.
 class StatusBar : public QStatusBar {
 public:
-    StatusBar(render::Viewer& viewer, QWidget* parent);
+    StatusBar(render::Viewer& viewer, Exports& exports, QWidget* parent);
     void refresh();
     void setReadOut(const QString& text);
 
 private:
     render::Viewer* viewer_;
     Workspace* workspace_;
+    Exports* exports_;
     QLabel* readOut_;
     QProgressBar* progress_;
     QPushButton* cancel_;

@@ -10,13 +10,13 @@ struct BootstrapStepper : StatelessStepper {
     static constexpr std::uint32_t mostTrials = 5;
 
     /// Scratch holds a PeakSearch, then the signal, its fit, and two features for each volume.
-    VOXLOOM_HOST_DEVICE static int scratchFloats(const Job& job) { return searchFloats + 4 * job.field.stride; }
+    VOXLOOM_HOST_DEVICE static int scratchFloats(const TrackingJob& job) { return searchFloats + 4 * job.field.stride; }
 
     /// Each end has the axes turned its own way. With fixed ones, all lines of a bundle would lean towards the same
     /// few.
     TurnedHemisphere axes;
 
-    VOXLOOM_HOST_DEVICE void begin(const Job& job, Tip& tip) {
+    VOXLOOM_HOST_DEVICE void begin(const TrackingJob& job, Tip& tip) {
         const glm::vec4 uniform = tip.rng.uniform(tip.draw++, 0);
         const glm::vec3 up(0, 0, 1);
         const glm::vec3 pole = directionInCone(up, perpendicularsTo(up), -1, uniform);
@@ -26,8 +26,8 @@ struct BootstrapStepper : StatelessStepper {
 
     /// Fits the features, finds the peaks, and returns their number.
     template <class Team, class Axes>
-    VOXLOOM_HOST_DEVICE static int peaksOf(const Team& team, const Job& job, const Axes& sphere, const float* features,
-                                           PeakSearch& search) {
+    VOXLOOM_HOST_DEVICE static int peaksOf(const Team& team, const TrackingJob& job, const Axes& sphere,
+                                           const float* features, PeakSearch& search) {
         const Bootstrap& bootstrap = job.bootstrap;
         multiply(team, bootstrap.toOdf, Fod::stride, bootstrap.model.featureCount(), features, search.fod.terms.data());
         if (team.rank() == 0) {
@@ -37,7 +37,8 @@ struct BootstrapStepper : StatelessStepper {
     }
 
     template <class Team>
-    VOXLOOM_HOST_DEVICE static int findStarts(const Team& team, const Job& job, glm::vec3 seed, PeakSearch& search) {
+    VOXLOOM_HOST_DEVICE static int findStarts(const Team& team, const TrackingJob& job, glm::vec3 seed,
+                                              PeakSearch& search) {
         const Qball& model = job.bootstrap.model;
         float* signal = team.scratch + searchFloats;
         float* features = signal + job.field.stride;
@@ -52,7 +53,7 @@ struct BootstrapStepper : StatelessStepper {
     }
 
     template <class Team>
-    VOXLOOM_HOST_DEVICE Stop attempt(const Team& team, const Job& job, Tip& tip) const {
+    VOXLOOM_HOST_DEVICE Stop attempt(const Team& team, const TrackingJob& job, Tip& tip) const {
         const Qball& model = job.bootstrap.model;
         auto& search = *reinterpret_cast<PeakSearch*>(team.scratch);
         float* signal = team.scratch + searchFloats;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/track/maths/Job.h"
+#include "core/track/maths/TrackingJob.h"
 
 namespace voxloom::track {
 

@@ -2,6 +2,7 @@
 
 #include "core/compute/ImageView.h"
 #include "core/compute/VoxelWalk.h"
+#include "core/data/DrawCommand.h"
 
 namespace voxloom::track {
 
@@ -91,14 +92,6 @@ struct Selection {
         }
         return Fate::Kept;
     }
-};
-
-/// OpenGL's indirect command for one line: a strip with two vertices for each point.
-struct DrawCommand {
-    std::uint32_t vertices = 0;
-    std::uint32_t instances = 0;
-    std::uint32_t firstVertex = 0;
-    std::uint32_t line = 0;
 };
 
 /// Packed lines in a device's memory.

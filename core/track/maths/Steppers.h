@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/track/maths/Job.h"
+#include "core/track/maths/TrackingJob.h"
 
 // Each algorithm is a stepper, with:
 //   lanes           the size of its team in a kernel
@@ -15,8 +15,8 @@ struct StatelessStepper {
     /// Whether the heading at the seed is the line's tangent there, and not just where the first step is sought.
     static constexpr bool keepsSeedTangent = false;
 
-    VOXLOOM_HOST_DEVICE static int scratchFloats(const Job& /*job*/) { return 0; }
-    VOXLOOM_HOST_DEVICE static void begin(const Job& /*job*/, Tip& /*tip*/) {}
+    VOXLOOM_HOST_DEVICE static int scratchFloats(const TrackingJob& /*job*/) { return 0; }
+    VOXLOOM_HOST_DEVICE static void begin(const TrackingJob& /*job*/, Tip& /*tip*/) {}
 };
 
 /// Follows the principal direction of a tensor (Basser et al., MRM 2000). Like MRtrix3, it fits that to the
@@ -24,11 +24,11 @@ struct StatelessStepper {
 struct TensorStepper : StatelessStepper {
     static constexpr int lanes = 8;
 
-    VOXLOOM_HOST_DEVICE static int scratchFloats(const Job& job) { return job.field.stride; }
+    VOXLOOM_HOST_DEVICE static int scratchFloats(const TrackingJob& job) { return job.field.stride; }
 
     /// Zero where the anisotropy is below the cut-off.
     template <class Team>
-    VOXLOOM_HOST_DEVICE static glm::vec3 axisAt(const Team& team, const Job& job, glm::vec3 position) {
+    VOXLOOM_HOST_DEVICE static glm::vec3 axisAt(const Team& team, const TrackingJob& job, glm::vec3 position) {
         const float* signal = team.scratch;
         job.field.interpolate<0>(team, position, team.scratch);
         if (signal[0] <= 0) {
@@ -52,7 +52,8 @@ struct TensorStepper : StatelessStepper {
     }
 
     template <class Team>
-    VOXLOOM_HOST_DEVICE static int findStarts(const Team& team, const Job& job, glm::vec3 seed, PeakSearch& search) {
+    VOXLOOM_HOST_DEVICE static int findStarts(const Team& team, const TrackingJob& job, glm::vec3 seed,
+                                              PeakSearch& search) {
         const glm::vec3 axis = axisAt(team, job, seed);
         team.sync();
         if (team.rank() == 0) {
@@ -63,7 +64,7 @@ struct TensorStepper : StatelessStepper {
     }
 
     template <class Team>
-    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const Job& job, Tip& tip) {
+    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const TrackingJob& job, Tip& tip) {
         const glm::vec3 axis = axisAt(team, job, tip.position);
         return axis == glm::vec3(0) ? Stop::WeakSignal : tip.follow(axis, job);
     }
@@ -72,7 +73,8 @@ struct TensorStepper : StatelessStepper {
 /// Starts on the peaks of the interpolated FOD that are above the cut-off.
 struct FodStepper : StatelessStepper {
     template <class Team>
-    VOXLOOM_HOST_DEVICE static int findStarts(const Team& team, const Job& job, glm::vec3 seed, PeakSearch& search) {
+    VOXLOOM_HOST_DEVICE static int findStarts(const Team& team, const TrackingJob& job, glm::vec3 seed,
+                                              PeakSearch& search) {
         job.field.interpolate<Fod::stride>(team, seed, search.fod.terms.data());
         // Only the axes near the top can turn out to be the largest peak once they have climbed.
         const PeakRule rule = job.everyPeak ? job.peakRule : PeakRule{0.85F, 1};
@@ -89,7 +91,7 @@ struct PeakStepper : FodStepper {
     static constexpr int lanes = 1;
 
     template <class Team>
-    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const Job& job, Tip& tip) {
+    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const TrackingJob& job, Tip& tip) {
         Fod fod;
         job.field.interpolate<Fod::stride>(team, tip.position, fod.terms.data());
         const auto [peak, isDistinct] = climbToPeak(fod, tip.heading);
@@ -105,10 +107,10 @@ struct SamplingStepper : FodStepper {
     /// Trials come in pairs, which share one set of random bits.
     static constexpr std::uint32_t mostPairs = 512;
 
-    VOXLOOM_HOST_DEVICE static int scratchFloats(const Job& /*job*/) { return Fod::stride; }
+    VOXLOOM_HOST_DEVICE static int scratchFloats(const TrackingJob& /*job*/) { return Fod::stride; }
 
     template <class Team>
-    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const Job& job, Tip& tip) {
+    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& team, const TrackingJob& job, Tip& tip) {
         if (tip.trial == 0) {
             job.field.interpolate<Fod::stride>(team, tip.position, team.scratch);
         }

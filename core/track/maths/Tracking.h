@@ -35,12 +35,12 @@ struct Starts {
 
 /// The scratch memory of findStarts, whose first part is the PeakSearch with the directions.
 template <class Stepper>
-VOXLOOM_HOST_DEVICE int startScratchFloats(const Job& job) {
+VOXLOOM_HOST_DEVICE int startScratchFloats(const TrackingJob& job) {
     return glm::max(Stepper::scratchFloats(job), static_cast<int>(sizeof(PeakSearch) / sizeof(float)));
 }
 
 template <class Stepper, class Team>
-VOXLOOM_HOST_DEVICE Starts findStarts(const Team& team, const Job& job, std::uint64_t seed) {
+VOXLOOM_HOST_DEVICE Starts findStarts(const Team& team, const TrackingJob& job, std::uint64_t seed) {
     const glm::vec3 position = job.seeding.place(job.rngSeed, seed);
     if (job.admit(team, position) != Stop::Moved) {
         return {position, 0, Fate::SeedOutside};
@@ -56,7 +56,7 @@ class Walker {
 public:
     /// `points` has room for job.mostPoints, and `start` must outlive the walk.
     template <class Team>
-    VOXLOOM_HOST_DEVICE void begin(const Team& team, const Job& job, const Start& start, glm::vec3* points) {
+    VOXLOOM_HOST_DEVICE void begin(const Team& team, const TrackingJob& job, const Start& start, glm::vec3* points) {
         start_ = &start;
         points_ = points;
         outcome_ = {.count = 1};
@@ -69,7 +69,7 @@ public:
 
     /// Returns whether the line is finished.
     template <class Team>
-    VOXLOOM_HOST_DEVICE bool advance(const Team& team, const Job& job) {
+    VOXLOOM_HOST_DEVICE bool advance(const Team& team, const TrackingJob& job) {
         Stop stop = stepper_.attempt(team, job, tip_);
         if (stop == Stop::Moved) {
             stop = addPoint(team, job);
@@ -101,14 +101,14 @@ public:
     [[nodiscard]] VOXLOOM_HOST_DEVICE const Outcome& outcome() const { return outcome_; }
 
 private:
-    VOXLOOM_HOST_DEVICE void beginEnd(const Job& job, glm::vec3 heading, std::uint32_t end) {
+    VOXLOOM_HOST_DEVICE void beginEnd(const TrackingJob& job, glm::vec3 heading, std::uint32_t end) {
         tip_ = {start_->position, heading, Rng(job.rngSeed, start_->seed, 1 + 2 * start_->peak + end)};
         last_ = tip_.position;
         stepper_.begin(job, tip_);
     }
 
     template <class Team>
-    VOXLOOM_HOST_DEVICE Stop addPoint(const Team& team, const Job& job) {
+    VOXLOOM_HOST_DEVICE Stop addPoint(const Team& team, const TrackingJob& job) {
         if (const Stop stop = job.admit(team, tip_.position); stop != Stop::Moved) {
             return stop;
         }

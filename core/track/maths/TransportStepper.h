@@ -50,13 +50,13 @@ struct TransportStepper : FodStepper {
     float bound = 0;
     int substep = 0;
 
-    VOXLOOM_HOST_DEVICE void begin(const Job& /*job*/, Tip& tip) {
+    VOXLOOM_HOST_DEVICE void begin(const TrackingJob& /*job*/, Tip& tip) {
         normal = directionAcross(tip.heading, tip.rng.uniform(tip.draw++, 0).x);
         substep = 0;
     }
 
     /// The tabulated amplitude, or zero if that is below the cut-off.
-    VOXLOOM_HOST_DEVICE static float amplitudeAt(const Job& job, glm::vec3 position, glm::vec3 direction) {
+    VOXLOOM_HOST_DEVICE static float amplitudeAt(const TrackingJob& job, glm::vec3 position, glm::vec3 direction) {
         const auto [amplitude, largest] = job.transport.amplitudes.at(job.field.placeOf(position), direction);
         return amplitude > job.cutoffFor(largest) ? amplitude : 0;
     }
@@ -90,7 +90,7 @@ struct TransportStepper : FodStepper {
         }
     };
 
-    [[nodiscard]] VOXLOOM_HOST_DEVICE float supportAtTip(const Job& job, const Tip& tip) const {
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float supportAtTip(const TrackingJob& job, const Tip& tip) const {
         Sum sum;
         for (int curve = 0; curve < job.transport.probeCount; ++curve) {
             sum.add(amplitudeAt(job, tip.position + offsetOf(job.transport, tip, curve), tip.heading));
@@ -98,7 +98,7 @@ struct TransportStepper : FodStepper {
         return sum.support(job.transport);
     }
 
-    [[nodiscard]] VOXLOOM_HOST_DEVICE float supportOf(const Job& job, const Tip& tip, glm::vec3 bend) const {
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float supportOf(const TrackingJob& job, const Tip& tip, glm::vec3 bend) const {
         const TransportSettings& settings = job.transport;
         const int samples = settings.probeQuality - 1;
         Sum sum{here};
@@ -121,7 +121,7 @@ struct TransportStepper : FodStepper {
     }
 
     template <class Team>
-    VOXLOOM_HOST_DEVICE Stop attempt(const Team& team, const Job& job, Tip& tip) {
+    VOXLOOM_HOST_DEVICE Stop attempt(const Team& team, const TrackingJob& job, Tip& tip) {
         const TransportSettings& settings = job.transport;
         if (tip.trial == 0) {
             here = supportAtTip(job, tip);

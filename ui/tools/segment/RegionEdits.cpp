@@ -1,19 +1,17 @@
 #include "ui/tools/segment/RegionEdits.h"
 
 #include "core/segment/Request.h"
+#include "core/segment/Results.h"
+
+#include <set>
 
 namespace voxloom {
 namespace {
 
 using segment::Index;
-using segment::pointsIn;
 
 void append(Numbers& numbers, glm::dvec3 point) {
     numbers.insert(numbers.end(), {point.x, point.y, point.z});
-}
-
-bool isOfRecipe(const Layer& layer, std::string_view name) {
-    return std::ranges::count(layer.recipe.table(), name, &Parameter::name) > 0;
 }
 
 } // namespace
@@ -23,7 +21,7 @@ Numbers RegionEdits::numbers(const char* name) const {
         return {};
     }
     const Layer& layer = workspace_->scene().at(layer_);
-    return (isOfRecipe(layer, name) ? layer.recipe : layer.appearance).numbers(name);
+    return (layer.recipe.has(name) ? layer.recipe : layer.appearance).numbers(name);
 }
 
 std::vector<Index> RegionEdits::regionsAt(const Numbers& points) const {
@@ -37,16 +35,18 @@ void RegionEdits::set(const std::map<std::string, Value>& values) {
     workspace_->edit([&](Scene& scene) {
         Layer& layer = scene.at(layer_);
         for (const auto& [name, value] : values) {
-            (isOfRecipe(layer, name) ? layer.recipe : layer.appearance).set(name, value);
+            (layer.recipe.has(name) ? layer.recipe : layer.appearance).set(name, value);
         }
     });
 }
 
 void RegionEdits::select(glm::dvec3 point, bool toggling) {
-    auto points = pointsIn(toggling ? numbers("selected") : Numbers{});
+    const Numbers earlier = toggling ? numbers("selected") : Numbers{};
+    const auto regions = regionsAt(earlier);
     const Index region = regionsAt(numbersOf(point)).front();
-    if (std::erase_if(points, [&](glm::dvec3 other) { return regionsAt(numbersOf(other)).front() == region; }) == 0 &&
-        region != 0) {
+    auto points = pointsIn(earlier);
+    std::size_t place = 0;
+    if (std::erase_if(points, [&](glm::dvec3 /*other*/) { return regions[place++] == region; }) == 0 && region != 0) {
         points.push_back(point);
     }
     select(points);

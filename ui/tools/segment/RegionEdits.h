@@ -9,7 +9,7 @@ namespace voxloom {
 class RegionEdits {
 public:
     RegionEdits(Workspace& workspace, LayerId layer)
-        : workspace_(&workspace), layer_(layer), segments_(workspace.segments(layer)) {}
+        : workspace_(&workspace), layer_(layer), segments_(workspace.probe(layer)) {}
 
     /// Selects the region there alone, or with `toggling` adds it to the selection or takes it out.
     void select(glm::dvec3 point, bool toggling);
@@ -28,13 +28,13 @@ public:
 
 private:
     [[nodiscard]] Numbers numbers(const char* name) const;
-    [[nodiscard]] std::vector<segment::Index> regionsAt(const Numbers& points) const;
+    [[nodiscard]] std::vector<std::uint32_t> regionsAt(const Numbers& points) const;
     /// Sets values of the recipe or the look.
     void set(const std::map<std::string, Value>& values);
 
     Workspace* workspace_;
     LayerId layer_;
-    Segments* segments_;
+    LabelProbe* segments_;
 };
 
 /// The number for a stroke of object marker that starts here: that of the marker under it, or else a new one.

@@ -13,14 +13,13 @@
 namespace voxloom::ui {
 namespace {
 
-bool hasVolume(const Scene& scene) {
-    return scene.currentVolume() != nullptr;
-}
 bool hasSegments(const Scene& scene) {
     return scene.currentSegments() != nullptr;
 }
 std::size_t selectedCount(const Scene& scene) {
-    return hasSegments(scene) ? scene.currentSegments()->appearance.numbers("selected").size() / 3 : 0;
+    const auto* points =
+        hasSegments(scene) ? std::get_if<Numbers>(&scene.currentSegments()->appearance.get("selected")) : nullptr;
+    return points != nullptr ? points->size() / 3 : 0;
 }
 bool hasSelection(const Scene& scene) {
     return selectedCount(scene) > 0;
@@ -28,18 +27,12 @@ bool hasSelection(const Scene& scene) {
 
 class SegmentActions : public ActionMaker {
 public:
-    SegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
-                   RegionList& list)
+    SegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, RegionList& list)
         : ActionMaker(window, viewport, exports), menu_(&menu) {
-        volumeBar.addAction(
-            addEdit(menu, "Segment", "Divide the volume into regions (S)", Qt::Key_S, hasVolume, [this](Scene& scene) {
-                const LayerId volume = scene.currentVolume()->id;
-                scene.addSegments(volume, workspace().status(volume).grid.value_or(Grid{}));
-            }));
         bar_ = addBar("Segments", hasSegments);
         addMarking();
         addEditing();
-        addSaving();
+        addFiles();
         menu.addSeparator();
         auto* toggle = add(menu, "Table of regions", {}, always, [] {});
         toggle->setCheckable(true);
@@ -49,7 +42,6 @@ public:
 
 private:
     void addMarking() {
-        menu_->addSeparator();
         bar_->addAction(addTool(*menu_, "Mark object", "Click or paint inside an object; each stroke is a new one (M)",
                                 Qt::Key_M, hasSegments, Tool::PaintObject));
         bar_->addAction(addTool(*menu_, "Mark background", "Click or paint outside the objects (B)", Qt::Key_B,
@@ -85,23 +77,13 @@ private:
             [this] { askForName(); }));
     }
 
-    void addSaving() {
+    void addFiles() {
         menu_->addSeparator();
         bar_->addSeparator();
-        const auto addOne = [&](const QString& what, const QKeySequence& keys, const QString& filters,
-                                void (Exports::*save)(LayerId, const Path&)) {
-            return add(*menu_, "Save " + what + "…", keys, hasSegments, [this, what, filters, save] {
-                const Scene& scene = workspace().scene();
-                const Layer& layer = *scene.currentSegments();
-                askWhereToSave(window_, "Save " + what,
-                               (qt(scene.at(layer.parent).name) + " " + what).replace('.', '_'), filters,
-                               [this, save, id = layer.id](const Path& file) { (exports_->*save)(id, file); });
-            });
-        };
-        bar_->addAction(addOne("labels", QKeySequence("Ctrl+L"), volumeFilters, &Exports::saveLabels));
-        addOne("region table", {}, "CSV (*.csv)", &Exports::saveRegionTable);
-        addOne("masked map", {}, volumeFilters, &Exports::saveMaskedMap);
-        addOne("surfaces", {}, "STL (*.stl);;PLY (*.ply);;OBJ (*.obj)", &Exports::saveSurfaces);
+        bar_->addAction(addSaving(*menu_, "labels", QKeySequence("Ctrl+L"), volumeFilters, &Scene::currentSegments));
+        addSaving(*menu_, "region table", {}, "CSV (*.csv)", &Scene::currentSegments, "table");
+        addSaving(*menu_, "masked map", {}, volumeFilters, &Scene::currentSegments, "masked-map");
+        addSaving(*menu_, "surfaces", {}, "STL (*.stl);;PLY (*.ply);;OBJ (*.obj)", &Scene::currentSegments, "surfaces");
     }
 
     void change(LayerId layer, const std::function<void(RegionEdits&)>& edit) {
@@ -132,9 +114,8 @@ private:
 
 } // namespace
 
-void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar,
-                       RegionList& list) {
-    new SegmentActions(window, viewport, exports, menu, volumeBar, list);
+void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, RegionList& list) {
+    new SegmentActions(window, viewport, exports, menu, list);
 }
 
 } // namespace voxloom::ui

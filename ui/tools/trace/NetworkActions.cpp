@@ -1,5 +1,4 @@
 #include "ui/Dialogs.h"
-#include "ui/QtText.h"
 #include "ui/window/ActionMaker.h"
 #include "ui/window/Actions.h"
 
@@ -14,7 +13,7 @@ bool hasNetwork(const Scene& scene) {
     return scene.currentNetwork() != nullptr;
 }
 bool hasSeeds(const Scene& scene) {
-    return hasNetwork(scene) && scene.currentNetwork()->kind == LayerKind::Trace &&
+    return hasNetwork(scene) && scene.currentNetwork()->file.empty() &&
            scene.currentNetwork()->recipe.isSet("seed-list");
 }
 bool hasEdits(const Scene& scene) {
@@ -35,13 +34,9 @@ void takeBack(Scene& scene) {
 
 class NetworkActions : public ActionMaker {
 public:
-    NetworkActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar)
-        : ActionMaker(window, viewport, exports), menu_(&menu), bar_(addBar("Network", hasNetwork)) {
-        volumeBar.addAction(addEdit(
-            menu, "Trace", "Follow the vessels or neurites that you click (V)", Qt::Key_V,
-            [](const Scene& scene) { return scene.currentVolume() != nullptr; },
-            [](Scene& scene) { scene.addTrace(scene.currentVolume()->id); }));
-        menu.addSeparator();
+    NetworkActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu)
+        : ActionMaker(window, viewport, exports), bar_(addBar("Network", hasNetwork)) {
+
         bar_->addAction(addTool(
             menu, "Trace between", "Click two points to trace the tube between them, however faint (P)", Qt::Key_P,
             [](const Scene& scene) { return hasNetwork(scene) && scene.currentNetwork()->parent != 0; },
@@ -58,34 +53,22 @@ public:
             [](const Scene& scene) { return hasEdits(scene) || hasSeeds(scene); }, takeBack));
         menu.addSeparator();
         bar_->addSeparator();
-        bar_->addAction(
-            addSaving("network", "SWC (*.swc);;VTK lines (*.vtp);;OBJ (*.obj);;PLY (*.ply);;STL (*.stl)", false));
-        addSaving("network in voxels", "SWC (*.swc)", true);
-        addSaving("branch table", "CSV (*.csv)", false);
-        addSaving("tube mask", volumeFilters, false);
+        bar_->addAction(addSaving(menu, "network", {},
+                                  "SWC (*.swc);;VTK lines (*.vtp);;OBJ (*.obj);;PLY (*.ply);;STL (*.stl)",
+                                  &Scene::currentNetwork));
+        addSaving(menu, "network in voxels", {}, "SWC (*.swc)", &Scene::currentNetwork, "output", true);
+        addSaving(menu, "branch table", {}, "CSV (*.csv)", &Scene::currentNetwork, "table");
+        addSaving(menu, "tube mask", {}, volumeFilters, &Scene::currentNetwork, "tube-mask");
     }
 
 private:
-    QAction* addSaving(const QString& what, const QString& filters, bool inVoxels) {
-        return add(*menu_, "Save " + what + "…", {}, hasNetwork, [this, what, filters, inVoxels] {
-            const Scene& scene = workspace().scene();
-            const Layer& layer = *scene.currentNetwork();
-            askWhereToSave(
-                window_, "Save " + what,
-                (qt(scene.at(layer.parent != 0 ? layer.parent : layer.id).name) + " " + what).replace('.', '_'),
-                filters,
-                [this, id = layer.id, inVoxels](const Path& file) { exports_->saveNetwork(id, file, inVoxels); });
-        });
-    }
-
-    QMenu* menu_;
     QToolBar* bar_;
 };
 
 } // namespace
 
-void addNetworkActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, QToolBar& volumeBar) {
-    new NetworkActions(window, viewport, exports, menu, volumeBar);
+void addNetworkActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu) {
+    new NetworkActions(window, viewport, exports, menu);
 }
 
 } // namespace voxloom::ui

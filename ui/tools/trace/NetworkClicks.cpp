@@ -1,6 +1,6 @@
 #include "ui/tools/trace/NetworkClicks.h"
 
-#include "core/scene/NetworkView.h"
+#include "core/data/Colours.h"
 #include "core/trace/Proofreading.h"
 #include "render/Picking.h"
 #include "ui/views/ToolDrags.h"
@@ -116,7 +116,7 @@ void clickOnNetwork(render::Viewer& viewer, View view, glm::dvec2 pixel) {
         Layer& layer = scene.at(id);
         if (tool >= Tool::Between && (tool == Tool::Between ? inVolume : onTube)) {
             useTool(layer, tool, place, network, grid.smallestSpacing());
-        } else if (tool < Tool::Between && !onTube && inVolume && layer.kind == LayerKind::Trace) {
+        } else if (tool < Tool::Between && !onTube && inVolume && layer.file.empty()) {
             addSeed(layer, outcome->missedSeeds, place);
         } else if (tool < Tool::Between) {
             layer.appearance.set("selected", onTube ? Value(numbersOf(place)) : Value());

@@ -1,0 +1,51 @@
+#include "app/Batch.h"
+
+#include "core/compute/HostMemory.h"
+#include "core/scene/Dependencies.h"
+#include "render/Surfaces.h"
+
+namespace voxloom::app {
+
+Batch::Batch(const Backend& backend, Progress progress)
+    : storage_(backend.device), evaluator_(backend, storage_, static_cast<std::size_t>(hostMemory() / 4)),
+      progress_(std::move(progress)) {}
+
+void Batch::evaluate(const Scene& scene, const Layer& layer, const Wanted& wanted,
+                     const std::function<void(const Note&)>& tell) {
+    evaluator_.update(scene, wanted);
+    evaluator_.settle(progress_);
+    for (const Layer* source : sourcesOf(scene, layer)) {
+        const Evaluation& evaluation = evaluator_.evaluation(source->id);
+        for (const auto* notes : {&evaluation.notes, &evaluation.inputNotes}) {
+            for (Note note : *notes) {
+                note.text = withLayerNames(note.text, scene);
+                if (std::ranges::count(told_, note) == 0) {
+                    tell(told_.emplace_back(note));
+                }
+            }
+        }
+    }
+    if (const Evaluation& evaluation = evaluator_.evaluation(layer.id); evaluation.failure) {
+        try {
+            std::rethrow_exception(evaluation.failure);
+        } catch (const InputError& error) {
+            throw InputError(withLayerNames(error.what(), scene));
+        }
+    }
+}
+
+void Batch::write(const Scene& scene, const Layer& layer, Export& output) {
+    output.makeSurfaces = render::surfacesOf;
+    if (!output.provenance.contains("voxloom_version")) {
+        output.provenance.merge(provenanceOf(scene, layer, evaluator_.evaluation(layer.id).used));
+    }
+    std::exception_ptr failure;
+    evaluator_.ask(layer.id, {[&](Task* task, Job& job) { task->write(job, output); },
+                              [&](const std::exception_ptr& thrown) { failure = thrown; }});
+    evaluator_.settle(progress_);
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
+}
+
+} // namespace voxloom::app

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/pipeline/Evaluator.h"
+
+namespace voxloom::app {
+
+/// The evaluator with no window, for commands that write layers to files.
+class Batch {
+public:
+    Batch(const Backend& backend, Progress progress);
+
+    /// Waits for the layers that are wanted. It throws what `layer` has failed by, after passing on the notes of all
+    /// that this is made from. No note is passed on twice.
+    void evaluate(const Scene& scene, const Layer& layer, const Wanted& wanted,
+                  const std::function<void(const Note&)>& tell);
+    /// For a layer that was just evaluated. The export gets its provenance here, beside any that it has.
+    void write(const Scene& scene, const Layer& layer, Export& output);
+
+    [[nodiscard]] const Evaluator& evaluator() const { return evaluator_; }
+
+private:
+    PlainStorage storage_;
+    Evaluator evaluator_;
+    Progress progress_;
+    std::vector<Note> told_;
+};
+
+} // namespace voxloom::app

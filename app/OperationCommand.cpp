@@ -1,0 +1,223 @@
+// The one command for all operations: its arguments become a scene of a few layers, of which one is written.
+
+#include "app/Batch.h"
+#include "app/EngineCommand.h"
+#include "core/base/Text.h"
+#include "core/base/Version.h"
+#include "core/data/Roi.h"
+#include "core/io/Provenance.h"
+#include "core/project/Inputs.h"
+
+#include <nlohmann/json.hpp>
+
+namespace voxloom::app {
+namespace {
+
+class OperationCommand : public EngineCommand {
+public:
+    explicit OperationCommand(const Operation& operation)
+        : EngineCommand(operation.name, operation.command.summary), layer_(makeLayer(operation.name, operation.name)),
+          before_(operation.command.before), after_(operation.command.after) {
+        std::vector<Option> own;
+        own.reserve(operation.command.options.size());
+        for (const auto& option : operation.command.options) {
+            own.push_back({option.names, option.help, targetOf(option), option.required,
+                           option.form == CommandOption::Input || option.form == CommandOption::Inputs});
+        }
+        options.insert(options.begin(), own.begin(), own.end());
+        if (layer_.hasLines()) {
+            addRegionOptions();
+        }
+        if (const auto& items = operation.command.shardItems; !items.empty()) {
+            options.push_back(
+                {"--shard",
+                 "K/N does the Kth of N equal parts of the " + items + ", counted from 1. convert joins the parts.",
+                 &shard_});
+            options.push_back({"--skip-finished",
+                               "Do nothing if the output is there, and was made from these inputs with these settings.",
+                               &skipsFinished_});
+        }
+        parameters.insert(parameters.end(), {&before_, &layer_.recipe, &after_});
+        if (!operation.readsFile) {
+            source_ = makeLayer(operation.input == DataKind::DiffusionModel ? "fit" : "image", "input");
+            parameters.push_back(&source_->recipe);
+        }
+    }
+
+    [[nodiscard]] std::vector<Path> inputs() const override {
+        auto files = EngineCommand::inputs();
+        for (const auto& region : regions()) {
+            if (region.isSet("image")) {
+                files.emplace_back(region.text("image"));
+            }
+        }
+        return files;
+    }
+
+private:
+    static std::string keyOf(const CommandOption& option) {
+        return option.names.substr(option.names.starts_with('-') ? option.names.rfind("--") + 2 : 0);
+    }
+
+    decltype(Option::target) targetOf(const CommandOption& option) {
+        switch (option.form) {
+        case CommandOption::Flag: return &flags_[keyOf(option)];
+        case CommandOption::Repeated:
+        case CommandOption::Inputs: return &lists_[keyOf(option)];
+        default: return &texts_[keyOf(option)];
+        }
+    }
+
+    void addRegionOptions() {
+        options.push_back(
+            {"--include",
+             "Keep only lines that pass through this region: a sphere X,Y,Z,R, a box X0,Y0,Z0,X1,Y1,Z1, a "
+             "mask FILE, or atlas labels FILE:A,B. It can be repeated.",
+             &regionTexts_["include"]});
+        options.push_back({"--exclude", "Reject lines that pass through this region.", &regionTexts_["exclude"]});
+        options.push_back({"--end", "Keep only lines with an end in this region.", &regionTexts_["end"]});
+    }
+
+    [[nodiscard]] std::vector<Parameters> regions() const {
+        std::vector<Parameters> result;
+        for (const auto& [role, texts] : regionTexts_) {
+            for (const auto& text : texts) {
+                result.push_back(parseRegion(role, text));
+            }
+        }
+        return result;
+    }
+
+    /// Of its settings as they were given, and of its inputs.
+    [[nodiscard]] std::string digest() const {
+        // Files count by their contents, as the nodes of a cluster may know them by different names.
+        std::string text = std::string(version) + '\n' + name;
+        const auto add = [&](const Parameters& values) {
+            for (const auto& [key, value] : values.asText()) {
+                text += '\n' + key + '=' + (namesAFile(values.describe(key), value) ? "" : value);
+            }
+        };
+        for (const auto* values : std::span(parameters).subspan(1)) {
+            add(*values);
+        }
+        std::ranges::for_each(regions(), add);
+        for (const auto& input : inputs()) {
+            text += '\n' + fingerprintOf(input);
+        }
+        return digestOf(text);
+    }
+
+    /// Whether the files hold this very part of this job. Throws InputError if one holds anything else.
+    [[nodiscard]] bool isFinished() const {
+        bool isThere = true;
+        for (const auto& [option, file] : output_.files) {
+            if (!std::filesystem::exists(file) || std::filesystem::is_empty(file)) {
+                isThere = false;
+                continue;
+            }
+            const auto made = io::JobPart::of(io::readProvenance(file));
+            if (!made || made->text() != output_.provenance.at("job") ||
+                std::ranges::any_of(inputs(), [&](const Path& input) { return isSampledAndNewer(input, file); })) {
+                throw InputError(file, std::string("exists already, but ") +
+                                           (made ? "was made from other inputs, with other settings or as another part"
+                                                 : "does not record what it was made from") +
+                                           ". Pass --force to make it again.");
+            }
+        }
+        return isThere;
+    }
+
+    void takeOptions() {
+        output_ = {.options = lists_, .before = before_, .after = after_, .mayReplace = isForced()};
+        for (const auto& option : layer_.operation->command.options) {
+            const auto key = keyOf(option);
+            if (option.form == CommandOption::Flag && flags_.at(key)) {
+                output_.options[key] = {"true"};
+            } else if (texts_.contains(key) && option.form != CommandOption::Output) {
+                output_.options[key] = {texts_.at(key)};
+            } else if (texts_.contains(key) && (option.required || !texts_.at(key).empty())) {
+                output_.files[key] = texts_.at(key);
+            }
+        }
+        output_.requireWritable = [this](const std::vector<Path>& files) { requireOutputs(files); };
+        output_.provenance = before_.asText();
+        output_.provenance.merge(after_.asText());
+        if (!layer_.operation->command.shardItems.empty()) {
+            const auto shard = parseShard(shard_.empty() ? "1/1" : shard_);
+            output_.shard =
+                shard ? *shard : throw InputError("--shard must be K/N, with K from 1 to N, not '" + shard_ + "'.");
+            output_.provenance["job"] = io::JobPart{digest(), output_.shard}.text();
+        }
+    }
+
+    bool prepare() override {
+        replacesOwnOutputs = skipsFinished_;
+        requireOutputs({});
+        takeOptions();
+        if (skipsFinished_ && !isForced() && isFinished()) {
+            say(output_.file("output").string() + " is finished already.");
+            return false;
+        }
+        std::vector<Path> files;
+        files.reserve(layer_.operation->command.options.size());
+        for (const auto& option : layer_.operation->command.options) {
+            files.push_back(output_.file(keyOf(option)));
+        }
+        requireOutputs(files);
+        if (const auto complete = layer_.operation->command.complete) {
+            complete(layer_.recipe, output_);
+        }
+        requireFormats(layer_.kind(), output_);
+        (source_ ? *source_ : layer_).file = texts_.at(keyOf(layer_.operation->command.options.front()));
+        layer_.parent = source_ ? scene_.add(*source_) : 0;
+        layer_.id = scene_.add(layer_);
+        for (const auto& recipe : regions()) {
+            scene_.at(scene_.add(makeLayer("region", "region", layer_.id))).recipe = recipe;
+        }
+        return true;
+    }
+
+    void compute(const Backend& backend, nlohmann::ordered_json& report) override {
+        const Layer& layer = scene_.at(layer_.id);
+        Export output = output_;
+        Batch batch(backend, progress());
+        batch.evaluate(scene_, layer, {{{layer.id, Demand::Files}}, layer.id, &output},
+                       [&](const Note& note) { sayNotes({&note, 1}, report); });
+        batch.write(scene_, layer, output);
+        sayNotes(output.notes, report);
+        std::ranges::for_each(output.messages, say);
+        for (const auto& [key, fact] : output.report) {
+            std::visit([&](const auto& value) { report[nlohmann::ordered_json::json_pointer("/" + key)] = value; },
+                       fact);
+        }
+        for (const auto& [role, texts] : regionTexts_) {
+            report["parameters"][role] = texts;
+        }
+        for (const auto& [stage, seconds] : batch.evaluator().secondsByStage()) {
+            addSeconds(stage, seconds);
+        }
+        layer_.recipe = batch.evaluator().evaluation(layer.id).used;
+    }
+
+    Layer layer_;
+    /// The layer that reads the input, unless the operation does so itself.
+    std::optional<Layer> source_;
+    Parameters before_;
+    Parameters after_;
+    std::map<std::string, std::string> texts_;
+    std::map<std::string, std::vector<std::string>> lists_;
+    std::map<std::string, bool> flags_;
+    std::map<std::string, std::vector<std::string>> regionTexts_;
+    std::string shard_;
+    bool skipsFinished_ = false;
+    Scene scene_;
+    Export output_;
+};
+
+} // namespace
+
+std::unique_ptr<Command> operationCommand(const Operation& operation) {
+    return std::make_unique<OperationCommand>(operation);
+}
+
+} // namespace voxloom::app

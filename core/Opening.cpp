@@ -1,0 +1,216 @@
+#include "core/Opening.h"
+
+#include "core/Demos.h"
+#include "core/data/Colours.h"
+#include "core/io/Backbone.h"
+#include "core/io/InputFile.h"
+#include "core/io/network/Placing.h"
+#include "core/io/projections/TiltAngles.h"
+#include "core/io/streamlines/StreamlineFile.h"
+#include "core/reconstruct/Phantom.h"
+#include "core/reconstruct/PlanCache.h"
+#include "core/trace/NetworkTask.h"
+#include "core/track/Stages.h"
+
+namespace voxloom {
+namespace {
+
+/// The scan parameter that a file is a value for, if it is a gradient table.
+std::string gradientRoleOf(const Path& file) {
+    const auto extension = io::formatOf(file).empty() ? "." + file.filename().string() : io::formatOf(file);
+    if (extension == ".b" || extension == ".grad") {
+        return "grad";
+    }
+    return extension.starts_with(".bval") || extension.starts_with(".bvec") ? extension.substr(1, 4) : "";
+}
+
+Layer layerOf(std::string_view operation, const Opening& opening) {
+    const Demo* demo = demoAt(opening.file);
+    Layer layer = makeLayer(operation, demo != nullptr ? demo->layerName : io::stemOf(opening.file));
+    layer.file = opening.file;
+    if (opening.recipe.table().data() == layer.recipe.table().data()) {
+        layer.recipe = opening.recipe;
+    }
+    return layer;
+}
+
+std::function<void(Scene&)> adding(Layer layer) {
+    return [layer = std::move(layer)](Scene& scene) { scene.selected = scene.add(layer); };
+}
+
+/// Green and magenta for two, which colour-blind eyes tell apart.
+std::string channelColour(int channel, int channels) {
+    return channels == 2 ? std::array{"green", "magenta"}.at(channel)
+                         : std::array{"red", "green", "blue", "cyan", "magenta", "yellow"}.at(channel);
+}
+
+void addChannels(Scene& scene, Layer layer, int channels, const Grid& grid) {
+    constexpr int mostChannelLayers = 6;
+    if (std::ranges::any_of(scene.layers, &Layer::hasVoxels)) {
+        layer.appearance.set("opacity", 0.7);
+    }
+    const int layers = channels <= mostChannelLayers ? channels : 1;
+    const std::string name = layer.name;
+    for (int channel = 0; channel < layers; ++channel) {
+        if (layers > 1) {
+            layer.name = "Channel " + std::to_string(channel) + " of " + name;
+            layer.recipe.set("channel", static_cast<double>(channel));
+            layer.appearance.set("colour-map", channelColour(channel, layers));
+        }
+        const LayerId added = scene.add(layer);
+        scene.selected = channel == 0 ? added : scene.selected;
+    }
+    if (const Demo* demo = demoAt(layer.file);
+        demo != nullptr && operationNamed(demo->engine).input == DataKind::Image) {
+        scene.derive(demo->engine, scene.selected, grid);
+    }
+}
+
+Opened openImage(const Opening& opening, track::Stages& stages) {
+    const Layer layer = layerOf("image", opening);
+    const auto image = stages.images().file(opening.file, layer.recipe);
+    const auto scan = opening.operation.empty() ? stages.scan({opening.file, opening.recipe}) : nullptr;
+    Opened opened{.grid = image->volume.grid};
+    if (scan && scan->kind != DiffusionScanKind::Plain) {
+        const double seeds =
+            stages.backend().device->isCuda() ? 10000 : (demoAt(opening.file) != nullptr ? 5000 : 2000);
+        opened.add = [fit = layerOf("fit", opening), seeds](Scene& scene) {
+            auto tracts = makeLayer("track", "Live tracts", scene.add(fit));
+            tracts.live = true;
+            tracts.recipe.set("seeds", seeds);
+            scene.selected = scene.add(std::move(tracts));
+        };
+        std::ranges::copy_if(image->notes, std::back_inserter(opened.warnings), &Note::isWarning);
+        return opened;
+    }
+    opened.add = [layer, channels = image->channels, grid = image->volume.grid](Scene& scene) {
+        addChannels(scene, layer, channels, grid);
+    };
+    if (scan && scan->lookalike != Lookalike::None) {
+        opened.warnings = {{opening.file.string() + " holds " +
+                                (scan->lookalike == Lookalike::Tensors ? "tensors" : "peaks or other vectors") +
+                                ", and no FOD, so it is shown as a plain 4D image.",
+                            true}};
+    } else if (const auto format = io::formatOf(opening.file);
+               image->volume.frames > 6 && (format == ".nii" || format == ".mif")) {
+        opened.warnings = {{opening.file.string() +
+                                " has no gradient table with weighted volumes, so it is shown as a plain 4D "
+                                "image. To track it, open it together with its .bval and .bvec.",
+                            true}};
+    }
+    return opened;
+}
+
+Opened openProjections(const Opening& opening, Cache& cache, const Backend& backend) {
+    Layer layer = layerOf("reconstruct", opening);
+    // The binning that makes it fit is kept, so that the layer is the same on any machine.
+    const auto planned = reconstruct::planIn(cache, backend, {layer.file, layer.recipe}, true);
+    const bool isBinned = std::exchange(layer.recipe, planned.recipe) != planned.recipe;
+    return {adding(layer), planned.plan->grid,
+            isBinned ? std::vector{planned.plan->notes.back()} : std::vector<Note>()};
+}
+
+Opened openTractogram(const Opening& opening, const Streamlines& lines) {
+    constexpr std::size_t mostGroups = 100;
+    std::vector layers{layerOf("dissect", opening)};
+    for (const auto& [name, group] : lines.groups) {
+        if (lines.groups.size() <= mostGroups) {
+            Layer layer = layers.front();
+            layer.name = name;
+            layer.recipe.set("group", name);
+            layer.appearance.set("colour-by", "bundle")
+                .set("colour", bundleColour(static_cast<int>(layers.size()) - 1));
+            layers.push_back(layer);
+        }
+    }
+    const auto add = [layers](Scene& scene) {
+        scene.selected = scene.add(layers.front());
+        for (const auto& layer : std::span(layers).subspan(1)) {
+            scene.add(layer);
+        }
+    };
+    return {add, lines.grid()};
+}
+
+Opened openNetwork(const Opening& opening, Cache& cache) {
+    const auto add = [opening](Scene& scene) {
+        Layer layer = layerOf("network", opening);
+        layer.name = opening.file.filename().string();
+        layer.parent = scene.currentVolume() != nullptr ? scene.currentVolume()->id : 0;
+        scene.selected = scene.add(layer);
+    };
+    return {add, gridAround(trace::swcIn(cache, opening.file)->network, "")};
+}
+
+struct Verdict {
+    bool holdsProjections;
+};
+
+std::size_t footprint(const Verdict& /*verdict*/) {
+    return 0;
+}
+
+bool holdsProjections(const Opening& opening, Cache& cache) {
+    if (opening.file == reconstruct::demoScanPath || !opening.operation.empty()) {
+        return opening.operation != "image";
+    }
+    const auto look = [file = opening.file](const Progress& /*progress*/) {
+        return Verdict{io::isProjectionFile(file)};
+    };
+    return cache.get("load", "is a scan " + cache.keyOf(opening.file), look)->holdsProjections;
+}
+
+} // namespace
+
+std::vector<Opening> openingsOf(const std::vector<Path>& files) {
+    Opening model{.recipe = Parameters(operationNamed("fit").parameters)};
+    std::vector<Opening> openings;
+    Path angles;
+    for (const auto& file : files) {
+        if (const auto role = gradientRoleOf(file); !role.empty()) {
+            model.recipe.set(role, file.string());
+        } else if (files.size() > 1 && io::isTiltFile(file)) {
+            angles = file;
+        } else {
+            openings.push_back({file, "", Parameters(model.recipe.table())});
+        }
+    }
+    if (openings.empty() && !files.empty()) {
+        throw InputError(files.front(), "is a gradient table. Open it together with its scan.");
+    }
+    if (!angles.empty()) {
+        model = {
+            {}, "reconstruct", Parameters(operationNamed("reconstruct").parameters).set("angles", angles.string())};
+    }
+    // A network is placed in its volume, which must be there first.
+    std::ranges::stable_partition(openings, std::not_fn(io::isSwcFile), &Opening::file);
+    // Among several images, each finds the table that has its name.
+    if (std::ranges::count_if(openings, std::not_fn(io::isStreamlineFile), &Opening::file) == 1) {
+        for (auto& opening : openings) {
+            opening = {opening.file, model.operation, model.recipe};
+        }
+    }
+    return openings;
+}
+
+Opened openFile(const Opening& opening, Cache& cache, const Backend& backend) try {
+    track::Stages stages(backend, cache);
+    if (io::isStreamlineFile(opening.file)) {
+        return openTractogram(opening, *stages.tractogram(opening.file, ""));
+    }
+    if (holdsProjections(opening, cache)) {
+        return openProjections(opening, cache, backend);
+    }
+    if (io::isSwcFile(opening.file)) {
+        return openNetwork(opening, cache);
+    }
+    if (io::isAtomicModelFile(opening.file)) {
+        return {adding(layerOf("backbone", opening)), stages.backbone(opening.file)->grid()};
+    }
+    return openImage(opening, stages);
+} catch (const Question& question) {
+    // The layer's panel can take the answer.
+    return {adding(layerOf(question.note().setting == "uneven-slices" ? "image" : "reconstruct", opening))};
+}
+
+} // namespace voxloom

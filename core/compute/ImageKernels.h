@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/compute/Canvas.h"
+#include "core/image/Summary.h"
+
+namespace voxloom {
+
+/// Moves voxels within a device, and out of it.
+class ImageKernels : public NonCopyable {
+public:
+    /// Fills the target with the image's voxels from `corner` on.
+    virtual void copy(const ImageView& image, glm::ivec3 corner, const CanvasView& target) = 0;
+    virtual void copyLabels(LabelView from, LabelView to) = 0;
+    /// The image where `inside` is not zero, and elsewhere one value.
+    virtual void mask(const ImageView& image, const ImageView& inside, float outside, const CanvasView& target) = 0;
+    [[nodiscard]] virtual std::vector<float> copyToHost(const ImageView& image, const Block& block) = 0;
+    /// From the histogram of an even sample, so that no voxel leaves the device.
+    [[nodiscard]] virtual Summary summarise(const ImageView& image, const Block& block) = 0;
+};
+
+} // namespace voxloom

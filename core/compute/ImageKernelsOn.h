@@ -1,0 +1,102 @@
+#pragma once
+
+#include "core/compute/Atomic.h"
+#include "core/compute/ImageKernels.h"
+
+#include <numeric>
+
+namespace voxloom {
+
+template <class Runner>
+std::vector<float> copyOut(Device& device, const ImageView& image, const Block& block) {
+    DeviceArray<float> packed(device);
+    float* values = packed.resize(block.voxelCount());
+    Runner::voxels(
+        block.shape,
+        VOXLOOM_KERNEL(glm::ivec3 voxel) { values[offsetOf(voxel, block.shape)] = image.value(block.corner + voxel); });
+    return packed.toHost();
+}
+
+/// Of an even sample of a block's voxels. `counts` is scratch.
+template <class Runner>
+Summary summaryOn(DeviceArray<std::uint32_t>& counts, const ImageView& image, const Block& block) {
+    constexpr int bins = 2048;
+    const int stride =
+        static_cast<int>(std::pow(static_cast<double>(block.voxelCount()) / 2e5, block.shape.z > 8 ? 1.0 / 3 : 0.5)) +
+        1;
+    const glm::ivec3 shape = (block.shape - 1) / stride + 1;
+    // The last two hold the greatest value, and the greatest of the negated values.
+    std::uint32_t* tally = Runner::fill(counts.resize(bins + 2), bins + 2, 0U);
+    Runner::voxels(
+        shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
+            if (const float value = image.value(block.corner + stride * voxel); isFinite(value)) {
+                shared::raise(tally[bins], orderOf(value));
+                shared::raise(tally[bins + 1], orderOf(-value));
+            }
+        });
+    Runner::voxels(
+        shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
+            const float low = -floatOfOrder(tally[bins + 1]);
+            const float share =
+                (image.value(block.corner + stride * voxel) - low) / glm::max(floatOfOrder(tally[bins]) - low, 1e-30F);
+            if (isFinite(share)) {
+                shared::add(tally[glm::clamp(static_cast<int>(share * bins), 0, bins - 1)], 1U);
+            }
+        });
+    const auto found = counts.toHost();
+    const double total = std::accumulate(found.begin(), found.begin() + bins, 0.0);
+    constexpr int ranks = 4096;
+    auto quantiles = Volume::zeros({{ranks, 1, 1}});
+    double below = 0;
+    for (int bin = 0, rank = 0; bin < bins; below += found[bin++]) {
+        for (; rank < ranks && (rank + 0.5) / ranks * total < below + found[bin]; ++rank) {
+            const double within = ((rank + 0.5) / ranks * total - below) / found[bin];
+            quantiles.stored<float>()[rank] = std::lerp(-floatOfOrder(found[bins + 1]), floatOfOrder(found[bins]),
+                                                        static_cast<float>((bin + within) / bins));
+        }
+    }
+    return summaryOf(quantiles);
+}
+
+template <class Runner>
+void copyVoxels(const ImageView& image, glm::ivec3 corner, const CanvasView& target) {
+    Runner::voxels(target.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) { target.set(voxel, image.value(corner + voxel)); });
+}
+
+template <class Runner>
+void copyLabelVoxels(LabelView from, LabelView to) {
+    Runner::voxels(from.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) { to.set(voxel, from.at(voxel)); });
+}
+
+template <class Runner>
+void maskVoxels(const ImageView& image, const ImageView& mask, float outside, const CanvasView& target) {
+    Runner::voxels(
+        target.shape,
+        VOXLOOM_KERNEL(glm::ivec3 voxel) { target.set(voxel, mask.value(voxel) != 0 ? image.value(voxel) : outside); });
+}
+
+template <class Runner>
+class ImageKernelsOn : public ImageKernels {
+public:
+    explicit ImageKernelsOn(std::shared_ptr<Device> device) : device_(std::move(device)), counts_(*device_) {}
+
+    void copy(const ImageView& image, glm::ivec3 corner, const CanvasView& target) override {
+        copyVoxels<Runner>(image, corner, target);
+    }
+    void copyLabels(LabelView from, LabelView to) override { copyLabelVoxels<Runner>(from, to); }
+    void mask(const ImageView& image, const ImageView& inside, float outside, const CanvasView& target) override {
+        maskVoxels<Runner>(image, inside, outside, target);
+    }
+    std::vector<float> copyToHost(const ImageView& image, const Block& block) override {
+        return copyOut<Runner>(*device_, image, block);
+    }
+    Summary summarise(const ImageView& image, const Block& block) override {
+        return summaryOn<Runner>(counts_, image, block);
+    }
+
+private:
+    std::shared_ptr<Device> device_;
+    DeviceArray<std::uint32_t> counts_;
+};
+
+} // namespace voxloom

@@ -1,0 +1,81 @@
+#include "core/base/Text.h"
+#include "core/io/image/VolumeFormats.h"
+#include "core/pipeline/Job.h"
+
+namespace voxloom {
+namespace {
+
+/// A density map floats in a wide empty box, which the cameras should not frame.
+Box focusOf(const Frame& frame) {
+    constexpr int samples = 40;
+    const Grid& grid = frame.volume->grid;
+    const Box whole = grid.bounds();
+    glm::dvec3 reach(0);
+    for (int sample = 0; grid.unit == "Å" && sample < samples * samples * samples; ++sample) {
+        const glm::ivec3 voxel = glm::dvec3(sample % samples, sample / samples % samples, sample / samples / samples) *
+                                 glm::dvec3(grid.shape) / double{samples};
+        if (frame.volume->at(grid.indexOf(voxel)) > frame.summary.divide) {
+            reach = glm::max(reach, glm::abs(grid.toWorld(voxel) - whole.centre()));
+        }
+    }
+    const double half = 1.1 * std::max({reach.x, reach.y, reach.z});
+    return half > 0 ? Box{glm::max(whole.low, whole.centre() - half), glm::min(whole.high, whole.centre() + half)}
+                    : whole;
+}
+
+class ImageFileTask : public Task {
+public:
+    void run(Job& job) override {
+        const auto& [file, recipe] = static_cast<const Source&>(job.recipe);
+        Result& result = job.result;
+        result.geometry.grid = job.images().asStored(file, recipe)->volume.grid;
+        const auto whole = job.images().file(file, recipe);
+        const int times = whole->volume.frames / whole->channels;
+        result.ranges["channel"] = {0, whole->channels - 1.0};
+        result.ranges["time"] = {0, times - 1.0};
+        result.notes = whole->notes;
+        // The panel shows which frame is taken.
+        result.frame = (job.isShown() ? Images(job.cache) : job.images()).frame(file, recipe);
+        const Grid& grid = result.frame->volume->grid;
+        if (!result.grid || !result.grid->matches(grid)) {
+            result.focus = focusOf(*result.frame);
+        }
+        result.grid = grid;
+        result.image = {result.frame->volume, result.frame->summary};
+        result.maps = {{"", result.frame->volume}};
+        describe(recipe, result);
+        if (recipe.isSet("affine") && job.isShown()) {
+            result.notes.push_back(
+                {"It is put with the other layers: in their unit, or voxel for voxel on one of its shape."});
+        }
+    }
+
+    HostData fetch(Job& job, Fetch /*part*/) override { return {job.result.grid.value(), job.result.frame->volume}; }
+
+private:
+    /// Shows the panel the file's own geometry, and leaves it no layout to set unless the file is raw.
+    static void describe(const Parameters& recipe, Result& result) {
+        auto sizes = numbersOf(result.grid.value().spacing());
+        for (double& size : sizes) {
+            size = parseNumber(numberText(size, 5)).value_or(size);
+        }
+        result.recipe.setIfUnset("spacing", sizes);
+        if (const auto unit = io::asciiUnit(result.grid.value().unit);
+            std::ranges::count(recipe.describe("unit").choices, unit) > 0) {
+            result.recipe.setIfUnset("unit", unit);
+        }
+        for (const auto& row : recipe.table()) {
+            if (row.name.starts_with("raw-") && !recipe.isSet("raw-shape")) {
+                result.ranges[row.name] = {0, 0};
+            }
+        }
+    }
+};
+
+} // namespace
+
+Operation imageOperation() {
+    return {.name = "image", .readsFile = true, .parameters = imageParameters(), .makeTask = taskOf<ImageFileTask>};
+}
+
+} // namespace voxloom

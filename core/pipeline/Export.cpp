@@ -1,0 +1,150 @@
+#include "core/pipeline/Export.h"
+
+#include "core/base/Text.h"
+#include "core/data/Solids.h"
+#include "core/io/image/SliceWriter.h"
+#include "core/io/image/VolumeFormats.h"
+#include "core/io/network/NetworkFile.h"
+#include "core/io/projections/ProjectionFile.h"
+#include "core/io/streamlines/StreamlineFile.h"
+
+#include <numeric>
+
+namespace voxloom {
+namespace {
+
+void writeImage(const Path& file, const Volume& image, Export& output) {
+    if (!io::isHdf5Name(file)) {
+        output.warn(io::writeVolume(file, image, 1, output.provenance));
+        return;
+    }
+    const bool isPlain = image.slope == 1 && image.intercept == 0;
+    const auto writer =
+        io::openSliceWriter(file, {image.grid, 1, isPlain ? image.type : DataType::Float32}, output.provenance);
+    writer->append(isPlain ? std::span(image.bytes) : io::converted(image, DataType::Float32).bytes);
+    writer->commit();
+}
+
+std::vector<std::uint32_t> chosenRegions(const std::vector<LabelRow>& rows, const Export& output) {
+    auto regions = output.regions;
+    for (const auto& label : split(output.text("only"), ", ")) {
+        const auto found = std::ranges::find(rows, label, [](const auto& row) { return std::to_string(row.label); });
+        if (found == rows.end()) {
+            throw InputError("--only names " + label + ", but none of the " + countText(rows.size()) +
+                             " regions has that label.");
+        }
+        regions.push_back(static_cast<std::uint32_t>(found - rows.begin()) + 1);
+    }
+    if (regions.empty()) {
+        regions.resize(rows.size());
+        std::iota(regions.begin(), regions.end(), 1);
+    }
+    return regions;
+}
+
+void writeLabels(const HostData& data, Export& output, const Progress& progress) {
+    const Segmentation& labels = *data.labels;
+    const auto regions = chosenRegions(labels.table.rows, output);
+    for (const auto& [option, file] : output.files) {
+        if (option == "table") {
+            io::writeText(file, labels.table.csv());
+        } else if (option == "surfaces") {
+            io::writeMeshes(file, output.makeSurfaces(labels, regions, progress), output.provenance);
+        } else {
+            writeImage(file, option == "masked-map" ? labels.masked(*data.image, regions) : labels.labels(), output);
+        }
+    }
+}
+
+void writeLines(const Streamlines& lines, const Grid& grid, Export& output) {
+    if (const Path file = output.file("output"); !file.empty()) {
+        output.warn(io::lossOnWriting(file, lines));
+        const auto writer = io::openStreamlineWriter(file, {lines.reference.value_or(grid), output.provenance});
+        writer->append(lines);
+        writer->commit();
+    }
+    if (const Path file = output.file("density"); !file.empty()) {
+        writeImage(file, trackDensity(lines, grid), output);
+    }
+    if (!output.files.contains("table") && !output.files.contains("profile")) {
+        return;
+    }
+    const std::array bundles{measureBundle(output.name, lines, grid, output.maps)};
+    if (const Path file = output.file("table"); !file.empty()) {
+        io::writeText(file, statisticsCsv(bundles));
+    }
+    if (const Path file = output.file("profile"); !file.empty()) {
+        io::writeText(file, profilesCsv(bundles));
+        if (const auto& [from, to] = bundles.front().ends; !from.empty()) {
+            output.messages.push_back("The profile runs from the bundle's " + from + " end to its " + to + " end.");
+        }
+    }
+}
+
+void writeNetwork(const HostData& data, Export& output) {
+    for (const auto& [option, file] : output.files) {
+        if (option == "table") {
+            io::writeText(file, branchesCsv(*data.network, io::asciiUnit(data.grid.unit)));
+        } else if (data.isInVoxels && io::isSwcFile(file)) {
+            output.warn(io::writeNetwork(file, *data.network, {}, true, output.provenance));
+        } else {
+            output.warn(
+                io::writeNetwork(file, *data.network, data.grid, !output.texts("voxels").empty(), output.provenance));
+        }
+    }
+}
+
+} // namespace
+
+void Export::warn(const std::string& warning) {
+    if (!warning.empty()) {
+        notes.push_back({warning, true});
+    }
+}
+
+Fetch Export::needs() const {
+    if (files.contains("masked-map")) {
+        return Fetch::DataAndSource;
+    }
+    return files.size() == 1 && files.contains("table") ? Fetch::Table : Fetch::Data;
+}
+
+void requireFormats(DataKind kind, const Export& output) {
+    for (const auto& [option, file] : output.files) {
+        const bool isResult = option == "output";
+        const bool isImage =
+            isResult ? kind == DataKind::Image || kind == DataKind::Labels : option != "table" && option != "profile";
+        if (isResult && kind == DataKind::Network) {
+            io::requireNetworkFormat(file);
+        } else if (option == "surfaces") {
+            io::requireMeshFormat(file);
+        } else if (isImage && (!io::isHdf5Name(file) || kind == DataKind::Network)) {
+            io::requireVolumeFormat(file);
+        }
+    }
+}
+
+void writeData(const HostData& data, Export& output, const Progress& progress) {
+    if (data.labels) {
+        writeLabels(data, output, progress);
+    } else if (data.lines) {
+        writeLines(*data.lines, output.grid.value_or(data.grid), output);
+    } else if (data.network) {
+        writeNetwork(data, output);
+    } else {
+        writeImage(output.file("output"), *data.image, output);
+    }
+}
+
+VolumePtr imageFrom(const HostData& data) {
+    if (data.labels) {
+        return std::make_shared<const Volume>(data.labels->labels());
+    }
+    if (data.lines || data.network) {
+        return std::make_shared<const Volume>(data.lines ? trackDensity(*data.lines, data.grid)
+                                                         : maskOf(*data.network, data.grid));
+    }
+    return data.image;
+}
+
+} // namespace voxloom

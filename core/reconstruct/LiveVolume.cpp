@@ -1,0 +1,201 @@
+#include "core/reconstruct/LiveVolume.h"
+
+#include <utility>
+
+namespace voxloom::reconstruct {
+namespace {
+
+Shown shownBy(const Job& job) {
+    return job.viewing.appearance.choice<Shown>("show");
+}
+
+} // namespace
+
+void LiveVolume::update(Job& job, const PlannedScan& planned) {
+    if (!chain_) {
+        chain_ = job.backend.makeChain(job.backend.device);
+        chain_->keepsFiltered = job.isShown();
+    }
+    const Plan& plan = *planned.plan;
+    const int slices = plan.grid.shape.z;
+    const auto fill = [&](io::Stack::Run rows) {
+        takeUp(job, planned.plan, slabIn(job.cache, planned, rows));
+        while (const auto piece = nextPiece(job)) {
+            perform(job, *piece);
+        }
+    };
+    // While a large scan is first read, its middle slice stands in for it.
+    if (job.isShown() && !wasWhole_ && plan.halo() == 0 && slices > 2 &&
+        1.0 * plan.detector.x * plan.detector.z * slices * plan.binning * plan.binning > 2e7) {
+        fill({slices / 2, 1});
+        std::ignore = slabIn(job.cache, planned, {0, slices});
+    }
+    wasWhole_ = true;
+    fill({0, slices});
+    describe(job);
+}
+
+void LiveVolume::renew(Job& job, Target& target, const Grid& grid) {
+    if (!target.canvas || !target.canvas->volume()->grid.matches(grid) ||
+        target.canvas->volume()->grid.unit != grid.unit) {
+        // The old texture goes first, so that both never take memory together.
+        if (job.result.image && job.result.image->canvas == std::exchange(target, {}).canvas) {
+            job.result.image.reset();
+            job.publish(false);
+        }
+        target = {job.makeCanvas(grid)};
+    }
+}
+
+void LiveVolume::takeUp(Job& job, const std::shared_ptr<const Plan>& plan, const std::shared_ptr<const Slab>& slab) {
+    if (plan_ && *plan_ == *plan && slab_ == slab) {
+        return;
+    }
+    const auto earlier = std::exchange(plan_, nullptr);
+    // The contrast holds still while the centre's slider moves, so that slices can be compared.
+    const bool hasSameValues = earlier && slab_ == slab && earlier->phaseLength == plan->phaseLength;
+    needsSummary_ = needsSummary_ || !hasSameValues;
+    job.result.frame.reset();
+    renew(job, volume_, plan->grid);
+    // Uploading and filtering every row may take longer than a frame. One voxel has the chain do that here.
+    if (job.sharesMemory() && (!hasSameValues || earlier->stripeWidth != plan->stripeWidth)) {
+        DeviceArray<float> voxel(*job.backend.device);
+        const Block block{{0, 0, std::max(slab->firstRow - plan->firstRow, 0)}, {1, 1, 1}};
+        chain_->run({slab, plan, block}, {voxel.resize(1), 0, block.shape, block.corner}, job.progress);
+        job.backend.device->finish();
+    }
+    plan_ = plan;
+    slab_ = slab;
+    planes_.clear();
+    stageShown_ = Shown::Volume;
+    slicesDone_ = 0;
+}
+
+Block LiveVolume::slabOf(io::Stack::Run slices) const {
+    return {{0, 0, slices.first}, {plan_->grid.shape.x, plan_->grid.shape.y, slices.count}};
+}
+
+/// Both of two that the crosshair lies between. A preview has only its own slice.
+std::vector<Block> LiveVolume::planesAt(glm::dvec3 cursor) const {
+    const Grid& grid = plan_->grid;
+    if (slab_->shape.y < grid.shape.z) {
+        return {slabOf({slab_->firstRow - plan_->firstRow, 1})};
+    }
+    const glm::dvec3 voxel =
+        glm::clamp(glm::dvec3(grid.worldToVoxel() * glm::dvec4(cursor, 1)), glm::dvec3(0), glm::dvec3(grid.shape - 1));
+    std::vector<Block> planes(3, {glm::ivec3(0), grid.shape});
+    for (int axis = 0; axis < 3; ++axis) {
+        planes[axis].corner[axis] = static_cast<int>(voxel[axis] + 0.01);
+        planes[axis].shape[axis] = voxel[axis] - planes[axis].corner[axis] > 0.01 ? 2 : 1;
+    }
+    // With so few slices, all of them cost no more.
+    return grid.shape.z > 2 ? planes : std::vector{slabOf({0, grid.shape.z})};
+}
+
+/// An even number. Waiting for a GPU that others use looks like slow work, so there it is never less than what takes a
+/// few milliseconds on a small card.
+int LiveVolume::slicesInStep(const Job& job) const {
+    const bool isCuda = job.backend.device->isCuda();
+    const double updatesInSlice = 1.0 * plan_->grid.shape.x * plan_->grid.shape.y * plan_->detector.z;
+    const auto paced = static_cast<double>(batchSizer_.itemsWithin(isCuda ? job.stepMilliseconds() / 2 : 150));
+    return 2 * static_cast<int>(std::clamp(std::max(paced, isCuda ? 3e8 / updatesInSlice : 0) / 2, 1.0, 1e6));
+}
+
+std::optional<LiveVolume::Piece> LiveVolume::nextPiece(Job& job) {
+    const Shown shown = shownBy(job);
+    if (shown != Shown::Volume && shown != stageShown_) {
+        renew(job, stage_, {slab_->shape, glm::dmat4(1), "voxel"});
+        const Block all{glm::ivec3(0), slab_->shape};
+        return Piece{{{slab_, plan_, all, shown}}, all};
+    }
+    const int slices = plan_->grid.shape.z;
+    Piece piece{.planes = planesAt(job.viewing.cursor)};
+    if (job.isShown() && shown == Shown::Volume && slicesDone_ < slices && piece.planes != planes_) {
+        for (const auto& plane : piece.planes) {
+            // Skip slices that the full reconstruction has finished.
+            const int first = std::max(plane.corner.z, slicesDone_);
+            if (const int count = plane.corner.z + plane.shape.z - first; count > 0) {
+                piece.jobs.push_back(
+                    {slab_, plan_, {{plane.corner.x, plane.corner.y, first}, {plane.shape.x, plane.shape.y, count}}});
+            }
+        }
+        piece.summarised = needsSummary_ || !volume_.summary ? std::optional(piece.planes.back()) : std::nullopt;
+    }
+    if (piece.jobs.empty() && slicesDone_ < slices && slab_->shape.y >= slices) {
+        piece.slices = std::min(slicesInStep(job), slices - slicesDone_);
+        piece.jobs = {{slab_, plan_, slabOf({slicesDone_, piece.slices}), Shown::Volume, plan_->isFourier}};
+        piece.summarised = slicesDone_ + piece.slices == slices ? std::optional(slabOf({0, slices})) : std::nullopt;
+    }
+    return piece.jobs.empty() ? std::nullopt : std::optional(piece);
+}
+
+void LiveVolume::perform(Job& job, const Piece& piece) {
+    const Shown shown = piece.jobs.front().shown;
+    Target& target = shown == Shown::Volume ? volume_ : stage_;
+    const Stopwatch stopwatch;
+    double milliseconds = 0;
+    std::optional<Summary> summary;
+    const auto compute = [&] {
+        const double start = stopwatch.milliseconds();
+        Access access;
+        const ImageView image = access.to(target.canvas->engineSide());
+        const auto progress = [&](std::string_view /*stage*/, double /*fraction*/) {
+            job.progress("Reconstructing", static_cast<double>(slicesDone_) / plan_->grid.shape.z);
+        };
+        for (const auto& part : piece.jobs) {
+            progress("", 0);
+            chain_->run(part, target.canvas->engineSide().target(), progress);
+        }
+        summary =
+            piece.summarised ? std::optional(job.backend.images->summarise(image, *piece.summarised)) : std::nullopt;
+        job.backend.device->finish();
+        milliseconds = stopwatch.milliseconds() - start;
+    };
+    const auto record = [&] {
+        if (summary) {
+            target.summary = summary;
+            needsSummary_ = needsSummary_ && shown != Shown::Volume;
+        }
+        if (piece.slices > 0) {
+            batchSizer_.record(piece.slices, milliseconds);
+            slicesDone_ += piece.slices;
+        } else {
+            stageShown_ = shown != Shown::Volume ? shown : stageShown_;
+            planes_ = shown == Shown::Volume ? piece.planes : planes_;
+            job.result.milliseconds = milliseconds;
+        }
+        if (piece.slices > 0 && summary) {
+            // A volume of its own tells the layers after this one that the voxels are new.
+            job.result.frame = std::make_shared<const Frame>(
+                std::make_shared<const Volume>(Volume{plan_->grid}), *summary, job.result.key,
+                std::shared_ptr<Image>(volume_.canvas, &volume_.canvas->engineSide()));
+        }
+        describe(job);
+        return slicesDone_ < plan_->grid.shape.z;
+    };
+    if (!target.canvas->needsCopies()) {
+        job.step([&] {
+            compute();
+            return record();
+        });
+        return;
+    }
+    compute();
+    for (const auto& part : piece.jobs) {
+        job.show(*target.canvas, part.block);
+    }
+    job.publish(record());
+}
+
+void LiveVolume::describe(Job& job) const {
+    const bool showsStage = shownBy(job) != Shown::Volume && stageShown_ != Shown::Volume;
+    const Target& target = showsStage ? stage_ : volume_;
+    if (target.summary) {
+        Result& result = job.result;
+        result.image = {target.canvas->volume(), *target.summary, target.canvas, !result.frame, showsStage};
+        result.grid = result.image->volume->grid;
+        result.focus = result.grid->bounds();
+    }
+}
+
+} // namespace voxloom::reconstruct

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/compute/Canvas.h"
+
+namespace voxloom::reconstruct {
+
+/// From an array whose elements lie so far apart along the block's axes.
+template <class Runner>
+void paint(const float* values, glm::vec<3, std::size_t> strides, const Block& block, const CanvasView& target) {
+    Runner::voxels(
+        block.shape, VOXLOOM_KERNEL(glm::ivec3 inBlock) {
+            const glm::ivec3 voxel = block.corner + inBlock;
+            target.set(voxel, values[voxel.x * strides.x + voxel.y * strides.y + voxel.z * strides.z]);
+        });
+}
+
+} // namespace voxloom::reconstruct

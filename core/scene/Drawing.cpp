@@ -1,0 +1,215 @@
+#include "core/scene/Drawing.h"
+
+#include "core/io/InputFile.h"
+#include "core/scene/Dependencies.h"
+
+namespace voxloom {
+namespace {
+
+/// `divide` is the share of the window at which objects begin.
+Numbers presetCurve(const std::string& preset, double divide) {
+    const auto at = [](double share) { return std::round(100 * std::clamp(share, 0.0, 1.0)) / 100; };
+    if (preset == "dark") {
+        return {0, 0.8, at(0.7 * divide), 0.4, at(divide), 0, 1, 0};
+    }
+    if (preset == "haze") {
+        return {0, 0, at(0.4 * divide), 0, 1, 0.15};
+    }
+    if (preset == "shell") {
+        return {0, 0, at(divide - 0.07), 0, at(divide), 0.4, at(divide + 0.07), 0, 1, 0};
+    }
+    if (preset == "densest") {
+        return {0, 0, at(0.7 + 0.3 * divide), 0, 1, 1};
+    }
+    return {0, 0, at(0.85 * divide), 0, at(0.25 + 0.75 * divide), 0.5, 1, 0.9};
+}
+
+std::string usualRendering(const Layer& layer, const Scene& scene, const Grid& grid) {
+    const Layer& first = *std::ranges::find_if(scene.layers, &Layer::hasVoxels);
+    const Path& file = scene.rootOf(layer).file;
+    const bool segmented = std::ranges::any_of(scene.layers, [&](const Layer& other) {
+        return other.hasLabels() && other.visible && scene.rootOf(other).file == file;
+    });
+    const bool tracts = std::ranges::any_of(scene.layers, &Layer::hasLines);
+    if (segmented || tracts || first.file != file || std::min({grid.shape.x, grid.shape.y, grid.shape.z}) == 1) {
+        return "none";
+    }
+    if (std::ranges::any_of(scene.layers, [](const Layer& other) { return other.hasNetwork() && other.visible; })) {
+        return "maximum";
+    }
+    return grid.unit == "Å" ? "isosurface" : "composite";
+}
+
+/// Decides the level and the window where the layer leaves them open.
+ImageDrawing inSlices(const Layer& layer, const ShownImage& shown, LayerStatus& status) {
+    const Range range = shown.summary.display;
+    const double span = range.high - range.low;
+    Parameters& appearance = status.appearance;
+    appearance.setIfUnset("level", range.low + span / 2).setIfUnset("window", std::max(span, 1e-30));
+    status.ranges["level"] = range;
+    status.ranges["window"] = {span / 100, 2 * span};
+    const double half = appearance.number("window") / 2;
+    ImageDrawing image{.layer = layer.id,
+                       .volume = shown.volume,
+                       .colourMap = appearance.choice<ColourMap>("colour-map"),
+                       .range = {appearance.number("level") - half, appearance.number("level") + half},
+                       .opacity = appearance.real("opacity")};
+    image.smooth = appearance.flag("smooth") && (shown.isRgb || image.colourMap != ColourMap::Labels);
+    if (shown.isRgb) {
+        image.colourMap = ColourMap::Rgb;
+    } else if (image.colourMap > ColourMap::Labels) {
+        // In the order of the choices that follow labels.
+        constexpr std::array<glm::vec3, 6> tints{
+            {{1, 0, 0}, {0, 1, 0}, {0.1, 0.25, 1}, {0, 1, 1}, {1, 0, 1}, {1, 1, 0}}};
+        image.tint = tints.at(appearance.choice<std::size_t>("colour-map") - static_cast<std::size_t>(ColourMap::Rgb));
+        image.colourMap = ColourMap::Channel;
+    }
+    return image;
+}
+
+void addRendering(const Layer& layer, const Scene& scene, const ShownImage& shown, LayerStatus& status) {
+    const Summary& summary = shown.summary;
+    ImageDrawing& image = status.drawing;
+    status.histogram = summary.histogram(image.range, 96);
+    const double divide = (summary.divide - summary.display.low) / (summary.display.high - summary.display.low);
+    const bool aroundModel = std::ranges::any_of(
+        scene.layers, [](const Layer& other) { return other.kind() == DataKind::AtomicModel && other.visible; });
+    Parameters& appearance = status.appearance;
+    appearance.setIfUnset("rendering", usualRendering(layer, scene, shown.volume->grid))
+        .setIfUnset("transfer", presetCurve(appearance.text("transfer-preset"), divide))
+        .setIfUnset("surface-level", std::clamp(summary.divide, Range{}.low, Range{}.high))
+        .setIfUnset("surface-opacity", aroundModel ? 0.4 : 1.0);
+    status.ranges["transfer"] = image.range;
+    status.ranges["surface-level"] = summary.whole;
+    // Rays would pass through old slices and new.
+    image.rendering = shown.isPartial || shown.isStage ? Rendering::None : appearance.choice<Rendering>("rendering");
+    image.transfer = appearance.numbers("transfer");
+    image.surfaceLevel = appearance.real("surface-level");
+    image.surfaceOpacity = appearance.real("surface-opacity");
+}
+
+void addImage(const LayerStatus& status, DrawList& list) {
+    if (status.image) {
+        list.images.push_back(status.drawing);
+    }
+    if (status.odfs) {
+        const auto voxel = static_cast<float>(status.grid.value().smallestSpacing());
+        list.glyphs.push_back({status.odfs, status.appearance.text("glyphs") == "peaks",
+                               status.appearance.real("glyph-size") * voxel / 2});
+    }
+}
+
+void addLabels(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list) {
+    const Parameters& appearance = layer.appearance;
+    if (status.segments) {
+        list.labels.push_back({status.labels.basins.get(), status.labels.looks, status.labels.grid,
+                               appearance.text("style") == "filled", appearance.real("opacity"),
+                               appearance.real("opacity-3d"), !status.segments->selected.empty()});
+    }
+    // Each ball of a marker is a centre, a radius and a number, which is zero for the background.
+    const auto balls = &layer == scene.currentSegments() && status.grid ? layer.recipe.numbers("paint") : Numbers();
+    for (std::size_t first = 0; first < balls.size(); first += 5) {
+        const double radius = std::max(balls[first + 3], status.grid->smallestSpacing() / 2);
+        list.marks.push_back({.centre = {balls[first], balls[first + 1], balls[first + 2]},
+                              .halfSize = glm::vec3(static_cast<float>(radius)),
+                              .colour = balls[first + 4] > 0 ? glm::vec3(1) : glm::vec3(0.25, 0.45, 0.9)});
+    }
+}
+
+void addLines(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list) {
+    if (layer.recipe.isSet("seed-sphere") && (&layer == scene.liveTracts() || layer.id == scene.selected)) {
+        const auto sphere = layer.recipe.numbers("seed-sphere");
+        list.shapes.push_back(
+            {layer.id, false, pointOf(sphere), glm::vec3(static_cast<float>(sphere[3])), {1, 0.85, 0.3}});
+    }
+    if (!status.shownLines) {
+        return;
+    }
+    const Parameters& appearance = status.appearance;
+    const bool tubes = appearance.text("style") == "tubes";
+    LinesDrawing drawing{.lines = status.shownLines->buffers,
+                         .tubes = tubes,
+                         .width = tubes ? 2 * appearance.real("tube-radius") : appearance.real("line-width"),
+                         .colouring = appearance.choice<LineColouring>("colour-by"),
+                         .colour = pointOf(appearance.numbers("colour")),
+                         .opacity = appearance.real("opacity"),
+                         .inSlices = appearance.flag("in-slices")};
+    if (drawing.colouring == LineColouring::Length) {
+        // In steps of ten voxels, so that the colours hold still while the lines change a little.
+        const double unit = 10 * list.grid.value().smallestSpacing();
+        drawing.range = {0, unit * std::max(std::ceil(2 * status.shownLines->meanLength / unit), 1.0)};
+        drawing.rangeTitle = "Length, " + list.grid.value().unit;
+    } else if (drawing.colouring == LineColouring::Map) {
+        drawing.map = status.shownLines->map;
+        drawing.colouring = drawing.map ? LineColouring::Map : LineColouring::Direction;
+        drawing.range = status.shownLines->mapRange;
+        drawing.rangeTitle = withLayerNames(io::stemOf(appearance.text("colour-image")), scene);
+    }
+    // The lines of later layers come first, and so win where the same line is in two.
+    list.lines.insert(list.lines.begin(), drawing);
+}
+
+void addBackbone(const Layer& layer, const LayerStatus& status, DrawList& list) {
+    if (const auto& shown = status.shownLines) {
+        list.lines.push_back(
+            {.lines = shown->buffers,
+             .tubes = true,
+             .width = 2 * shown->scale * layer.appearance.real("tube-radius"),
+             .colouring = layer.appearance.text("colour-by") == "chain" ? LineColouring::Line : LineColouring::Bundle,
+             .colour = pointOf(layer.appearance.numbers("colour"))});
+    }
+}
+
+/// Only the regions of the lines in hand are shown, so that those of other bundles are not dragged by mistake.
+void addRoi(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list) {
+    if (scene.currentLines() != scene.find(layer.parent)) {
+        return;
+    }
+    const Parameters& recipe = layer.recipe;
+    const std::array<glm::vec3, 3> colours{{{0.3, 0.95, 0.45}, {1, 0.3, 0.3}, {0.35, 0.7, 1}}};
+    const glm::vec3 colour = colours.at(recipe.choice<std::size_t>("role"));
+    if (const auto shape = recipe.text("shape"); shape != "image") {
+        const glm::dvec3 half =
+            shape == "box" ? glm::abs(pointOf(recipe.numbers("size"))) / 2.0 : glm::dvec3(recipe.number("radius"));
+        list.shapes.push_back({layer.id, shape == "box", pointOf(recipe.numbers("centre")), half, colour});
+    } else if (status.mask) {
+        list.images.push_back({.layer = layer.id,
+                               .volume = status.mask,
+                               .colourMap = ColourMap::Tint,
+                               .opacity = 0.45F,
+                               .tint = colour,
+                               .shift = pointOf(recipe.numbers("shift"))});
+    }
+}
+
+} // namespace
+
+void decideAppearance(const Layer& layer, const Scene& scene, const std::optional<Grid>& world, LayerStatus& status) {
+    status.appearance = layer.appearance;
+    for (const auto& [name, value] : status.shownBy) {
+        status.appearance.setIfUnset(name, value);
+    }
+    if (status.image) {
+        status.drawing = inSlices(layer, *status.image, status);
+        if (layer.hasVolume()) {
+            addRendering(layer, scene, *status.image, status);
+        }
+    } else if (layer.hasLines() && world) {
+        status.appearance.setIfUnset("tube-radius", std::max(world->smallestSpacing() / 8, 1e-6));
+    }
+}
+
+void addToDrawList(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list) {
+    switch (layer.kind()) {
+    case DataKind::Image:
+    case DataKind::DiffusionModel: addImage(status, list); break;
+    case DataKind::Labels: addLabels(layer, scene, status, list); break;
+    case DataKind::Streamlines: addLines(layer, scene, status, list); break;
+    case DataKind::Network: list.networks.push_back(status.tubes); break;
+    case DataKind::AtomicModel: addBackbone(layer, status, list); break;
+    case DataKind::Roi: addRoi(layer, scene, status, list); break;
+    case DataKind::None: break;
+    }
+}
+
+} // namespace voxloom

@@ -1,0 +1,307 @@
+#include "core/base/Text.h"
+#include "core/compute/GpuMemory.h"
+#include "core/pipeline/Job.h"
+#include "core/segment/Segmenter.h"
+#include "core/segment/Tables.h"
+
+namespace voxloom {
+namespace segment {
+namespace {
+
+class SegmentTask : public Task, public LabelProbe {
+public:
+    void run(Job& job) override {
+        const Stopwatch stopwatch;
+        Result& result = job.result;
+        const Frame& frame = *job.input;
+        const Grid& grid = result.grid.emplace(frame.volume->grid);
+        const Export* output = job.viewing.output;
+        if (output == nullptr || output->files.contains("table") || output->files.contains("surfaces")) {
+            requireSliceSpacing(frame, job.inputName);
+        }
+        result.shownBy["brush"] = 1.5 * grid.smallestSpacing();
+        result.ranges["threshold"] = frame.summary.whole;
+        result.used = result.recipe = withDefaults(job.recipe.parameters, grid);
+        auto request = makeRequest(job.images(), frame, job.inputName, result.used);
+        const Parameters& appearance = job.viewing.appearance;
+        request.showing = {appearance.numbers("selected"), appearance.numbers("hidden"),
+                           appearance.numbers("isolated")};
+        std::ignore = namesIn(request.merging.names);
+        prepare(job);
+        keepToSavedLabels(job, request);
+        if (request != done_) {
+            compute(job, request);
+            result.milliseconds = stopwatch.milliseconds();
+        }
+        describe(result);
+    }
+
+    HostData fetch(Job& job, Fetch part) override {
+        auto labels = std::make_shared<Segmentation>();
+        const Index* regions = nullptr;
+        job.timed("measure", [&] {
+            job.access([&] {
+                labels->table = segmenter_->table(*image_, labels_->engineSide(), job.recipe.parameters.text("names"));
+                regions = part != Fetch::Table ? segmenter_->relabelled(labels_->engineSide()) : nullptr;
+            });
+        });
+        if (regions != nullptr) {
+            labels->voxels.resize(labels->table.grid.voxelCount());
+            job.backend.device->download(labels->voxels.data(), regions, labels->voxels.size() * sizeof(Index));
+        }
+        return {labels->table.grid, part == Fetch::DataAndSource ? job.hostVolumeOf(*job.input) : nullptr, labels};
+    }
+
+    void write(Job& job, Export& output) override {
+        Task::write(job, output);
+        const LabelOutcome& outcome = job.result.segments.value();
+        output.report = {{"count", std::uint64_t{outcome.regions}}, {"basins", std::uint64_t{outcome.basins}}};
+        for (const auto& [key, value] : {std::pair{"threshold", outcome.threshold}, {"depth", outcome.depth}}) {
+            if (value) {
+                output.report.emplace_back(key, *value);
+            }
+        }
+        job.seconds.insert(outcome.seconds.begin(), outcome.seconds.end());
+        output.messages.push_back("Wrote " + countText(outcome.regions, "region") + " to " +
+                                  output.file("output").string() + ".");
+    }
+
+    std::vector<Index> regionsAt(std::span<const glm::dvec3> points) override {
+        return segmenter_->regionsAt(points, labels_->engineSide());
+    }
+    std::vector<glm::dvec3> summitsAt(std::span<const glm::dvec3> points) override {
+        return segmenter_->summitsAt(points, labels_->engineSide());
+    }
+    std::optional<std::array<glm::dvec3, 2>> lastMergeAt(glm::dvec3 point) override {
+        return segmenter_->lastMergeAt(point, labels_->engineSide());
+    }
+    std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to) override {
+        return segmenter_->pick(from, to, labels_->engineSide());
+    }
+
+private:
+    void prepare(Job& job) {
+        const Grid& grid = job.input->volume->grid;
+        if (!segmenter_) {
+            segmenter_.emplace(job.backend);
+            looks_ = job.makeBuffer();
+        }
+        if (!labels_ || shape_ != grid.shape) {
+            // The old texture goes first, so that both never take memory together.
+            job.result.segments.reset();
+            job.result.labels = {};
+            labels_.reset();
+            own_ = {};
+            job.publish(false);
+            labels_ = job.makeLabels(grid);
+            shape_ = grid.shape;
+        }
+        image_ = job.imageOf(*job.input);
+    }
+
+    void compute(Job& job, const Request& request) {
+        done_.reset();
+        const bool floods = segmenter_->needsFlood(request);
+        const bool isMarked = request.flooding.markers || !request.flooding.paint.empty();
+        // Until it has been timed, only a small volume's plain watershed is trusted to fit in a frame.
+        const bool isSmall =
+            request.grid().voxelCount() <= 1U << 24U && !isMarked && request.merging.method != Merge::ScaleSpace;
+        double& milliseconds = milliseconds_
+                                   .try_emplace({floods, isMarked, request.flooding.relief, request.merging.method,
+                                                 request.merging.minimumSize > 1, request.merging.wanted > 0},
+                                                isSmall ? 0 : 2 * longestStepMilliseconds)
+                                   .first->second;
+        const LabelOutcome* outcome = nullptr;
+        const auto update = [&](Image& image, LabelImage& labels) {
+            const Stopwatch stopwatch;
+            outcome = &segmenter_->update(request, image, labels, job.progress);
+            milliseconds = stopwatch.milliseconds();
+        };
+        if (!job.sharesMemory()) {
+            update(*image_, labels_->engineSide());
+            showLabels(job, *outcome);
+            job.step([&] { return publish(job, *outcome); });
+        } else if (own_.hasLatest || (milliseconds > longestStepMilliseconds && hasRoomForCopies(request.grid()))) {
+            copyInputs(job, floods);
+            update(*own_.image, *own_.labels);
+            job.step([&] {
+                Access access;
+                job.backend.images->copyLabels(own_.labels->view(), access.to(labels_->engineSide()));
+                own_.hasLatest = false;
+                return publish(job, *outcome);
+            });
+            showLabels(job, *outcome);
+        } else {
+            own_ = {};
+            job.step([&] {
+                update(*image_, labels_->engineSide());
+                return publish(job, *outcome);
+            });
+            showLabels(job, *outcome);
+        }
+        done_ = request;
+    }
+
+    [[nodiscard]] bool hasRoomForCopies(const Grid& grid) const {
+        // With what the segmenter itself takes.
+        return own_.labels || 20 * static_cast<double>(grid.voxelCount()) < spareGpuBytes();
+    }
+
+    /// Into memory of its own, for work that is too long for the window's thread.
+    void copyInputs(Job& job, bool floods) {
+        if (own_.frame != job.input) {
+            own_.image = job.privateImageOf(*job.input);
+            own_.frame = job.input;
+        }
+        if (!own_.labels) {
+            own_.labels = makeLabelImage(*job.backend.device, job.input->volume->grid);
+            if (!floods) {
+                job.access([&] {
+                    Access access;
+                    job.backend.images->copyLabels(access.to(labels_->engineSide()), own_.labels->view());
+                });
+            }
+        }
+        own_.hasLatest = true;
+    }
+
+    void showLabels(Job& job, const LabelOutcome& outcome) {
+        if (outcome.floods != shownFloods_) {
+            job.show(*labels_, shape_);
+            shownFloods_ = outcome.floods;
+        }
+    }
+
+    /// Within a step, which is the last.
+    bool publish(Job& job, const LabelOutcome& outcome) {
+        const std::size_t bytes = segmenter_->looks().size() * sizeof(BasinLook);
+        looks_->reserve(bytes, 0);
+        Access access;
+        job.backend.device->copy(access.to<std::byte>(*looks_), segmenter_->looks().data(), bytes);
+        looks_->wrote(0, bytes);
+        job.result.labels = {labels_, looks_.get(), job.result.grid.value(), this};
+        job.result.segments = outcome;
+        job.result.notes = outcome.notes;
+        describe(job.result);
+        return false;
+    }
+
+    /// Shows the panel what the data decided.
+    static void describe(Result& result) {
+        const LabelOutcome& outcome = result.segments.value();
+        if (outcome.depth && !result.recipe.isSet("regions")) {
+            result.recipe.setIfUnset("depth", std::min(*outcome.depth, Range{}.high));
+        }
+        const double greatest = outcome.greatestDepth > 0 ? outcome.greatestDepth : 1;
+        result.ranges["depth"] = {greatest / 1000, greatest};
+        result.summary = countText(outcome.regions) + " regions from " + countText(outcome.basins) + " basins" +
+                         (outcome.selected.empty() ? ". Click one to select it."
+                                                   : ", " + countText(outcome.selected.size()) + " selected.");
+    }
+
+    /// Where the recipe no longer gives the labels that were edited by hand, those become the markers and the mask, so
+    /// that they come out as they were and can be joined further.
+    void keepToSavedLabels(Job& job, Request& request) {
+        const auto& saved = job.recipe.saved;
+        if (!saved || !saved->labels || saved->labels->grid.shape != shape_) {
+            return;
+        }
+        auto& merging = request.merging;
+        const auto joins = saved->recipe.numbers("join");
+        if (request.flooding.paint != saved->recipe.numbers("paint") ||
+            merging.splits != saved->recipe.numbers("split") || merging.partings != saved->recipe.numbers("part") ||
+            std::ranges::mismatch(joins, merging.joins).in1 != joins.end()) {
+            return;
+        }
+        if (saved_.of != saved || saved_.used != job.result.used.upTo(Stage::Filter).set("join", joins)) {
+            Request asSaved = request;
+            asSaved.merging.joins = joins;
+            compute(job, asSaved);
+            Volume labels = *saved->labels;
+            labels.grid = request.grid();
+            saved_ = {saved, job.result.used.upTo(Stage::Filter).set("join", joins)};
+            if (fetch(job, Fetch::Data).labels->labels().bytes != labels.bytes) {
+                saved_.markers = std::make_shared<const Markers>(Markers::ofImage(labels, labels.grid, job.inputName));
+                saved_.mask = std::make_shared<const MaskBits>(MaskBits::of(labels, labels.grid, job.inputName));
+            }
+        }
+        if (saved_.markers) {
+            request.masking = {"none", request.masking.dark, saved_.mask};
+            request.flooding = {.markers = saved_.markers};
+            merging = {.joins = {merging.joins.begin() + std::ssize(joins), merging.joins.end()},
+                       .names = merging.names};
+            job.result.inputNotes.push_back(
+                {"The regions are those that the project holds, as their settings now give others. "
+                 "A change of the settings, the markers or the splits computes them anew."});
+        }
+    }
+
+    std::optional<Segmenter> segmenter_;
+    std::shared_ptr<Image> image_;
+    std::shared_ptr<SharedLabels> labels_;
+    std::unique_ptr<Buffer> looks_;
+    glm::ivec3 shape_{0};
+    std::optional<Request> done_;
+    std::uint64_t shownFloods_ = 0;
+    /// How long each kind of change last took.
+    std::map<std::tuple<bool, bool, ReliefKind, Merge, bool, bool>, double> milliseconds_;
+    struct Own {
+        std::shared_ptr<const Frame> frame;
+        std::shared_ptr<Image> image;
+        std::unique_ptr<LabelImage> labels;
+        /// The segmenter's basins are in these labels, and not yet in those that are drawn.
+        bool hasLatest = false;
+    } own_;
+    struct Saved {
+        std::shared_ptr<const SavedResult> of;
+        Parameters used;
+        /// Null if the recipe gives the saved labels.
+        std::shared_ptr<const Markers> markers;
+        std::shared_ptr<const MaskBits> mask;
+    } saved_;
+};
+
+void choosePreset(Parameters& recipe, const Grid& grid, bool isReconstructed) {
+    recipe.set("preset", grid.unit == "Å" ? "cryo-em" : (grid.unit == "µm" && !isReconstructed ? "nuclei" : "grains"));
+}
+
+void followPreset(Parameters& recipe, const Parameters& earlier) {
+    if (recipe.get("preset") != earlier.get("preset")) {
+        yieldToPreset(recipe);
+    }
+}
+
+bool isDistance(const Parameters& recipe, const Parameter& row) {
+    return row.name == "depth" && withDefaults(recipe, {}).text("relief") == "distance";
+}
+
+} // namespace
+} // namespace segment
+
+Operation segmentOperation() {
+    return {
+        .name = "segment",
+        .input = DataKind::Image,
+        .output = DataKind::Labels,
+        .parameters = segment::segmentParameters(),
+        .makeTask = taskOf<segment::SegmentTask>,
+        .command = {.summary = "Divide a volume into regions by a watershed.",
+                    .options = {{"VOLUME", "The image to segment.", CommandOption::Input, true},
+                                {"-o,--output",
+                                 "The labels, with 0 for the background: .nii, .nii.gz, .mrc, .tif or .nrrd.",
+                                 CommandOption::Output, true},
+                                {"--table", "Write each region's size, place and intensity to this CSV file."},
+                                {"--surfaces", "Write the regions' surfaces to this .stl, .ply or .obj file."},
+                                {"--masked-map", "Write the volume to this file, with zero outside the regions."},
+                                {"--only",
+                                 "The labels, as A,B,..., that the surfaces and the masked map are of. Default: all.",
+                                 CommandOption::Text}}},
+        .title = "Segment",
+        .shortcut = "S",
+        .layerName = "Segments",
+        .start = segment::choosePreset,
+        .follow = segment::followPreset,
+        .isLength = segment::isDistance};
+}
+
+} // namespace voxloom

@@ -1,0 +1,263 @@
+#include "core/base/Text.h"
+#include "core/io/network/Placing.h"
+#include "core/trace/NetworkTask.h"
+#include "core/trace/NetworkView.h"
+#include "core/trace/Tables.h"
+
+namespace voxloom {
+namespace trace {
+namespace {
+
+class TraceTask : public NetworkTask {
+public:
+    void write(Job& job, Export& output) override {
+        if (!output.texts("seed").empty()) {
+            output.provenance["seed"] = join(output.texts("seed"), " ");
+        }
+        Task::write(job, output);
+        const Proofread& whole = *job.result.network->whole;
+        const double length = whole.network.length();
+        output.report = {{"count", whole.branches.size()},
+                         {"nodes", whole.network.nodes.size()},
+                         {"pieces", whole.pieces},
+                         {"loops", whole.loops},
+                         {"length", length},
+                         {"polarity", found_.value().dark ? "dark" : "bright"},
+                         {"steps", found_.value().steps}};
+        for (const auto& [key, why] : {std::pair{"stopped/cost", EndReason::Cost},
+                                       {"stopped/edge", EndReason::Edge},
+                                       {"stopped/joined", EndReason::Joined}}) {
+            output.report.emplace_back(
+                key, static_cast<std::uint64_t>(std::ranges::count(whole.network.nodes, why, &Node::stop)));
+        }
+        output.messages.push_back("Traced " + countText(whole.branches.size()) +
+                                  (whole.branches.size() == 1 ? " branch, " : " branches, ") + numberText(length, 5) +
+                                  " " + job.result.grid.value().unit + " in all.");
+    }
+
+private:
+    void find(Job& job) override {
+        const Stopwatch stopwatch;
+        const Parameters& recipe = job.recipe.parameters;
+        requireSliceSpacing(*job.input, job.inputName);
+        const Grid& grid = job.result.grid.emplace(job.input->volume->grid);
+        const auto key = job.cache.keyOf({{}, recipe}, Stage::Compute) + job.input->key;
+        measure(job);
+        applyMask(job);
+        describeRules(job.result);
+        if (key != key_) {
+            showsGrowth_ = recipe.get("seed-list") != rules_.get("seed-list") ||
+                           recipe.get("whole-volume") != rules_.get("whole-volume");
+            search_ = std::make_unique<Search>(job.backend, grid, statistics_.value(), recipe);
+            rules_ = recipe;
+            key_ = key;
+        }
+        if (search_) {
+            // Steps without their network show too little for a drag.
+            job.wantsToFinish = true;
+            job.timed("trace", [&] { search(job); });
+            take(search_->takeResult());
+            search_.reset();
+            job.result.milliseconds = stopwatch.milliseconds();
+        }
+    }
+
+    /// Outside the mask the image is taken to be level with its background, where no tube matches.
+    void applyMask(Job& job) {
+        const Parameters& recipe = job.recipe.parameters;
+        const Path file = recipe.text("mask");
+        if (file.empty()) {
+            masked_ = {};
+            return;
+        }
+        const Grid& grid = job.input->volume->grid;
+        const auto rule = recipe.isSet("overlay") ? recipe.choice<OverlayRule>("overlay") : OverlayRule::Auto;
+        const auto mask = job.images().overlay(file, job.images().single(file), grid, job.input->key, rule);
+        if (mask != masked_.mask || job.input != masked_.input) {
+            auto inside = Volume::zeros(grid, 1, DataType::UInt8);
+            std::ranges::transform(mask->resampled(grid), inside.stored<std::uint8_t>().begin(),
+                                   [](float value) { return value != 0 ? 1 : 0; });
+            if (std::ranges::count(inside.stored<std::uint8_t>(), 1) == 0) {
+                throw InputError(file, "has no voxel that is not zero within " + job.inputName.string() + ".");
+            }
+            const auto onDevice = job.backend.device->makeImage(inside);
+            const std::shared_ptr canvas = job.backend.device->makeCanvas(grid);
+            job.access([&] {
+                Access access;
+                job.backend.images->mask(access.to(*image_), onDevice->view(), statistics_.value().background(),
+                                         canvas->target());
+            });
+            job.backend.device->finish();
+            masked_ = {mask, job.input, canvas};
+        }
+        image_ = masked_.image;
+    }
+
+    void describeRules(Result& result) const {
+        const Grid& grid = result.grid.value();
+        const Field field = fieldOf(grid, statistics_.value(), result.recipe);
+        result.recipe.setIfUnset("max-cost", std::round(100 * field.threshold) / 100.0);
+        for (const auto& [name, voxels] : usualLengths) {
+            result.recipe.setIfUnset(name, voxels * grid.smallestSpacing());
+        }
+    }
+
+    void search(Job& job) {
+        if (!steps_) {
+            steps_ = job.makeBuffer();
+        }
+        while (!search_->isDone()) {
+            job.progress("Tracing", search_->fraction());
+            auto capsules = showsGrowth_ && job.isShown() ? capsules_ : std::vector<Capsule>();
+            if (showsGrowth_ && job.isShown()) {
+                addCapsules(search_->growth(), job.result.grid.value(), {0.95, 0.75, 0.3}, capsules);
+            }
+            job.step([&] {
+                if (!capsules.empty()) {
+                    upload(job, capsules);
+                }
+                return launch(job);
+            });
+            search_->admit();
+        }
+    }
+
+    /// Takes steps for a frame's time, and returns whether that ran out.
+    bool launch(Job& job) {
+        // The host's work on a network this large is left to the task's own thread.
+        constexpr std::size_t manyNodes = 50'000;
+        const std::size_t room = job.isShown() && !job.backend.device->isCuda() ? 96 : (job.isShown() ? 8192 : 16384);
+        steps_->reserve(room * sizeof(Step), 0);
+        Access access;
+        const ImageView image = access.to(*image_);
+        const std::span steps(access.to<Step>(*steps_), room);
+        const Stopwatch stopwatch;
+        std::size_t written = search_->launch(image, steps);
+        while (stopwatch.milliseconds() < job.stepMilliseconds() && search_->growth().nodes.size() < manyNodes) {
+            search_->admit();
+            if (search_->isDone()) {
+                break;
+            }
+            written = search_->launch(image, steps);
+        }
+        NetworkDrawing& drawing = job.result.tubes;
+        static_assert(offsetof(Step, pose.position) == 0);
+        drawing.steps = steps_.get();
+        drawing.stepCount = search_->isDone() ? 0 : static_cast<int>(written);
+        drawing.floatsInStep = sizeof(Step) / sizeof(float);
+        drawing.stepsToWorld = tracerToWorld(job.result.grid.value());
+        steps_->wrote(0, drawing.stepCount * sizeof(Step));
+        return !search_->isDone() && stopwatch.milliseconds() >= job.stepMilliseconds();
+    }
+
+    std::string key_;
+    std::unique_ptr<Search> search_;
+    std::unique_ptr<Buffer> steps_;
+    bool showsGrowth_ = false;
+    struct Masked {
+        VolumePtr mask;
+        std::shared_ptr<const Frame> input;
+        std::shared_ptr<Image> image;
+    } masked_;
+};
+
+class SwcTask : public NetworkTask {
+public:
+    HostData fetch(Job& job, Fetch part) override {
+        HostData data = NetworkTask::fetch(job, part);
+        data.isInVoxels = !job.input && coordinates_ == "voxels";
+        data.grid.unit = data.isInVoxels ? "voxel" : data.grid.unit;
+        return data;
+    }
+
+    void write(Job& job, Export& output) override {
+        output.messages.push_back(job.recipe.file.string() + " is read as coordinates in " + coordinates_ + ".");
+        Task::write(job, output);
+    }
+
+private:
+    void find(Job& job) override {
+        const Parameters& recipe = job.recipe.parameters;
+        const auto file = swcIn(job.cache, job.recipe.file);
+        Result& result = job.result;
+        if (const auto key = job.cache.keyOf(job.recipe, Stage::Load) + (job.input ? job.input->key : "");
+            key != key_) {
+            const Volume* volume = job.input ? job.input->volume.get() : nullptr;
+            const Grid grid = volume != nullptr ? volume->grid : Grid{.unit = file->unit};
+            coordinates_ = recipe.isSet("coordinates") ? recipe.text("coordinates") : likelyCoordinates(*file, volume);
+            take({.network = placed(*file, coordinates_, grid), .notes = file->notes});
+            result.grid = volume != nullptr ? grid : gridAround(found_.value().network, file->unit);
+            result.focus = result.grid->bounds();
+            result.geometry.placement = {glm::ivec3(1), placementOf(*file, coordinates_, grid)};
+            key_ = key;
+        }
+        result.recipe.setIfUnset("coordinates", coordinates_);
+    }
+
+    std::string key_;
+    std::string coordinates_;
+};
+
+/// With neither seeds nor edits, the command traces the whole volume.
+void takeSeeds(Parameters& recipe, const Export& output) {
+    auto points = recipe.numbers("seed-list");
+    for (const auto& text : output.texts("seed")) {
+        const auto numbers = parseNumbers(text);
+        if (!numbers || numbers->size() != 3) {
+            throw InputError("--seed must be X,Y,Z, not '" + text + "'.");
+        }
+        points.insert(points.end(), numbers->begin(), numbers->end());
+    }
+    if (!points.empty()) {
+        recipe.set("seed-list", points);
+    } else if (!recipe.isSet("edits")) {
+        recipe.set("whole-volume", true);
+    }
+    std::ignore = parseEdits(recipe.text("edits"));
+}
+
+bool hasNoSeeds(const Parameters& recipe) {
+    return !recipe.flag("whole-volume") && !recipe.isSet("seed-list") && !recipe.isSet("edits");
+}
+
+} // namespace
+} // namespace trace
+
+Operation traceOperation() {
+    return {.name = "trace",
+            .input = DataKind::Image,
+            .output = DataKind::Network,
+            .parameters = trace::traceParameters(),
+            .makeTask = taskOf<trace::TraceTask>,
+            .command = {.summary = "Trace the centrelines and radii of vessels or neurites.",
+                        .options = {{"VOLUME", "The image to trace.", CommandOption::Input, true},
+                                    {"-o,--output",
+                                     "The network, as .swc, as lines in .vtp, or as a surface in .obj, .ply or .stl.",
+                                     CommandOption::Output, true},
+                                    {"--seed",
+                                     "Trace what is connected with the tube at X,Y,Z, which becomes the root. It can "
+                                     "be repeated. Default: "
+                                     "trace the whole volume.",
+                                     CommandOption::Repeated},
+                                    {"--voxels", "Write voxel coordinates, and radii in the voxels' shortest side.",
+                                     CommandOption::Flag},
+                                    {"--table",
+                                     "Write each branch's order, length, radius and tortuosity to this CSV file."},
+                                    {"--tube-mask", "Write a volume that is 1 within the tubes to this file."}},
+                        .complete = trace::takeSeeds},
+            .title = "Trace",
+            .shortcut = "V",
+            .layerName = "Network",
+            .isBlank = trace::hasNoSeeds};
+}
+
+Operation networkOperation() {
+    return {.name = "network",
+            .input = DataKind::Image,
+            .output = DataKind::Network,
+            .readsFile = true,
+            .parameters = trace::networkParameters(),
+            .makeTask = taskOf<trace::SwcTask>};
+}
+
+} // namespace voxloom

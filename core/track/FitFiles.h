@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/pipeline/Job.h"
+
+// The folder of maps that `fit` writes.
+
+namespace voxloom::track {
+
+/// Which model is fitted.
+[[nodiscard]] ParameterTable modelParameters();
+/// Throws InputError for a file in the folder that may not be replaced.
+void requireFitFiles(const Export& output);
+void writeFitFiles(Job& job, Export& output);
+
+} // namespace voxloom::track
