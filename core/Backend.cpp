@@ -2,6 +2,7 @@
 
 #include "core/compute/HostRunner.h"
 #include "core/compute/ImageKernelsOn.h"
+#include "core/filter/Kernels.h"
 #include "core/reconstruct/Chain.h"
 #include "core/segment/Kernels.h"
 #include "core/trace/Kernels.h"
@@ -15,6 +16,7 @@ Backend hostKernelsOn(const std::shared_ptr<Device>& device) {
     return {device,
             hostKernelsOn,
             std::make_shared<ImageKernelsOn<HostRunner>>(device),
+            filter::makeHostKernels(),
             track::makeHostKernels(),
             segment::makeHostKernels(),
             trace::makeHostKernels(),

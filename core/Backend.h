@@ -4,6 +4,9 @@
 
 namespace voxloom {
 
+namespace filter {
+class Kernels;
+}
 namespace track {
 class Kernels;
 }
@@ -27,6 +30,7 @@ struct Backend {
     std::shared_ptr<Device> device;
     Backend (*on)(const std::shared_ptr<Device>&) = nullptr;
     std::shared_ptr<ImageKernels> images;
+    std::shared_ptr<filter::Kernels> filter;
     std::shared_ptr<track::Kernels> track;
     std::shared_ptr<segment::Kernels> segment;
     std::shared_ptr<trace::Kernels> trace;

@@ -5,6 +5,7 @@
 #include "core/compute/Texels.h"
 #include "cuda/Cuda.h"
 #include "cuda/CudaImageKernels.h"
+#include "cuda/filter/CudaKernels.h"
 #include "cuda/reconstruct/CudaChain.h"
 #include "cuda/segment/CudaKernels.h"
 #include "cuda/trace/CudaKernels.h"
@@ -148,6 +149,7 @@ Backend kernelsOn(const std::shared_ptr<Device>& device) {
     return {device,
             kernelsOn,
             makeImageKernels(device),
+            makeFilterKernels(),
             makeTrackKernels(device),
             makeSegmentKernels(device),
             makeTraceKernels(device),

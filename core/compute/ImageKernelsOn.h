@@ -25,8 +25,8 @@ Summary summaryOn(DeviceArray<std::uint32_t>& counts, const ImageView& image, co
         static_cast<int>(std::pow(static_cast<double>(block.voxelCount()) / 2e5, block.shape.z > 8 ? 1.0 / 3 : 0.5)) +
         1;
     const glm::ivec3 shape = (block.shape - 1) / stride + 1;
-    // The last two hold the greatest value, and the greatest of the negated values.
-    std::uint32_t* tally = Runner::fill(counts.resize(bins + 2), bins + 2, 0U);
+    // The last three hold the greatest value, the greatest of the negated values, and how many have the least.
+    std::uint32_t* tally = Runner::fill(counts.resize(bins + 3), bins + 3, 0U);
     Runner::voxels(
         shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
             if (const float value = image.value(block.corner + stride * voxel); isFinite(value)) {
@@ -40,21 +40,29 @@ Summary summaryOn(DeviceArray<std::uint32_t>& counts, const ImageView& image, co
             const float share =
                 (image.value(block.corner + stride * voxel) - low) / glm::max(floatOfOrder(tally[bins]) - low, 1e-30F);
             if (isFinite(share)) {
-                shared::add(tally[glm::clamp(static_cast<int>(share * bins), 0, bins - 1)], 1U);
+                shared::add(tally[share > 0 ? glm::min(static_cast<int>(share * bins), bins - 1) : bins + 2], 1U);
             }
         });
     const auto found = counts.toHost();
+    // The least value is often a flat background, which must keep its exact value and leave ranks for the others.
     const double total = std::accumulate(found.begin(), found.begin() + bins, 0.0);
-    constexpr int ranks = 4096;
-    auto quantiles = Volume::zeros({{ranks, 1, 1}});
+    const float least = -floatOfOrder(found[bins + 1]);
+    constexpr double ranks = 4096;
+    const double all = total + found[bins + 2];
+    const double voxelsInRank = std::max({total / ranks, all / (4 * ranks), 1.0});
+    std::vector<float> values(std::lround(found[bins + 2] / voxelsInRank), least);
     double below = 0;
     for (int bin = 0, rank = 0; bin < bins; below += found[bin++]) {
-        for (; rank < ranks && (rank + 0.5) / ranks * total < below + found[bin]; ++rank) {
-            const double within = ((rank + 0.5) / ranks * total - below) / found[bin];
-            quantiles.stored<float>()[rank] = std::lerp(-floatOfOrder(found[bins + 1]), floatOfOrder(found[bins]),
-                                                        static_cast<float>((bin + within) / bins));
+        for (; (rank + 0.5) * voxelsInRank < below + found[bin]; ++rank) {
+            const double within = ((rank + 0.5) * voxelsInRank - below) / found[bin];
+            values.push_back(std::lerp(least, floatOfOrder(found[bins]), static_cast<float>((bin + within) / bins)));
         }
     }
+    if (values.empty()) {
+        return {};
+    }
+    auto quantiles = Volume::zeros({{std::ssize(values), 1, 1}});
+    std::ranges::copy(values, quantiles.stored<float>().begin());
     return summaryOf(quantiles);
 }
 

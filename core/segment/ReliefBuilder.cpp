@@ -1,23 +1,7 @@
 #include "core/segment/ReliefBuilder.h"
-
-#include <numeric>
+#include "core/segment/Levels.h"
 
 namespace voxloom::segment {
-namespace {
-
-/// From the centre out to four sigmas, as SciPy has them.
-std::vector<float> gaussianWeights(double sigma) {
-    std::vector<double> weights(std::lround(4 * sigma) + 1, 1);
-    for (std::size_t ring = 1; ring < weights.size(); ++ring) {
-        weights[ring] = std::exp(-0.5 * std::pow(static_cast<double>(ring) / sigma, 2));
-    }
-    const double total = 2 * std::accumulate(weights.begin(), weights.end(), 0.0) - 1;
-    std::vector<float> result(weights.size());
-    std::ranges::transform(weights, result.begin(), [&](double weight) { return static_cast<float>(weight / total); });
-    return result;
-}
-
-} // namespace
 
 ReliefBuilder::ReliefBuilder(const Backend& backend)
     : device_(backend.device), kernels_(backend.segment), held_(*device_), spare_(*device_), maskWords_(*device_),
@@ -87,25 +71,13 @@ const Moments& ReliefBuilder::moments(const Progress& progress) {
     return *moments_;
 }
 
-// The bins are scikit-image's: one for each whole number that is stored, or else 256.
 double ReliefBuilder::otsuThreshold(BitGrid mask, const Progress& progress) {
-    if (otsu_) {
-        return *otsu_;
+    if (!otsu_) {
+        const Moments within = mask.exists() ? kernels_->moments(smoothed(progress), mask) : moments(progress);
+        otsu_ = otsuThresholdOf(*kernels_, smoothed(progress), mask, within,
+                                smoothing_.sigma == glm::dvec3(0) ? smoothing_.volume.get() : nullptr);
     }
-    const Moments within = mask.exists() ? kernels_->moments(smoothed(progress), mask) : moments(progress);
-    const double low = within.min;
-    const double span = within.max - low;
-    if (span > 0) {
-        const Volume& volume = *smoothing_.volume;
-        const double unit = std::abs(volume.slope);
-        const bool whole = volume.type < DataType::Float32 && smoothing_.sigma == glm::dvec3(0) && span / unit < 65536;
-        const double width = whole ? unit : span / 256;
-        const double first = whole ? low - unit / 2 : low;
-        const auto counts = kernels_->histogram(smoothed(progress), mask, first, 1 / width,
-                                                whole ? static_cast<int>(std::lround(span / unit)) + 1 : 256);
-        otsu_ = first + (static_cast<double>(otsuBinOf(counts)) + 0.5) * width;
-    }
-    return otsu_.value_or(within.count > 0 ? low : 0);
+    return *otsu_;
 }
 
 void ReliefBuilder::mask(const Progress& progress) {
@@ -123,10 +95,7 @@ void ReliefBuilder::mask(const Progress& progress) {
     if (const auto* value = std::get_if<double>(&level)) {
         threshold_ = *value;
     } else if (const auto sigmas = sigmasIn(level)) {
-        const double count = std::max(moments(progress).count, 1.0);
-        const double mean = moments(progress).sum / count;
-        threshold_ = mean + (dark ? -1 : 1) * *sigmas *
-                                std::sqrt(std::max(moments(progress).squares / count - mean * mean, 0.0));
+        threshold_ = meanOf(moments(progress)) + (dark ? -1 : 1) * *sigmas * deviationOf(moments(progress));
     } else if (level == Value("otsu")) {
         threshold_ = otsuThreshold(within, progress);
     }

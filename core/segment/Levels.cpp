@@ -1,0 +1,45 @@
+#include "core/segment/Levels.h"
+
+#include "core/image/Summary.h"
+
+#include <numeric>
+
+namespace voxloom::segment {
+
+std::vector<float> gaussianWeights(double sigma) {
+    std::vector<double> weights(std::lround(4 * sigma) + 1, 1);
+    for (std::size_t ring = 1; ring < weights.size(); ++ring) {
+        weights[ring] = std::exp(-0.5 * std::pow(static_cast<double>(ring) / sigma, 2));
+    }
+    const double total = 2 * std::accumulate(weights.begin(), weights.end(), 0.0) - 1;
+    std::vector<float> result(weights.size());
+    std::ranges::transform(weights, result.begin(), [&](double weight) { return static_cast<float>(weight / total); });
+    return result;
+}
+
+double meanOf(const Moments& moments) {
+    return moments.sum / std::max(moments.count, 1.0);
+}
+
+double deviationOf(const Moments& moments) {
+    const double mean = meanOf(moments);
+    return std::sqrt(std::max(moments.squares / std::max(moments.count, 1.0) - mean * mean, 0.0));
+}
+
+double otsuThresholdOf(Kernels& kernels, const ImageView& image, BitGrid mask, const Moments& withinMask,
+                       const Volume* stored) {
+    const double low = withinMask.min;
+    const double span = withinMask.max - low;
+    if (span <= 0) {
+        return withinMask.count > 0 ? low : 0;
+    }
+    const double unit = stored != nullptr ? std::abs(stored->slope) : 1;
+    const bool whole = stored != nullptr && stored->type < DataType::Float32 && span / unit < 65536;
+    const double width = whole ? unit : span / 256;
+    const double first = whole ? low - unit / 2 : low;
+    const auto counts =
+        kernels.histogram(image, mask, first, 1 / width, whole ? static_cast<int>(std::lround(span / unit)) + 1 : 256);
+    return first + (static_cast<double>(otsuBinOf(counts)) + 0.5) * width;
+}
+
+} // namespace voxloom::segment
