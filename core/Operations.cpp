@@ -15,6 +15,7 @@ std::span<const Operation> operations() {
         VOXLOOM_OPERATION(fitOperation);
         VOXLOOM_OPERATION(dissectOperation);
         VOXLOOM_OPERATION(regionOperation);
+        VOXLOOM_OPERATION(cropOperation);
         VOXLOOM_OPERATION(filterOperation);
         VOXLOOM_OPERATION(segmentOperation);
         VOXLOOM_OPERATION(traceOperation);
