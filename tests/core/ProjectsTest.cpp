@@ -4,6 +4,7 @@
 #include "core/project/Inputs.h"
 #include "core/project/Project.h"
 #include "core/scene/Timeline.h"
+#include "tests/support/Layers.h"
 #include "tests/support/Suite.h"
 
 #include <QFile>
@@ -67,6 +68,29 @@ private slots:
         QCOMPARE(project.cameraLayout.value().poses.back().position, glm::dvec3(100, 200, 300));
         QCOMPARE(momentAt({project.scene, *project.cameraLayout}, 1).scene.layers.at(4).recipe.number("threshold"),
                  50.0);
+    }
+
+    void theSecondFormatStillOpensWithItsHandEditedResults() {
+        QVERIFY(QFile::copy(":/projects/format-2.voxloom", scratch("second.voxloom").c_str()));
+        const Scene scene = readProject(scratch("second.voxloom")).scene;
+        const Layer& segments = scene.layers.at(4);
+        const Layer& network = scene.layers.at(7);
+        QCOMPARE(scene.at(layerIn(segments.recipe.text("mask")).value()).name, "Mask");
+        QCOMPARE(statisticsOf(*segments.saved->labels).sum, 17248.0);
+        QCOMPARE(network.saved->network->nodes.size(), 72U);
+        PlainStorage storage(engine().stages().backend().device);
+        Workspace workspace(engine().stages().backend(), storage);
+        workspace.replace(scene);
+        QVERIFY(imageFrom(resultOf(workspace, segments.id))->bytes == segments.saved->labels->bytes);
+        QVERIFY(std::ranges::equal(resultOf(workspace, network.id).network->nodes, network.saved->network->nodes, {},
+                                   &Node::position, &Node::position));
+    }
+
+    void aDefaultThatHasChangedSinceIsSetToWhatItWas() {
+        auto json = nlohmann::json::parse(contentsOf(scratch("second.voxloom")));
+        json["layers"][4]["defaults"]["recipe"]["connectivity"] = "6";
+        io::writeText(scratch("changed.voxloom"), json.dump());
+        QCOMPARE(readProject(scratch("changed.voxloom")).scene.layers.at(4).recipe.text("connectivity"), "6");
     }
 
     void placementsAndNamesOfAnyBytesStillOpen() {
@@ -204,3 +228,4 @@ const bool registered = registerSuite<ProjectsTest>("projects");
 } // namespace voxloom::test::projects_suite
 
 #include "ProjectsTest.moc"
+#include "tests/support/Layers.h"

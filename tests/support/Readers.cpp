@@ -13,6 +13,7 @@
 #include "core/io/streamlines/StreamlineFile.h"
 #include "core/io/text/PointList.h"
 #include "core/project/Project.h"
+#include "core/scene/Dependencies.h"
 
 #include <zip.h>
 
@@ -91,6 +92,18 @@ void writeSamples(const Path& folder) {
     const LayerId image = project.scene.add(makeLayer("image", "Image"));
     project.scene.at(image).file = "demo:segment";
     project.scene.at(project.scene.derive("segment", image, volume.grid)).recipe.set("paint", Numbers{1, 1, 1, 2, 1});
+    project.scene.at(project.scene.derive("trace", image)).recipe.set("mask", referenceTo(image));
+    for (auto& layer : project.scene.layers) {
+        SavedResult saved{recipeKeyOf(project.scene, layer), layer.recipe};
+        if (layer.hasLabels()) {
+            saved.labels = std::make_shared<const Volume>(Volume::zeros(volume.grid, 1, DataType::UInt16));
+        } else if (layer.hasNetwork()) {
+            saved.network = std::make_shared<const Network>(Network{
+                .nodes = {{.radius = 1, .neighbours = {1}}, {.position = {1, 2, 3}, .radius = 1, .neighbours = {0}}},
+                .roots = {0}});
+        }
+        layer.saved = std::make_shared<const SavedResult>(std::move(saved));
+    }
     project.scene.keyframes.push_back(
         {.seconds = 1, .values = {{{image, Setting::Appearance, "opacity"}, {0.5, true}}}});
     writeProject(folder / "a.voxloom", project);
