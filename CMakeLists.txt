@@ -4,7 +4,7 @@ project(Voxloom VERSION 0.1.0 LANGUAGES C CXX)
 
 option(VOXLOOM_CUDA "Build the CUDA back end" ON)
 option(VOXLOOM_TESTS "Build the tests and the benchmark" ON)
-option(VOXLOOM_SANITIZE "Build with AddressSanitizer and UBSan, and the fuzzer; it needs Clang" OFF)
+set(VOXLOOM_SANITIZE "" CACHE STRING "Clang's sanitizers: address,undefined, which adds the fuzzer; or thread")
 option(VOXLOOM_BUNDLE "Install the shared libraries and Qt's plug-ins with the program" ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -23,8 +23,8 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missi
 
 if(VOXLOOM_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -Wno-missing-designated-field-initializers)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-fsanitize=${VOXLOOM_SANITIZE} -fno-sanitize-recover=all -Wno-missing-designated-field-initializers)
+  add_link_options(-fsanitize=${VOXLOOM_SANITIZE})
 endif()
 
 include(cmake/Dependencies.cmake)

@@ -1,7 +1,20 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
-add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Faults.cpp support/Segmenting.cpp support/Tomography.cpp support/Tracing.cpp)
+add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Faults.cpp support/Layers.cpp
+  support/Segmenting.cpp support/Tomography.cpp support/Tracing.cpp support/WatchedStorage.cpp)
 target_link_libraries(voxloom_test_engine PUBLIC voxloom_cuda)
+voxloom_compile_by_folder(voxloom_test_engine)
+set(folders VOXLOOM_SOURCE="${PROJECT_SOURCE_DIR}" VOXLOOM_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+
+add_library(voxloom_evaluator_main OBJECT support/EvaluatorMain.cpp)
+target_link_libraries(voxloom_evaluator_main PUBLIC voxloom_test_engine Qt6::Test)
+if(VOXLOOM_SANITIZE STREQUAL "thread")
+  add_executable(voxloom_evaluator_tests core/EvaluatorTest.cpp support/Suite.cpp support/Synthetic.cpp)
+  set_target_properties(voxloom_evaluator_tests PROPERTIES AUTOMOC ON)
+  target_compile_definitions(voxloom_evaluator_tests PRIVATE ${folders})
+  target_link_libraries(voxloom_evaluator_tests PRIVATE voxloom_evaluator_main)
+  return()
+endif()
 
 add_library(voxloom_test_readers STATIC support/Readers.cpp)
 target_link_libraries(voxloom_test_readers PUBLIC voxloom_core PRIVATE libzip::zip)
@@ -16,7 +29,7 @@ endif()
 add_library(voxloom_example OBJECT ../examples/linking/CountRegions.cpp)
 target_link_libraries(voxloom_example PRIVATE voxloom_core)
 
-add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp)
+add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Filtering.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp)
 target_link_libraries(voxloom_benchmark PRIVATE voxloom_test_engine voxloom_render)
 
 if(VOXLOOM_CUDA)
@@ -49,17 +62,17 @@ qt_add_resources(voxloom_tests kept_files PREFIX / FILES ${kept_files})
 target_compile_options(voxloom_tests PRIVATE -O1)
 voxloom_compile_by_folder(voxloom_tests)
 get_filename_component(ffmpeg_folder "${FFMPEG_PROGRAM}" DIRECTORY)
-target_compile_definitions(voxloom_tests PRIVATE VOXLOOM_FFMPEG_FOLDER="${ffmpeg_folder}"
-  VOXLOOM_SOURCE="${PROJECT_SOURCE_DIR}" VOXLOOM_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+target_compile_definitions(voxloom_tests PRIVATE VOXLOOM_FFMPEG_FOLDER="${ffmpeg_folder}" ${folders})
 target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_test_readers voxloom_ui Qt6::Test "${hdf5_LIBRARY}")
 if(NOT VOXLOOM_SANITIZE)
   add_dependencies(voxloom_tests voxloom)
 endif()
 
-set(window_suites window viewer tracer reconstructor keeping saving questions keyboard limits monkey)
+set(window_suites window viewer tracer reconstructor keeping saving questions keyboard limits operations monkey)
 # A suite with a dash in its name needs a GPU.
 foreach(suite base formats tables readers samples volumes fit tracking brain bundles regions watershed merging maps tubes stacks networks
               tomography evidence beamlines overlays edits cases commands outputs segmenting scans projects batch pictures
+              evaluator filters run filters-cuda operations-interop operations-copies
               ${window_suites} manual
               fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda tomography-cuda
               beamlines-cuda regions-cuda edits-cuda cases-cuda saving-interop questions-interop scans-cuda commands-cuda segmenting-cuda
@@ -75,6 +88,7 @@ foreach(suite base formats tables readers samples volumes fit tracking brain bun
 endforeach()
 # Windows would take the keyboard from each other. They take the longest, so they start first.
 set_tests_properties(${window_suites} PROPERTIES RESOURCE_LOCK display COST 100)
-voxloom_compile_by_folder(voxloom_test_engine)
+# It times the window's answers.
+set_tests_properties(operations PROPERTIES RUN_SERIAL ON)
 voxloom_compile_by_folder(voxloom_benchmark)
 add_test(NAME installed COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installed" "${PROJECT_BINARY_DIR}")

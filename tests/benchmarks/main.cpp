@@ -1,5 +1,6 @@
 // voxloom_benchmark window DWI [cpu]            the times that a user of the window waits, drawn off screen at 1080p
 // voxloom_benchmark kernels FILE NAME=VALUE...  the time to track on the GPU, as JSON
+// voxloom_benchmark filter [SIDE]               each filter's slider, on a cube of noise in a GL texture
 // voxloom_benchmark segment [SIDE]              the segmenter's times and memory, on a cube of noise in a GL texture
 // voxloom_benchmark trace FOLDER [SIDE]         the tracer's times, on the DIADEM stacks there and on a generated cube
 // voxloom_benchmark reconstruct [SIDE]          the times of slices of that side from as many angles
@@ -84,6 +85,8 @@ int main(int argc, char** argv) try {
     } else if (words.size() >= 2 && words[0] == "window") {
         test::timeTrackingWindow(words[1],
                                  words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop);
+    } else if (!words.empty() && words[0] == "filter") {
+        test::timeFiltering(words.size() > 1 ? std::stoi(words[1]) : 512);
     } else if (!words.empty() && words[0] == "segment") {
         test::timeSegmenting(words.size() > 1 ? std::stoi(words[1]) : 512);
     } else if (words.size() >= 2 && words[0] == "trace") {
@@ -92,7 +95,7 @@ int main(int argc, char** argv) try {
         test::timeReconstructing(words.size() > 1 ? std::stoi(words[1]) : 2048);
     } else {
         throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
-                         "trace FOLDER [SIDE] | reconstruct [SIDE]");
+                         "filter [SIDE] | trace FOLDER [SIDE] | reconstruct [SIDE]");
     }
     return 0;
 } catch (const std::exception& error) {
