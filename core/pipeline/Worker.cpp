@@ -91,9 +91,11 @@ void Worker::enter(State state) {
 
 void Worker::loop() {
     while (true) {
-        {
+        // In a fast drag the next run follows at once.
+        if (const auto isWanted = [&] { return state_ == State::Working || state_ == State::Closed; };
+            !spinUntil(isWanted, 0.3)) {
             std::unique_lock lock(thread_->mutex);
-            thread_->entered.wait(lock, [&] { return state_ == State::Working || state_ == State::Closed; });
+            thread_->entered.wait(lock, isWanted);
         }
         if (state_ == State::Closed) {
             return;

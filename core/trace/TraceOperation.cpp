@@ -106,15 +106,21 @@ private:
         if (!steps_) {
             steps_ = job.makeBuffer();
         }
+        Stopwatch sinceShown;
+        double showingMilliseconds = 0;
         while (!search_->isDone()) {
             job.progress("Tracing", search_->fraction());
-            auto capsules = showsGrowth_ && job.isShown() ? capsules_ : std::vector<Capsule>();
-            if (showsGrowth_ && job.isShown()) {
+            // Showing the growth takes at most a twentieth of the time.
+            const bool shows = showsGrowth_ && job.isShown() && sinceShown.milliseconds() >= 20 * showingMilliseconds;
+            auto capsules = shows ? capsules_ : std::vector<Capsule>();
+            if (shows) {
+                sinceShown = {};
                 addCapsules(search_->growth(), job.result.grid.value(), {0.95, 0.75, 0.3}, capsules);
             }
             job.step([&] {
                 if (!capsules.empty()) {
                     upload(job, capsules);
+                    showingMilliseconds = sinceShown.milliseconds();
                 }
                 return launch(job);
             });
@@ -122,10 +128,9 @@ private:
         }
     }
 
-    /// Takes steps for a frame's time, and returns whether that ran out.
+    /// Takes steps for a frame's time, and returns whether that ran out. Seeding and tidying are left to the task's own
+    /// thread.
     bool launch(Job& job) {
-        // The host's work on a network this large is left to the task's own thread.
-        constexpr std::size_t manyNodes = 50'000;
         const std::size_t room = job.isShown() && !job.backend.device->isCuda() ? 96 : (job.isShown() ? 8192 : 16384);
         steps_->reserve(room * sizeof(Step), 0);
         Access access;
@@ -133,27 +138,24 @@ private:
         const std::span steps(access.to<Step>(*steps_), room);
         const Stopwatch stopwatch;
         std::size_t written = search_->launch(image, steps);
-        while (stopwatch.milliseconds() < job.stepMilliseconds() && search_->growth().nodes.size() < manyNodes) {
-            search_->admit();
-            if (search_->isDone()) {
-                break;
-            }
+        while (stopwatch.milliseconds() < job.stepMilliseconds() && search_->admitRound()) {
             written = search_->launch(image, steps);
         }
         NetworkDrawing& drawing = job.result.tubes;
         static_assert(offsetof(Step, pose.position) == 0);
         drawing.steps = steps_.get();
-        drawing.stepCount = search_->isDone() ? 0 : static_cast<int>(written);
+        drawing.stepCount = static_cast<int>(written);
         drawing.floatsInStep = sizeof(Step) / sizeof(float);
         drawing.stepsToWorld = tracerToWorld(job.result.grid.value());
         steps_->wrote(0, drawing.stepCount * sizeof(Step));
-        return !search_->isDone() && stopwatch.milliseconds() >= job.stepMilliseconds();
+        return stopwatch.milliseconds() >= job.stepMilliseconds();
     }
 
     std::string key_;
     std::unique_ptr<Search> search_;
     std::unique_ptr<Buffer> steps_;
     bool showsGrowth_ = false;
+
     struct Masked {
         VolumePtr mask;
         std::shared_ptr<const Frame> input;

@@ -106,9 +106,21 @@ std::size_t Search::launch(const ImageView& image, std::span<Step> room) {
     return count;
 }
 
-void Search::admit() {
+bool Search::admitRound() {
     if (then_ && steps_.size() == jobs_.size() * stepsEach_) {
         std::exchange(then_, nullptr)(steps_);
+        if (auto jobs = tracers_.jobs(); !jobs.empty()) {
+            send(std::move(jobs), TracerSet::stepsInRound, [this](std::span<const Step> steps) {
+                result_.steps += steps.size();
+                tracers_.endRound(steps);
+            });
+        }
+    }
+    return then_ != nullptr;
+}
+
+void Search::admit() {
+    if (!admitRound() && !isDone_) {
         plan();
     }
 }
@@ -125,12 +137,7 @@ void Search::send(std::vector<TracerJob> jobs, int stepsEach, Then then) {
 }
 
 void Search::plan() {
-    if (auto jobs = tracers_.jobs(); !jobs.empty()) {
-        send(std::move(jobs), TracerSet::stepsInRound, [this](std::span<const Step> steps) {
-            result_.steps += steps.size();
-            tracers_.endRound(steps);
-        });
-    } else if (!peaks_.empty()) {
+    if (!peaks_.empty()) {
         seedPeaks();
     } else if (!seeds_.empty()) {
         seedPoints();
@@ -138,6 +145,7 @@ void Search::plan() {
         tidy();
     } else {
         finish();
+        isDone_ = true;
     }
 }
 

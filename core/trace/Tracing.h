@@ -37,7 +37,9 @@ public:
     /// The same in two parts: the kernel, and then the host's work on what it found.
     std::size_t launch(const ImageView& image, std::span<Step> room);
     void admit();
-    [[nodiscard]] bool isDone() const { return !then_; }
+    /// Only the quick part of that, short of seeding or tidying. It returns whether there is more to launch.
+    bool admitRound();
+    [[nodiscard]] bool isDone() const { return isDone_; }
     /// How far the search for seeds has come, from 0 to 1.
     [[nodiscard]] double fraction() const;
     /// What has been found so far, untidied and in the tracer's space.
@@ -48,7 +50,7 @@ public:
 private:
     using Then = std::function<void(std::span<const Step>)>;
 
-    /// Sets out the next jobs, if any are left.
+    /// Sets out the next jobs, once no tracer is left.
     void plan();
     void send(std::vector<TracerJob> jobs, int stepsEach, Then then);
     void seedPeaks();
@@ -67,6 +69,7 @@ private:
     /// Where a peak was no tube.
     OccupancyGrid refused_{field_};
     bool isTidied_ = false;
+    bool isDone_ = false;
     std::vector<TracerJob> jobs_;
     int stepsEach_ = 1;
     std::vector<Step> steps_;
