@@ -105,7 +105,8 @@ void timeReconstructing(int side) {
     printHead(viewer.path());
     const Path file = temporaryFile("-sinograms.mrc");
     writeScan(file, side);
-    const auto recipe = parametersOf(reconstructParameters(), {"angles=0:" + numberText(180 - 180.0 / side)});
+    const auto recipe = parametersOf(
+        reconstructParameters(), {"angles=0:" + numberText(180 - 180.0 / side), "center=" + std::to_string(side / 2)});
     ChainBenchmark chain(viewer.workspace().backend(), Projections(file, recipe), recipe);
     timeSlider(viewer, file, recipe);
     std::filesystem::remove(file);
