@@ -2,19 +2,34 @@
 
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
-#include <tbb/parallel_for_each.h>
 
 #include <optional>
+#include <span>
 
 namespace voxloom {
 
+// ThreadSanitizer cannot see how TBB's library hands work over, so under it each loop stays on its caller's thread.
+#ifdef VOXLOOM_SERIAL_LOOPS
+constexpr bool isSerial = true;
+#else
+constexpr bool isSerial = false;
+#endif
+
 void parallelFor(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body) {
-    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count),
-                      [&](const tbb::blocked_range<std::size_t>& range) { body(range.begin(), range.end()); });
+    if constexpr (!isSerial) {
+        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count),
+                          [&](const tbb::blocked_range<std::size_t>& range) { body(range.begin(), range.end()); });
+    } else if (count > 0) {
+        body(0, count);
+    }
 }
 
 void inParallel(std::initializer_list<std::function<void()>> jobs) {
-    tbb::parallel_for_each(jobs, [](const auto& job) { job(); });
+    parallelFor(jobs.size(), [&](std::size_t begin, std::size_t end) {
+        for (const auto& job : std::span(jobs).subspan(begin, end - begin)) {
+            job();
+        }
+    });
 }
 
 void limitThreads(int threads) {
