@@ -1,5 +1,5 @@
 #include "core/base/Text.h"
-#include "core/io/image/Hdf5File.h"
+#include "core/io/hdf5/Hdf5File.h"
 #include "core/io/image/SliceWriter.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"

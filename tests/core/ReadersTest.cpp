@@ -1,7 +1,7 @@
 #include "tests/support/Readers.h"
 #include "core/base/Text.h"
 #include "core/compute/HostMemory.h"
-#include "core/io/image/Hdf5File.h"
+#include "core/io/hdf5/Hdf5File.h"
 #include "core/io/network/Swc.h"
 #include "core/io/projections/ProjectionFile.h"
 #include "core/io/text/PointList.h"

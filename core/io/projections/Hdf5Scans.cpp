@@ -1,6 +1,6 @@
 // Data Exchange (De Carlo et al., J. Synchrotron Rad. 2014) and NeXus's NXtomo.
 #include "core/base/Text.h"
-#include "core/io/image/Hdf5File.h"
+#include "core/io/hdf5/Hdf5File.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/projections/ProjectionFile.h"
 

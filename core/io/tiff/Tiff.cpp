@@ -3,10 +3,10 @@
 #include "core/compute/Parallel.h"
 #include "core/io/InputFile.h"
 #include "core/io/Provenance.h"
-#include "core/io/image/TiffFile.h"
-#include "core/io/image/TiffLayout.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/projections/Stack.h"
+#include "core/io/tiff/TiffFile.h"
+#include "core/io/tiff/TiffLayout.h"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
 #include "core/io/Provenance.h"
-#include "core/io/image/Hdf5File.h"
+#include "core/io/hdf5/Hdf5File.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
 

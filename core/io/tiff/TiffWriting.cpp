@@ -1,8 +1,8 @@
 // Written files are ImageJ hyperstacks.
 #include "core/base/Text.h"
 #include "core/io/image/SliceWriter.h"
-#include "core/io/image/TiffFile.h"
 #include "core/io/image/VolumeFormats.h"
+#include "core/io/tiff/TiffFile.h"
 
 namespace voxloom::io {
 namespace {

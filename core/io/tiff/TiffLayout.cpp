@@ -1,4 +1,4 @@
-#include "core/io/image/TiffLayout.h"
+#include "core/io/tiff/TiffLayout.h"
 
 #include "core/base/Text.h"
 #include "core/io/image/VolumeFormats.h"
