@@ -12,9 +12,15 @@ dependencies:
   - zlib=1.3.2
   - libtiff=4.7.2
   - hdf5=1.14.6
-  - expat=2.8.5
+  - pugixml=1.15
+  - zlib-ng=2.3.3
+  - libdeflate=1.25
+  - zstd=1.5.7
+  - lz4-c=1.10.0
+  - blosc=1.21.6
   - gemmi=0.7.5
-  # Run as a program, and not linked.
+  # Run as programs, and not linked.
+  - dcm2niix=1.0.20260724
   - ffmpeg=9.0.2
   - cmake=4.4.4
   - ninja=1.13.2

@@ -2,6 +2,7 @@
 #include "core/base/Version.h"
 #include "core/io/Companions.h"
 #include "core/io/TemporaryPath.h"
+#include "core/io/image/VolumeFormats.h"
 
 #include <CLI/CLI.hpp>
 
@@ -122,10 +123,11 @@ std::vector<Path> Command::inputs() const {
 
 void Command::requireWritable(const Path& file, bool force) const {
     io::requireNoInput(file, inputs());
-    if (std::filesystem::is_directory(file)) {
+    const bool isStore = io::isZarrFolder(file);
+    if (std::filesystem::is_directory(file) && !isStore) {
         throw InputError(file, "is a folder. Give the name of a file.");
     }
-    if (!force && std::filesystem::is_regular_file(file)) {
+    if (!force && (isStore || std::filesystem::is_regular_file(file))) {
         throw InputError(file, "exists already. Pass --force to overwrite it.");
     }
     if (file.has_parent_path() && !std::filesystem::is_directory(file.parent_path())) {

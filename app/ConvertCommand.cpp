@@ -18,8 +18,10 @@ namespace {
 class ConvertCommand : public Command {
 public:
     ConvertCommand()
-        : Command("convert", "Write an image as NIfTI, MRC, TIFF or NRRD, tractograms as one file in another format, "
-                             "or an SWC file in any format of trace.") {
+        : Command(
+              "convert",
+              "Write an image as NIfTI, MRC, TIFF, OME-Zarr, HDF5 or NRRD, tractograms as one file in another format, "
+              "or an SWC file in any format of trace.") {
         options = {{"INPUTS", "An image or an SWC file; or tractograms, or slabs of slices, to join.", &inputs_, true},
                    {"-o,--output", "The file to write. A scan's .bval and .bvec go beside it.", &output_, true},
                    {"--template",
@@ -137,8 +139,9 @@ private:
         for (const auto& note : scan.notes) {
             say(textOf(note));
         }
-        if (const auto loss = io::writeVolume(output_, *scan.volume, scan.channels,
-                                              provenance_.contains("job") ? provenance_ : io::Provenance());
+        if (const auto loss =
+                io::writeVolume(output_, *scan.volume, scan.channels,
+                                provenance_.contains("job") ? provenance_ : io::Provenance(), scan.file->legend);
             !loss.empty()) {
             say("Warning: " + loss);
         }

@@ -33,7 +33,8 @@ Json describeImage(const Path& file, const Parameters& reading) {
         scan = loadScan(file, reading);
     } catch (const InputError& error) {
         // A fault in the gradient table is no reason to withhold what the image is.
-        scan.volume = std::make_shared<const Volume>(readImage(file, reading).volume);
+        scan.file = std::make_shared<const io::VolumeFile>(readImage(file, reading));
+        scan.volume = {scan.file, &scan.file->volume};
         say(std::string("Warning: ") + error.what());
     }
     const Volume& volume = *scan.volume;
@@ -44,6 +45,17 @@ Json describeImage(const Path& file, const Parameters& reading) {
     }
     if (scan.channels > 1) {
         facts["channels"] = scan.channels;
+    }
+    facts["axes"] = io::lettersOf(scan.file->axes);
+    if (const auto& channels = scan.file->legend.channels;
+        std::ranges::count(channels, "", &io::Channel::name) < std::ssize(channels)) {
+        std::ranges::transform(channels, std::back_inserter(facts["channel_names"]), &io::Channel::name);
+    }
+    if (!scan.file->series.empty()) {
+        facts["series"] = scan.file->series;
+    }
+    if (scan.file->levels > 1) {
+        facts["levels"] = scan.file->levels;
     }
     for (const auto& note : scan.notes) {
         say(textOf(note));

@@ -2,11 +2,13 @@ find_package(Eigen3 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(ITK_INCLUDE_DIR NrrdIO.h PATH_SUFFIXES ITK-5.4 REQUIRED)
 
+find_program(DCM2NIIX_PROGRAM dcm2niix REQUIRED)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(voxloom_core STATIC ${sources})
 target_include_directories(voxloom_core PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>" "$<INSTALL_INTERFACE:include/voxloom>")
 target_include_directories(voxloom_core SYSTEM PRIVATE "${ITK_INCLUDE_DIR}")
-target_compile_definitions(voxloom_core PUBLIC VOXLOOM_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(voxloom_core PUBLIC VOXLOOM_VERSION="${PROJECT_VERSION}" PRIVATE VOXLOOM_DCM2NIIX="${DCM2NIIX_PROGRAM}")
 target_compile_features(voxloom_core PUBLIC cxx_std_20)
 target_link_libraries(voxloom_core
   PUBLIC glm::glm-header-only Threads::Threads

@@ -38,24 +38,37 @@ std::function<void(Scene&)> adding(Layer layer) {
     return [layer = std::move(layer)](Scene& scene) { scene.selected = scene.add(layer); };
 }
 
-/// Green and magenta for two, which colour-blind eyes tell apart.
-std::string channelColour(int channel, int channels) {
+/// The nearest to the file's colour. Without one, green and magenta for two, which colour-blind eyes tell apart.
+std::string channelColour(int channel, int channels, const std::optional<glm::vec3>& given) {
+    if (const float brightest = given ? std::max({given->r, given->g, given->b}) : 0; brightest > 0) {
+        const glm::ivec3 parts = glm::greaterThan(*given, glm::vec3(0.6F * brightest));
+        return std::array{"grey", "red", "green", "yellow", "blue", "magenta", "cyan", "grey"}.at(
+            parts.r + 2 * parts.g + 4 * parts.b);
+    }
     return channels == 2 ? std::array{"green", "magenta"}.at(channel)
                          : std::array{"red", "green", "blue", "cyan", "magenta", "yellow"}.at(channel);
 }
 
-void addChannels(Scene& scene, Layer layer, int channels, const Grid& grid) {
+void addChannels(Scene& scene, Layer layer, int channels, io::Legend legend, const Grid& grid) {
     constexpr int mostChannelLayers = 6;
     if (std::ranges::any_of(scene.layers, &Layer::hasVoxels)) {
         layer.appearance.set("opacity", 0.7);
     }
     const int layers = channels <= mostChannelLayers ? channels : 1;
     const std::string name = layer.name;
+    legend.channels.resize(layers);
+    // Writers give every channel white where nobody has chosen a colour.
+    const bool hasColours = std::ranges::any_of(
+        legend.channels, [&](const io::Channel& any) { return any.colour != legend.channels.front().colour; });
+    if (legend.isLabels) {
+        layer.appearance.set("colour-map", "labels");
+    }
     for (int channel = 0; channel < layers; ++channel) {
         if (layers > 1) {
-            layer.name = "Channel " + std::to_string(channel) + " of " + name;
+            const auto& [own, colour] = legend.channels[channel];
+            layer.name = own.empty() ? "Channel " + std::to_string(channel) + " of " + name : own;
             layer.recipe.set("channel", static_cast<double>(channel));
-            layer.appearance.set("colour-map", channelColour(channel, layers));
+            layer.appearance.set("colour-map", channelColour(channel, layers, hasColours ? colour : std::nullopt));
         }
         const LayerId added = scene.add(layer);
         scene.selected = channel == 0 ? added : scene.selected;
@@ -83,8 +96,8 @@ Opened openImage(const Opening& opening, track::Stages& stages) {
         std::ranges::copy_if(image->notes, std::back_inserter(opened.warnings), &Note::isWarning);
         return opened;
     }
-    opened.add = [layer, channels = image->channels, grid = image->volume.grid](Scene& scene) {
-        addChannels(scene, layer, channels, grid);
+    opened.add = [layer, channels = image->channels, legend = image->legend, grid = image->volume.grid](Scene& scene) {
+        addChannels(scene, layer, channels, legend, grid);
     };
     if (scan && scan->lookalike != Lookalike::None) {
         opened.warnings = {{opening.file.string() + " holds " +

@@ -41,7 +41,13 @@ requirements:
     - zlib
     - libtiff
     - hdf5 1.14.6.*
-    - expat
+    - pugixml
+    - zlib-ng
+    - libdeflate
+    - zstd
+    - lz4-c
+    - blosc
+    - dcm2niix
     - gemmi 0.7.5.*
     - libgl-devel
     - libegl-devel
@@ -52,6 +58,7 @@ requirements:
     - libcufft-dev
     - cuda-cccl
   run:
+    - dcm2niix
     - ffmpeg
     - libitk 5.4.7.*
     - gemmi 0.7.5.*

@@ -16,7 +16,7 @@ if(VOXLOOM_SANITIZE STREQUAL "thread")
   return()
 endif()
 
-add_library(voxloom_test_readers STATIC support/Readers.cpp)
+add_library(voxloom_test_readers STATIC support/Containers.cpp support/Readers.cpp)
 target_link_libraries(voxloom_test_readers PUBLIC voxloom_core PRIVATE libzip::zip)
 add_library(voxloom_fuzz_entry OBJECT fuzz/Fuzzer.cpp)
 target_link_libraries(voxloom_fuzz_entry PUBLIC voxloom_test_readers)
@@ -53,7 +53,7 @@ endif()
 # One program holds every suite, as linking is slow.
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp cuda/*.cpp app/*.cpp ui/*.cpp)
 if(VOXLOOM_SANITIZE)
-  list(FILTER sources INCLUDE REGEX "/(Readers|Formats|Tables|Monkey|Driver|WindowSuite)[A-Za-z]*.cpp")
+  list(FILTER sources INCLUDE REGEX "/(Readers|Files|Formats|Tables|Monkey|Driver|WindowSuite)[A-Za-z]*.cpp")
 endif()
 add_executable(voxloom_tests ${sources} support/main.cpp support/Pictures.cpp support/Program.cpp support/Suite.cpp support/Synthetic.cpp)
 set_target_properties(voxloom_tests PROPERTIES AUTOMOC ON)
@@ -72,7 +72,7 @@ set(window_suites window viewer tracer reconstructor keeping saving questions ke
 # A suite with a dash in its name needs a GPU.
 foreach(suite base formats tables readers samples volumes fit tracking brain bundles regions watershed merging maps tubes stacks networks
               tomography evidence beamlines overlays edits cases commands outputs segmenting scans projects batch pictures
-              evaluator filters run filters-cuda operations-interop operations-copies
+              files evaluator filters run filters-cuda operations-interop operations-copies
               ${window_suites} manual
               fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda tomography-cuda
               beamlines-cuda regions-cuda edits-cuda cases-cuda saving-interop questions-interop scans-cuda commands-cuda segmenting-cuda

@@ -27,6 +27,8 @@ struct Grid {
     glm::dmat4 voxelToWorld{1};
     std::string unit = "mm";
     Geometry given = Geometry::Whole;
+    /// NIfTI's code for what the world is aligned to: 1 for the scanner, and 4 for MNI 152.
+    std::int16_t space = 1;
 
     bool operator==(const Grid&) const = default;
 

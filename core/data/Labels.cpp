@@ -1,6 +1,7 @@
 #include "core/data/Labels.h"
 
 #include "core/base/Text.h"
+#include "core/compute/Parallel.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/text/NumberTable.h"
 
@@ -26,19 +27,26 @@ std::string LabelTable::csv() const {
     return text;
 }
 
-Volume Segmentation::labels() const {
-    std::vector<std::uint64_t> labelOf{0};
-    for (const auto& row : table.rows) {
-        labelOf.push_back(row.label);
-    }
-    const auto largest = std::ranges::max(labelOf);
-    auto volume = Volume::zeros(table.grid, 1,
-                                largest <= 0xFFFF ? DataType::UInt16
-                                                  : (largest <= 0xFFFFFFFF ? DataType::UInt32 : DataType::UInt64));
-    withType(volume.type, [&]<class T>(T) {
-        std::ranges::transform(voxels, volume.stored<T>().begin(),
-                               [&](std::uint32_t region) { return static_cast<T>(labelOf[region]); });
+DataType Segmentation::labelType() const {
+    const auto largest = table.rows.empty() ? 0 : std::ranges::max_element(table.rows, {}, &LabelRow::label)->label;
+    return largest <= 0xFFFF ? DataType::UInt16 : (largest <= 0xFFFFFFFF ? DataType::UInt32 : DataType::UInt64);
+}
+
+void Segmentation::toLabels(std::span<const std::uint32_t> regions, std::span<std::byte> labels) const {
+    withType(labelType(), [&]<class T>(T) {
+        std::vector<T> labelOf{0};
+        std::ranges::transform(table.rows, std::back_inserter(labelOf),
+                               [](const LabelRow& row) { return static_cast<T>(row.label); });
+        parallelFor(regions.size(), [&](std::size_t begin, std::size_t end) {
+            std::ranges::transform(regions.subspan(begin, end - begin), reinterpret_cast<T*>(labels.data()) + begin,
+                                   [&](std::uint32_t region) { return labelOf[region]; });
+        });
     });
+}
+
+Volume Segmentation::labels() const {
+    auto volume = Volume::zeros(table.grid, 1, labelType());
+    toLabels(voxels, volume.bytes);
     return volume;
 }
 

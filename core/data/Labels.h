@@ -61,6 +61,9 @@ struct Segmentation {
     std::vector<std::uint32_t> voxels;
 
     /// Unsigned, and 16, 32 or 64 bits wide as the labels need.
+    [[nodiscard]] DataType labelType() const;
+    /// In that type, for any run of voxels' regions.
+    void toLabels(std::span<const std::uint32_t> regions, std::span<std::byte> labels) const;
     [[nodiscard]] Volume labels() const;
     /// The image in its own type, with zero outside these regions.
     [[nodiscard]] Volume masked(const Volume& image, std::span<const std::uint32_t> regions) const;

@@ -5,10 +5,7 @@
 namespace voxloom {
 
 Volume Volume::zeros(const Grid& grid, int frames, DataType type) {
-    return {.grid = grid,
-            .frames = frames,
-            .type = type,
-            .bytes = std::vector<std::byte>(grid.voxelCount() * frames * sizeOf(type))};
+    return {.grid = grid, .frames = frames, .type = type, .bytes = Bytes(grid.voxelCount() * frames * sizeOf(type))};
 }
 
 std::vector<float> Volume::frame(int number) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Bytes.h"
 #include "core/base/DataType.h"
 #include "core/base/Grid.h"
 
@@ -16,7 +17,9 @@ struct Volume {
     /// value = stored * slope + intercept
     double slope = 1;
     double intercept = 0;
-    std::vector<std::byte> bytes;
+    Bytes bytes;
+    /// From one time point to the next; zero if that is not known.
+    double seconds = 0;
 
     [[nodiscard]] static Volume zeros(const Grid& grid, int frames = 1, DataType type = DataType::Float32);
 

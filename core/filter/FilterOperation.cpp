@@ -29,20 +29,28 @@ double usualSize(const std::string& method, const Grid& grid) {
     return method == "gradient" ? 0 : (method == "tubeness" ? 2 * voxel : voxel);
 }
 
-/// Cubic voxels around the same centre. A single slice stays one.
+/// Cubic voxels around the same centre, with the axes made square to each other. A single slice stays one.
 Grid resampledGrid(const Grid& grid, double size, const Path& name) {
-    const glm::dvec3 step = glm::mix(glm::dvec3(1), size / grid.spacing(), glm::greaterThan(grid.shape, glm::ivec3(1)));
-    const glm::dvec3 shape = glm::max(glm::round(glm::dvec3(grid.shape) / step), 1.0);
+    glm::dmat3 axes = grid.axes();
+    axes[1] = glm::normalize(axes[1] - glm::dot(axes[1], axes[0]) * axes[0]);
+    axes[2] = glm::normalize(axes[2] - glm::dot(axes[2], axes[0]) * axes[0] - glm::dot(axes[2], axes[1]) * axes[1]);
+    const glm::dvec3 sizes = glm::mix(grid.spacing(), glm::dvec3(size), glm::greaterThan(grid.shape, glm::ivec3(1)));
+    glm::dvec3 extent(0);
+    for (int axis = 0; axis < 3; ++axis) {
+        extent += glm::abs(glm::dvec3(grid.voxelToWorld[axis]) * axes) * static_cast<double>(grid.shape[axis]);
+    }
+    const glm::dvec3 shape = glm::max(glm::round(extent / sizes), 1.0);
     if (const double voxels = shape.x * shape.y * shape.z; 8 * voxels > hostMemory() || voxels >= segment::noIndex) {
         throw InputError("--size " + numberText(size, 6) + " gives " + name.string() +
                          " more voxels than there is memory for. It is the new voxel size, in " + grid.unit + ".");
     }
     Grid result = grid;
     result.shape = shape;
-    result.voxelToWorld[3] = glm::dvec4(grid.toWorld((glm::dvec3(grid.shape - 1) - (shape - 1.0) * step) / 2.0), 1);
     for (int axis = 0; axis < 3; ++axis) {
-        result.voxelToWorld[axis] *= step[axis];
+        result.voxelToWorld[axis] = {axes[axis] * sizes[axis], 0};
     }
+    result.voxelToWorld[3] = {
+        grid.toWorld(glm::dvec3(grid.shape - 1) / 2.0) - glm::dmat3(result.voxelToWorld) * (shape - 1.0) / 2.0, 1};
     return result;
 }
 
@@ -246,10 +254,13 @@ class FilterTask : public ImageTask {
     void resample(Job& job, const Parameters& recipe, const ImageView& input, const CanvasView& output) {
         const bool isLinear = recipe.text("interpolation") == "linear";
         const glm::dvec3 step = sizeIn(job.input->volume->grid, recipe);
-        const glm::dvec3 origin = (glm::dvec3(input.shape - 1) - glm::dvec3(output.shape - 1) * step) / 2.0;
+        const Grid& grid = job.input->volume->grid;
+        const glm::dmat3 steps =
+            grid.worldToVoxel() * resampledGrid(grid, recipe.number("size"), job.inputName).voxelToWorld;
+        const glm::dvec3 origin = (glm::dvec3(input.shape - 1) - steps * glm::dvec3(output.shape - 1)) / 2.0;
         // Against aliasing, by scikit-image's rule.
         const ImageView source = isLinear ? blurred(job, input, glm::max((step - 1.0) / 2.0, 0.0)) : input;
-        job.backend.filter->resample(source, origin, step, isLinear, output);
+        job.backend.filter->resample(source, origin, steps, isLinear, output);
     }
 
     std::array<std::optional<DeviceArray<float>>, 2> arrays_;

@@ -19,8 +19,8 @@ public:
     virtual void subtract(const ImageView& first, const ImageView& second, float sign, const CanvasView& output) = 0;
     /// One from `low` to `high`, and zero elsewhere.
     virtual void threshold(const ImageView& input, float low, float high, const CanvasView& output) = 0;
-    /// The output's voxel v is the input's at origin + v * step.
-    virtual void resample(const ImageView& input, glm::dvec3 origin, glm::dvec3 step, bool isLinear,
+    /// The output's voxel v is the input's at origin + steps * v.
+    virtual void resample(const ImageView& input, glm::dvec3 origin, const glm::dmat3& steps, bool isLinear,
                           const CanvasView& output) = 0;
 };
 

@@ -43,11 +43,11 @@ public:
                 output.set(voxel, isFinite(value) && value >= low && value <= high ? 1 : 0);
             });
     }
-    void resample(const ImageView& input, glm::dvec3 origin, glm::dvec3 step, bool isLinear,
+    void resample(const ImageView& input, glm::dvec3 origin, const glm::dmat3& steps, bool isLinear,
                   const CanvasView& output) override {
         Runner::voxels(
             output.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
-                output.set(voxel, resampledAt(input, origin + glm::dvec3(voxel) * step, isLinear));
+                output.set(voxel, resampledAt(input, origin + steps * glm::dvec3(voxel), isLinear));
             });
     }
 };

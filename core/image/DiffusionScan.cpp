@@ -82,8 +82,8 @@ DiffusionScan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFil
             gradients = io::readGradients(files, path, volume.grid, volume.frames);
         }
     }
-    DiffusionScan scan{path,        {image, &volume}, std::move(gradients), DiffusionScanKind::Plain, image->channels,
-                       image->notes};
+    DiffusionScan scan{
+        path, {image, &volume}, std::move(gradients), DiffusionScanKind::Plain, image->channels, image->notes, image};
     if (std::ranges::any_of(scan.gradients, &Gradient::isWeighted)) {
         scan.kind = DiffusionScanKind::Diffusion;
     } else if (scan.gradients.empty() && image->channels == 1 && holdsHarmonics(volume)) {

@@ -18,6 +18,7 @@ struct DiffusionScan {
     /// As in VolumeFile.
     int channels = 1;
     std::vector<Note> notes;
+    std::shared_ptr<const io::VolumeFile> file;
     Lookalike lookalike = Lookalike::None;
 };
 

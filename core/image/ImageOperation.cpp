@@ -34,6 +34,12 @@ public:
         result.ranges["channel"] = {0, whole->channels - 1.0};
         result.ranges["time"] = {0, times - 1.0};
         result.notes = whole->notes;
+        result.lists["series"] = whole->series;
+        result.shownBy["invert"] = whole->legend.isInverted;
+        result.recipe.setIfUnset("axes", io::lettersOf(whole->axes));
+        if (!whole->series.empty()) {
+            result.recipe.setIfUnset("series", 1.0 * whole->seriesNumber);
+        }
         // The panel shows which frame is taken.
         result.frame = (job.isShown() ? Images(job.cache) : job.images()).frame(file, recipe);
         const Grid& grid = result.frame->volume->grid;

@@ -12,7 +12,10 @@ io::VolumeFile readAsStored(const Path& path, const Parameters& recipe, const Pr
         return demo->make != nullptr ? demo->make() : throw InputError(path, "is a scan. Reconstruct it first.");
     }
     if (!recipe.isSet("raw-shape")) {
-        return io::readVolume(path, progress, recipe.choice<io::UnevenSlices>("uneven-slices"));
+        return io::readVolume(path, progress,
+                              {recipe.choice<io::UnevenSlices>("uneven-slices"), recipe.text("axes"),
+                               recipe.isSet("series") ? std::optional(recipe.integer("series")) : std::nullopt,
+                               recipe.integer("level")});
     }
     return io::readRaw(path,
                        {recipe.numbers("raw-shape"), recipe.choice<DataType>("raw-type"),
@@ -53,8 +56,9 @@ std::string extendedKey(std::string key, const Parameters& recipe, std::initiali
 }
 
 std::string storedKey(Cache& cache, const Path& path, const Parameters& recipe) {
-    return extendedKey(cache.keyOf(path), recipe,
-                       {"raw-shape", "raw-type", "raw-offset", "raw-big-endian", "uneven-slices"});
+    return extendedKey(
+        cache.keyOf(path), recipe,
+        {"raw-shape", "raw-type", "raw-offset", "raw-big-endian", "uneven-slices", "series", "axes", "level"});
 }
 
 int numberOf(const Path& path, const Parameters& recipe, const std::string& name, const std::string& what, int count) {
@@ -67,9 +71,45 @@ int numberOf(const Path& path, const Parameters& recipe, const std::string& name
 
 } // namespace
 
+std::vector<Parameter> choiceOfImageRows() {
+    return {{.name = "series",
+             .label = "Series",
+             .type = ValueType::Integer,
+             .stage = Stage::Load,
+             .automatic = "the largest of a DICOM study or an HDF5 file, or else the first",
+             .limits = {0, 1e9},
+             .isHandEdit = true,
+             .isListed = true,
+             .help = "Which of several images, positions or scenes, counted from 0."},
+            {.name = "axes",
+             .label = "Axes",
+             .type = ValueType::Text,
+             .stage = Stage::Load,
+             .automatic = "what the file says",
+             .section = "Voxel size",
+             .isHandEdit = true,
+             .help = "A letter of x, y, z, c and t for each of the file's axes, the slowest first, as in zcyx."},
+            {.name = "level",
+             .type = ValueType::Integer,
+             .stage = Stage::Load,
+             .fallback = 0.0,
+             .limits = {0, 100},
+             .isHandEdit = true,
+             .help = "Which resolution of an OME-Zarr or IMS file, from 0 for the finest."}};
+}
+
+Parameters choiceOfImageIn(const Parameters& recipe) {
+    Parameters choice(fileParameters());
+    for (const auto& row : choiceOfImageRows()) {
+        choice.set(row.name, recipe.isSet(row.name) ? recipe.get(row.name) : Value());
+    }
+    return choice;
+}
+
 ParameterTable fileParameters() {
     static const std::vector<std::string> units{"m", "cm", "mm", "um", "nm", "angstrom", "voxel"};
     static const std::vector<Parameter> table = joined({
+        {"", choiceOfImageRows()},
         {"Voxel size",
          {{.name = "spacing",
            .label = "Voxel size",

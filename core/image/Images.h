@@ -7,6 +7,10 @@
 
 namespace voxloom {
 
+/// Which of a file's images is read, and how its axes are taken.
+[[nodiscard]] std::vector<Parameter> choiceOfImageRows();
+/// With only those of a recipe's values, for fileParameters().
+[[nodiscard]] Parameters choiceOfImageIn(const Parameters& recipe);
 /// What a file does not say, or says wrongly: its voxel size, and the layout of raw voxels.
 [[nodiscard]] ParameterTable fileParameters();
 /// Those, and the channel and the time point.

@@ -33,6 +33,14 @@ std::vector<Path> companionsOf(const Path& file) {
     std::vector<Path> files{tiltFileOf(file)};
     if (format == ".nhdr" || format == ".mhd" || format == ".mih") {
         std::ranges::copy(dataFilesOf(file), std::back_inserter(files));
+    } else if (format == ".hdr" || format == ".img") {
+        for (const auto* ending : {".hdr", ".img", ".hdr.gz", ".img.gz", ".HDR", ".IMG"}) {
+            if (const Path partner = file.parent_path() / (stemOf(file) + ending); partner != file) {
+                files.push_back(partner);
+            }
+        }
+    } else if (isTiffName(file)) {
+        std::ranges::remove_copy(filesOfOmeSet(file), std::back_inserter(files), file);
     } else if (isHdf5Name(file)) {
         for (const auto& linked : filesLinkedFromHdf5(file)) {
             files.insert(files.end(), {file.parent_path() / linked, file.parent_path() / linked.filename()});
@@ -62,8 +70,7 @@ std::vector<Path> filesOf(const Path& input) {
     std::vector<Path> files;
     try {
         if (fs::is_directory(file, error)) {
-            files = filesIn(file);
-            std::erase_if(files, [](const Path& own) { return !isTiffName(own) && !isDicom(own); });
+            files = imageFilesIn(file);
             files.push_back(tiltFileOf(file));
         } else if (fs::is_regular_file(file, error)) {
             files = companionsOf(file);
@@ -81,7 +88,7 @@ std::string stampOf(const Path& input) {
         // A program may put the time of the last write back, but not that of the last change.
         struct stat facts{};
         stat(file.c_str(), &facts);
-        stamp += '\n' + file.filename().string();
+        stamp += '\n' + file.lexically_relative(fileOf(input)).string();
         for (const std::int64_t number : {facts.st_size, facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec,
                                           facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec}) {
             stamp += ' ' + std::to_string(number);
@@ -92,12 +99,16 @@ std::string stampOf(const Path& input) {
 
 void requireNoInput(const Path& output, std::span<const Path> inputs) {
     std::error_code error;
-    if (!fs::is_regular_file(output, error)) {
+    const bool isStore = isZarrFolder(output);
+    if (!isStore && !fs::is_regular_file(output, error)) {
         return;
     }
+    const auto isReplaced = [&](const Path& file) {
+        return isStore ? *fs::weakly_canonical(file).lexically_relative(fs::canonical(output)).begin() != ".."
+                       : fs::equivalent(file, output, error);
+    };
     for (const auto& input : inputs) {
-        if (std::ranges::any_of(filesOf(input),
-                                [&](const Path& file) { return fs::equivalent(file, output, error); })) {
+        if (std::ranges::any_of(filesOf(input), isReplaced)) {
             throw InputError(output, (input == output ? "is an input" : "belongs to the input " + input.string()) +
                                          ", and no output may replace that. Give the output another name.");
         }

@@ -107,6 +107,25 @@ std::vector<Path> filesIn(const Path& folder) {
     return files;
 }
 
+std::vector<Path> filesBelow(const Path& folder) {
+    constexpr std::size_t mostEntries = 5'000'000;
+    std::vector<Path> files;
+    std::error_code error;
+    std::size_t entries = 0;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(
+             folder, std::filesystem::directory_options::skip_permission_denied, error)) {
+        if (++entries > mostEntries) {
+            throw InputError(folder,
+                             "holds more than " + countText(mostEntries) + " files. Name the folder of one image.");
+        }
+        if (entry.is_regular_file(error)) {
+            files.push_back(entry);
+        }
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
 std::vector<Path> tiffFilesIn(const Path& folder) {
     auto files = filesIn(folder);
     std::erase_if(files, std::not_fn(isTiffName));

@@ -9,6 +9,8 @@ namespace voxloom::io {
 
 /// But for hidden ones, in the order of their names, with slice 9 before slice 10.
 [[nodiscard]] std::vector<Path> filesIn(const Path& folder);
+/// With those in the folders within it, and hidden ones too.
+[[nodiscard]] std::vector<Path> filesBelow(const Path& folder);
 [[nodiscard]] std::vector<Path> tiffFilesIn(const Path& folder);
 /// The letters of a file's name, which are the same for all files of a numbered series.
 [[nodiscard]] std::string seriesNameOf(const Path& file);

@@ -2,9 +2,11 @@
 
 #include "core/base/Text.h"
 #include "core/compute/HostMemory.h"
+#include "core/io/RandomFile.h"
 
 #include <unistd.h>
-#include <zlib.h>
+#define WITH_GZFILEOP
+#include <zlib-ng.h>
 
 namespace voxloom::io {
 namespace {
@@ -104,23 +106,23 @@ InputFile::InputFile(Path path, Progress progress)
     requireFile(path_);
     std::error_code unknownSize;
     fileBytes_ = static_cast<double>(std::filesystem::file_size(path_, unknownSize));
-    file_ = gzopen(path_.c_str(), "rb");
+    file_ = zng_gzopen(path_.c_str(), "rb");
     if (file_ == nullptr) {
         fail("cannot be read: " + std::generic_category().message(errno) + ".");
     }
-    gzbuffer(file_, 1 << 18);
+    zng_gzbuffer(file_, 1 << 18);
 }
 
 InputFile::~InputFile() {
-    gzclose(file_);
+    zng_gzclose(file_);
 }
 
 std::size_t InputFile::readSome(std::span<std::byte> bytes) {
     std::size_t done = 0;
     while (done < bytes.size()) {
-        const int got = gzread(file_, bytes.data() + done, std::min(chunkBytes, bytes.size() - done));
+        const int got = zng_gzread(file_, bytes.data() + done, std::min(chunkBytes, bytes.size() - done));
         int code = Z_OK;
-        gzerror(file_, &code);
+        zng_gzerror(file_, &code);
         if (code == Z_BUF_ERROR) {
             fail("is truncated: its compressed data ends early.");
         }
@@ -132,36 +134,37 @@ std::size_t InputFile::readSome(std::span<std::byte> bytes) {
             break;
         }
         // Asking for the position is a system call, so small reads report once in a while.
-        if (const auto end = static_cast<std::size_t>(gztell(file_)); end / chunkBytes != (end - got) / chunkBytes) {
-            progress_(stage_, static_cast<double>(gzoffset(file_)) / fileBytes_);
+        if (const auto end = static_cast<std::size_t>(zng_gztell(file_));
+            end / chunkBytes != (end - got) / chunkBytes) {
+            progress_(stage_, static_cast<double>(zng_gzoffset(file_)) / fileBytes_);
         }
         done += got;
     }
     return done;
 }
 
-std::vector<std::byte> InputFile::read(std::size_t bytes, std::string_view what) {
-    const bool isPlain = gzdirect(file_) != 0;
+Bytes InputFile::read(std::size_t bytes, std::string_view what) {
+    const bool isPlain = zng_gzdirect(file_) != 0;
     if (static_cast<double>(bytes) > (isPlain ? 1 : mostDeflation) * fileBytes_) {
         fail("is truncated: its " + numberText(fileBytes_) + " bytes cannot hold the " + countText(bytes) + " of " +
              std::string(what) + ".");
     }
-    std::vector<std::byte> result;
-    result.reserve(bytes);
-    while (result.size() < bytes) {
-        const auto done = result.size();
-        result.resize(std::min(bytes, done + chunkBytes));
-        if (const auto got = done + readSome(std::span(result).subspan(done)); got < result.size()) {
-            fail("is truncated: it has " + countText(got) + " of the " + countText(bytes) + " bytes of " +
-                 std::string(what) + ".");
-        }
+    if (const auto start = static_cast<std::size_t>(zng_gztell(file_));
+        isPlain && bytes > 4 * chunkBytes && static_cast<double>(start + bytes) <= fileBytes_) {
+        skipTo(start + bytes);
+        return RandomFile(path_).readLarge(start, bytes, progress_);
+    }
+    Bytes result(bytes);
+    if (const auto got = readSome(result); got < bytes) {
+        fail("is truncated: it has " + countText(got) + " of the " + countText(bytes) + " bytes of " +
+             std::string(what) + ".");
     }
     return result;
 }
 
 void InputFile::refuseSwollenText() const {
-    constexpr z_off_t mostSwelling = 100;
-    if (gztell(file_) > std::max(z_off_t{chunkBytes}, mostSwelling * gzoffset(file_))) {
+    constexpr z_off64_t mostSwelling = 100;
+    if (zng_gztell(file_) > std::max(z_off64_t{chunkBytes}, mostSwelling * zng_gzoffset(file_))) {
         fail("swells to over 100 times its size, which the text that was expected does not.");
     }
 }
@@ -187,7 +190,7 @@ std::optional<std::string> InputFile::readLine() {
     std::string line;
     for (std::byte next{}; readSome({&next, 1}) == 1;) {
         // The check is a system call.
-        if (gztell(file_) % (1 << 16) == 0) {
+        if (zng_gztell(file_) % (1 << 16) == 0) {
             refuseSwollenText();
         }
         if (next == std::byte{'\n'}) {
@@ -207,10 +210,10 @@ void InputFile::requireShortLine(std::size_t bytes) const {
 
 void InputFile::skipTo(std::uint64_t offset) {
     // What is skipped must be unpacked too.
-    if (gzdirect(file_) == 0 && static_cast<double>(offset) > harmlessBytes) {
+    if (zng_gzdirect(file_) == 0 && static_cast<double>(offset) > harmlessBytes) {
         fail("has a damaged header: it puts its compressed data at byte " + countText(offset) + ".");
     }
-    if (gzseek(file_, static_cast<z_off_t>(offset), SEEK_SET) < 0) {
+    if (zng_gzseek(file_, static_cast<z_off64_t>(offset), SEEK_SET) < 0) {
         fail("is truncated: its data should start at byte " + countText(offset) + ".");
     }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Bytes.h"
 #include "core/base/DataType.h"
 #include "core/base/Error.h"
 #include "core/base/Progress.h"
@@ -48,7 +49,7 @@ public:
     /// Reads as much as there is, up to the span's size, and returns that amount.
     std::size_t readSome(std::span<std::byte> bytes);
     /// Memory grows with the data that arrives, so a header's false claim costs nothing.
-    [[nodiscard]] std::vector<std::byte> read(std::size_t bytes, std::string_view what);
+    [[nodiscard]] Bytes read(std::size_t bytes, std::string_view what);
     /// The next mebibyte, which holds any header of text.
     [[nodiscard]] std::string readStart();
     /// All that is left, as text.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Bytes.h"
 #include "core/base/Error.h"
 #include "core/base/Progress.h"
 #include "core/compute/Device.h"
@@ -19,6 +20,12 @@ public:
     explicit WritingProgress(const Progress& progress);
     ~WritingProgress() override;
 };
+
+/// To this thread's WritingProgress, if it has one.
+void reportWriting(double fraction);
+/// Encodes items of about a size on all threads, while the earlier ones are written in their order by any one of them.
+void encodeInOrder(std::size_t count, std::size_t bytesEach, const std::function<Bytes(std::size_t)>& encode,
+                   const std::function<void(const Bytes&)>& write);
 
 /// A file that appears whole or not at all. It is written under another name beside its target, and renamed by commit.
 class OutputFile : public NonCopyable {

@@ -67,7 +67,7 @@ void copyInto(const Path& finished, const Path& output) {
 TemporaryPath::TemporaryPath(const Path& output, fs::file_type type) {
     std::error_code error;
     const auto earlier = fs::status(output, error);
-    if (fs::is_directory(earlier)) {
+    if (fs::is_directory(earlier) && type != fs::file_type::directory) {
         throw InputError(output, "is a folder, not a file.");
     }
     const auto refuse = [&] {

@@ -2,10 +2,8 @@
 
 #include "core/base/Text.h"
 #include "core/data/Solids.h"
-#include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/network/NetworkFile.h"
-#include "core/io/projections/ProjectionFile.h"
 #include "core/io/streamlines/StreamlineFile.h"
 
 #include <numeric>
@@ -13,16 +11,8 @@
 namespace voxloom {
 namespace {
 
-void writeImage(const Path& file, const Volume& image, Export& output) {
-    if (!io::isHdf5Name(file)) {
-        output.warn(io::writeVolume(file, image, 1, output.provenance));
-        return;
-    }
-    const bool isPlain = image.slope == 1 && image.intercept == 0;
-    const auto writer =
-        io::openSliceWriter(file, {image.grid, 1, isPlain ? image.type : DataType::Float32}, output.provenance);
-    writer->append(isPlain ? std::span(image.bytes) : io::converted(image, DataType::Float32).bytes);
-    writer->commit();
+void writeImage(const Path& file, const Volume& image, Export& output, const io::Legend& legend = {}) {
+    output.warn(io::writeVolume(file, image, 1, output.provenance, legend));
 }
 
 std::vector<std::uint32_t> chosenRegions(const std::vector<LabelRow>& rows, const Export& output) {
@@ -51,7 +41,8 @@ void writeLabels(const HostData& data, Export& output, const Progress& progress)
         } else if (option == "surfaces") {
             io::writeMeshes(file, output.makeSurfaces(labels, regions, progress), output.provenance);
         } else {
-            writeImage(file, option == "masked-map" ? labels.masked(*data.image, regions) : labels.labels(), output);
+            writeImage(file, option == "masked-map" ? labels.masked(*data.image, regions) : labels.labels(), output,
+                       {.isLabels = option != "masked-map"});
         }
     }
 }
@@ -118,7 +109,7 @@ void requireFormats(DataKind kind, const Export& output) {
             io::requireNetworkFormat(file);
         } else if (option == "surfaces") {
             io::requireMeshFormat(file);
-        } else if (isImage && (!io::isHdf5Name(file) || kind == DataKind::Network)) {
+        } else if (isImage) {
             io::requireVolumeFormat(file);
         }
     }

@@ -127,6 +127,8 @@ struct Result : ResultData {
     std::map<std::string, Value> shownBy;
     /// Slider ranges that the data decided.
     std::map<std::string, Range> ranges;
+    /// The names that a listed parameter picks from.
+    std::map<std::string, std::vector<std::string>> lists;
     std::vector<Note> notes;
     /// What had to be assumed of its masks and maps.
     std::vector<Note> inputNotes;

@@ -4,6 +4,7 @@
 #include "core/base/Text.h"
 #include "core/io/Companions.h"
 #include "core/io/InputFile.h"
+#include "core/io/image/VolumeFormats.h"
 
 #include <zlib.h>
 
@@ -50,8 +51,12 @@ std::set<Path> partsOf(const Path& file) {
             parts.insert(entry);
         }
     }
+    // A Zarr store or a study has its files in further folders.
+    if (fs::is_directory(file, error)) {
+        std::ranges::copy(io::imageFilesIn(file), std::inserter(parts, parts.end()));
+    }
     parts.insert(file);
-    for (const auto* extension : {".bval", ".bvec", ".tlt", ".rawtlt", ".raw", ".zraw", ".raw.gz", ".dat"}) {
+    for (const auto* extension : {".bval", ".bvec", ".tlt", ".rawtlt", ".raw", ".zraw", ".raw.gz", ".dat", ".img"}) {
         parts.insert(file.parent_path() / (io::stemOf(file) + extension));
     }
     std::erase_if(parts, [&](const Path& part) { return !fs::is_regular_file(part, error); });

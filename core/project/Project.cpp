@@ -54,7 +54,9 @@ bool setParameter(Scene& scene, const std::string& name, const std::string& text
     bool found = false;
     for (auto& layer : scene.layers) {
         if (dot == std::string::npos || layer.name == name.substr(0, dot)) {
-            found = setIfThere(layer.recipe, parameter, text) || setIfThere(layer.appearance, parameter, text) || found;
+            // An image has a level of brightness, and one of resolution.
+            found = (parameter != "level" && setIfThere(layer.recipe, parameter, text)) ||
+                    setIfThere(layer.appearance, parameter, text) || found;
         }
     }
     return found || setIfThere(scene.view, name, text);

@@ -90,7 +90,10 @@ void addRendering(const Layer& layer, const Scene& scene, const ShownImage& show
 
 void addImage(const LayerStatus& status, DrawList& list) {
     if (status.image) {
-        list.images.push_back(status.drawing);
+        Range& range = list.images.emplace_back(status.drawing).range;
+        if (status.appearance.has("invert") && status.appearance.get("invert") == Value(true)) {
+            std::swap(range.low, range.high);
+        }
     }
     if (status.odfs) {
         const auto voxel = static_cast<float>(status.grid.value().smallestSpacing());

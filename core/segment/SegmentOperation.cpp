@@ -1,5 +1,8 @@
 #include "core/base/Text.h"
 #include "core/compute/GpuMemory.h"
+#include "core/compute/Parallel.h"
+#include "core/io/image/SliceWriter.h"
+#include "core/io/image/VolumeFormats.h"
 #include "core/pipeline/Job.h"
 #include "core/segment/Segmenter.h"
 #include "core/segment/Tables.h"
@@ -53,7 +56,12 @@ public:
     }
 
     void write(Job& job, Export& output) override {
-        Task::write(job, output);
+        if (!job.sharesMemory() && io::isTiffName(output.file("output")) &&
+            output.files.size() == 1 + output.files.count("table") && output.text("only").empty()) {
+            writeBySlabs(job, output);
+        } else {
+            Task::write(job, output);
+        }
         const LabelOutcome& outcome = job.result.segments.value();
         output.report = {{"count", std::uint64_t{outcome.regions}}, {"basins", std::uint64_t{outcome.basins}}};
         for (const auto& [key, value] : {std::pair{"threshold", outcome.threshold}, {"depth", outcome.depth}}) {
@@ -80,6 +88,40 @@ public:
     }
 
 private:
+    /// The host never holds all labels, and a slab is copied while the one before it is compressed.
+    void writeBySlabs(Job& job, Export& output) {
+        const auto labels = fetch(job, Fetch::Table).labels;
+        const Grid& grid = labels->table.grid;
+        const Index* regions = segmenter_->relabelled(labels_->engineSide());
+        job.backend.device->finish();
+        const Path file = output.file("output");
+        const std::size_t area = grid.indexOf({0, 0, 1});
+        const std::size_t each = area * std::max<std::size_t>((std::size_t{32} << 20U) / area, 1);
+        job.timed("write", [&] {
+            const auto writer = io::openSliceWriter(file, {grid, 1, labels->labelType()}, output.provenance);
+            std::vector<Index, ZeroAllocator<Index>> copied;
+            Bytes slab;
+            for (std::size_t first = 0; first < grid.voxelCount() + each; first += each) {
+                job.progress("Writing", static_cast<double>(first) / static_cast<double>(grid.voxelCount() + each));
+                copied.resize(first < grid.voxelCount() ? std::min(each, grid.voxelCount() - first) : 0);
+                inParallel({[&] { writer->append(slab); },
+                            [&] {
+                                if (!copied.empty()) {
+                                    job.backend.device->download(copied.data(), regions + first,
+                                                                 copied.size() * sizeof(Index));
+                                }
+                            }});
+                slab.resize(copied.size() * sizeOf(labels->labelType()));
+                labels->toLabels(copied, slab);
+            }
+            writer->commit();
+            if (output.files.contains("table")) {
+                io::writeText(output.file("table"), labels->table.csv());
+            }
+        });
+        output.warn(io::lossOfPlacement(file, grid));
+    }
+
     void prepare(Job& job) {
         const Grid& grid = job.input->volume->grid;
         if (!segmenter_) {

@@ -75,6 +75,11 @@ public:
         Result& result = job.result;
         const auto scan = stagesOf(job).scan(job.recipe);
         result.ranges["frame"] = {0, scan->volume->frames - 1.0};
+        result.lists["series"] = scan->file->series;
+        result.recipe.setIfUnset("axes", io::lettersOf(scan->file->axes));
+        if (!scan->file->series.empty()) {
+            result.recipe.setIfUnset("series", 1.0 * scan->file->seriesNumber);
+        }
         if (result.grid != scan->volume->grid) {
             result.geometry.grid = result.grid = scan->volume->grid;
             result.focus = result.grid->bounds();

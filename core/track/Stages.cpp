@@ -26,7 +26,7 @@ std::string Stages::imageKey(const std::string& name, const Source* source) {
 std::shared_ptr<const DiffusionScan> Stages::scan(const Source& source) {
     const auto& given = source.parameters;
     return cache_->get("load", keyOf(source, Stage::Load),
-                       [file = source.file, image = images().file(source.file),
+                       [file = source.file, image = images().file(source.file, choiceOfImageIn(given)),
                         tables = io::GradientFiles{given.text("bval"), given.text("bvec"), given.text("grad")}](
                            const Progress& /*progress*/) { return scanOf(file, image, tables); });
 }

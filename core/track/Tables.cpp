@@ -1,5 +1,6 @@
 #include "core/track/Tables.h"
 
+#include "core/image/Images.h"
 #include "core/image/Overlay.h"
 
 namespace voxloom::track {
@@ -215,6 +216,7 @@ Table transportRows() {
 
 ParameterTable scanParameters() {
     static const Table table = joined({
+        {"", choiceOfImageRows()},
         {"Gradients",
          {{.name = "bval",
            .label = "b-values",

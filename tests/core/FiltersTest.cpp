@@ -150,6 +150,15 @@ private slots:
         QCOMPARE(filtered(ramp, {"method=resample", "interpolation=nearest"}).type, DataType::Int16);
     }
 
+    void resamplingSquaresAShearedGrid() {
+        Volume ramp = volumeOf({20, 20, 20}, [](glm::ivec3 voxel) { return voxel.y + 0.5 * voxel.z; });
+        ramp.grid.voxelToWorld[2].y = 0.5;
+        const auto result = filtered(ramp, {"method=resample", "size=1"});
+        QCOMPARE(result.grid.axes(), glm::dmat3(1));
+        QCOMPARE(result.grid.shape, glm::ivec3(20, 30, 20));
+        VERIFY_NEAR(at(result, {5, 12, 7}), result.grid.toWorld({5, 12, 7}).y, 1e-4);
+    }
+
     void aValueThatIsNotFiniteStaysInItsVoxel() {
         Volume image = noise();
         image.stored<float>()[image.grid.indexOf({9, 7, 4})] = std::numeric_limits<float>::quiet_NaN();

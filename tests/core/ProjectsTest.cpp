@@ -228,4 +228,3 @@ const bool registered = registerSuite<ProjectsTest>("projects");
 } // namespace voxloom::test::projects_suite
 
 #include "ProjectsTest.moc"
-#include "tests/support/Layers.h"

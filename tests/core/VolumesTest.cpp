@@ -108,7 +108,7 @@ public:
 
 private:
     static io::VolumeFile read(const std::string& name, io::UnevenSlices uneven = io::UnevenSlices::Ask) {
-        return io::readVolume(sample("volume-formats/" + name), ignoreProgress, uneven);
+        return io::readVolume(sample("volume-formats/" + name), ignoreProgress, {uneven});
     }
 
 private slots:
@@ -171,7 +171,7 @@ private slots:
         QCOMPARE(statisticsOf(raw).sum, 31636293.0);
         QCOMPARE_LT(glm::distance(raw.grid.spacing(), glm::dvec3(0.12678642, 0.12678642, 0.28371837)), 1e-7);
         QCOMPARE(std::ranges::count(io::readVolume(file + ":/label").volume.frame(), 0.0F), 1000000 - 231013);
-        VERIFY_MENTIONS(refusalOf([&] { std::ignore = io::readVolume(file + ":/cells"); }), "It has: /raw, /label");
+        VERIFY_MENTIONS(refusalOf([&] { std::ignore = io::readVolume(file + ":/cells"); }), "It has: /label, /raw");
         // 100 pixels to the inch is no voxel size.
         QCOMPARE(io::readVolume(sample("segment/100_fiberform.tif")).volume.grid.unit, "voxel");
     }

@@ -1,9 +1,11 @@
 #include "tests/support/Readers.h"
 
+#include "core/base/Text.h"
 #include "core/io/Backbone.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
 #include "core/io/Provenance.h"
+#include "core/io/image/NamedFiles.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFile.h"
 #include "core/io/image/VolumeFormats.h"
@@ -14,20 +16,21 @@
 #include "core/io/text/PointList.h"
 #include "core/project/Project.h"
 #include "core/scene/Dependencies.h"
+#include "tests/support/Containers.h"
 
 #include <zip.h>
 
 #include <fstream>
-#include <numeric>
 
 namespace voxloom::test {
 namespace {
 
 using namespace std::string_literals;
 
-constexpr std::array fuzzedNames{"a.nii",    "a.nii.gz",  "a.mrc",  "a.mif",  "a.tif",   "a.ome.tif", "scan.mrc",
-                                 "scan.tif", "a.tck",     "a.trk",  "a.trx",  "a.swc",   "a.b",       "a.tlt",
-                                 "a.csv",    "a.voxloom", "a.mdoc", "a.fcsv", "part.vtp"};
+constexpr std::array fuzzedNames{
+    "a.nii", "a.nii.gz", "a.mrc", "a.mif", "a.tif", "a.ome.tif",  "scan.mrc", "scan.tif", "a.tck",    "a.trk",
+    "a.trx", "a.swc",    "a.b",   "a.tlt", "a.csv", "a.voxloom",  "a.mdoc",   "a.fcsv",   "part.vtp", "a.czi",
+    "a.lif", "a.nd2",    "a.lsm", "a.mgh", "a.npy", "shaped.tif", "a.zip",    "old.zip",  "lzf.h5",   "bitshuffle.h5"};
 constexpr std::string_view betweenEntries = "\n--\n";
 
 std::string bytesOf(const Path& file) {
@@ -67,12 +70,11 @@ std::string entriesOf(const Path& file) {
 }
 
 void writeSamples(const Path& folder) {
-    auto volume = Volume::zeros({{4, 3, 5}}, 2, DataType::Int16);
-    std::iota(volume.stored<std::int16_t>().begin(), volume.stored<std::int16_t>().end(), 1);
-    for (const auto* name : {"a.nii", "a.nii.gz", "a.mrc", "a.tif", "a.nrrd"}) {
+    const auto volume = countingVolume();
+    for (const auto* name : {"a.nii", "a.nii.gz", "a.mrc", "a.tif", "a.ome.tif", "a.nrrd"}) {
         io::writeVolume(folder / name, volume, 2);
     }
-    for (const auto* name : {"a.h5", "a.ome.tif", "scan.h5", "scan.mrc", "scan.tif"}) {
+    for (const auto* name : {"a.h5", "scan.h5", "scan.mrc", "scan.tif"}) {
         const auto writer = io::openSliceWriter(folder / name, {volume.grid}, {});
         writer->append(io::converted(volume.single(0), DataType::Float32).bytes);
         writer->commit();
@@ -114,7 +116,7 @@ void writeSamples(const Path& folder) {
 std::map<std::string, std::string> sampleFiles(const Path& folder) {
     std::filesystem::create_directories(folder);
     writeSamples(folder);
-    std::map<std::string, std::string> samples;
+    auto samples = containerSamples();
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         samples[entry.path().filename()] = bytesOf(entry);
     }
@@ -122,12 +124,11 @@ std::map<std::string, std::string> sampleFiles(const Path& folder) {
                "0,2\ntransform: 1,0,0,5\n"
                "transform: 0,1,0,0\ntransform: 0,0,1,0\ndw_scheme: 0,0,0,0\ndw_scheme: 1,0,0,900\nfile: . 256\nEND\n"s;
     mif.resize(256 + 96, 1);
-    const auto ome =
-        R"(<OME><Image><Pixels DimensionOrder="XYZCT" SizeZ="5" SizeC="1" PhysicalSizeX="2"/></Image></OME>)"s;
-    auto& tiff = samples["a.ome.tif"];
+    const auto shape = R"({"shape": [5, 2, 3, 4], "axes": "ZCYX"})"s;
+    auto& tiff = samples["shaped.tif"] = samples["a.tif"];
     const auto description = tiff.find("ImageJ=");
     const auto room = tiff.find('\0', description) - description;
-    tiff.replace(description, room, (ome + std::string(room, ' ')).substr(0, room));
+    tiff.replace(description, room, (shape + std::string(room, ' ')).substr(0, room));
     samples.insert(
         {{"a.mif", mif},
          {"a.mha",
@@ -180,8 +181,10 @@ void readFuzzed(const Path& folder, std::string_view input) {
     }
     const Path file = folder / name;
     input.remove_prefix(name.size() + 1);
-    if (name == "a.trx") {
+    if (name == "a.trx" || name.ends_with(".zip")) {
         writeZip(file, input);
+    } else if (name.ends_with(".h5")) {
+        writeHdf5Chunk(file, input);
     } else {
         std::ofstream(file, std::ios::binary) << input;
     }
@@ -190,6 +193,8 @@ void readFuzzed(const Path& folder, std::string_view input) {
         std::ignore = io::numberingOf(
             {std::string(input.substr(0, 20)), "a1", std::string(input.substr(input.size() / 2, 20)), "a2"}, "slice");
         readWhole(file);
+        std::ignore = io::namedFilesOf(
+            folder, {std::string(input.substr(0, 9)), std::string(input.substr(input.size() / 2, 9)), "z1_c2"}, false);
     } catch (const InputError& error) {
         if (std::string_view(error.what()).find(folder.string()) == std::string_view::npos) {
             throw;
@@ -200,6 +205,20 @@ void readFuzzed(const Path& folder, std::string_view input) {
 std::vector<std::string> fuzzSeeds(const Path& folder) {
     auto samples = sampleFiles(folder);
     samples["a.trx"] = entriesOf(folder / "a.trx");
+    io::writeVolume(folder / "a.zarr", countingVolume(), 2, {}, {{{"a", glm::vec3(1)}}});
+    for (const auto& file : io::filesBelow(folder / "a.zarr")) {
+        const auto bytes = file.extension() == ".json" ? join(split(bytesOf(file), " \n"), "") : bytesOf(file);
+        samples["a.zip"] +=
+            join({file.lexically_relative(folder / "a.zarr"), "\n", bytes, std::string(betweenEntries)}, "");
+    }
+    samples["old.zip"] = R"(.zarray
+{"shape": [3, 2], "chunks": [2, 2], "dtype": ">f2", "order": "F", "fill_value": "NaN", "compressor": null, "filters": null}
+--
+0.0
+12345678)";
+    // One zero, and a reference that repeats it; and a block of LZ4 that does the same.
+    samples["lzf.h5"] = "\0\0\0\xE0\x76\0"s;
+    samples["bitshuffle.h5"] = "\x0A\0\0\0\0\0\0\0\x80\0\0\0\x80\0\0\0\x0B\x1F\0\1\0\x67\x50\0\0\0\0\0"s;
     samples["part.vtp"] = R"(<Array Name="Voxloom">106 111 98 58 32 49 45 49 47 50 10 0</Array>)";
     std::vector<std::string> seeds(fuzzedNames.size());
     std::ranges::transform(fuzzedNames, seeds.begin(),

@@ -19,8 +19,10 @@
 #include <QToolButton>
 #include <QWheelEvent>
 
+#include <QAbstractItemView>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace voxloom::ui {
 namespace {
@@ -380,6 +382,33 @@ private:
     int current_ = 0;
 };
 
+/// A number, picked by its name.
+class ListedRow : public Row {
+public:
+    ListedRow(const Parameter& row, Send send, QWidget* parent)
+        : Row(row, std::move(send), parent), menu_(addControl<WheelProof<QComboBox>>(wideControl)) {
+        menu_->view()->setTextElideMode(Qt::ElideMiddle);
+        connect(menu_, &QComboBox::activated, this, [this](int index) { sendValue(static_cast<double>(index)); });
+    }
+
+    void present(const EditorState& state) override {
+        Row::present(state);
+        if (std::exchange(names_, state.names) != state.names) {
+            menu_->clear();
+            for (const auto& entry : names_) {
+                menu_->addItem(qt(entry));
+            }
+            menu_->view()->setMinimumWidth(std::min(menu_->view()->sizeHintForColumn(0), 40 * fontMetrics().height()));
+        }
+        const auto* number = std::get_if<double>(&state.value);
+        menu_->setCurrentIndex(number != nullptr ? static_cast<int>(*number) : -1);
+    }
+
+private:
+    QComboBox* menu_;
+    std::vector<std::string> names_;
+};
+
 class ColourRow : public Row {
 public:
     ColourRow(const Parameter& row, Send send, QWidget* parent)
@@ -415,6 +444,9 @@ QColor colourOf(const Numbers& numbers) {
 }
 
 Editor* makeEditor(const Parameter& parameter, const Editor::Send& send, QWidget* parent) {
+    if (parameter.isListed) {
+        return new ListedRow(parameter, send, parent);
+    }
     switch (parameter.type) {
     case ValueType::Flag: return new FlagRow(parameter, send, parent);
     case ValueType::Integer:

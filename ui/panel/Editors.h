@@ -25,6 +25,8 @@ struct EditorState {
     std::vector<double> histogram;
     /// The shape of the image that a VoxelBox is of.
     glm::ivec3 extent{0};
+    /// Those that a listed parameter picks from.
+    std::vector<std::string> names;
 };
 
 /// One parameter's controls. Those that a test or a screen reader needs are named after the parameter.

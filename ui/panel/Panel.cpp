@@ -225,6 +225,10 @@ void Panel::present(const Row& row, const Layer& layer, const Parameters& view, 
     if (const auto found = status.ranges.find(parameter.name); found != status.ranges.end()) {
         state.slider = found->second;
     }
+    if (parameter.isListed) {
+        state.names = status.lists.contains(parameter.name) ? status.lists.at(parameter.name) : state.names;
+        state.slider = {0, state.names.size() > 1 || state.isSet ? 1.0 : 0.0};
+    }
     // What the data decided is out of date once the layer has failed, and the control that mends it must show.
     const bool applies = decided.applies(parameter) || (!status.problem.empty() && own.applies(parameter));
     row.editor->setVisible(applies && state.slider.high > state.slider.low);

@@ -41,7 +41,7 @@ public:
             recent->setEnabled(!recent->isEmpty());
         });
         add(menu, "Open a folder of slices…", {}, always, [this, &document] {
-            askForFolder(window_, "Open a folder of DICOM or TIFF slices",
+            askForFolder(window_, "Open a folder of slices, a DICOM study or a Zarr store",
                          [&document](const auto& folders) { document.open(folders); });
         });
         add(menu, "Open raw voxels…", {}, always, [this] {
@@ -144,9 +144,10 @@ public:
                 }));
         }
         menu.addSeparator();
-        auto* save =
-            addSaving(menu, "volume", {}, "TIFF (*.tif);;HDF5 (*.h5);;NIfTI (*.nii.gz);;MRC (*.mrc);;NRRD (*.nrrd)",
-                      &Scene::currentVolume);
+        auto* save = addSaving(menu, "volume", {},
+                               "TIFF (*.tif);;OME-TIFF (*.ome.tif);;OME-Zarr (*.ome.zarr);;HDF5 (*.h5);;NIfTI "
+                               "(*.nii.gz);;MRC (*.mrc);;NRRD (*.nrrd)",
+                               &Scene::currentVolume);
         addBar("Result", [](const Scene& scene) {
             const Layer* volume = scene.currentVolume();
             return volume != nullptr && volume->id == scene.selected && !volume->isImageFile();

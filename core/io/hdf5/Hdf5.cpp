@@ -5,6 +5,7 @@
 #include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
 
+#include <set>
 #include <utility>
 
 namespace voxloom::io {
@@ -16,63 +17,39 @@ std::array<hid_t, 10> nativeTypes() {
             H5T_NATIVE_INT32, H5T_NATIVE_UINT64, H5T_NATIVE_INT64,  H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
 }
 
-/// Nothing unless the dataset is an image: numbers, in two to five dimensions.
-std::optional<DataType> imageTypeOf(hid_t dataset) {
-    const Handle stored(H5Dget_type(dataset));
-    // NumPy's booleans are an enumeration.
-    const Handle number(H5Tget_class(stored.id) == H5T_ENUM ? H5Tget_super(stored.id) : H5Tcopy(stored.id));
-    const auto dimensions = sizesOf(dataset).size();
-    if (dimensions < 2 || dimensions > 5) {
-        return std::nullopt;
+/// The library would take a part that it cannot open as zeros.
+void requireSources(const Path& path, hid_t dataset, hid_t creation) {
+    std::array<char, 4096> own{};
+    H5Fget_name(dataset, own.data(), own.size());
+    std::size_t count = 0;
+    H5Pget_virtual_count(creation, &count);
+    std::set<std::pair<std::string, std::string>> sources;
+    for (std::size_t source = 0; source < count; ++source) {
+        std::array<char, 4096> file{};
+        std::array<char, 4096> name{};
+        H5Pget_virtual_filename(creation, source, file.data(), file.size());
+        H5Pget_virtual_dsetname(creation, source, name.data(), name.size());
+        // A pattern stands for as many parts as there are, from 0 on.
+        sources.emplace(replaced(replaced(file.data(), "%b", "0"), "%%", "%"), replaced(name.data(), "%b", "0"));
     }
-    if (H5Tget_class(number.id) == H5T_FLOAT) {
-        return H5Tget_size(number.id) > 4 ? DataType::Float64 : DataType::Float32;
-    }
-    const Handle native(H5Tget_native_type(number.id, H5T_DIR_ASCEND));
-    const auto types = nativeTypes();
-    const auto* found = std::ranges::find_if(types, [&](hid_t type) { return H5Tequal(type, native.id) > 0; });
-    return found != types.end() ? std::optional(static_cast<DataType>(found - types.begin())) : std::nullopt;
-}
-
-/// The largest first, and among equals the one that is not named as labels are.
-std::vector<std::string> imagesIn(hid_t file) {
-    std::vector<std::string> names;
-    const auto visit = [](hid_t /*root*/, const char* name, const H5O_info2_t* info, void* found) -> herr_t {
-        if (info->type == H5O_TYPE_DATASET) {
-            static_cast<std::vector<std::string>*>(found)->push_back(std::string("/") + name);
-        }
-        return 0;
-    };
-    H5Ovisit3(file, H5_INDEX_NAME, H5_ITER_INC, visit, &names, H5O_INFO_BASIC);
-    std::erase_if(names, [&](const std::string& name) {
-        return !imageTypeOf(Handle(H5Dopen2(file, name.c_str(), H5P_DEFAULT)).id);
-    });
-    std::ranges::stable_sort(names, {}, [&](const std::string& name) {
-        const Handle space(H5Dget_space(Handle(H5Dopen2(file, name.c_str(), H5P_DEFAULT)).id));
-        const auto derived = std::ranges::any_of(std::array{"label", "mask", "seg"}, [&](const char* word) {
-            return lowerCase(name).find(word) != std::string::npos;
+    const Path folder = Path(own.data()).parent_path();
+    for (const auto& [file, name] : sources) {
+        const std::array places{file == "." ? Path(own.data()) : folder / file, folder / Path(file).filename(),
+                                Path(file)};
+        const auto* found = std::ranges::find_if(places, [](const Path& place) {
+            std::error_code error;
+            return std::filesystem::is_regular_file(place, error);
         });
-        return std::pair(-H5Sget_simple_extent_npoints(space.id), derived);
-    });
-    return names;
-}
-
-/// The attribute that ilastik and Fiji use, which lists z first; zero where it gives nothing.
-glm::dvec3 spacingOf(hid_t dataset) {
-    const Handle attribute(H5Aopen(dataset, "element_size_um", H5P_DEFAULT));
-    std::vector<double> sizes(
-        std::clamp<hssize_t>(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute.id)).id), 0, 6));
-    if (sizes.size() < 2 || sizes.size() > 3 || H5Aread(attribute.id, H5T_NATIVE_DOUBLE, sizes.data()) < 0) {
-        return glm::dvec3(0);
+        if (found == places.end() || Handle(H5Dopen2(Handle(openHdf5(*found)).id, name.c_str(), H5P_DEFAULT)).id < 0) {
+            throw InputError(path, join({"is made of parts, of which", name, "in", file, "is missing."}, " "));
+        }
     }
-    std::ranges::reverse(sizes);
-    return {sizes[0], sizes[1], sizes.size() > 2 ? sizes[2] : 0};
 }
 
-/// One dataset, /exchange/data, whose attributes hold the voxel size and the provenance.
+/// One dataset, /exchange/data, whose attributes hold the axes, the voxel size and the provenance.
 class Hdf5Writer : public SliceWriter {
 public:
-    Hdf5Writer(const Path& path, const Volume& layout, const Provenance& provenance)
+    Hdf5Writer(const Path& path, const Volume& layout, int channels, Provenance texts)
         : path_(path), shape_(layout.grid.shape), output_(path) {
         const Grid& grid = layout.grid;
         const auto lock = lockHdf5();
@@ -80,10 +57,22 @@ public:
         H5Pset_file_locking(access.id, false, true);
         const Handle file(H5Fcreate(output_.flushedPath().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.id));
         const Handle group(H5Gcreate2(file.id, "exchange", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-        const std::array<hsize_t, 3> sizes{shape_.z, shape_.y, shape_.x};
-        const Handle data(H5Dcreate2(group.id, "data", nativeTypes().at(static_cast<std::size_t>(layout.type)),
-                                     Handle(H5Screate_simple(3, sizes.data(), nullptr)).id, H5P_DEFAULT, H5P_DEFAULT,
-                                     H5P_DEFAULT));
+        std::vector<hsize_t> sizes{shape_.z, shape_.y, shape_.x};
+        std::string tags = R"({"key": "z", "typeFlags": 2, "resolution": 0, "description": ""})";
+        tags = join({tags, replaced(tags, "\"z\"", "\"y\""), replaced(tags, "\"z\"", "\"x\"")}, ", ");
+        for (const auto& [size, key] :
+             {std::pair{channels, R"("c", "typeFlags": 1)"}, {layout.frames / channels, R"("t", "typeFlags": 8)"}}) {
+            if (size > 1) {
+                sizes.insert(sizes.begin(), size);
+                tags.insert(0, std::string(R"({"key": )") + key + R"(, "resolution": 0, "description": ""}, )");
+            }
+        }
+        if (layout.frames > 1) {
+            texts["axistags"] = R"({"axes": [)" + tags + "]}";
+        }
+        const Handle data(H5Dcreate2(group.id, "data", nativeTypeOf(layout.type),
+                                     Handle(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr)).id,
+                                     H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
         const auto attach = [&](const std::string& name, hid_t type, hid_t space, const void* value) {
             check(H5Awrite(Handle(H5Acreate2(data.id, name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT)).id, type,
                            value));
@@ -95,7 +84,7 @@ public:
             attach("element_size_um", H5T_NATIVE_DOUBLE, Handle(H5Screate_simple(1, &three, nullptr)).id,
                    zFirst.data());
         }
-        for (const auto& [key, value] : provenance) {
+        for (const auto& [key, value] : texts) {
             const Handle text(H5Tcopy(H5T_C_S1));
             H5Tset_size(text.id, value.size() + 1);
             H5Tset_cset(text.id, H5T_CSET_UTF8);
@@ -103,7 +92,7 @@ public:
         }
         // The first value makes the library set aside the dataset's room, which is then filled as a plain file is.
         const Handle space(H5Dget_space(data.id));
-        const std::array<hsize_t, 3> corner{};
+        const std::array<hsize_t, 5> corner{};
         H5Sselect_elements(space.id, H5S_SELECT_SET, 1, corner.data());
         const float zero = 0;
         check(H5Dwrite(data.id, H5T_NATIVE_FLOAT, Handle(H5Screate(H5S_SCALAR)).id, space.id, H5P_DEFAULT, &zero));
@@ -136,7 +125,30 @@ std::unique_lock<std::recursive_mutex> lockHdf5() {
     static std::recursive_mutex mutex;
     std::unique_lock lock(mutex);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    static std::once_flag once;
+    std::call_once(once, registerHdf5Filters);
     return lock;
+}
+
+hid_t nativeTypeOf(DataType type) {
+    return nativeTypes().at(static_cast<std::size_t>(type));
+}
+
+std::optional<DataType> imageTypeOf(hid_t dataset) {
+    const Handle stored(H5Dget_type(dataset));
+    // NumPy's booleans are an enumeration.
+    const Handle number(H5Tget_class(stored.id) == H5T_ENUM ? H5Tget_super(stored.id) : H5Tcopy(stored.id));
+    const auto dimensions = sizesOf(dataset).size();
+    if (dimensions < 2 || dimensions > 5) {
+        return std::nullopt;
+    }
+    if (H5Tget_class(number.id) == H5T_FLOAT) {
+        return H5Tget_size(number.id) > 4 ? DataType::Float64 : DataType::Float32;
+    }
+    const Handle native(H5Tget_native_type(number.id, H5T_DIR_ASCEND));
+    const auto types = nativeTypes();
+    const auto* found = std::ranges::find_if(types, [&](hid_t type) { return H5Tequal(type, native.id) > 0; });
+    return found != types.end() ? std::optional(static_cast<DataType>(found - types.begin())) : std::nullopt;
 }
 
 hid_t openHdf5(const Path& path) {
@@ -148,7 +160,9 @@ hid_t openHdf5(const Path& path) {
 
 void requireStored(const Path& path, hid_t dataset) {
     const Handle creation(H5Dget_create_plist(dataset));
-    if (H5Pget_layout(creation.id) != H5D_VIRTUAL && H5Pget_external_count(creation.id) <= 0) {
+    if (H5Pget_layout(creation.id) == H5D_VIRTUAL) {
+        requireSources(path, dataset, creation.id);
+    } else if (H5Pget_external_count(creation.id) <= 0) {
         auto bytes = static_cast<double>(H5Tget_size(Handle(H5Dget_type(dataset)).id));
         for (const double size : sizesOf(dataset)) {
             bytes *= size;
@@ -247,45 +261,14 @@ Provenance hdf5Provenance(const Path& path) {
 }
 
 std::unique_ptr<SliceWriter> openHdf5Slices(const Path& path, const Volume& layout, const Provenance& provenance) {
-    return std::make_unique<Hdf5Writer>(path, layout, provenance);
+    return std::make_unique<Hdf5Writer>(path, layout, 1, provenance);
 }
 
-VolumeFile readHdf5(const Path& path, const std::string& dataset, const Progress& progress) {
-    progress("Reading " + path.filename().string(), 0);
-    const auto lock = lockHdf5();
-    const Handle file(openHdf5(path));
-    const auto images = imagesIn(file.id);
-    const auto name = dataset.empty() && !images.empty() ? images.front() : dataset;
-    const Handle data(H5Dopen2(file.id, name.c_str(), H5P_DEFAULT));
-    const auto type = data.id >= 0 ? imageTypeOf(data.id) : std::nullopt;
-    if (!type) {
-        throw InputError(path, images.empty() ? "has no dataset of numbers with two to five dimensions."
-                                              : "has no image named " + name + ". It has: " + join(images, ", ") + ".");
-    }
-    requireStored(path, data.id);
-    auto sizes = sizesOf(data.id);
-    // Channels come before z, unless the last axis is too short to be x.
-    const bool channelsLast = sizes.size() > 3 && sizes.front() <= 4;
-    if (channelsLast) {
-        std::rotate(sizes.begin(), sizes.begin() + 1, sizes.begin() + 4);
-    }
-    VolumeFile result{.volume = describeVolume(path, sizes, *type),
-                      .channels = sizes.size() > 3 ? static_cast<int>(sizes[3]) : 1};
-    Volume& volume = result.volume;
-    volume.bytes.resize(volume.grid.voxelCount() * volume.frames * sizeOf(*type));
-    if (H5Dread(data.id, nativeTypes().at(static_cast<std::size_t>(*type)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                volume.bytes.data()) < 0) {
-        throw InputError(path, "is damaged, or its dataset " + name + " is compressed by a filter other than gzip.");
-    }
-    if (channelsLast) {
-        separateChannels(volume, result.channels);
-    }
-    if (dataset.empty() && images.size() > 1) {
-        result.notes.push_back({path.string() + " is read at " + name +
-                                ". Add a colon and a name to the path for another of: " + join(images, ", ") + "."});
-    }
-    setSpacing(result, path, spacingOf(data.id), "µm");
-    return result;
+std::string writeHdf5(const Path& path, const Written& written) {
+    Hdf5Writer writer(path, written.volume, written.channels, written.provenance);
+    writer.append(written.volume.bytes);
+    writer.commit();
+    return lossOfPlacement(path, written.volume.grid);
 }
 
 } // namespace voxloom::io

@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/compute/Device.h"
+#include "core/io/image/VolumeFile.h"
 
 #include <hdf5.h>
 
@@ -25,7 +26,7 @@ public:
 [[nodiscard]] std::unique_lock<std::recursive_mutex> lockHdf5();
 /// For reading. Throws InputError if it cannot be.
 [[nodiscard]] hid_t openHdf5(const Path& path);
-/// Throws InputError for a dataset that is far larger than what its file stores of it.
+/// Throws InputError for a dataset that is far larger than what its file stores of it, or that lacks a part.
 void requireStored(const Path& path, hid_t dataset);
 /// Empty if there is none.
 [[nodiscard]] std::string textAttribute(hid_t object, const char* name);
@@ -35,5 +36,15 @@ void requireStored(const Path& path, hid_t dataset);
 [[nodiscard]] std::vector<Path> virtualSourcesOf(hid_t dataset);
 /// Fastest first.
 [[nodiscard]] std::vector<double> sizesOf(hid_t dataset);
+
+[[nodiscard]] hid_t nativeTypeOf(DataType type);
+/// Nothing unless the dataset is an image: numbers, in two to five dimensions.
+[[nodiscard]] std::optional<DataType> imageTypeOf(hid_t dataset);
+
+/// Teaches the library LZF, LZ4, zstd, Blosc and bitshuffle, for reading.
+void registerHdf5Filters();
+/// Reads a dataset from its first element on, up to these sizes, on all threads where its filters allow.
+void readDataset(const Path& path, hid_t dataset, DataType type, const std::vector<std::size_t>& sizes,
+                 std::span<std::byte> target, const Progress& progress);
 
 } // namespace voxloom::io

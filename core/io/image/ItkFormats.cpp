@@ -1,14 +1,17 @@
-// MetaImage and DICOM, through ITK's readers. Both are in LPS and in millimetres.
+// MetaImage, PNG, JPEG and BMP, through ITK's readers.
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
+#include "core/io/RandomFile.h"
+#include "core/io/image/Arrays.h"
+#include "core/io/image/ItkReading.h"
 #include "core/io/image/VolumeFormats.h"
 
-#include <itkGDCMImageIO.h>
 #include <itkMetaImageIO.h>
 
-#include <fstream>
-#include <numeric>
-#include <set>
+#include <itkBMPImageIO.h>
+#include <itkJPEGImageIO.h>
+#include <itkPNGImageIO.h>
+#include <utility>
 
 namespace voxloom::io {
 namespace {
@@ -39,7 +42,9 @@ glm::dmat4 affineOf(const itk::ImageIOBase& reader) {
     return toRas * affine;
 }
 
-VolumeFile readWith(itk::ImageIOBase& reader, const Path& path, double storedBytes, const std::string& format) try {
+} // namespace
+
+VolumeFile readWithItk(itk::ImageIOBase& reader, const Path& path, double storedBytes, const std::string& format) try {
     reader.SetFileName(path.string());
     reader.ReadImageInformation();
     std::vector<double> shape;
@@ -60,168 +65,51 @@ VolumeFile readWith(itk::ImageIOBase& reader, const Path& path, double storedByt
     reader.SetIORegion(whole);
     reader.Read(volume.bytes.data());
     if (file.channels > 1) {
-        separateChannels(volume, file.channels);
+        const glm::vec<3, std::size_t> size = volume.grid.shape;
+        file.axes = {{'t', static_cast<std::size_t>(volume.frames / file.channels)},
+                     {'z', size.z},
+                     {'y', size.y},
+                     {'x', size.x},
+                     {'c', static_cast<std::size_t>(file.channels)}};
+        takeArray(file, std::exchange(volume.bytes, {}));
     }
     return file;
 } catch (const itk::ExceptionObject&) {
     throw InputError(path, "is truncated, damaged or not " + format + ".");
 }
 
-struct Slice {
-    Path file;
-    VolumeFile content;
-    double instance = 0;
-    /// Along the normal of the series.
-    double level = 0;
-
-    [[nodiscard]] glm::dvec3 origin() const { return content.volume.grid.voxelToWorld[3]; }
-};
-
-/// By series, size and orientation, which keeps a scout apart from the stack that it planned.
-std::map<std::string, std::vector<Slice>> readSeries(const std::vector<Path>& files, const Progress& progress) {
-    std::map<std::string, std::vector<Slice>> series;
-    for (std::size_t number = 0; number < files.size(); ++number) {
-        progress("Reading DICOM", static_cast<double>(number) / static_cast<double>(files.size()));
-        const auto reader = itk::GDCMImageIO::New();
-        Slice slice{files[number],
-                    readWith(*reader, files[number], static_cast<double>(std::filesystem::file_size(files[number])),
-                             "a DICOM image")};
-        const auto tag = [&](const char* key) {
-            std::string value;
-            reader->GetValueFromTag(key, value);
-            return value;
-        };
-        slice.instance = parseNumber(tag("0020|0013")).value_or(0);
-        const Grid& grid = slice.content.volume.grid;
-        const glm::dvec3 normal = grid.axes()[2];
-        const glm::dvec3 rough = glm::round(normal * 20.0) + 0.0;
-        slice.level = glm::dot(slice.origin(), normal);
-        series[tag("0020|000e") + numbersText({1.0 * grid.shape.x, 1.0 * grid.shape.y, 1.0 * grid.shape.z,
-                                               1.0 * slice.content.channels, rough.x, rough.y, rough.z})]
-            .push_back(std::move(slice));
-    }
-    return series;
-}
-
-/// Sorts the slices by place, and those at one place by their instance numbers. Returns how many each place has, or 0
-/// if the places differ in that.
-std::ptrdiff_t sortSlices(std::vector<Slice>& slices) {
-    const double tolerance = slices.front().content.volume.grid.smallestSpacing() / 100;
-    std::ranges::stable_sort(slices, {}, &Slice::level);
-    std::set<std::ptrdiff_t> counts;
-    for (auto place = slices.begin(); place != slices.end();) {
-        const double level = place->level;
-        const auto end =
-            std::find_if(place + 1, slices.end(), [&](const Slice& slice) { return slice.level - level >= tolerance; });
-        std::ranges::stable_sort(place, end, {}, &Slice::instance);
-        counts.insert(end - place);
-        for (; place != end; ++place) {
-            place->level = level;
-        }
-    }
-    return counts.size() == 1 ? *counts.begin() : 0;
-}
-
-[[noreturn]] void askAboutSlices(const Path& name, const std::string& fault) {
-    throw Question(name,
-                   fault + ", so some may be missing or be there twice. Set --uneven-slices to interpolate, which "
-                           "keeps each slice in its place, or to stack, which spreads them evenly.",
-                   "uneven-slices", {"interpolate", "stack"});
-}
-
-/// Gives a stack of slices at these levels its z axis, from origin to origin, which keeps the shear of a tilted gantry.
-void placeSlices(const Path& name, Volume& volume, const std::vector<double>& levels, glm::dvec3 span,
-                 UnevenSlices uneven) {
-    std::vector<double> gaps(levels.size());
-    std::adjacent_difference(levels.begin(), levels.end(), gaps.begin());
-    gaps.erase(gaps.begin());
-    const double length = levels.back() - levels.front();
-    const auto [least, most] = std::ranges::minmax(gaps);
-    // Positions are stored with few digits, so it counts only where a slice would be well out of its place.
-    double furthest = 0;
-    for (std::size_t place = 0; place < levels.size(); ++place) {
-        const double even = length * static_cast<double>(place) / static_cast<double>(gaps.size());
-        furthest = std::max(furthest, std::abs(levels[place] - levels.front() - even));
-    }
-    if (furthest > 0.1 * least && uneven == UnevenSlices::Ask) {
-        askAboutSlices(name,
-                       "has uneven slices, from " + numberText(least, 5) + " to " + numberText(most, 5) + " mm apart");
-    }
-    if (furthest > 0.1 * least && uneven == UnevenSlices::Interpolate) {
-        volume = evenlySliced(name, volume, levels, length / std::round(length / least));
-    }
-    volume.grid.voxelToWorld[2] = {span / (volume.grid.shape.z - 1.0), 0};
-}
-
-/// Slices at one place are time points, in the order of their instance numbers.
-VolumeFile stack(const Path& name, std::vector<Slice> slices, UnevenSlices uneven) {
-    auto times = sortSlices(slices);
-    if (times == 0) {
-        if (uneven == UnevenSlices::Ask) {
-            askAboutSlices(name, "has more slices at some places than at others");
-        }
-        slices.erase(std::ranges::unique(slices, {}, &Slice::level).begin(), slices.end());
-        times = 1;
-    }
-    const auto places = std::ssize(slices) / times;
-
-    // Each slice has a scale of its own, which can give it a type of its own.
-    const Volume& first = slices.front().content.volume;
-    const bool alike =
-        std::ranges::all_of(slices, [&](const Slice& slice) { return slice.content.volume.type == first.type; });
-    VolumeFile result{.volume = {.grid = first.grid,
-                                 .frames = static_cast<int>(times) * first.frames,
-                                 .type = alike ? first.type : DataType::Float32},
-                      .channels = first.frames};
-    result.volume.grid.shape.z *= static_cast<int>(places);
-    for (int frame = 0; frame < result.volume.frames; ++frame) {
-        for (std::ptrdiff_t place = 0; place < places; ++place) {
-            const Volume& own = slices[place * times + frame / first.frames].content.volume;
-            const auto bytes = alike ? own.bytes : converted(own, DataType::Float32).bytes;
-            const auto plane = std::span(bytes).subspan(frame % first.frames * bytes.size() / first.frames,
-                                                        bytes.size() / first.frames);
-            result.volume.bytes.insert(result.volume.bytes.end(), plane.begin(), plane.end());
-        }
-    }
-    if (places > 1 && first.grid.shape.z == 1) {
-        std::vector<double> levels;
-        for (auto place = slices.begin(); place != slices.end(); place += times) {
-            levels.push_back(place->level);
-        }
-        placeSlices(name, result.volume, levels, slices.back().origin() - slices.front().origin(), uneven);
-    }
-    return result;
-}
-
-} // namespace
-
-VolumeFile readMetaImage(const Path& path, const Progress& progress) {
+VolumeFile readMetaImage(const Path& path, const Reading& /*reading*/, const Progress& progress) {
     progress("Reading " + path.filename().string(), 0);
-    return readWith(*itk::MetaImageIO::New(), path, storedBytesOf(path, {"elementdatafile"}),
-                    "a MetaImage; or the data file that it names is missing or short");
+    auto file = readWithItk(*itk::MetaImageIO::New(), path, storedBytesOf(path, {"elementdatafile"}),
+                            "a MetaImage; or the data file that it names is missing or short");
+    if (const auto unit = lengthUnitNamed(dataFileNamedIn(path, {"distanceunits"})); !unit.empty()) {
+        file.volume.grid.unit = unit;
+    }
+    return file;
 }
 
-bool isDicom(const Path& file) {
-    std::array<char, 132> start{};
-    std::ifstream(file, std::ios::binary).read(start.data(), start.size());
-    return (std::string_view(start.data() + 128, 4) == "DICM" || formatOf(file) == ".dcm") &&
-           file.filename() != "DICOMDIR";
-}
-
-VolumeFile readDicom(const Path& name, const std::vector<Path>& files, UnevenSlices uneven, const Progress& progress) {
-    auto series = readSeries(files, progress);
-    auto& largest = std::ranges::max_element(series, {}, [](const auto& entry) { return entry.second.size(); })->second;
-    const auto example = largest.front().file.filename().string();
-    auto result = stack(name, std::move(largest), uneven);
-    if (series.size() > 1) {
-        result.notes.push_back({name.string() + " holds " + std::to_string(series.size()) +
-                                    " series, and only the largest is read: that of " + example + ".",
-                                true});
+VolumeFile readPicture(const Path& path, const Reading& /*reading*/, const Progress& /*progress*/) {
+    // By its content, as pictures are often saved under another's ending.
+    const RandomFile stored(path);
+    const auto start = stored.read(0, std::max<std::uint64_t>(stored.size(), 6));
+    // The readers of BMP and JPEG would fill in what is missing. The last scan of a JPEG has a mark after it.
+    if (start[0] == std::byte{'B'}
+            ? stored.get<std::uint32_t>(2) > stored.size() + 2
+            : start[0] == std::byte{0xFF} &&
+                  textOf(start).find("\xFF\xD9", textOf(start).rfind("\xFF\xDA")) == std::string_view::npos) {
+        throw InputError(path, "is truncated: its picture ends early.");
     }
-    if (files.front() == name && result.volume.grid.shape.z == 1) {
-        result.notes.push_back({name.string() + " is one slice. Open its folder for the whole series."});
-    }
-    return result;
+    using Reader = itk::ImageIOBase::Pointer;
+    const Reader reader = start[0] == std::byte{'B'} ? Reader(itk::BMPImageIO::New())
+                                                     : (start[1] == std::byte{'P'} ? Reader(itk::PNGImageIO::New())
+                                                                                   : Reader(itk::JPEGImageIO::New()));
+    // The numbers of a picture with a palette are labels, or grey values.
+    reader->SetExpandRGBPalette(false);
+    auto file =
+        readWithItk(*reader, path, static_cast<double>(std::filesystem::file_size(path)), "a PNG, JPEG or BMP picture");
+    // Dots per inch say nothing of the specimen.
+    setSpacing(file, path, glm::dvec3(0), "");
+    return file;
 }
 
 } // namespace voxloom::io

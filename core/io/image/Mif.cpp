@@ -57,14 +57,14 @@ glm::dmat4 readAffine(const MrtrixHeader& header, const InputFile& file, glm::dv
     return affine;
 }
 
-std::vector<std::byte> readVoxels(InputFile& data, std::uint64_t offset, std::size_t bytes) {
+Bytes readVoxels(InputFile& data, std::uint64_t offset, std::size_t bytes) {
     data.skipTo(offset);
     auto voxels = data.read(bytes, "its voxels");
     data.verifyChecksum();
     return voxels;
 }
 
-std::vector<std::byte> readDetached(const Path& header, const MrtrixHeader::Storage& storage, std::size_t bytes,
+Bytes readDetached(const Path& header, const MrtrixHeader::Storage& storage, std::size_t bytes,
                                     const Progress& progress) try {
     InputFile data(header.parent_path() / storage.file, progress);
     return readVoxels(data, storage.offset, bytes);
@@ -74,7 +74,7 @@ std::vector<std::byte> readDetached(const Path& header, const MrtrixHeader::Stor
 
 } // namespace
 
-VolumeFile readMif(const Path& path, const Progress& progress) {
+VolumeFile readMif(const Path& path, const Reading& /*reading*/, const Progress& progress) {
     InputFile file(path, progress);
     const MrtrixHeader header(file, "mrtrix image");
     const auto storage = header.storage();

@@ -2,11 +2,11 @@
 #include "core/base/Text.h"
 #include "core/base/Version.h"
 #include "core/io/InputFile.h"
+#include "core/io/image/Arrays.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/projections/Stack.h"
 
-#include <glm/gtc/packing.hpp>
 #include <glm/matrix.hpp>
 #include <glm/trigonometric.hpp>
 
@@ -59,11 +59,14 @@ DataType typeOf(const BinaryFields& header, const InputFile& file) {
     if (found == modes.end()) {
         file.fail("is not an MRC map in mode 0, 1, 2, 6 or 12: its header gives mode " + std::to_string(mode) + ".");
     }
-    // IMOD's bytes have no sign unless its flags say so.
+    // Bytes have a sign as IMOD's flags say; or without those, unless the header's range lies mostly above 127.
     constexpr std::int32_t imodStamp = 1146047817;
-    return mode == 0 && header.get<std::int32_t>(imodAt) == imodStamp && (header.get<std::int32_t>(imodAt, 1) & 1) == 0
-               ? DataType::UInt8
-               : found->second;
+    const float least = header.get<float>(rangeAt);
+    const float greatest = header.get<float>(rangeAt, 1);
+    const bool isUnsigned = header.get<std::int32_t>(imodAt) == imodStamp
+                                ? (header.get<std::int32_t>(imodAt, 1) & 1) == 0
+                                : greatest >= 128 && -least <= greatest - 128;
+    return mode == 0 && isUnsigned ? DataType::UInt8 : found->second;
 }
 
 void place(VolumeFile& result, const Path& path, const BinaryFields& header, glm::dvec3 start) {
@@ -127,7 +130,7 @@ std::vector<std::byte> headerOf(const Volume& volume, glm::dvec3 angles, const V
 
 } // namespace
 
-VolumeFile readMrc(const Path& path, const Progress& progress) {
+VolumeFile readMrc(const Path& path, const Reading& /*reading*/, const Progress& progress) {
     InputFile file(path, progress);
     const auto bytes = file.read(headerBytes, "its header");
     const BinaryFields header{bytes, isSwapped(bytes)};
@@ -146,32 +149,26 @@ VolumeFile readMrc(const Path& path, const Progress& progress) {
 
     glm::dvec3 shape(0);
     glm::dvec3 start(0);
-    AxisStrides strides{};
-    std::size_t stride = 1;
+    Axes storedAxes(4, {'t', static_cast<std::size_t>(frames)});
     for (int stored = 0; stored < 3; ++stored) {
         shape[axes[stored] - 1] = sizes[stored];
         start[axes[stored] - 1] = header.get<std::int32_t>(startsAt, stored);
-        strides.at(axes[stored] - 1) = std::exchange(stride, stride * sizes[stored]);
+        storedAxes.at(3 - stored) = {"xyz"[axes[stored] - 1], static_cast<std::size_t>(sizes[stored])};
     }
-    strides[4] = stride;
     VolumeFile result{describeVolume(path, {shape.x, shape.y, shape.z, 1.0 * frames}, type)};
+    result.axes = storedAxes;
     place(result, path, header, start);
 
     Volume& volume = result.volume;
     file.skipTo(headerBytes + checkedSize(path, {1.0 * header.get<std::int32_t>(extendedAt)}));
-    volume.bytes = file.read(stride * frames * sizeOf(type), "its voxels");
+    volume.bytes = file.read(volume.grid.voxelCount() * frames * sizeOf(type), "its voxels");
     file.verifyChecksum();
     if (header.swapped) {
         swapByteOrder(volume.bytes, sizeOf(type));
     }
-    if (axes != glm::ivec3(1, 2, 3)) {
-        gatherAxes(volume, std::exchange(volume.bytes, {}), 1, strides);
-    }
+    takeArray(result, std::exchange(volume.bytes, {}));
     if (header.get<std::int32_t>(modeAt) == halfFloatMode) {
-        auto widened = Volume::zeros(volume.grid, frames);
-        std::ranges::transform(volume.stored<std::uint16_t>(), widened.stored<float>().begin(),
-                               [](std::uint16_t half) { return glm::unpackHalf1x16(half); });
-        volume = std::move(widened);
+        widenHalves(volume);
     }
     return result;
 }
@@ -183,7 +180,7 @@ std::shared_ptr<const Stack> openMrcStack(const Path& path) {
     const glm::ivec3 axes = triple<std::int32_t>(header, axesAt);
     if (header.get<std::int32_t>(modeAt) == halfFloatMode || (axes != glm::ivec3(1, 2, 3) && axes != glm::ivec3(0)) ||
         lowerCase(path.extension().string()) == ".gz") {
-        auto whole = readMrc(path, ignoreProgress).volume;
+        auto whole = readMrc(path, {}, ignoreProgress).volume;
         whole.grid.shape.z *= std::exchange(whole.frames, 1);
         return stackOf(std::move(whole));
     }
@@ -210,7 +207,9 @@ std::vector<std::byte> mrcHeaderOf(const Volume& layout, const VolumeStatistics&
     return headerOf(layout, glm::dvec3(90), statistics, provenance);
 }
 
-std::string writeMrc(const Path& path, const Volume& volume, const Provenance& provenance) {
+std::string writeMrc(const Path& path, const Written& written) {
+    const Volume& volume = written.volume;
+    const Provenance& provenance = written.provenance;
     using enum DataType;
     const auto exact = exactTypeAmong(volume, {UInt16, Int16, Int8, Float32});
     if (!exact && volume.type != Float64) {
@@ -218,7 +217,7 @@ std::string writeMrc(const Path& path, const Volume& volume, const Provenance& p
                                ".nii.gz, .nrrd or .tif.");
     }
     if (const auto type = exact.value_or(Float32); type != volume.type) {
-        const auto loss = writeMrc(path, converted(volume, type), provenance);
+        const auto loss = writeMrc(path, {converted(volume, type), written.channels, provenance, written.legend});
         return exact ? loss : path.filename().string() + " rounds the values to 32-bit floats. " + loss;
     }
     const auto axes = volume.grid.axes();

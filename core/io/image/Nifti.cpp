@@ -2,10 +2,12 @@
 #include "core/base/Text.h"
 #include "core/base/Version.h"
 #include "core/io/InputFile.h"
+#include "core/io/image/Arrays.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
 
 #include <glm/gtc/quaternion.hpp>
+#include <utility>
 
 namespace voxloom::io {
 namespace {
@@ -74,13 +76,29 @@ Provenance readComment(InputFile& file) {
     return parseProvenance(text, "", ": ");
 }
 
+/// The other file of a pair, gzipped or not.
+Path partnerOf(const Path& path, const std::string& ending) {
+    for (const auto& spelling : {ending, ending + ".gz", ending == ".hdr" ? std::string(".HDR") : ".IMG"}) {
+        if (const Path partner = path.parent_path() / (stemOf(path) + spelling); std::filesystem::exists(partner)) {
+            return partner;
+        }
+    }
+    throw InputError(path, "is one of a pair, and its " + ending + " file is not beside it.");
+}
+
 template <class Version>
-Volume read(InputFile& file, const Path& path, bool swapped) {
+VolumeFile read(InputFile& file, const Path& path, bool swapped, const Progress& progress) {
     file.skipTo(0);
-    const auto bytes = file.read(Version::size, "its header");
+    auto bytes = file.read(Version::size, "its header");
     const BinaryFields header{bytes, swapped};
-    if (header.text(Version::magic, 3) != Version::magicText.substr(0, 3)) {
+    const bool isPair = formatOf(path) != ".nii";
+    if (!isPair && header.text(Version::magic, 3) != Version::magicText.substr(0, 3)) {
         file.fail("is not a single-file NIfTI image: its header lacks the format's mark.");
+    }
+    // Analyze, which came before, has other fields where these are.
+    if (header.text(Version::magic, 1) != "n") {
+        putField(bytes, Version::formCodes, std::int32_t{0});
+        putField(bytes, Version::unit, std::uint8_t{2});
     }
     const auto axes = header.get<typename Version::Size>(Version::dim);
     if (axes < 1 || axes > 7) {
@@ -91,12 +109,27 @@ Volume read(InputFile& file, const Path& path, bool swapped) {
         shape.push_back(static_cast<double>(header.get<typename Version::Size>(Version::dim, axis)));
     }
     const auto code = header.get<std::int16_t>(Version::datatype);
-    const auto* type = std::ranges::find(typeCodes, code);
+    const int colours = code == 128 ? 3 : (code == 2304 ? 4 : 1);
+    const auto* type = colours > 1 ? typeCodes.begin() : std::ranges::find(typeCodes, code);
     if (type == typeCodes.end()) {
         file.fail("has NIfTI data type " + std::to_string(code) +
-                  ". Voxloom reads integers and real numbers, not colour or complex voxels.");
+                  ". Voxloom reads integers, real numbers and colours, not complex voxels.");
     }
-    auto volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin()));
+    shape.resize(7, 1);
+    shape.push_back(colours);
+    VolumeFile result{.volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin())),
+                      .channels = colours};
+    Volume& volume = result.volume;
+    for (const int form : {0, 1}) {
+        const auto space = header.get<typename Version::Code>(Version::formCodes, form);
+        volume.grid.space = space > 0 && space <= 5 ? static_cast<std::int16_t>(space) : volume.grid.space;
+    }
+    // In seconds, unless the code says milliseconds, microseconds or no time at all.
+    if (const auto time = header.get<typename Version::Units>(Version::unit) >> 3 & 7; time < 4 && shape[3] > 1) {
+        const double step =
+            header.get<typename Version::Real>(Version::pixdim, 4) * std::array{1.0, 1.0, 1e-3, 1e-6}.at(time);
+        volume.seconds = std::isfinite(step) && step > 0 && (time > 0 || step != 1) ? step : 0;
+    }
     volume.grid.voxelToWorld = readAffine<Version>(header);
     const auto unit = header.get<typename Version::Units>(Version::unit) & 7;
     volume.grid.unit = niftiUnits.at(unit < 4 ? unit : 0);
@@ -109,20 +142,32 @@ Volume read(InputFile& file, const Path& path, bool swapped) {
         volume.grid.given = Geometry::VoxelSize;
     }
     volume.grid.given = volume.grid.unit == "voxel" ? Geometry::Unknown : volume.grid.given;
-    if (const double slope = header.get<typename Version::Real>(Version::scale); std::isfinite(slope) && slope != 0) {
+    if (const double slope = header.get<typename Version::Real>(Version::scale);
+        std::isfinite(slope) && slope != 0 && colours == 1) {
         const double intercept = header.get<typename Version::Real>(Version::scale, 1);
         volume.slope = slope;
         volume.intercept = std::isfinite(intercept) ? intercept : 0;
     }
     const auto offset =
         checkedSize(path, {static_cast<double>(header.get<typename Version::Offset>(Version::dataOffset))});
-    file.skipTo(std::max<std::size_t>(offset, Version::size + 4));
-    volume.bytes = file.read(volume.grid.voxelCount() * volume.frames * sizeOf(volume.type), "its voxels");
-    file.verifyChecksum();
+    std::optional<InputFile> partner;
+    InputFile& voxels = isPair ? partner.emplace(partnerOf(path, ".img"), progress) : file;
+    voxels.skipTo(isPair ? offset : std::max<std::size_t>(offset, Version::size + 4));
+    volume.bytes = voxels.read(volume.grid.voxelCount() * volume.frames * sizeOf(volume.type), "its voxels");
+    voxels.verifyChecksum();
     if (swapped) {
         swapByteOrder(volume.bytes, sizeOf(volume.type));
     }
-    return volume;
+    if (colours > 1) {
+        const glm::vec<3, std::size_t> size = volume.grid.shape;
+        result.axes = {{'t', static_cast<std::size_t>(volume.frames / colours)},
+                       {'z', size.z},
+                       {'y', size.y},
+                       {'x', size.x},
+                       {'c', static_cast<std::size_t>(colours)}};
+        takeArray(result, std::exchange(volume.bytes, {}));
+    }
+    return result;
 }
 
 template <class Version>
@@ -162,12 +207,14 @@ std::vector<std::byte> headerOf(const Volume& volume, const Provenance& provenan
         {volume.frames > 1 ? 4.0 : 3.0, shape.x, shape.y, shape.z, 1.0 * volume.frames, 1, 1, 1});
     put(std::int16_t{}, Version::datatype,
         {1.0 * typeCodes.at(static_cast<std::size_t>(volume.type)), 8.0 * static_cast<double>(sizeOf(volume.type))});
-    put(Real{}, Version::pixdim, {handedness, spacing.x, spacing.y, spacing.z, 1, 1, 1, 1});
+    put(Real{}, Version::pixdim,
+        {handedness, spacing.x, spacing.y, spacing.z, volume.seconds > 0 ? volume.seconds : 1, 1, 1, 1});
     put(typename Version::Offset{}, Version::dataOffset, {static_cast<double>(header.size())});
     put(Real{}, Version::scale, {volume.slope, volume.intercept});
     put(typename Version::Units{}, Version::unit,
-        {unit == niftiUnits.end() ? 0 : static_cast<double>(unit - niftiUnits.begin())});
-    put(typename Version::Code{}, Version::formCodes, {rigid ? 1.0 : 0.0, 1});
+        {(unit == niftiUnits.end() ? 0 : static_cast<double>(unit - niftiUnits.begin())) +
+         (volume.seconds > 0 ? 8 : 0)});
+    put(typename Version::Code{}, Version::formCodes, {rigid ? grid.space : 0.0, 1.0 * grid.space});
     put(Real{}, Version::quaternion, {turn.x, turn.y, turn.z, origin.x, origin.y, origin.z});
     for (int element = 0; element < 12; ++element) {
         put(Real{}, Version::rows + element * sizeof(Real), {grid.voxelToWorld[element % 4][element / 4]});
@@ -177,23 +224,32 @@ std::vector<std::byte> headerOf(const Volume& volume, const Provenance& provenan
 
 } // namespace
 
-VolumeFile readNifti(const Path& path, const Progress& progress) {
-    InputFile file(path, progress);
+VolumeFile readNifti(const Path& path, const Reading& /*reading*/, const Progress& progress) {
+    InputFile file(formatOf(path) == ".img" ? partnerOf(path, ".hdr") : path, progress);
     const auto first = file.read(4, "its header's size");
     for (const bool swapped : {false, true}) {
         const auto size = BinaryFields{first, swapped}.get<std::int32_t>(0);
         if (size == Version1::size) {
-            return {read<Version1>(file, path, swapped)};
+            return read<Version1>(file, path, swapped, progress);
         }
         if (size == Version2::size) {
-            return {read<Version2>(file, path, swapped)};
+            return read<Version2>(file, path, swapped, progress);
         }
     }
     file.fail("is not a NIfTI image: it does not begin with that format's header.");
 }
 
-void writeNifti(const Path& path, const Volume& volume, const Provenance& provenance) {
-    writeHeaderAndVoxels(path, niftiHeaderOf(volume, provenance), volume);
+std::string writeNifti(const Path& path, const Written& written) {
+    writeHeaderAndVoxels(path, niftiHeaderOf(written.volume, written.provenance), written.volume);
+    // The cosine between two axes from which ITK refuses a file.
+    constexpr double mostShear = 1e-4;
+    const glm::dmat3 axes = written.volume.grid.axes();
+    const bool isSheared = std::max({std::abs(glm::dot(axes[0], axes[1])), std::abs(glm::dot(axes[0], axes[2])),
+                                     std::abs(glm::dot(axes[1], axes[2]))}) > mostShear;
+    return isSheared
+               ? path.filename().string() + " has a sheared grid, as a tilted gantry gives, and programs built on ITK "
+                                            "refuse that. voxloom filter --method resample makes it square."
+               : "";
 }
 
 Provenance niftiProvenance(const Path& path) {

@@ -106,7 +106,7 @@ Gradients readGradients(const Nrrd& nrrd, const Path& path, int volumes) {
 
 } // namespace
 
-VolumeFile readNrrd(const Path& path, const Progress& progress) {
+VolumeFile readNrrd(const Path& path, const Reading& /*reading*/, const Progress& progress) {
     progress("Reading " + path.filename().string(), 0);
     auto nrrd = load(path, true);
     const auto* type = std::ranges::find(nrrdTypes, nrrd->type);
@@ -135,7 +135,12 @@ VolumeFile readNrrd(const Path& path, const Progress& progress) {
     if (nrrd->spaceDim > 0 && std::isfinite(nrrd->spaceOrigin[0])) {
         affine[3] = {vectorOf(*nrrd, nrrd->spaceOrigin), 1};
     }
-    if (const std::string unit = nrrd->spaceUnits[0] != nullptr ? nrrd->spaceUnits[0] : ""; !unit.empty()) {
+    const char* named = nrrd->spaceUnits[0] != nullptr ? nrrd->spaceUnits[0] : nrrd->axis[order.front()].units;
+    const bool hasSize = nrrd->spaceDim > 0 || std::isfinite(nrrd->axis[order.front()].spacing);
+    const int colours = nrrd->axis[0].kind == nrrdKindRGBColor || nrrd->axis[0].kind == nrrdKindRGBAColor
+                            ? static_cast<int>(nrrd->axis[0].size)
+                            : 1;
+    if (const std::string unit = named != nullptr ? named : ""; !unit.empty()) {
         volume.grid.unit = lengthUnitNamed(unit).empty() ? unit : lengthUnitNamed(unit);
     }
     auto gradients = readGradients(*nrrd, path, volume.frames);
@@ -150,10 +155,16 @@ VolumeFile readNrrd(const Path& path, const Progress& progress) {
     }
     const auto* data = static_cast<const std::byte*>(nrrd->data);
     volume.bytes.assign(data, data + nrrdElementNumber(nrrd.get()) * sizeOf(volume.type));
-    return {std::move(volume), std::move(gradients)};
+    VolumeFile result{std::move(volume), std::move(gradients),
+                      spatial < order.size() && order[spatial] == 0 ? colours : 1};
+    if (!hasSize) {
+        setSpacing(result, path, glm::dvec3(0), "");
+    }
+    return result;
 }
 
-void writeNrrd(const Path& path, const Volume& volume, const Provenance& provenance) {
+std::string writeNrrd(const Path& path, const Written& written) {
+    const Volume& volume = written.volume;
     const Grid& grid = volume.grid;
     const auto vector = [&](int column) {
         const auto& values = grid.voxelToWorld[column];
@@ -171,10 +182,11 @@ void writeNrrd(const Path& path, const Volume& volume, const Provenance& provena
                      "space directions:" + vector(0) + vector(1) + vector(2) + (listed ? " none" : ""),
                      std::string("kinds: domain domain domain") + (listed ? " list" : ""),
                      "space units:" + unit + unit + unit, "space origin:" + vector(3), "endian: little",
-                     "encoding: gzip", provenanceText(provenance, "voxloom ", ":=") + "\n"},
+                     "encoding: gzip", provenanceText(written.provenance, "voxloom ", ":=") + "\n"},
                     "\n"));
     file.writeCompressed({volume.bytes});
     file.commit();
+    return "";
 }
 
 } // namespace voxloom::io

@@ -1,85 +1,82 @@
 #include "core/base/Text.h"
+#include "core/io/Companions.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
+#include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/projections/Stack.h"
-
-#include <cstring>
-#include <map>
 
 namespace voxloom::io {
 namespace {
 
-using FormatReader = VolumeFile (*)(const Path&, const Progress&);
+struct ImageFormat {
+    std::string_view name;
+    std::string_view endings;
+    FormatReader* read;
+    FormatWriter* write = nullptr;
+    /// Those that it is written with, if not all.
+    std::string_view writtenEndings;
+    bool mayBeGzipped = false;
+};
 
-VolumeFile readDefaultDataset(const Path& path, const Progress& progress) {
-    return readHdf5(path, "", progress);
-}
-VolumeFile readOneDicom(const Path& path, const Progress& progress) {
-    return readDicom(path, {path}, UnevenSlices::Ask, progress);
-}
+constexpr std::array imageFormats{
+    ImageFormat{"NIfTI", ".nii .hdr .img", readNifti, writeNifti, ".nii", true},
+    ImageFormat{"MGH", ".mgh .mgz", readMgh},
+    ImageFormat{"MIF", ".mif .mih", readMif},
+    ImageFormat{"NRRD", ".nrrd .nhdr", readNrrd, writeNrrd, ".nrrd"},
+    ImageFormat{"MetaImage", ".mha .mhd", readMetaImage},
+    ImageFormat{"DICOM", ".dcm", readDicom},
+    ImageFormat{"MRC", ".mrc .map .ccp4 .ali .mrcs .rec .st", readMrc, writeMrc, "", true},
+    ImageFormat{"TIFF", ".tif .tiff .btf .tf8 .tf2 .lsm", readTiff, writeTiff, ".tif .tiff .btf"},
+    ImageFormat{"PNG, JPEG, BMP", ".png .jpg .jpeg .bmp", readPicture},
+    ImageFormat{"HDF5", ".h5 .hdf5 .hdf", readHdf5, writeHdf5},
+    ImageFormat{"Zarr", ".zarr .zip .ozx", readZarr, writeZarr, ".zarr"},
+    ImageFormat{"NumPy", ".npy", readNpy},
+    ImageFormat{"CZI", ".czi", readCzi},
+    ImageFormat{"ND2", ".nd2", readNd2},
+    ImageFormat{"LIF", ".lif", readLif},
+    ImageFormat{"IMS", ".ims", readIms}};
 
-const std::map<std::string, FormatReader>& readers() {
-    static const std::map<std::string, FormatReader> all{{".nii", readNifti},
-                                                         {".mif", readMif},
-                                                         {".mih", readMif},
-                                                         {".nrrd", readNrrd},
-                                                         {".nhdr", readNrrd},
-                                                         {".mrc", readMrc},
-                                                         {".map", readMrc},
-                                                         {".ccp4", readMrc},
-                                                         {".ali", readMrc},
-                                                         {".mrcs", readMrc},
-                                                         {".rec", readMrc},
-                                                         {".st", readMrc},
-                                                         {".tif", readTiff},
-                                                         {".tiff", readTiff},
-                                                         {".btf", readTiff},
-                                                         {".mha", readMetaImage},
-                                                         {".mhd", readMetaImage},
-                                                         {".h5", readDefaultDataset},
-                                                         {".hdf5", readDefaultDataset},
-                                                         {".hdf", readDefaultDataset},
-                                                         {".dcm", readOneDicom}};
-    return all;
+bool hasEnding(const Path& path, std::string_view endings) {
+    return std::ranges::count(split(endings, " "), formatOf(path.has_filename() ? path : path.parent_path())) > 0;
 }
 
-/// Null for an extension that is not known.
-FormatReader readerOf(const Path& path) {
-    const auto found = readers().find(formatOf(path));
-    return found != readers().end() ? found->second : nullptr;
+/// With no reader for an extension that is not known.
+ImageFormat imageFormatOf(const Path& path) {
+    const auto* found =
+        std::ranges::find_if(imageFormats, [&](const ImageFormat& any) { return hasEnding(path, any.endings); });
+    return found != imageFormats.end() ? *found : ImageFormat{};
 }
 
-VolumeFile readAny(const Path& path, UnevenSlices uneven, const Progress& progress) {
-    std::error_code error;
-    if (std::filesystem::is_directory(path, error)) {
-        return readFolder(path, uneven, progress);
+FormatReader* readerOf(const Path& path) {
+    if (std::error_code error; std::filesystem::is_directory(path, error)) {
+        return isZarrFolder(path) ? readZarr : readFolder;
     }
-    const auto text = path.string();
-    if (const auto colon = text.rfind(':'); colon != std::string::npos && !std::filesystem::exists(path, error) &&
-                                            readerOf(text.substr(0, colon)) == readDefaultDataset) {
-        requireFile(text.substr(0, colon));
-        return readHdf5(text.substr(0, colon), text.substr(colon + 1), progress);
+    const Path file = imageFormatOf(fileOf(path)).read == readHdf5 ? fileOf(path) : path;
+    requireFile(file);
+    if (isDicom(file)) {
+        return readDicom;
     }
-    requireFile(path);
-    if (const FormatReader read = readerOf(path)) {
-        return read(path, progress);
+    if (FormatReader* read = imageFormatOf(file).read) {
+        return read;
     }
-    if (isRawFile(path) && !isDicom(path)) {
+    if (isRawFile(path)) {
         throw InputError(path, "has no header to say what it holds. Give its layout with --raw-shape and --raw-type, "
                                "or open it as raw voxels in the window.");
     }
-    if (isDicom(path)) {
-        return readOneDicom(path, progress);
-    }
-    throw InputError(path,
-                     "is not an image that Voxloom reads: NIfTI, MIF, NRRD, MRC, TIFF, MetaImage, HDF5 or DICOM.");
+    std::vector<std::string> names(imageFormats.size());
+    std::ranges::transform(imageFormats, names.begin(), &ImageFormat::name);
+    throw InputError(path, "is not an image that Voxloom reads: " + join(names, ", ") + ".");
 }
 
 } // namespace
 
 bool isTiffName(const Path& path) {
-    return readerOf(path) == readTiff;
+    return imageFormatOf(path).read == readTiff;
+}
+
+bool isPictureName(const Path& path) {
+    return imageFormatOf(path).read == readPicture;
 }
 
 std::shared_ptr<const Stack> openStack(const Path& path) {
@@ -88,57 +85,67 @@ std::shared_ptr<const Stack> openStack(const Path& path) {
         return !files.empty() ? openTiffStack(files) : throw InputError(path, "is a folder with no TIFF files in it.");
     }
     requireFile(path);
-    if (readerOf(path) != readTiff && readerOf(path) != readMrc) {
+    if (!isTiffName(path) && imageFormatOf(path).read != readMrc) {
         throw InputError(path, "is not a scan that Voxloom reads: Data Exchange, NXtomo, TIFF or MRC.");
     }
-    return readerOf(path) == readTiff ? openTiffStack({path}) : openMrcStack(path);
+    return isTiffName(path) ? openTiffStack({path}) : openMrcStack(path);
 }
 
 std::vector<std::string> volumeExtensions() {
     std::vector<std::string> extensions;
-    for (const auto& [extension, reader] : readers()) {
-        extensions.push_back(extension);
+    for (const auto& format : imageFormats) {
+        std::ranges::copy(split(format.endings, " "), std::back_inserter(extensions));
     }
     return extensions;
 }
 
-VolumeFile readVolume(const Path& path, const Progress& progress, UnevenSlices uneven) {
-    auto file = withinMemory(path, [&] { return readAny(path, uneven, progress); });
-    if (!file.volume.grid.isValid()) {
+VolumeFile readVolume(const Path& path, const Progress& progress, const Reading& reading) {
+    auto file = withinMemory(path, [&] { return readerOf(path)(path, reading, progress); });
+    const Grid& grid = file.volume.grid;
+    if (!grid.isValid()) {
         throw InputError(path, "has a damaged header: its voxel-to-world matrix is singular or not finite.");
     }
     if (!file.gradients.empty() && std::ssize(file.gradients) != file.volume.frames) {
         throw InputError(path, "has " + std::to_string(file.volume.frames) + " volumes, but its header lists " +
                                    std::to_string(file.gradients.size()) + " gradients.");
     }
+    if (file.series.empty()) {
+        chooseSeries(file, path, {""}, reading);
+    }
+    requireLevel(path, reading, file.levels);
+    if (file.axes.empty()) {
+        const glm::vec<3, std::size_t> shape = grid.shape;
+        file.axes = {{'t', static_cast<std::size_t>(file.volume.frames / file.channels)},
+                     {'c', static_cast<std::size_t>(file.channels)},
+                     {'z', shape.z},
+                     {'y', shape.y},
+                     {'x', shape.x}};
+    }
+    file.legend.channels.resize(std::min<std::size_t>(file.legend.channels.size(), file.channels));
+    if (!reading.axes.empty()) {
+        withinMemory(path, [&] { reassignAxes(file, path, lowerCase(reading.axes)); });
+    }
     return file;
 }
 
 void requireVolumeFormat(const Path& path) {
-    const FormatReader kind = readerOf(path);
-    const bool zipped = lowerCase(path.extension().string()) == ".gz";
-    if (kind != readNifti && kind != readMrc && (zipped || (kind != readTiff && formatOf(path) != ".nrrd"))) {
-        throw InputError(path,
-                         "is not a name that Voxloom writes images to. End it in .nii, .nii.gz, .mrc, .tif or .nrrd.");
+    const ImageFormat format = imageFormatOf(path);
+    if (format.write == nullptr || (!format.writtenEndings.empty() && !hasEnding(path, format.writtenEndings)) ||
+        (lowerCase(path.extension().string()) == ".gz" && !format.mayBeGzipped)) {
+        throw InputError(path, "is not a name that Voxloom writes images to. End it in .nii, .nii.gz, .mrc, .tif, "
+                               ".ome.tif, .ome.zarr, .h5 or .nrrd.");
     }
 }
 
-std::string writeVolume(const Path& path, const Volume& volume, int channels, const Provenance& provenance) {
+std::string writeVolume(const Path& path, const Volume& volume, int channels, const Provenance& provenance,
+                        const Legend& legend) {
     requireVolumeFormat(path);
-    const FormatReader kind = readerOf(path);
-    if (kind == readNifti) {
-        writeNifti(path, volume, provenance);
-        return "";
-    }
+    FormatWriter* write = imageFormatOf(path).write;
     // The other formats have no slope and intercept.
-    if (volume.slope != 1 || volume.intercept != 0) {
-        return writeVolume(path, converted(volume, DataType::Float32), channels, provenance);
+    if (write != writeNifti && (volume.slope != 1 || volume.intercept != 0)) {
+        return write(path, {converted(volume, DataType::Float32), channels, provenance, legend});
     }
-    if (kind == readNrrd) {
-        writeNrrd(path, volume, provenance);
-        return "";
-    }
-    return kind == readMrc ? writeMrc(path, volume, provenance) : writeTiff(path, volume, channels, provenance);
+    return write(path, {volume, channels, provenance, legend});
 }
 
 } // namespace voxloom::io

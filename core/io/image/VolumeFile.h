@@ -8,6 +8,29 @@
 
 namespace voxloom::io {
 
+struct Channel {
+    std::string name;
+    std::optional<glm::vec3> colour;
+};
+
+/// What a file says of the meaning of its values.
+struct Legend {
+    /// At most one for each channel.
+    std::vector<Channel> channels;
+    bool isLabels = false;
+    /// Its least values are to be shown white.
+    bool isInverted = false;
+};
+
+/// One axis of an array as a file stores it.
+struct Axis {
+    /// One of x, y, z, c and t.
+    char letter = 'z';
+    std::size_t size = 1;
+};
+/// The slowest first.
+using Axes = std::vector<Axis>;
+
 struct VolumeFile {
     Volume volume;
     /// Empty unless the header holds them.
@@ -16,14 +39,34 @@ struct VolumeFile {
     int channels = 1;
     /// What had to be assumed.
     std::vector<Note> notes;
+    Legend legend;
+    /// As they were taken.
+    Axes axes;
+    /// The names of all the file's images, if it has several, and which of them this is.
+    std::vector<std::string> series;
+    int seriesNumber = 0;
+    /// How many resolutions the image has.
+    int levels = 1;
 };
 
 /// What becomes of a folder whose slices are missing, doubled or unevenly apart.
 enum class UnevenSlices : std::uint8_t { Ask, Interpolate, Stack };
 
+/// What is to be read of a file.
+struct Reading {
+    UnevenSlices uneven = UnevenSlices::Ask;
+    /// A letter for each stored axis, the slowest first; or empty to go by the file.
+    std::string axes;
+    /// Nothing leaves the choice to the format.
+    std::optional<int> series;
+    int level = 0;
+};
+
 /// Reads any format that Voxloom knows, by the file's extension; or a folder of slices; or FILE.h5:/DATASET.
 [[nodiscard]] VolumeFile readVolume(const Path& path, const Progress& progress = ignoreProgress,
-                                    UnevenSlices uneven = UnevenSlices::Ask);
+                                    const Reading& reading = {});
+/// The letters of those that are longer than one voxel, and of y and x.
+[[nodiscard]] std::string lettersOf(const Axes& axes);
 
 struct RawLayout {
     /// x first.
@@ -36,8 +79,9 @@ struct RawLayout {
 [[nodiscard]] bool isRawFile(const Path& path);
 [[nodiscard]] VolumeFile readRaw(const Path& path, const RawLayout& layout, const Progress& progress);
 
-/// Writes NIfTI, MRC, TIFF or NRRD, by the file's extension, and returns a sentence on what the format could not keep.
-std::string writeVolume(const Path& path, const Volume& volume, int channels = 1, const Provenance& provenance = {});
+/// In the format of the file's extension. It returns a sentence on what that could not keep.
+std::string writeVolume(const Path& path, const Volume& volume, int channels = 1, const Provenance& provenance = {},
+                        const Legend& legend = {});
 /// Those that readVolume knows, such as ".nii".
 [[nodiscard]] std::vector<std::string> volumeExtensions();
 /// Throws InputError unless writeVolume knows the path's format.

@@ -4,6 +4,7 @@
 #include "core/io/InputFile.h"
 #include "core/io/OutputFile.h"
 
+#include <charconv>
 #include <limits>
 #include <utility>
 
@@ -20,11 +21,11 @@ struct Unit {
 // letter.
 constexpr std::array<Unit, 6> units{
     {{"m", 1, "m meter meters metre metres"},
-     {"cm", 1e-2, "cm"},
+     {"cm", 1e-2, "cm centimeter centimetre"},
      {"mm", 1e-3, "mm millimeter millimeters millimetre millimetres"},
      {"µm", 1e-6, "um micron microns micrometer micrometers micrometre \\u00b5m µm \xB5m μm"},
      {"nm", 1e-9, "nm nanometer nanometers nanometre"},
-     {"Å", 1e-10, "a angstrom angstroms \\u00c5 Å"}}};
+     {"Å", 1e-10, "a angstrom angstroms \\u00c5 \\u212b Å \u212B"}}};
 
 } // namespace
 
@@ -67,6 +68,7 @@ Volume evenlySliced(const Path& path, const Volume& volume, std::span<const doub
     const glm::ivec3 sliced = result.grid.shape;
     result.grid = volume.grid;
     result.grid.shape = sliced;
+    std::tie(result.slope, result.intercept) = std::pair(volume.slope, volume.intercept);
     result.bytes.resize(result.grid.voxelCount() * result.frames * sizeOf(result.type));
     const std::size_t area = volume.grid.indexOf({0, 0, 1});
     withType(volume.type, [&]<class T>(T) {
@@ -112,33 +114,45 @@ void setSpacing(VolumeFile& file, const Path& path, glm::dvec3 spacing, const st
     }
 }
 
-void gatherAxes(Volume& volume, std::span<const std::byte> source, int channels, const AxisStrides& strides) {
-    const auto size = sizeOf(volume.type);
-    const glm::ivec3 shape = volume.grid.shape;
-    volume.bytes.resize(volume.grid.voxelCount() * volume.frames * size);
-    std::byte* target = volume.bytes.data();
-    for (int frame = 0; frame < volume.frames; ++frame) {
-        for (std::size_t row = 0; row < volume.grid.voxelCount() / shape.x; ++row, target += shape.x * size) {
-            const auto first = row % shape.y * strides[1] + row / shape.y * strides[2] + frame % channels * strides[3] +
-                               frame / channels * strides[4];
-            // A row that is contiguous is copied in one piece.
-            const std::size_t run = strides[0] == 1 ? shape.x : 1;
-            for (std::size_t column = 0; std::cmp_less(column, shape.x); column += run) {
-                std::memcpy(target + column * size, &source[(first + column * strides[0]) * size], run * size);
-            }
-        }
+std::string lossOfPlacement(const Path& path, const Grid& grid, bool hasOrigin) {
+    Grid plain = grid;
+    for (int axis = 0; axis < 4; ++axis) {
+        plain.voxelToWorld[axis] =
+            axis < 3 ? glm::dmat4(grid.spacing()[axis])[axis] : (hasOrigin ? grid.voxelToWorld : glm::dmat4(1))[3];
     }
+    return plain.matches(grid)
+               ? ""
+               : path.filename().string() + " cannot hold the image's " + (hasOrigin ? "" : "origin and ") +
+                     "orientation. Save it as .nii.gz or .nrrd to keep " + (hasOrigin ? "that." : "them.");
 }
 
-void separateChannels(Volume& volume, int channels) {
-    const auto pixel = static_cast<std::size_t>(channels);
-    const glm::ivec3 shape = volume.grid.shape;
-    gatherAxes(volume, std::exchange(volume.bytes, {}), channels,
-               {pixel, pixel * shape.x, pixel * shape.x * shape.y, 1, pixel * volume.grid.voxelCount()});
+double inUnit(double length, const std::string& from, const std::string& to) {
+    const auto known = metresIn(from);
+    const auto wanted = metresIn(to);
+    return from == to ? length
+                      : (known && wanted ? length * std::pow(10.0, std::round(std::log10(*known / *wanted))) : 0);
+}
+
+glm::vec3 colourOfBytes(std::uint32_t packed) {
+    return glm::vec3(packed >> 16U & 255U, packed >> 8U & 255U, packed & 255U) / 255.0F;
+}
+
+std::optional<glm::vec3> colourOfDigits(std::string_view digits) {
+    const std::string last(digits.substr(digits.size() - std::min<std::size_t>(digits.size(), 6)));
+    std::uint32_t packed = 0;
+    return std::from_chars(last.data(), last.data() + last.size(), packed, 16).ptr - last.data() == 6
+               ? std::optional(colourOfBytes(packed))
+               : std::nullopt;
+}
+
+std::uint32_t bytesOfColour(glm::vec3 colour) {
+    const glm::uvec3 bytes = glm::round(255.0F * colour);
+    return bytes.r << 16U | bytes.g << 8U | bytes.b;
 }
 
 Volume converted(const Volume& volume, DataType type) {
     auto result = Volume::zeros(volume.grid, volume.frames, type);
+    result.seconds = volume.seconds;
     withType(type, [&]<class T>(T) {
         const auto values = result.stored<T>();
         for (std::size_t index = 0; index < values.size(); ++index) {

@@ -6,31 +6,42 @@
 
 namespace voxloom::io {
 
-[[nodiscard]] VolumeFile readNifti(const Path& path, const Progress& progress);
-[[nodiscard]] VolumeFile readMif(const Path& path, const Progress& progress);
-[[nodiscard]] VolumeFile readNrrd(const Path& path, const Progress& progress);
-[[nodiscard]] VolumeFile readMrc(const Path& path, const Progress& progress);
-[[nodiscard]] VolumeFile readTiff(const Path& path, const Progress& progress);
-[[nodiscard]] VolumeFile readMetaImage(const Path& path, const Progress& progress);
-/// With no dataset named, the largest that has two to five dimensions.
-[[nodiscard]] VolumeFile readHdf5(const Path& path, const std::string& dataset, const Progress& progress);
-/// The largest series among the files, which are those of `name`, a folder, or just that file.
-[[nodiscard]] VolumeFile readDicom(const Path& name, const std::vector<Path>& files, UnevenSlices uneven,
-                                   const Progress& progress);
-/// The TIFF or DICOM slices in a folder.
-[[nodiscard]] VolumeFile readFolder(const Path& folder, UnevenSlices uneven, const Progress& progress);
+using FormatReader = VolumeFile(const Path& path, const Reading& reading, const Progress& progress);
+FormatReader readNifti, readMgh, readNpy, readMif, readNrrd, readMrc, readMetaImage, readPicture;
+FormatReader readTiff, readZarr, readCzi, readNd2, readLif, readIms;
+/// With no dataset named after a colon, the largest that has two to five dimensions.
+FormatReader readHdf5;
+/// One file, or all in a folder and those within it.
+FormatReader readDicom;
+/// The slices or stacks in a folder.
+FormatReader readFolder;
+
 [[nodiscard]] bool isTiffName(const Path& path);
+/// PNG, JPEG or BMP.
+[[nodiscard]] bool isPictureName(const Path& path);
+[[nodiscard]] bool isZarrFolder(const Path& path);
+/// Those that readFolder, readZarr or readDicom may open.
+[[nodiscard]] std::vector<Path> imageFilesIn(const Path& folder);
+/// The files that an OME-TIFF names, if it is one.
+[[nodiscard]] std::vector<Path> filesOfOmeSet(const Path& path);
 [[nodiscard]] Provenance niftiProvenance(const Path& path);
 [[nodiscard]] std::string mrcLabelsOf(const Path& path);
 /// Those of its external links and virtual datasets, as it names them.
 [[nodiscard]] std::vector<Path> filesLinkedFromHdf5(const Path& path);
 [[nodiscard]] bool isDicom(const Path& file);
 
-void writeNifti(const Path& path, const Volume& volume, const Provenance& provenance);
-void writeNrrd(const Path& path, const Volume& volume, const Provenance& provenance);
-/// These two return a sentence on what they could not keep.
-[[nodiscard]] std::string writeMrc(const Path& path, const Volume& volume, const Provenance& provenance);
-[[nodiscard]] std::string writeTiff(const Path& path, const Volume& volume, int channels, const Provenance& provenance);
+/// A volume, with all that a file may say of it.
+struct Written {
+    const Volume& volume;
+    int channels;
+    const Provenance& provenance;
+    const Legend& legend;
+};
+/// It returns a sentence on what it could not keep.
+using FormatWriter = std::string(const Path& path, const Written& written);
+FormatWriter writeNifti, writeNrrd, writeMrc, writeTiff, writeHdf5, writeZarr;
+/// For a format that holds the voxels' size, and with `hasOrigin` the first one's place too.
+[[nodiscard]] std::string lossOfPlacement(const Path& path, const Grid& grid, bool hasOrigin = false);
 /// RGB or RGBA bytes, top row first.
 void writeColourTiff(const Path& path, glm::ivec2 size, std::span<const std::uint8_t> pixels,
                      const Provenance& provenance);
@@ -51,13 +62,6 @@ void writeHeaderAndVoxels(const Path& path, std::span<const std::byte> header, c
 /// is told, unless the axis has only one voxel.
 void setSpacing(VolumeFile& file, const Path& path, glm::dvec3 spacing, const std::string& unit);
 
-/// How many elements apart neighbours are along x, y, z, the channels and time.
-using AxisStrides = std::array<std::size_t, 5>;
-/// Fills a volume's bytes from elements that are in another order.
-void gatherAxes(Volume& volume, std::span<const std::byte> source, int channels, const AxisStrides& strides);
-/// For bytes in which each voxel's channels lie together.
-void separateChannels(Volume& volume, int channels);
-
 /// The values in another type, with slope and intercept applied.
 [[nodiscard]] Volume converted(const Volume& volume, DataType type);
 /// The first of the types that holds every value exactly, or else nothing.
@@ -66,6 +70,13 @@ void separateChannels(Volume& volume, int channels);
 /// One spelling for each unit of length; empty for a unit that is none, such as pixels or inches.
 [[nodiscard]] std::string lengthUnitNamed(std::string_view name);
 [[nodiscard]] std::string asciiUnit(const std::string& unit);
+/// Zero if either unit is no length, unless they are the same.
+[[nodiscard]] double inUnit(double length, const std::string& from, const std::string& to);
+/// From the bytes of red, green and blue, the highest first.
+[[nodiscard]] glm::vec3 colourOfBytes(std::uint32_t packed);
+/// The same from hexadecimal digits; nothing for other text.
+[[nodiscard]] std::optional<glm::vec3> colourOfDigits(std::string_view digits);
+[[nodiscard]] std::uint32_t bytesOfColour(glm::vec3 colour);
 /// Nothing if the unit is not a length.
 [[nodiscard]] std::optional<double> metresIn(const std::string& unit);
 /// The same voxels in another unit; unchanged unless both are lengths.

@@ -30,6 +30,17 @@ public:
         return fallback;
     }
 
+    /// The bytes of a tag that libtiff does not know, whose elements have this size.
+    [[nodiscard]] std::span<const std::byte> privateField(std::uint32_t tag, int elementSize = 1) const {
+        const TIFFField* known = TIFFFindField(get(), tag, TIFF_ANY);
+        std::uint32_t count = 0;
+        const std::byte* bytes = nullptr;
+        if (known != nullptr && TIFFFieldSetGetCountSize(known) == 4 && TIFFFieldSetGetSize(known) == elementSize) {
+            TIFFGetField(get(), tag, &count, &bytes);
+        }
+        return {bytes, bytes != nullptr ? std::size_t{count} * elementSize : 0};
+    }
+
     std::string error;
 
 private:

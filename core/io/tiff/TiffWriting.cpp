@@ -1,8 +1,10 @@
-// Written files are ImageJ hyperstacks.
+// Written files are ImageJ hyperstacks, or OME-TIFF by their name or where ImageJ could not open them.
 #include "core/base/Text.h"
+#include "core/io/Codecs.h"
+#include "core/io/InputFile.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
-#include "core/io/tiff/TiffFile.h"
+#include "core/io/tiff/TiffLayout.h"
 
 namespace voxloom::io {
 namespace {
@@ -17,22 +19,46 @@ std::string descriptionOf(const Volume& volume, int channels) {
                : text;
 }
 
+bool isOmeName(const Path& path) {
+    return formatOf(path.stem()) == ".ome";
+}
+
+bool needsBigTiff(const Volume& layout) {
+    return (1.001 * static_cast<double>(layout.grid.indexOf({0, 0, 1}) * sizeOf(layout.type)) + 300) *
+               layout.grid.shape.z * layout.frames >=
+           4e9;
+}
+
+bool suitsImageJ(const Path& path, const Volume& layout) {
+    return !isOmeName(path) && !needsBigTiff(layout) && layout.type != DataType::Int8 && sizeOf(layout.type) < 8;
+}
+
 class TiffWriter : public SliceWriter {
 public:
-    /// `layout` needs no bytes. `effort` is Deflate's level.
-    TiffWriter(const Path& path, const Volume& layout, int channels, int effort, const Provenance& provenance)
-        : path_(path), grid_(layout.grid), type_(layout.type), effort_(effort), output_(path),
-          tiff_(std::in_place, output_.flushedPath(),
-                (1.001 * static_cast<double>(pageBytes()) + 300) * grid_.shape.z * layout.frames < 4e9 ? "w" : "w8") {
+    /// The volume needs no bytes. `effort` is Deflate's level.
+    TiffWriter(const Path& path, const Written& layout, int effort)
+        : path_(path), grid_(layout.volume.grid), type_(layout.volume.type), effort_(effort), output_(path),
+          tiff_(std::in_place, output_.flushedPath(), needsBigTiff(layout.volume) ? "w8" : "w") {
+        const auto comment = provenanceText(layout.provenance, "voxloom.", "=");
+        // OME has no integers of 64 bits.
+        const bool isOme = type_ != DataType::UInt64 && type_ != DataType::Int64;
+        const auto description =
+            suitsImageJ(path, layout.volume)
+                ? descriptionOf(layout.volume, layout.channels) + comment
+                : (isOme ? omeDescriptionOf(layout.volume, layout.channels, layout.legend, comment) : comment);
         check(tiff_->get() != nullptr &&
-              TIFFSetField(tiff_->get(), TIFFTAG_IMAGEDESCRIPTION,
-                           (descriptionOf(layout, channels) + provenanceText(provenance, "voxloom.", "=")).c_str()) !=
-                  0);
+              TIFFSetField(tiff_->get(), TIFFTAG_IMAGEDESCRIPTION, description.c_str()) != 0);
     }
 
     [[nodiscard]] std::size_t pageBytes() const { return sizeOf(type_) * grid_.shape.x * grid_.shape.y; }
 
-    void addPage(std::span<const std::byte> pixels) {
+    void addPages(std::size_t count, const std::function<const std::byte*(std::size_t)>& pixelsOf) {
+        encodeInOrder(
+            count, pageBytes(), [&](std::size_t page) { return packZlib({pixelsOf(page), pageBytes()}, effort_); },
+            [&](const Bytes& packed) { addPacked(packed); });
+    }
+
+    void addPacked(const Bytes& packed) {
         TIFF* file = tiff_->get();
         const std::array<std::pair<std::uint32_t, int>, 7> tags{
             {{TIFFTAG_IMAGEWIDTH, grid_.shape.x},
@@ -49,15 +75,13 @@ public:
         TIFFSetField(file, TIFFTAG_YRESOLUTION, 1 / grid_.spacing().y);
         // ImageJ takes the pixels of an uncompressed stack to be contiguous, which libtiff's are not.
         TIFFSetField(file, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-        TIFFSetField(file, TIFFTAG_ZIPQUALITY, effort_);
-        std::vector copy(pixels.begin(), pixels.end());
-        check(TIFFWriteEncodedStrip(file, 0, copy.data(), std::ssize(copy)) >= 0 && TIFFWriteDirectory(file) != 0);
+        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it changes nothing in a raw strip
+        check(TIFFWriteRawStrip(file, 0, const_cast<std::byte*>(packed.data()), std::ssize(packed)) >= 0 &&
+              TIFFWriteDirectory(file) != 0);
     }
 
     void append(std::span<const std::byte> slices) override {
-        for (auto bytes = slices; !bytes.empty(); bytes = bytes.subspan(pageBytes())) {
-            addPage(bytes.first(pageBytes()));
-        }
+        addPages(slices.size() / pageBytes(), [&](std::size_t page) { return &slices[page * pageBytes()]; });
     }
 
     void commit() override {
@@ -84,7 +108,8 @@ private:
 
 std::unique_ptr<SliceWriter> openTiffSlices(const Path& path, const Volume& layout, const Provenance& provenance) {
     // Noisy floats hardly shrink, so they are only wrapped.
-    return std::make_unique<TiffWriter>(path, layout, 1, layout.type < DataType::Float32 ? 1 : 0, provenance);
+    return std::make_unique<TiffWriter>(path, Written{layout, 1, provenance, {}},
+                                        layout.type < DataType::Float32 ? 1 : 0);
 }
 
 void writeColourTiff(const Path& path, glm::ivec2 size, std::span<const std::uint8_t> pixels,
@@ -119,22 +144,30 @@ void writeColourTiff(const Path& path, glm::ivec2 size, std::span<const std::uin
     output.commit();
 }
 
-std::string writeTiff(const Path& path, const Volume& volume, int channels, const Provenance& provenance) {
-    const Grid& grid = volume.grid;
-    TiffWriter writer(path, volume, channels, 1, provenance);
-    for (std::size_t page = 0; page < static_cast<std::size_t>(grid.shape.z) * volume.frames; ++page) {
-        const auto frame = page / channels / grid.shape.z * channels + page % channels;
-        writer.addPage(std::span(volume.bytes)
-                           .subspan((frame * grid.shape.z + page / channels % grid.shape.z) * writer.pageBytes(),
-                                    writer.pageBytes()));
+std::string writeTiff(const Path& path, const Written& written) {
+    const Volume& volume = written.volume;
+    const int channels = written.channels;
+    using enum DataType;
+    if (volume.type == UInt64 || volume.type == Int64 ||
+        (!isOmeName(path) && (volume.type == Int8 || volume.type == Float64))) {
+        const auto exact = volume.type == Float64 ? exactTypeAmong(volume, {Float32})
+                                                  : exactTypeAmong(volume, {Int16, UInt16, UInt32, Int32});
+        if (exact || volume.type == Float64) {
+            const auto loss = writeTiff(
+                path, {converted(volume, exact.value_or(Float32)), channels, written.provenance, written.legend});
+            return exact ? loss
+                         : path.filename().string() +
+                               " rounds the values to 32-bit floats, for ImageJ; .ome.tif keeps them. " + loss;
+        }
     }
+    const Grid& grid = volume.grid;
+    TiffWriter writer(path, written, 1);
+    writer.addPages(static_cast<std::size_t>(grid.shape.z) * volume.frames, [&](std::size_t page) {
+        const auto frame = page / channels / grid.shape.z * channels + page % channels;
+        return &volume.bytes[(frame * grid.shape.z + page / channels % grid.shape.z) * writer.pageBytes()];
+    });
     writer.commit();
-    VolumeFile plain{.volume = {.grid = grid}};
-    setSpacing(plain, path, grid.spacing(), "mm");
-    return plain.volume.grid.matches(grid)
-               ? ""
-               : path.filename().string() +
-                     " cannot hold the image's origin and orientation. Save it as .nii.gz or .nrrd to keep them.";
+    return lossOfPlacement(path, grid);
 }
 
 } // namespace voxloom::io

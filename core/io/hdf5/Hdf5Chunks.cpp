@@ -1,0 +1,216 @@
+// HDF5's filters, which the library would undo on one thread, and mostly only with plug-ins.
+#include "core/io/Codecs.h"
+#include "core/io/RandomFile.h"
+#include "core/io/hdf5/Hdf5File.h"
+#include "core/io/image/Arrays.h"
+
+#include <blosc.h>
+#include <zstd.h>
+
+#include <numeric>
+#include <utility>
+
+namespace voxloom::io {
+namespace {
+
+constexpr int lzfFilter = 32000, bloscFilter = 32001, lz4Filter = 32004, bitshuffleFilter = 32008, zstdFilter = 32015;
+constexpr std::array addedFilters{lzfFilter, bloscFilter, lz4Filter, bitshuffleFilter, zstdFilter};
+
+struct Filter {
+    int id = 0;
+    std::vector<unsigned> values;
+
+    [[nodiscard]] std::size_t value(std::size_t place) const { return place < values.size() ? values[place] : 0; }
+};
+
+/// After the whole size and that of a block come blocks, each after its own size; all with their highest byte first.
+bool unpackBlocks(const Filter& filter, std::span<const std::byte> packed, std::span<std::byte> target) {
+    const bool isShuffled = filter.id == bitshuffleFilter;
+    const bool isPacked = !isShuffled || filter.value(4) != 0;
+    const std::size_t element = isShuffled ? filter.value(2) : 1;
+    const std::size_t unit = isShuffled ? 8 * element : 1;
+    if (unit == 0 || (isPacked && packed.size() < 12)) {
+        return false;
+    }
+    const std::size_t usual = std::max<std::size_t>(8192 / element / 8 * 8, 128) * element;
+    const std::size_t given = isPacked ? BinaryFields{packed, true}.get<std::uint32_t>(8) : filter.value(3) * element;
+    const std::size_t blockBytes = given > 0 ? given : usual;
+    packed = packed.subspan(isPacked ? 12 : 0);
+    Bytes block;
+    while (const std::size_t size = std::min(blockBytes, target.size()) / unit * unit) {
+        const std::size_t header = isPacked ? 4 : 0;
+        const std::size_t stored =
+            isPacked && packed.size() >= 4 ? BinaryFields{packed, true}.get<std::uint32_t>(0) : size;
+        const Codec codec = !isPacked || (!isShuffled && stored == size)
+                                ? Codec::None
+                                : (isShuffled && filter.value(4) == 3 ? Codec::Zstd : Codec::Lz4);
+        block.resize(isShuffled ? size : 0);
+        if (header + stored > packed.size() ||
+            !unpack(codec, packed.subspan(header, stored), isShuffled ? std::span(block) : target.first(size))) {
+            return false;
+        }
+        unshuffleBits(block, element, target);
+        packed = packed.subspan(header + stored);
+        target = target.subspan(size);
+    }
+    return unpack(Codec::None, packed, target);
+}
+
+bool undo(const Filter& filter, std::span<const std::byte> packed, std::span<std::byte> target) {
+    switch (filter.id) {
+    case H5Z_FILTER_DEFLATE: return unpack(Codec::Zlib, packed, target);
+    case lzfFilter: return unpack(Codec::Lzf, packed, target);
+    case bloscFilter: return unpack(Codec::Blosc, packed, target);
+    case zstdFilter: return unpack(Codec::Zstd, packed, target);
+    case H5Z_FILTER_SHUFFLE:
+        if (packed.size() == target.size()) {
+            unshuffleBytes(packed, std::max<std::size_t>(filter.value(0), 1), target);
+        }
+        return packed.size() == target.size();
+    default: return unpackBlocks(filter, packed, target);
+    }
+}
+
+/// As the packed bytes or the filter's values give it.
+std::size_t unpackedSizeOf(const Filter& filter, std::span<const std::byte> packed) {
+    std::size_t size = 0;
+    switch (filter.id) {
+    case lzfFilter: return filter.value(2);
+    case bloscFilter: return blosc_cbuffer_validate(packed.data(), packed.size(), &size) == 0 ? size : 0;
+    case zstdFilter: return ZSTD_getFrameContentSize(packed.data(), packed.size());
+    default: break;
+    }
+    return filter.id == bitshuffleFilter && filter.value(4) == 0
+               ? packed.size()
+               : (packed.size() >= 8 ? BinaryFields{packed, true}.get<std::uint64_t>(0) : 0);
+}
+
+template <int Id>
+std::size_t undoForLibrary(unsigned flags, std::size_t count, const unsigned* values, std::size_t bytes,
+                           std::size_t* room, void** buffer) noexcept try {
+    const Filter filter{Id, {values, values + count}};
+    const std::span packed(static_cast<const std::byte*>(*buffer), bytes);
+    const std::size_t size = checkedSize({}, {static_cast<double>(unpackedSizeOf(filter, packed))});
+    std::unique_ptr<void, decltype(&H5free_memory)> target(H5allocate_memory(size, false), H5free_memory);
+    if ((flags & H5Z_FLAG_REVERSE) == 0 || !target ||
+        !undo(filter, packed, {static_cast<std::byte*>(target.get()), size})) {
+        return 0;
+    }
+    H5free_memory(std::exchange(*buffer, target.release()));
+    return *room = size;
+} catch (const std::exception&) {
+    return 0;
+}
+
+std::vector<Filter> filtersOf(const Path& path, hid_t creation) {
+    std::vector<Filter> filters(std::max(H5Pget_nfilters(creation), 0));
+    for (unsigned number = 0; number < filters.size(); ++number) {
+        Filter& filter = filters[number];
+        std::size_t count = 16;
+        filter.values.resize(count);
+        unsigned flags = 0;
+        filter.id = H5Pget_filter2(creation, number, &flags, &count, filter.values.data(), 0, nullptr, nullptr);
+        if (H5Zfilter_avail(filter.id) <= 0) {
+            throw InputError(
+                path, "is compressed by HDF5's filter " + std::to_string(filter.id) +
+                          ", which Voxloom does not read. It reads gzip, szip, LZF, LZ4, zstd, Blosc and bitshuffle.");
+        }
+    }
+    return filters;
+}
+
+/// Whether every chunk is stored, in the machine's own type, and by filters of which only the last changes its size.
+bool suitsThreads(hid_t dataset, DataType type, const std::vector<Filter>& filters, const Sizes& chunk) {
+    const auto isKnown = [&](const Filter& filter) {
+        return filter.id == H5Z_FILTER_SHUFFLE ||
+               (&filter == &filters.back() &&
+                (filter.id == H5Z_FILTER_DEFLATE || std::ranges::count(addedFilters, filter.id) > 0));
+    };
+    const auto whole = sizesOf(dataset);
+    double expected = 1;
+    for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+        expected *= std::ceil(whole[chunk.size() - 1 - axis] / static_cast<double>(chunk[axis]));
+    }
+    hsize_t stored = 0;
+    return !filters.empty() && std::ranges::all_of(filters, isKnown) &&
+           H5Tequal(Handle(H5Dget_type(dataset)).id, nativeTypeOf(type)) > 0 &&
+           H5Dget_num_chunks(dataset, Handle(H5Dget_space(dataset)).id, &stored) >= 0 &&
+           static_cast<double>(stored) == expected;
+}
+
+void readChunks(const Path& path, hid_t dataset, const std::vector<Filter>& filters, Sizes chunk, Sizes sizes,
+                std::size_t elementSize, std::span<std::byte> target, const Progress& progress) {
+    Sizes counts(sizes.size());
+    std::ranges::transform(sizes, chunk, counts.begin(),
+                           [](std::size_t size, std::size_t each) { return (size - 1) / each + 1; });
+    chunk.push_back(elementSize);
+    sizes.push_back(elementSize);
+    const std::size_t chunkBytes = checkedSize(path, {static_cast<double>(productOf(chunk))});
+    const Sizes strides = stridesFor(sizes);
+    // The caller holds the library's lock, and these threads take turns under it.
+    std::mutex turn;
+    readInParallel(path, productOf(counts), progress, [&](std::size_t number) {
+        Sizes extent = placeOf(number, counts);
+        std::vector<hsize_t> corner(extent.size());
+        for (std::size_t axis = 0; axis < extent.size(); ++axis) {
+            corner[axis] = extent[axis] * chunk[axis];
+            extent[axis] = std::min<std::size_t>(chunk[axis], sizes[axis] - corner[axis]);
+        }
+        Bytes bytes;
+        std::uint32_t skipped = 0;
+        std::unique_lock lock(turn);
+        H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+        hsize_t size = 0;
+        bool isWhole = H5Dget_chunk_storage_size(dataset, corner.data(), &size) >= 0 && size <= 2 * chunkBytes + 1024;
+        bytes.resize(isWhole ? size : 0);
+        isWhole = isWhole && H5Dread_chunk(dataset, H5P_DEFAULT, corner.data(), &skipped, bytes.data()) >= 0;
+        lock.unlock();
+        for (std::size_t filter = filters.size(); filter-- > 0 && isWhole;) {
+            if ((skipped >> filter & 1U) == 0) {
+                const Bytes packed = std::exchange(bytes, Bytes(chunkBytes));
+                isWhole = undo(filters[filter], packed, bytes);
+            }
+        }
+        if (!isWhole || bytes.size() != chunkBytes) {
+            throw InputError(path, "is truncated or damaged: a chunk of its voxels cannot be unpacked.");
+        }
+        copyBlock(bytes.data(), stridesFor(chunk),
+                  &target[std::inner_product(corner.begin(), corner.end(), strides.begin(), std::size_t{0})], strides,
+                  extent, elementSize);
+    });
+}
+
+} // namespace
+
+void registerHdf5Filters() {
+    for (const auto& [id, function] : {std::pair<int, H5Z_func_t>{lzfFilter, undoForLibrary<lzfFilter>},
+                                       {bloscFilter, undoForLibrary<bloscFilter>},
+                                       {lz4Filter, undoForLibrary<lz4Filter>},
+                                       {bitshuffleFilter, undoForLibrary<bitshuffleFilter>},
+                                       {zstdFilter, undoForLibrary<zstdFilter>}}) {
+        const H5Z_class2_t filter{H5Z_CLASS_T_VERS, id, 1, 1, "", nullptr, nullptr, function};
+        H5Zregister(&filter);
+    }
+}
+
+void readDataset(const Path& path, hid_t dataset, DataType type, const Sizes& sizes, std::span<std::byte> target,
+                 const Progress& progress) {
+    const Handle creation(H5Dget_create_plist(dataset));
+    const auto filters = filtersOf(path, creation.id);
+    std::vector<hsize_t> count(sizes.size());
+    const int rank = static_cast<int>(count.size());
+    if (H5Pget_chunk(creation.id, rank, count.data()) == rank &&
+        suitsThreads(dataset, type, filters, {count.begin(), count.end()})) {
+        readChunks(path, dataset, filters, {count.begin(), count.end()}, sizes, sizeOf(type), target, progress);
+        return;
+    }
+    count.assign(sizes.begin(), sizes.end());
+    const Handle space(H5Dget_space(dataset));
+    H5Sselect_hyperslab(space.id, H5S_SELECT_SET, std::vector<hsize_t>(rank).data(), nullptr, count.data(), nullptr);
+    if (H5Dread(dataset, nativeTypeOf(type), Handle(H5Screate_simple(rank, count.data(), nullptr)).id, space.id,
+                H5P_DEFAULT, target.data()) < 0) {
+        throw InputError(path, "is truncated or damaged: its voxels cannot be read.");
+    }
+}
+
+} // namespace voxloom::io

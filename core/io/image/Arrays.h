@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/io/image/VolumeFile.h"
+
+// Arrays whose axes come in any order, as volumes.
+
+namespace voxloom::io {
+
+using Sizes = std::vector<std::size_t>;
+
+/// In elements, for an array whose last axis is the fastest.
+[[nodiscard]] Sizes stridesFor(const Sizes& sizes);
+/// The place along each axis of an element of such an array.
+[[nodiscard]] Sizes placeOf(std::size_t element, const Sizes& sizes);
+[[nodiscard]] std::size_t productOf(const Sizes& sizes);
+/// Copies a block between two arrays, whose strides are in bytes.
+void copyBlock(const std::byte* from, const Sizes& fromStrides, std::byte* to, const Sizes& toStrides, Sizes sizes,
+               std::size_t elementSize);
+
+/// With the letters that an array which names none is taken to have: the last of t, c, z, y, x, but with c last if that
+/// axis is too short to be x. Throws InputError for more than five that are longer than 1.
+[[nodiscard]] Axes usualAxes(const Path& path, const Sizes& sizes);
+/// With a letter for each size. The usual ones are taken unless those name each longer axis once.
+[[nodiscard]] Axes namedAxes(const Path& path, const Sizes& sizes, const std::string& letters);
+/// A file with these axes and no bytes yet. Throws InputError for a shape that cannot be.
+[[nodiscard]] VolumeFile describeArray(const Path& path, const Axes& axes, DataType type);
+/// In bytes, within a file's volume, for each of its stored axes.
+[[nodiscard]] Sizes stridesOf(const VolumeFile& file);
+/// Gives the file's volume zeros, and returns them.
+std::span<std::byte> allocate(VolumeFile& file);
+/// Gives it its voxels, from the array as it is stored.
+void takeArray(VolumeFile& file, Bytes stored);
+/// Gives its stored axes other letters. Throws InputError unless there is one for each.
+void reassignAxes(VolumeFile& file, const Path& path, const std::string& letters);
+
+/// The number of the series to read, which it notes in the file. Throws InputError for one that is not there.
+int chooseSeries(VolumeFile& file, const Path& path, std::vector<std::string> names, const Reading& reading,
+                 int usual = 0);
+/// Throws InputError for a level that is not there.
+void requireLevel(const Path& path, const Reading& reading, int levels);
+
+struct NumpyType {
+    DataType type = DataType::UInt8;
+    bool isBigEndian = false;
+    /// The type is then UInt16, until widenHalves is called.
+    bool isHalf = false;
+};
+/// From a code such as "<u2", or a name such as "uint16". Throws InputError for another.
+[[nodiscard]] NumpyType numpyTypeNamed(const Path& path, const std::string& name);
+void widenHalves(Volume& volume);
+
+} // namespace voxloom::io

@@ -1,0 +1,262 @@
+// OME-Zarr 0.5, with levels of half the size each, in shards of zstd chunks.
+#include "core/base/Text.h"
+#include "core/compute/Parallel.h"
+#include "core/io/Codecs.h"
+#include "core/io/image/Arrays.h"
+#include "core/io/image/VolumeFormats.h"
+
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+
+namespace voxloom::io {
+namespace {
+
+namespace fs = std::filesystem;
+using OrderedJson = nlohmann::ordered_json;
+
+constexpr int chunksAcrossShard = 4;
+
+glm::ivec3 chunkOf(glm::ivec3 shape) {
+    return glm::min(shape, glm::ivec3(shape.z > 1 ? 64 : 512));
+}
+
+/// Only the finest axes are halved, so that the voxels grow towards cubes.
+glm::ivec3 factorsOf(const Grid& grid) {
+    const glm::dvec3 spacing = glm::mix(grid.spacing(), glm::dvec3(1e300), glm::equal(grid.shape, glm::ivec3(1)));
+    return 1 + glm::ivec3(glm::lessThan(spacing, glm::dvec3(1.5 * std::min({spacing.x, spacing.y, spacing.z}))));
+}
+
+/// The mean of each block, or for labels its first voxel.
+Volume halved(const Volume& volume, bool isLabels) {
+    const glm::ivec3 factors = factorsOf(volume.grid);
+    Grid grid = volume.grid;
+    grid.shape = (grid.shape + factors - 1) / factors;
+    grid.voxelToWorld[3] = {grid.toWorld(glm::dvec3(factors - 1) / 2.0), 1};
+    for (int axis = 0; axis < 3; ++axis) {
+        grid.voxelToWorld[axis] *= factors[axis];
+    }
+    auto result = Volume::zeros(grid, volume.frames, volume.type);
+    withType(volume.type, [&]<class T>(T) {
+        parallelFor(static_cast<std::size_t>(volume.frames) * grid.shape.z * grid.shape.y, [&](std::size_t begin,
+                                                                                               std::size_t end) {
+            for (std::size_t row = begin; row < end; ++row) {
+                const T* frame = &volume.stored<T>()[row / grid.shape.y / grid.shape.z * volume.grid.voxelCount()];
+                const glm::ivec3 low = glm::ivec3(0, row % grid.shape.y, row / grid.shape.y % grid.shape.z) * factors;
+                const glm::ivec3 high = glm::min(low + factors, volume.grid.shape) - 1;
+                const std::array rows{frame + volume.grid.indexOf(low), frame + volume.grid.indexOf({0, high.y, low.z}),
+                                      frame + volume.grid.indexOf({0, low.y, high.z}),
+                                      frame + volume.grid.indexOf({0, high.y, high.z})};
+                for (int x = 0; x < grid.shape.x; ++x) {
+                    const int left = x * factors.x;
+                    const int right = std::min(left + factors.x, volume.grid.shape.x) - 1;
+                    double mean = 0;
+                    for (const T* values : rows) {
+                        mean += (static_cast<double>(values[left]) + static_cast<double>(values[right])) / 8;
+                    }
+                    const bool picks = isLabels || (std::is_integral_v<T> && sizeof(T) == 8);
+                    result.stored<T>()[row * grid.shape.x + x] =
+                        picks ? rows[0][left] : static_cast<T>(std::is_integral_v<T> ? std::rint(mean) : mean);
+                }
+            }
+        });
+    });
+    return result;
+}
+
+/// Its chunks, but for those of zeros, and then their index.
+Bytes shardOf(const Volume& volume, std::size_t frame, glm::ivec3 corner, glm::ivec3 counts) {
+    const glm::ivec3 chunk = chunkOf(volume.grid.shape);
+    const std::size_t size = sizeOf(volume.type);
+    const auto stridesIn = [&](glm::ivec3 shape) { return Sizes{size * shape.x * shape.y, size * shape.x, size}; };
+    const Grid places{counts};
+    std::vector<Bytes> packed(places.voxelCount());
+    parallelFor(packed.size(), [&](std::size_t begin, std::size_t end) {
+        Bytes bytes(Grid{chunk}.voxelCount() * size);
+        for (std::size_t number = begin; number < end; ++number) {
+            if (const glm::ivec3 first = corner + places.voxelAt(number) * chunk; volume.grid.contains(first)) {
+                const glm::vec<3, std::size_t> extent = glm::min(chunk, volume.grid.shape - first);
+                std::ranges::fill(bytes, std::byte{0});
+                copyBlock(&volume.bytes[(frame * volume.grid.voxelCount() + volume.grid.indexOf(first)) * size],
+                          stridesIn(volume.grid.shape), bytes.data(), stridesIn(chunk), {extent.z, extent.y, extent.x},
+                          size);
+                packed[number] =
+                    bytes.front() == std::byte{0} && std::equal(bytes.begin() + 1, bytes.end(), bytes.begin())
+                        ? Bytes()
+                        : packZstd(bytes);
+            }
+        }
+    });
+    std::vector<std::uint64_t> index;
+    std::size_t total = 0;
+    for (const auto& bytes : packed) {
+        index.insert(index.end(),
+                     {bytes.empty() ? ~std::uint64_t{0} : total, bytes.empty() ? ~std::uint64_t{0} : bytes.size()});
+        total += bytes.size();
+    }
+    const auto indexBytes = std::as_bytes(std::span(index));
+    Bytes shard(total + indexBytes.size() + 4);
+    std::byte* next = shard.data();
+    for (const auto& bytes : packed) {
+        next = std::ranges::copy(bytes, next).out;
+    }
+    std::ranges::copy(indexBytes, next);
+    putField(shard, shard.size() - 4, crc32cOf(indexBytes));
+    return shard;
+}
+
+class ZarrWriter {
+public:
+    ZarrWriter(const Path& path, const Written& written)
+        : path_(path), written_(&written), folder_(path, fs::file_type::directory) {}
+
+    void addLevel(const Volume& volume) {
+        const auto name = std::to_string(levels_.size());
+        const Grid& grid = volume.grid;
+        const glm::ivec3 chunk = chunkOf(grid.shape);
+        const glm::ivec3 counts = glm::min((grid.shape + chunk - 1) / chunk, chunksAcrossShard);
+        const glm::ivec3 shard = counts * chunk;
+        const int channels = written_->channels;
+        const OrderedJson plain{{"name", "bytes"}, {"configuration", {{"endian", "little"}}}};
+        const OrderedJson sharding{
+            {"chunk_shape", listed(1, 1, chunk)},
+            {"codecs", {plain, {{"name", "zstd"}, {"configuration", {{"level", 1}, {"checksum", false}}}}}},
+            {"index_codecs", {plain, {{"name", "crc32c"}}}},
+            {"index_location", "end"}};
+        putJson(name, {{"zarr_format", 3},
+                       {"node_type", "array"},
+                       {"shape", listed(volume.frames / channels, channels, grid.shape)},
+                       {"data_type", nameOf(volume.type)},
+                       {"chunk_grid", {{"name", "regular"}, {"configuration", {{"chunk_shape", listed(1, 1, shard)}}}}},
+                       {"chunk_key_encoding", {{"name", "default"}}},
+                       {"fill_value", 0},
+                       {"codecs", OrderedJson::array({{{"name", "sharding_indexed"}, {"configuration", sharding}}})},
+                       {"dimension_names", listed<std::string>("t", "c", std::array<std::string, 3>{"x", "y", "z"})}});
+        const Grid shards{(grid.shape + shard - 1) / shard};
+        std::size_t done = 0;
+        encodeInOrder(
+            shards.voxelCount() * volume.frames, Grid{shard}.voxelCount() * sizeOf(volume.type),
+            [&](std::size_t number) {
+                return shardOf(volume, number / shards.voxelCount(),
+                               shards.voxelAt(number % shards.voxelCount()) * shard, counts);
+            },
+            [&](const Bytes& bytes) {
+                const auto frame = static_cast<int>(done / shards.voxelCount());
+                Path key = Path(name) / "c";
+                for (const int number :
+                     listed(frame / channels, frame % channels, shards.voxelAt(done++ % shards.voxelCount()))) {
+                    key /= std::to_string(number);
+                }
+                put(key, bytes);
+            });
+        levels_.push_back(
+            {{"path", name},
+             {"coordinateTransformations",
+              {{{"type", "scale"},
+                {"scale", listed(written_->volume.seconds > 0 ? written_->volume.seconds : 1.0, 1.0, grid.spacing())}},
+               {{"type", "translation"}, {"translation", listed(0.0, 0.0, grid.toWorld({0, 0, 0}))}}}}});
+    }
+
+    void commit() {
+        OrderedJson ome{{"version", "0.5"},
+                        {"multiscales", OrderedJson::array({{{"axes", axes()}, {"datasets", levels_}}})}};
+        if (written_->legend.isLabels) {
+            ome["image-label"] = OrderedJson::object();
+        }
+        const auto [least, greatest, sum] =
+            written_->legend.channels.empty() ? VolumeStatistics() : statisticsOf(written_->volume);
+        for (const auto& [name, colour] : written_->legend.channels) {
+            std::array<char, 8> digits{};
+            std::ignore =
+                std::snprintf(digits.data(), digits.size(), "%06X", bytesOfColour(colour.value_or(glm::vec3(1))));
+            ome["omero"]["channels"].push_back(
+                {{"label", name},
+                 {"color", digits.data()},
+                 {"window", {{"min", least}, {"max", greatest}, {"start", least}, {"end", greatest}}}});
+        }
+        putJson("", {{"zarr_format", 3},
+                     {"node_type", "group"},
+                     {"attributes", {{"ome", ome}, {"voxloom", written_->provenance}}}});
+        reportWriting(1);
+        const Path target = targetOf(path_);
+        fs::permissions(folder_.path(),
+                        fs::status(fs::is_directory(target) ? target : folder_.path() / "0").permissions());
+        const TemporaryPath earlier(path_, fs::file_type::directory);
+        if (fs::exists(target)) {
+            fs::rename(target, earlier.path() / "earlier");
+        }
+        fs::rename(folder_.path(), target);
+    }
+
+private:
+    /// For t, c, z, y and x, without the first two where they have one value.
+    template <class T>
+    [[nodiscard]] std::vector<T> listed(T time, T channel, const std::array<T, 3>& space) const {
+        std::vector<T> values{space[2], space[1], space[0]};
+        values.insert(values.begin(), written_->channels > 1 ? 1 : 0, channel);
+        values.insert(values.begin(), written_->volume.frames > written_->channels ? 1 : 0, time);
+        return values;
+    }
+    template <class T>
+    [[nodiscard]] std::vector<T> listed(T time, T channel, glm::vec<3, T> space) const {
+        return listed<T>(time, channel, std::array{space.x, space.y, space.z});
+    }
+
+    [[nodiscard]] std::vector<OrderedJson> axes() const {
+        const std::map<std::string, std::string> units{{"m", "meter"},       {"cm", "centimeter"}, {"mm", "millimeter"},
+                                                       {"µm", "micrometer"}, {"nm", "nanometer"},  {"Å", "angstrom"}};
+        const Volume& volume = written_->volume;
+        std::array<OrderedJson, 3> space;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            space.at(axis) = {{"name", std::string(1, "xyz"[axis])}, {"type", "space"}};
+            if (units.contains(volume.grid.unit) && (axis < 2 || volume.grid.given != Geometry::PixelSize)) {
+                space.at(axis)["unit"] = units.at(volume.grid.unit);
+            }
+        }
+        OrderedJson time{{"name", "t"}, {"type", "time"}};
+        if (volume.seconds > 0) {
+            time["unit"] = "second";
+        }
+        return listed<OrderedJson>(time, {{"name", "c"}, {"type", "channel"}}, space);
+    }
+
+    void put(const Path& key, std::span<const std::byte> bytes) const {
+        std::error_code error;
+        fs::create_directories((folder_.path() / key).parent_path(), error);
+        std::ofstream file(folder_.path() / key, std::ios::binary);
+        if (!file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush()) {
+            throw std::runtime_error(path_.string() +
+                                     " could not be written: " + std::generic_category().message(errno) + ".");
+        }
+    }
+    void putJson(const Path& node, const OrderedJson& json) const {
+        const auto text = json.dump(1, ' ', false, OrderedJson::error_handler_t::replace);
+        put(node / "zarr.json", std::as_bytes(std::span(text)));
+    }
+
+    Path path_;
+    const Written* written_;
+    TemporaryPath folder_;
+    OrderedJson levels_ = OrderedJson::array();
+};
+
+} // namespace
+
+std::string writeZarr(const Path& path, const Written& written) {
+    const Path own = path.has_filename() ? path : path.parent_path();
+    if (std::error_code error; fs::is_directory(own, error) && !isZarrFolder(own) && !fs::is_empty(own, error)) {
+        throw InputError(own, "is a folder of other files, which no output may replace.");
+    }
+    ZarrWriter writer(own, written);
+    writer.addLevel(written.volume);
+    Volume coarse;
+    for (const Volume* level = &written.volume;
+         std::max({level->grid.shape.x, level->grid.shape.y, level->grid.shape.z}) > 256; level = &coarse) {
+        coarse = halved(*level, written.legend.isLabels);
+        writer.addLevel(coarse);
+    }
+    writer.commit();
+    return lossOfPlacement(own, written.volume.grid, true);
+}
+
+} // namespace voxloom::io
