@@ -6,9 +6,13 @@
 
 namespace voxloom::app {
 
-Batch::Batch(const Backend& backend, Progress progress)
-    : storage_(backend.device), evaluator_(backend, storage_, static_cast<std::size_t>(hostMemory() / 4)),
-      progress_(std::move(progress)) {}
+Batch::Batch(const Backend& backend, Progress progress, std::unique_ptr<Cache> cache)
+    : cache_(cache ? std::move(cache) : makeCache(ignoreProgress)), storage_(backend.device),
+      evaluator_(backend, storage_, *cache_), progress_(std::move(progress)) {}
+
+std::unique_ptr<Cache> Batch::makeCache(Progress progress) {
+    return std::make_unique<Cache>(std::move(progress), static_cast<std::size_t>(hostMemory() / 4));
+}
 
 void Batch::evaluate(const Scene& scene, const Layer& layer, const Wanted& wanted,
                      const std::function<void(const Note&)>& tell) {

@@ -7,7 +7,10 @@ namespace voxloom::app {
 /// The evaluator with no window, for commands that write layers to files.
 class Batch {
 public:
-    Batch(const Backend& backend, Progress progress);
+    /// `cache` may hold inputs that were read ahead.
+    Batch(const Backend& backend, Progress progress, std::unique_ptr<Cache> cache = nullptr);
+
+    [[nodiscard]] static std::unique_ptr<Cache> makeCache(Progress progress);
 
     /// Waits for the layers that are wanted. It throws what `layer` has failed by, after passing on the notes of all
     /// that this is made from. No note is passed on twice.
@@ -19,6 +22,7 @@ public:
     [[nodiscard]] const Evaluator& evaluator() const { return evaluator_; }
 
 private:
+    std::unique_ptr<Cache> cache_;
     PlainStorage storage_;
     Evaluator evaluator_;
     Progress progress_;

@@ -11,6 +11,7 @@
 #include "core/scene/Workspace.h"
 #include "cuda/Cuda.h"
 
+#include <future>
 #include <set>
 
 namespace voxloom::app {
@@ -139,7 +140,11 @@ void EngineCommand::run() {
         return;
     }
     requireOutputs({});
-    const Backend backend = chooseBackend(device_);
+    auto starting = std::async(std::launch::async, [this] { return chooseBackend(device_); });
+    if (starting.wait_for(std::chrono::milliseconds(30)) != std::future_status::ready) {
+        readAhead();
+    }
+    const Backend backend = starting.get();
     nlohmann::ordered_json report;
     try {
         report = computeOn(backend);

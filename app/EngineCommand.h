@@ -32,6 +32,8 @@ protected:
     virtual void compute(const Backend& backend, nlohmann::ordered_json& report) = 0;
     /// Before any device is started. It returns whether there is anything to do.
     virtual bool prepare() { return true; }
+    /// While a GPU starts, which takes about a second.
+    virtual void readAhead() {}
 
     [[nodiscard]] bool isForced() const { return force_; }
     /// Each that is named, and none of them an input, the report or another.

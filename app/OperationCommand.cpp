@@ -177,10 +177,20 @@ private:
         return true;
     }
 
+    void readAhead() override {
+        const Layer& reader = source_ ? *source_ : layer_;
+        cache_ = Batch::makeCache(progress());
+        if (reader.kind() == DataKind::DiffusionModel) {
+            std::ignore = Images(*cache_).file(reader.file, choiceOfImageIn(reader.recipe));
+        } else if (source_) {
+            std::ignore = Images(*cache_).frame(reader.file, reader.recipe);
+        }
+    }
+
     void compute(const Backend& backend, nlohmann::ordered_json& report) override {
         const Layer& layer = scene_.at(layer_.id);
         Export output = output_;
-        Batch batch(backend, progress());
+        Batch batch(backend, progress(), std::move(cache_));
         batch.evaluate(scene_, layer, {{{layer.id, Demand::Files}}, layer.id, &output},
                        [&](const Note& note) { sayNotes({&note, 1}, report); });
         batch.write(scene_, layer, output);
@@ -212,6 +222,7 @@ private:
     bool skipsFinished_ = false;
     Scene scene_;
     Export output_;
+    std::unique_ptr<Cache> cache_;
 };
 
 } // namespace

@@ -5,6 +5,7 @@
 #include "core/compute/Texels.h"
 #include "cuda/Cuda.h"
 #include "cuda/CudaImageKernels.h"
+#include "cuda/Staging.h"
 #include "cuda/filter/CudaKernels.h"
 #include "cuda/reconstruct/CudaChain.h"
 #include "cuda/segment/CudaKernels.h"
@@ -79,16 +80,25 @@ Array allocateArray(const Grid& grid, DataType type, unsigned flags) {
 
 class DeviceImage : public Image {
 public:
-    DeviceImage(const Grid& grid, const Texels& texels)
+    DeviceImage(const Grid& grid, const Texels& texels, Staging& staging)
         : array_(allocateArray(grid, texels.type(), cudaArrayDefault)), view_(imageViewOf(grid, texels.scale())),
           samplers_(array_.get(), view_) {
-        cudaMemcpy3DParms copy{};
-        copy.extent = extentOf(grid);
-        copy.srcPtr = {const_cast<std::byte*>(texels.data()), copy.extent.width * sizeOf(texels.type()),
-                       copy.extent.width, copy.extent.height};
-        copy.dstArray = array_.get();
-        copy.kind = cudaMemcpyHostToDevice;
-        check(cudaMemcpy3DAsync(&copy, stream()), "taking an image");
+        const std::size_t sliceBytes = grid.indexOf({0, 0, 1}) * sizeOf(texels.type());
+        const auto copySlices = [&](const std::byte* slices, std::size_t offset, std::size_t bytes) {
+            cudaMemcpy3DParms copy{};
+            copy.extent = extentOf(grid);
+            copy.extent.depth = bytes / sliceBytes;
+            copy.srcPtr = {const_cast<std::byte*>(slices), copy.extent.width * sizeOf(texels.type()), copy.extent.width,
+                           copy.extent.height};
+            copy.dstArray = array_.get();
+            copy.dstPos.z = offset / sliceBytes;
+            copy.kind = cudaMemcpyHostToDevice;
+            check(cudaMemcpy3DAsync(&copy, stream()), "taking an image");
+        };
+        if (const std::span all(texels.data(), sliceBytes * grid.shape.z);
+            !staging.upload(all, sliceBytes, copySlices)) {
+            copySlices(all.data(), 0, all.size());
+        }
         synchronise();
     }
     [[nodiscard]] ImageView view() const override { return view_; }
@@ -120,7 +130,7 @@ public:
     [[nodiscard]] std::string name() const override { return status().gpu; }
     [[nodiscard]] std::unique_ptr<Buffer> makeBuffer() override { return std::make_unique<DeviceBuffer>(); }
     [[nodiscard]] std::unique_ptr<Image> makeImage(const Volume& volume) override {
-        return std::make_unique<DeviceImage>(volume.grid, Texels(volume));
+        return std::make_unique<DeviceImage>(volume.grid, Texels(volume), staging_);
     }
 
     [[nodiscard]] std::unique_ptr<Canvas> makeCanvas(const Grid& grid) override {
@@ -131,7 +141,14 @@ public:
         check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream()), "taking data");
     }
     void download(void* host, const void* device, std::size_t bytes) override {
-        check(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream()), "running a kernel");
+        const auto copyPiece = [&](void* target, std::size_t offset, std::size_t size) {
+            check(cudaMemcpyAsync(target, static_cast<const std::byte*>(device) + offset, size, cudaMemcpyDeviceToHost,
+                                  stream()),
+                  "running a kernel");
+        };
+        if (!staging_.download({static_cast<std::byte*>(host), bytes}, copyPiece)) {
+            copyPiece(host, 0, bytes);
+        }
         synchronise();
         downloaded_ += bytes;
     }
@@ -143,6 +160,7 @@ public:
 
 private:
     std::atomic<std::uint64_t> downloaded_ = 0;
+    Staging staging_;
 };
 
 Backend kernelsOn(const std::shared_ptr<Device>& device) {

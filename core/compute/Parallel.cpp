@@ -4,7 +4,7 @@
 #include <tbb/parallel_for.h>
 
 #include <optional>
-#include <span>
+#include <tbb/parallel_sort.h>
 
 namespace voxloom {
 
@@ -30,6 +30,18 @@ void inParallel(std::initializer_list<std::function<void()>> jobs) {
             job();
         }
     });
+}
+
+std::size_t threadCount() {
+    return tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+}
+
+void sortInParallel(std::span<float> values) {
+    if constexpr (isSerial) {
+        std::ranges::sort(values);
+    } else {
+        tbb::parallel_sort(values);
+    }
 }
 
 void limitThreads(int threads) {

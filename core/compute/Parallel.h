@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <initializer_list>
+#include <span>
 
 namespace voxloom {
 
@@ -11,6 +12,11 @@ void parallelFor(std::size_t count, const std::function<void(std::size_t, std::s
 
 /// Does jobs that are independent of each other at the same time.
 void inParallel(std::initializer_list<std::function<void()>> jobs);
+
+/// How many threads parallelFor may use.
+[[nodiscard]] std::size_t threadCount();
+
+void sortInParallel(std::span<float> values);
 
 /// Caps the threads that parallelFor uses; 0 lifts the cap.
 void limitThreads(int threads);

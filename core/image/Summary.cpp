@@ -1,4 +1,5 @@
 #include "core/image/Summary.h"
+#include "core/compute/Parallel.h"
 
 #include <numeric>
 
@@ -23,12 +24,14 @@ Summary summaryOf(const Volume& volume) {
     while (std::gcd(stride, static_cast<std::size_t>(volume.grid.shape.x)) > 1) {
         ++stride;
     }
-    std::vector<float> sample;
-    for (std::size_t voxel = 0; voxel < count; voxel += stride) {
-        if (const auto value = static_cast<float>(volume.at(voxel)); std::isfinite(value)) {
-            sample.push_back(value);
+    std::vector<float> sample((count - 1) / stride + 1);
+    parallelFor(sample.size(), [&](std::size_t begin, std::size_t end) {
+        for (std::size_t item = begin; item < end; ++item) {
+            sample[item] = static_cast<float>(volume.at(item * stride));
         }
-    }
+    });
+    std::erase_if(sample, [](float value) { return !std::isfinite(value); });
+    sortInParallel(sample);
     Summary summary;
     if (sample.empty()) {
         return summary;
@@ -40,7 +43,7 @@ Summary summaryOf(const Volume& volume) {
     if (summary.display.high <= summary.display.low) {
         summary.display = {high - std::max(std::abs(high), 1.0), high + (high == 0 ? 1 : 0)};
     }
-    std::ranges::sort(sample);
+
     summary.whole = {std::min<double>(sample.front(), summary.display.low),
                      std::max<double>(sample.back(), summary.display.high)};
     for (std::size_t rank = 0; rank < sample.size(); rank += (sample.size() - 1) / mostQuantiles + 1) {

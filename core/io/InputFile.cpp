@@ -2,7 +2,8 @@
 
 #include "core/base/Text.h"
 #include "core/compute/HostMemory.h"
-#include "core/io/RandomFile.h"
+#include "core/compute/Parallel.h"
+#include "core/io/ParallelGzip.h"
 
 #include <unistd.h>
 #define WITH_GZFILEOP
@@ -218,9 +219,18 @@ void InputFile::skipTo(std::uint64_t offset) {
     }
 }
 
-void InputFile::verifyChecksum() {
+Bytes InputFile::readLast(std::size_t bytes, std::string_view what) {
+    // In parallel, each piece is inflated twice.
+    if (threadCount() >= 4 && zng_gzdirect(file_) == 0 && fileBytes_ > 4 * chunkBytes &&
+        static_cast<double>(bytes) <= mostDeflation * fileBytes_) {
+        if (auto all = inflateInParallel(RandomFile(path_), zng_gztell(file_), bytes, progress_)) {
+            return std::move(*all);
+        }
+    }
+    Bytes result = read(bytes, what);
     std::array<std::byte, 4096> rest{};
     readSome(rest);
+    return result;
 }
 
 } // namespace voxloom::io

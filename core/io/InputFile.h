@@ -59,8 +59,8 @@ public:
     /// Throws InputError for a line of more bytes than any text has.
     void requireShortLine(std::size_t bytes) const;
     void skipTo(std::uint64_t offset);
-    /// Reads on to the end of a gzip stream, where its checksum is.
-    void verifyChecksum();
+    /// Like `read`, for the last that is wanted of a file. It goes on to the checksum at a gzip stream's end.
+    [[nodiscard]] Bytes readLast(std::size_t bytes, std::string_view what);
     [[noreturn]] void fail(const std::string& cause) const { throw InputError(path_, cause); }
 
 private:

@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include <fcntl.h>
 #include <utility>
 #include <zlib-ng.h>
 
@@ -13,6 +14,7 @@ namespace voxloom::io {
 OutputFile::OutputFile(Path path)
     : path_(std::move(path)), partial_(path_), file_(std::fopen(partial_.path().c_str(), "r+be")) {
     check(file_ != nullptr);
+    std::setvbuf(file_, reinterpret_cast<char*>(buffer_.data()), _IOFBF, buffer_.size());
 }
 
 namespace {
@@ -99,8 +101,21 @@ void OutputFile::check(bool succeeded) const {
     }
 }
 
+void OutputFile::put(std::span<const std::byte> bytes) {
+    check(std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size());
+    if (unstored_ += bytes.size(); unstored_ > 32 * buffer_.size()) {
+        startStoring();
+    }
+}
+
+void OutputFile::startStoring() {
+    // A failure shows at commit.
+    sync_file_range(fileno(file_), 0, 0, SYNC_FILE_RANGE_WRITE);
+    unstored_ = 0;
+}
+
 void OutputFile::write(std::span<const std::byte> bytes) {
-    inPieces(bytes, [&](auto piece) { check(std::fwrite(piece.data(), 1, piece.size(), file_) == piece.size()); });
+    inPieces(bytes, [&](auto piece) { put(piece); });
 }
 
 void OutputFile::writeCompressed(std::initializer_list<std::span<const std::byte>> pieces) {
@@ -121,7 +136,7 @@ void OutputFile::writeCompressed(std::initializer_list<std::span<const std::byte
             crcs[block] = done.crc;
             return std::move(done.bytes);
         },
-        [&](const Bytes& bytes) { check(std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size()); });
+        [&](const Bytes& bytes) { put(bytes); });
     // An empty last block, and then the checksum and the size.
     write("\x03\0"sv);
     std::array<std::uint32_t, 2> trailer{};

@@ -41,14 +41,19 @@ public:
     void overwrite(std::uint64_t offset, std::span<const std::byte> bytes);
     /// Where the bytes are until commit, for a library that reads them or writes the file itself.
     [[nodiscard]] const Path& flushedPath();
+    /// Has the disk begin on what has been written, so that commit has less to wait for.
+    void startStoring();
     void commit();
 
 private:
     void check(bool succeeded) const;
+    void put(std::span<const std::byte> bytes);
 
     Path path_;
     TemporaryPath partial_;
+    Bytes buffer_ = Bytes(std::size_t{1} << 20U);
     std::FILE* file_ = nullptr;
+    std::size_t unstored_ = 0;
 };
 
 /// A line for each entry, as the prefix, its key, `between` and its value.

@@ -18,7 +18,10 @@ struct Evaluator::Planning {
 };
 
 Evaluator::Evaluator(Backend backend, Storage& storage, std::size_t spareBytes, std::function<void()> wake)
-    : backend_(std::move(backend)), storage_(&storage), notifier_(std::move(wake)), cache_(ignoreProgress, spareBytes) {
+    : Evaluator(std::move(backend), storage, Cache(ignoreProgress, spareBytes), std::move(wake)) {}
+
+Evaluator::Evaluator(Backend backend, Storage& storage, const Cache& sharer, std::function<void()> wake)
+    : backend_(std::move(backend)), storage_(&storage), notifier_(std::move(wake)), cache_(ignoreProgress, sharer) {
     nodes_[0] = {.runner = makeRunner(nullptr), .isWanted = true};
 }
 

@@ -24,6 +24,8 @@ class Evaluator : public NonCopyable {
 public:
     /// `wake` is called, from any thread, when `advance` has something to do.
     Evaluator(Backend backend, Storage& storage, std::size_t spareBytes, std::function<void()> wake = {});
+    /// With what another cache has read already.
+    Evaluator(Backend backend, Storage& storage, const Cache& sharer, std::function<void()> wake = {});
     ~Evaluator() override;
 
     /// The latest scene wins.

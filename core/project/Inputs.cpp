@@ -6,7 +6,7 @@
 #include "core/io/InputFile.h"
 #include "core/io/image/VolumeFormats.h"
 
-#include <zlib.h>
+#include <zlib-ng.h>
 
 #include <fstream>
 #include <mutex>
@@ -31,13 +31,13 @@ std::uint32_t crcOf(const Path& file, std::uint64_t size, std::uint64_t mostByte
     }
     std::ifstream stream(file, std::ios::binary);
     std::vector<char> piece(std::min(size, mostBytes) / pieces + 1);
-    uLong crc = 0;
+    std::uint32_t crc = 0;
     for (std::uint64_t number = 0; number < pieces && stream; ++number) {
         if (size > mostBytes) {
             stream.seekg(static_cast<std::streamoff>((size - piece.size()) * number / (pieces - 1)));
         }
         stream.read(piece.data(), std::ssize(piece));
-        crc = crc32_z(crc, reinterpret_cast<const Bytef*>(piece.data()), stream.gcount());
+        crc = zng_crc32_z(crc, reinterpret_cast<const std::uint8_t*>(piece.data()), stream.gcount());
     }
     const std::scoped_lock lock(mutex);
     return known[key] = crc;
@@ -134,7 +134,7 @@ bool isSampledAndNewer(const Path& input, const Path& output) {
 }
 
 std::string digestOf(std::string_view text) {
-    return std::to_string(crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+    return std::to_string(zng_crc32_z(0, reinterpret_cast<const std::uint8_t*>(text.data()), text.size()));
 }
 
 Path absolutePathOf(const Path& file) {

@@ -1,6 +1,8 @@
 #include "core/base/Text.h"
 #include "core/io/Companions.h"
 #include "core/io/InputFile.h"
+#include "core/io/OutputFile.h"
+#include "core/io/ParallelGzip.h"
 #include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/tiff/TiffReader.h"
@@ -205,6 +207,53 @@ private slots:
         for (const std::string wrong : {"zyx", "zzyx", "qcyx"}) {
             VERIFY_MENTIONS(refusalOf([&] { read(scratch("c.ome.tif"), {.axes = wrong}); }), "5 x 2 x 3 x 4");
         }
+    }
+
+    void gzipIsInflatedInPiecesAsZlibWroteIt() {
+        // Noise, zeros and repeats give stored, fixed and dynamic blocks, and copies that reach across pieces.
+        std::mt19937 random(5);
+        Bytes plain(6 << 20);
+        for (std::size_t begin = 0, end = 0; begin < plain.size(); begin = end) {
+            end = std::min<std::size_t>(begin + random() % 90'000, plain.size());
+            const std::size_t kind = random() % 5;
+            const std::size_t back = 1 + random() % 32'000;
+            for (std::size_t at = begin; at < end && kind > 0; ++at) {
+                plain[at] = kind > 2 && at >= back && random() % 40 > 0
+                                ? plain[at - back]
+                                : static_cast<std::byte>(random() % (kind == 1 ? 256 : 20));
+            }
+        }
+        const Path path = scratch("pieces.gz");
+        const auto inflated = [&](std::size_t pieceBytes) {
+            return io::inflateInParallel(io::RandomFile(path), 352, plain.size() - 400, ignoreProgress, pieceBytes);
+        };
+        const Bytes wanted(plain.begin() + 352, plain.end() - 48);
+        const auto write = [&](const char* mode, std::span<const std::byte> bytes) {
+            gzFile file = gzopen(path.c_str(), mode);
+            gzwrite(file, bytes.data(), bytes.size());
+            gzclose(file);
+        };
+        for (const char* mode : {"wb0", "wb1", "wb6", "wb9", "wb6F", "wb6h"}) {
+            write(mode, plain);
+            for (const std::size_t pieceBytes : {30'000, 400'000, 9'000'000}) {
+                QVERIFY2(inflated(pieceBytes) == wanted, mode);
+            }
+        }
+        io::OutputFile own(path);
+        own.writeCompressed({plain});
+        own.commit();
+        QVERIFY(inflated(300'000) == wanted);
+
+        const std::string whole = contentsOf(path);
+        for (int trial = 0; trial < 8; ++trial) {
+            std::string damaged = whole;
+            damaged.at(10 + random() % (whole.size() - 20)) ^= 0x5A;
+            io::writeText(path, trial % 2 == 0 ? damaged : whole.substr(0, random() % (whole.size() - 8)));
+            QVERIFY(!inflated(300'000));
+        }
+        write("wb", std::span(plain).first(1 << 20));
+        write("ab", std::span(plain).subspan(1 << 20));
+        QVERIFY(!inflated(300'000));
     }
 
     void aFolderIsReadByWhatItsNamesCount() {

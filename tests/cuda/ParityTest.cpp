@@ -1,6 +1,9 @@
+#include "core/compute/ImageKernels.h"
 #include "core/track/Phantom.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
+
+#include <random>
 
 namespace voxloom::test::parity_suite {
 namespace {
@@ -42,6 +45,16 @@ private slots:
             store.select({});
             QCOMPARE(store.selectedLines().size(), actual.count());
         }
+    }
+
+    void largeCopiesKeepEveryByte() {
+        const Backend& backend = engine().stages().backend();
+        auto volume = Volume::zeros({{333, 257, 411}}, 1, DataType::UInt16);
+        std::ranges::generate(volume.stored<std::uint16_t>(), std::minstd_rand(1));
+        const auto image = backend.device->makeImage(volume);
+        const auto values = volume.frame();
+        QVERIFY(backend.images->copyToHost(image->view(), {.shape = volume.grid.shape}) == values);
+        QVERIFY(DeviceArray<float>(*backend.device, values).toHost() == values);
     }
 
     void linesAgree() {

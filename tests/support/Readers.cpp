@@ -4,6 +4,7 @@
 #include "core/io/Backbone.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
+#include "core/io/ParallelGzip.h"
 #include "core/io/Provenance.h"
 #include "core/io/image/NamedFiles.h"
 #include "core/io/image/SliceWriter.h"
@@ -189,6 +190,9 @@ void readFuzzed(const Path& folder, std::string_view input) {
         std::ofstream(file, std::ios::binary) << input;
     }
     try {
+        if (name == "a.nii.gz") {
+            std::ignore = io::inflateInParallel(io::RandomFile(file), 352, 16, ignoreProgress, 256);
+        }
         std::ignore = io::JobPart::of(io::readProvenance(file));
         std::ignore = io::numberingOf(
             {std::string(input.substr(0, 20)), "a1", std::string(input.substr(input.size() / 2, 20)), "a2"}, "slice");

@@ -35,8 +35,7 @@ VolumeFile readMgh(const Path& path, const Reading& /*reading*/, const Progress&
     volume.grid.voxelToWorld = axes;
     volume.grid.voxelToWorld[3] = {
         (isPlaced ? vectorAt(78) : glm::dvec3(0)) - axes * glm::dvec3(volume.grid.shape) / 2.0, 1};
-    volume.bytes = file.read(volume.grid.voxelCount() * volume.frames * sizeOf(volume.type), "its voxels");
-    file.verifyChecksum();
+    volume.bytes = file.readLast(volume.grid.voxelCount() * volume.frames * sizeOf(volume.type), "its voxels");
     swapByteOrder(volume.bytes, sizeOf(volume.type));
     return {std::move(volume)};
 }

@@ -59,8 +59,7 @@ glm::dmat4 readAffine(const MrtrixHeader& header, const InputFile& file, glm::dv
 
 Bytes readVoxels(InputFile& data, std::uint64_t offset, std::size_t bytes) {
     data.skipTo(offset);
-    auto voxels = data.read(bytes, "its voxels");
-    data.verifyChecksum();
+    auto voxels = data.readLast(bytes, "its voxels");
     return voxels;
 }
 

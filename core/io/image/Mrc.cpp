@@ -161,8 +161,7 @@ VolumeFile readMrc(const Path& path, const Reading& /*reading*/, const Progress&
 
     Volume& volume = result.volume;
     file.skipTo(headerBytes + checkedSize(path, {1.0 * header.get<std::int32_t>(extendedAt)}));
-    volume.bytes = file.read(volume.grid.voxelCount() * frames * sizeOf(type), "its voxels");
-    file.verifyChecksum();
+    volume.bytes = file.readLast(volume.grid.voxelCount() * frames * sizeOf(type), "its voxels");
     if (header.swapped) {
         swapByteOrder(volume.bytes, sizeOf(type));
     }

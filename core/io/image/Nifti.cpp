@@ -153,8 +153,7 @@ VolumeFile read(InputFile& file, const Path& path, bool swapped, const Progress&
     std::optional<InputFile> partner;
     InputFile& voxels = isPair ? partner.emplace(partnerOf(path, ".img"), progress) : file;
     voxels.skipTo(isPair ? offset : std::max<std::size_t>(offset, Version::size + 4));
-    volume.bytes = voxels.read(volume.grid.voxelCount() * volume.frames * sizeOf(volume.type), "its voxels");
-    voxels.verifyChecksum();
+    volume.bytes = voxels.readLast(volume.grid.voxelCount() * volume.frames * sizeOf(volume.type), "its voxels");
     if (swapped) {
         swapByteOrder(volume.bytes, sizeOf(volume.type));
     }

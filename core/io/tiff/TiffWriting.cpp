@@ -56,6 +56,7 @@ public:
         encodeInOrder(
             count, pageBytes(), [&](std::size_t page) { return packZlib({pixelsOf(page), pageBytes()}, effort_); },
             [&](const Bytes& packed) { addPacked(packed); });
+        output_.startStoring();
     }
 
     void addPacked(const Bytes& packed) {

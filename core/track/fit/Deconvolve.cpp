@@ -3,6 +3,7 @@
 #include "core/track/fit/Odfs.h"
 
 #include <numeric>
+#include <ranges>
 
 namespace voxloom::track {
 namespace {
@@ -96,20 +97,24 @@ std::vector<std::size_t> voxelsOf(std::span<const Fibre> fibres) {
 /// The most anisotropic voxels. Noise at the mask's edge looks anisotropic too, so those come last.
 std::vector<Fibre> candidatesIn(const DiffusionModel& model) {
     const Grid& grid = model.support.grid();
-    std::vector<Fibre> fibres;
-    for (std::size_t item = 0; item < model.support.size(); ++item) {
+    std::vector<Fibre> fibres(model.support.size());
+    const auto describe = [&](std::size_t item) {
         const auto& tensor = model.tensors[item];
         float score = tensor.fractionalAnisotropy();
-        if (score >= 1 || tensor.meanDiffusivity() <= 0 || tensor.principalDirection() == glm::vec3(0)) {
-            continue;
+        if (score >= 1 || tensor.meanDiffusivity() <= 0) {
+            return;
         }
         for (int face = 0; face < 6; ++face) {
             const glm::vec3 neighbour =
                 model.support.position(item) + glm::vec3(grid.voxelToWorld[face / 2]) * (face % 2 == 0 ? 1.0F : -1.0F);
             score *= model.support.geometry().contains(neighbour) && !model.support.itemAt(neighbour) ? 0.5F : 1;
         }
-        fibres.push_back({model.support.voxels()[item], tensor.principalDirection(), score});
-    }
+        fibres[item] = {model.support.voxels()[item], tensor.principalDirection(), score};
+    };
+    parallelFor(fibres.size(), [&](std::size_t begin, std::size_t end) {
+        std::ranges::for_each(std::views::iota(begin, end), describe);
+    });
+    std::erase_if(fibres, [](const Fibre& fibre) { return fibre.direction == glm::vec3(0); });
     return bestOf(std::move(fibres), 2000);
 }
 

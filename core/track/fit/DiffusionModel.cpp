@@ -118,7 +118,10 @@ void describeScan(const Backend& backend, DiffusionModel& model, const Parameter
 
     const auto& tensors = model.tensors;
     std::vector<glm::vec3> directions(tensors.size());
-    std::ranges::transform(tensors, directions.begin(), &Tensor::principalDirection);
+    parallelFor(tensors.size(), [&](std::size_t begin, std::size_t end) {
+        std::ranges::transform(std::span(tensors).subspan(begin, end - begin), &directions[begin],
+                               &Tensor::principalDirection);
+    });
     const auto anisotropy = [&](std::size_t item, int /*frame*/) { return tensors[item].fractionalAnisotropy(); };
     model.maps["fa"] = model.support.map(1, anisotropy);
     model.maps["md"] =

@@ -1,7 +1,5 @@
 #include "core/track/fit/Support.h"
 
-#include "core/compute/Parallel.h"
-
 namespace voxloom::track {
 namespace {
 
@@ -46,8 +44,9 @@ std::optional<std::size_t> Support::itemAt(glm::vec3 world) const {
     return record == 0 ? std::nullopt : std::optional<std::size_t>(record - 1);
 }
 
-std::vector<float> gather(const Volume& volume, std::span<const std::size_t> voxels, std::span<const int> frames) {
-    std::vector<float> values(voxels.size() * frames.size());
+std::vector<float, ZeroAllocator<float>> gather(const Volume& volume, std::span<const std::size_t> voxels,
+                                                std::span<const int> frames) {
+    std::vector<float, ZeroAllocator<float>> values(voxels.size() * frames.size());
     withReader(volume, [&](const auto& read) {
         parallelFor(voxels.size(), [&](std::size_t begin, std::size_t end) {
             for (auto item = begin; item < end; ++item) {

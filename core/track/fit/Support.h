@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/compute/Parallel.h"
 #include "core/data/Volume.h"
 #include "core/track/maths/FieldView.h"
 
@@ -24,16 +25,18 @@ public:
     /// A view with the geometry, and no memory yet.
     [[nodiscard]] const FieldView& geometry() const { return geometry_; }
 
-    /// A volume on the stored grid with `value(item, frame)` in the mask, and zero outside.
+    /// A volume on the stored grid with `value(item, frame)` in the mask, and zero outside. All threads call `value`.
     template <class Function>
     [[nodiscard]] VolumePtr map(int frames, const Function& value) const {
         auto volume = std::make_shared<Volume>(Volume::zeros(stored_, frames));
         const auto values = volume->stored<float>();
-        for (std::size_t item = 0; item < size(); ++item) {
-            for (int frame = 0; frame < frames; ++frame) {
-                values[frame * stored_.voxelCount() + voxels_[item]] = value(item, frame);
+        parallelFor(size(), [&](std::size_t begin, std::size_t end) {
+            for (std::size_t item = begin; item < end; ++item) {
+                for (int frame = 0; frame < frames; ++frame) {
+                    values[frame * stored_.voxelCount() + voxels_[item]] = value(item, frame);
+                }
             }
-        }
+        });
         return volume;
     }
 
@@ -45,8 +48,8 @@ private:
 };
 
 /// The chosen frames of each voxel in turn. Values that are not finite become zero.
-[[nodiscard]] std::vector<float> gather(const Volume& volume, std::span<const std::size_t> voxels,
-                                        std::span<const int> frames);
+[[nodiscard]] std::vector<float, ZeroAllocator<float>> gather(const Volume& volume, std::span<const std::size_t> voxels,
+                                                              std::span<const int> frames);
 /// The mean of the chosen frames' finite values, for every voxel; zero where there is none.
 [[nodiscard]] std::vector<float> meanOfFrames(const Volume& volume, std::span<const int> frames);
 
