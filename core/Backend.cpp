@@ -1,5 +1,6 @@
 #include "core/Backend.h"
 
+#include "core/classify/Kernels.h"
 #include "core/compute/HostRunner.h"
 #include "core/compute/ImageKernelsOn.h"
 #include "core/filter/Kernels.h"
@@ -17,6 +18,7 @@ Backend hostKernelsOn(const std::shared_ptr<Device>& device) {
             hostKernelsOn,
             std::make_shared<ImageKernelsOn<HostRunner>>(device),
             filter::makeHostKernels(),
+            classify::makeHostKernels(),
             track::makeHostKernels(),
             segment::makeHostKernels(),
             trace::makeHostKernels(),

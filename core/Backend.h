@@ -7,6 +7,9 @@ namespace voxloom {
 namespace filter {
 class Kernels;
 }
+namespace classify {
+class Kernels;
+}
 namespace track {
 class Kernels;
 }
@@ -31,6 +34,7 @@ struct Backend {
     Backend (*on)(const std::shared_ptr<Device>&) = nullptr;
     std::shared_ptr<ImageKernels> images;
     std::shared_ptr<filter::Kernels> filter;
+    std::shared_ptr<classify::Kernels> classify;
     std::shared_ptr<track::Kernels> track;
     std::shared_ptr<segment::Kernels> segment;
     std::shared_ptr<trace::Kernels> trace;

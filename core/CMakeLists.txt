@@ -18,13 +18,13 @@ voxloom_compile_by_folder(voxloom_core)
 target_compile_options(voxloom_core PRIVATE -ffp-contract=off)
 # The engines' inner loops are written for the vectoriser.
 set_source_files_properties(
-  filter/HostKernels.cpp track/HostKernels.cpp segment/HostKernels.cpp trace/HostKernels.cpp reconstruct/HostChain.cpp
+  classify/HostKernels.cpp filter/HostKernels.cpp track/HostKernels.cpp segment/HostKernels.cpp trace/HostKernels.cpp reconstruct/HostChain.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fcx-limited-range")
 
 if(VOXLOOM_SANITIZE STREQUAL "thread")
   set_source_files_properties(compute/Parallel.cpp PROPERTIES COMPILE_DEFINITIONS VOXLOOM_SERIAL_LOOPS)
 elseif(VOXLOOM_SANITIZE MATCHES "address")
   # Only the parsers tell the fuzzer what they do, as that would slow the engines.
-  list(FILTER sources INCLUDE REGEX "core/(io|project)/|/Text.cpp|/Parameters.cpp")
+  list(FILTER sources INCLUDE REGEX "core/(io|project)/|/(Text|Parameters|ModelFile|RegionFilter).cpp")
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()

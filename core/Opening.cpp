@@ -1,6 +1,7 @@
 #include "core/Opening.h"
 
 #include "core/Demos.h"
+#include "core/base/Text.h"
 #include "core/data/Colours.h"
 #include "core/io/Backbone.h"
 #include "core/io/InputFile.h"
@@ -11,6 +12,7 @@
 #include "core/reconstruct/PlanCache.h"
 #include "core/trace/NetworkTask.h"
 #include "core/track/Stages.h"
+#include <set>
 
 namespace voxloom {
 namespace {
@@ -49,6 +51,36 @@ std::string channelColour(int channel, int channels, const std::optional<glm::ve
                          : std::array{"red", "green", "blue", "cyan", "magenta", "yellow"}.at(channel);
 }
 
+/// Whole numbers, of which there are several beside zero, in patches as far as rows that are spread over the first
+/// frame show.
+bool holdsPatches(const Volume& image) {
+    const glm::ivec3 shape = image.grid.shape;
+    const std::size_t rows = std::size_t{1} * shape.y * shape.z;
+    std::set<double> values;
+    double filled = 0;
+    double changes = 0;
+    for (std::size_t row = 0; row < rows; row += image.grid.voxelCount() / 4'000'000 * 2 + 1) {
+        for (std::size_t voxel = row * shape.x; voxel < (row + 1) * shape.x; ++voxel) {
+            const double value = image.at(voxel);
+            if (value != std::round(value)) {
+                return false;
+            }
+            filled += value != 0 ? 1 : 0;
+            if (value != 0 && (voxel == row * shape.x || value != image.at(voxel - 1))) {
+                ++changes;
+                values.insert(value);
+            }
+        }
+    }
+    return values.size() > 1 && changes < 0.4 * filled;
+}
+
+bool isNamedAsLabels(const Path& file) {
+    const auto name = lowerCase(file.filename().string());
+    return std::ranges::any_of(std::array{"label", "mask", "seg", "atlas", "parc", "annot", "instance"},
+                               [&](const char* word) { return name.find(word) != std::string::npos; });
+}
+
 void addChannels(Scene& scene, Layer layer, int channels, io::Legend legend, const Grid& grid) {
     constexpr int mostChannelLayers = 6;
     if (std::ranges::any_of(scene.layers, &Layer::hasVoxels)) {
@@ -76,6 +108,8 @@ void addChannels(Scene& scene, Layer layer, int channels, io::Legend legend, con
     if (const Demo* demo = demoAt(layer.file);
         demo != nullptr && operationNamed(demo->engine).input == DataKind::Image) {
         scene.derive(demo->engine, scene.selected, grid);
+    } else if (legend.isLabels && channels == 1 && std::ranges::none_of(scene.layers, &Layer::hasLines)) {
+        scene.derive("measure", scene.selected, grid);
     }
 }
 
@@ -96,8 +130,15 @@ Opened openImage(const Opening& opening, track::Stages& stages) {
         std::ranges::copy_if(image->notes, std::back_inserter(opened.warnings), &Note::isWarning);
         return opened;
     }
-    opened.add = [layer, channels = image->channels, legend = image->legend, grid = image->volume.grid](Scene& scene) {
-        addChannels(scene, layer, channels, legend, grid);
+    const bool hasPatches = image->channels == 1 && demoAt(opening.file) == nullptr && holdsPatches(image->volume);
+    opened.add = [layer, hasPatches, channels = image->channels, legend = image->legend,
+                  grid = image->volume.grid](Scene& scene) {
+        io::Legend own = legend;
+        // A drawing or a phantom is in patches too, so one more sign is needed.
+        own.isLabels =
+            legend.isLabels ||
+            (hasPatches && (isNamedAsLabels(layer.file) || std::ranges::any_of(scene.layers, &Layer::hasVoxels)));
+        addChannels(scene, layer, channels, own, grid);
     };
     if (scan && scan->lookalike != Lookalike::None) {
         opened.warnings = {{opening.file.string() + " holds " +

@@ -17,7 +17,9 @@ std::span<const Operation> operations() {
         VOXLOOM_OPERATION(regionOperation);
         VOXLOOM_OPERATION(cropOperation);
         VOXLOOM_OPERATION(filterOperation);
+        VOXLOOM_OPERATION(classifyOperation);
         VOXLOOM_OPERATION(segmentOperation);
+        VOXLOOM_OPERATION(measureOperation);
         VOXLOOM_OPERATION(traceOperation);
         VOXLOOM_OPERATION(networkOperation);
         VOXLOOM_OPERATION(reconstructOperation);

@@ -11,7 +11,7 @@ find_package(CUDAToolkit REQUIRED)
 set(approximate track/CudaKernels.cu track/CudaBatch.cu trace/CudaKernels.cu reconstruct/CudaChain.cu)
 set_source_files_properties(${approximate} PROPERTIES COMPILE_OPTIONS "--prec-div=false;--prec-sqrt=false;--ftz=true")
 # These round as the CPU does, so that both give the same labels.
-set(exact filter/CudaKernels.cu segment/CudaKernels.cu)
+set(exact classify/CudaKernels.cu filter/CudaKernels.cu segment/CudaKernels.cu)
 set_source_files_properties(${exact} PROPERTIES COMPILE_OPTIONS "--fmad=false")
 add_library(voxloom_cuda STATIC Runtime.cpp Staging.cpp Interop.cpp Primitives.cu CudaImageKernels.cu ${approximate} ${exact})
 set_target_properties(voxloom_cuda PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)

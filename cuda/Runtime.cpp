@@ -6,6 +6,7 @@
 #include "cuda/Cuda.h"
 #include "cuda/CudaImageKernels.h"
 #include "cuda/Staging.h"
+#include "cuda/classify/CudaKernels.h"
 #include "cuda/filter/CudaKernels.h"
 #include "cuda/reconstruct/CudaChain.h"
 #include "cuda/segment/CudaKernels.h"
@@ -168,6 +169,7 @@ Backend kernelsOn(const std::shared_ptr<Device>& device) {
             kernelsOn,
             makeImageKernels(device),
             makeFilterKernels(),
+            makeClassifyKernels(),
             makeTrackKernels(device),
             makeSegmentKernels(device),
             makeTraceKernels(device),

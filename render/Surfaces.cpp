@@ -31,7 +31,8 @@ void cutOut(const Segmentation& segmentation, std::uint32_t region, vtkImageData
 
 std::vector<io::Mesh> surfacesOf(const Segmentation& segmentation, std::vector<std::uint32_t> regions,
                                  const Progress& progress) {
-    const auto& [grid, rows] = segmentation.table;
+    const Grid& grid = segmentation.table.grid;
+    const auto& rows = segmentation.table.rows;
     if (regions.empty()) {
         regions.resize(rows.size());
         std::iota(regions.begin(), regions.end(), 1);

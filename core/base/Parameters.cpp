@@ -70,8 +70,12 @@ void check(const Parameter& parameter, const Value& value) {
     case ValueType::Level:
         if (const auto* number = std::get_if<double>(&value)) {
             checkRange(parameter, *number, "a number");
-        } else if (value != Value("none") && value != Value("otsu") && !sigmasIn(value)) {
-            refuse(parameter, "a number, a multiple of sigma such as 3sigma, otsu or none", valueText(value));
+        } else if (value != Value("none") && value != Value("otsu") && !sigmasIn(value) &&
+                   std::ranges::count(parameter.choices, valueText(value)) == 0) {
+            refuse(parameter,
+                   "a number, a multiple of sigma such as 3sigma, " + join(parameter.choices, ", ") +
+                       (parameter.choices.empty() ? "" : ", ") + "otsu or none",
+                   valueText(value));
         }
         break;
     default: break;

@@ -11,6 +11,9 @@ public:
     /// Fills the target with the image's voxels from `corner` on.
     virtual void copy(const ImageView& image, glm::ivec3 corner, const CanvasView& target) = 0;
     virtual void copyLabels(LabelView from, LabelView to) = 0;
+    /// From an array of a block's voxels, in the device's memory.
+    virtual void place(const float* values, const Block& block, const CanvasView& target) = 0;
+    virtual void placeLabels(const std::uint32_t* values, const Block& block, LabelView target) = 0;
     /// The image where `inside` is not zero, and elsewhere one value.
     virtual void mask(const ImageView& image, const ImageView& inside, float outside, const CanvasView& target) = 0;
     [[nodiscard]] virtual std::vector<float> copyToHost(const ImageView& image, const Block& block) = 0;

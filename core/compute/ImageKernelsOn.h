@@ -76,6 +76,13 @@ void copyLabelVoxels(LabelView from, LabelView to) {
     Runner::voxels(from.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) { to.set(voxel, from.at(voxel)); });
 }
 
+template <class Runner, class Element, class Target>
+void placeVoxels(const Element* values, const Block& block, const Target& target) {
+    Runner::voxels(
+        block.shape,
+        VOXLOOM_KERNEL(glm::ivec3 voxel) { target.set(block.corner + voxel, values[offsetOf(voxel, block.shape)]); });
+}
+
 template <class Runner>
 void maskVoxels(const ImageView& image, const ImageView& mask, float outside, const CanvasView& target) {
     Runner::voxels(
@@ -92,6 +99,12 @@ public:
         copyVoxels<Runner>(image, corner, target);
     }
     void copyLabels(LabelView from, LabelView to) override { copyLabelVoxels<Runner>(from, to); }
+    void place(const float* values, const Block& block, const CanvasView& target) override {
+        placeVoxels<Runner>(values, block, target);
+    }
+    void placeLabels(const std::uint32_t* values, const Block& block, LabelView target) override {
+        placeVoxels<Runner>(values, block, target);
+    }
     void mask(const ImageView& image, const ImageView& inside, float outside, const CanvasView& target) override {
         maskVoxels<Runner>(image, inside, outside, target);
     }

@@ -14,4 +14,20 @@ Numbers bundleColour(int number) {
     return colour;
 }
 
+std::uint32_t viridisAt(double share) {
+    if (std::isnan(share)) {
+        return 0x808080;
+    }
+    const double place = std::clamp(share, 0.0, 1.0) * (viridis.size() - 1);
+    const auto stop = std::min(static_cast<std::size_t>(place), viridis.size() - 2);
+    std::uint32_t colour = 0;
+    for (const unsigned shift : {16U, 8U, 0U}) {
+        colour |= static_cast<std::uint32_t>(
+                      std::lround(std::lerp(viridis.at(stop) >> shift & 255U, viridis.at(stop + 1) >> shift & 255U,
+                                            place - static_cast<double>(stop))))
+                  << shift;
+    }
+    return colour;
+}
+
 } // namespace voxloom

@@ -7,36 +7,98 @@
 
 namespace voxloom {
 
+namespace {
+
+constexpr std::array commonColumns{"label",      "voxels",  "volume",         "centroid_x",    "centroid_y",
+                                   "centroid_z", "first_i", "first_j",        "first_k",       "last_i",
+                                   "last_j",     "last_k",  "mean_intensity", "min_intensity", "max_intensity"};
+
+bool hasSignedLabels(const LabelTable& table) {
+    return table.storedType && table.storedType != DataType::UInt64;
+}
+
+} // namespace
+
+std::vector<std::string> LabelTable::columns() const {
+    std::vector<std::string> names(commonColumns.begin(), commonColumns.end());
+    names.insert(names.end(), measureNames.begin(), measureNames.end());
+    return names;
+}
+
+double LabelTable::valueOf(const LabelRow& row, std::size_t column) const {
+    if (column >= commonColumns.size()) {
+        return row.measures.at(column - commonColumns.size());
+    }
+    const glm::dvec3 low = row.low;
+    const glm::dvec3 high = row.high;
+    return std::array{hasSignedLabels(*this) ? static_cast<double>(static_cast<std::int64_t>(row.label))
+                                             : static_cast<double>(row.label),
+                      static_cast<double>(row.voxels),
+                      row.volume,
+                      row.centroid.x,
+                      row.centroid.y,
+                      row.centroid.z,
+                      low.x,
+                      low.y,
+                      low.z,
+                      high.x,
+                      high.y,
+                      high.z,
+                      row.mean,
+                      row.min,
+                      row.max}
+        .at(column);
+}
+
+std::string LabelTable::labelText(const LabelRow& row) const {
+    return hasSignedLabels(*this) ? std::to_string(static_cast<std::int64_t>(row.label)) : std::to_string(row.label);
+}
+
 std::string LabelTable::csv() const {
-    std::string text =
-        "label,name,voxels,volume,centroid_x,centroid_y,centroid_z,first_i,first_j,first_k,last_i,last_j,"
-        "last_k,mean_intensity,min_intensity,max_intensity,unit\n";
+    const auto lineOf = [](std::vector<std::string> cells, const std::string& name, const std::string& unit) {
+        cells.insert(cells.begin() + commonColumns.size(), unit);
+        cells.insert(cells.begin() + 1, name);
+        return join(cells, ",") + '\n';
+    };
+    auto cells = columns();
+    std::ranges::transform(cells, cells.begin(), [](const std::string& title) { return io::csvText(title); });
+    std::string text = lineOf(cells, "name", "unit");
     for (const auto& row : rows) {
-        text += std::to_string(row.label) + ',' + io::csvText(row.name) + ',' + std::to_string(row.voxels) + ',';
-        for (const double number : {row.volume, row.centroid.x, row.centroid.y, row.centroid.z}) {
-            text += numberText(number, 9) + ',';
+        for (std::size_t column = 0; column < cells.size(); ++column) {
+            const double value = valueOf(row, column);
+            const bool isWhole = std::abs(value) < 1e15 && value == std::round(value);
+            cells[column] =
+                isWhole ? std::to_string(std::llround(value)) : (std::isnan(value) ? "" : numberText(value, 9));
         }
-        for (const int number : {row.low.x, row.low.y, row.low.z, row.high.x, row.high.y, row.high.z}) {
-            text += std::to_string(number) + ',';
-        }
-        for (const double number : {row.mean, row.min, row.max}) {
-            text += numberText(number, 9) + ',';
-        }
-        text += io::asciiUnit(grid.unit) + '\n';
+        cells.front() = labelText(row);
+        text += lineOf(cells, io::csvText(row.name), io::asciiUnit(grid.unit));
     }
     return text;
 }
 
 DataType Segmentation::labelType() const {
-    const auto largest = table.rows.empty() ? 0 : std::ranges::max_element(table.rows, {}, &LabelRow::label)->label;
-    return largest <= 0xFFFF ? DataType::UInt16 : (largest <= 0xFFFFFFFF ? DataType::UInt32 : DataType::UInt64);
+    const auto holdsAll = [&](DataType type) {
+        return withType(type, [&]<class T>(T) {
+            return std::ranges::all_of(table.rows, [&](const LabelRow& row) {
+                const auto label = static_cast<std::int64_t>(row.label);
+                return (hasSignedLabels(table) ? label >= 0 || std::is_signed_v<T>
+                                               : label >= 0 || std::is_same_v<T, std::uint64_t>) &&
+                       static_cast<std::int64_t>(static_cast<T>(label)) == label;
+            });
+        });
+    };
+    using enum DataType;
+    const std::array types{table.storedType.value_or(UInt16), UInt16, UInt32, Int32, UInt64};
+    const auto* found = std::ranges::find_if(types, holdsAll);
+    return found != types.end() ? *found : Int64;
 }
 
 void Segmentation::toLabels(std::span<const std::uint32_t> regions, std::span<std::byte> labels) const {
     withType(labelType(), [&]<class T>(T) {
         std::vector<T> labelOf{0};
-        std::ranges::transform(table.rows, std::back_inserter(labelOf),
-                               [](const LabelRow& row) { return static_cast<T>(row.label); });
+        std::ranges::transform(table.rows, std::back_inserter(labelOf), [](const LabelRow& row) {
+            return static_cast<T>(static_cast<std::int64_t>(row.label));
+        });
         parallelFor(regions.size(), [&](std::size_t begin, std::size_t end) {
             std::ranges::transform(regions.subspan(begin, end - begin), reinterpret_cast<T*>(labels.data()) + begin,
                                    [&](std::uint32_t region) { return labelOf[region]; });

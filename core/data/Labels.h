@@ -17,6 +17,8 @@ struct LabelOutcome {
     std::optional<double> threshold;
     std::optional<double> depth;
     double greatestDepth = 0;
+    /// The values that follow from the objects' diameter, by their parameters' names.
+    std::map<std::string, double> decided;
     /// Changes whenever the basins' labels are written.
     std::uint64_t floods = 0;
     /// Rising, and without the background.
@@ -45,6 +47,8 @@ struct LabelRow {
     /// Red, green and blue, a byte each.
     std::uint32_t colour = 0;
     bool isHidden = false;
+    /// One for each of the table's `measureNames`; NaN where there is none.
+    std::vector<double> measures;
 };
 
 struct LabelTable {
@@ -52,6 +56,17 @@ struct LabelTable {
     /// Region 1 comes first.
     std::vector<LabelRow> rows;
 
+    /// The columns after those that every table has.
+    std::vector<std::string> measureNames;
+    /// The regions that a filter has left out.
+    std::vector<LabelRow> filteredOut;
+    /// That of the image which the labels were read from, and then also whether they are signed.
+    std::optional<DataType> storedType;
+
+    /// The titles of those that hold numbers.
+    [[nodiscard]] std::vector<std::string> columns() const;
+    [[nodiscard]] double valueOf(const LabelRow& row, std::size_t column) const;
+    [[nodiscard]] std::string labelText(const LabelRow& row) const;
     [[nodiscard]] std::string csv() const;
 };
 
@@ -60,7 +75,7 @@ struct Segmentation {
     /// The region of each voxel.
     std::vector<std::uint32_t> voxels;
 
-    /// Unsigned, and 16, 32 or 64 bits wide as the labels need.
+    /// The stored type if that holds them all, and else one of 16, 32 or 64 bits.
     [[nodiscard]] DataType labelType() const;
     /// In that type, for any run of voxels' regions.
     void toLabels(std::span<const std::uint32_t> regions, std::span<std::byte> labels) const;

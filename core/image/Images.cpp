@@ -275,7 +275,7 @@ void Images::keep(const Note& note) const {
 
 VolumePtr Images::volume(const Path& path) const {
     if (const auto layer = cache_->provided.find(path.string()); layer != cache_->provided.end()) {
-        return layer->second.volume;
+        return layer->second->volume;
     }
     const auto whole = file(path);
     for (const auto& note : whole->notes) {
@@ -327,7 +327,14 @@ std::shared_ptr<const Frame> Images::frame(const Path& path, const Parameters& r
     return cache_->get("load", "frame " + key, [whole, number, key, stored](const Progress& /*progress*/) {
         const auto volume = whole->volume.frames == 1 ? VolumePtr(whole, &whole->volume)
                                                       : std::make_shared<const Volume>(whole->volume.single(number));
-        return Frame{volume, summaryOf(*volume), key, nullptr, stored.spacing()};
+        return Frame{volume,
+                     summaryOf(*volume),
+                     key,
+                     nullptr,
+                     stored.spacing(),
+                     whole,
+                     number % whole->channels,
+                     number / whole->channels};
     });
 }
 

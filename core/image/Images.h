@@ -34,6 +34,10 @@ struct Frame {
     std::shared_ptr<Image> resident;
     /// As the file gives it, where a recipe may have changed it.
     std::optional<glm::dvec2> storedPixel;
+    /// The file that it is of, with the other channels and times; null if an engine made it.
+    std::shared_ptr<const io::VolumeFile> file;
+    int channel = 0;
+    int time = 0;
 };
 
 /// Throws Question for a frame that has the size of its pixels, but not how far apart its slices are. `name` is its

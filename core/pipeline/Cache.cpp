@@ -1,5 +1,6 @@
 #include "core/pipeline/Cache.h"
 
+#include "core/image/Images.h"
 #include "core/io/Companions.h"
 
 #include <condition_variable>
@@ -150,7 +151,7 @@ void Cache::releaseUnused() {
 
 std::string Cache::keyOf(const Path& input) {
     if (const auto layer = provided.find(input.string()); layer != provided.end()) {
-        return layer->second.key;
+        return layer->second->key;
     }
     std::unique_lock lock(store_->mutex);
     if (!store_->stamps.contains(input)) {

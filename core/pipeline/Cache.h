@@ -7,6 +7,8 @@
 
 namespace voxloom {
 
+struct Frame;
+
 [[nodiscard]] inline std::size_t footprint(const Volume& volume) {
     return volume.bytes.size();
 }
@@ -44,13 +46,8 @@ public:
     /// Any thread may call it.
     void refresh(const Path& input);
 
-    /// A layer's result, which is read as if it were a file.
-    struct Provided {
-        VolumePtr volume;
-        std::string key;
-    };
-    /// By the references to their layers.
-    std::map<std::string, Provided> provided;
+    /// Layers' results, which are read as if they were files, by the references to those layers.
+    std::map<std::string, std::shared_ptr<const Frame>> provided;
 
     /// Of the whole store.
     [[nodiscard]] std::map<std::string, double> secondsByStage() const;

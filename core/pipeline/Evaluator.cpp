@@ -179,7 +179,7 @@ bool Evaluator::tryToStart(LayerId layer, Node& node) {
             return true;
         }
         if (isCopied) {
-            inputs.layers[referenceTo(id)] = {given.hostFrame->volume, given.key};
+            inputs.layers[referenceTo(id)] = given.hostFrame;
         }
         if (id == node.imageInput) {
             inputs.image = given.frame ? given.frame : given.hostFrame;

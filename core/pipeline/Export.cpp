@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/data/Solids.h"
+#include "core/io/InputFile.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/network/NetworkFile.h"
 #include "core/io/streamlines/StreamlineFile.h"
@@ -15,10 +16,11 @@ void writeImage(const Path& file, const Volume& image, Export& output, const io:
     output.warn(io::writeVolume(file, image, 1, output.provenance, legend));
 }
 
-std::vector<std::uint32_t> chosenRegions(const std::vector<LabelRow>& rows, const Export& output) {
+std::vector<std::uint32_t> chosenRegions(const LabelTable& table, const Export& output) {
+    const auto& rows = table.rows;
     auto regions = output.regions;
     for (const auto& label : split(output.text("only"), ", ")) {
-        const auto found = std::ranges::find(rows, label, [](const auto& row) { return std::to_string(row.label); });
+        const auto found = std::ranges::find(rows, label, [&](const auto& row) { return table.labelText(row); });
         if (found == rows.end()) {
             throw InputError("--only names " + label + ", but none of the " + countText(rows.size()) +
                              " regions has that label.");
@@ -34,9 +36,9 @@ std::vector<std::uint32_t> chosenRegions(const std::vector<LabelRow>& rows, cons
 
 void writeLabels(const HostData& data, Export& output, const Progress& progress) {
     const Segmentation& labels = *data.labels;
-    const auto regions = chosenRegions(labels.table.rows, output);
+    const auto regions = chosenRegions(labels.table, output);
     for (const auto& [option, file] : output.files) {
-        if (option == "table") {
+        if (isTable(option, file)) {
             io::writeText(file, labels.table.csv());
         } else if (option == "surfaces") {
             io::writeMeshes(file, output.makeSurfaces(labels, regions, progress), output.provenance);
@@ -93,18 +95,22 @@ void Export::warn(const std::string& warning) {
     }
 }
 
+bool isTable(const std::string& option, const Path& file) {
+    return option == "table" || (option == "output" && io::formatOf(file) == ".csv");
+}
+
 Fetch Export::needs() const {
     if (files.contains("masked-map")) {
         return Fetch::DataAndSource;
     }
-    return files.size() == 1 && files.contains("table") ? Fetch::Table : Fetch::Data;
+    return files.size() == 1 && isTable(files.begin()->first, files.begin()->second) ? Fetch::Table : Fetch::Data;
 }
 
 void requireFormats(DataKind kind, const Export& output) {
     for (const auto& [option, file] : output.files) {
         const bool isResult = option == "output";
-        const bool isImage =
-            isResult ? kind == DataKind::Image || kind == DataKind::Labels : option != "table" && option != "profile";
+        const bool isImage = isResult ? kind == DataKind::Image || (kind == DataKind::Labels && !isTable(option, file))
+                                      : option != "table" && option != "profile" && option != "save-model";
         if (isResult && kind == DataKind::Network) {
             io::requireNetworkFormat(file);
         } else if (option == "surfaces") {

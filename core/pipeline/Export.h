@@ -55,6 +55,8 @@ struct Export {
     [[nodiscard]] Fetch needs() const;
 };
 
+/// For labels: whether a file is to hold their table.
+[[nodiscard]] bool isTable(const std::string& option, const Path& file);
 /// Throws InputError for a file whose name is of no format that holds its part of such data.
 void requireFormats(DataKind kind, const Export& output);
 /// Writes the files that are wanted, of any kind of data.

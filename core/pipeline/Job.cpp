@@ -36,7 +36,7 @@ void Task::write(Job& job, Export& output) {
 Job::Job(const Backend& anyBackend, Storage& storage, const Cache& anyCache, Worker& worker, Hooks hooks)
     : backend(anyBackend.another()), cache(std::bind_front(&Worker::report, &worker), anyCache),
       progress(std::bind_front(&Worker::report, &worker)), storage_(&storage), worker_(&worker),
-      hooks_(std::move(hooks)), ownImages_(imagesOn(*backend.device)) {}
+      hooks_(std::move(hooks)), ownImages_(imagesOn(*backend.device)), staging_(*backend.device) {}
 
 void Job::timed(const std::string& stage, const std::function<void()>& work) {
     const Stopwatch stopwatch;
@@ -163,10 +163,30 @@ void Job::show(SharedCanvas& canvas, const Block& block) {
     });
 }
 
-void Job::show(SharedLabels& labels, glm::ivec3 shape) {
+void Job::show(SharedLabels& labels, const Block& slices) {
     if (labels.needsCopies()) {
-        inSlabs({.shape = shape}, [&](const Block& slab) { onWindowThread([&] { labels.show(slab); }); });
+        inSlabs(slices, [&](const Block& slab) { onWindowThread([&] { labels.show(slab); }); });
     }
+}
+
+void Job::upload(std::span<const std::uint32_t> voxels, glm::ivec3 shape, const Block& block, SharedLabels& labels) {
+    std::vector<std::uint32_t> packed;
+    inSlabs(block, [&](const Block& slab) {
+        packed.clear();
+        for (int row = 0; row < slab.shape.y * slab.shape.z; ++row) {
+            const auto own = voxels.subspan(
+                offsetOf(slab.corner + glm::ivec3(0, row % slab.shape.y, row / slab.shape.y), shape), slab.shape.x);
+            packed.insert(packed.end(), own.begin(), own.end());
+        }
+        staging_.assign(packed);
+        backend.device->finish();
+        access([&] {
+            Access mapped;
+            backend.images->placeLabels(staging_.data(), slab, mapped.to(labels.engineSide()));
+            backend.device->finish();
+        });
+    });
+    show(labels, {{0, 0, block.corner.z}, {shape.x, shape.y, block.shape.z}});
 }
 
 VolumePtr Job::hostVolumeOf(const Frame& frame) {

@@ -28,6 +28,8 @@ struct Recipe : Source {
     /// For a region: the file of the lines that it filters, if they have one.
     std::optional<Source> tractogram;
     std::shared_ptr<const SavedResult> saved;
+    /// The time point of the image that it is made from.
+    int time = 0;
     /// Those of the layers that it reads, and how often its files have been opened.
     std::vector<std::string> inputKeys;
     bool operator==(const Recipe&) const = default;
@@ -103,7 +105,9 @@ public:
     [[nodiscard]] double stepMilliseconds() const;
     /// Shows what has been written to a block of a canvas, or to labels.
     void show(SharedCanvas& canvas, const Block& block);
-    void show(SharedLabels& labels, glm::ivec3 shape);
+    void show(SharedLabels& labels, const Block& slices);
+    /// Writes a block of labels from all of them on the host, and shows it.
+    void upload(std::span<const std::uint32_t> voxels, glm::ivec3 shape, const Block& block, SharedLabels& labels);
     /// Shows the result, once all that has been written to buffers is shown.
     void publish(bool isPartial);
 
@@ -125,6 +129,7 @@ private:
     Hooks hooks_;
     ImageCache ownImages_;
     std::vector<SharedBuffer*> buffers_;
+    DeviceArray<std::uint32_t> staging_;
     /// The texture of the volume that was last asked for.
     std::weak_ptr<const Volume> textured_;
     std::shared_ptr<Image> texture_;

@@ -118,8 +118,11 @@ void LayerRunner::compute() {
     keepToSavedValues();
     if (job_.viewing.needsHostFrame && (!result.hostFrame || result.hostFrame->key != result.key)) {
         const auto volume = imageFrom(task_->fetch(job_, Fetch::Data));
-        result.hostFrame = std::make_shared<const Frame>(
-            Frame{volume, result.frame ? result.frame->summary : summaryOf(*volume), result.key});
+        Frame frame = result.frame ? *result.frame : Frame{.summary = summaryOf(*volume)};
+        frame.volume = volume;
+        frame.key = result.key;
+        frame.resident = nullptr;
+        result.hostFrame = std::make_shared<const Frame>(std::move(frame));
     }
     // A run that was stopped may have written buffers that are not shown yet.
     if (!job_.sharesMemory()) {

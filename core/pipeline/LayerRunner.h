@@ -45,7 +45,7 @@ public:
     struct Inputs {
         std::shared_ptr<const Frame> image;
         Path imageName;
-        std::map<std::string, Cache::Provided> layers;
+        std::map<std::string, std::shared_ptr<const Frame>> layers;
     };
     // These need it to be due, and not busy.
     void start(Inputs inputs);

@@ -64,10 +64,12 @@ struct Operation {
     std::string shortcut;
     std::string layerName;
 
+    /// Its image is shown over its input, and not in that one's place.
+    bool isOverlay = false;
     /// Its task does first the planes that the slices show.
     bool followsCursor = false;
-    /// Sets up a new layer for an image on this grid, which is a reconstruction's or not.
-    void (*start)(Parameters& recipe, const Grid& grid, bool isReconstructed) = nullptr;
+    /// Sets up a new layer for an image with this grid and these values, which is a reconstruction's or not.
+    void (*start)(Parameters& recipe, const Grid& grid, const Summary& values, bool isReconstructed) = nullptr;
     /// Makes what follows from an edit.
     void (*follow)(Parameters& recipe, const Parameters& earlier) = nullptr;
     /// For a parameter that is a length only in some recipes.

@@ -40,17 +40,15 @@ std::map<std::string, Value> format1Preset(const std::string& preset, const Grid
             std::pow(format1Length(grid, 0.8, 4), 3) / std::abs(glm::determinant(glm::dmat3(grid.voxelToWorld)));
         return {{"smooth-length", format1Length(grid, 0.25, 2)},
                 {"threshold", "otsu"},
+                {"fill-holes", "none"},
                 {"relief", "distance"},
                 {"merge", "depth"},
                 {"depth", format1Length(grid, 0.2, 1.5)},
                 {"min-size", std::round(least)}};
     }
     if (preset == "grains") {
-        return {{"smooth", 1.0},
-                {"threshold", "otsu"},
-                {"relief", "distance"},
-                {"merge", "depth"},
-                {"depth", grid.smallestSpacing()},
+        return {{"smooth", 1.0},        {"threshold", "otsu"}, {"fill-holes", "none"},
+                {"relief", "distance"}, {"merge", "depth"},    {"depth", grid.smallestSpacing()},
                 {"min-size", 27.0}};
     }
     if (preset == "cryo-em") {

@@ -52,6 +52,22 @@ Table imageRows() {
     };
 }
 
+Table brushRows(const char* section) {
+    return joined({{section,
+                    {{.name = "brush",
+                      .label = "Brush radius",
+                      .unit = lengthUnit,
+                      .automatic = "1.5 voxels",
+                      .limits = {0},
+                      .slider = {0.3, 12},
+                      .help = "The radius of what is painted, and of the eraser."},
+                     {.name = "brush-3d",
+                      .label = "Brush in 3D",
+                      .type = ValueType::Flag,
+                      .fallback = false,
+                      .help = "Paint, erase and fill through the slices, and not only within the one in view."}}}});
+}
+
 Table renderingRows() {
     const std::vector<std::string> composite{"rendering", "composite"};
     const std::vector<std::string> surface{"rendering", "isosurface"};
@@ -152,14 +168,7 @@ ParameterTable segmentsAppearance() {
     };
     static const Table table = asAppearance(
         joined({
-            {"Mask and markers",
-             {{.name = "brush",
-               .label = "Brush radius",
-               .unit = lengthUnit,
-               .automatic = "1.5 voxels",
-               .limits = {0},
-               .slider = {0.3, 12},
-               .help = "The radius of the markers that are painted, and of the eraser."}}},
+            {"", {brushRows("Mask and markers").front()}},
             {"Hand edits",
              {points("selected", "Selected", "A point in each selected region."),
               points("hidden", "Hidden", "A point in each hidden region. Hidden regions are still saved."),
@@ -186,6 +195,38 @@ ParameterTable segmentsAppearance() {
                .help = "How much the regions' outer surface hides what lies within. At 0 they are not drawn in 3D."}}},
         }),
         {"selected", "hidden", "isolated"});
+    return table;
+}
+
+ParameterTable labelsAppearance() {
+    const Parameter colouring{.name = "colour-column",
+                              .label = "Colour by",
+                              .type = ValueType::Text,
+                              .automatic = "a colour for each label",
+                              .help = "A column of the table, such as volume, whose values colour the regions."};
+    static const Table table =
+        asAppearance(joined({{"",
+                              {colouring,
+                               {.name = "anchor",
+                                .type = ValueType::Point,
+                                .transformed = transformedPoints,
+                                .help = "The first of the two clicks that divide a region."}}},
+                             {"", brushRows("")},
+                             {"", {segmentsAppearance().begin() + 1, segmentsAppearance().end()}}}),
+                     {"colour-column", "selected", "hidden", "isolated"});
+    return table;
+}
+
+ParameterTable classifierAppearance() {
+    const Parameter taught{.name = "brush-class",
+                           .label = "Brush class",
+                           .type = ValueType::Integer,
+                           .fallback = 1.0,
+                           .limits = {0, 15},
+                           .isListed = true,
+                           .help = "The class that strokes teach, counted from 0."};
+    static const Table table = asAppearance(
+        joined({{"", {taught}}, {"", brushRows("")}, {"Appearance", imageRows()}, {"Appearance", renderingRows()}}));
     return table;
 }
 

@@ -13,6 +13,8 @@ namespace voxloom {
 [[nodiscard]] ParameterTable scanAppearance();
 [[nodiscard]] ParameterTable linesAppearance();
 [[nodiscard]] ParameterTable segmentsAppearance();
+[[nodiscard]] ParameterTable labelsAppearance();
+[[nodiscard]] ParameterTable classifierAppearance();
 [[nodiscard]] ParameterTable networkAppearance();
 [[nodiscard]] ParameterTable modelAppearance();
 [[nodiscard]] ParameterTable viewAppearance();

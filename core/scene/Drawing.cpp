@@ -1,5 +1,6 @@
 #include "core/scene/Drawing.h"
 
+#include "core/data/Colours.h"
 #include "core/io/InputFile.h"
 #include "core/scene/Dependencies.h"
 
@@ -102,6 +103,23 @@ void addImage(const LayerStatus& status, DrawList& list) {
     }
 }
 
+/// Each dab is a centre, a radius, the axis across its slice or 3, and a class.
+void addStrokes(const Layer& layer, const LayerStatus& status, DrawList& list) {
+    const auto dabs = status.grid ? layer.recipe.numbers("painted") : Numbers();
+    for (std::size_t first = 0; first < dabs.size(); first += 6) {
+        const double least = status.grid->smallestSpacing() / 2;
+        glm::dvec3 halfSize(std::max(dabs[first + 3], least));
+        if (dabs[first + 4] >= 0 && dabs[first + 4] < 3) {
+            const auto axis = static_cast<int>(dabs[first + 4]);
+            halfSize[axis] = CanonicalGrid(*status.grid).grid.spacing()[axis] / 2;
+        }
+        list.marks.push_back(
+            {.centre = {dabs[first], dabs[first + 1], dabs[first + 2]},
+             .halfSize = halfSize,
+             .colour = pointOf(bundleColour(static_cast<int>(std::clamp(dabs[first + 5], 1.0, 16.0)) - 1))});
+    }
+}
+
 void addLabels(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list) {
     const Parameters& appearance = layer.appearance;
     if (status.segments) {
@@ -110,7 +128,9 @@ void addLabels(const Layer& layer, const Scene& scene, const LayerStatus& status
                                appearance.real("opacity-3d"), !status.segments->selected.empty()});
     }
     // Each ball of a marker is a centre, a radius and a number, which is zero for the background.
-    const auto balls = &layer == scene.currentSegments() && status.grid ? layer.recipe.numbers("paint") : Numbers();
+    const auto balls = &layer == scene.currentSegments() && status.grid && layer.recipe.has("paint")
+                           ? layer.recipe.numbers("paint")
+                           : Numbers();
     for (std::size_t first = 0; first < balls.size(); first += 5) {
         const double radius = std::max(balls[first + 3], status.grid->smallestSpacing() / 2);
         list.marks.push_back({.centre = {balls[first], balls[first + 1], balls[first + 2]},
@@ -203,6 +223,9 @@ void decideAppearance(const Layer& layer, const Scene& scene, const std::optiona
 }
 
 void addToDrawList(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list) {
+    if (&layer == scene.currentClassifier()) {
+        addStrokes(layer, status, list);
+    }
     switch (layer.kind()) {
     case DataKind::Image:
     case DataKind::DiffusionModel: addImage(status, list); break;

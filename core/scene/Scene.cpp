@@ -106,6 +106,12 @@ const Layer* Scene::currentSegments() const {
     return result != nullptr && result->hasLabels() ? result : nullptr;
 }
 
+const Layer* Scene::currentClassifier() const {
+    return topmost(layers, [&](const Layer& layer) {
+        return layer.recipe.has("painted") && (layer.id == selected || (layer.parent == selected && layer.visible));
+    });
+}
+
 const Layer* Scene::currentNetwork() const {
     const Layer* result = currentResult(*this);
     return result != nullptr && result->hasNetwork() ? result : nullptr;
@@ -161,13 +167,24 @@ LayerId Scene::addRegion(LayerId lines, const std::string& shape, double size) {
     return selected;
 }
 
-LayerId Scene::derive(std::string_view operation, LayerId parent, const Grid& grid) {
+LayerId Scene::derive(std::string_view operation, LayerId parent, const Grid& grid, const Summary& values) {
     Layer layer = makeLayer(operation, operationNamed(operation).layerName, parent);
     Layer& input = at(parent);
     if (layer.operation->start != nullptr) {
-        layer.operation->start(layer.recipe, grid, rootOf(input).hasVolume() && !rootOf(input).isImageFile());
+        layer.operation->start(layer.recipe, grid, values, rootOf(input).hasVolume() && !rootOf(input).isImageFile());
     }
-    if (layer.hasVolume()) {
+    if (layer.recipe.has("intensity")) {
+        // Labels take the place of those that they are made from, and are measured in the image that those lie over.
+        const Layer* image = input.hasLabels() ? find(input.parent) : topmost(layers, [&](const Layer& other) {
+            return other.hasVolume() && other.visible && other.file != input.file && other.id != parent;
+        });
+        while (image != nullptr && image->operation->isOverlay) {
+            image = find(image->parent);
+        }
+        layer.recipe.set("intensity", image != nullptr ? Value(referenceTo(image->id)) : Value());
+        layer.recipe.set("names", input.recipe.has("names") ? input.recipe.get("names") : Value());
+        input.visible = false;
+    } else if (layer.hasVolume() && !layer.operation->isOverlay) {
         input.visible = false;
         if (input.hasVolume()) {
             layer.appearance.set("colour-map", input.appearance.get("colour-map"));
@@ -186,7 +203,7 @@ void Scene::follow(const Scene& earlier) {
         if (layer.operation->follow != nullptr) {
             layer.operation->follow(layer.recipe, before->recipe);
         }
-        if (layer.hasNetwork() && tool != earlier.tool) {
+        if (layer.appearance.has("anchor") && tool != earlier.tool) {
             layer.appearance.set("anchor", {});
         }
         if (layer.isImageFile()) {

@@ -9,7 +9,24 @@
 namespace voxloom {
 
 /// What the left button does. The last five are in the order of trace::Edit's kinds.
-enum class Tool : std::uint8_t { Point, PaintObject, PaintBackground, Erase, Ruler, Between, Join, Cut, Delete, Root };
+enum class Tool : std::uint8_t {
+    Point,
+    PaintObject,
+    PaintBackground,
+    Erase,
+    Ruler,
+    Teach,
+    Unteach,
+    PaintLabel,
+    EraseLabel,
+    FillLabel,
+    SplitLabel,
+    Between,
+    Join,
+    Cut,
+    Delete,
+    Root
+};
 
 struct Layer {
     LayerId id = 0;
@@ -104,7 +121,9 @@ struct Scene {
     [[nodiscard]] const Layer* currentVolume() const;
     /// The selected segments, or the topmost in view of the selected volume.
     [[nodiscard]] const Layer* currentSegments() const;
-    /// The same for a network, unless segments are above it.
+    /// The selected layer that is taught by strokes, or the topmost in view of the selected volume.
+    [[nodiscard]] const Layer* currentClassifier() const;
+    /// The same as for segments, for a network, unless segments are above it.
     [[nodiscard]] const Layer* currentNetwork() const;
 
     /// Gives the layer an id, and a name that no other has.
@@ -115,8 +134,9 @@ struct Scene {
     LayerId keep(LayerId lines);
     /// A region of about this size at the cursor.
     LayerId addRegion(LayerId lines, const std::string& shape, double size);
-    /// Adds and selects a layer that works on another, whose grid this is. A new image takes that one's place in view.
-    LayerId derive(std::string_view operation, LayerId parent, const Grid& grid = {});
+    /// Adds and selects a layer that works on another, whose grid and values these are. A new image takes that one's
+    /// place in view.
+    LayerId derive(std::string_view operation, LayerId parent, const Grid& grid = {}, const Summary& values = {});
     /// Makes what follows from the changes since `earlier`: a new preset overrides the values that it has, and the
     /// channels of a file keep one time and one geometry.
     void follow(const Scene& earlier);

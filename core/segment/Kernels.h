@@ -132,6 +132,47 @@ struct VoxelRay {
     int steps = 1;
 };
 
+/// A coarse copy of an image, in which a cell stands for `bin` voxels. Along each axis it has so many tiles, evenly
+/// spread over the image, each with `core` cells between two margins.
+struct Sampling {
+    glm::ivec3 bin{1};
+    glm::ivec3 core{0};
+    glm::ivec3 margin{0};
+    glm::ivec3 tiles{1};
+
+    [[nodiscard]] glm::ivec3 shape() const { return tiles * (core + 2 * margin); }
+};
+
+/// What a cell is the mean of: the finite values within a mask, kept within limits, and each times the square of its
+/// scaled weight. The mask and the weights need not exist.
+struct Averaged {
+    ImageView values;
+    BitGrid mask;
+    float low = -infinity;
+    float high = infinity;
+    ImageView weights;
+    float weightScale = 1;
+};
+
+struct CoarseField {
+    const float* cells = nullptr;
+    glm::ivec3 shape{0};
+    glm::ivec3 bin{1};
+};
+
+/// The levels of a whole image, which local ones fall back on and are kept near.
+struct LevelRule {
+    float background = 0;
+    float edge = 0;
+    /// From the background to the objects; negative for dark ones.
+    float contrast = 1;
+    /// The weight of `edge` in each cell.
+    float prior = 0;
+    /// How far edges may lie from the local background, as shares of the contrast.
+    float leastShare = 0;
+    float mostShare = 1;
+};
+
 /// The segmenter's work on one device. Arrays of voxels are in the device's memory.
 class Kernels : public NonCopyable {
 public:
@@ -147,6 +188,26 @@ public:
                                                         double binsPerUnit, int bins) = 0;
     /// Keeps the voxels of `mask`, which need not exist, whose values are finite and from `low` to `high`.
     virtual void threshold(const ImageView& input, float low, float high, BitGrid mask, BitGrid inside) = 0;
+
+    /// Adds to `inside` the holes of at most so many voxels, within the mask. Each scratch has an element for each
+    /// voxel.
+    virtual void fillHoles(BitGrid inside, bool bySlices, Index largest, BitGrid mask, Index* scratch,
+                           Index* moreScratch) = 0;
+
+    /// A cell with no value is infinite.
+    virtual void sample(const Averaged& averaged, const Sampling& sampling, float* output) = 0;
+    /// The weighted second differences along x and y, summed; infinite in the margins.
+    virtual void curvature(const ImageView& sample, const Sampling& sampling, glm::vec2 weights, float* output) = 0;
+    /// The least finite value within a reach along one axis; or with a sign of -1, the greatest.
+    virtual void lowest(const ImageView& input, glm::ivec3 reach, float sign, float* output) = 0;
+    /// Turns weighted sums of the values at edges into levels, and makes those and the background finite.
+    virtual void settle(std::size_t cells, const LevelRule& rule, const float* weights, float* edges,
+                        float* background) = 0;
+    /// The values on a scale that has 0 for the background, and one half for the edges.
+    virtual void contrast(const ImageView& input, const CoarseField& background, const CoarseField& edges,
+                          float* output) = 0;
+    /// To the values that are above zero.
+    virtual void add(const CoarseField& field, float factor, glm::ivec3 shape, float* values) = 0;
 
     /// Each voxel gets the basin that it climbs to. `scratch` has an element for each voxel.
     virtual void flood(const Relief& relief, Index* scratch, LabelView labels, Basins& basins,

@@ -3,8 +3,10 @@
 #include "core/segment/maths/Filters.h"
 #include "core/segment/maths/Flood.h"
 #include "core/segment/maths/Groups.h"
+#include "core/segment/maths/Holes.h"
 #include "core/segment/maths/Measures.h"
 #include "core/segment/maths/Passes.h"
+#include "core/segment/maths/Samples.h"
 
 namespace voxloom::segment {
 
@@ -36,6 +38,30 @@ public:
     }
     void threshold(const ImageView& input, float low, float high, BitGrid mask, BitGrid inside) override {
         applyThreshold(run_, input, low, high, mask, inside);
+    }
+    void fillHoles(BitGrid inside, bool bySlices, Index largest, BitGrid mask, Index* scratch,
+                   Index* moreScratch) override {
+        fillBackgroundHoles(run_, inside, bySlices, largest, mask, scratch, moreScratch);
+    }
+    void sample(const Averaged& averaged, const Sampling& sampling, float* output) override {
+        sampleImage(run_, averaged, sampling, output);
+    }
+    void curvature(const ImageView& sample, const Sampling& sampling, glm::vec2 weights, float* output) override {
+        findCurvature(run_, sample, sampling, weights, output);
+    }
+    void lowest(const ImageView& input, glm::ivec3 reach, float sign, float* output) override {
+        findLowest(run_, input, reach, sign, output);
+    }
+    void settle(std::size_t cells, const LevelRule& rule, const float* weights, float* edges,
+                float* background) override {
+        settleLevels(run_, cells, rule, weights, edges, background);
+    }
+    void contrast(const ImageView& input, const CoarseField& background, const CoarseField& edges,
+                  float* output) override {
+        findContrast(run_, input, background, edges, output);
+    }
+    void add(const CoarseField& field, float factor, glm::ivec3 shape, float* values) override {
+        addField(run_, field, factor, shape, values);
     }
     void flood(const Relief& relief, Index* scratch, LabelView labels, Basins& basins,
                const Progress& progress) override {

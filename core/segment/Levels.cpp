@@ -17,6 +17,43 @@ std::vector<float> gaussianWeights(double sigma) {
     return result;
 }
 
+ImageView blurInto(Kernels& kernels, ImageView input, glm::dvec3 sigma, DeviceArray<float>& output,
+                   DeviceArray<float>& scratch, const Progress& progress) {
+    for (int axis = 0; axis < 3; ++axis) {
+        progress("Smoothing", axis / 3.0);
+        kernels.blur(input, axis, gaussianWeights(input.shape[axis] > 1 ? sigma[axis] : 0),
+                     scratch.resize(Grid{input.shape}.voxelCount()));
+        std::swap(output, scratch);
+        input = {.voxels = output.data(), .shape = input.shape, .worldToVoxel = input.worldToVoxel};
+    }
+    return input;
+}
+
+Classes classesOf(Kernels& kernels, const ImageView& image, BitGrid mask) {
+    constexpr std::size_t bins = 256;
+    const Moments moments = kernels.moments(image, mask);
+    const double mean = meanOf(moments);
+    const double low = std::max<double>(moments.min, mean - 8 * deviationOf(moments));
+    const double width = (std::min<double>(moments.max, mean + 8 * deviationOf(moments)) - low) / bins;
+    if (width <= 0) {
+        return {mean, mean, mean};
+    }
+    const auto counts = kernels.histogram(image, mask, low, 1 / width, bins);
+    const auto meanBetween = [&](std::size_t begin, std::size_t end) {
+        double count = 0;
+        double sum = 0;
+        for (std::size_t bin = begin; bin < end; ++bin) {
+            count += counts[bin];
+            sum += counts[bin] * (static_cast<double>(bin) + 0.5);
+        }
+        return low + width * sum / std::max(count, 1.0);
+    };
+    const std::size_t first = otsuBinOf(counts) + 1;
+    const double lower = meanBetween(0, first);
+    const double upper = meanBetween(first, bins);
+    return {std::midpoint(lower, upper), lower, upper};
+}
+
 double meanOf(const Moments& moments) {
     return moments.sum / std::max(moments.count, 1.0);
 }

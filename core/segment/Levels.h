@@ -9,6 +9,20 @@ namespace voxloom::segment {
 /// From the centre out to four sigmas, as SciPy has them.
 [[nodiscard]] std::vector<float> gaussianWeights(double sigma);
 
+/// A Gaussian with this sigma in voxels, into `output`. The input may be that array, but not the scratch.
+ImageView blurInto(Kernels& kernels, ImageView input, glm::dvec3 sigma, DeviceArray<float>& output,
+                   DeviceArray<float>& scratch, const Progress& progress = ignoreProgress);
+
+/// Otsu's two classes.
+struct Classes {
+    double threshold = 0;
+    /// The means below and above it.
+    double low = 0;
+    double high = 0;
+};
+/// A few extreme values, such as hot pixels, count as no more than eight standard deviations from the mean.
+[[nodiscard]] Classes classesOf(Kernels& kernels, const ImageView& image, BitGrid mask);
+
 [[nodiscard]] double meanOf(const Moments& moments);
 [[nodiscard]] double deviationOf(const Moments& moments);
 

@@ -1,11 +1,28 @@
 #include "core/segment/ReliefBuilder.h"
+#include "core/segment/Diameter.h"
 #include "core/segment/Levels.h"
 
 namespace voxloom::segment {
 
 ReliefBuilder::ReliefBuilder(const Backend& backend)
     : device_(backend.device), kernels_(backend.segment), held_(*device_), spare_(*device_), maskWords_(*device_),
-      insideWords_(*device_) {}
+      insideWords_(*device_), local_(*device_, *kernels_) {}
+
+double ReliefBuilder::estimateDiameter(const Request& request, const ImageView& image, const Progress& progress) {
+    const BitGrid within = uploaded(request.masking.mask, image.shape);
+    return request.sizing.value().objects == Objects::Nuclei
+               ? blobDiameterOf(*device_, *kernels_, image, request.grid(), within, progress)
+               : thicknessOf(*device_, *kernels_, image, request.grid(), within, request.masking.dark, progress);
+}
+
+double ReliefBuilder::estimateRoughness(const Request& request, const ImageView& image, double diameter) {
+    const Objects objects = request.sizing.value().objects;
+    // Walls are themselves fine detail.
+    const double coarse = diameter / (objects == Objects::Cells ? 12 : 3);
+    return objects == Objects::Grains ? 0
+                                      : roughnessOf(*device_, *kernels_, image, request.grid(),
+                                                    uploaded(request.masking.mask, image.shape), coarse / 4.5, coarse);
+}
 
 void ReliefBuilder::take(const Request& request, const ImageView& image, const Progress& progress) {
     image_ = image;
@@ -42,15 +59,9 @@ ImageView ReliefBuilder::heldView() const {
     return {.voxels = held_.data(), .shape = image_.shape, .worldToVoxel = image_.worldToVoxel};
 }
 
-ImageView ReliefBuilder::blur(ImageView input, glm::dvec3 sigma, const Progress& progress) {
+ImageView ReliefBuilder::blur(const ImageView& input, glm::dvec3 sigma, const Progress& progress) {
     content_ = Content::Nothing;
-    for (int axis = 0; axis < 3; ++axis) {
-        progress("Smoothing", axis / 3.0);
-        kernels_->blur(input, axis, gaussianWeights(input.shape[axis] > 1 ? sigma[axis] : 0), spare());
-        std::swap(held_, spare_);
-        input = heldView();
-    }
-    return input;
+    return blurInto(*kernels_, input, sigma, held_, spare_, progress);
 }
 
 ImageView ReliefBuilder::smoothed(const Progress& progress) {
@@ -80,8 +91,7 @@ double ReliefBuilder::otsuThreshold(BitGrid mask, const Progress& progress) {
     return *otsu_;
 }
 
-void ReliefBuilder::mask(const Progress& progress) {
-    const auto& [level, dark, bits] = *masking_;
+BitGrid ReliefBuilder::uploaded(const std::shared_ptr<const MaskBits>& bits, glm::ivec3 shape) {
     if (bits != uploadedMask_) {
         otsu_.reset();
         uploadedMask_.reset();
@@ -90,7 +100,33 @@ void ReliefBuilder::mask(const Progress& progress) {
         }
         uploadedMask_ = bits;
     }
-    const BitGrid within{bits ? maskWords_.data() : nullptr, image_.shape};
+    return {bits ? maskWords_.data() : nullptr, shape};
+}
+
+ImageView ReliefBuilder::localContrast(const Progress& progress) {
+    const ImageView input = smoothed(progress);
+    progress("Measuring the local contrast", 0);
+    // Walls stand out from what they enclose, and not the other way.
+    local_.measure(input, smoothing_.volume->grid, uploaded(masking_->mask, image_.shape),
+                   masking_->dark != (kind_ == ReliefKind::Contrast), masking_->diameter, spare());
+    return {.voxels = spare_.data(), .shape = image_.shape};
+}
+
+void ReliefBuilder::fillHoles(BitGrid within) {
+    const Grid& grid = smoothing_.volume->grid;
+    const bool bySlices = masking_->holes == Holes::Slices;
+    // A larger one is the space within a ring of objects.
+    const glm::dvec3 sides = 0.5 * masking_->diameter / grid.spacing();
+    const double largest = std::min(sides.x * sides.y * (bySlices || grid.shape.z == 1 ? 1 : sides.z), 1e9);
+    content_ = Content::Nothing;
+    kernels_->fillHoles(inside_, bySlices, static_cast<Index>(largest), within, scratch(),
+                        reinterpret_cast<Index*>(held_.resize(grid.voxelCount())));
+}
+
+void ReliefBuilder::mask(const Progress& progress) {
+    const auto& [level, dark, bits, holes, diameter] = *masking_;
+    const BitGrid within = uploaded(bits, image_.shape);
+    const bool isLocal = level == Value("local");
     threshold_.reset();
     if (const auto* value = std::get_if<double>(&level)) {
         threshold_ = *value;
@@ -101,7 +137,7 @@ void ReliefBuilder::mask(const Progress& progress) {
     }
 
     inside_ = {nullptr, image_.shape};
-    if (!threshold_ && !bits && kind_ != ReliefKind::Distance) {
+    if (!threshold_ && !isLocal && !bits && !isDistance(kind_)) {
         return;
     }
 
@@ -109,7 +145,16 @@ void ReliefBuilder::mask(const Progress& progress) {
     // Otsu's threshold belongs to the lower class.
     limit = level == Value("otsu") && !dark ? std::nextafter(limit, infinity) : limit;
     inside_.words = insideWords_.resize(inside_.wordCount());
-    kernels_->threshold(smoothed(progress), dark ? -infinity : limit, dark ? limit : infinity, within, inside_);
+    const ImageView contrast = isLocal || kind_ == ReliefKind::Blobs ? localContrast(progress) : ImageView();
+    if (isLocal) {
+        const bool ofWalls = kind_ == ReliefKind::Contrast;
+        kernels_->threshold(contrast, ofWalls ? -infinity : 0.5F, ofWalls ? 0.5F : infinity, within, inside_);
+    } else {
+        kernels_->threshold(smoothed(progress), dark ? -infinity : limit, dark ? limit : infinity, within, inside_);
+    }
+    if (holes != Holes::Kept) {
+        fillHoles(within);
+    }
 }
 
 Relief ReliefBuilder::relief(const Progress& progress) {
@@ -122,14 +167,20 @@ Relief ReliefBuilder::relief(const Progress& progress) {
             const auto input = smoothed(progress);
             kernels_->gradient(input, spacing, spare());
             std::swap(held_, spare_);
+        } else if (kind_ == ReliefKind::Contrast) {
+            std::ignore = localContrast(progress);
+            std::swap(held_, spare_);
         } else {
             progress("Measuring distances", 0);
             content_ = Content::Nothing;
             kernels_->distance(inside_, spacing, held_.resize(smoothing_.volume->grid.voxelCount()), spare());
+            if (kind_ == ReliefKind::Blobs) {
+                local_.addBlobs(held_.data());
+            }
         }
         content_ = Content::Relief;
     }
-    return {heldView(), kind_ == ReliefKind::Gradient ? -1.0F : 1.0F, inside_, reach_};
+    return {heldView(), isDistance(kind_) ? 1.0F : -1.0F, inside_, reach_};
 }
 
 Relief ReliefBuilder::blurredRelief(glm::dvec3 sigma, const Progress& progress) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/Backend.h"
+#include "core/segment/LocalContrast.h"
 #include "core/segment/Request.h"
 
 namespace voxloom::segment {
@@ -13,6 +14,9 @@ public:
 
     /// The image must hold for the calls that follow.
     void take(const Request& request, const ImageView& image, const Progress& progress);
+    /// For a request with a sizing, whose image need not have been taken.
+    [[nodiscard]] double estimateDiameter(const Request& request, const ImageView& image, const Progress& progress);
+    [[nodiscard]] double estimateRoughness(const Request& request, const ImageView& image, double diameter);
     /// The value that the threshold came to, if there is one.
     [[nodiscard]] std::optional<double> threshold() const { return threshold_; }
 
@@ -29,12 +33,16 @@ private:
 
     [[nodiscard]] ImageView smoothed(const Progress& progress);
     /// Leaves the result in `held_`.
-    ImageView blur(ImageView input, glm::dvec3 sigma, const Progress& progress);
+    ImageView blur(const ImageView& input, glm::dvec3 sigma, const Progress& progress);
     [[nodiscard]] ImageView heldView() const;
     [[nodiscard]] float* spare();
     [[nodiscard]] const Moments& moments(const Progress& progress);
     [[nodiscard]] double otsuThreshold(BitGrid mask, const Progress& progress);
+    [[nodiscard]] BitGrid uploaded(const std::shared_ptr<const MaskBits>& bits, glm::ivec3 shape);
+    /// Leaves it in `spare_`.
+    [[nodiscard]] ImageView localContrast(const Progress& progress);
     void mask(const Progress& progress);
+    void fillHoles(BitGrid within);
 
     std::shared_ptr<Device> device_;
     std::shared_ptr<Kernels> kernels_;
@@ -55,6 +63,7 @@ private:
     DeviceArray<std::uint32_t> maskWords_;
     DeviceArray<std::uint32_t> insideWords_;
     BitGrid inside_;
+    LocalContrast local_;
 };
 
 } // namespace voxloom::segment

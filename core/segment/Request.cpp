@@ -32,7 +32,69 @@ std::shared_ptr<const Markers> markersIn(const Images& images, const Path& file,
                                grid](const Progress& /*progress*/) { return Markers::ofImage(*image, grid, file); });
 }
 
+std::optional<Request::Sizing> sizingOf(const Parameters& parameters, const Request& request) {
+    const auto objects = objectsOf(parameters.text("preset"));
+    const bool follows = objects.has_value();
+    const ReliefKind relief = request.flooding.relief;
+    const Request::Sizing sizing{
+        objects.value_or(Objects::Nuclei),
+        parameters.isSet("diameter") ? std::optional(parameters.number("diameter")) : std::nullopt,
+        follows && !parameters.isSet("smooth") && !parameters.isSet("smooth-length"),
+        follows && request.merging.method == Merge::Depth && !request.merging.depth && request.merging.wanted == 0 &&
+            (isDistance(relief) || relief == ReliefKind::Contrast),
+        follows && !parameters.isSet("min-size")};
+    return sizing.setsSmoothing || sizing.setsDepth || sizing.setsMinimumSize || relief == ReliefKind::Blobs ||
+                   relief == ReliefKind::Contrast || request.masking.threshold == Value("local") ||
+                   request.masking.holes != Holes::Kept
+               ? std::optional(sizing)
+               : std::nullopt;
+}
+
 } // namespace
+
+double rounded(double value) {
+    return parseNumber(numberText(value, 3)).value_or(value);
+}
+
+std::optional<Objects> objectsOf(const std::string& preset) {
+    static const std::map<std::string, Objects> kinds{
+        {"nuclei", Objects::Nuclei}, {"grains", Objects::Grains}, {"cells", Objects::Cells}};
+    return kinds.contains(preset) ? std::optional(kinds.at(preset)) : std::nullopt;
+}
+
+Request sized(Request request, Sizes sizes, std::map<std::string, double>& decided) {
+    const Request::Sizing sizing = request.sizing.value();
+    const Grid& grid = request.grid();
+    const double voxel = grid.smallestSpacing();
+    const bool areGrains = sizing.objects == Objects::Grains;
+    const double diameter = request.masking.diameter = decided["diameter"] = sizes.diameter;
+    if (sizing.setsSmoothing && areGrains) {
+        request.smoothing.sigma =
+            glm::dvec3(decided["smooth"] = rounded(std::clamp(diameter / voxel / 40, 1.0, 200.0)));
+    } else if (sizing.setsSmoothing) {
+        // Rough objects need more smoothing and more depth to stay whole; blurred ones less, to come apart.
+        const double share = sizing.objects == Objects::Cells ? std::clamp(0.06 * sizes.roughness, 0.02, 0.05)
+                                                              : std::clamp(0.12 * sizes.roughness, 0.04, 0.08);
+        decided["smooth-length"] = rounded(std::min(share * diameter, 200 * voxel));
+        request.smoothing.sigma = decided["smooth-length"] / grid.spacing();
+    }
+    if (sizing.setsDepth) {
+        // A distance in whole voxels has ripples of up to one.
+        const double length = request.flooding.relief == ReliefKind::Blobs
+                                  ? std::clamp(0.06 * sizes.roughness, 0.02, 0.04) * diameter
+                                  : std::max(diameter / 25, voxel);
+        request.merging.depth = decided["depth"] =
+            request.flooding.relief == ReliefKind::Contrast ? 0.1 : rounded(length);
+    }
+    if (sizing.setsMinimumSize) {
+        const double side = diameter * (areGrains ? 0.12 : (sizing.objects == Objects::Cells ? 0.1 : 0.28));
+        const glm::dvec3 voxels = glm::min(side / grid.spacing(), glm::dvec3(grid.shape));
+        decided["min-size"] =
+            std::round(std::max(voxels.x * voxels.y * (grid.shape.z > 1 ? voxels.z : 1), areGrains ? 27.0 : 0));
+        request.merging.minimumSize = static_cast<Index>(decided["min-size"]);
+    }
+    return request;
+}
 
 Request makeRequest(const Images& images, const Frame& frame, const Path& name, const Parameters& parameters) {
     const Grid& grid = frame.volume->grid;
@@ -49,7 +111,9 @@ Request makeRequest(const Images& images, const Frame& frame, const Path& name, 
                                 static_cast<Index>(parameters.number("regions")),
                                 static_cast<Index>(parameters.number("min-size")), parameters.numbers("split"),
                                 parameters.numbers("join"), parameters.numbers("part"), parameters.text("names")}};
-    if (parameters.isSet("smooth-length") || request.flooding.relief != ReliefKind::Intensity ||
+    request.masking.holes = parameters.choice<Holes>("fill-holes");
+    request.sizing = sizingOf(parameters, request);
+    if (request.sizing || parameters.isSet("smooth-length") || request.flooding.relief != ReliefKind::Intensity ||
         request.merging.method == Merge::ScaleSpace) {
         requireSliceSpacing(frame, name);
     }
@@ -57,7 +121,7 @@ Request makeRequest(const Images& images, const Frame& frame, const Path& name, 
         throw InputError(name, "has " + countText(grid.voxelCount()) + " voxels, and at most " +
                                    countText(noIndex - 2) + " can be segmented at once.");
     }
-    if (request.flooding.relief == ReliefKind::Distance && std::max(grid.shape.y, grid.shape.z) > 0xFFFF) {
+    if (isDistance(request.flooding.relief) && std::max(grid.shape.y, grid.shape.z) > 0xFFFF) {
         throw InputError(name, "has more than 65,535 voxels along y or z, which is too many for a distance transform.");
     }
     if (const double sigma = parameters.number("smooth-length") / grid.smallestSpacing();

@@ -5,7 +5,17 @@
 
 namespace voxloom::segment {
 
-enum class ReliefKind : std::uint8_t { Intensity, Gradient, Distance };
+enum class ReliefKind : std::uint8_t { Intensity, Gradient, Distance, Blobs, Contrast };
+enum class Holes : std::uint8_t { Kept, Slices, Volume };
+/// What the sizes that follow the diameter are meant for.
+enum class Objects : std::uint8_t { Nuclei, Grains, Cells };
+
+/// Nothing for a preset whose sizes do not follow the diameter.
+[[nodiscard]] std::optional<Objects> objectsOf(const std::string& preset);
+
+[[nodiscard]] inline bool isDistance(ReliefKind relief) {
+    return relief == ReliefKind::Distance || relief == ReliefKind::Blobs;
+}
 enum class Merge : std::uint8_t { None, Depth, ScaleSpace };
 
 /// A recipe with its files read, in the parts that the segmenter's stages depend on. Points are in the world.
@@ -21,6 +31,9 @@ struct Request {
         Value threshold;
         bool dark = false;
         std::shared_ptr<const MaskBits> mask;
+        Holes holes = Holes::Kept;
+        /// For local levels and the largest hole; zero until `sized` sets it.
+        double diameter = 0;
         bool operator==(const Masking&) const = default;
     } masking;
 
@@ -48,6 +61,19 @@ struct Request {
         bool operator==(const Merging&) const = default;
     } merging;
 
+    /// For a recipe that depends on the objects' diameter.
+    struct Sizing {
+        Objects objects = Objects::Nuclei;
+        /// Nothing to have it estimated.
+        std::optional<double> diameter;
+        /// Which values follow from it.
+        bool setsSmoothing = false;
+        bool setsDepth = false;
+        bool setsMinimumSize = false;
+        bool operator==(const Sizing&) const = default;
+    };
+    std::optional<Sizing> sizing;
+
     struct Showing {
         Numbers selected;
         Numbers hidden;
@@ -62,5 +88,17 @@ struct Request {
 /// From segmentParameters() with their defaults. `name` is the volume's, for errors.
 [[nodiscard]] Request makeRequest(const Images& images, const Frame& frame, const Path& name,
                                   const Parameters& parameters);
+
+/// What an image shows of its objects.
+struct Sizes {
+    double diameter = 0;
+    /// The energy of their fine detail, over that of their outlines.
+    double roughness = 0;
+};
+
+/// With all that follows from those. The values are added to `decided` too, by their parameters' names.
+[[nodiscard]] Request sized(Request request, Sizes sizes, std::map<std::string, double>& decided);
+/// To three digits, so that it can be read in the panel and typed into a command.
+[[nodiscard]] double rounded(double value);
 
 } // namespace voxloom::segment

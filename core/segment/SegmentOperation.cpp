@@ -1,4 +1,6 @@
 #include "core/base/Text.h"
+#include "core/classify/Classifier.h"
+#include "core/classify/Tables.h"
 #include "core/compute/GpuMemory.h"
 #include "core/compute/Parallel.h"
 #include "core/io/image/SliceWriter.h"
@@ -16,12 +18,14 @@ public:
     void run(Job& job) override {
         const Stopwatch stopwatch;
         Result& result = job.result;
-        const Frame& frame = *job.input;
-        const Grid& grid = result.grid.emplace(frame.volume->grid);
+        const Grid& grid = result.grid.emplace(job.input->volume->grid);
         const Export* output = job.viewing.output;
-        if (output == nullptr || output->files.contains("table") || output->files.contains("surfaces")) {
-            requireSliceSpacing(frame, job.inputName);
+        if (output == nullptr || output->needs() == Fetch::Table || output->files.contains("table") ||
+            output->files.contains("surfaces")) {
+            requireSliceSpacing(*job.input, job.inputName);
         }
+        learn(job);
+        const Frame& frame = learnt_.frame ? *learnt_.frame : *job.input;
         result.shownBy["brush"] = 1.5 * grid.smallestSpacing();
         result.ranges["threshold"] = frame.summary.whole;
         result.used = result.recipe = withDefaults(job.recipe.parameters, grid);
@@ -88,6 +92,46 @@ public:
     }
 
 private:
+    /// With strokes, the probability of an object takes the image's place.
+    void learn(Job& job) {
+        const Parameters& given = job.recipe.parameters;
+        if (!given.isSet("strokes")) {
+            learnt_.frame.reset();
+            learnt_.model.reset();
+            learnt_.classifier.reset();
+            return;
+        }
+        Parameters recipe(classify::classifyParameters());
+        for (const auto* name : {"strokes", "overlay", "diameter"}) {
+            recipe.set(name, given.isSet(name) ? given.get(name) : Value());
+        }
+        auto& classifier = learnt_.classifier ? *learnt_.classifier : learnt_.classifier.emplace(job.backend);
+        classifier.update(job, recipe.set("result", "objects"));
+        if (!classifier.model() || classifier.model()->classes.front().number != 1 ||
+            classifier.model()->classes.back().number > 3) {
+            throw InputError(given.text("strokes"), "must have strokes of 1 for the background, and of 2 for the "
+                                                    "inside of objects or 3 for their rims, and no others.");
+        }
+        job.recipe.parameters.set("diameter", recipe.get("diameter"));
+        if (learnt_.model != classifier.model()) {
+            const Grid& grid = job.input->volume->grid;
+            const std::shared_ptr<Canvas> canvas = job.backend.device->makeCanvas(grid);
+            job.timed("predict", [&] {
+                DeviceArray<float> values(*job.backend.device);
+                classifier.predict({.shape = grid.shape}, classifier.readingFor(recipe),
+                                   values.resize(grid.voxelCount()), job.progress);
+                job.backend.images->place(values.data(), {.shape = grid.shape}, canvas->target());
+                job.backend.device->finish();
+            });
+            learnt_.frame = std::make_shared<const Frame>(std::make_shared<const Volume>(Volume{grid}), Summary{},
+                                                          job.input->key, canvas, job.input->storedPixel);
+            learnt_.model = classifier.model();
+        }
+    }
+
+    /// What the segmenter reads on the task's thread, or where `job.access` runs.
+    [[nodiscard]] Image& segmented(Image& input) const { return learnt_.frame ? *learnt_.frame->resident : input; }
+
     /// The host never holds all labels, and a slab is copied while the one before it is compressed.
     void writeBySlabs(Job& job, Export& output) {
         const auto labels = fetch(job, Fetch::Table).labels;
@@ -146,8 +190,8 @@ private:
         const bool floods = segmenter_->needsFlood(request);
         const bool isMarked = request.flooding.markers || !request.flooding.paint.empty();
         // Until it has been timed, only a small volume's plain watershed is trusted to fit in a frame.
-        const bool isSmall =
-            request.grid().voxelCount() <= 1U << 24U && !isMarked && request.merging.method != Merge::ScaleSpace;
+        const bool isSmall = request.grid().voxelCount() <= 1U << 24U && !isMarked && !request.sizing &&
+                             request.merging.method != Merge::ScaleSpace;
         double& milliseconds = milliseconds_
                                    .try_emplace({floods, isMarked, request.flooding.relief, request.merging.method,
                                                  request.merging.minimumSize > 1, request.merging.wanted > 0},
@@ -156,7 +200,7 @@ private:
         const LabelOutcome* outcome = nullptr;
         const auto update = [&](Image& image, LabelImage& labels) {
             const Stopwatch stopwatch;
-            outcome = &segmenter_->update(request, image, labels, job.progress);
+            outcome = &segmenter_->update(request, segmented(image), labels, job.progress);
             milliseconds = stopwatch.milliseconds();
         };
         if (!job.sharesMemory()) {
@@ -209,7 +253,7 @@ private:
 
     void showLabels(Job& job, const LabelOutcome& outcome) {
         if (outcome.floods != shownFloods_) {
-            job.show(*labels_, shape_);
+            job.show(*labels_, {.shape = shape_});
             shownFloods_ = outcome.floods;
         }
     }
@@ -231,6 +275,10 @@ private:
     /// Shows the panel what the data decided.
     static void describe(Result& result) {
         const LabelOutcome& outcome = result.segments.value();
+        for (const auto& [name, value] : outcome.decided) {
+            result.used.setIfUnset(name, value);
+            result.recipe.setIfUnset(name, value);
+        }
         if (outcome.depth && !result.recipe.isSet("regions")) {
             result.recipe.setIfUnset("depth", std::min(*outcome.depth, Range{}.high));
         }
@@ -294,6 +342,11 @@ private:
         /// The segmenter's basins are in these labels, and not yet in those that are drawn.
         bool hasLatest = false;
     } own_;
+    struct Learnt {
+        std::optional<classify::Classifier> classifier;
+        std::shared_ptr<const classify::Model> model;
+        std::shared_ptr<const Frame> frame;
+    } learnt_;
     struct Saved {
         std::shared_ptr<const SavedResult> of;
         Parameters used;
@@ -303,8 +356,13 @@ private:
     } saved_;
 };
 
-void choosePreset(Parameters& recipe, const Grid& grid, bool isReconstructed) {
-    recipe.set("preset", grid.unit == "Å" ? "cryo-em" : (grid.unit == "µm" && !isReconstructed ? "nuclei" : "grains"));
+void choosePreset(Parameters& recipe, const Grid& grid, const Summary& values, bool isReconstructed) {
+    // In Hounsfield units air is at -1000, and scanners pad with values down to -3024.
+    const bool isHounsfield = !isReconstructed && values.display.low < -700 && values.display.low > -3100 &&
+                              values.display.high < 5000 && values.display.high > -200;
+    recipe.set("preset", grid.unit == "Å"
+                             ? "cryo-em"
+                             : (isHounsfield ? "bone" : (grid.unit == "µm" && !isReconstructed ? "nuclei" : "grains")));
 }
 
 void followPreset(Parameters& recipe, const Parameters& earlier) {
@@ -313,8 +371,8 @@ void followPreset(Parameters& recipe, const Parameters& earlier) {
     }
 }
 
-bool isDistance(const Parameters& recipe, const Parameter& row) {
-    return row.name == "depth" && withDefaults(recipe, {}).text("relief") == "distance";
+bool isDepthOfDistance(const Parameters& recipe, const Parameter& row) {
+    return row.name == "depth" && isDistance(withDefaults(recipe, {}).choice<ReliefKind>("relief"));
 }
 
 } // namespace
@@ -343,7 +401,7 @@ Operation segmentOperation() {
         .layerName = "Segments",
         .start = segment::choosePreset,
         .follow = segment::followPreset,
-        .isLength = segment::isDistance};
+        .isLength = segment::isDepthOfDistance};
 }
 
 } // namespace voxloom

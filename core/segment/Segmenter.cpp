@@ -21,16 +21,55 @@ void Segmenter::timed(const std::string& stage, const std::function<void()>& wor
     outcome_.seconds[stage] += stopwatch.seconds();
 }
 
-bool Segmenter::needsFlood(const Request& request) const {
-    return !flooded_ || flooded_->smoothing != request.smoothing || flooded_->masking != request.masking ||
-           flooded_->flooding != request.flooding;
+bool Segmenter::hasSameBasis(const Request& request) const {
+    const auto basisOf = [](const Request& any) {
+        return std::tuple(any.smoothing.volume, any.masking.mask, any.masking.dark, any.sizing.value().objects);
+    };
+    return estimated_ && basisOf(*estimated_) == basisOf(request);
 }
 
-const LabelOutcome& Segmenter::update(const Request& request, Image& image, LabelImage& labels,
+bool Segmenter::needsEstimate(const Request& request) const {
+    return request.sizing &&
+           (!hasSameBasis(request) || estimated_.value().sizing.value().diameter != request.sizing->diameter);
+}
+
+void Segmenter::estimate(const Request& request, Image& image, const Progress& progress) {
+    Access access;
+    const auto given = request.sizing.value().diameter;
+    diameter_ = hasSameBasis(request) ? diameter_ : std::nullopt;
+    estimated_.reset();
+    if (!given && !diameter_) {
+        diameter_ = rounded(reliefBuilder_.estimateDiameter(request, access.to(image), progress));
+    }
+    sizes_.diameter = given ? *given : diameter_.value();
+    sizes_.roughness = reliefBuilder_.estimateRoughness(request, access.to(image), sizes_.diameter);
+    estimated_ = request;
+}
+
+Request Segmenter::completed(const Request& request, std::map<std::string, double>& decided) const {
+    decided.clear();
+    return request.sizing ? sized(request, sizes_, decided) : request;
+}
+
+bool Segmenter::needsFlood(const Request& request) const {
+    if (!flooded_ || needsEstimate(request)) {
+        return true;
+    }
+    std::map<std::string, double> decided;
+    const Request whole = completed(request, decided);
+    return flooded_->smoothing != whole.smoothing || flooded_->masking != whole.masking ||
+           flooded_->flooding != whole.flooding;
+}
+
+const LabelOutcome& Segmenter::update(const Request& asked, Image& image, LabelImage& labels,
                                       const Progress& progress) {
-    Work work{request, image, labels, progress};
     outcome_.seconds.clear();
-    if (needsFlood(request)) {
+    if (needsEstimate(asked)) {
+        timed("diameter", [&] { estimate(asked, image, progress); });
+    }
+    const Request request = completed(asked, outcome_.decided);
+    Work work{request, image, labels, progress};
+    if (needsFlood(asked)) {
         flooded_.reset();
         flood(work);
         flooded_ = request;

@@ -15,7 +15,7 @@ public:
     explicit Segmenter(const Backend& backend);
 
     /// Both images are on the request's grid, and the same at every call with that volume.
-    const LabelOutcome& update(const Request& request, Image& image, LabelImage& labels,
+    const LabelOutcome& update(const Request& asked, Image& image, LabelImage& labels,
                                const Progress& progress = ignoreProgress);
 
     /// Whether that would write the labels anew.
@@ -51,6 +51,12 @@ private:
     };
 
     void timed(const std::string& stage, const std::function<void()>& work);
+    /// Whether `sizes_` is of its image and its kind of objects.
+    [[nodiscard]] bool hasSameBasis(const Request& request) const;
+    [[nodiscard]] bool needsEstimate(const Request& request) const;
+    void estimate(const Request& request, Image& image, const Progress& progress);
+    /// With what follows from its sizes, which must be known.
+    [[nodiscard]] Request completed(const Request& request, std::map<std::string, double>& decided) const;
     void prepareRelief(Work& work);
     void flood(Work& work);
     /// Brings the links that the merging needs to the device.
@@ -71,6 +77,10 @@ private:
     Regions regions_;
     DeviceArray<Index> places_;
 
+    /// The request that the sizes are for, and the diameter that its image shows, if that was asked for.
+    std::optional<Request> estimated_;
+    Sizes sizes_;
+    std::optional<double> diameter_;
     /// The request that the basins are for; nothing while there are none.
     std::optional<Request> flooded_;
     std::vector<std::uint64_t> markerLabels_;

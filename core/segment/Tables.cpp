@@ -2,8 +2,8 @@
 
 #include "core/base/Text.h"
 #include "core/image/Overlay.h"
-#include "core/io/image/VolumeFormats.h"
 #include "core/segment/Markers.h"
+#include "core/segment/Request.h"
 #include "core/segment/Results.h"
 
 namespace voxloom::segment {
@@ -17,14 +17,34 @@ Table mainRows() {
          .label = "Preset",
          .type = ValueType::Choice,
          .fallback = "none",
-         .choices = {"none", "cryo-em", "nuclei", "grains"},
-         .help = "Starting values for a density map, for fluorescent nuclei, or for touching grains in micro-CT."},
+         .choices = {"none", "cryo-em", "nuclei", "cells", "grains", "bone"},
+         .help = "Starting values for a density map, fluorescent nuclei, cells with stained walls, touching grains in "
+                 "micro-CT, or bone in Hounsfield units."},
+        {.name = "diameter",
+         .label = "Diameter",
+         .unit = lengthUnit,
+         .automatic = "estimated from the image",
+         .limits = {1e-12},
+         .slider = {3, 300},
+         .logarithmic = true,
+         .onlyFor = {"preset", "nuclei", "cells", "grains", "none"},
+         .help = "Of a typical object. A preset's smoothing, depth and minimum size follow it, as do local levels and "
+                 "the largest hole."},
         {.name = "threshold",
          .label = "Threshold",
          .type = ValueType::Level,
          .automatic = "none, or otsu for a distance with no mask",
+         .choices = {"local"},
          .help = "Bright basins keep the smoothed values from this up, and dark ones those up to it: a value, a number "
-                 "of standard deviations from the mean such as 3sigma, otsu, or none."},
+                 "of standard deviations from the mean such as 3sigma, otsu, local for the level of the edges nearby, "
+                 "or none."},
+        {.name = "fill-holes",
+         .label = "Fill holes",
+         .type = ValueType::Choice,
+         .automatic = "none",
+         .choices = {"none", "slices", "volume"},
+         .help = "Adds to the objects what they enclose, within each slice or in 3D, if it is less than half a "
+                 "diameter across."},
         {.name = "smooth",
          .label = "Smoothing",
          .unit = "voxels",
@@ -44,14 +64,15 @@ Table mainRows() {
          .label = "Watershed of",
          .type = ValueType::Choice,
          .automatic = "intensity",
-         .choices = {"intensity", "gradient", "distance"},
-         .help =
-             "What is flooded: the values; their gradient magnitude, so that regions meet at edges; or the distance "
-             "to the background, so that they meet at necks."},
+         .choices = {"intensity", "gradient", "distance", "blobs", "contrast"},
+         .help = "What is flooded: the values; their gradient magnitude, so that regions meet at edges; the distance "
+                 "to the background, so that they meet at necks; that distance raised at blobs, so that they meet at "
+                 "dim seams too; or the values "
+                 "over their local contrast, so that they meet at walls of any brightness."},
         {.name = "basins",
          .label = "Objects are",
          .type = ValueType::Choice,
-         .fallback = "bright",
+         .automatic = "bright",
          .choices = {"bright", "dark"},
          .help = "Whether regions grow around maxima or minima, and which side of the threshold is kept."},
         {.name = "merge",
@@ -126,6 +147,12 @@ Table inputRows() {
          .isOfSpecimen = true,
          .help = "Regions grow from the voxels of this image that are above zero, and keep their numbers; or from the "
                  "points in a .csv or .txt file. Nothing is merged then."},
+        {.name = "strokes",
+         .label = "Strokes",
+         .type = ValueType::Image,
+         .isOfSpecimen = true,
+         .help = "An image with strokes of 1 for the background, 2 for the inside of objects and 3 for their rims. A "
+                 "classifier learns from them, and its probability of an object is segmented in place of the image."},
         overlayParameter(Stage::Compute),
     };
 }
@@ -184,40 +211,16 @@ Table editRows() {
     };
 }
 
-/// A length in µm in the grid's unit, kept within what its voxels can show; or so many voxels if they have no size.
-double lengthIn(const Grid& grid, double micrometres, double voxelsOtherwise) {
-    const double voxel = grid.smallestSpacing();
-    const auto metres = io::metresIn(grid.unit);
-    const double voxels = metres ? micrometres * 1e-6 / *metres / voxel : 0;
-    // Nuclei cannot be seen in voxels of over 20 µm, so such a size is a format's default, and not the data's.
-    const double length =
-        voxel * (voxels < micrometres / 20 ? voxelsOtherwise : std::clamp(voxels, voxelsOtherwise / 2, 8.0));
-    return parseNumber(numberText(length, 4)).value_or(length);
-}
-
-std::map<std::string, Value> presetValues(const std::string& preset, const Grid& grid) {
-    if (preset == "cryo-em") {
-        return {{"threshold", "3sigma"}, {"merge", "scale-space"}};
-    }
-    if (preset == "nuclei") {
-        const double least =
-            std::pow(lengthIn(grid, 0.8, 4), 3) / std::abs(glm::determinant(glm::dmat3(grid.voxelToWorld)));
-        return {{"smooth-length", lengthIn(grid, 0.25, 2)},
-                {"threshold", "otsu"},
-                {"relief", "distance"},
-                {"merge", "depth"},
-                {"depth", lengthIn(grid, 0.2, 1.5)},
-                {"min-size", std::round(least)}};
-    }
-    if (preset == "grains") {
-        return {{"smooth", 1.0},
-                {"threshold", "otsu"},
-                {"relief", "distance"},
-                {"merge", "depth"},
-                {"depth", grid.smallestSpacing()},
-                {"min-size", 27.0}};
-    }
-    return {};
+std::map<std::string, Value> presetValues(const std::string& preset) {
+    const std::map<std::string, std::map<std::string, Value>> presets{
+        {"none", {}},
+        {"cryo-em", {{"threshold", "3sigma"}, {"merge", "scale-space"}}},
+        {"nuclei", {{"threshold", "local"}, {"fill-holes", "slices"}, {"relief", "blobs"}, {"merge", "depth"}}},
+        {"cells", {{"basins", "dark"}, {"relief", "contrast"}, {"merge", "depth"}}},
+        {"grains", {{"threshold", "otsu"}, {"fill-holes", "volume"}, {"relief", "distance"}, {"merge", "depth"}}},
+        // No depth is that great, so each connected piece is a region.
+        {"bone", {{"threshold", 250.0}, {"smooth", 0.5}, {"merge", "depth"}, {"depth", 1e5}, {"min-size", 100.0}}}};
+    return presets.at(preset);
 }
 
 } // namespace
@@ -240,12 +243,11 @@ Parameters withDefaults(Parameters parameters, const Grid& grid) {
     if (parameters.isSet("depth") || parameters.isSet("steps")) {
         offer("merge", parameters.isSet("depth") ? "depth" : "scale-space");
     }
-    auto preset = presetValues(parameters.text("preset"), grid);
-    // A preset's depth is a distance, and means nothing for another relief.
-    if (parameters.isSet("relief") && parameters.text("relief") != "distance") {
-        preset.erase("depth");
+    // In one slice, the gap between three grains that touch is enclosed too.
+    if (parameters.text("preset") == "grains" && grid.shape.z == 1) {
+        offer("fill-holes", "none");
     }
-    for (const auto& [name, value] : preset) {
+    for (const auto& [name, value] : presetValues(parameters.text("preset"))) {
         offer(name, value);
     }
     if (parameters.isSet("regions") && parameters.text("merge") != "scale-space") {
@@ -253,9 +255,14 @@ Parameters withDefaults(Parameters parameters, const Grid& grid) {
     }
     offer("merge", "none");
     offer("relief", "intensity");
-    offer("threshold", parameters.text("relief") == "distance" && !parameters.isSet("mask") ? "otsu" : "none");
-    offer("smooth", 0.0);
-    offer("min-size", 0.0);
+    offer("basins", "bright");
+    offer("fill-holes", "none");
+    offer("threshold",
+          isDistance(parameters.choice<ReliefKind>("relief")) && !parameters.isSet("mask") ? "otsu" : "none");
+    if (!objectsOf(parameters.text("preset"))) {
+        offer("smooth", 0.0);
+        offer("min-size", 0.0);
+    }
     if (parameters.text("merge") == "scale-space") {
         offer("steps", 4.0);
     }
@@ -263,8 +270,8 @@ Parameters withDefaults(Parameters parameters, const Grid& grid) {
 }
 
 void yieldToPreset(Parameters& parameters) {
-    for (const auto* name :
-         {"threshold", "smooth", "smooth-length", "relief", "merge", "depth", "steps", "regions", "min-size"}) {
+    for (const auto* name : {"diameter", "threshold", "fill-holes", "smooth", "smooth-length", "relief", "merge",
+                             "depth", "steps", "regions", "min-size"}) {
         parameters.set(name, {});
     }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/Colours.h"
 #include "core/scene/DrawList.h"
 
 namespace voxloom::render {
@@ -9,13 +10,11 @@ inline constexpr int gradedMaps = 3;
 /// Thin tubes would not show in the darkest part of their colour map, and so begin at this share of it.
 inline constexpr float networkMapStart = 0.4F;
 
-inline constexpr int colourStops = 9;
+inline constexpr int colourStops = viridis.size();
 
 /// Evenly spaced colours, between which a graded map is linear.
 [[nodiscard]] inline std::array<glm::vec3, colourStops> stopsOf(ColourMap map) {
-    // Samples of viridis, by Nathaniel Smith and Stéfan van der Walt (CC0).
-    constexpr std::array<std::uint32_t, colourStops> viridis{0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C,
-                                                             0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725};
+
     std::array<glm::vec3, colourStops> stops{};
     for (int stop = 0; stop < colourStops; ++stop) {
         const auto place = static_cast<float>(stop);

@@ -44,7 +44,7 @@ void paintLabels(const Pass& pass) {
     }
     Program& program = pass.use("Plane", "OUTLINE").set("isBox", false).set("fill", 1.0F).set("lineWidth", 1.0F);
     for (const auto& mark : pass.drawList.marks) {
-        if (std::abs(mark.centre[pass.axis()] - pass.drawList.cursor[pass.axis()]) < mark.halfSize.x) {
+        if (std::abs(mark.centre[pass.axis()] - pass.drawList.cursor[pass.axis()]) < mark.halfSize[pass.axis()]) {
             program.set("centre", mark.centre).set("halfSize", mark.halfSize).set("tint", mark.colour);
             drawRectangle(pass, program, pass.axis(),
                           {mark.centre - 1.5F * mark.halfSize, mark.centre + 1.5F * mark.halfSize});

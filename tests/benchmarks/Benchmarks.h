@@ -20,6 +20,7 @@ void showAlone(render::Viewer& viewer, const Volume& volume);
 void timeTrackingKernels(const Path& file, const Settings& settings);
 void timeTrackingWindow(const Path& scan, render::ComputePath best);
 void timeFiltering(int side);
+void timeLabelling(int side);
 void timeSegmenting(int side);
 void timeReconstructing(int side);
 void timeTracing(const Path& stacks, int side);

@@ -71,10 +71,13 @@ public:
                      set(depth(run));
                      draw();
                  }));
-        timeRuns("The nuclei chain, from smoothing on", 20, [](int run) {
-            return Settings{"preset=nuclei", "smooth-length=" + std::to_string(0.25 + 1e-4 * run)};
+        timeRuns("Smoothing, distances and merging", 20, [](int run) {
+            return Settings{"relief=distance", "depth=0.2", "min-size=262",
+                            "smooth-length=" + std::to_string(0.25 + 1e-4 * run)};
         });
         printStages();
+        timeRuns("The nuclei preset's diameter slider", 10,
+                 [](int run) { return Settings{"preset=nuclei", "diameter=" + std::to_string(3 + 0.01 * run)}; });
         timeRuns("Two markers", 5,
                  [](int run) { return Settings{"paint=4,4,4,0.3,1," + std::to_string(10 + run) + ",9,9,0.3,2"}; });
         timeRuns("Four steps of scale space", 5,

@@ -87,6 +87,8 @@ int main(int argc, char** argv) try {
                                  words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop);
     } else if (!words.empty() && words[0] == "filter") {
         test::timeFiltering(words.size() > 1 ? std::stoi(words[1]) : 512);
+    } else if (!words.empty() && words[0] == "label") {
+        test::timeLabelling(words.size() > 1 ? std::stoi(words[1]) : 512);
     } else if (!words.empty() && words[0] == "segment") {
         test::timeSegmenting(words.size() > 1 ? std::stoi(words[1]) : 512);
     } else if (words.size() >= 2 && words[0] == "trace") {
@@ -95,7 +97,7 @@ int main(int argc, char** argv) try {
         test::timeReconstructing(words.size() > 1 ? std::stoi(words[1]) : 2048);
     } else {
         throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
-                         "filter [SIDE] | trace FOLDER [SIDE] | reconstruct [SIDE]");
+                         "label [SIDE] | filter [SIDE] | trace FOLDER [SIDE] | reconstruct [SIDE]");
     }
     return 0;
 } catch (const std::exception& error) {

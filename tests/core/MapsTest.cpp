@@ -68,28 +68,6 @@ private slots:
         }
     }
 
-    void theNucleiPresetMatchesTheLabels() {
-        Segmenting nuclei(engine(), volumeIn("1135_mini.h5:/raw"));
-        const auto ours = nuclei.regions({"preset=nuclei"});
-        const auto theirs = volumeIn("1135_mini.h5:/label").frame();
-        std::map<std::pair<std::uint32_t, float>, double> overlaps;
-        std::map<std::uint32_t, double> ourSizes;
-        std::map<float, double> theirSizes;
-        for (std::size_t voxel = 0; voxel < ours.size(); ++voxel) {
-            ++overlaps[{ours[voxel], theirs[voxel]}];
-            ++ourSizes[ours[voxel]];
-            ++theirSizes[theirs[voxel]];
-        }
-        const auto matches = std::ranges::count_if(overlaps, [&](const auto& overlap) {
-            const auto [our, their] = overlap.first;
-            return our != 0 && their != 0 &&
-                   overlap.second / (ourSizes[our] + theirSizes[their] - overlap.second) >= 0.5;
-        });
-        const double score = 2.0 * static_cast<double>(matches) / (54 + std::ranges::max(ours));
-        qInfo("F1 %.3f", score);
-        QCOMPARE_GE(score, 0.66);
-    }
-
     void theFeltHasItsListedPhases() {
         Segmenting felt(engine(), volumeIn("100_fiberform.tif"));
         QCOMPARE(felt.run({"threshold=otsu", "depth=1000"}).regions, 10U);

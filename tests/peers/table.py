@@ -150,7 +150,7 @@ def segmenting(bench: Bench) -> list[Row]:
     chain = figure_in(bench.benchmark("segment"), "of which relief")
     command = bench.command("segment", inputs.write_noise(bench, 512), "labels.nii")
     flooding = share_of_limit(bench, "watershed", ".", *command)
-    filtering = share_of_limit(bench, "nuclei", "Blur|Search|Distance|Envelope", *command, "--preset", "nuclei")
+    filtering = share_of_limit(bench, "nuclei", "Blur|Search|Distance|Envelope", *command, "--preset", "grains")
     return [
         Row("Segment, the watershed of 256³", small, "ms", "scikit-image, on a CPU", time_scikit_image, flooding),
         Row("Segment, smoothing and distances of 512³", chain, "ms", "CuPy", time_cupy, filtering),

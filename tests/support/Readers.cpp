@@ -1,6 +1,8 @@
 #include "tests/support/Readers.h"
 
 #include "core/base/Text.h"
+#include "core/classify/Model.h"
+#include "core/data/RegionFilter.h"
 #include "core/io/Backbone.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
@@ -14,6 +16,7 @@
 #include "core/io/projections/ProjectionFile.h"
 #include "core/io/projections/TiltAngles.h"
 #include "core/io/streamlines/StreamlineFile.h"
+#include "core/io/text/LookUpTable.h"
 #include "core/io/text/PointList.h"
 #include "core/project/Project.h"
 #include "core/scene/Dependencies.h"
@@ -28,10 +31,11 @@ namespace {
 
 using namespace std::string_literals;
 
-constexpr std::array fuzzedNames{
-    "a.nii", "a.nii.gz", "a.mrc", "a.mif", "a.tif", "a.ome.tif",  "scan.mrc", "scan.tif", "a.tck",    "a.trk",
-    "a.trx", "a.swc",    "a.b",   "a.tlt", "a.csv", "a.voxloom",  "a.mdoc",   "a.fcsv",   "part.vtp", "a.czi",
-    "a.lif", "a.nd2",    "a.lsm", "a.mgh", "a.npy", "shaped.tif", "a.zip",    "old.zip",  "lzf.h5",   "bitshuffle.h5"};
+constexpr std::array fuzzedNames{"a.nii",    "a.nii.gz",      "a.mrc",  "a.mif",  "a.tif",      "a.ome.tif", "scan.mrc",
+                                 "scan.tif", "a.tck",         "a.trk",  "a.trx",  "a.swc",      "a.b",       "a.tlt",
+                                 "a.csv",    "a.voxloom",     "a.mdoc", "a.fcsv", "part.vtp",   "a.czi",     "a.lif",
+                                 "a.nd2",    "a.lsm",         "a.mgh",  "a.npy",  "shaped.tif", "a.zip",     "old.zip",
+                                 "lzf.h5",   "bitshuffle.h5", "a.json", "a.lut"};
 constexpr std::string_view betweenEntries = "\n--\n";
 
 std::string bytesOf(const Path& file) {
@@ -164,6 +168,10 @@ void readWhole(const Path& file) {
         std::ignore = io::readBackbone(file);
     } else if (isProjectFile(file)) {
         std::ignore = readProject(file);
+    } else if (format == ".json") {
+        std::ignore = classify::readModel(file);
+    } else if (format == ".lut") {
+        std::ignore = io::readLabelNames(file);
     } else if (format == ".b") {
         std::ignore = io::readGradients({.table = file}, "a.nii", {{2, 2, 2}}, 3);
     } else if (io::isTiltFile(file)) {
@@ -188,6 +196,10 @@ void readFuzzed(const Path& folder, std::string_view input) {
         writeHdf5Chunk(file, input);
     } else {
         std::ofstream(file, std::ios::binary) << input;
+    }
+    try {
+        std::ignore = limitsIn(std::string(input.substr(0, 60)));
+    } catch (const InputError&) { // NOLINT(bugprone-empty-catch): it names an option, and no file
     }
     try {
         if (name == "a.nii.gz") {
@@ -223,6 +235,10 @@ std::vector<std::string> fuzzSeeds(const Path& folder) {
     // One zero, and a reference that repeats it; and a block of LZ4 that does the same.
     samples["lzf.h5"] = "\0\0\0\xE0\x76\0"s;
     samples["bitshuffle.h5"] = "\x0A\0\0\0\0\0\0\0\x80\0\0\0\x80\0\0\0\x0B\x1F\0\1\0\x67\x50\0\0\0\0\0"s;
+    classify::writeModel(folder / "a.json",
+                         {.classes = {{1, "a"}, {2, "b"}}, .trees = {{{0.5F, 3, 1}, {}, {0, -1, 1}}}});
+    samples["a.json"] = bytesOf(folder / "a.json");
+    samples["a.lut"] = "a>=1;b<2\n1 one 255 0 0 0\n2\t\"two words\"\n";
     samples["part.vtp"] = R"(<Array Name="Voxloom">106 111 98 58 32 49 45 49 47 50 10 0</Array>)";
     std::vector<std::string> seeds(fuzzedNames.size());
     std::ranges::transform(fuzzedNames, seeds.begin(),

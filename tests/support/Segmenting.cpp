@@ -64,6 +64,22 @@ Volume volumeOf(glm::ivec3 shape, const std::function<double(glm::ivec3)>& value
     return volume;
 }
 
+double matchScoreOf(const Volume& ours, const Volume& theirs) {
+    std::map<std::pair<double, double>, double> overlaps;
+    std::map<double, double> ourSizes{{0, 0}};
+    std::map<double, double> theirSizes{{0, 0}};
+    for (std::size_t voxel = 0; voxel < ours.grid.voxelCount(); ++voxel) {
+        ++overlaps[{ours.at(voxel), theirs.at(voxel)}];
+        ++ourSizes[ours.at(voxel)];
+        ++theirSizes[theirs.at(voxel)];
+    }
+    const auto matches = std::ranges::count_if(overlaps, [&](const auto& overlap) {
+        const auto [our, their] = overlap.first;
+        return our != 0 && their != 0 && overlap.second / (ourSizes[our] + theirSizes[their] - overlap.second) >= 0.5;
+    });
+    return 2.0 * static_cast<double>(matches) / static_cast<double>(ourSizes.size() + theirSizes.size() - 2);
+}
+
 Volume smoothNoise(Engine& engine, glm::ivec3 shape, double sigma, unsigned seed) {
     std::mt19937 random(seed);
     std::normal_distribution<float> normal;

@@ -32,6 +32,8 @@ private:
 
 [[nodiscard]] Volume volumeOf(glm::ivec3 shape, const std::function<double(glm::ivec3)>& value,
                               DataType type = DataType::Float32, glm::dvec3 spacing = glm::dvec3(1));
+/// The F1 score of two label images of one shape, whose objects match at an intersection over union of one half.
+[[nodiscard]] double matchScoreOf(const Volume& ours, const Volume& theirs);
 /// Gaussian noise after a Gaussian of `sigma` voxels.
 [[nodiscard]] Volume smoothNoise(Engine& engine, glm::ivec3 shape, double sigma, unsigned seed);
 

@@ -114,6 +114,16 @@ private slots:
         driver_->trigger("Filter");
         driver_->choose("method", "median");
         driver_->trigger("Segment");
+        driver_->trigger("Measure");
+        driver_->type("keep", "voxels>40");
+        verifyThreeWays();
+
+        driver_->trigger("Open the segmentation demo");
+        driver_->trigger("Remove");
+        driver_->trigger("Crop");
+        driver_->type("box", "44:84,44:84,18:38");
+        driver_->trigger("Classify");
+        driver_->type("painted", "9.6,9.6,8.4,0.6,2,2, 7,7,8.4,0.3,3,1");
         verifyThreeWays();
 
         driver_->trigger("Open the tracking demo");

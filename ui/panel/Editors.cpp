@@ -269,6 +269,9 @@ public:
         name(menu_, " method");
         grid().addWidget(menu_, 0, 1);
         menu_->addItems({"none", "value", "otsu", "1sigma", "2sigma", "3sigma", "4sigma", "5sigma"});
+        for (const auto& word : row.choices) {
+            menu_->addItem(qt(word));
+        }
         connect(menu_, &QComboBox::activated, this, [this] {
             sendValue(menu_->currentText() == "value" ? Value(number_) : Value(menu_->currentText().toStdString()));
         });
@@ -279,7 +282,7 @@ public:
         const auto level = number != nullptr ? std::optional(*number) : state.level;
         number_ = level.value_or(std::midpoint(state.slider.low, state.slider.high));
         EditorState shown = state;
-        shown.value = level ? Value(*level) : Value("none");
+        shown.value = level ? Value(*level) : state.value;
         SliderRow::present(shown);
         const auto method = number != nullptr ? "value" : qt(valueText(state.value));
         if (!method.isEmpty() && menu_->findText(method) < 0) {

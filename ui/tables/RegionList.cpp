@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "ui/QtText.h"
 #include "ui/Theme.h"
+#include "ui/tables/RegionPlot.h"
 #include "ui/tools/segment/RegionEdits.h"
 
 #include <QGuiApplication>
@@ -34,16 +35,20 @@ public:
     [[nodiscard]] int rowCount(const QModelIndex& parent) const override {
         return parent.isValid() ? 0 : static_cast<int>(order_.size());
     }
-    [[nodiscard]] int columnCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : Columns; }
+    [[nodiscard]] int columnCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : Columns + static_cast<int>(table_.measureNames.size());
+    }
     [[nodiscard]] Qt::ItemFlags flags(const QModelIndex& cell) const override {
         return QAbstractTableModel::flags(cell).setFlag(Qt::ItemIsEditable, cell.column() == Name);
     }
 
     [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
         const QString unit = qt(table_.grid.unit);
-        const QStringList titles{
+        QStringList titles{
             "Label", "Name", "Voxels", "Volume, " + unit + "³", "Centroid, " + unit, "Bounding box, voxels",
             "Mean",  "Min",  "Max"};
+        std::ranges::transform(table_.measureNames, std::back_inserter(titles),
+                               [](const std::string& name) { return qt(name); });
         return role == Qt::DisplayRole && orientation == Qt::Horizontal ? QVariant(titles.value(section)) : QVariant();
     }
 
@@ -75,7 +80,7 @@ public:
         sortOrder_ = order;
         order_.resize(table_.rows.size());
         std::iota(order_.begin(), order_.end(), 0);
-        if (column > Label) {
+        if (column > Label && column < columnCount({})) {
             std::ranges::stable_sort(order_, {}, [&](int region) { return sortKeyOf(table_.rows[region], column); });
         }
         if (order == Qt::DescendingOrder) {
@@ -99,10 +104,20 @@ private:
                                                region.mean,
                                                region.min,
                                                region.max};
-        return {keys.at(column), region.name};
+        const double key = column < Columns ? keys.at(column) : region.measures.at(column - Columns);
+        return {std::isnan(key) ? std::numeric_limits<double>::infinity() : key, region.name};
     }
 
-    static std::string textOf(const LabelRow& region, int column) {
+    [[nodiscard]] std::string textOf(const LabelRow& region, int column) const {
+        const auto measureText = [](double value) {
+            return std::isnan(value)
+                       ? ""
+                       : (std::abs(value) >= 1e5 && std::abs(value) < 1e15 ? std::to_string(std::llround(value))
+                                                                           : numberText(value, 5));
+        };
+        if (column >= Columns) {
+            return measureText(region.measures.at(column - Columns));
+        }
         std::vector<std::string> axes(3);
         for (int axis = 0; axis < 3; ++axis) {
             axes[axis] = column == Centroid
@@ -110,15 +125,15 @@ private:
                              : std::to_string(region.low[axis]) + "–" + std::to_string(region.high[axis]);
         }
         switch (column) {
-        case Label: return std::to_string(region.label);
+        case Label: return table_.labelText(region);
         case Name: return region.name;
         case Voxels: return countText(region.voxels);
         case Size:
             return region.volume < 1000 || region.volume > 1e15 ? numberText(region.volume, 4)
                                                                 : countText(std::llround(region.volume));
-        case Mean: return numberText(region.mean, 5);
-        case Min: return numberText(region.min, 5);
-        case Max: return numberText(region.max, 5);
+        case Mean: return measureText(region.mean);
+        case Min: return measureText(region.min);
+        case Max: return measureText(region.max);
         default: return join(axes, ", ");
         }
     }
@@ -132,7 +147,7 @@ private:
 };
 
 RegionList::RegionList(Viewport& viewport, QWidget* parent)
-    : QTableView(parent), viewport_(&viewport), model_(new RegionModel(this)) {
+    : QTableView(parent), viewport_(&viewport), model_(new RegionModel(this)), plot_(new RegionPlot(viewport, parent)) {
     setObjectName("region list");
     setAccessibleName("Regions");
     setToolTip("Double-click in the Name column to name a region.");
@@ -161,8 +176,10 @@ RegionList::RegionList(Viewport& viewport, QWidget* parent)
 }
 
 void RegionList::widenForNumbers() {
-    for (int column = RegionModel::Voxels; column < RegionModel::Columns; ++column) {
-        setColumnWidth(column, std::max(columnWidth(column), sizeHintForColumn(column)));
+    for (int column = RegionModel::Voxels; column < model_->columnCount({}); ++column) {
+        setColumnWidth(column,
+                       std::max({columnWidth(column), sizeHintForColumn(column),
+                                 column < RegionModel::Columns ? 0 : horizontalHeader()->sectionSizeHint(column)}));
     }
 }
 
@@ -175,15 +192,18 @@ RegionList::Subject RegionList::subject() const {
     const Workspace& workspace = viewport_->viewer()->workspace();
     const Layer* layer = workspace.scene().currentSegments();
     const LayerStatus& status = workspace.status(layer != nullptr ? layer->id : 0);
-    return layer == nullptr ? Subject{}
-                            : Subject{layer->id, status.failure ? "" : status.key, layer->appearance.get("hidden"),
-                                      layer->appearance.get("isolated")};
+    return layer == nullptr
+               ? Subject{}
+               : Subject{layer->id, status.failure ? "" : status.key, layer->appearance.get("hidden"),
+                         layer->appearance.get("isolated"),
+                         layer->appearance.has("colour-column") ? layer->appearance.get("colour-column") : Value()};
 }
 
 void RegionList::follow() {
     const Scene& scene = viewport_->viewer()->workspace().scene();
     const bool anySegments = std::ranges::any_of(scene.layers, &Layer::hasLabels);
     setVisible(wanted_ && anySegments);
+    parentWidget()->setVisible(wanted_ && anySegments);
     current_ = subject() == measured_;
     if (current_) {
         showSelection();
@@ -204,7 +224,9 @@ void RegionList::measureAtRest() {
             if (self) {
                 self->measured_ = asked;
                 self->current_ = asked == self->subject();
-                self->model_->assign(copied.labels ? copied.labels->table : LabelTable{});
+                LabelTable table = copied.labels ? copied.labels->table : LabelTable{};
+                self->plot_->assign(asked.layer, table);
+                self->model_->assign(std::move(table));
             }
         });
 }
@@ -230,7 +252,7 @@ void RegionList::showSelection() {
         const auto last =
             std::min(std::adjacent_find(first, numbers.end(), [](int row, int next) { return next != row + 1; }),
                      numbers.end() - 1);
-        rows.append({model_->index(*first, 0), model_->index(*last, RegionModel::Columns - 1)});
+        rows.append({model_->index(*first, 0), model_->index(*last, model_->columnCount({}) - 1)});
         first = last + 1;
     }
     const QSignalBlocker blocker(selectionModel());

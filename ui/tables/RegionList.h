@@ -7,9 +7,11 @@
 namespace voxloom::ui {
 
 class RegionModel;
+class RegionPlot;
 
 /// The table of the current segments. Choosing a row selects its region and takes the slices there, and a name is
-/// typed into its cell. It is measured once a change has come to rest.
+/// typed into its cell. It is measured once a change has come to rest. Its parent is a pane, in which it puts a plot
+/// beside itself.
 class RegionList : public QTableView {
 public:
     RegionList(Viewport& viewport, QWidget* parent);
@@ -28,6 +30,7 @@ private:
 
     Viewport* viewport_;
     RegionModel* model_;
+    RegionPlot* plot_;
     QTimer restTimer_;
     bool wanted_ = true;
     /// All that the rows depend on.
@@ -36,6 +39,7 @@ private:
         std::string key;
         Value hidden;
         Value isolated;
+        Value colouring;
         bool operator==(const Subject&) const = default;
     };
     [[nodiscard]] Subject subject() const;

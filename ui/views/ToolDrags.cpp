@@ -1,6 +1,8 @@
 #include "ui/views/ToolDrags.h"
 
 #include "render/Picking.h"
+#include "ui/tools/classify/Strokes.h"
+#include "ui/tools/measure/Correcting.h"
 #include "ui/tools/segment/RegionEdits.h"
 
 namespace voxloom::ui {
@@ -41,6 +43,81 @@ PointDrag marking(Workspace& workspace, const Layer& segments, glm::dvec3 start)
     };
 }
 
+/// Lays dabs of a layer's brush along the pointer's way, so near each other that they make a line.
+PointDrag brushing(Workspace& workspace, const Layer& layer, View view, std::function<void(Scene&, const Dab&)> apply) {
+    const LayerStatus& status = workspace.status(layer.id);
+    if (!status.grid || status.appearance.get("brush") == Value()) {
+        return {};
+    }
+    const bool isBall = layer.appearance.has("brush-3d") && layer.appearance.flag("brush-3d");
+    const Dab brush{.radius = status.appearance.number("brush"), .axis = isBall ? 3 : numberOf(view)};
+    return [&workspace, brush, apply = std::move(apply), grid = *status.grid,
+            last = std::optional<glm::dvec3>()](glm::dvec3 point) mutable {
+        const double gap = std::max(brush.radius, grid.smallestSpacing()) / 2;
+        const int steps = last ? static_cast<int>(std::min(glm::distance(*last, point) / gap, 500.0)) : 1;
+        if (steps == 0) {
+            return;
+        }
+        workspace.edit([&](Scene& scene) {
+            for (int step = 1; step <= steps; ++step) {
+                apply(scene, {tidied(glm::mix(last.value_or(point), point, 1.0 * step / steps), grid), brush.radius,
+                              brush.axis});
+            }
+        });
+        last = point;
+    };
+}
+
+PointDrag teaching(Workspace& workspace, const Layer& classifier, View view) {
+    return brushing(workspace, classifier, view,
+                    [id = classifier.id, grid = workspace.status(classifier.id).grid](Scene& scene, const Dab& dab) {
+                        if (scene.find(id) != nullptr && scene.tool == Tool::Teach) {
+                            teach(scene.at(id), dab);
+                        } else if (scene.find(id) != nullptr) {
+                            unteach(scene.at(id), dab, grid.value());
+                        }
+                    });
+}
+
+/// Takes the selected region's label; with none selected, that at the point, and selects what is painted there.
+void takeLabel(Scene& scene, glm::dvec3 point) {
+    const Numbers selected = labelsToCorrect(scene).appearance.numbers("selected");
+    correct(scene, {.kind = measure::Correction::TakeLabel, .point = selected.empty() ? point : pointOf(selected)});
+    labelsToCorrect(scene).appearance.set("selected", selected.empty() ? numbersOf(point) : selected);
+}
+
+/// The first click selects its region, and the second divides that.
+void divideAt(Scene& scene, glm::dvec3 point) {
+    Parameters& appearance = labelsToCorrect(scene).appearance;
+    const Numbers first = appearance.numbers("anchor");
+    appearance.set("anchor", first.empty() ? numbersOf(point) : Numbers()).set("selected", numbersOf(point));
+    if (!first.empty()) {
+        correct(scene, {.kind = measure::Correction::Split, .point = pointOf(first), .other = point});
+    }
+}
+
+PointDrag correcting(Workspace& workspace, const Layer& labels, View view) {
+    using measure::Correction;
+    return brushing(workspace, labels, view,
+                    [tool = workspace.scene().tool, isFirst = true](Scene& scene, const Dab& dab) mutable {
+                        const bool starts = std::exchange(isFirst, false);
+                        if (scene.currentSegments() == nullptr || (!starts && tool >= Tool::FillLabel)) {
+                            return;
+                        }
+                        if (tool == Tool::SplitLabel) {
+                            divideAt(scene, dab.centre);
+                            return;
+                        }
+                        if (starts && tool != Tool::EraseLabel) {
+                            takeLabel(scene, dab.centre);
+                        }
+                        const auto kind = tool == Tool::FillLabel
+                                              ? Correction::Fill
+                                              : (tool == Tool::EraseLabel ? Correction::Erase : Correction::Paint);
+                        correct(scene, {.kind = kind, .point = dab.centre, .radius = dab.radius, .axis = dab.axis});
+                    });
+}
+
 } // namespace
 
 glm::dvec3 tidied(glm::dvec3 point, const Grid& grid) {
@@ -54,10 +131,16 @@ Drag startTool(render::Viewer& viewer, View view, glm::dvec2 pixel) {
         return tidied(render::pickPlane(viewer.drawList(), viewer.cameras(), view, any).value_or(glm::dvec3(0)), grid);
     };
     PointDrag stroke;
-    if (workspace.scene().tool == Tool::Ruler) {
+    const Tool tool = workspace.scene().tool;
+    const Layer* segments = workspace.scene().currentSegments();
+    if (tool == Tool::Ruler) {
         stroke = measuring(workspace, pointAt(pixel));
-    } else if (const Layer* segments = workspace.scene().currentSegments();
-               segments != nullptr && workspace.scene().tool != Tool::Point && workspace.scene().tool < Tool::Ruler) {
+    } else if (const Layer* classifier = workspace.scene().currentClassifier();
+               classifier != nullptr && (tool == Tool::Teach || tool == Tool::Unteach)) {
+        stroke = teaching(workspace, *classifier, view);
+    } else if (segments != nullptr && tool >= Tool::PaintLabel && tool <= Tool::SplitLabel) {
+        stroke = correcting(workspace, *segments, view);
+    } else if (segments != nullptr && segments->recipe.has("paint") && tool != Tool::Point && tool < Tool::Ruler) {
         stroke = marking(workspace, *segments, pointAt(pixel));
     }
     if (!stroke) {

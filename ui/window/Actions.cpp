@@ -122,8 +122,15 @@ public:
         const auto removable = [](const Scene& scene) {
             return scene.find(scene.selected) != nullptr && !scene.at(scene.selected).live;
         };
-        bar_->addAction(addEdit(menu, "Remove", "Remove the selected layer (Delete)", QKeySequence::Delete, removable,
-                                [](Scene& scene) { scene.remove(scene.selected); }));
+        auto* remove = addEdit(menu, "Remove", "Remove the selected layer (Delete)", QKeySequence::Delete, removable,
+                               [](Scene& scene) { scene.remove(scene.selected); });
+        bar_->addAction(remove);
+        // While regions are selected, the key deletes those.
+        keepUp([remove](const Scene& scene) {
+            const Layer* labels = scene.currentSegments();
+            remove->setShortcut(labels != nullptr && labels->appearance.isSet("selected") ? QKeySequence()
+                                                                                          : QKeySequence::Delete);
+        });
     }
 
     /// An entry for each operation on images.
@@ -140,7 +147,9 @@ public:
                 [&operation](const Scene& scene) { return inputFor(operation, scene) != nullptr; },
                 [this, &operation](Scene& scene) {
                     const LayerId input = inputFor(operation, scene)->id;
-                    scene.derive(operation.name, input, workspace().status(input).grid.value_or(Grid{}));
+                    const LayerStatus& status = workspace().status(input);
+                    scene.derive(operation.name, input, status.grid.value_or(Grid{}),
+                                 status.image ? status.image->summary : Summary());
                 }));
         }
         menu.addSeparator();
@@ -176,6 +185,9 @@ public:
 private:
     /// Labels and a scan's anisotropy are taken only when they are selected, and labels only to make an image of.
     static const Layer* inputFor(const Operation& operation, const Scene& scene) {
+        if (Parameters(operation.parameters).has("corrections") && scene.currentSegments() != nullptr) {
+            return scene.currentSegments()->operation != &operation ? scene.currentSegments() : nullptr;
+        }
         const Layer* selected = scene.find(scene.selected);
         const bool isTaken = selected != nullptr &&
                              (selected->hasVoxels() || (selected->hasLabels() && operation.output == DataKind::Image));
@@ -212,7 +224,10 @@ void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers)
     actions->addLayerMenu();
     actions->addImageMenu();
     addReconstructionActions(window, viewport, exports, *window.menuBar()->addMenu("&Reconstruction"));
-    addSegmentActions(window, viewport, exports, *window.menuBar()->addMenu("&Segments"), helpers.regions);
+    addClassifierActions(window, viewport, exports, *window.menuBar()->addMenu("&Classifier"));
+    QMenu& segments = *window.menuBar()->addMenu("&Segments");
+    addSegmentActions(window, viewport, exports, segments, helpers.regions);
+    addCorrectionActions(window, viewport, exports, segments);
     addNetworkActions(window, viewport, exports, *window.menuBar()->addMenu("&Network"));
     actions->addViewMenu(helpers.statistics);
     addFilmActions(window, viewport, helpers, *window.menuBar()->addMenu("Fi&gures"));

@@ -26,6 +26,8 @@ struct Helpers {
 void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers);
 void addFilmActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers, QMenu& menu);
 /// The parts of those that are for one engine.
+void addClassifierActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
+void addCorrectionActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
 void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, RegionList& list);
 void addReconstructionActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
 void addNetworkActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);

@@ -57,7 +57,7 @@ MainWindow::~MainWindow() {
     delete document_;
     delete panel_;
     delete layers_;
-    delete regions_;
+    delete (regions_ != nullptr ? regions_->parentWidget() : nullptr);
     delete branches_;
 }
 
@@ -71,7 +71,10 @@ void MainWindow::furnish() {
     columns_->setSizes({side, width() - side - panel_->minimumWidth(), panel_->minimumWidth()});
     auto* statistics = new Statistics(*viewport_, *exports_, rows_);
     statistics->hide();
-    regions_ = new RegionList(*viewport_, rows_);
+    auto* regionPane = new QSplitter(rows_);
+    regions_ = new RegionList(*viewport_, regionPane);
+    regionPane->setStretchFactor(0, 1);
+    regionPane->hide();
     branches_ = new BranchList(*viewport_, rows_);
     rows_->setStretchFactor(0, 1);
     rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height(), 10 * fontMetrics().height()});

@@ -251,6 +251,18 @@ Cells titlesIn(const std::string& text, char separator) {
 
 } // namespace
 
+std::vector<Cells> cellsByLineIn(const Path& path) {
+    std::vector<Cells> rows;
+    for (const auto& line : linesIn(path)) {
+        // The mark after the first cell parts them all.
+        if (const auto text = trimmed(line.text); !line.isComment) {
+            const auto mark = text.find_first_of(" \t,;");
+            rows.push_back(cellsOf(text, mark != nowhere ? text[mark] : ' '));
+        }
+    }
+    return rows;
+}
+
 TextTable::TextTable(const Path& path) : path_(path) {
     const auto lines = linesIn(path);
     separator_ = separatorOf(lines);

@@ -51,6 +51,9 @@ private:
     std::optional<char> decimalMark_;
 };
 
+/// The lines of such a file that are neither empty nor comments, each as its cells.
+[[nodiscard]] std::vector<std::vector<std::string>> cellsByLineIn(const Path& path);
+
 /// The words of a title without its unit: "position" and "x" for "position_x (mm)".
 [[nodiscard]] std::vector<std::string> wordsOfTitle(const std::string& title);
 

@@ -2,6 +2,7 @@
 
 #include "core/segment/Request.h"
 #include "core/segment/Results.h"
+#include "ui/tools/measure/Correcting.h"
 
 #include <set>
 
@@ -93,12 +94,23 @@ void RegionEdits::join() {
     }
     const auto points = segments_->summitsAt(pointsIn(numbers("selected")));
     const auto regions = regionsAt(numbers("selected"));
-    auto joins = numbers("join");
     std::map<Index, glm::dvec3> pointIn;
     for (std::size_t number = 0; number < points.size(); ++number) {
         pointIn.emplace(regions[number], points[number]);
     }
     pointIn.erase(0);
+    if (workspace_->scene().at(layer_).recipe.has("corrections")) {
+        workspace_->edit([&](Scene& scene) {
+            for (const auto& [region, point] : pointIn) {
+                if (region != pointIn.begin()->first && scene.currentSegments() == scene.find(layer_)) {
+                    ui::correct(scene,
+                                {.kind = measure::Correction::Join, .point = pointIn.begin()->second, .other = point});
+                }
+            }
+        });
+        return;
+    }
+    auto joins = numbers("join");
     for (const auto& [region, point] : pointIn) {
         if (region != pointIn.begin()->first) {
             append(joins, pointIn.begin()->second);
@@ -135,8 +147,7 @@ void RegionEdits::split() {
     }
     set({{"join", joins}, {"part", partings}});
     if (isSingleBasin) {
-        throw InputError(
-            "A region that is a single basin has no merge to undo. To divide it, paint a marker in each part.");
+        throw InputError("A region that is a single basin has no merge to undo. To part it, use Divide.");
     }
 }
 

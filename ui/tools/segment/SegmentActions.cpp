@@ -16,6 +16,9 @@ namespace {
 bool hasSegments(const Scene& scene) {
     return scene.currentSegments() != nullptr;
 }
+bool hasWatershed(const Scene& scene) {
+    return hasSegments(scene) && scene.currentSegments()->recipe.has("paint");
+}
 std::size_t selectedCount(const Scene& scene) {
     const auto* points =
         hasSegments(scene) ? std::get_if<Numbers>(&scene.currentSegments()->appearance.get("selected")) : nullptr;
@@ -29,8 +32,9 @@ class SegmentActions : public ActionMaker {
 public:
     SegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, RegionList& list)
         : ActionMaker(window, viewport, exports), menu_(&menu) {
-        bar_ = addBar("Segments", hasSegments);
+        bar_ = addBar("Markers", hasWatershed);
         addMarking();
+        bar_ = addBar("Segments", hasSegments);
         addEditing();
         addFiles();
         menu.addSeparator();
@@ -43,15 +47,14 @@ public:
 private:
     void addMarking() {
         bar_->addAction(addTool(*menu_, "Mark object", "Click or paint inside an object; each stroke is a new one (M)",
-                                Qt::Key_M, hasSegments, Tool::PaintObject));
+                                Qt::Key_M, hasWatershed, Tool::PaintObject));
         bar_->addAction(addTool(*menu_, "Mark background", "Click or paint outside the objects (B)", Qt::Key_B,
-                                hasSegments, Tool::PaintBackground));
-        bar_->addAction(addTool(*menu_, "Erase", "Rub out painted markers (E)", Qt::Key_E, hasSegments, Tool::Erase));
+                                hasWatershed, Tool::PaintBackground));
+        bar_->addAction(addTool(*menu_, "Erase", "Rub out painted markers (E)", Qt::Key_E, hasWatershed, Tool::Erase));
     }
 
     void addEditing() {
         menu_->addSeparator();
-        bar_->addSeparator();
         const auto addOne = [&](const QString& text, const QString& tip, const QKeySequence& keys,
                                 const Condition& possible, void (RegionEdits::*edit)()) {
             auto* action = add(*menu_, text, keys, possible,
@@ -62,7 +65,9 @@ private:
         addOne(
             "Join", "Make one region of those that are selected; Ctrl+click selects several", Qt::Key_J,
             [](const Scene& scene) { return selectedCount(scene) > 1; }, &RegionEdits::join);
-        addOne("Split", "Undo the selected region's last merge", Qt::Key_X, hasSelection, &RegionEdits::split);
+        addOne(
+            "Split", "Undo the selected region's last merge", Qt::Key_X,
+            [](const Scene& scene) { return hasSelection(scene) && hasWatershed(scene); }, &RegionEdits::split);
         addOne("Hide", "Hide the selected regions", Qt::Key_H, hasSelection, &RegionEdits::hide);
         addOne("Isolate", "Show only the selected regions", Qt::Key_I, hasSelection, &RegionEdits::isolate);
         addOne(

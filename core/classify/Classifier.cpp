@@ -1,0 +1,252 @@
+#include "core/classify/Classifier.h"
+
+#include "core/base/Text.h"
+#include "core/classify/Tables.h"
+#include "core/data/Brush.h"
+#include "core/io/image/VolumeFormats.h"
+#include "core/segment/Diameter.h"
+#include "core/segment/Levels.h"
+#include "core/segment/LocalContrast.h"
+#include "core/segment/Request.h"
+#include <utility>
+
+namespace voxloom::classify {
+namespace {
+
+int channelCountOf(const Frame& frame) {
+    return frame.file ? frame.file->channels : 1;
+}
+
+/// In the grid's unit.
+double diameterOf(const Model& model, const Frame& frame, const Path& name, const Path& image) {
+    const Grid& grid = frame.volume->grid;
+    if (model.channels != channelCountOf(frame) || model.isOfOneSlice != (grid.shape.z == 1)) {
+        const auto words = [](int channels, bool isFlat) {
+            return countText(channels, "channel") + (isFlat ? " in 2D" : " in 3D");
+        };
+        throw InputError(name, "was trained on " + words(model.channels, model.isOfOneSlice) + ", but " +
+                                   image.string() + " has " + words(channelCountOf(frame), grid.shape.z == 1) + ".");
+    }
+    const auto from = io::metresIn(model.unit);
+    const auto to = io::metresIn(grid.unit);
+    if (from.has_value() != to.has_value()) {
+        throw Question(name,
+                       "measures in " + model.unit + ", and " + image.string() + " in " + grid.unit +
+                           ". Set --diameter to that of this image's objects.",
+                       "diameter");
+    }
+    return model.unit != grid.unit && from && to ? model.diameter * *from / *to : model.diameter;
+}
+
+int classNumbered(double number, const std::string& source) {
+    return number >= 1 && number <= mostClasses && number == std::round(number)
+               ? static_cast<int>(number)
+               : throw InputError(source + " has the number " + numberText(number) +
+                                  ", but classes are numbered from 1 to " + std::to_string(mostClasses) + ".");
+}
+
+/// For each class's number, the voxels that the strokes give it. Later dabs lie over earlier ones, and over the
+/// image's.
+std::map<int, std::vector<std::size_t>> strokesIn(Job& job, const Parameters& recipe) {
+    const Grid& grid = job.input->volume->grid;
+    std::map<std::size_t, int> painted;
+    const auto dabs = recipe.numbers("painted");
+    for (std::span dab(dabs); !dab.empty(); dab = dab.subspan(numbersInDab)) {
+        const int number = classNumbered(dab[5], "--painted");
+        forVoxelsUnder({{dab[0], dab[1], dab[2]}, dab[3], static_cast<int>(std::clamp(dab[4], 0.0, 3.0))}, grid,
+                       [&](glm::ivec3 voxel) { painted[grid.indexOf(voxel)] = number; });
+    }
+    std::map<int, std::vector<std::size_t>> strokes;
+    if (const Path file = recipe.text("strokes"); !file.empty()) {
+        const Images images = job.images();
+        const auto image =
+            images.overlay(file, images.single(file), grid, job.input->key, recipe.choice<OverlayRule>("overlay"));
+        const auto markers =
+            job.cache.get("strokes", join({job.cache.keyOf(file), job.input->key, recipe.text("overlay")}, "\n"),
+                          [image, grid, file](const Progress& /*progress*/) {
+                              return segment::Markers::ofImage(*image, grid, file);
+                          });
+        for (const auto& run : markers->runs) {
+            auto& voxels = strokes[classNumbered(static_cast<double>(markers->labels[run.marker - 1]), file.string())];
+            for (std::size_t voxel = run.first; voxel < std::size_t{run.first} + run.length; ++voxel) {
+                if (!painted.contains(voxel)) {
+                    voxels.push_back(voxel);
+                }
+            }
+        }
+    }
+    for (const auto& [voxel, number] : painted) {
+        strokes[number].push_back(voxel);
+    }
+    std::erase_if(strokes, [](const auto& stroke) { return stroke.second.empty(); });
+    return strokes;
+}
+
+} // namespace
+
+std::string nameOfClass(const Parameters& recipe, int number) {
+    const auto names = split(recipe.text("classes"), ",;");
+    return number <= std::ssize(names) ? names.at(number - 1) : "class " + std::to_string(number);
+}
+
+Classifier::Classifier(const Backend& backend)
+    : backend_(backend), features_(*backend.device), nodes_(*backend.device), roots_(*backend.device) {}
+
+void Classifier::addChannel(const ImageView& image, const Grid& grid, const Progress& progress) {
+    Device& device = *backend_.device;
+    DeviceArray<float> scratch(device);
+    ScaleSpace channel{.shape = grid.shape};
+    ImageView smoothed = image;
+    double earlier = 0;
+    for (int scale = 0; scale < scaleCount; ++scale) {
+        const double sigma =
+            std::clamp(diameter_ / 20, 0.5 * grid.smallestSpacing(), 25 * grid.smallestSpacing()) * std::exp2(scale);
+        smoothed = segment::blurInto(*backend_.segment, smoothed,
+                                     std::sqrt(sigma * sigma - earlier * earlier) / grid.spacing(),
+                                     volumes_.emplace_back(device), scratch, progress);
+        channel.smoothed.at(scale) = smoothed.voxels;
+        channel.sigmas.at(scale) = sigma / grid.spacing();
+        earlier = sigma;
+    }
+    smoothed.voxels = channel.smoothed[1];
+    for (const bool isDark : {false, true}) {
+        progress("Measuring the local contrast", isDark ? 0.5 : 0);
+        float* contrast = volumes_.emplace_back(device).resize(grid.voxelCount());
+        segment::LocalContrast(device, *backend_.segment).measure(smoothed, grid, {}, isDark, diameter_, contrast);
+        channel.contrasts.at(isDark ? 1 : 0) = contrast;
+    }
+    device.finish();
+    channels_.push_back(channel);
+}
+
+void Classifier::prepareFeatures(Job& job, double diameter) {
+    const Frame& frame = *job.input;
+    if (std::exchange(diameter_, diameter) != diameter) {
+        channels_.clear();
+        model_.reset();
+        trainedOn_.reset();
+    }
+    // A run that was stopped may have left a channel half made.
+    volumes_.erase(volumes_.begin() + std::ssize(channels_) * (scaleCount + 2), volumes_.end());
+    for (auto channel = static_cast<int>(channels_.size()); channel < channelCountOf(frame); ++channel) {
+        const std::shared_ptr<Image> image =
+            channel == frame.channel
+                ? job.privateImageOf(frame)
+                : backend_.device->makeImage(frame.file->volume.single(frame.time * frame.file->channels + channel));
+        addChannel(image->view(), frame.volume->grid, job.progress);
+    }
+}
+
+const float* Classifier::describe(const Items& items) {
+    float* features = features_.resize(items.count * featuresOfChannel * channels_.size());
+    for (std::size_t channel = 0; channel < channels_.size(); ++channel) {
+        backend_.classify->describe(channels_[channel], items, features + channel * featuresOfChannel * items.count);
+    }
+    return features;
+}
+
+void Classifier::take(std::shared_ptr<const Model> model) {
+    if (model && model != model_) {
+        std::vector<Node> nodes;
+        std::vector<std::uint32_t> roots;
+        for (const auto& tree : model->trees) {
+            roots.push_back(nodes.size());
+            nodes.insert(nodes.end(), tree.begin(), tree.end());
+        }
+        nodes_.assign(nodes);
+        roots_.assign(roots);
+    }
+    model_ = std::move(model);
+}
+
+void Classifier::train(Job& job, const Parameters& recipe) {
+    const Grid& grid = job.input->volume->grid;
+    Model model{diameter_, grid.unit, channelCountOf(*job.input), grid.shape.z == 1};
+    std::vector<glm::ivec3> samples;
+    std::vector<std::uint8_t> classes;
+    taught_.clear();
+    for (const auto& [number, voxels] : strokesIn(job, recipe)) {
+        // An even sample of long strokes, so that one class cannot outweigh the others.
+        const std::size_t count = std::min<std::size_t>(taught_[number] = voxels.size(), 2000);
+        for (std::size_t sample = 0; sample < count; ++sample) {
+            samples.push_back(grid.voxelAt(voxels[sample * voxels.size() / count]));
+            classes.push_back(model.classes.size());
+        }
+        model.classes.push_back({number, nameOfClass(recipe, number)});
+    }
+    if (model.classes.size() < 2) {
+        take(nullptr);
+        return;
+    }
+    const DeviceArray<glm::ivec3> list(*backend_.device, samples);
+    std::ignore = describe({samples.size(), list.data()});
+    model.trees = trainTrees(features_.toHost(), classes);
+    take(std::make_shared<const Model>(std::move(model)));
+}
+
+void Classifier::update(Job& job, Parameters& recipe) {
+    const Grid& grid = job.input->volume->grid;
+    requireSliceSpacing(*job.input, job.inputName);
+    if (grid.voxelCount() >= segment::noIndex) {
+        throw InputError(job.inputName, "has " + countText(grid.voxelCount()) + " voxels, and at most " +
+                                            countText(segment::noIndex - 1) + " can be classified at once.");
+    }
+    if (std::exchange(input_, job.input) != job.input) {
+        estimate_ = diameter_ = 0;
+    }
+    std::shared_ptr<const Model> saved;
+    if (const Path file = recipe.text("model"); !file.empty()) {
+        if (recipe.isSet("strokes") || recipe.isSet("painted")) {
+            throw InputError("--model cannot learn from further strokes. Give either it or the strokes.");
+        }
+        saved = job.cache.get("load", "model " + job.cache.keyOf(file),
+                              [file](const Progress& /*progress*/) { return readModel(file); });
+        Model header{saved->diameter, recipe.isSet("diameter") ? grid.unit : saved->unit, saved->channels,
+                     saved->isOfOneSlice};
+        recipe.setIfUnset("diameter", diameterOf(header, *job.input, file, job.inputName));
+    } else if (!recipe.isSet("diameter") && estimate_ == 0) {
+        const double estimate = segment::blobDiameterOf(*backend_.device, *backend_.segment,
+                                                        job.privateImageOf(*job.input)->view(), grid, {}, job.progress);
+        estimate_ = segment::rounded(estimate);
+    }
+    if (!recipe.isSet("diameter")) {
+        recipe.set("diameter", estimate_);
+    }
+    job.timed("features", [&] { prepareFeatures(job, recipe.number("diameter")); });
+    const std::pair strokes(recipe.isSet("strokes") ? job.cache.keyOf(Path(recipe.text("strokes"))) : "",
+                            Parameters(recipe).set("result", {}).set("class", {}));
+    if (saved) {
+        trainedOn_.reset();
+        taught_.clear();
+        take(saved);
+    } else if (trainedOn_ != strokes) {
+        job.timed("train", [&] { train(job, recipe); });
+        trainedOn_ = strokes;
+    }
+}
+
+Reading Classifier::readingFor(const Parameters& recipe) const {
+    const auto result = recipe.text("result");
+    Reading reading{.isUncertainty = result == "uncertainty"};
+    for (std::size_t place = 0; place < model_->classes.size(); ++place) {
+        const auto& [number, name] = model_->classes[place];
+        const float ofObject = place == 0 ? 0 : (lowerCase(name) == "rim" ? 0.75F : 1);
+        reading.weights.at(place) =
+            result == "objects" ? ofObject : (number == recipe.integer("class") + 1 ? 1.0F : 0.0F);
+    }
+    return reading;
+}
+
+void Classifier::predict(const Block& block, const Reading& reading, float* output, const Progress& progress) {
+    // A piece's features fit in the caches.
+    const std::size_t each = (backend_.device->isCuda() ? 1U << 18U : 1U << 14U) + 48;
+    for (std::size_t first = 0; first < block.voxelCount(); first += each) {
+        progress("Classifying", static_cast<double>(first) / static_cast<double>(block.voxelCount()));
+        const Items items{std::min(each, block.voxelCount() - first), nullptr, block, first};
+        backend_.classify->predict({nodes_.data(), roots_.data(), static_cast<int>(roots_.size())}, describe(items),
+                                   items.count, reading, output + first);
+    }
+    backend_.device->finish();
+}
+
+} // namespace voxloom::classify

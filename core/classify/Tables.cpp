@@ -1,0 +1,75 @@
+#include "core/classify/Tables.h"
+
+#include "core/image/Overlay.h"
+
+namespace voxloom::classify {
+namespace {
+
+Value transformedDabs(const Value& painted, const glm::dmat4& matrix) {
+    Numbers moved = std::get<Numbers>(painted);
+    for (std::span dab(moved); !dab.empty(); dab = dab.subspan(numbersInDab)) {
+        std::ranges::copy(numbersOf(matrix * glm::dvec4(dab[0], dab[1], dab[2], 1)), dab.begin());
+        dab[3] *= leastScaleOf(matrix);
+        dab[4] = dab[4] >= 0 && dab[4] < 3 ? orientationOf(matrix).worldAxis[static_cast<int>(dab[4])] : 3;
+    }
+    return moved;
+}
+
+} // namespace
+
+ParameterTable classifyParameters() {
+    static const std::vector<Parameter> table = joined(
+        {{"",
+          {{.name = "classes",
+            .label = "Classes",
+            .type = ValueType::Text,
+            .fallback = "background, inside, rim",
+            .help = "The names of the classes that strokes number from 1, with commas between them."},
+           {.name = "result",
+            .label = "Result",
+            .type = ValueType::Choice,
+            .fallback = "classes",
+            .choices = {"classes", "objects", "one-class", "uncertainty"},
+            .help =
+                "Each class's probability, as a channel; that of an object, which is any class but the first, with one "
+                "named rim counted as three quarters; one class's; or one less the lead of the likeliest class over "
+                "the next."},
+           {.name = "class",
+            .label = "Class",
+            .type = ValueType::Integer,
+            .fallback = 1.0,
+            .limits = {0, 15},
+            .onlyFor = {"result", "one-class", "classes"},
+            .isListed = true,
+            .help = "The class that is shown and passed on, counted from 0."},
+           {.name = "diameter",
+            .label = "Diameter",
+            .unit = lengthUnit,
+            .automatic = "the model's, or estimated from the image",
+            .limits = {1e-12},
+            .slider = {3, 300},
+            .logarithmic = true,
+            .help = "Of a typical object. The features' scales follow it."}}},
+         {"Strokes and model",
+          {{.name = "strokes",
+            .label = "Strokes",
+            .type = ValueType::Image,
+            .isOfSpecimen = true,
+            .help = "An image whose voxels have the numbers of their classes, or 0 where those are not known."},
+           overlayParameter(Stage::Compute),
+           {.name = "model",
+            .label = "Model",
+            .type = ValueType::File,
+            .help = "A classifier that has been saved, in place of strokes."},
+           {.name = "painted",
+            .label = "Painted strokes",
+            .type = ValueType::List,
+            .groupSize = numbersInDab,
+            .isHandEdit = true,
+            .transformed = transformedDabs,
+            .help = "Dabs, each as X,Y,Z,RADIUS,AXIS,NUMBER. AXIS is 0, 1 or 2 for a disc across x, y or z, and 3 for "
+                    "a ball."}}}});
+    return table;
+}
+
+} // namespace voxloom::classify

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/compute/Canvas.h"
+
+namespace voxloom {
+
+/// A ball in the world, or its disc in one slice.
+struct Dab {
+    glm::dvec3 centre{0};
+    double radius = 0;
+    /// The world axis across that slice; 3 for a ball.
+    int axis = 3;
+};
+
+/// The voxel axis that is nearest to a world axis. 3 stands for none.
+[[nodiscard]] int voxelAxisAlong(const Grid& grid, int worldAxis);
+
+/// In the voxels' order.
+template <class Visit>
+void forVoxelsIn(const Block& block, const Visit& visit) {
+    const glm::ivec3 end = block.corner + block.shape;
+    for (int z = block.corner.z; z < end.z; ++z) {
+        for (int y = block.corner.y; y < end.y; ++y) {
+            for (int x = block.corner.x; x < end.x; ++x) {
+                visit(glm::ivec3(x, y, z));
+            }
+        }
+    }
+}
+
+/// Those whose centres it covers, and the one that its own centre lies in.
+void forVoxelsUnder(const Dab& dab, const Grid& grid, const std::function<void(glm::ivec3)>& visit);
+
+} // namespace voxloom

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/segment/Kernels.h"
+
+// How large an image's objects are, in the grid's unit, and how rough. Each scale is read from a sample of bounded
+// size.
+
+namespace voxloom::segment {
+
+/// The energy of the Laplacian of a Gaussian at a fine sigma, over that at a coarse one. Noise and texture raise it.
+[[nodiscard]] double roughnessOf(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid,
+                                 BitGrid mask, double fine, double coarse);
+
+/// For bright or dark blobs: from the finest scale at which the Laplacian of a Gaussian has a peak of its energy
+/// (Lindeberg, IJCV 1998). The Laplacian is within slices, as a layer of cells is itself a blob along z.
+[[nodiscard]] double blobDiameterOf(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid,
+                                    BitGrid mask, const Progress& progress);
+
+/// For objects that fill the space between thin walls or gaps: that of balls which are as deep, on average, as the
+/// bright or the dark one of Otsu's classes.
+[[nodiscard]] double thicknessOf(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid,
+                                 BitGrid mask, bool isDark, const Progress& progress);
+
+} // namespace voxloom::segment

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/segment/Kernels.h"
+
+namespace voxloom::segment {
+
+/// Puts objects of any brightness on one scale: 0 at the background around them, and one half at their edges. The
+/// edges' level is the mean of the values nearby, weighted by the squares of their gradients (Kittler, Illingworth and
+/// Föglein, CVGIP 1985). Both levels vary slowly, so they are kept in cells of an eighth of the diameter.
+class LocalContrast {
+public:
+    LocalContrast(Device& device, Kernels& kernels)
+        : kernels_(&kernels), background_(device), edges_(device), blobs_(device), scratch_(device) {}
+
+    /// `output` has an element for each voxel.
+    void measure(const ImageView& smoothed, const Grid& grid, BitGrid mask, bool isDark, double diameter,
+                 float* output);
+    /// Raises the distances of the same image where its contrast is high over the width of an object, so that objects
+    /// which touch with no neck still have a summit each.
+    void addBlobs(float* distances) const;
+
+private:
+    [[nodiscard]] ImageView viewOf(const DeviceArray<float>& cells) const {
+        return {.voxels = cells.data(), .shape = sampling_.core};
+    }
+    [[nodiscard]] CoarseField fieldOf(const DeviceArray<float>& cells) const {
+        return {cells.data(), sampling_.core, sampling_.bin};
+    }
+    void average(const Averaged& averaged, DeviceArray<float>& cells);
+
+    Kernels* kernels_;
+    glm::ivec3 shape_{0};
+    double diameter_ = 0;
+    Sampling sampling_;
+    glm::dvec3 cellsInDiameter_{1};
+    DeviceArray<float> background_;
+    DeviceArray<float> edges_;
+    DeviceArray<float> blobs_;
+    DeviceArray<float> scratch_;
+};
+
+} // namespace voxloom::segment

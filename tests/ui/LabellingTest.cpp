@@ -1,0 +1,160 @@
+#include "tests/support/Layers.h"
+#include "tests/support/Segmenting.h"
+#include "tests/ui/WindowSuite.h"
+#include "ui/window/Document.h"
+
+#include <QSignalSpy>
+#include <QTableView>
+
+#include <random>
+
+namespace voxloom::test::labelling_suite {
+namespace {
+
+using render::View;
+
+struct Ball {
+    glm::dvec3 centre;
+    double radius = 0;
+    /// Only the second channel shows it.
+    bool isWanted = true;
+};
+
+constexpr glm::ivec3 shape{96, 64, 25};
+constexpr std::array<Ball, 5> balls{
+    {{{16, 16, 12}, 9}, {{48, 16, 12}, 9, false}, {{80, 16, 12}, 9}, {{24, 46, 12}, 6}, {{70, 46, 12}, 10}}};
+
+int ballAt(glm::dvec3 voxel) {
+    const auto* found =
+        std::ranges::find_if(balls, [&](const Ball& ball) { return glm::distance(voxel, ball.centre) < ball.radius; });
+    return found != balls.end() ? static_cast<int>(found - balls.begin()) + 1 : 0;
+}
+
+/// From strokes to a table, and labels from other programs, with the mouse and the keys.
+class LabellingTest : public WindowSuite {
+    Q_OBJECT
+
+    void writeStack() {
+        std::mt19937 random(2);
+        auto stack = Volume::zeros({shape}, 2);
+        for (std::size_t place = 0; place < stack.stored<float>().size(); ++place) {
+            const int ball = ballAt(stack.grid.voxelAt(place % stack.grid.voxelCount()));
+            const bool isLit = ball > 0 && (place < stack.grid.voxelCount() || balls.at(ball - 1).isWanted);
+            stack.stored<float>()[place] = (isLit ? 100.0F : 0.0F) + static_cast<float>(random() % 40);
+        }
+        io::writeVolume(scratch("stack.ome.tif"), stack, 2, {}, {{{"DAPI"}, {"GFP"}}});
+    }
+
+    void stroke(glm::dvec3 from, glm::dvec3 to) {
+        driver_->drag(driver_->pixelOf(View::Axial, from), driver_->pixelOf(View::Axial, to));
+    }
+    [[nodiscard]] std::uint32_t regionCount() const {
+        return driver_->workspace().status(driver_->selected().id).segments.value().regions;
+    }
+    [[nodiscard]] LabelTable table() const {
+        return resultOf(driver_->workspace(), driver_->selected().id).labels->table;
+    }
+    void press(Qt::Key key) {
+        driver_->window().activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(&driver_->window()));
+        QTest::keyClick(&driver_->window().viewport(), key);
+        driver_->settle();
+    }
+
+    std::string saved(const std::string& name) {
+        QSignalSpy spy(&driver_->window().exports(), &ui::Exports::saved);
+        driver_->window().exports().saveResult(driver_->selected().id, scratch(name), "table");
+        return spy.wait(60'000) ? contentsOf(scratch(name)) : "";
+    }
+
+private slots:
+    void init() {
+        driver_->window().document().clear();
+        driver_->settle();
+    }
+
+    void strokesAndACorrectionLeadToAFilteredTable() {
+        writeStack();
+        driver_->drop({scratch("stack.ome.tif")});
+        driver_->trigger("Classify");
+        driver_->trigger("Teach");
+        stroke({10, 16, 12}, {22, 16, 12});
+        stroke({70, 39, 12}, {70, 53, 12});
+        driver_->trigger("Next class");
+        driver_->trigger("Next class");
+        stroke({27, 16, 12}, {68, 16, 12});
+        stroke({4, 30, 12}, {58, 50, 12});
+        QCOMPARE_GT(colourAt(View::Axial, balls[2].centre).red(),
+                    colourAt(View::Axial, balls[1].centre + glm::dvec3(0, 5, 0)).red());
+        driver_->trigger("Put the tool down");
+        driver_->trigger("Segment");
+        QCOMPARE(regionCount(), 4U);
+
+        driver_->trigger("Divide");
+        driver_->click(View::Axial, balls[4].centre - glm::dvec3(5, 0, 0));
+        driver_->click(View::Axial, balls[4].centre + glm::dvec3(5, 0, 0));
+        QCOMPARE(regionCount(), 5U);
+        driver_->trigger("Put the tool down");
+        driver_->click(View::Axial, balls[0].centre);
+        press(Qt::Key_Delete);
+        QCOMPARE(regionCount(), 4U);
+        driver_->trigger("Undo");
+        QCOMPARE(regionCount(), 5U);
+
+        // From the middle of the histogram of volumes to beyond its end.
+        auto& list = driver_->control<QTableView>("region list");
+        auto& plot = driver_->control<QWidget>("region plot");
+        QTRY_COMPARE(list.model()->rowCount(), 5);
+        QTest::mousePress(&plot, Qt::LeftButton, {}, {plot.width() / 3, 2 * plot.height() / 3});
+        QTest::mouseMove(&plot, {plot.width() - 2, 2 * plot.height() / 3});
+        QTest::mouseRelease(&plot, Qt::LeftButton, {}, {plot.width() - 2, 2 * plot.height() / 3});
+        QTRY_COMPARE(list.model()->rowCount(), 4);
+        VERIFY_NEAR(table().filteredOut.at(0).centroid.x, balls[3].centre.x, 0.5);
+        const auto text = saved("table.csv");
+        VERIFY_MENTIONS(text.c_str(), "mean_GFP");
+
+        const QSignalSpy savedProject(&driver_->window().document(), &ui::Document::saved);
+        driver_->window().document().saveTo(scratch("work.voxloom"));
+        QTRY_VERIFY_WITH_TIMEOUT(!savedProject.isEmpty(), 60'000);
+        init();
+        driver_->drop({scratch("work.voxloom")});
+        QTRY_VERIFY(driver_->workspace().scene().currentSegments() != nullptr);
+        QCOMPARE(saved("again.csv"), text);
+    }
+
+    void labelsFromAFileLieOverTheirImageAndCanBePainted() {
+        writeStack();
+        io::writeVolume(scratch("cells.tif"),
+                        volumeOf(shape, [](glm::dvec3 voxel) { return 10 * ballAt(voxel); }, DataType::UInt16));
+        io::writeText(scratch("cells.tsv"), "index\tname\n20\tdim one\n");
+        driver_->drop({scratch("stack.ome.tif"), scratch("cells.tif")});
+        QCOMPARE(regionCount(), 5U);
+        QCOMPARE(table().rows.at(1).name, "dim one");
+        VERIFY_NEAR(table().rows.at(1).mean, 119.5, 1.0);
+
+        const glm::dvec3 empty(46, 46, 12);
+        const QColor before = colourAt(View::Axial, empty);
+        driver_->trigger("Paint");
+        stroke(empty - glm::dvec3(0, 6, 0), empty + glm::dvec3(0, 6, 0));
+        QCOMPARE(table().rows.back().label, 51U);
+        QCOMPARE(table().rows.back().low.z, table().rows.back().high.z);
+        QVERIFY(colourAt(View::Axial, empty) != before);
+        driver_->trigger("Put the tool down");
+        driver_->click(View::Axial, balls[3].centre, Qt::ControlModifier);
+        driver_->trigger("Join");
+        QCOMPARE(table().rows.at(3).high.x, 49);
+        driver_->workspace().edit([](Scene& scene) {
+            scene.at(scene.selected).appearance.set("selected", {}).set("colour-column", "volume").set("opacity", 1.0);
+        });
+        driver_->settle();
+        VERIFY_NEAR(colourAt(View::Axial, balls[4].centre + glm::dvec3(3, 3, 0)).hsvHue(), QColor(0xFDE725).hsvHue(),
+                    3);
+    }
+};
+
+const bool registered = registerSuite<LabellingTest>("labelling");
+
+} // namespace
+} // namespace voxloom::test::labelling_suite
+
+#include "LabellingTest.moc"

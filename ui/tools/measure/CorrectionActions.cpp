@@ -1,0 +1,65 @@
+#include "ui/tools/measure/Correcting.h"
+#include "ui/window/ActionMaker.h"
+#include "ui/window/Actions.h"
+
+#include <QMenu>
+#include <QToolBar>
+
+namespace voxloom::ui {
+namespace {
+
+using measure::Correction;
+
+bool hasLabels(const Scene& scene) {
+    return scene.currentSegments() != nullptr;
+}
+
+bool hasSelectedLabels(const Scene& scene) {
+    return hasLabels(scene) && scene.currentSegments()->appearance.isSet("selected");
+}
+
+void correctSelected(Scene& scene, Correction::Kind kind) {
+    for (const auto point : pointsIn(labelsToCorrect(scene).appearance.numbers("selected"))) {
+        correct(scene, {.kind = kind, .point = point});
+    }
+}
+
+class CorrectionActions : public ActionMaker {
+public:
+    CorrectionActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu)
+        : ActionMaker(window, viewport, exports) {
+        QToolBar* bar = addBar("Corrections", [](const Scene& scene) {
+            return hasLabels(scene) && scene.currentSegments()->recipe.has("corrections");
+        });
+        menu.addSeparator();
+        bar->addAction(
+            addTool(menu, "Paint",
+                    "Paint the selected region; with none selected, the one under the brush, or a new one (Shift+B)",
+                    QKeySequence("Shift+B"), hasLabels, Tool::PaintLabel));
+        bar->addAction(addTool(menu, "Rub out", "Paint the background (Shift+E)", QKeySequence("Shift+E"), hasLabels,
+                               Tool::EraseLabel));
+        bar->addAction(addTool(menu, "Fill", "Click an enclosed place to give it to the selected region (Shift+F)",
+                               QKeySequence("Shift+F"), hasLabels, Tool::FillLabel));
+        bar->addAction(addTool(menu, "Divide", "Click in each of the two parts of a region (Shift+X)",
+                               QKeySequence("Shift+X"), hasLabels, Tool::SplitLabel));
+        addEdit(menu, "Start a new region", "", QKeySequence("Shift+N"), hasLabels, [](Scene& scene) {
+            labelsToCorrect(scene).appearance.set("selected", {});
+            scene.tool = Tool::PaintLabel;
+        });
+        addEdit(menu, "Interpolate between slices", "", QKeySequence("Shift+I"), hasSelectedLabels,
+                [](Scene& scene) { correctSelected(scene, Correction::Interpolate); });
+        bar->addAction(addEdit(menu, "Delete region", "Delete the selected regions (Delete)", QKeySequence::Delete,
+                               hasSelectedLabels, [](Scene& scene) {
+                                   correctSelected(scene, Correction::Delete);
+                                   labelsToCorrect(scene).appearance.set("selected", {});
+                               }));
+    }
+};
+
+} // namespace
+
+void addCorrectionActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu) {
+    new CorrectionActions(window, viewport, exports, menu);
+}
+
+} // namespace voxloom::ui
