@@ -205,9 +205,10 @@ void Classifier::update(Job& job, Parameters& recipe) {
                      saved->isOfOneSlice};
         recipe.setIfUnset("diameter", diameterOf(header, *job.input, file, job.inputName));
     } else if (!recipe.isSet("diameter") && estimate_ == 0) {
-        const double estimate = segment::blobDiameterOf(*backend_.device, *backend_.segment,
-                                                        job.privateImageOf(*job.input)->view(), grid, {}, job.progress);
-        estimate_ = segment::rounded(estimate);
+        const auto estimate = segment::blobDiameterOf(*backend_.device, *backend_.segment,
+                                                      job.privateImageOf(*job.input)->view(), grid, {}, job.progress);
+        // Classes need be no objects, and the strokes decide which scales matter.
+        estimate_ = segment::rounded(estimate.value_or(20 * grid.smallestSpacing()));
     }
     if (!recipe.isSet("diameter")) {
         recipe.set("diameter", estimate_);

@@ -1,6 +1,7 @@
 #include "core/base/Text.h"
 #include "core/classify/Classifier.h"
 #include "core/classify/Tables.h"
+#include "core/pipeline/Planes.h"
 #include "core/scene/Appearance.h"
 #include <utility>
 
@@ -9,18 +10,6 @@ namespace classify {
 namespace {
 
 const Summary probabilities{.quantiles = {0, 1}};
-
-/// Both of two that the crosshair lies between.
-std::vector<Block> planesThrough(glm::dvec3 cursor, const Grid& grid) {
-    const glm::dvec3 voxel =
-        glm::clamp(glm::dvec3(grid.worldToVoxel() * glm::dvec4(cursor, 1)), glm::dvec3(0), glm::dvec3(grid.shape - 1));
-    std::vector<Block> planes(3, {glm::ivec3(0), grid.shape});
-    for (int axis = 0; axis < 3; ++axis) {
-        planes[axis].corner[axis] = static_cast<int>(voxel[axis] + 0.01);
-        planes[axis].shape[axis] = voxel[axis] - planes[axis].corner[axis] > 0.01 ? 2 : 1;
-    }
-    return planes;
-}
 
 /// The planes that the slices show come first, and then the whole in slabs.
 class ClassifyTask : public Task {

@@ -143,8 +143,14 @@ void splitRegion(LabelField& field, std::array<glm::ivec3, 2> ends) {
     std::array<float, 2> deepest{};
     float neck = 0;
     for (const std::uint8_t side : {0, 1}) {
-        sides[placeOf(ends.at(side))] = side + 1;
-        front.emplace(segment::infinity, --turn, placeOf(ends.at(side)));
+        // A click may be near the surface, so its whole way to the deepest place nearby is its marker.
+        for (glm::ivec3 voxel = ends.at(side); sides[placeOf(voxel)] == 0;) {
+            sides[placeOf(voxel)] = side + 1;
+            front.emplace(segment::infinity, --turn, placeOf(voxel));
+            forVoxelsIn(Block{voxel - 1, glm::ivec3(3)}, [&](glm::ivec3 beside) {
+                voxel = isWithin(beside) && depths[placeOf(beside)] > depths[placeOf(voxel)] ? beside : voxel;
+            });
+        }
     }
     while (!front.empty()) {
         const std::size_t place = std::get<2>(front.top());

@@ -1,4 +1,5 @@
 #include "core/reconstruct/LiveVolume.h"
+#include "core/pipeline/Planes.h"
 
 #include <utility>
 
@@ -75,21 +76,14 @@ Block LiveVolume::slabOf(io::Stack::Run slices) const {
     return {{0, 0, slices.first}, {plan_->grid.shape.x, plan_->grid.shape.y, slices.count}};
 }
 
-/// Both of two that the crosshair lies between. A preview has only its own slice.
+/// A preview has only its own slice.
 std::vector<Block> LiveVolume::planesAt(glm::dvec3 cursor) const {
     const Grid& grid = plan_->grid;
     if (slab_->shape.y < grid.shape.z) {
         return {slabOf({slab_->firstRow - plan_->firstRow, 1})};
     }
-    const glm::dvec3 voxel =
-        glm::clamp(glm::dvec3(grid.worldToVoxel() * glm::dvec4(cursor, 1)), glm::dvec3(0), glm::dvec3(grid.shape - 1));
-    std::vector<Block> planes(3, {glm::ivec3(0), grid.shape});
-    for (int axis = 0; axis < 3; ++axis) {
-        planes[axis].corner[axis] = static_cast<int>(voxel[axis] + 0.01);
-        planes[axis].shape[axis] = voxel[axis] - planes[axis].corner[axis] > 0.01 ? 2 : 1;
-    }
     // With so few slices, all of them cost no more.
-    return grid.shape.z > 2 ? planes : std::vector{slabOf({0, grid.shape.z})};
+    return grid.shape.z > 2 ? planesThrough(cursor, grid) : std::vector{slabOf({0, grid.shape.z})};
 }
 
 /// An even number. Waiting for a GPU that others use looks like slow work, so there it is never less than what takes a

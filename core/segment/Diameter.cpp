@@ -52,6 +52,8 @@ private:
     DeviceArray<float> scratch_;
 };
 
+constexpr int scalesInOctave = 3;
+
 struct Scale {
     double sigma = 0;
 
@@ -81,11 +83,20 @@ double sigmaAround(std::span<const Scale> scales, std::size_t peak) {
     return weights > 0 ? std::exp(sum / weights) : scales[peak].sigma;
 }
 
-/// Noise only falls with the scale, and a cluster of the objects has its peak after theirs.
-std::size_t firstPeakOf(std::span<const Scale> scales) {
-    const std::size_t highest = std::ranges::max_element(scales, {}, &Scale::energy) - scales.begin();
+/// A cluster of the objects has its peak after theirs. White noise has none: its energy halves with each octave, or
+/// falls faster.
+std::optional<std::size_t> firstPeakOf(std::span<const Scale> scales) {
+    std::size_t first = 0;
+    if (scales.size() > scalesInOctave && scales[scalesInOctave].chained < 0.6 * scales[0].chained) {
+        for (; first + 1 < scales.size() && scales[first + 1].chained < scales[first].chained; ++first) {
+        }
+    }
+    const std::size_t highest = std::ranges::max_element(scales.subspan(first), {}, &Scale::energy) - scales.begin();
+    if (first > 0 && scales[highest].chained < 1.2 * scales[first].chained) {
+        return std::nullopt;
+    }
     std::size_t best = 0;
-    for (std::size_t scale = 1; scale < scales.size(); ++scale) {
+    for (std::size_t scale = first + 1; scale < scales.size(); ++scale) {
         if (scales[scale].chained > scales[scale - 1].chained &&
             (best == 0 || scales[scale].chained > scales[best].chained)) {
             best = scales[scale].energy > 0.4 * scales[highest].energy ? scale : 0;
@@ -107,9 +118,9 @@ double roughnessOf(Device& device, Kernels& kernels, const ImageView& image, con
     return reference > 0 ? energyAt(fine) / reference : 0;
 }
 
-double blobDiameterOf(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid, BitGrid mask,
-                      const Progress& progress) {
-    constexpr int steps = 3;
+std::optional<double> blobDiameterOf(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid,
+                                     BitGrid mask, const Progress& progress) {
+
     const double widest = std::max(grid.shape.x * grid.spacing().x, grid.shape.y * grid.spacing().y) / 4;
     const int octaves = std::max(static_cast<int>(std::ceil(std::log2(widest / Octave::finest / pixelOf(grid)))), 1);
 
@@ -119,10 +130,10 @@ double blobDiameterOf(Device& device, Kernels& kernels, const ImageView& image, 
         const double cell = pixelOf(grid) * std::exp2(octave);
         Octave sample(device, kernels, image, grid, mask, cell);
         double factor = 1;
-        for (int step = steps; step >= 0; --step) {
-            const double sigma = Octave::finest * cell * std::exp2(1.0 * step / steps);
+        for (int step = scalesInOctave; step >= 0; --step) {
+            const double sigma = Octave::finest * cell * std::exp2(1.0 * step / scalesInOctave);
             const double energy = sample.energyAt(sigma);
-            if (step == steps && !scales.empty()) {
+            if (step == scalesInOctave && !scales.empty()) {
                 factor = energy > 0 ? scales.back().chained / energy : 1;
             } else if (sigma <= widest || (octave == 0 && step == 0)) {
                 scales.push_back({sigma, energy, factor * energy});
@@ -130,8 +141,9 @@ double blobDiameterOf(Device& device, Kernels& kernels, const ImageView& image, 
         }
     }
     std::ranges::reverse(scales);
+    const auto peak = firstPeakOf(scales);
     // The energy of a disc or a ball peaks at a sigma of about a third of its diameter.
-    return sigmaAround(scales, firstPeakOf(scales)) * 3.0;
+    return peak ? std::optional(3 * sigmaAround(scales, *peak)) : std::nullopt;
 }
 
 double thicknessOf(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid, BitGrid mask,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/segment/Kernels.h"
+#include <optional>
 
 // How large an image's objects are, in the grid's unit, and how rough. Each scale is read from a sample of bounded
 // size.
@@ -12,9 +13,10 @@ namespace voxloom::segment {
                                  BitGrid mask, double fine, double coarse);
 
 /// For bright or dark blobs: from the finest scale at which the Laplacian of a Gaussian has a peak of its energy
-/// (Lindeberg, IJCV 1998). The Laplacian is within slices, as a layer of cells is itself a blob along z.
-[[nodiscard]] double blobDiameterOf(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid,
-                                    BitGrid mask, const Progress& progress);
+/// (Lindeberg, IJCV 1998). The Laplacian is within slices, as a layer of cells is itself a blob along z. Nothing for an
+/// image of noise alone.
+[[nodiscard]] std::optional<double> blobDiameterOf(Device& device, Kernels& kernels, const ImageView& image,
+                                                   const Grid& grid, BitGrid mask, const Progress& progress);
 
 /// For objects that fill the space between thin walls or gaps: that of balls which are as deep, on average, as the
 /// bright or the dark one of Otsu's classes.

@@ -10,9 +10,15 @@ ReliefBuilder::ReliefBuilder(const Backend& backend)
 
 double ReliefBuilder::estimateDiameter(const Request& request, const ImageView& image, const Progress& progress) {
     const BitGrid within = uploaded(request.masking.mask, image.shape);
-    return request.sizing.value().objects == Objects::Nuclei
-               ? blobDiameterOf(*device_, *kernels_, image, request.grid(), within, progress)
-               : thicknessOf(*device_, *kernels_, image, request.grid(), within, request.masking.dark, progress);
+    if (request.sizing.value().objects != Objects::Nuclei) {
+        return thicknessOf(*device_, *kernels_, image, request.grid(), within, request.masking.dark, progress);
+    }
+    const auto diameter = blobDiameterOf(*device_, *kernels_, image, request.grid(), within, progress);
+    return diameter ? *diameter
+                    : throw Question(request.sizing.value().name,
+                                     "shows no objects of any one size above its noise. Set --diameter, in " +
+                                         request.grid().unit + ".",
+                                     "diameter");
 }
 
 double ReliefBuilder::estimateRoughness(const Request& request, const ImageView& image, double diameter) {

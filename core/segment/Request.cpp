@@ -32,7 +32,7 @@ std::shared_ptr<const Markers> markersIn(const Images& images, const Path& file,
                                grid](const Progress& /*progress*/) { return Markers::ofImage(*image, grid, file); });
 }
 
-std::optional<Request::Sizing> sizingOf(const Parameters& parameters, const Request& request) {
+std::optional<Request::Sizing> sizingOf(const Parameters& parameters, const Request& request, const Path& name) {
     const auto objects = objectsOf(parameters.text("preset"));
     const bool follows = objects.has_value();
     const ReliefKind relief = request.flooding.relief;
@@ -42,7 +42,8 @@ std::optional<Request::Sizing> sizingOf(const Parameters& parameters, const Requ
         follows && !parameters.isSet("smooth") && !parameters.isSet("smooth-length"),
         follows && request.merging.method == Merge::Depth && !request.merging.depth && request.merging.wanted == 0 &&
             (isDistance(relief) || relief == ReliefKind::Contrast),
-        follows && !parameters.isSet("min-size")};
+        follows && !parameters.isSet("min-size"),
+        name};
     return sizing.setsSmoothing || sizing.setsDepth || sizing.setsMinimumSize || relief == ReliefKind::Blobs ||
                    relief == ReliefKind::Contrast || request.masking.threshold == Value("local") ||
                    request.masking.holes != Holes::Kept
@@ -112,7 +113,7 @@ Request makeRequest(const Images& images, const Frame& frame, const Path& name, 
                                 static_cast<Index>(parameters.number("min-size")), parameters.numbers("split"),
                                 parameters.numbers("join"), parameters.numbers("part"), parameters.text("names")}};
     request.masking.holes = parameters.choice<Holes>("fill-holes");
-    request.sizing = sizingOf(parameters, request);
+    request.sizing = sizingOf(parameters, request, name);
     if (request.sizing || parameters.isSet("smooth-length") || request.flooding.relief != ReliefKind::Intensity ||
         request.merging.method == Merge::ScaleSpace) {
         requireSliceSpacing(frame, name);

@@ -70,6 +70,8 @@ struct Request {
         bool setsSmoothing = false;
         bool setsDepth = false;
         bool setsMinimumSize = false;
+        /// The image's, for a question.
+        Path name;
         bool operator==(const Sizing&) const = default;
     };
     std::optional<Sizing> sizing;

@@ -64,6 +64,10 @@ private slots:
         }
         link("emd_1080.map.gz", "../segment/emd_1080.map.gz");
         link("nuclei.h5", "../segment/1135_mini.h5");
+        link("stack.tif", "../segment/labelled/stardist_raw.tif");
+        link("next.tif", "../segment/labelled/stardist_raw.tif");
+        link("strokes.tif", "../segment/labelled/stardist_strokes.tif");
+        link("cells.tif", "../segment/labelled/stardist_labels.tif");
         link("axon.tif", "../tubes/OP_1.tif");
         link("vessels.nii.gz", "../tubes/chris_MRA.nii.gz");
         link("scan.h5", "../tomo/tooth.h5");

@@ -63,7 +63,7 @@ void timeLabelling(int side) {
                      corrections);
                  change(layer, "corrections", corrections);
                  viewer.draw(render::Viewer::Detail::Moving);
-                 glFinish();
+                 render::Viewer::finish();
              }));
 }
 

@@ -80,7 +80,8 @@ private slots:
                                  const bool isWall = std::max({offset.x, offset.y, offset.z}) > side / 2.0 - 1;
                                  return ((isWall ? 200 : 20) + 60 * noiseAt(voxel)) * (1 - 0.18 * voxel.x / side);
                              }));
-            VERIFY_NEAR(cells.run({"preset=cells"}).decided.at("diameter") / side, 1.0, 0.25);
+            // The dimmest walls count as insides for the diameter, which is then within a factor of two.
+            VERIFY_NEAR(std::log2(cells.run({"preset=cells"}).decided.at("diameter") / side), 0.0, 1.0);
             QCOMPARE(matchScoreOf(cells.whole().labels(),
                                   volumeOf(shape, [&](glm::ivec3 voxel) { return cubeAt(voxel, side).first; })),
                      1.0);
@@ -95,7 +96,9 @@ private slots:
                                      80 * noiseAt(voxel);
                           }));
         QCOMPARE(grains.run({"preset=grains"}).regions, 12U);
-        QCOMPARE_GT(grains.run({"preset=grains", "fill-holes=none"}).regions, 12U);
+        const std::size_t cavity = grains.volume().grid.indexOf(glm::ivec3(side / 2 + 2));
+        QCOMPARE_GT(grains.whole().voxels[cavity], 0U);
+        QCOMPARE(grains.regions({"preset=grains", "fill-holes=none"})[cavity], 0U);
     }
 
     void holesAreFilledAsDefined() {
@@ -130,6 +133,14 @@ private slots:
                          .run({"preset=nuclei"})
                          .regions,
                      0U);
+        }
+    }
+
+    void noiseAloneIsAQuestion() {
+        std::mt19937 random(9);
+        for (const glm::ivec3 shape : {glm::ivec3(60, 50, 40), {200, 180, 1}}) {
+            Segmenting noise(engine(), volumeOf(shape, [&](glm::ivec3 /*voxel*/) { return random() % 256; }));
+            VERIFY_MENTIONS(refusalOf([&] { noise.run({"preset=nuclei"}); }), "Set --diameter");
         }
     }
 

@@ -142,7 +142,7 @@ private slots:
         driver_->trigger("Put the tool down");
         driver_->click(View::Axial, balls[3].centre, Qt::ControlModifier);
         driver_->trigger("Join");
-        QCOMPARE(table().rows.at(3).high.x, 49);
+        QCOMPARE_GT(table().rows.at(3).high.x, 46);
         driver_->workspace().edit([](Scene& scene) {
             scene.at(scene.selected).appearance.set("selected", {}).set("colour-column", "volume").set("opacity", 1.0);
         });

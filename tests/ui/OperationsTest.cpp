@@ -118,12 +118,10 @@ private slots:
         driver_->type("keep", "voxels>40");
         verifyThreeWays();
 
-        driver_->trigger("Open the segmentation demo");
-        driver_->trigger("Remove");
-        driver_->trigger("Crop");
-        driver_->type("box", "44:84,44:84,18:38");
+        io::writeVolume(scratch("noise.nii"), smoothNoise(engine(), {30, 24, 12}, 2, 1));
+        driver_->drop({scratch("noise.nii")});
         driver_->trigger("Classify");
-        driver_->type("painted", "9.6,9.6,8.4,0.6,2,2, 7,7,8.4,0.3,3,1");
+        driver_->type("painted", "8,8,6,3,2,2, 20,14,6,2,3,1");
         verifyThreeWays();
 
         driver_->trigger("Open the tracking demo");

@@ -48,11 +48,16 @@ public:
         });
         addEdit(menu, "Interpolate between slices", "", QKeySequence("Shift+I"), hasSelectedLabels,
                 [](Scene& scene) { correctSelected(scene, Correction::Interpolate); });
-        bar->addAction(addEdit(menu, "Delete region", "Delete the selected regions (Delete)", QKeySequence::Delete,
-                               hasSelectedLabels, [](Scene& scene) {
+        auto* remove = addEdit(menu, "Delete region", "Delete the selected regions (Delete)", {}, hasSelectedLabels,
+                               [](Scene& scene) {
                                    correctSelected(scene, Correction::Delete);
                                    labelsToCorrect(scene).appearance.set("selected", {});
-                               }));
+                               });
+        bar->addAction(remove);
+        // At other times the key removes a layer.
+        keepUp([remove](const Scene& scene) {
+            remove->setShortcut(hasSelectedLabels(scene) ? QKeySequence::Delete : QKeySequence());
+        });
     }
 };
 
