@@ -21,7 +21,11 @@ public:
     Actions(QMainWindow& window, Viewport& viewport, Exports& exports)
         : ActionMaker(window, viewport, exports), bar_(addBar("Tools", always)),
           tractBar_(addBar("Tracts", hasAnyLines)),
-          volumeBar_(addBar("Volume", [](const Scene& scene) { return scene.currentVolume() != nullptr; })) {}
+          volumeBar_(addBar("Volume", [](const Scene& scene) { return scene.currentVolume() != nullptr; })) {
+        // The tools of the layer in hand join a second row. It is always there, so that the views hold still.
+        window.addToolBarBreak();
+        viewBar_ = addBar("Views", always);
+    }
 
     void addFileMenu(Document& document) {
         QMenu& menu = *window_->menuBar()->addMenu("&File");
@@ -165,17 +169,16 @@ public:
 
     void addViewMenu(QWidget& statistics) {
         QMenu& menu = *window_->menuBar()->addMenu("&View");
-        bar_->addAction(add(menu, "Reset views", Qt::Key_R, hasLayers, [this] {
+        viewBar_->addAction(add(menu, "Reset views", Qt::Key_R, hasLayers, [this] {
             viewport_->viewer()->resetCameras();
             viewport_->update();
         }));
-        bar_->addAction(
+        viewBar_->addAction(
             addTool(menu, "Ruler", "Drag in a slice to measure a length (L)", Qt::Key_L, hasLayers, Tool::Ruler));
         addEdit(
             menu, "Put the tool down", "", Qt::Key_Escape, [](const Scene& scene) { return scene.tool != Tool::Point; },
             [](Scene& scene) { scene.tool = Tool::Point; });
         add(menu, "Go to the views", Qt::Key_F6, always, [this] { viewport_->setFocus(); });
-        bar_->addSeparator();
         auto* toggle =
             add(menu, "Statistics", Qt::Key_T, always, [&statistics] { statistics.setVisible(statistics.isHidden()); });
         toggle->setCheckable(true);
@@ -212,6 +215,7 @@ private:
     QToolBar* bar_;
     QToolBar* tractBar_;
     QToolBar* volumeBar_;
+    QToolBar* viewBar_ = nullptr;
 };
 
 } // namespace
