@@ -175,10 +175,11 @@ private slots:
         QVERIFY(!isBright(colourAt(View::Axial, {15, 3, -14})) && isBright(colourAt(View::Axial, {21, 21, -14})));
         const QPoint spot = driver_->pixelOf(View::Axial, {21, 21, -14});
         driver_->wheel(spot, 2, Qt::ControlModifier);
-        QCOMPARE_LE((driver_->pixelOf(View::Axial, {21, 21, -14}) - spot).manhattanLength(), 1);
+        // The spot is rounded to a pixel along each axis.
+        QCOMPARE_LE((driver_->pixelOf(View::Axial, {21, 21, -14}) - spot).manhattanLength(), 2);
         QVERIFY(driver_->pixelOf(View::Axial, {0, 0, 0}) != centre);
         driver_->drag(spot, spot + QPoint(40, 20), Qt::MiddleButton);
-        QCOMPARE_LE((driver_->pixelOf(View::Axial, {21, 21, -14}) - spot - QPoint(40, 20)).manhattanLength(), 1);
+        QCOMPARE_LE((driver_->pixelOf(View::Axial, {21, 21, -14}) - spot - QPoint(40, 20)).manhattanLength(), 2);
         VERIFY_MENTIONS(driver_->control<QLabel>("read-out").text(), "-14 mm     voxel 3");
 
         const int bright = countWhere(driver_->picture(View::Coronal), isBright);

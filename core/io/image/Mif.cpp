@@ -64,7 +64,7 @@ Bytes readVoxels(InputFile& data, std::uint64_t offset, std::size_t bytes) {
 }
 
 Bytes readDetached(const Path& header, const MrtrixHeader::Storage& storage, std::size_t bytes,
-                                    const Progress& progress) try {
+                   const Progress& progress) try {
     InputFile data(header.parent_path() / storage.file, progress);
     return readVoxels(data, storage.offset, bytes);
 } catch (const InputError& error) {
