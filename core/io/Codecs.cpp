@@ -9,6 +9,7 @@
 #include <limits>
 #include <memory>
 #include <utility>
+#include <zlib-ng.h>
 
 namespace voxloom::io {
 namespace {
@@ -79,6 +80,15 @@ Bytes packZlib(std::span<const std::byte> bytes, int effort) {
     const auto size =
         libdeflate_zlib_compress(deflater.get(), bytes.data(), bytes.size(), packed.data(), packed.size());
     return {packed.data(), packed.data() + size};
+}
+
+Bytes packLabels(std::span<const std::byte> bytes) {
+    thread_local Bytes packed;
+    packed.resize(zng_compressBound(bytes.size()));
+    std::size_t size = packed.size();
+    const int status = zng_compress2(reinterpret_cast<std::uint8_t*>(packed.data()), &size,
+                                     reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(), 2);
+    return status == Z_OK ? Bytes(packed.data(), packed.data() + size) : throw std::bad_alloc();
 }
 
 Bytes packZstd(std::span<const std::byte> bytes) {

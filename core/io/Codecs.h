@@ -15,6 +15,8 @@ enum class Codec : std::uint8_t { None, Zlib, Gzip, Zstd, Blosc, Lz4, Lzf };
 [[nodiscard]] bool unpack(Codec codec, std::span<const std::byte> packed, std::span<std::byte> target);
 /// `effort` is Deflate's level.
 [[nodiscard]] Bytes packZlib(std::span<const std::byte> bytes, int effort);
+/// The same format, by zlib-ng, which takes half the time on the long runs of a label image.
+[[nodiscard]] Bytes packLabels(std::span<const std::byte> bytes);
 [[nodiscard]] Bytes packZstd(std::span<const std::byte> bytes);
 
 /// From the first bytes of all elements, then the second, and so on. What is left over is copied.

@@ -23,7 +23,9 @@ def main() -> None:
     bench = parse_arguments(__doc__)
     spacing = (1.1, 0.5, 0.4)
     for name in ("stardist", "cells3d", "ovule"):
-        labels, image = (tifffile.imread(bench.data / f"segment/labelled/{name}_{part}.tif") for part in ("labels", "raw"))
+        labels, image = (
+            tifffile.imread(bench.data / f"segment/labelled/{name}_{part}.tif") for part in ("labels", "raw")
+        )
         for values, file in ((labels, "labels.tif"), (image, "image.tif")):
             tifffile.imwrite(bench.work / file, values, metadata={"axes": "ZYX"})
         options = ("--image", bench.work / "image.tif", "--overlay", "voxels", "--spacing", "0.4,0.5,1.1")

@@ -37,7 +37,8 @@ class TiffWriter : public SliceWriter {
 public:
     /// The volume needs no bytes. `effort` is Deflate's level.
     TiffWriter(const Path& path, const Written& layout, int effort)
-        : path_(path), grid_(layout.volume.grid), type_(layout.volume.type), effort_(effort), output_(path),
+        : path_(path), grid_(layout.volume.grid), type_(layout.volume.type), effort_(effort),
+          isLabels_(layout.legend.isLabels), output_(path),
           tiff_(std::in_place, output_.flushedPath(), needsBigTiff(layout.volume) ? "w8" : "w") {
         const auto comment = provenanceText(layout.provenance, "voxloom.", "=");
         // OME has no integers of 64 bits.
@@ -54,7 +55,11 @@ public:
 
     void addPages(std::size_t count, const std::function<const std::byte*(std::size_t)>& pixelsOf) {
         encodeInOrder(
-            count, pageBytes(), [&](std::size_t page) { return packZlib({pixelsOf(page), pageBytes()}, effort_); },
+            count, pageBytes(),
+            [&](std::size_t page) {
+                const std::span pixels(pixelsOf(page), pageBytes());
+                return isLabels_ ? packLabels(pixels) : packZlib(pixels, effort_);
+            },
             [&](const Bytes& packed) { addPacked(packed); });
         output_.startStoring();
     }
@@ -101,6 +106,7 @@ private:
     Grid grid_;
     DataType type_;
     int effort_;
+    bool isLabels_;
     OutputFile output_;
     std::optional<Tiff> tiff_;
 };
@@ -108,9 +114,9 @@ private:
 } // namespace
 
 std::unique_ptr<SliceWriter> openTiffSlices(const Path& path, const Volume& layout, const Provenance& provenance) {
-    // Noisy floats hardly shrink, so they are only wrapped.
-    return std::make_unique<TiffWriter>(path, Written{layout, 1, provenance, {}},
-                                        layout.type < DataType::Float32 ? 1 : 0);
+    // Whole numbers come this way as labels. Noisy floats hardly shrink, so they are only wrapped.
+    const Legend legend{.isLabels = layout.type < DataType::Float32};
+    return std::make_unique<TiffWriter>(path, Written{layout, 1, provenance, legend}, 0);
 }
 
 void writeColourTiff(const Path& path, glm::ivec2 size, std::span<const std::uint8_t> pixels,
