@@ -8,7 +8,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(voxloom_core STATIC ${sources})
 target_include_directories(voxloom_core PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>" "$<INSTALL_INTERFACE:include/voxloom>")
 target_include_directories(voxloom_core SYSTEM PRIVATE "${ITK_INCLUDE_DIR}")
-target_compile_definitions(voxloom_core PUBLIC VOXLOOM_VERSION="${PROJECT_VERSION}" PRIVATE VOXLOOM_DCM2NIIX="${DCM2NIIX_PROGRAM}")
+target_compile_definitions(voxloom_core PUBLIC VOXLOOM_VERSION="${PROJECT_VERSION}" PRIVATE WITH_GZFILEOP VOXLOOM_DCM2NIIX="${DCM2NIIX_PROGRAM}")
 target_compile_features(voxloom_core PUBLIC cxx_std_20)
 target_link_libraries(voxloom_core
   PUBLIC glm::glm-header-only Threads::Threads

@@ -6,7 +6,6 @@
 #include "core/io/ParallelGzip.h"
 
 #include <unistd.h>
-#define WITH_GZFILEOP
 #include <zlib-ng.h>
 
 namespace voxloom::io {

@@ -104,7 +104,9 @@ std::string correctionOf(const Layer& layer) {
     if (name == "region") {
         return "it now tests lines between their points too";
     }
-    return name == "segment" && layer.recipe.isSet("mask") ? "Otsu's threshold is now taken within its mask" : "";
+    return name == "segment" && layer.recipe.isSet("mask")
+               ? "Otsu's threshold is now taken within its mask, and painted objects add to that"
+               : "";
 }
 
 } // namespace

@@ -147,6 +147,17 @@ Markers Markers::painted(const Numbers& balls, const Grid& grid) const {
     return numbered(std::move(all));
 }
 
+MaskBits MaskBits::with(const Markers& markers, const Grid& grid) const {
+    MaskBits mask = *this;
+    for (const auto& [first, length, marker] : markers.runs) {
+        for (Index index = first; index < first + length && markers.labels[marker - 1] != 0; ++index) {
+            const glm::ivec3 voxel = voxelAt(index, grid.shape);
+            mask.words[BitGrid{nullptr, grid.shape}.wordOf(voxel)] |= BitGrid::bitOf(voxel);
+        }
+    }
+    return mask;
+}
+
 MaskBits MaskBits::of(const Volume& image, const Grid& grid, const Path& name) {
     const VoxelFinder overlay(image.grid, grid);
     MaskBits mask{std::vector<std::uint32_t>(BitGrid{nullptr, grid.shape}.wordCount())};

@@ -44,6 +44,8 @@ struct MaskBits {
 
     /// Throws InputError, with `name`, if nothing of it lies on the grid.
     [[nodiscard]] static MaskBits of(const Volume& image, const Grid& grid, const Path& name);
+    /// With the voxels of the objects' markers too.
+    [[nodiscard]] MaskBits with(const Markers& markers, const Grid& grid) const;
 };
 
 [[nodiscard]] inline std::size_t footprint(const Markers& markers) {

@@ -136,6 +136,13 @@ Request makeRequest(const Images& images, const Frame& frame, const Path& name, 
                                [image = overlayIn(images, file, frame, parameters), file,
                                 grid](const Progress& /*progress*/) { return MaskBits::of(*image, grid, file); });
     }
+    if (request.masking.mask && parameters.isSet("paint")) {
+        request.masking.mask = images.cache().get(
+            "mask", overlayKey(images, parameters.text("mask"), frame, parameters) + '\n' + parameters.text("paint"),
+            [mask = request.masking.mask, paint = request.flooding.paint, grid](const Progress& /*progress*/) {
+                return mask->with(Markers().painted(paint, grid), grid);
+            });
+    }
     if (parameters.isSet("markers")) {
         request.flooding.markers = markersIn(images, parameters.text("markers"), frame, parameters);
     }
