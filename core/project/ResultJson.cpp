@@ -1,25 +1,21 @@
 #include "core/project/ResultJson.h"
 
 #include "core/base/Text.h"
+#include "core/io/Codecs.h"
 #include "core/io/InputFile.h"
 
 #include <itksys/Base64.h>
 #include <nlohmann/json.hpp>
-#include <zlib.h>
 
 #include <set>
 
 namespace voxloom {
 
 nlohmann::ordered_json labelsJson(const Volume& labels) {
-    std::vector<Bytef> packed(compressBound(labels.bytes.size()));
-    uLongf size = packed.size();
-    if (compress2(packed.data(), &size, reinterpret_cast<const Bytef*>(labels.bytes.data()), labels.bytes.size(), 3) !=
-        Z_OK) {
-        throw std::bad_alloc();
-    }
-    std::string text(2 * size + 8, 0);
-    text.resize(itksysBase64_Encode(packed.data(), size, reinterpret_cast<unsigned char*>(text.data()), 0));
+    const Bytes packed = io::packLabels(labels.bytes);
+    std::string text(2 * packed.size() + 8, 0);
+    text.resize(itksysBase64_Encode(reinterpret_cast<const unsigned char*>(packed.data()), packed.size(),
+                                    reinterpret_cast<unsigned char*>(text.data()), 0));
     const auto shape = labels.grid.shape;
     return {{"shape", {shape.x, shape.y, shape.z}}, {"type", nameOf(labels.type)}, {"voxels", text}};
 }
@@ -31,14 +27,13 @@ Volume labelsIn(const nlohmann::ordered_json& json, const Path& project) {
     if (!type || text.empty() || text.size() % 4 != 0 || shape != glm::clamp(glm::round(shape), 1.0, 2e9)) {
         throw InputError("a layer's labels have no valid shape, type or voxels");
     }
-    std::vector<Bytef> packed(text.size());
+    std::vector<unsigned char> packed(text.size());
     packed.resize(
         itksysBase64_Decode(reinterpret_cast<const unsigned char*>(text.data()), 0, packed.data(), text.size()));
-    uLongf size = io::checkedSize(project, {shape.x, shape.y, shape.z, static_cast<double>(sizeOf(*type))});
+    const auto size = io::checkedSize(project, {shape.x, shape.y, shape.z, static_cast<double>(sizeOf(*type))});
     io::requireBelievable(project, static_cast<double>(size), static_cast<double>(packed.size()));
     auto labels = Volume::zeros({shape}, 1, *type);
-    if (uncompress(reinterpret_cast<Bytef*>(labels.bytes.data()), &size, packed.data(), packed.size()) != Z_OK ||
-        size != labels.bytes.size()) {
+    if (!io::unpack(io::Codec::Zlib, std::as_bytes(std::span(packed)), labels.bytes)) {
         throw InputError("a layer's labels cannot be unpacked");
     }
     return labels;
