@@ -9,7 +9,9 @@ namespace voxloom {
 namespace classify {
 namespace {
 
-const Summary probabilities{.quantiles = {0, 1}};
+Summary summaryOfProbabilities() {
+    return {.quantiles = {0, 1}};
+}
 
 /// The planes that the slices show come first, and then the whole in slabs.
 class ClassifyTask : public Task {
@@ -149,10 +151,10 @@ private:
             job.backend.device->finish();
         });
         std::ranges::for_each(blocks, [&](const Block& block) { job.show(*canvas_, block); });
-        job.result.image = {canvas_->volume(), probabilities, canvas_, !isLast};
+        job.result.image = {canvas_->volume(), summaryOfProbabilities(), canvas_, !isLast};
         if (isLast) {
             job.result.frame =
-                std::make_shared<const Frame>(std::make_shared<const Volume>(Volume{grid}), probabilities,
+                std::make_shared<const Frame>(std::make_shared<const Volume>(Volume{grid}), summaryOfProbabilities(),
                                               job.result.key, std::shared_ptr<Image>(canvas_, &canvas_->engineSide()));
         }
         job.publish(!isLast);

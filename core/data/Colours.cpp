@@ -1,5 +1,6 @@
 #include "core/data/Colours.h"
 
+#include <algorithm>
 #include <numbers>
 
 namespace voxloom {

@@ -15,6 +15,21 @@ std::string columnWordOf(const std::string& name) {
     return join(split(word, "_"), "_");
 }
 
+/// `stem` tells its file from others, and is empty if there are none.
+std::string nameOfChannel(const Frame& frame, int channel, int channels, const std::string& stem) {
+    const bool isNamed = frame.file && channels == std::ssize(frame.file->legend.channels) &&
+                         !frame.file->legend.channels[channel].name.empty();
+    const std::string own = isNamed ? frame.file->legend.channels[channel].name : "c" + std::to_string(channel);
+    return columnWordOf(channels > 1 || stem.empty() ? stem + "_" + own : stem);
+}
+
+std::string unusedName(const std::vector<Intensities>& others, std::string name) {
+    while (std::ranges::count(others, name, &Intensities::name) > 0 || name == "intensity") {
+        name += "_" + std::to_string(others.size());
+    }
+    return name;
+}
+
 /// By nearest voxel, with NaN outside the image.
 Volume onVoxelsOf(const Grid& grid, const Volume& image, int frame) {
     auto result = Volume::zeros(grid);
@@ -77,16 +92,9 @@ std::vector<Intensities> Channels::at(Job& job, int time) const {
         const bool takesAll = !isInStep && frame.time < 0;
         const int channels = takesAll || !frame.file ? stored->frames : frame.file->channels;
         const int first = takesAll ? 0 : channels * (isInStep && times > 1 ? time : std::max(frame.time, 0));
+        const std::string stem = frame.time < 0 && sources_.size() > 1 ? io::stemOf(name) : "";
         for (int channel = 0; channel < channels; ++channel) {
-            const bool isNamed = frame.file && channels == std::ssize(frame.file->legend.channels) &&
-                                 !frame.file->legend.channels[channel].name.empty();
-            const std::string own = isNamed ? frame.file->legend.channels[channel].name : "c" + std::to_string(channel);
-            const std::string stem = frame.time < 0 && sources_.size() > 1 ? io::stemOf(name) : "";
-            Intensities next{columnWordOf(channels > 1 || stem.empty() ? stem + "_" + own : stem), placed,
-                             first + channel};
-            while (std::ranges::count(all, next.name, &Intensities::name) > 0 || next.name == "intensity") {
-                next.name += "_" + std::to_string(all.size());
-            }
+            Intensities next{unusedName(all, nameOfChannel(frame, channel, channels, stem)), placed, first + channel};
             if (!placed->grid.matches(grid)) {
                 next.volume = std::make_shared<const Volume>(onVoxelsOf(grid, *placed, std::exchange(next.frame, 0)));
             }

@@ -204,26 +204,37 @@ LabelTable measuresOf(const LabelField& field, std::span<const Intensities> chan
     return table;
 }
 
+namespace {
+
+struct Match {
+    Index other = 0;
+    std::uint64_t overlap = 0;
+};
+
+Match mostOverlapped(std::span<const Run> runs, const Grid& grid, std::span<const Index> others) {
+    std::map<Index, std::uint64_t> overlaps;
+    for (const Run& run : runs) {
+        for (const Index other : others.subspan(grid.indexOf(run.first), run.length)) {
+            overlaps[other] += other != 0 ? 1 : 0;
+        }
+    }
+    Match best;
+    for (const auto& [other, overlap] : overlaps) {
+        best = overlap > best.overlap ? Match{other, overlap} : best;
+    }
+    return best;
+}
+
+} // namespace
+
 void Linker::link(const LabelField& field, LabelTable& table) {
     // Each region follows the earlier one that it overlaps most; of several that follow one, the track goes on in the
     // one that overlaps it most.
-    struct Match {
-        Index other = 0;
-        std::uint64_t overlap = 0;
-    };
     const auto runs = field.runs();
     std::vector<Match> parents(runs.size());
     std::vector<Match> heirs(tracks_.size());
     for (Index region = 1; region < runs.size() && !earlier_.empty(); ++region) {
-        std::map<Index, std::uint64_t> overlaps;
-        for (const Run& run : runs[region]) {
-            for (const Index other : std::span(earlier_).subspan(field.grid.indexOf(run.first), run.length)) {
-                overlaps[other] += other != 0 ? 1 : 0;
-            }
-        }
-        for (const auto& [other, overlap] : overlaps) {
-            parents[region] = overlap > parents[region].overlap ? Match{other, overlap} : parents[region];
-        }
+        parents[region] = mostOverlapped(runs[region], field.grid, earlier_);
         if (Match& heir = heirs[parents[region].other]; parents[region].overlap > heir.overlap) {
             heir = {region, parents[region].overlap};
         }

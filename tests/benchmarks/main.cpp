@@ -80,21 +80,24 @@ void showAlone(render::Viewer& viewer, const Volume& volume) {
 int main(int argc, char** argv) try {
     using namespace voxloom;
     const test::Settings words(argv + 1, argv + argc);
+    const auto sideAt = [&](std::size_t place, int usual) {
+        return words.size() > place ? std::stoi(words[place]) : usual;
+    };
     if (words.size() >= 2 && words[0] == "kernels") {
         test::timeTrackingKernels(words[1], {words.begin() + 2, words.end()});
     } else if (words.size() >= 2 && words[0] == "window") {
         test::timeTrackingWindow(words[1],
                                  words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop);
     } else if (!words.empty() && words[0] == "filter") {
-        test::timeFiltering(words.size() > 1 ? std::stoi(words[1]) : 512);
+        test::timeFiltering(sideAt(1, 512));
     } else if (!words.empty() && words[0] == "label") {
-        test::timeLabelling(words.size() > 1 ? std::stoi(words[1]) : 512);
+        test::timeLabelling(sideAt(1, 512));
     } else if (!words.empty() && words[0] == "segment") {
-        test::timeSegmenting(words.size() > 1 ? std::stoi(words[1]) : 512);
+        test::timeSegmenting(sideAt(1, 512));
     } else if (words.size() >= 2 && words[0] == "trace") {
-        test::timeTracing(words[1], words.size() > 2 ? std::stoi(words[2]) : 512);
+        test::timeTracing(words[1], sideAt(2, 512));
     } else if (!words.empty() && words[0] == "reconstruct") {
-        test::timeReconstructing(words.size() > 1 ? std::stoi(words[1]) : 2048);
+        test::timeReconstructing(sideAt(1, 2048));
     } else {
         throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
                          "label [SIDE] | filter [SIDE] | trace FOLDER [SIDE] | reconstruct [SIDE]");

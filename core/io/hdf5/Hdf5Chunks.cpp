@@ -23,6 +23,13 @@ struct Filter {
     [[nodiscard]] std::size_t value(std::size_t place) const { return place < values.size() ? values[place] : 0; }
 };
 
+Codec codecOfBlock(const Filter& filter, bool hasFullSize) {
+    if (filter.id != bitshuffleFilter) {
+        return hasFullSize ? Codec::None : Codec::Lz4;
+    }
+    return filter.value(4) == 0 ? Codec::None : (filter.value(4) == 3 ? Codec::Zstd : Codec::Lz4);
+}
+
 /// After the whole size and that of a block come blocks, each after its own size; all with their highest byte first.
 bool unpackBlocks(const Filter& filter, std::span<const std::byte> packed, std::span<std::byte> target) {
     const bool isShuffled = filter.id == bitshuffleFilter;
@@ -41,9 +48,7 @@ bool unpackBlocks(const Filter& filter, std::span<const std::byte> packed, std::
         const std::size_t header = isPacked ? 4 : 0;
         const std::size_t stored =
             isPacked && packed.size() >= 4 ? BinaryFields{packed, true}.get<std::uint32_t>(0) : size;
-        const Codec codec = !isPacked || (!isShuffled && stored == size)
-                                ? Codec::None
-                                : (isShuffled && filter.value(4) == 3 ? Codec::Zstd : Codec::Lz4);
+        const Codec codec = codecOfBlock(filter, stored == size);
         block.resize(isShuffled ? size : 0);
         if (header + stored > packed.size() ||
             !unpack(codec, packed.subspan(header, stored), isShuffled ? std::span(block) : target.first(size))) {

@@ -86,6 +86,33 @@ Path partnerOf(const Path& path, const std::string& ending) {
     throw InputError(path, "is one of a pair, and its " + ending + " file is not beside it.");
 }
 
+/// The file is at the end of the header.
+template <class Version>
+void readGeometry(InputFile& file, const BinaryFields& header, bool hasTimes, Volume& volume) {
+    for (const int form : {0, 1}) {
+        const auto space = header.get<typename Version::Code>(Version::formCodes, form);
+        volume.grid.space = space > 0 && space <= 5 ? static_cast<std::int16_t>(space) : volume.grid.space;
+    }
+    // In seconds, unless the code says milliseconds, microseconds or no time at all.
+    if (const auto time = header.get<typename Version::Units>(Version::unit) >> 3 & 7; time < 4 && hasTimes) {
+        const double step =
+            header.get<typename Version::Real>(Version::pixdim, 4) * std::array{1.0, 1.0, 1e-3, 1e-6}.at(time);
+        volume.seconds = std::isfinite(step) && step > 0 && (time > 0 || step != 1) ? step : 0;
+    }
+    volume.grid.voxelToWorld = readAffine<Version>(header);
+    const auto unit = header.get<typename Version::Units>(Version::unit) & 7;
+    volume.grid.unit = niftiUnits.at(unit < 4 ? unit : 0);
+    if (const auto comment = unit == 0 ? readComment(file) : Provenance(); comment.contains("length_unit")) {
+        const auto named = lengthUnitNamed(comment.at("length_unit"));
+        volume.grid.unit = named.empty() ? "voxel" : named;
+    }
+    if (header.get<typename Version::Code>(Version::formCodes) <= 0 &&
+        header.get<typename Version::Code>(Version::formCodes, 1) <= 0) {
+        volume.grid.given = Geometry::VoxelSize;
+    }
+    volume.grid.given = volume.grid.unit == "voxel" ? Geometry::Unknown : volume.grid.given;
+}
+
 template <class Version>
 VolumeFile read(InputFile& file, const Path& path, bool swapped, const Progress& progress) {
     file.skipTo(0);
@@ -120,28 +147,7 @@ VolumeFile read(InputFile& file, const Path& path, bool swapped, const Progress&
     VolumeFile result{.volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin())),
                       .channels = colours};
     Volume& volume = result.volume;
-    for (const int form : {0, 1}) {
-        const auto space = header.get<typename Version::Code>(Version::formCodes, form);
-        volume.grid.space = space > 0 && space <= 5 ? static_cast<std::int16_t>(space) : volume.grid.space;
-    }
-    // In seconds, unless the code says milliseconds, microseconds or no time at all.
-    if (const auto time = header.get<typename Version::Units>(Version::unit) >> 3 & 7; time < 4 && shape[3] > 1) {
-        const double step =
-            header.get<typename Version::Real>(Version::pixdim, 4) * std::array{1.0, 1.0, 1e-3, 1e-6}.at(time);
-        volume.seconds = std::isfinite(step) && step > 0 && (time > 0 || step != 1) ? step : 0;
-    }
-    volume.grid.voxelToWorld = readAffine<Version>(header);
-    const auto unit = header.get<typename Version::Units>(Version::unit) & 7;
-    volume.grid.unit = niftiUnits.at(unit < 4 ? unit : 0);
-    if (const auto comment = unit == 0 ? readComment(file) : Provenance(); comment.contains("length_unit")) {
-        const auto named = lengthUnitNamed(comment.at("length_unit"));
-        volume.grid.unit = named.empty() ? "voxel" : named;
-    }
-    if (header.get<typename Version::Code>(Version::formCodes) <= 0 &&
-        header.get<typename Version::Code>(Version::formCodes, 1) <= 0) {
-        volume.grid.given = Geometry::VoxelSize;
-    }
-    volume.grid.given = volume.grid.unit == "voxel" ? Geometry::Unknown : volume.grid.given;
+    readGeometry<Version>(file, header, shape[3] > 1, volume);
     if (const double slope = header.get<typename Version::Real>(Version::scale);
         std::isfinite(slope) && slope != 0 && colours == 1) {
         const double intercept = header.get<typename Version::Real>(Version::scale, 1);

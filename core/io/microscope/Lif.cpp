@@ -23,30 +23,34 @@ pugi::xml_node descriptionOf(pugi::xml_node element) {
     return element.first_element_by_path("Data/Image/ImageDescription");
 }
 
+/// An image's tiles, wavelengths and the like, each as an image of its own.
+std::vector<LifImage> partsOf(const Path& path, const LifImage& image, std::size_t earlier) {
+    std::vector<LifImage> parts{image};
+    for (const auto dimension : descriptionOf(image.element).child("Dimensions").children()) {
+        const int kind = dimension.attribute("DimID").as_int();
+        const std::size_t count = dimension.attribute("NumberOfElements").as_uint();
+        if ((kind >= 1 && kind <= 4) || count < 2) {
+            continue;
+        }
+        if (parts.size() * count + earlier > 100'000) {
+            throw InputError(path, "has more than 100,000 images and tiles.");
+        }
+        const char* word = kind == 10 ? ", tile " : (kind == 5 || kind == 9 ? ", wavelength " : ", part ");
+        for (const auto& whole : std::exchange(parts, {})) {
+            for (std::size_t number = 0; number < count; ++number) {
+                parts.push_back({whole.name + word + std::to_string(number + 1), image.element,
+                                 whole.offset + number * dimension.attribute("BytesInc").as_ullong()});
+            }
+        }
+    }
+    return parts;
+}
+
 void findLifImages(const Path& path, pugi::xml_node element, const std::string& folder, int depth,
                    std::vector<LifImage>& images) {
     const std::string name = folder + element.attribute("Name").value();
     if (!descriptionOf(element).empty() && element.child("Memory").attribute("Size").as_ullong() > 0) {
-        std::vector<LifImage> parts{{name, element}};
-        for (const auto dimension : descriptionOf(element).child("Dimensions").children()) {
-            const int kind = dimension.attribute("DimID").as_int();
-            const std::size_t count = dimension.attribute("NumberOfElements").as_uint();
-            if ((kind >= 1 && kind <= 4) || count < 2) {
-                continue;
-            }
-            if (parts.size() * count + images.size() > 100'000) {
-                throw InputError(path, "has more than 100,000 images and tiles.");
-            }
-            for (const auto& whole : std::exchange(parts, {})) {
-                for (std::size_t number = 0; number < count; ++number) {
-                    parts.push_back(
-                        {whole.name +
-                             (kind == 10 ? ", tile " : (kind == 5 || kind == 9 ? ", wavelength " : ", part ")) +
-                             std::to_string(number + 1),
-                         element, whole.offset + number * dimension.attribute("BytesInc").as_ullong()});
-                }
-            }
-        }
+        const auto parts = partsOf(path, {name, element}, images.size());
         images.insert(images.end(), parts.begin(), parts.end());
     }
     for (const auto child : (depth < 32 ? element.child("Children") : pugi::xml_node()).children("Element")) {

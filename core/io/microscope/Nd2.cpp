@@ -186,6 +186,22 @@ struct Nd2Loops {
     double seconds = 0;
 };
 
+/// Without the positions and the periods that were switched off.
+std::size_t turnsOf(pugi::xml_node experiment, pugi::xml_node settings, std::size_t kind) {
+    std::size_t count = countIn(settings, "uiCount");
+    if (const auto valid = flagsIn(experiment.child("pItemValid")); kind == 2 && !valid.empty()) {
+        count = std::ranges::count(valid.substr(0, count), '1');
+    } else if (kind == 8) {
+        const auto used = flagsIn(settings.child("pPeriodValid"));
+        std::size_t number = count = 0;
+        for (const auto period : settings.child("pPeriod").children()) {
+            count += number < used.size() && used[number] == '1' ? countIn(period, "uiCount") : 0;
+            ++number;
+        }
+    }
+    return count;
+}
+
 Nd2Loops loopsOf(pugi::xml_node experiment) {
     Nd2Loops loops;
     for (; !experiment.empty(); experiment = experiment.child("ppNextLevelEx").first_child()) {
@@ -194,17 +210,8 @@ Nd2Loops loopsOf(pugi::xml_node experiment) {
         settings = settings.first_child() == settings.last_child() && !settings.first_child().first_child().empty()
                        ? settings.first_child()
                        : settings;
-        std::size_t count = countIn(settings, "uiCount");
-        if (const auto valid = flagsIn(experiment.child("pItemValid")); kind == 2 && !valid.empty()) {
-            count = std::ranges::count(valid.substr(0, count), '1');
-        } else if (kind == 8) {
-            const auto used = flagsIn(settings.child("pPeriodValid"));
-            std::size_t number = count = 0;
-            for (const auto period : settings.child("pPeriod").children()) {
-                count += number < used.size() && used[number] == '1' ? countIn(period, "uiCount") : 0;
-                ++number;
-            }
-        } else if (kind == 4) {
+        const std::size_t count = turnsOf(experiment, settings, kind);
+        if (kind == 4) {
             const double range = std::abs(numberIn(settings, "dZHigh") - numberIn(settings, "dZLow"));
             loops.step = numberIn(settings, "dZStep") != 0 || count < 2 ? std::abs(numberIn(settings, "dZStep"))
                                                                         : range / static_cast<double>(count - 1);
@@ -258,6 +265,30 @@ void describeNd2(VolumeFile& result, const Path& path, pugi::xml_node picture, c
     }
 }
 
+std::size_t framesIn(const Nd2File& nd2, const Path& path, std::size_t planned) {
+    std::size_t frames = 0;
+    while (frames < planned && nd2.has("ImageDataSeq|" + std::to_string(frames))) {
+        ++frames;
+    }
+    return frames > 0 ? frames : throw InputError(path, "holds no image.");
+}
+
+/// Its pixels are the last `size` bytes.
+Bytes frameOf(const Nd2File& nd2, const Path& path, std::size_t frame, std::size_t size, bool isPacked) {
+    constexpr std::size_t timeBytes = 8;
+    Bytes stored = nd2.chunk("ImageDataSeq|" + std::to_string(frame));
+    const auto pixels = std::span(stored).subspan(std::min(timeBytes, stored.size()));
+    Bytes plain(isPacked ? checkedSize(path, {static_cast<double>(size)}) : 0);
+    if (isPacked ? !unpack(Codec::Zlib, pixels, plain) : pixels.size() < size) {
+        throw InputError(path, "is truncated or damaged: frame " + countText(frame) + " cannot be read.");
+    }
+    if (isPacked) {
+        return plain;
+    }
+    stored.resize(timeBytes + size);
+    return stored;
+}
+
 } // namespace
 
 VolumeFile readNd2(const Path& path, const Reading& reading, const Progress& progress) {
@@ -272,13 +303,7 @@ VolumeFile readNd2(const Path& path, const Reading& reading, const Progress& pro
                                    ? "is damaged: it does not describe its frames."
                                    : "has lossy compression or a type of pixel that Voxloom does not read.");
     }
-    std::size_t frames = 0;
-    while (frames < countIn(attributes, "uiSequenceCount") && nd2.has("ImageDataSeq|" + std::to_string(frames))) {
-        ++frames;
-    }
-    if (frames == 0) {
-        throw InputError(path, "holds no image.");
-    }
+    const std::size_t frames = framesIn(nd2, path, countIn(attributes, "uiSequenceCount"));
     Nd2Loops loops = loopsOf(nd2.tree("ImageMetadata", ""));
     VolumeFile choice;
     fitLoops(loops.axes, frames, path, choice.notes);
@@ -316,15 +341,9 @@ VolumeFile readNd2(const Path& path, const Reading& reading, const Progress& pro
         if (place['s'] != series) {
             return;
         }
-        // Each begins with its time.
-        const Bytes stored = nd2.chunk("ImageDataSeq|" + std::to_string(frame));
-        const auto packed = std::span(stored).subspan(std::min<std::size_t>(8, stored.size()));
-        Bytes plain(compression == 0 ? checkedSize(path, {static_cast<double>(pitch * height)}) : 0);
-        if (compression == 0 ? !unpack(Codec::Zlib, packed, plain) : packed.size() < pitch * height) {
-            throw InputError(path, "is truncated or damaged: frame " + countText(frame) + " cannot be read.");
-        }
+        const Bytes plain = frameOf(nd2, path, frame, pitch * height, compression == 0);
         for (std::size_t channel = 0; channel < channels; ++channel) {
-            copyBlock((compression == 0 ? plain.data() : packed.data()) + (isBgr ? 2 - channel : channel) * size,
+            copyBlock(std::span(plain).last(pitch * height).data() + (isBgr ? 2 - channel : channel) * size,
                       {pitch, channels * size},
                       &bytes[place['t'] * strides[0] + place['z'] * strides[1] + channel * strides[4]],
                       {width * size, size}, {height, width}, size);

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/io/text/TextTable.h"
+#include <cmath>
 
 namespace voxloom::io {
 

@@ -74,7 +74,7 @@ public:
     Path metadataFile;
 
 private:
-    [[nodiscard]] pugi::xml_node root() const { return childNamed(document_, "OME"); }
+    [[nodiscard]] pugi::xml_node root() const { return childNamed(document_.root(), "OME"); }
     [[nodiscard]] Path beside(const std::string& name) const {
         const Path own = Path(replaced(name, "\\", "/")).filename();
         return own.empty() || own.native().size() > 255 ? Path() : path_.parent_path() / own;
@@ -153,6 +153,21 @@ std::map<std::size_t, TiffLayout::Place> planesOf(const OmeSet& set, pugi::xml_n
     return planes;
 }
 
+/// The usual image is the first that has a plane in this file.
+int chooseImage(VolumeFile& facts, const OmeSet& set, const Path& path, const Reading& reading) {
+    std::vector<std::string> names;
+    std::optional<int> own;
+    for (const auto image : set.images()) {
+        const auto blocks = childrenNamed(childNamed(image, "Pixels"), "TiffData");
+        if (!own && std::ranges::any_of(blocks, [&](pugi::xml_node block) { return set.fileOf(block) == path; })) {
+            own = static_cast<int>(names.size());
+        }
+        const std::string name = image.attribute("Name").value();
+        names.push_back(name.empty() ? "image " + std::to_string(names.size() + 1) : name);
+    }
+    return chooseSeries(facts, path, names, reading, own.value_or(0));
+}
+
 } // namespace
 
 std::optional<TiffLayout> omeLayoutOf(const Path& path, const std::vector<Page>& pages, const Reading& reading) {
@@ -164,19 +179,8 @@ std::optional<TiffLayout> omeLayoutOf(const Path& path, const std::vector<Page>&
     if (images.empty()) {
         return std::nullopt;
     }
-    // The usual image is the first that has a plane in this file.
-    std::vector<std::string> names;
-    std::optional<int> own;
-    for (const auto image : images) {
-        const auto blocks = childrenNamed(childNamed(image, "Pixels"), "TiffData");
-        if (!own && std::ranges::any_of(blocks, [&](pugi::xml_node block) { return set.fileOf(block) == path; })) {
-            own = static_cast<int>(names.size());
-        }
-        const std::string name = image.attribute("Name").value();
-        names.push_back(name.empty() ? "image " + std::to_string(names.size() + 1) : name);
-    }
     TiffLayout layout;
-    const int series = chooseSeries(layout.facts, path, names, reading, own.value_or(0));
+    const int series = chooseImage(layout.facts, set, path, reading);
     const auto pixels = childNamed(images.at(series), "Pixels");
     layout.axes = omeAxesOf(path, pixels);
     // It counts the samples of a pixel among the channels.
@@ -262,9 +266,9 @@ std::string omeDescriptionOf(const Volume& volume, int channels, const Legend& l
         }
         return node;
     };
-    auto image = add(
-        add(document, "OME", {{"xmlns", "http://www.openmicroscopy.org/Schemas/OME/2016-06"}, {"Creator", "Voxloom"}}),
-        "Image", {{"ID", "Image:0"}});
+    auto image = add(add(document.root(), "OME",
+                         {{"xmlns", "http://www.openmicroscopy.org/Schemas/OME/2016-06"}, {"Creator", "Voxloom"}}),
+                     "Image", {{"ID", "Image:0"}});
     // A TIFF's text is ASCII, and a file's name in a comment may be any bytes.
     std::string plain = comment;
     std::ranges::replace_if(plain, [](char letter) { return letter != '\n' && (letter < ' ' || letter > '~'); }, '?');

@@ -62,12 +62,8 @@ private:
     bool isSwapped_ = false;
 };
 
-/// Each page goes straight to its place, and its samples are further channels.
-VolumeFile readPages(const Path& path, const PageSource& source, const Axes& pageAxes, bool splitsSamples,
-                     const Progress& progress) {
-    const PageFormat& page = source.format;
-    const std::size_t samples = splitsSamples ? page.samples : 1;
-    Axes axes = pageAxes;
+/// Those of the pages, and then a page's own.
+Axes withPage(Axes axes, const PageFormat& page, std::size_t samples) {
     const auto channels =
         std::ranges::find_if(axes, [](const Axis& axis) { return axis.letter == 'c' && axis.size > 1; });
     const bool hasChannels = channels != axes.end();
@@ -79,7 +75,15 @@ VolumeFile readPages(const Path& path, const PageSource& source, const Axes& pag
         std::erase_if(axes, [](const Axis& axis) { return axis.letter == 'c'; });
         axes.insert(axes.end() - (page.planar ? 2 : 0), {'c', samples});
     }
-    VolumeFile file = describeArray(path, axes, source.type);
+    return axes;
+}
+
+/// Each page goes straight to its place, and its samples are further channels.
+VolumeFile readPages(const Path& path, const PageSource& source, const Axes& pageAxes, bool splitsSamples,
+                     const Progress& progress) {
+    const PageFormat& page = source.format;
+    const std::size_t samples = splitsSamples ? page.samples : 1;
+    VolumeFile file = describeArray(path, withPage(pageAxes, page, samples), source.type);
     requireBelievable(path,
                       static_cast<double>(file.volume.grid.voxelCount() * file.volume.frames * page.sampleBytes()),
                       source.storedBytes);

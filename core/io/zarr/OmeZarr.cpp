@@ -47,8 +47,8 @@ std::string lettersIn(const Json& multiscale) {
     return letters;
 }
 
-void placeLevel(VolumeFile& file, const Path& path, const Json& multiscale, const Json& level) {
-    const std::size_t count = file.axes.size();
+/// The scale and the shift along each axis, after all of a level's transformations.
+std::array<std::vector<double>, 2> transformOf(const Json& multiscale, const Json& level, std::size_t count) {
     std::vector<double> scale(count, 1);
     std::vector<double> shift(count);
     for (const Json* holder : {&level, &multiscale}) {
@@ -61,6 +61,12 @@ void placeLevel(VolumeFile& file, const Path& path, const Json& multiscale, cons
             }
         }
     }
+    return {scale, shift};
+}
+
+void placeLevel(VolumeFile& file, const Path& path, const Json& multiscale, const Json& level) {
+    const std::size_t count = file.axes.size();
+    const auto [scale, shift] = transformOf(multiscale, level, count);
     const Json axes = multiscale.value("axes", Json::array());
     const auto unitOf = [&](std::size_t axis) {
         return axis < axes.size() && axes[axis].is_object() && axes[axis].value("unit", Json()).is_string()

@@ -14,6 +14,15 @@ namespace {
 
 using Json = nlohmann::json;
 
+/// Of an array whose axes are stored in this order, the slowest first.
+Sizes stridesInOrder(const Sizes& shape, const Sizes& order, std::size_t elementBytes) {
+    Sizes strides(shape.size());
+    for (std::size_t axis = order.size(); axis-- > 0;) {
+        strides[order[axis]] = std::exchange(elementBytes, elementBytes * shape[order[axis]]);
+    }
+    return strides;
+}
+
 Sizes countsOf(const Sizes& whole, const Sizes& part) {
     Sizes counts(whole.size());
     std::ranges::transform(whole, part, counts.begin(),
@@ -202,11 +211,8 @@ void ZarrArray::readShard(const Sizes& place, std::span<std::byte> target, const
     } else if (value) {
         index = {0, value->size};
     }
-    Sizes chunkStrides(chunk_.size());
-    std::size_t chunkBytes = fill_.size();
-    for (std::size_t axis = order_.size(); axis-- > 0;) {
-        chunkStrides[order_[axis]] = std::exchange(chunkBytes, chunkBytes * chunk_[order_[axis]]);
-    }
+    const Sizes chunkStrides = stridesInOrder(chunk_, order_, fill_.size());
+    const std::size_t chunkBytes = productOf(chunk_) * fill_.size();
     parallelFor(index.size() / 2, [&](std::size_t begin, std::size_t end) {
         thread_local Bytes bytes;
         for (std::size_t number = begin; number < end; ++number) {
@@ -218,15 +224,17 @@ void ZarrArray::readShard(const Sizes& place, std::span<std::byte> target, const
                 start += corner * strides[axis];
                 extent[axis] = std::min(chunk_[axis], shape[axis] - corner);
             }
-            const bool isStored = index[2 * number] != absent || index[2 * number + 1] != absent;
-            if (productOf(extent) > 0 && isStored) {
+            if (productOf(extent) == 0) {
+                continue;
+            }
+            if (std::min(index[2 * number], index[2 * number + 1]) != absent) {
                 requireBelievable(store_->path(), static_cast<double>(chunkBytes),
                                   static_cast<double>(value.value().size));
                 bytes.resize(chunkBytes);
                 decode(encoding_, value.value(), index[2 * number], index[2 * number + 1], bytes);
                 swapByteOrder(std::span(bytes).first(type.isBigEndian ? chunkBytes : 0), fill_.size());
                 copyBlock(bytes.data(), chunkStrides, &target[start], strides, extent, fill_.size());
-            } else if (productOf(extent) > 0 && !isFillZero) {
+            } else if (!isFillZero) {
                 copyBlock(fill_.data(), Sizes(extent.size()), &target[start], strides, extent, fill_.size());
             }
         }

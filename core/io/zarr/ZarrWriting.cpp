@@ -27,6 +27,16 @@ glm::ivec3 factorsOf(const Grid& grid) {
     return 1 + glm::ivec3(glm::lessThan(spacing, glm::dvec3(1.5 * std::min({spacing.x, spacing.y, spacing.z}))));
 }
 
+/// Of two columns in four rows.
+template <class T>
+T meanOf(const std::array<const T*, 4>& rows, int left, int right) {
+    double mean = 0;
+    for (const T* values : rows) {
+        mean += (static_cast<double>(values[left]) + static_cast<double>(values[right])) / 8;
+    }
+    return static_cast<T>(std::is_integral_v<T> ? std::rint(mean) : mean);
+}
+
 /// The mean of each block, or for labels its first voxel.
 Volume halved(const Volume& volume, bool isLabels) {
     const glm::ivec3 factors = factorsOf(volume.grid);
@@ -50,13 +60,8 @@ Volume halved(const Volume& volume, bool isLabels) {
                 for (int x = 0; x < grid.shape.x; ++x) {
                     const int left = x * factors.x;
                     const int right = std::min(left + factors.x, volume.grid.shape.x) - 1;
-                    double mean = 0;
-                    for (const T* values : rows) {
-                        mean += (static_cast<double>(values[left]) + static_cast<double>(values[right])) / 8;
-                    }
                     const bool picks = isLabels || (std::is_integral_v<T> && sizeof(T) == 8);
-                    result.stored<T>()[row * grid.shape.x + x] =
-                        picks ? rows[0][left] : static_cast<T>(std::is_integral_v<T> ? std::rint(mean) : mean);
+                    result.stored<T>()[row * grid.shape.x + x] = picks ? rows[0][left] : meanOf(rows, left, right);
                 }
             }
         });
@@ -191,14 +196,14 @@ public:
 private:
     /// For t, c, z, y and x, without the first two where they have one value.
     template <class T>
-    [[nodiscard]] std::vector<T> listed(T time, T channel, const std::array<T, 3>& space) const {
+    [[nodiscard]] std::vector<T> listed(const T& time, const T& channel, const std::array<T, 3>& space) const {
         std::vector<T> values{space[2], space[1], space[0]};
         values.insert(values.begin(), written_->channels > 1 ? 1 : 0, channel);
         values.insert(values.begin(), written_->volume.frames > written_->channels ? 1 : 0, time);
         return values;
     }
     template <class T>
-    [[nodiscard]] std::vector<T> listed(T time, T channel, glm::vec<3, T> space) const {
+    [[nodiscard]] std::vector<T> listed(const T& time, const T& channel, glm::vec<3, T> space) const {
         return listed<T>(time, channel, std::array{space.x, space.y, space.z});
     }
 
