@@ -140,7 +140,7 @@ private slots:
 
     void anObjectThatIsPaintedOutsideTheMaskIsARegion() {
         const auto report = reportOf("segment", "segment scene_zcyx.tif -o $OUT/a.tif --markers scene_labels.tif "
-                                                "--mask scene_labels.tif --paint 3.25,2.5,3,0.6,9");
+                                                "--mask scene_labels.tif --paint 6,2.5,3,0.6,9");
         QCOMPARE(report["count"].toInt(), 6);
     }
 
