@@ -10,7 +10,7 @@ namespace voxloom::segment {
 namespace {
 
 constexpr glm::dvec3 voxelSize{0.15, 0.15, 0.3};
-constexpr glm::ivec3 shape{128, 128, 56};
+constexpr glm::ivec3 stackShape{128, 128, 56};
 
 /// From 0 to 1. The standard's distributions differ from one library to another.
 double uniform(std::mt19937& random) {
@@ -21,7 +21,7 @@ double uniform(std::mt19937& random) {
 
 std::vector<Nucleus> demoNuclei() {
     std::mt19937 random(7); // NOLINT(bugprone-random-generator-seed): the demo is the same every time
-    const glm::dvec3 middle = voxelSize * glm::dvec3(shape / 2);
+    const glm::dvec3 middle = voxelSize * glm::dvec3(stackShape / 2);
     std::vector<Nucleus> nuclei{{middle, 1.9}};
     for (int attempt = 0; attempt < 20000 && nuclei.size() < 40; ++attempt) {
         const glm::dvec3 offset{2 * uniform(random) - 1, 2 * uniform(random) - 1, 2 * uniform(random) - 1};
@@ -37,13 +37,13 @@ std::vector<Nucleus> demoNuclei() {
 }
 
 io::VolumeFile makeNuclei() {
-    const Grid grid{shape, glm::scale(glm::dmat4(1), voxelSize), "µm"};
+    const Grid grid{stackShape, glm::scale(glm::dmat4(1), voxelSize), "µm"};
     const auto nuclei = demoNuclei();
     auto volume = Volume::zeros(grid, 1, DataType::UInt8);
-    parallelFor(shape.z, [&](std::size_t begin, std::size_t end) {
+    parallelFor(stackShape.z, [&](std::size_t begin, std::size_t end) {
         for (std::size_t slice = begin; slice < end; ++slice) {
             std::mt19937 random(slice);
-            const std::size_t area = grid.voxelCount() / shape.z;
+            const std::size_t area = grid.voxelCount() / stackShape.z;
             for (std::size_t index = slice * area; index < (slice + 1) * area; ++index) {
                 const glm::dvec3 at = voxelSize * glm::dvec3(grid.voxelAt(index));
                 double light = 0;
