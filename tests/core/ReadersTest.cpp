@@ -79,7 +79,8 @@ class ReadersTest : public Suite {
         const auto refusal = refusalOfFile(name, bytes);
         QVERIFY2(refusal.startsWith(scratch(name).c_str()) && refusal.endsWith('.') && refusal.contains(cause),
                  qPrintable(name.c_str() + (": " + refusal)));
-        QVERIFY2(peakHostBytes() - before < 300U << 20U, qPrintable("It took much memory to say: " + refusal));
+        // The kernel's count is approximate, and can fall.
+        QVERIFY2(peakHostBytes() < before + (300U << 20U), qPrintable("It took much memory to say: " + refusal));
     }
 
     /// A head, and then a mebibyte of a filling so many times.
