@@ -144,8 +144,8 @@ public:
               std::max<std::uint64_t>(std::llround(static_cast<double>(pieceBytes) * static_cast<double>(file.size()) /
                                                    static_cast<double>(start + bytes + 1)),
                                       pieceBytes / 64)) {
-        // Half of it holds zlib's longest block. Only the pages that are written take memory.
-        const std::size_t room = std::size_t{33} << 20U;
+        // Half of it holds zlib's longest block, or all that is wanted. Only the pages that are written take memory.
+        const auto room = std::min<std::size_t>(std::size_t{33} << 20U, 2 * (start + bytes) + (1U << 17U));
         for (Piece& piece : guesses_) {
             piece.versions = {Bytes(room), Bytes(room)};
         }
