@@ -150,6 +150,23 @@ private:
         }
     }
 
+    void takeInput(const Path& input) {
+        const auto readerOf = layer_.operation->command.readerOf;
+        const char* reader = readerOf != nullptr ? readerOf(input) : nullptr;
+        if (reader == nullptr) {
+            (source_ ? *source_ : layer_).file = input;
+            return;
+        }
+        layer_ = makeLayer(reader, reader);
+        layer_.file = input;
+        if (source_ && !output_.text("image").empty()) {
+            source_->file = output_.text("image");
+        } else if (source_) {
+            std::erase(parameters, &source_->recipe);
+            source_.reset();
+        }
+    }
+
     bool prepare() override {
         replacesOwnOutputs = skipsFinished_;
         requireOutputs({});
@@ -167,8 +184,8 @@ private:
         if (const auto complete = layer_.operation->command.complete) {
             complete(layer_.recipe, output_);
         }
+        takeInput(texts_.at(keyOf(layer_.operation->command.options.front())));
         requireFormats(layer_.kind(), output_);
-        (source_ ? *source_ : layer_).file = texts_.at(keyOf(layer_.operation->command.options.front()));
         layer_.parent = source_ ? scene_.add(*source_) : 0;
         layer_.id = scene_.add(layer_);
         for (const auto& recipe : regions()) {

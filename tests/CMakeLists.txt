@@ -70,7 +70,7 @@ endif()
 
 set(window_suites window viewer labelling tracer reconstructor keeping saving questions keyboard limits operations monkey)
 # A suite with a dash in its name needs a GPU.
-foreach(suite base formats tables readers samples volumes fit tracking brain bundles regions watershed merging maps tubes stacks networks
+foreach(suite base formats tables readers samples volumes fit tracking brain bundles regions watershed merging maps tubes stacks networks morphometry
               tomography evidence beamlines overlays edits cases commands outputs segmenting scans projects batch pictures
               presets specimens measures classifier presets-cuda specimens-cuda classifier-cuda labelling-interop labelling-copies
               files evaluator filters run filters-cuda operations-interop operations-copies

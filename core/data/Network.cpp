@@ -1,61 +1,16 @@
 #include "core/data/Network.h"
 
-#include "core/base/Text.h"
 #include "core/compute/Forest.h"
 #include "core/compute/HostRunner.h"
 
 #include <algorithm>
-#include <deque>
 #include <map>
 #include <numeric>
 #include <queue>
 #include <ranges>
-#include <set>
 
 namespace voxloom {
 namespace {
-
-Branch measured(const Network& network, Branch branch) {
-    const auto& path = branch.nodes;
-    branch.length = network.lengthOf(path);
-    for (std::size_t place = 1; place < path.size() && branch.length > 0; ++place) {
-        branch.meanRadius += network.distance(path[place - 1], path[place]) / branch.length *
-                             (network.nodes[path[place - 1]].radius + network.nodes[path[place]].radius) / 2;
-    }
-    if (const double chord = network.distance(path.front(), path.back()); chord > 0) {
-        branch.tortuosity = branch.length / chord;
-    }
-    return branch;
-}
-
-std::vector<Branch> branchesIn(const Network& network, const std::vector<std::vector<int>>& pieces) {
-    std::vector<Branch> branches;
-    std::set<std::pair<int, int>> walked;
-    int number = 0;
-    for (const auto& piece : pieces) {
-        ++number;
-        for (std::deque<std::pair<int, int>> waiting{{piece.front(), 1}}; !waiting.empty(); waiting.pop_front()) {
-            const auto [node, order] = waiting.front();
-            for (const int next : network.nodes[node].neighbours) {
-                if (walked.emplace(node, next).second) {
-                    const auto& path =
-                        branches.emplace_back(measured(network, {network.walk(node, next), order, number})).nodes;
-                    walked.emplace(path.back(), path[path.size() - 2]);
-                    waiting.emplace_back(path.back(), order + 1);
-                }
-            }
-        }
-    }
-    return branches;
-}
-
-int loopsIn(const Network& network, std::size_t pieceCount) {
-    std::size_t ends = 0;
-    for (const auto& node : network.nodes) {
-        ends += node.neighbours.size();
-    }
-    return static_cast<int>(ends / 2 + pieceCount - network.nodes.size());
-}
 
 /// For nodes that have moved to these new numbers.
 void relink(Network& network, const std::vector<int>& numbers) {
@@ -86,13 +41,13 @@ void Network::unlink(int first, int second) {
 
 double Network::length() const {
     double total = 0;
-    forEachLink([&](int first, int second) { total += distance(first, second); });
+    forEachLink([&](int first, int second) { total += linkLength(first, second); });
     return total;
 }
 
 std::vector<int> Network::walk(int from, int through) const {
     std::vector path{from, through};
-    while (path.back() != from && nodes[path.back()].neighbours.size() == 2 &&
+    while (path.back() != from && nodes[path.back()].neighbours.size() == 2 && !nodes[path.back()].isSoma() &&
            std::ranges::count(roots, path.back()) == 0) {
         const auto& both = nodes[path.back()].neighbours;
         path.push_back(both[both[0] == path[path.size() - 2] ? 1 : 0]);
@@ -103,7 +58,7 @@ std::vector<int> Network::walk(int from, int through) const {
 double Network::lengthOf(const std::vector<int>& path) const {
     double total = 0;
     for (std::size_t place = 1; place < path.size(); ++place) {
-        total += distance(path[place - 1], path[place]);
+        total += linkLength(path[place - 1], path[place]);
     }
     return total;
 }
@@ -143,8 +98,38 @@ std::vector<std::vector<int>> Network::pieces() const {
     return result;
 }
 
-int Network::loopCount() const {
-    return loopsIn(*this, pieces().size());
+int Network::loopCount(std::size_t pieceCount) const {
+    std::size_t ends = 0;
+    for (const auto& node : nodes) {
+        ends += node.neighbours.size();
+    }
+    return static_cast<int>(ends / 2 + pieceCount - nodes.size());
+}
+
+std::vector<int> Network::shortestWay(int from, int to) const {
+    std::vector<int> before(nodes.size(), -1);
+    std::priority_queue<std::tuple<double, int, int>> waiting;
+    int last = -1;
+    for (waiting.emplace(0, from, from); !waiting.empty() && (to < 0 || last != to);) {
+        const auto [negative, node, previous] = waiting.top();
+        waiting.pop();
+        if (before[node] < 0) {
+            before[node] = previous;
+            last = node;
+            for (const int other : nodes[node].neighbours) {
+                waiting.emplace(negative - linkLength(node, other), other, node);
+            }
+        }
+    }
+    if (to >= 0 && last != to) {
+        return {};
+    }
+    std::vector way{last};
+    while (way.back() != from) {
+        way.push_back(before[way.back()]);
+    }
+    std::ranges::reverse(way);
+    return way;
 }
 
 bool Network::areNear(int first, int second, double length) const {
@@ -173,7 +158,11 @@ std::optional<Spot> Network::spotNear(glm::dvec3 point, double margin) const {
         const double share = shareNearest(nodes[first].position, nodes[second].position, point);
         const glm::dvec3 place = glm::mix(nodes[first].position, nodes[second].position, share);
         const double away = glm::distance(place, point);
-        if (away <= std::lerp(nodes[first].radius, nodes[second].radius, share) + margin &&
+        const auto isInSoma = [&](int node) {
+            return nodes[node].isSoma() && glm::distance(nodes[node].position, point) <= nodes[node].radius + margin;
+        };
+        if ((away <= std::lerp(radiusToward(first, second), radiusToward(second, first), share) + margin ||
+             isInSoma(first) || isInSoma(second)) &&
             (!spot || away < glm::distance(spot->position, point))) {
             spot = share < 0.5 ? Spot{first, second, place} : Spot{second, first, place};
         }
@@ -218,7 +207,7 @@ int Network::cutLoops() {
 }
 
 void Network::dropLoneNodes() {
-    const auto isLone = [](const Node& node) { return node.neighbours.empty() && node.type != 1; };
+    const auto isLone = [](const Node& node) { return node.neighbours.empty() && !node.isSoma(); };
     if (std::ranges::none_of(nodes, isLone)) {
         return;
     }
@@ -242,52 +231,6 @@ Network Network::alongTubes() const {
     });
     relink(ordered, numbers);
     return ordered;
-}
-
-std::vector<Branch> branchesOf(const Network& network) {
-    return branchesIn(network, network.pieces());
-}
-
-Topology topologyOf(const Network& network) {
-    const auto pieces = network.pieces();
-    return {branchesIn(network, pieces), pieces.size(), loopsIn(network, pieces.size())};
-}
-
-std::size_t branchWith(const std::vector<Branch>& branches, int first, int second) {
-    const auto isLink = [&](int one, int other) { return std::minmax(one, other) == std::minmax(first, second); };
-    return std::ranges::find_if(branches,
-                                [&](const Branch& branch) {
-                                    return std::ranges::adjacent_find(branch.nodes, isLink) != branch.nodes.end();
-                                }) -
-           branches.begin();
-}
-
-Branch totalOf(const std::vector<Branch>& branches) {
-    Branch total;
-    for (const auto& branch : branches) {
-        total.length += branch.length;
-        total.meanRadius += branch.length * branch.meanRadius;
-    }
-    total.meanRadius /= total.length > 0 ? total.length : 1;
-    return total;
-}
-
-std::string branchesCsv(const Network& network, const std::string& unit) {
-    const auto sizesOf = [&](const Branch& branch) {
-        return join({numberText(branch.length, 7), branch.length > 0 ? numberText(branch.meanRadius, 5) : "",
-                     branch.tortuosity ? numberText(*branch.tortuosity, 5) : "", unit},
-                    ",") +
-               '\n';
-    };
-    std::string text = "branch,piece,order,length,mean_radius,tortuosity,unit\n";
-    const auto branches = branchesOf(network);
-    int number = 0;
-    for (const auto& branch : branches) {
-        text += join(
-            {std::to_string(++number), std::to_string(branch.piece), std::to_string(branch.order), sizesOf(branch)},
-            ",");
-    }
-    return text + "total,,," + sizesOf(totalOf(branches));
 }
 
 } // namespace voxloom

@@ -11,16 +11,21 @@ namespace voxloom {
 /// Why a tracer went no further.
 enum class EndReason : std::uint8_t { None, Cost, Edge, Joined, Cut };
 
+inline constexpr int somaType = 1;
+
 struct Node {
     glm::dvec3 position{0};
+    /// Zero where it is not known.
     double radius = 0;
     float cost = 0;
     EndReason stop = EndReason::None;
     std::vector<int> neighbours;
     /// The candidate that won there, for a node that was traced.
     std::optional<Pose> pose;
-    /// As SWC numbers a soma, an axon and so on. The tracer leaves it 0, for "undefined".
+    /// As SWC numbers a soma, an axon and so on; 0 for "undefined".
     int type = 0;
+
+    [[nodiscard]] bool isSoma() const { return type == somaType; }
 };
 
 /// A place on a link.
@@ -45,6 +50,14 @@ struct Network {
     [[nodiscard]] double distance(int first, int second) const {
         return glm::distance(nodes[first].position, nodes[second].position);
     }
+    /// A neurite begins at its first node, so a soma's links have no length.
+    [[nodiscard]] double linkLength(int first, int second) const {
+        return nodes[first].isSoma() || nodes[second].isSoma() ? 0 : distance(first, second);
+    }
+    /// That of the tube at a link's first end. A neurite does not widen to its soma's.
+    [[nodiscard]] double radiusToward(int first, int second) const {
+        return nodes[nodes[first].isSoma() && !nodes[second].isSoma() ? second : first].radius;
+    }
     /// `visit(first, second)` once for each link, and with the same node twice for each that has none.
     template <class Visit>
     void forEachLink(const Visit& visit) const {
@@ -60,12 +73,16 @@ struct Network {
         }
     }
     [[nodiscard]] double length() const;
-    /// The nodes from one, through its neighbour, to the next that is an end, a junction or a root.
+    /// The nodes from one, through its neighbour, to the next that is an end, a junction, a soma or a root.
     [[nodiscard]] std::vector<int> walk(int from, int through) const;
     [[nodiscard]] double lengthOf(const std::vector<int>& path) const;
     /// The nodes of each connected piece, with its root, or else its thickest end, first.
     [[nodiscard]] std::vector<std::vector<int>> pieces() const;
-    [[nodiscard]] int loopCount() const;
+    [[nodiscard]] int loopCount() const { return loopCount(pieces().size()); }
+    [[nodiscard]] int loopCount(std::size_t pieceCount) const;
+    /// The nodes of the shortest way from one to the other; or with `to` at -1, to the node that is furthest. It is
+    /// empty if there is no way.
+    [[nodiscard]] std::vector<int> shortestWay(int from, int to = -1) const;
 
     /// Whether a way of at most this length leads from one node to the other.
     [[nodiscard]] bool areNear(int first, int second, double length) const;
@@ -82,35 +99,6 @@ struct Network {
     /// The same graph, with the nodes of each tube next to each other in memory, where a walk is several times as fast.
     [[nodiscard]] Network alongTubes() const;
 };
-
-struct Branch {
-    /// From the end that is nearer the root.
-    std::vector<int> nodes;
-    /// 1 at a root, and one more after each junction.
-    int order = 1;
-    int piece = 0;
-    double length = 0;
-    double meanRadius = 0;
-    /// Its length over its chord; nothing for a ring.
-    std::optional<double> tortuosity;
-};
-
-struct Topology {
-    std::vector<Branch> branches;
-    std::size_t pieces = 0;
-    int loops = 0;
-};
-
-/// Each comes after the one that it leaves.
-[[nodiscard]] std::vector<Branch> branchesOf(const Network& network);
-/// The branches, with the counts that the same search for the pieces gives.
-[[nodiscard]] Topology topologyOf(const Network& network);
-/// The number of the branch that has this link, or else their count.
-[[nodiscard]] std::size_t branchWith(const std::vector<Branch>& branches, int first, int second);
-/// The length and the mean radius of them all.
-[[nodiscard]] Branch totalOf(const std::vector<Branch>& branches);
-/// A row for each branch, and one of totals.
-[[nodiscard]] std::string branchesCsv(const Network& network, const std::string& unit);
 
 [[nodiscard]] inline std::size_t footprint(const Network& network) {
     return network.nodes.size() * sizeof(Node);

@@ -4,10 +4,12 @@
 #include "core/data/Colours.h"
 #include "core/data/RegionFilter.h"
 #include "core/io/InputFile.h"
+#include "core/io/network/Swc.h"
 #include "core/io/text/LookUpTable.h"
 #include "core/measure/Channels.h"
 #include "core/measure/Corrections.h"
 #include "core/measure/Tables.h"
+#include "core/pipeline/NetworkExport.h"
 #include "core/scene/Appearance.h"
 #include "core/segment/Results.h"
 #include "core/segment/maths/Groups.h"
@@ -386,6 +388,25 @@ private:
     bool isNew_ = true;
 };
 
+const char* readerOfNetworks(const Path& input) {
+    return io::isSwcFile(input) ? "network" : nullptr;
+}
+
+void requireOptionsOfInput(Parameters& recipe, const Export& output) {
+    const Path input = output.text("INPUT");
+    requireNetworkOptions(output);
+    for (const auto& [option, file] : output.files) {
+        if (isNetworkTable(option) && !io::isSwcFile(input)) {
+            throw InputError(input, "is no SWC file, which --" + option + " needs.");
+        }
+    }
+    for (const auto& row : recipe.table()) {
+        if (recipe.isSet(row.name) && io::isSwcFile(input)) {
+            throw InputError(input, "is no label image, which --" + row.name + " needs.");
+        }
+    }
+}
+
 } // namespace
 } // namespace measure
 
@@ -396,15 +417,19 @@ Operation measureOperation() {
             .parameters = measure::measureParameters(),
             .appearance = labelsAppearance(),
             .makeTask = taskOf<measure::MeasureTask>,
-            .command = {.summary = "Measure, filter and correct the regions of a label image.",
-                        .options = {{"LABELS", "An image of whole numbers, with 0 for the background.",
-                                     CommandOption::Input, true},
-                                    {"-o,--output", "The table, as .csv; or the labels that are kept, as an image.",
-                                     CommandOption::Output, true},
-                                    {"--table", "The table, beside such labels."},
-                                    {"--image",
-                                     "An image to measure, with all its channels. It may be given several times.",
-                                     CommandOption::Inputs}}},
+            .command = {.summary = "Measure, filter and correct the regions of a label image, or measure an SWC file.",
+                        .options = withNetworkTables(
+                            {{"INPUT", "An image of whole numbers, with 0 for the background; or an SWC file.",
+                              CommandOption::Input, true},
+                             {"-o,--output", "The table, as .csv; or the labels that are kept, as an image.",
+                              CommandOption::Output, true},
+                             {"--table", "The table, beside such labels."},
+                             {"--image",
+                              "An image to measure, with all its channels. It may be given several times. For an SWC "
+                              "file, the image that it lies in.",
+                              CommandOption::Inputs}}),
+                        .complete = measure::requireOptionsOfInput,
+                        .readerOf = measure::readerOfNetworks},
             .title = "Measure",
             .shortcut = "Shift+M",
             .layerName = "Labels"};

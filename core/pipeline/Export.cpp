@@ -6,6 +6,7 @@
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/network/NetworkFile.h"
 #include "core/io/streamlines/StreamlineFile.h"
+#include "core/pipeline/NetworkExport.h"
 
 #include <numeric>
 
@@ -74,19 +75,6 @@ void writeLines(const Streamlines& lines, const Grid& grid, Export& output) {
     }
 }
 
-void writeNetwork(const HostData& data, Export& output) {
-    for (const auto& [option, file] : output.files) {
-        if (option == "table") {
-            io::writeText(file, branchesCsv(*data.network, io::asciiUnit(data.grid.unit)));
-        } else if (data.isInVoxels && io::isSwcFile(file)) {
-            output.warn(io::writeNetwork(file, *data.network, {}, true, output.provenance));
-        } else {
-            output.warn(
-                io::writeNetwork(file, *data.network, data.grid, !output.texts("voxels").empty(), output.provenance));
-        }
-    }
-}
-
 } // namespace
 
 void Export::warn(const std::string& warning) {
@@ -110,7 +98,7 @@ void requireFormats(DataKind kind, const Export& output) {
     for (const auto& [option, file] : output.files) {
         const bool isResult = option == "output";
         const bool isImage = isResult ? kind == DataKind::Image || (kind == DataKind::Labels && !isTable(option, file))
-                                      : option != "table" && option != "profile" && option != "save-model";
+                                      : option != "table" && !isNetworkTable(option) && option != "save-model";
         if (isResult && kind == DataKind::Network) {
             io::requireNetworkFormat(file);
         } else if (option == "surfaces") {
@@ -127,7 +115,7 @@ void writeData(const HostData& data, Export& output, const Progress& progress) {
     } else if (data.lines) {
         writeLines(*data.lines, output.grid.value_or(data.grid), output);
     } else if (data.network) {
-        writeNetwork(data, output);
+        writeNetwork(data, output, progress);
     } else {
         writeImage(output.file("output"), *data.image, output);
     }

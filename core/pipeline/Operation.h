@@ -42,6 +42,8 @@ struct CommandForm {
     std::string shardItems;
     /// Checks the command's other options before anything is read, and completes the recipe from them.
     void (*complete)(Parameters& recipe, const Export& output) = nullptr;
+    /// For an input that another operation reads: that one's name, or else null. Its layer lies in the first --image.
+    const char* (*readerOf)(const Path& input) = nullptr;
 };
 
 /// One kind of layer. Its row in core/Operations.cpp gives it a menu entry, a panel, a command and a place in projects.

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/data/Branches.h"
 #include "core/data/Bundles.h"
 #include "core/data/DeviceData.h"
 #include "core/data/Labels.h"
-#include "core/data/Network.h"
 #include "core/image/Images.h"
 #include "core/pipeline/Storage.h"
 
@@ -49,6 +49,14 @@ struct ShownLines {
     float scale = 1;
 };
 
+/// A place that a proofreader should look at.
+struct Doubt {
+    enum Kind : std::uint8_t { Loop, Gap, Join } kind = Loop;
+    glm::dvec3 place{0};
+    /// From 0 to 1.
+    double severity = 0;
+};
+
 /// A network after its edits.
 struct Proofread {
     Network network;
@@ -57,6 +65,8 @@ struct Proofread {
     int loops = 0;
     /// For each EndReason.
     std::array<std::size_t, 5> ends{};
+    /// The worst first; only for a network that is shown.
+    std::vector<Doubt> doubts;
 };
 
 struct NetworkOutcome {
@@ -150,6 +160,9 @@ struct HostData {
     std::shared_ptr<const Network> network;
     /// The network is in the voxels of an image that is not at hand.
     bool isInVoxels = false;
+    /// Of a network: the comments of its file, and how many voxels of an image were searched for it.
+    std::vector<std::string> comments;
+    std::size_t searchedVoxels = 0;
 };
 
 /// How much of a layer of labels is copied.

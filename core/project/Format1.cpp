@@ -101,6 +101,9 @@ std::string correctionOf(const Layer& layer) {
     if (name == "fit") {
         return "its automatic brain mask and the orientation of its b-vectors are now corrected";
     }
+    if (name == "trace") {
+        return "it now traces the whole volume and links the pieces";
+    }
     if (name == "region") {
         return "it now tests lines between their points too";
     }

@@ -237,7 +237,7 @@ ParameterTable networkAppearance() {
              .label = "Colour by",
              .type = ValueType::Choice,
              .automatic = "cost, or the branch for a file",
-             .choices = {"cost", "radius", "order", "branch", "piece", "network"},
+             .choices = {"cost", "radius", "order", "branch", "piece", "network", "type"},
              .help = "What the tubes' colour shows."},
             {.name = "colour",
              .label = "Colour",
@@ -245,6 +245,12 @@ ParameterTable networkAppearance() {
              .fallback = Numbers{1, 0.7, 0.3},
              .onlyFor = {"colour-by", "network"},
              .help = "The network's colour."},
+            {.name = "new-type",
+             .label = "Type to set",
+             .type = ValueType::Choice,
+             .fallback = "axon",
+             .choices = {"undefined", "soma", "axon", "basal", "apical"},
+             .help = "What the tool Set type makes of a branch and all that hangs from it."},
             {.name = "ends",
              .label = "Mark the ends",
              .type = ValueType::Flag,
@@ -268,9 +274,9 @@ ParameterTable networkAppearance() {
              .type = ValueType::Point,
              .section = "By hand",
              .transformed = transformedPoints,
-             .help = "Where a join or a trace between two points begins."},
+             .help = "The first of a tool's two clicks."},
         },
-        {"colour-by", "colour", "ends", "in-slices", "selected", "anchor"});
+        {"colour-by", "colour", "new-type", "ends", "in-slices", "selected", "anchor"});
     return table;
 }
 
@@ -439,7 +445,8 @@ ParameterTable viewAppearance() {
                       .automatic = "one voxel",
                       .limits = {1e-6},
                       .slider = {0.2, 20},
-                      .help = "The thickness within which lines show in a slice."},
+                      .help = "The thickness within which lines and tubes show in a slice. Under a network, the image "
+                              "shows its maximum there, or for dark tubes its minimum."},
                      {.name = "crosshair",
                       .label = "Crosshair",
                       .type = ValueType::Flag,

@@ -33,6 +33,8 @@ struct ImageDrawing {
     Numbers transfer;
     float surfaceLevel = 0;
     float surfaceOpacity = 1;
+    /// What a slice shows of the slab: 1 for its maximum, -1 for its minimum, and 0 for its middle.
+    int slabExtreme = 0;
 };
 
 struct LabelsDrawing {

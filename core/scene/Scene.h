@@ -25,7 +25,10 @@ enum class Tool : std::uint8_t {
     Join,
     Cut,
     Delete,
-    Root
+    Root,
+    Move,
+    Radius,
+    Type
 };
 
 struct Layer {

@@ -438,6 +438,11 @@ DrawList Workspace::drawList() const {
         if (layer.visible && statuses_.contains(layer.id)) {
             addToDrawList(layer, scene_, status(layer.id), drawList);
         }
+        const auto& network = status(layer.id).network;
+        if (const auto image = std::ranges::find(drawList.images, layer.parent, &ImageDrawing::layer);
+            network && layer.visible && image != drawList.images.end() && scene_.view.isSet("slab")) {
+            image->slabExtreme = network->dark ? -1 : 1;
+        }
     }
     std::ranges::stable_partition(drawList.images,
                                   [](const ImageDrawing& image) { return image.colourMap != ColourMap::Tint; });

@@ -41,6 +41,18 @@ public:
         });
     }
 
+    std::vector<Pose> sections(const Field& field, std::span<const Pose> poses) override {
+        return sectionsOn<HostRunner>(*device_, field, poses);
+    }
+    std::vector<float> valuesAt(const Field& field, std::span<const glm::vec3> places) override {
+        return valuesOn<HostRunner>(*device_, field, places);
+    }
+    std::vector<Ball> balls(const Field& field, std::span<const Ball> starts) override {
+        return ballsOn<HostRunner>(*device_, field, starts);
+    }
+    std::vector<std::uint8_t> voxelsOf(const Field& field, std::span<const CellLevel> cells) override {
+        return cellVoxelsOn<HostRunner>(*device_, field, cells);
+    }
     Patches patches(const Field& field, const Pose& pose) override {
         return patchesOn<HostRunner>(*device_, field, pose);
     }

@@ -19,16 +19,37 @@ std::vector<float> valuesOf(const std::vector<Cell>& cells, const ValueOf& value
     return values;
 }
 
-float noiseIn(const std::vector<Cell>& cells) {
+float noiseOf(const Cell& cell) {
     // A tube widens only one side of its cell's range. White noise spans 1.1 standard deviations on either side.
-    const auto narrowerSide = [](const Cell& cell) {
-        return std::max(std::min(cell.greatest - cell.mean, cell.mean - cell.least), 0.0F);
+    return std::max(std::min(cell.greatest - cell.mean, cell.mean - cell.least), 0.0F) / 1.1F;
+}
+
+/// A few photons spread only upwards, which shows in the cells that are too quiet to hold a tube.
+float noiseIn(const std::vector<Cell>& cells) {
+    const auto widerSideOf = [](const Cell& cell) {
+        return std::max(cell.greatest - cell.mean, cell.mean - cell.least);
     };
-    return quantileOf(valuesOf(cells, narrowerSide), 0.5) / 1.1F;
+    return std::max(quantileOf(valuesOf(cells, noiseOf), 0.5), quantileOf(valuesOf(cells, widerSideOf), 0.1) / 1.1F);
 }
 
 float heightOf(const Cell& cell, float background, bool dark) {
     return dark ? background - cell.least : cell.greatest - background;
+}
+
+/// The middle of the half of the values that lie closest together. The median would fall between the background and
+/// tubes that fill much of the volume.
+float commonestOf(const std::vector<float>& values) {
+    std::vector<float> sample;
+    for (std::size_t place = 0; place < values.size(); place += (values.size() / 20'011) | 1U) {
+        sample.push_back(values[place]);
+    }
+    std::ranges::sort(sample);
+    const std::size_t half = sample.size() / 2;
+    std::size_t first = 0;
+    for (std::size_t other = 1; other + half < sample.size(); ++other) {
+        first = sample[other + half] - sample[other] < sample[first + half] - sample[first] ? other : first;
+    }
+    return sample.empty() ? 0 : sample[first + half / 2];
 }
 
 float contrastIn(const std::vector<Cell>& cells, float background, float noise, bool dark) {
@@ -44,7 +65,11 @@ float contrastIn(const std::vector<Cell>& cells, float background, float noise, 
 
 ImageStatistics::ImageStatistics(Kernels& kernels, const ImageView& image)
     : shape_(image.shape), cells_(kernels.cellStatistics(image)) {
-    inParallel({[&] { background_ = quantileOf(valuesOf(cells_, std::mem_fn(&Cell::mean)), 0.5); },
+    const auto usualPeak = [&](bool dark) {
+        return quantileOf(valuesOf(cells_, [&](const Cell& cell) { return heightOf(cell, cell.mean, dark); }), 0.5);
+    };
+    inParallel({[&] { peaks_ = {usualPeak(false), usualPeak(true)}; },
+                [&] { background_ = commonestOf(valuesOf(cells_, std::mem_fn(&Cell::mean))); },
                 [&] { noise_ = noiseIn(cells_); }});
     inParallel({[&] { contrasts_[0] = contrastIn(cells_, background_, noise_, false); },
                 [&] { contrasts_[1] = contrastIn(cells_, background_, noise_, true); }});
@@ -54,7 +79,7 @@ std::vector<glm::ivec3> ImageStatistics::peaks(bool dark, float least) const {
     std::vector<std::pair<float, std::uint32_t>> strong;
     for (std::uint32_t number = 0; number < cells_.size(); ++number) {
         const Cell& cell = cells_[number];
-        const float height = heightOf(cell, background_, dark);
+        const float height = std::max(heightOf(cell, background_, dark), heightOf(cell, cell.mean, dark));
         if (!std::isnan(cell.mean) && height > least && cell.greatest - cell.least > least) {
             strong.emplace_back(-height, number);
         }
@@ -66,6 +91,44 @@ std::vector<glm::ivec3> ImageStatistics::peaks(bool dark, float least) const {
         voxels.push_back(voxelInCell(shape_, number, dark ? cells_[number].leastAt : cells_[number].greatestAt));
     }
     return voxels;
+}
+
+std::vector<glm::ivec3> ImageStatistics::cores(bool dark, float least) const {
+    const Grid cells{cellsOf(shape_)};
+    const auto meanOf = [&](std::size_t number) { return (dark ? -1.0F : 1.0F) * (cells_[number].mean - background_); };
+    std::vector<std::pair<float, std::uint32_t>> strong;
+    for (std::uint32_t number = 0; number < cells_.size(); ++number) {
+        bool isCore = meanOf(number) > least;
+        if (isCore) {
+            forCellsAround(cells.voxelAt(number), cells.shape,
+                           [&](std::size_t other) { isCore = isCore && !(meanOf(other) > meanOf(number)); });
+        }
+        if (isCore) {
+            strong.emplace_back(-meanOf(number), number);
+        }
+    }
+    std::ranges::sort(strong);
+    std::vector<glm::ivec3> voxels(strong.size());
+    std::ranges::transform(strong, voxels.begin(), [&](const auto& entry) {
+        return voxelInCell(shape_, entry.second, dark ? cells_[entry.second].leastAt : cells_[entry.second].greatestAt);
+    });
+    return voxels;
+}
+
+ImageStatistics::Surroundings ImageStatistics::around(glm::ivec3 cell, bool dark) const {
+    std::vector<float> peaks;
+    std::vector<float> means;
+    std::vector<float> noises;
+    forCellsAround(cell, cellsOf(shape_), [&](std::size_t number) {
+        if (!std::isnan(cells_[number].mean)) {
+            means.push_back(cells_[number].mean);
+            noises.push_back(noiseOf(cells_[number]));
+            peaks.push_back(heightOf(cells_[number], cells_[number].mean, dark));
+        }
+    });
+    return means.empty()
+               ? Surroundings{background_, noise_}
+               : Surroundings{quantileOf(means, dark ? 1 - 0.3 : 0.3), quantileOf(noises, 0.5), quantileOf(peaks, 0.5)};
 }
 
 } // namespace voxloom::trace

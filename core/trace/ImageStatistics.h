@@ -14,9 +14,23 @@ public:
     [[nodiscard]] float noise() const { return noise_; }
     /// How far the strong tubes of one polarity stand out; above zero.
     [[nodiscard]] float contrast(bool dark) const { return contrasts_.at(dark ? 1 : 0); }
+    /// How far the peak of a usual cell stands out from its mean.
+    [[nodiscard]] float peak(bool dark) const { return peaks_.at(dark ? 1 : 0); }
     [[nodiscard]] bool looksDark() const { return contrast(true) > contrast(false); }
     /// The voxels that stand out by more than `least` within their cells, the strongest first.
     [[nodiscard]] std::vector<glm::ivec3> peaks(bool dark, float least) const;
+
+    /// A voxel in each cell whose mean stands out by more than `least`, and by no less than its neighbours'; the
+    /// strongest first.
+    [[nodiscard]] std::vector<glm::ivec3> cores(bool dark, float least) const;
+    /// Over a cell and its neighbours.
+    struct Surroundings {
+        float background = 0;
+        float noise = 0;
+        /// How far the peak of a cell with no tube stands out. Shot noise reaches much further up than down.
+        float peak = 0;
+    };
+    [[nodiscard]] Surroundings around(glm::ivec3 cell, bool dark) const;
 
     [[nodiscard]] friend std::size_t footprint(const ImageStatistics& statistics) {
         return statistics.cells_.size() * sizeof(Cell);
@@ -28,6 +42,18 @@ private:
     float background_ = 0;
     float noise_ = 0;
     std::array<float, 2> contrasts_{1, 1};
+    std::array<float, 2> peaks_{};
 };
+
+/// `visit(number)` for a cell and for each of its neighbours.
+template <class Visit>
+void forCellsAround(glm::ivec3 cell, glm::ivec3 counts, const Visit& visit) {
+    for (int place = 0; place < 27; ++place) {
+        if (const glm::ivec3 other = cell + glm::ivec3(place % 3, place / 3 % 3, place / 9) - 1;
+            isVoxelOf(other, counts)) {
+            visit(offsetOf(other, counts));
+        }
+    }
+}
 
 } // namespace voxloom::trace

@@ -1,5 +1,6 @@
 #include "core/trace/NetworkTask.h"
 
+#include "core/trace/Doubts.h"
 #include "core/trace/NetworkView.h"
 #include "core/trace/Tables.h"
 
@@ -43,7 +44,8 @@ void NetworkTask::run(Job& job) {
 }
 
 HostData NetworkTask::fetch(Job& job, Fetch /*part*/) {
-    return {.grid = job.result.grid.value(), .network = {whole_, &whole_->network}};
+    const Grid& grid = job.result.grid.value();
+    return {.grid = grid, .network = {whole_, &whole_->network}, .searchedVoxels = job.input ? grid.voxelCount() : 0};
 }
 
 void NetworkTask::take(Tracing found) {
@@ -116,6 +118,10 @@ void NetworkTask::edit(Job& job, const std::vector<Edit>& edits) {
     auto whole = std::make_shared<Proofread>(Proofread{std::move(network), std::move(branches), pieces, loops});
     for (const auto& node : whole->network.nodes) {
         whole->ends.at(static_cast<std::size_t>(node.stop)) += node.neighbours.size() == 1 ? 1 : 0;
+    }
+    if (job.isShown()) {
+        whole->doubts = doubtsOf(whole->network, whole->branches, job.result.grid.value().smallestSpacing(),
+                                 greatestCostIn(rules_));
     }
     job.result.notes = std::move(notes);
     whole_ = std::move(whole);

@@ -1,16 +1,45 @@
 #include "core/trace/NetworkView.h"
 
 #include "core/data/Colours.h"
+#include "core/data/Solids.h"
 #include "core/trace/Tracing.h"
 
 namespace voxloom::trace {
 namespace {
 
 /// In the order of the choices.
-enum class Colouring : std::uint8_t { Cost, Radius, Order, Branch, Piece, Network };
+enum class Colouring : std::uint8_t { Cost, Radius, Order, Branch, Piece, Network, Type };
 
-glm::vec4 endOf(const Node& node) {
-    return {node.position, node.radius};
+glm::vec4 endOf(const Network& network, int node, int toward) {
+    return {network.nodes[node].position, network.radiusToward(node, toward)};
+}
+
+/// For SWC's undefined, soma, axon, basal and apical dendrite, as NeuroMorpho.Org shows them; and for any other.
+glm::vec3 colourOfType(int type) {
+    constexpr std::array<glm::vec3, 6> colours{
+        {{1, 0.7, 0.3}, {1, 1, 1}, {0.6, 0.6, 0.65}, {0.2, 0.85, 0.3}, {0.95, 0.25, 0.9}, {0.3, 0.7, 1}}};
+    return colours.at(type < 0 ? 0 : std::min(type, 5));
+}
+
+/// Somata, and nodes that are alone.
+void addBalls(const Network& network, glm::vec3 colour, std::vector<Capsule>& capsules) {
+    std::vector<Cone> cones;
+    for (int number = 0; number < std::ssize(network.nodes); ++number) {
+        if (const Node& node = network.nodes[number]; node.isSoma() || node.neighbours.empty()) {
+            cones.clear();
+            addConesOf(network, number, cones);
+            for (const Cone& cone : cones) {
+                const auto isOfSoma = [&](int other) {
+                    return network.nodes[other].isSoma() && network.nodes[other].position == cone.to;
+                };
+                if (cone.from == cone.to || std::ranges::any_of(node.neighbours, isOfSoma)) {
+                    capsules.push_back({{cone.from, cone.fromRadius},
+                                        {cone.to, cone.toRadius},
+                                        {node.isSoma() ? colourOfType(somaType) : colour, 0}});
+                }
+            }
+        }
+    }
 }
 
 Capsule markerAt(glm::dvec3 point, double radius, glm::vec3 colour) {
@@ -39,7 +68,9 @@ void addMarkers(const Network& network, std::vector<Capsule>& capsules) {
         }
     }
     for (const int root : network.roots) {
-        capsules.push_back(markerAt(network.nodes[root].position, 1.1 * network.nodes[root].radius, glm::vec3(1)));
+        if (const Node& node = network.nodes[root]; !node.isSoma()) {
+            capsules.push_back(markerAt(node.position, 1.1 * node.radius, glm::vec3(1)));
+        }
     }
 }
 
@@ -71,7 +102,7 @@ double highestGrade(const Network& network, std::span<const Branch> branches, Co
 
 std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters& appearance, const std::string& unit,
                                 double growth, NetworkDrawing& drawing) {
-    const auto& [network, branches, pieces, loops, ends] = *outcome.whole;
+    const auto& [network, branches, pieces, loops, ends, doubts] = *outcome.whole;
     const auto colouring = appearance.choice<Colouring>("colour-by");
     const bool graded = colouring <= Colouring::Order && !branches.empty();
     drawing.rangeTitle =
@@ -90,21 +121,17 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
         for (std::size_t place = 1; place < branch.nodes.size() && ways[branch.nodes[place - 1]] < reached; ++place) {
             const int first = branch.nodes[place - 1];
             const int second = branch.nodes[place];
-            glm::vec4 paint(own, 0);
+            glm::vec4 paint(colouring == Colouring::Type ? colourOfType(network.nodes[second].type) : own, 0);
             if (number == outcome.selectedBranch) {
                 paint = {1, 0.3, 0.05, 0};
             } else if (graded) {
                 paint = {gradeOf(network, branch, first, colouring) / drawing.range.high,
                          gradeOf(network, branch, second, colouring) / drawing.range.high, 0, -1};
             }
-            capsules.push_back({endOf(network.nodes[first]), endOf(network.nodes[second]), paint});
+            capsules.push_back({endOf(network, first, second), endOf(network, second, first), paint});
         }
     }
-    for (const auto& node : network.nodes) {
-        if (node.neighbours.empty()) {
-            capsules.push_back({endOf(node), endOf(node), {pointOf(appearance.numbers("colour")), 0}});
-        }
-    }
+    addBalls(network, pointOf(appearance.numbers("colour")), capsules);
     if (appearance.flag("ends") && growth >= 1) {
         addMarkers(network, capsules);
     }

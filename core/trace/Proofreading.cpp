@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/base/Text.h"
+#include "core/data/Branches.h"
 #include "core/trace/Tidying.h"
 
 #include <glm/matrix.hpp>
@@ -9,7 +10,7 @@
 namespace voxloom::trace {
 namespace {
 
-constexpr std::array<std::string_view, 5> verbs{"between", "join", "cut", "delete", "root"};
+constexpr std::array<std::string_view, 8> verbs{"between", "join", "cut", "delete", "root", "move", "radius", "type"};
 
 std::vector<Step> stepsOf(const Backend& backend, const Field& field, std::span<const TracerJob> jobs) {
     DeviceArray<Step> steps(*backend.device);
@@ -20,10 +21,12 @@ std::vector<Step> stepsOf(const Backend& backend, const Field& field, std::span<
 /// The neighbour of a node whose link passes nearest to a point.
 int neighbourToward(const Network& network, int node, glm::dvec3 point) {
     const glm::dvec3 place = network.nodes[node].position;
-    return std::ranges::max(network.nodes[node].neighbours, {}, [&](int other) {
-        return glm::dot(network.nodes[other].position - place, point - place) /
-               std::max(network.distance(node, other), 1e-30);
-    });
+    return network.nodes[node].neighbours.empty()
+               ? node
+               : std::ranges::max(network.nodes[node].neighbours, {}, [&](int other) {
+                     return glm::dot(network.nodes[other].position - place, point - place) /
+                            std::max(network.distance(node, other), 1e-30);
+                 });
 }
 
 /// From one node to another a few links on, which is steadier than a single link.
@@ -73,11 +76,16 @@ int nodeAt(Network& network, const std::optional<Spot>& spot, double voxel) {
         return -1;
     }
     Node middle = network.nodes[spot->node];
+    if (const Node& other = network.nodes[spot->other];
+        other.isSoma() && glm::distance(spot->position, other.position) < 0.9 * other.radius) {
+        return spot->other;
+    }
     if (glm::distance(spot->position, middle.position) <= middle.radius + 2 * voxel) {
         return spot->node;
     }
+    middle.type = middle.isSoma() ? network.nodes[spot->other].type : middle.type;
     middle.radius =
-        std::lerp(middle.radius, network.nodes[spot->other].radius,
+        std::lerp(network.radiusToward(spot->node, spot->other), network.radiusToward(spot->other, spot->node),
                   glm::distance(spot->position, middle.position) / network.distance(spot->node, spot->other));
     middle.position = spot->position;
     middle.neighbours.clear();
@@ -98,7 +106,8 @@ void cutLink(Network& network, int first, int second) {
 /// With all that hangs from it alone, on the side away from the root.
 void deleteBranch(Network& network, int node, int toward) {
     const auto branches = branchesOf(network);
-    const auto& path = branches.at(branchWith(branches, node, toward)).nodes;
+    const auto number = branchWith(branches, node, toward);
+    const auto path = number < branches.size() ? branches[number].nodes : std::vector{node, toward};
     for (std::size_t place = 1; place < path.size(); ++place) {
         network.unlink(path[place - 1], path[place]);
     }
@@ -121,6 +130,29 @@ void setRoot(Network& network, int node) {
     network.roots.insert(network.roots.begin(), node);
 }
 
+/// A soma is that node alone, and becomes the root. Any other type goes to the node's whole branch and all that hangs
+/// from that, as readers of SWC want no change of type within a branch.
+void setType(Network& network, int node, int toward, int type) {
+    if (type == somaType || network.nodes[node].isSoma() || network.nodes[node].neighbours.empty()) {
+        network.nodes[node].type = type;
+        if (type == somaType) {
+            setRoot(network, node);
+        }
+        return;
+    }
+    const auto branches = branchesOf(network);
+    const auto first = branchWith(branches, node, toward);
+    std::vector<bool> isChosen(branches.size());
+    for (std::size_t number = first; number < branches.size(); ++number) {
+        const Branch& branch = branches[number];
+        isChosen[number] = number == first || (branch.parent >= 0 && isChosen[branch.parent]);
+        for (const int any : std::span(branch.nodes).subspan(branch.parent < 0 ? 0 : 1)) {
+            Node& own = network.nodes[any];
+            own.type = isChosen[number] && !own.isSoma() ? type : own.type;
+        }
+    }
+}
+
 /// Adds the stretches of a way that lie in no tube yet, each linked to the tubes at its ends.
 void addWay(Network& network, const std::vector<Node>& way, double voxel) {
     const Network earlier = network;
@@ -131,6 +163,7 @@ void addWay(Network& network, const std::vector<Node>& way, double voxel) {
         const int node = spot ? spot->node : static_cast<int>(network.nodes.size());
         if (!spot) {
             network.nodes.push_back(next);
+            network.nodes.back().type = last >= 0 && !network.nodes[last].isSoma() ? network.nodes[last].type : 0;
         }
         // Two traced tubes that the way passes straight between are joined too.
         if (last >= 0 &&
@@ -159,6 +192,12 @@ bool apply(Network& network, const Edit& edit, const TubeFinder& tubes, const Wa
         network.link(node, other);
     } else if (edit.kind == Edit::Root) {
         setRoot(network, node);
+    } else if (edit.kind == Edit::Move) {
+        network.nodes[node].position = edit.second;
+    } else if (edit.kind == Edit::Radius) {
+        network.nodes[node].radius = edit.value;
+    } else if (edit.kind == Edit::Type) {
+        setType(network, node, neighbourToward(network, node, edit.first), static_cast<int>(edit.value));
     } else if (network.nodes[node].neighbours.empty()) {
         network.nodes[node].type = 0;
     } else if (edit.kind == Edit::Cut) {
@@ -203,17 +242,24 @@ std::vector<Edit> parseEdits(const std::string& text) {
         std::string entry = whole;
         const auto length = takeClause(entry, "length").value_or(Numbers{0});
         const auto along = takeClause(entry, "along");
+        const auto value = takeClause(entry, "to").value_or(Numbers{});
         const auto gap = std::min(entry.find(' '), entry.size());
         const auto* verb = std::ranges::find(verbs, entry.substr(0, gap));
         const Edit edit{static_cast<Edit::Kind>(verb - verbs.begin())};
         const auto numbers = parseNumbers(entry.substr(gap)).value_or(Numbers{});
         if (verb == verbs.end() || numbers.size() != (edit.hasTwoPoints() ? 6 : 3) || length.size() != 1 ||
-            (along && along->size() != numbers.size())) {
+            (along && along->size() != numbers.size()) || value.size() != (edit.hasValue() ? 1 : 0)) {
             throw InputError("--edits has '" + whole +
-                             "', but takes cut, delete or root with X,Y,Z, and join or between with X,Y,Z,X,Y,Z.");
+                             "', but takes cut, delete or root with X,Y,Z; join, between or move with X,Y,Z,X,Y,Z; and "
+                             "radius or type with X,Y,Z to a number.");
         }
-        edits.push_back(
-            {edit.kind, pairOf(numbers)[0], pairOf(numbers)[1], pairOf(along.value_or(Numbers{})), length.front()});
+        const double number = value.empty() ? 0 : value.front();
+        if (number < 0 || number > 1e9 || (edit.kind == Edit::Type && number != std::floor(number))) {
+            throw InputError("--edits has '" + whole +
+                             "', but a radius is not negative, and a type is a whole number.");
+        }
+        edits.push_back({edit.kind, pairOf(numbers)[0], pairOf(numbers)[1], pairOf(along.value_or(Numbers{})),
+                         length.front(), number});
     }
     return edits;
 }
@@ -224,6 +270,7 @@ std::string editsText(std::span<const Edit> edits) {
         entries.push_back(
             std::string(verbs.at(edit.kind)) + ' ' +
             numbersText(numbersOf({edit.first, edit.second}, edit.hasTwoPoints())) +
+            (edit.hasValue() ? " to " + numberText(edit.value) : "") +
             (edit.along != Edit().along ? " along " + numbersText(numbersOf(edit.along, edit.hasTwoPoints())) : "") +
             (edit.length > 0 ? " length " + numberText(edit.length) : ""));
     }
@@ -238,6 +285,7 @@ Value transformedEdits(const Value& edits, const glm::dmat4& matrix) {
         edit.along = {glm::dmat3(matrix) * edit.along[0], glm::dmat3(matrix) * edit.along[1]};
         // The branch may have grown by as much as any axis has.
         edit.length /= leastScaleOf(glm::inverse(matrix));
+        edit.value *= edit.kind == Edit::Radius ? leastScaleOf(matrix) : 1;
     }
     return editsText(moved);
 }
@@ -247,7 +295,7 @@ Edit anchored(Edit edit, const Network& network, double voxel) {
         const double scale = std::pow(10.0, std::ceil(-std::log10(step)));
         return glm::round(vector * scale) / scale + 0.0;
     };
-    for (int end = 0; edit.kind != Edit::Between && end < (edit.hasTwoPoints() ? 2 : 1); ++end) {
+    for (int end = 0; edit.kind != Edit::Between && end < (edit.kind == Edit::Join ? 2 : 1); ++end) {
         glm::dvec3& point = end == 0 ? edit.first : edit.second;
         if (const auto spot = network.spotNear(point, editMargin * voxel)) {
             point = rounded(spot->position, voxel / 100);
@@ -269,7 +317,8 @@ std::vector<Node> traceBetween(const Backend& backend, const Field& field, const
     if (!std::ranges::all_of(clicks, [&](glm::vec3 click) { return withinVoxels(click / field.sides, grid.shape); })) {
         return {};
     }
-    const auto snapped = bestSnaps(field, clicks, stepsOf(backend, field, snapsAt(field, clicks)));
+    const auto snapped =
+        bestSnaps(field, clicks, stepsOf(backend, field, snapsAt(field, clicks, field.greatestRadius)));
     std::array<Pose, 2> ends;
     for (std::size_t end = 0; end < 2; ++end) {
         const Pose& pose = snapped[end].pose;
@@ -318,9 +367,12 @@ std::vector<Note> proofread(Network& network, std::span<const Edit> edits, glm::
     std::vector<Note> notes;
     for (const auto& edit : edits) {
         if (!apply(network, edit, tubes, findWay)) {
-            notes.push_back({"The edit '" + editsText(std::array{Edit{edit.kind, edit.first, edit.second}}) +
-                                 "' is kept, but does not apply: it finds no tube like the one that it was made on.",
-                             true});
+            notes.push_back(
+                {"The edit '" +
+                     editsText(std::array{
+                         Edit{.kind = edit.kind, .first = edit.first, .second = edit.second, .value = edit.value}}) +
+                     "' is kept, but does not apply: it finds no tube like the one that it was made on.",
+                 true});
         }
         network.dropLoneNodes();
     }
@@ -338,8 +390,8 @@ Tracing traceAndProofread(const Backend& backend, const ImageView& image, const 
         search.advance(image, {room.data(), room.size()});
         progress("Tracing", search.fraction());
     }
-    Tracing result = search.takeResult();
-    Field field = fieldOf(grid, statistics, parameters);
+    Tracing result = search.result();
+    Field field = fieldOf(grid, statistics, Parameters(parameters).set("polarity", result.dark ? "dark" : "bright"));
     field.image = image;
     const auto findWay = [&](glm::dvec3 from, glm::dvec3 to) { return traceBetween(backend, field, grid, from, to); };
     std::ranges::copy(proofread(result.network, edits, grid.spacing(), findWay), std::back_inserter(result.notes));

@@ -9,16 +9,19 @@
 namespace voxloom::trace {
 
 struct Edit {
-    enum Kind : std::uint8_t { Between, Join, Cut, Delete, Root } kind = Cut;
+    enum Kind : std::uint8_t { Between, Join, Cut, Delete, Root, Move, Radius, Type } kind = Cut;
     glm::dvec3 first{0};
-    /// Only for the first two kinds.
+    /// Only for the kinds with two points.
     glm::dvec3 second{0};
     /// The tube's direction at each point when the edit was made, so that it is not taken for another; or zero.
     std::array<glm::dvec3, 2> along{};
     /// What a deletion removed when it was made, so that it never removes far more; or zero.
     double length = 0;
+    /// The radius or the type that it sets.
+    double value = 0;
 
-    [[nodiscard]] bool hasTwoPoints() const { return kind <= Join; }
+    [[nodiscard]] bool hasTwoPoints() const { return kind <= Join || kind == Move; }
+    [[nodiscard]] bool hasValue() const { return kind >= Radius; }
     bool operator==(const Edit&) const = default;
 };
 

@@ -23,12 +23,18 @@ Parameter editsRow() {
             .section = "By hand",
             .isHandEdit = true,
             .transformed = transformedEdits,
-            .help = "Proofreading, in order and with semicolons between: cut, delete or root with a point X,Y,Z, and "
-                    "join or between with two, as in 'cut 1,2,3; join 1,2,3,4,5,6'. 'along' and the tube's direction "
+            .help = "Proofreading, in order and with semicolons between: cut, delete or root with a point X,Y,Z; join, "
+                    "between or move with two; and radius or type with a point, 'to' and a number; as in 'cut 1,2,3; "
+                    "join 1,2,3,4,5,6; type 7,8,9 to 2'. 'along' and the tube's direction "
                     "at each point may follow, and then 'length' and what a deletion is to remove."};
 }
 
 } // namespace
+
+float greatestCostIn(const Parameters& parameters) {
+    return parameters.isSet("max-cost") ? parameters.real("max-cost")
+                                        : (parameters.choice<Cost>("cost") == Cost::Difference ? 0.22F : 0.45F);
+}
 
 ParameterTable networkParameters() {
     static const std::vector<Parameter> table{
@@ -40,6 +46,20 @@ ParameterTable networkParameters() {
          .choices = {"ras", "lps", "voxels"},
          .help =
              "What an SWC file's numbers are: the world's, with either handedness of x and y, or the volume's voxels."},
+        {.name = "scale",
+         .label = "Scale",
+         .type = ValueType::List,
+         .stage = Stage::Load,
+         .limits = {1e-12, 1e12},
+         .help =
+             "Multiplies an SWC file's coordinates: by one number, or by X,Y,Z. Radii take the middle one of three."},
+        {.name = "flip",
+         .label = "Flip",
+         .type = ValueType::Choice,
+         .stage = Stage::Load,
+         .fallback = "none",
+         .choices = {"none", "x", "y", "z", "xy", "xz", "yz", "xyz"},
+         .help = "Mirrors an SWC file along these axes of its volume; or with no volume, about zero."},
         editsRow()};
     return table;
 }
@@ -89,7 +109,7 @@ ParameterTable traceParameters() {
         {.name = "max-radius",
          .label = "Greatest radius",
          .unit = lengthUnit,
-         .automatic = "16 voxels",
+         .automatic = "from the image, and at least 16 voxels",
          .limits = {1e-30},
          .slider = {1, 40},
          .section = "Size and shape",

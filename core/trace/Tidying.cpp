@@ -9,8 +9,9 @@
 namespace voxloom::trace {
 namespace {
 
+/// Or a soma.
 bool isRoot(const Network& network, int node) {
-    return std::ranges::count(network.roots, node) > 0;
+    return network.nodes[node].type != 0 || std::ranges::count(network.roots, node) > 0;
 }
 
 /// A branch from its junction to its first node that is clear of it, and its direction from there on.
@@ -63,12 +64,54 @@ void straightenJunction(Network& network, int junction, double radius) {
     }
 }
 
+void runEndToFace(Network& network, const std::vector<int>& path, const Box& box, double leastRadius) {
+    const auto firstBeyond = [&](double distance) {
+        return std::ranges::find_if(path, [&](int node) {
+            return network.distance(path.front(), node) > distance * (0.8 * network.nodes[node].radius + 7);
+        });
+    };
+    const auto sound = firstBeyond(1);
+    const auto far = std::min(firstBeyond(2), path.end() - 1);
+    if (far <= sound || network.nodes[*sound].radius <= leastRadius) {
+        return;
+    }
+    const Node start = network.nodes[*sound];
+    const glm::dvec3 direction = glm::normalize(start.position - network.nodes[*far].position);
+    const glm::dvec3 faces = glm::mix(box.low, box.high, glm::greaterThan(direction, glm::dvec3(0)));
+    const glm::dvec3 ways = glm::abs(faces - start.position) / (glm::abs(direction) + 1e-9);
+    const double way = std::min({ways.x, ways.y, ways.z});
+    const glm::dvec3 end = start.position + way * direction;
+    const glm::dvec3 tip = network.nodes[path.front()].position;
+    const glm::dvec3 room = glm::min(tip - box.low, box.high - tip);
+    if (glm::distance(end, tip) > 1.3 * start.radius + 1 ||
+        std::min({room.x, room.y, room.z}) > 0.4 * start.radius + 2) {
+        return;
+    }
+    for (auto place = path.begin(); place != sound; ++place) {
+        Node& node = network.nodes[*place];
+        node.position = glm::mix(end, start.position,
+                                 static_cast<double>(place - path.begin()) / static_cast<double>(sound - path.begin()));
+        node.radius = start.radius;
+    }
+    network.nodes[path.front()].stop = EndReason::Edge;
+}
+
 } // namespace
+
+void runEndsToFaces(Network& network, const Box& box, double leastRadius) {
+    for (int tip = 0; tip < std::ssize(network.nodes); ++tip) {
+        if (const Node& node = network.nodes[tip]; node.neighbours.size() == 1 && !isRoot(network, tip)) {
+            runEndToFace(network, network.walk(tip, node.neighbours.front()), box, leastRadius);
+        }
+    }
+}
 
 void pruneSpurs(Network& network, double shortest) {
     const auto isSpur = [&](const std::vector<int>& path) {
         const Node& fork = network.nodes[path.back()];
-        return fork.neighbours.size() > 2 && network.lengthOf(path) < fork.radius + std::max(shortest, fork.radius);
+        return fork.neighbours.size() > 2 && network.lengthOf(path) < fork.radius + std::max(shortest, fork.radius) &&
+               std::ranges::none_of(
+                   std::span(path).first(path.size() - 1), [&](int node) { return isRoot(network, node); });
     };
     for (bool pruned = true; pruned;) {
         std::vector<std::pair<double, int>> tips;
@@ -97,16 +140,19 @@ void dropShortPieces(Network& network, double shortest) {
     for (const auto& piece : network.pieces()) {
         double length = 0;
         double radii = 0;
+
         for (const int node : piece) {
             radii += network.nodes[node].radius;
+
             for (const int other : network.nodes[node].neighbours) {
                 length += network.distance(node, other) / 2;
             }
         }
-        if (!isRoot(network, piece.front()) &&
-            length < std::max(shortest, 8 * radii / static_cast<double>(piece.size()))) {
+        if (std::ranges::count(network.roots, piece.front()) == 0 &&
+            length < std::max(shortest, 3 * radii / static_cast<double>(piece.size()))) {
             for (const int node : piece) {
                 network.nodes[node].neighbours.clear();
+                network.nodes[node].type = 0;
             }
         }
     }
@@ -126,7 +172,8 @@ void trimTips(Network& network) {
         for (std::size_t place = 0; place < std::min<std::size_t>(path.size() / 2, 6); ++place) {
             radius = std::max(radius, network.nodes[path[place]].radius);
         }
-        for (std::size_t place = 1; 2 * place < path.size() && network.distance(tip, path[place]) < 1.1 * radius;
+        for (std::size_t place = 1; 2 * place < path.size() && network.distance(tip, path[place]) < 1.1 * radius &&
+                                    !isRoot(network, path[place]);
              ++place) {
             cuts.emplace_back(path[place - 1], path[place]);
         }
@@ -139,11 +186,11 @@ void trimTips(Network& network) {
 }
 
 void smooth(Network& network, double radius) {
-    struct Ball {
+    struct Sphere {
         glm::dvec3 position;
         double radius;
     };
-    std::vector<Ball> earlier(network.nodes.size());
+    std::vector<Sphere> earlier(network.nodes.size());
     // The second pass gives back what the first takes from a bend (Taubin, SIGGRAPH 1995).
     for (const double share : {0.5, -0.52, 0.5, -0.52}) {
         HostRunner::each(earlier.size(), [&](std::uint32_t number) {
@@ -151,9 +198,11 @@ void smooth(Network& network, double radius) {
         });
         HostRunner::each(earlier.size(), [&](std::uint32_t number) {
             Node& node = network.nodes[number];
-            if (node.neighbours.size() == 2 && node.radius > radius) {
-                const Ball& first = earlier[node.neighbours.front()];
-                const Ball& second = earlier[node.neighbours.back()];
+            const auto isTube = [&](int any) { return network.nodes[any].type == 0; };
+            if (node.neighbours.size() == 2 && node.radius > radius && node.type == 0 &&
+                std::ranges::all_of(node.neighbours, isTube)) {
+                const Sphere& first = earlier[node.neighbours.front()];
+                const Sphere& second = earlier[node.neighbours.back()];
                 const double toFirst = glm::distance(first.position, node.position);
                 const double place = toFirst / std::max(toFirst + glm::distance(second.position, node.position), 1e-12);
                 node.position += share * (glm::mix(first.position, second.position, place) - node.position);
@@ -163,11 +212,35 @@ void smooth(Network& network, double radius) {
     }
 }
 
+void halveTaperingLinks(Network& network, double leastRadius) {
+    std::vector<std::pair<int, int>> links;
+    network.forEachLink([&](int first, int second) {
+        const Node& one = network.nodes[first];
+        const Node& other = network.nodes[second];
+        if (one.type == 0 && other.type == 0 && std::min(one.radius, other.radius) > leastRadius &&
+            network.distance(first, second) > 2 && std::abs(one.radius - other.radius) > 0.02 * one.radius) {
+            links.emplace_back(first, second);
+        }
+    });
+    for (const auto& [first, second] : links) {
+        Node middle = network.nodes[first];
+        middle.position = (middle.position + network.nodes[second].position) / 2.0;
+        middle.radius = (middle.radius + network.nodes[second].radius) / 2;
+        middle.stop = EndReason::None;
+        middle.neighbours.clear();
+        network.nodes.push_back(middle);
+        network.unlink(first, second);
+        network.link(first, static_cast<int>(network.nodes.size()) - 1);
+        network.link(second, static_cast<int>(network.nodes.size()) - 1);
+    }
+}
+
 void straightenJunctions(Network& network, double leastRadius) {
     for (int junction = 0; junction < std::ssize(network.nodes); ++junction) {
         const Node& fork = network.nodes[junction];
         const auto isThick = [&](int node) { return network.nodes[node].radius > leastRadius; };
-        if (fork.neighbours.size() > 2 && isThick(junction) && std::ranges::all_of(fork.neighbours, isThick)) {
+        if (fork.neighbours.size() > 2 && fork.type == 0 && isThick(junction) &&
+            std::ranges::all_of(fork.neighbours, isThick)) {
             // The second time, the arms are measured from the right place.
             straightenJunction(network, junction, fork.radius);
             straightenJunction(network, junction, fork.radius);

@@ -1,5 +1,5 @@
 #include "core/base/Text.h"
-#include "core/io/network/Placing.h"
+#include "core/pipeline/NetworkExport.h"
 #include "core/trace/NetworkTask.h"
 #include "core/trace/NetworkView.h"
 #include "core/trace/Tables.h"
@@ -10,6 +10,11 @@ namespace {
 
 class TraceTask : public NetworkTask {
 public:
+    HostData fetch(Job& job, Fetch part) override {
+        HostData data = NetworkTask::fetch(job, part);
+        data.searchedVoxels = masked_.mask ? masked_.voxels : data.searchedVoxels;
+        return data;
+    }
     void write(Job& job, Export& output) override {
         if (!output.texts("seed").empty()) {
             output.provenance["seed"] = join(output.texts("seed"), " ");
@@ -41,23 +46,32 @@ private:
         const Parameters& recipe = job.recipe.parameters;
         requireSliceSpacing(*job.input, job.inputName);
         const Grid& grid = job.result.grid.emplace(job.input->volume->grid);
-        const auto key = job.cache.keyOf({{}, recipe}, Stage::Compute) + job.input->key;
+        const auto key =
+            job.cache.keyOf({{}, Parameters(recipe).set("seed-list", {}).set("whole-volume", false)}, Stage::Compute) +
+            job.input->key;
         measure(job);
         applyMask(job);
         describeRules(job.result);
+        const bool hasOtherSeeds = recipe.get("seed-list") != rules_.get("seed-list") ||
+                                   recipe.get("whole-volume") != rules_.get("whole-volume");
         if (key != key_) {
-            showsGrowth_ = recipe.get("seed-list") != rules_.get("seed-list") ||
-                           recipe.get("whole-volume") != rules_.get("whole-volume");
             search_ = std::make_unique<Search>(job.backend, grid, statistics_.value(), recipe);
+        } else if (hasOtherSeeds) {
+            search_->choose(recipe);
+        }
+        if (key != key_ || hasOtherSeeds) {
+            showsGrowth_ = hasOtherSeeds && recipe.flag("whole-volume");
             rules_ = recipe;
             key_ = key;
+            isTaken_ = false;
         }
-        if (search_) {
+        if (!isTaken_) {
             // Steps without their network show too little for a drag.
             job.wantsToFinish = true;
             job.timed("trace", [&] { search(job); });
-            take(search_->takeResult());
-            search_.reset();
+            take(search_->result());
+            rules_.set("polarity", search_->result().dark ? "dark" : "bright");
+            isTaken_ = true;
             job.result.milliseconds = stopwatch.milliseconds();
         }
     }
@@ -77,7 +91,8 @@ private:
             auto inside = Volume::zeros(grid, 1, DataType::UInt8);
             std::ranges::transform(mask->resampled(grid), inside.stored<std::uint8_t>().begin(),
                                    [](float value) { return value != 0 ? 1 : 0; });
-            if (std::ranges::count(inside.stored<std::uint8_t>(), 1) == 0) {
+            const std::size_t voxels = std::ranges::count(inside.stored<std::uint8_t>(), 1);
+            if (voxels == 0) {
                 throw InputError(file, "has no voxel that is not zero within " + job.inputName.string() + ".");
             }
             const auto onDevice = job.backend.device->makeImage(inside);
@@ -88,7 +103,7 @@ private:
                                          canvas->target());
             });
             job.backend.device->finish();
-            masked_ = {mask, job.input, canvas};
+            masked_ = {mask, job.input, canvas, voxels};
         }
         image_ = masked_.image;
     }
@@ -98,7 +113,8 @@ private:
         const Field field = fieldOf(grid, statistics_.value(), result.recipe);
         result.recipe.setIfUnset("max-cost", std::round(100 * field.threshold) / 100.0);
         for (const auto& [name, voxels] : usualLengths) {
-            result.recipe.setIfUnset(name, voxels * grid.smallestSpacing());
+            result.recipe.setIfUnset(
+                name, name != std::string_view("max-radius") ? Value(voxels * grid.smallestSpacing()) : Value());
         }
     }
 
@@ -155,49 +171,14 @@ private:
     std::unique_ptr<Search> search_;
     std::unique_ptr<Buffer> steps_;
     bool showsGrowth_ = false;
+    bool isTaken_ = false;
 
     struct Masked {
         VolumePtr mask;
         std::shared_ptr<const Frame> input;
         std::shared_ptr<Image> image;
+        std::size_t voxels = 0;
     } masked_;
-};
-
-class SwcTask : public NetworkTask {
-public:
-    HostData fetch(Job& job, Fetch part) override {
-        HostData data = NetworkTask::fetch(job, part);
-        data.isInVoxels = !job.input && coordinates_ == "voxels";
-        data.grid.unit = data.isInVoxels ? "voxel" : data.grid.unit;
-        return data;
-    }
-
-    void write(Job& job, Export& output) override {
-        output.messages.push_back(job.recipe.file.string() + " is read as coordinates in " + coordinates_ + ".");
-        Task::write(job, output);
-    }
-
-private:
-    void find(Job& job) override {
-        const Parameters& recipe = job.recipe.parameters;
-        const auto file = swcIn(job.cache, job.recipe.file);
-        Result& result = job.result;
-        if (const auto key = job.cache.keyOf(job.recipe, Stage::Load) + (job.input ? job.input->key : "");
-            key != key_) {
-            const Volume* volume = job.input ? job.input->volume.get() : nullptr;
-            const Grid grid = volume != nullptr ? volume->grid : Grid{.unit = file->unit};
-            coordinates_ = recipe.isSet("coordinates") ? recipe.text("coordinates") : likelyCoordinates(*file, volume);
-            take({.network = placed(*file, coordinates_, grid), .notes = file->notes});
-            result.grid = volume != nullptr ? grid : gridAround(found_.value().network, file->unit);
-            result.focus = result.grid->bounds();
-            result.geometry.placement = {glm::ivec3(1), placementOf(*file, coordinates_, grid)};
-            key_ = key;
-        }
-        result.recipe.setIfUnset("coordinates", coordinates_);
-    }
-
-    std::string key_;
-    std::string coordinates_;
 };
 
 /// With neither seeds nor edits, the command traces the whole volume.
@@ -216,6 +197,7 @@ void takeSeeds(Parameters& recipe, const Export& output) {
         recipe.set("whole-volume", true);
     }
     std::ignore = parseEdits(recipe.text("edits"));
+    requireNetworkOptions(output);
 }
 
 bool hasNoSeeds(const Parameters& recipe) {
@@ -232,34 +214,27 @@ Operation traceOperation() {
             .parameters = trace::traceParameters(),
             .makeTask = taskOf<trace::TraceTask>,
             .command = {.summary = "Trace the centrelines and radii of vessels or neurites.",
-                        .options = {{"VOLUME", "The image to trace.", CommandOption::Input, true},
-                                    {"-o,--output",
-                                     "The network, as .swc, as lines in .vtp, or as a surface in .obj, .ply or .stl.",
-                                     CommandOption::Output, true},
-                                    {"--seed",
-                                     "Trace what is connected with the tube at X,Y,Z, which becomes the root. It can "
-                                     "be repeated. Default: "
-                                     "trace the whole volume.",
-                                     CommandOption::Repeated},
-                                    {"--voxels", "Write voxel coordinates, and radii in the voxels' shortest side.",
-                                     CommandOption::Flag},
-                                    {"--table",
-                                     "Write each branch's order, length, radius and tortuosity to this CSV file."},
-                                    {"--tube-mask", "Write a volume that is 1 within the tubes to this file."}},
+                        .options = withNetworkTables(
+                            {{"VOLUME", "The image to trace.", CommandOption::Input, true},
+                             {"-o,--output",
+                              "The network, as .swc, as lines in .vtp, as a graph in .graphml, or as a surface in "
+                              ".obj, .ply or .stl.",
+                              CommandOption::Output, true},
+                             {"--seed",
+                              "Trace what is connected with the tube at X,Y,Z, which becomes the root. It can "
+                              "be repeated. Default: "
+                              "trace the whole volume.",
+                              CommandOption::Repeated},
+                             {"--voxels", "Write voxel coordinates, and radii in the voxels' shortest side.",
+                              CommandOption::Flag},
+                             {"--table",
+                              "Write each branch's orders, length, radii, tortuosity and angles to this CSV file."},
+                             {"--tube-mask", "Write a volume that is 1 within the tubes to this file."}}),
                         .complete = trace::takeSeeds},
             .title = "Trace",
             .shortcut = "V",
             .layerName = "Network",
             .isBlank = trace::hasNoSeeds};
-}
-
-Operation networkOperation() {
-    return {.name = "network",
-            .input = DataKind::Image,
-            .output = DataKind::Network,
-            .readsFile = true,
-            .parameters = trace::networkParameters(),
-            .makeTask = taskOf<trace::SwcTask>};
 }
 
 } // namespace voxloom

@@ -7,20 +7,23 @@ namespace {
 
 /// A blob on the cylinder has at least this share of the tube's own contrast.
 constexpr float faintestBranch = 0.15F;
+/// A gap has less than this share of its tube's contrast.
+constexpr float gapShare = 0.1F;
 /// A tracer that is leaving a tube has this share of the cost to spend.
 constexpr float strictnessOfBranches = 0.8F;
 
 } // namespace
 
-std::vector<TracerJob> snapsAt(const Field& field, std::span<const glm::vec3> places) {
-    // Each try covers sizes within a factor of two of its own.
-    const int tries = static_cast<int>(std::log(field.greatestRadius / field.leastRadius) / std::log(2.5F)) + 1;
+std::vector<TracerJob> snapsAt(const Field& field, std::span<const glm::vec3> places, float greatest) {
+    // Each try covers sizes within a factor of two of its own, but a wall is found only by one of about its size.
+    const int tries =
+        static_cast<int>(std::log(greatest / field.leastRadius) / std::log(field.isHollow ? 1.5F : 2.5F)) + 1;
     std::vector<TracerJob> jobs;
     for (const auto place : places) {
         for (int size = 0; size < tries; ++size) {
             const float share = (static_cast<float>(size) + 0.5F) / static_cast<float>(tries);
-            jobs.push_back({{.position = place,
-                             .radius = field.leastRadius * std::pow(field.greatestRadius / field.leastRadius, share)}});
+            jobs.push_back(
+                {{.position = place, .radius = field.leastRadius * std::pow(greatest / field.leastRadius, share)}});
         }
     }
     return jobs;
@@ -42,6 +45,13 @@ std::vector<Step> bestSnaps(const Field& field, std::span<const glm::vec3> place
     return best;
 }
 
+bool isTube(const Field& field, const Step& step, float greatestCost) {
+
+    return step.cost <= greatestCost &&
+           (!field.isFlat() ||
+            std::abs(step.cylinder.front() - step.cylinder[cylinderRays / 2]) < 1.3F * step.contrast);
+}
+
 int TracerSet::seed(const Step& step) {
     if (const int owner = occupancy_.ownerOf(step.pose.position, step.pose.radius); owner >= 0) {
         return owner;
@@ -50,10 +60,12 @@ int TracerSet::seed(const Step& step) {
     trails_.push_back({++trailCount_});
     for (const float sense : {1.0F, -1.0F}) {
         tracers_.push_back(
-            {{{step.pose.position, sense * step.pose.direction, step.pose.radius, step.pose.smear}, TracerJob::GoOn},
-             trails_.back(),
-             sense,
-             node});
+            {.job = {{step.pose.position, sense * step.pose.direction, step.pose.radius, step.pose.smear},
+                     TracerJob::GoOn},
+             .trail = trails_.back(),
+             .sense = sense,
+             .last = node,
+             .gapLevel = step.flanks + gapShare * step.contrast});
     }
     newNodes_.emplace_back(step, node);
     return node;
@@ -101,16 +113,28 @@ void TracerSet::admit(Tracer& tracer, const Step& step) {
         tracer.doubtful.clear();
         tracer.doubtfulLength = 0;
         tracer.ridden += stride;
-        tracer.isDone = tracer.ridden > 3 * pose.radius + 8;
+        tracer.isDone = tracer.isDone || tracer.ridden > 3 * pose.radius + 8;
         return;
     }
     tracer.doubtful.push_back(step);
-    if (step.cost <= field_.threshold * (tracer.isLeaving ? strictnessOfBranches : 1) &&
+    if (isTube(field_, step, field_.threshold * (tracer.isLeaving ? strictnessOfBranches : 1)) &&
         step.axisContrast > 0.4F * step.contrast) {
+        if (hasStrayed(tracer, pose)) {
+            stop(tracer, EndReason::Cost);
+            return;
+        }
         keepDoubtful(tracer);
+        tracer.gapLevel = step.flanks + gapShare * step.contrast;
     } else if (tracer.doubtfulLength > (tracer.isLeaving ? 0.5F : 1) * gap_ + 2 * pose.radius) {
         stop(tracer, EndReason::Cost);
     }
+}
+
+bool TracerSet::hasStrayed(const Tracer& tracer, const Pose& found) const {
+    const Pose& own = occupancy_.poseOf(tracer.last);
+    const auto isInGap = [&](const Step& step) { return step.flanks + step.axisContrast < tracer.gapLevel; };
+    return std::ranges::any_of(tracer.doubtful, isInGap) &&
+           (found.radius > 1.6F * own.radius + 0.5F || std::abs(glm::dot(own.direction, found.direction)) < 0.8F);
 }
 
 void TracerSet::keepDoubtful(Tracer& tracer) {
@@ -136,8 +160,11 @@ void TracerSet::stop(Tracer& tracer, EndReason why) {
         if (why == EndReason::Cost && tried_.ownerOf(pose.position, 0) < 0) {
             tried_.add(pose, 0);
             pose.radius = std::max(0.6F * pose.radius, field_.leastRadius);
-            retries_.push_back(
-                {.job = {pose, TracerJob::Start}, .trail = {++trailCount_}, .last = tracer.last, .isLeaving = true});
+            retries_.push_back({.job = {pose, TracerJob::Start},
+                                .trail = {++trailCount_},
+                                .last = tracer.last,
+                                .isLeaving = true,
+                                .gapLevel = tracer.gapLevel});
         }
     }
 }
@@ -147,6 +174,11 @@ void TracerSet::join(Tracer& tracer, int node) {
     // A tracer that falls back into the tube beside it has found no loop.
     const double shortest =
         4 * (network.nodes[node].radius + network.nodes[tracer.last].radius) + 12 + tracer.doubtfulLength;
+    // After a gap it may have run into any tube, so the cheapest ways decide later.
+    if (hasStrayed(tracer, occupancy_.poseOf(node))) {
+        stop(tracer, EndReason::Cost);
+        return;
+    }
     if (!network.areNear(tracer.last, node, shortest)) {
         keepDoubtful(tracer);
         network.link(tracer.last, node);
@@ -168,12 +200,13 @@ std::vector<TracerSet::BranchCandidate> TracerSet::branchCandidatesAround(const 
     for (int ray = 0; ray < cylinderRays; ++ray) {
         const auto valueAt = [&](int turn) { return step.cylinder.at((ray + turn + cylinderRays) % cylinderRays); };
         if (valueAt(0) - around > faintest && valueAt(0) > valueAt(-1) && valueAt(0) >= valueAt(1)) {
-            const glm::vec3 outward = rayOf(step.pose, ray);
+            const glm::vec3 outward = rayOf(field_, step.pose, ray);
             if (const glm::vec3 place = placeOnRay(field_, step.pose, outward, 0); occupancy_.ownerOf(place, 1) < 0) {
                 branchCandidates.push_back(
                     {{place, outward, std::max(0.6F * step.pose.radius, field_.leastRadius), 0.6F * step.pose.smear},
                      node,
-                     valueAt(0) - around});
+                     valueAt(0) - around,
+                     std::lerp(around, valueAt(0), gapShare)});
             }
         }
     }
@@ -191,12 +224,15 @@ void TracerSet::startBranches() {
         branchCandidates.insert(branchCandidates.end(), some.begin(), some.end());
     }
     std::ranges::stable_sort(branchCandidates, std::greater(), &BranchCandidate::strength);
-    for (const auto& [pose, parent, strength] : branchCandidates) {
+    for (const auto& [pose, parent, strength, gapLevel] : branchCandidates) {
         // A blob on the cylinder shows at several steps, and is tried at its strongest.
         if (tried_.ownerOf(pose.position, 1.5F) < 0) {
             tried_.add(pose, 0);
-            tracers_.push_back(
-                {.job = {pose, TracerJob::Start}, .trail = {++trailCount_}, .last = parent, .isLeaving = true});
+            tracers_.push_back({.job = {pose, TracerJob::Start},
+                                .trail = {++trailCount_},
+                                .last = parent,
+                                .isLeaving = true,
+                                .gapLevel = gapLevel});
         }
     }
     tracers_.insert(tracers_.end(), retries_.begin(), retries_.end());

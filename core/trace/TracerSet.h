@@ -5,11 +5,15 @@
 
 namespace voxloom::trace {
 
-/// Snaps of several sizes for each place.
-[[nodiscard]] std::vector<TracerJob> snapsAt(const Field& field, std::span<const glm::vec3> places);
+/// Snaps of several sizes for each place, up to a radius.
+[[nodiscard]] std::vector<TracerJob> snapsAt(const Field& field, std::span<const glm::vec3> places, float greatest);
 /// From their steps, for each place, the best tube that passes near it.
 [[nodiscard]] std::vector<Step> bestSnaps(const Field& field, std::span<const glm::vec3> places,
                                           std::span<const Step> found);
+
+/// Whether a step costs no more than this. In a single slice the rim of a wide area fits the template fairly well, so
+/// its flanks must be alike too.
+[[nodiscard]] bool isTube(const Field& field, const Step& step, float greatestCost);
 
 /// Many tracers, in rounds. The device takes each a few steps further, blind to the others; their steps are then
 /// admitted to the network one tracer after another, so that none traces what another has, whatever the device.
@@ -44,6 +48,8 @@ private:
         int last = 0;
         /// Whether it has yet to leave the tube that it branches from.
         bool isLeaving = false;
+        /// An axis below this is in a gap, by the last step that matched.
+        float gapLevel = std::numeric_limits<float>::lowest();
         /// Steps that count only if a good one follows.
         std::vector<Step> doubtful;
         float doubtfulLength = 0;
@@ -55,9 +61,12 @@ private:
         Pose pose;
         int parent;
         float strength;
+        float gapLevel;
     };
 
     void admit(Tracer& tracer, const Step& step);
+    /// Whether it has crossed a gap and come upon a tube that is not like its own.
+    [[nodiscard]] bool hasStrayed(const Tracer& tracer, const Pose& found) const;
     void keepDoubtful(Tracer& tracer);
     void stop(Tracer& tracer, EndReason why);
     void join(Tracer& tracer, int node);

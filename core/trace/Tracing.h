@@ -4,7 +4,7 @@
 #include "core/base/Note.h"
 #include "core/base/Parameters.h"
 #include "core/base/Progress.h"
-#include "core/trace/ImageStatistics.h"
+#include "core/trace/Rules.h"
 #include "core/trace/TracerSet.h"
 
 namespace voxloom::trace {
@@ -21,16 +21,15 @@ struct Tracing {
     std::vector<Note> notes;
 };
 
-/// The rules that traceParameters() give, with no image yet. Throws InputError for radii that cannot be.
-[[nodiscard]] Field fieldOf(const Grid& grid, const ImageStatistics& statistics, const Parameters& parameters);
-/// From the tracer's space to the world.
-[[nodiscard]] glm::dmat4 tracerToWorld(const Grid& grid);
-
-/// A tracing that is done one launch at a time, so that the window can draw in between. Seeds become roots.
+/// A tracing that is done one launch at a time, so that the window can draw in between. It traces the whole volume
+/// once; seeds then choose pieces of that, and become their roots.
 class Search : public NonCopyable {
 public:
-    /// Throws InputError for a seed that lies outside.
-    Search(Backend backend, Grid grid, const ImageStatistics& statistics, Parameters parameters);
+    /// The statistics must outlive it.
+    Search(Backend backend, Grid grid, const ImageStatistics& statistics, const Parameters& parameters);
+
+    /// Takes only the seeds and `whole-volume` from these. Throws InputError for a seed that lies outside.
+    void choose(const Parameters& parameters);
 
     /// Takes as many steps as fit in `room`, which is the device's memory, and returns how many it wrote there.
     std::size_t advance(const ImageView& image, std::span<Step> room);
@@ -45,34 +44,91 @@ public:
     /// What has been found so far, untidied and in the tracer's space.
     [[nodiscard]] const Network& growth() const { return tracers_.network(); }
     /// Once it is done.
-    [[nodiscard]] Tracing takeResult() { return std::move(result_); }
+    [[nodiscard]] const Tracing& result() const { return result_; }
 
 private:
     using Then = std::function<void(std::span<const Step>)>;
 
-    /// Sets out the next jobs, once no tracer is left.
+    using Stage = void (Search::*)();
+
+    /// Runs stages until one sets out work for the device. No tracer is left.
     void plan();
     void send(std::vector<TracerJob> jobs, int stepsEach, Then then);
+    /// Gives the best tube that passes near each place, up to a radius.
+    void snap(std::vector<glm::vec3> places, float greatest, Then then);
+    /// For other work that reads the image.
+    void probe(std::function<void()> work);
+    void use(std::size_t look);
+
+    // The stages, in their order. Each names the next.
+    void sampleTubes();
+    void chooseLook();
+    void findBalls();
+    void seedBalls();
     void seedPeaks();
-    void seedPoints();
+
     void tidy();
+    void link();
+    void partCells();
+    void settle();
+    void polish();
+    void fitRadii();
+    void keep();
+    void seedPoints();
     void finish();
+
+    /// The node of the tube that a seed lies in.
+    [[nodiscard]] std::optional<int> nodeAt(const Network& network, glm::vec3 seed) const;
+    /// The same for one that was traced on its own. It may have been on a spur, which is pruned.
+    [[nodiscard]] std::optional<int> nodeOfExtra(const Network& network, glm::vec3 seed) const;
+    /// Refines the poses of some nodes of the draft.
+    void refine(std::vector<int> nodes, TracerJob::Kind kind);
 
     Backend backend_;
     Grid grid_;
+    const ImageStatistics* statistics_;
     Parameters parameters_;
     Field field_;
     TracerSet tracers_;
-    std::vector<glm::vec3> seeds_;
+    Stage stage_ = &Search::sampleTubes;
+    /// A way that tubes may look, and how well and with what contrast a sample of peaks matches it.
+    struct Look {
+        bool dark = false;
+        bool isHollow = false;
+        float score = 0;
+        float contrast = 0;
+    };
+    /// The likeliest first.
+    std::vector<Look> looks_;
+    std::size_t looksSampled_ = 0;
+    /// What counts as noise where less is measured.
+    float floor_ = 0;
+    /// That of the strong tubes in the sample.
+    float contrast_ = 0;
+    std::vector<Ball> balls_;
+    std::vector<glm::ivec3> allPeaks_;
     std::vector<glm::ivec3> peaks_;
-    std::size_t peaksAtStart_ = 0;
     /// Where a peak was no tube.
     OccupancyGrid refused_{field_};
-    bool isTidied_ = false;
+    std::vector<CellLevel> cells_;
+    std::vector<std::uint8_t> codes_;
+    /// In the tracer's space: the network that the stages work on, and the finished one of the whole volume.
+    Network draft_;
+    std::optional<Network> everywhere_;
+    /// The seeds that lie in none of its tubes are traced on a copy of its tracers, and give the draft.
+    std::optional<TracerSet> tracersBeforeSeeds_;
+    std::vector<glm::vec3> extraSeeds_;
+    /// For each, the axis of the tube that it lies in.
+    std::vector<std::optional<glm::vec3>> extraAxes_;
+    bool hasExtraSeedsTraced_ = false;
+    std::vector<glm::vec3> seeds_;
     bool isDone_ = false;
     std::vector<TracerJob> jobs_;
     int stepsEach_ = 1;
+    /// These jobs use the solid template, whatever the tubes' look.
+    bool areJobsSolid_ = false;
     std::vector<Step> steps_;
+    std::function<void()> probe_;
     Then then_;
     Tracing result_;
 };

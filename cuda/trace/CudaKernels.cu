@@ -66,6 +66,18 @@ public:
         check(cudaGetLastError(), "launching a kernel");
     }
 
+    std::vector<Pose> sections(const Field& field, std::span<const Pose> poses) override {
+        return sectionsOn<Runner>(*device_, field, poses);
+    }
+    std::vector<float> valuesAt(const Field& field, std::span<const glm::vec3> places) override {
+        return valuesOn<Runner>(*device_, field, places);
+    }
+    std::vector<Ball> balls(const Field& field, std::span<const Ball> starts) override {
+        return ballsOn<Runner>(*device_, field, starts);
+    }
+    std::vector<std::uint8_t> voxelsOf(const Field& field, std::span<const CellLevel> cells) override {
+        return cellVoxelsOn<Runner>(*device_, field, cells);
+    }
     Patches patches(const Field& field, const Pose& pose) override { return patchesOn<Runner>(*device_, field, pose); }
     std::vector<glm::vec3> brightestWay(const Field& field, glm::vec3 from, glm::vec3 to) override {
         return brightestWayOn<Runner>(*device_, field, from, to);

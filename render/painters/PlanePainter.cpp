@@ -11,6 +11,17 @@ void drawRectangle(const Pass& pass, Program& program, int axis, const Box& box)
     glDrawArrays(GL_TRIANGLES, 0, 6);
 }
 
+/// A sample for each voxel on either side of the plane.
+void setSlab(const Pass& pass, Program& program, const ImageDrawing& image, int axis) {
+    const Grid& grid = image.volume->grid;
+    const glm::dvec3 voxels(grid.worldToVoxel()[axis]);
+    const glm::dvec3 step = voxels / glm::length(voxels);
+    const double count = pass.isSlice() && image.slabExtreme != 0 ? pass.drawList.slab / 2 * glm::length(voxels) : 0;
+    program.set("slabSteps", static_cast<int>(std::min(count, glm::length(step * glm::dvec3(grid.shape)))))
+        .set("slabStep", glm::vec3(step / glm::dvec3(grid.shape)))
+        .set("slabSense", static_cast<float>(image.slabExtreme));
+}
+
 } // namespace
 
 void paintImages(const Pass& pass, int axis) {
@@ -27,6 +38,7 @@ void paintImages(const Pass& pass, int axis) {
             .set("tint", image.tint)
             .set("cutOut",
                  !pass.isSlice() || &image != pass.drawList.images.data() || image.colourMap == ColourMap::Tint);
+        setSlab(pass, program, image, axis);
         // In 3D all images share one rectangle, so that their depths are exactly equal.
         const Box own = image.volume->grid.bounds();
         drawRectangle(pass, program, axis,

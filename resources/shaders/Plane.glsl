@@ -73,16 +73,31 @@ uniform float opacity;
 uniform bool cutOut;
 // Below 1, the plane is a veil, which is thinner still where the image is dark.
 uniform float solidity;
+// The extreme in this sense is shown, of so many steps to either side.
+uniform int slabSteps;
+uniform vec3 slabStep;
+uniform float slabSense;
 
-void main() {
-    vec3 place = (worldToTexture * vec4(world, 1.0)).xyz;
-    if (any(lessThan(place, vec3(0.0))) || any(greaterThanEqual(place, vec3(1.0)))) {
-        discard;
-    }
+bool isOutside(vec3 place) { return any(lessThan(place, vec3(0.0))) || any(greaterThanEqual(place, vec3(1.0))); }
+
+vec3 valueAt(vec3 place) {
     vec3 nearest = texelFetch(image, ivec3(place * textureSize(image, 0)), 0).rgb;
     vec3 value = interpolate ? textureLod(image, place, 0.0).rgb : nearest;
     value = isnan(value.r) ? nearest : value;
-    value.r = valueOf(value.r, valueScale);
+    return vec3(valueOf(value.r, valueScale), value.gb);
+}
+
+void main() {
+    vec3 place = (worldToTexture * vec4(world, 1.0)).xyz;
+    if (isOutside(place)) {
+        discard;
+    }
+    vec3 value = valueAt(place);
+    for (int side = 0; side < 2 * slabSteps; ++side) {
+        vec3 other = place + float(side < slabSteps ? side + 1 : slabSteps - side - 1) * slabStep;
+        vec3 there = isOutside(other) ? value : valueAt(other);
+        value = isnan(value.r) || slabSense * (there.r - value.r) > 0.0 ? there : value;
+    }
     if (isnan(value.r)) {
         discard;
     }

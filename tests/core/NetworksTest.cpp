@@ -1,8 +1,11 @@
 #include "core/base/Text.h"
 #include "core/data/Solids.h"
+#include "core/data/TubeSurface.h"
 #include "core/io/network/NetworkFile.h"
+#include "core/io/network/NetworkTables.h"
 #include "core/io/network/Placing.h"
 #include "core/io/text/NumberTable.h"
+#include "core/trace/Doubts.h"
 #include "core/trace/OccupancyGrid.h"
 #include "core/trace/Phantom.h"
 #include "tests/support/Program.h"
@@ -12,16 +15,18 @@
 #include <glm/ext/matrix_transform.hpp>
 
 #include <random>
+#include <set>
 
 namespace voxloom::test::networks_suite {
 namespace {
 
 using namespace trace;
+using io::branchesCsv;
 
 /// A trunk of length 40 along x from the origin, then arms of 30 along y and 20 along z; the first forks into two
 /// of 10.
 constexpr const char* tree =
-    "1 1 0 0 0 2 -1\n2 3 40 0 0 2 1\n3 3 40 30 0 1 2\n4 3 40 0 20 1 2\n5 3 50 30 0 1 3\n6 3 30 30 0 1 3\n";
+    "1 3 0 0 0 2 -1\n2 3 40 0 0 2 1\n3 3 40 30 0 1 2\n4 3 40 0 20 1 2\n5 3 50 30 0 1 3\n6 3 30 30 0 1 3\n";
 
 /// SWC files, edits by hand, and what networks are written as.
 class NetworksTest : public Suite {
@@ -40,16 +45,16 @@ class NetworksTest : public Suite {
 private slots:
     void swcReadsTheSameHoweverItIsSaved() {
         const auto clean = branchesCsv(read(tree).network, "um");
-        QCOMPARE(split(clean, "\n").at(2), "2,1,2,30,1.5,1,um");
-        QCOMPARE(split(clean, "\n").back(), "total,,,110,1.5909,,um");
+        QCOMPARE(split(clean, "\n").at(2), "2,1,2,30,1.5,1,um,1,3,2,70,1,180,180");
+        QCOMPARE(split(clean, "\n").back(), "total,,,110,1.5909,,um,,,,,,,");
         for (const std::string text :
              {"\xEF\xBB\xBF# "
-              "a\r\n\r\n1,1,0,0,0,2,-1\r\n2,3,40,0,0,2,1\r\n3,3,40,30,0,1,2\r\n4,3,40,0,20,1,2\r\n5,3,50,30,0,1,3\r\n6,"
+              "a\r\n\r\n1,3,0,0,0,2,-1\r\n2,3,40,0,0,2,1\r\n3,3,40,30,0,1,2\r\n4,3,40,0,20,1,2\r\n5,3,50,30,0,1,3\r\n6,"
               "3,30,30,0,1,3",
-              "id type x y z r parent\n 30\t3\t40,0\t30\t0\t1\t20\n40 3 40 0 20 1 20\n20 3 4e1 0 0 2 10 9 9\n10 1 0 0 "
-              "0 2 0 # soma\n"
+              "id type x y z r parent\n 30\t3\t40,0\t30\t0\t1\t20\n40 3 40 0 20 1 20\n20 3 4e1 0 0 2 10 9 9\n10 3 0 0 "
+              "0 2 0 # root\n"
               "50.0 3 50 30 0 1 30.0\n60 3 30 30 0 1 30 tip\n",
-              "0 1 0 0 0 2 0\n1 3 40 0 0 2 0\n2 3 40 30 0 1 1\n3 3 40 0 20 1 1\n4 3 50 30 0 1 2\n5 3 30 30 0 1 2\n"}) {
+              "0 3 0 0 0 2 0\n1 3 40 0 0 2 0\n2 3 40 30 0 1 1\n3 3 40 0 20 1 1\n4 3 50 30 0 1 2\n5 3 30 30 0 1 2\n"}) {
             const auto file = read(text);
             QCOMPARE(branchesCsv(file.network, "um"), clean);
             QVERIFY(file.notes.empty());
@@ -101,6 +106,102 @@ private slots:
         VERIFY_MENTIONS(refusalOf([] { std::ignore = parseEdits("join 1,2,3"); }), "'join 1,2,3'");
     }
 
+    void nodesAreMovedResizedAndTyped() {
+        QCOMPARE(edited("move 50,30,0,40,45,0").length(), 115.0);
+        QCOMPARE(edited("radius 40,0,20 to 2.5").nodes.at(3).radius, 2.5);
+        std::vector<int> types;
+        std::ranges::transform(edited("type 0,0,0 to 1; type 40,29,0 to 2").nodes, std::back_inserter(types),
+                               &Node::type);
+        QCOMPARE(types, (std::vector{1, 3, 2, 3, 2, 2}));
+        QCOMPARE(edited("type 50,30,0 to 1").roots, std::vector{4});
+        const std::string text = "move 1,2,3,4,5,6; radius 1,2,3 to 0.5 along 1,0,0; type 1,2,3 to 4";
+        QCOMPARE(editsText(parseEdits(text)), text);
+        QCOMPARE(parseEdits(valueText(transformedEdits(text, glm::dmat3(2)))).at(1).value, 1.0);
+        for (const char* bad : {"radius 1,2,3", "radius 1,2,3 to -1", "type 1,2,3 to 1.5", "cut 1,2,3 to 1"}) {
+            VERIFY_MENTIONS(refusalOf([&] { std::ignore = parseEdits(bad); }), bad);
+        }
+    }
+
+    void doubtsComeWorstFirst() {
+        // A ring of three branches, a costly trunk, and a piece that ends 4 from an arm.
+        auto network = read(std::string(tree) + "7 3 45 35 0 1 5\n8 3 40 0 24 1 -1\n9 3 40 0 60 1 8\n").network;
+        network.link(6, 5);
+        network.nodes[6].cost = 0.3F;
+        proofread(network, parseEdits("radius 20,0,0 to 2"), glm::dvec3(0.1), {});
+        network.nodes.back().cost = 0.9F;
+        const auto doubts = doubtsOf(network, branchesOf(network), 1, 0.45);
+        QCOMPARE(doubts.size(), 3U);
+        QVERIFY(doubts[0].kind == Doubt::Join && doubts[0].place == glm::dvec3(20, 0, 0));
+        QVERIFY(doubts[1].kind == Doubt::Gap && doubts[1].place == glm::dvec3(40, 0, 20));
+        QVERIFY(doubts[2].kind == Doubt::Loop && doubts[2].place == glm::dvec3(45, 35, 0));
+    }
+
+    void convertKeepsOrderTypesAndCommentsAndAppliesAnOffsetOnce() {
+        const std::string rows = "1 1 0 0 0 8 -1\n2 1 0 -8 0 8 1\n3 1 0 8 0 8 1\n4 3 8 0 0 1 1\n5 2 -8 0 0 0.5 1\n"
+                                 "6 3 28 0 0 1 4\n7 2 -58 0 0 0.5 5\n";
+        std::ignore = read("# Cell 7: Mouse\n" + rows + "# The End\n");
+        for (const auto& [from, to] : {std::pair{"in.swc", "once.swc"}, {"once.swc", "twice.swc"}}) {
+            QCOMPARE(runVoxloom({"convert", scratch(from), "-o", scratch(to)}).status, 0);
+        }
+        const auto text = contentsOf(scratch("once.swc"));
+        QVERIFY2(text.starts_with("# Cell 7: Mouse\n# The End\n") && text.ends_with(rows), text.c_str());
+        QCOMPARE(contentsOf(scratch("twice.swc")), text);
+        std::ignore = read("# OFFSET 100 0 0\n" + rows);
+        QCOMPARE(runVoxloom({"convert", scratch("in.swc"), "-o", scratch("once.swc"), "--force"}).status, 0);
+        QCOMPARE(io::readSwc(scratch("once.swc")).network.nodes.front().position.x, 100.0);
+    }
+
+    void anInvalidSwcIsRepaired() {
+        const auto file = read("1 6 -30 0 0 NA -1\n2 2 -10 0 0 -1 1\n3 1 0 0 0 5 2\n4 3 10 0 0 1 3\n");
+        QCOMPARE(file.notes.size(), 3U);
+        io::writeSwc(scratch("out.swc"), file.network, {});
+        QCOMPARE(contentsOf(scratch("out.swc")), "1 1 0 0 0 5 -1\n2 3 10 0 0 1 1\n3 2 -10 0 0 0 1\n4 2 -30 0 0 0 3\n");
+        VERIFY_MENTIONS(refusalOf([&] { std::ignore = surfacesOf(read("1 2 0 0 0 NA -1\n2 2 9 0 0 NA 1").network); }),
+                        "no radii");
+    }
+
+    void aFileThatMissesItsTubesIsSaidToAndCanBePlaced() {
+        const Grid grid{{60, 50, 30}, glm::scale(glm::dmat4(1), {0.5, 0.5, 2}), "µm"};
+        io::writeVolume(scratch("tube.nii"),
+                        imageOfTubes(grid, std::vector{straightTube({2, 4, 10}, {27, 7, 10}, 1.5)}, 80, 8, 1));
+        std::ignore = read("1 0 4 41 20 3 -1\n2 0 54 35 20 3 1\n");
+        const Settings command{"convert",    scratch("in.swc"),   "-o",     scratch("out.swc"),
+                               "--template", scratch("tube.nii"), "--force"};
+        VERIFY_MENTIONS(runVoxloom(command).errors, "misses the tubes");
+        const auto placing = runVoxloom(command + Settings{"--scale", "1,1,0.25", "--flip", "y"});
+        QVERIFY2(placing.status == 0 && !placing.errors.contains("misses"), qPrintable(placing.errors));
+        QCOMPARE(io::readNumberTable(scratch("out.swc")).at(1), (std::vector<double>{2, 0, 27, 7, 10, 1.5, 1}));
+    }
+
+    void anyTreeHasOneClosedManifoldForEachPiece() {
+        std::mt19937 random(3); // NOLINT(*-msc*, bugprone-random-generator-seed): the same cases every time
+        std::uniform_real_distribution<double> any(-6, 6);
+        for (int round = 0; round < 8; ++round) {
+            Network network;
+            for (int node = 0; node < 14; ++node) {
+                const int parent = node % 7 == 0 ? node : node - 1 - static_cast<int>(random() % (node % 7));
+                const glm::dvec3 from = parent < node ? network.nodes[parent].position : glm::dvec3(0);
+                network.nodes.push_back({.position = from + glm::dvec3{any(random), any(random), any(random)},
+                                         .radius = 1.5 + any(random) / 5});
+                network.link(node, parent);
+            }
+            const auto meshes = surfacesOf(network);
+            QCOMPARE(meshes.size(), 2U);
+            for (const auto& mesh : meshes) {
+                // Each edge is walked once in either sense.
+                std::set<std::pair<unsigned, unsigned>> edges;
+                for (const auto corners : mesh.triangles) {
+                    for (int corner = 0; corner < 3; ++corner) {
+                        edges.emplace(corners[corner], corners[(corner + 1) % 3]);
+                    }
+                }
+                QCOMPARE(edges.size(), 3 * mesh.triangles.size());
+                QVERIFY(
+                    std::ranges::all_of(edges, [&](auto edge) { return edges.contains({edge.second, edge.first}); }));
+            }
+        }
+    }
+
     void anyEditsLeaveAGraphThatSwcKeeps() {
         std::mt19937 random(7); // NOLINT(*-msc*, bugprone-random-generator-seed): the same cases every time
         const auto whole = read(tree).network;
@@ -111,8 +212,9 @@ private slots:
         };
         for (int round = 0; round < 100; ++round) {
             std::vector<Edit> edits(4);
-            std::ranges::generate(
-                edits, [&] { return Edit{static_cast<Edit::Kind>(1 + random() % 4), anyPoint(), anyPoint()}; });
+            std::ranges::generate(edits, [&] {
+                return Edit{static_cast<Edit::Kind>(1 + random() % 7), anyPoint(), anyPoint(), {}, 0, 2};
+            });
             auto network = edited(editsText(edits));
             if (!network.nodes.empty()) {
                 QCOMPARE(io::writeSwc(scratch("out.swc"), network, {}), network.loopCount());
@@ -173,14 +275,8 @@ private slots:
         const double volume = std::numbers::pi * 16 * (network.length() + 16.0 / 3);
         const Grid grid{{80, 50, 30}, glm::scale(glm::dmat4(1), {0.5, 0.5, 1})};
         VERIFY_NEAR(statisticsOf(maskOf(network, grid)).sum / 4 / volume, 1.0, 0.02);
-        // Only a closed surface that faces outwards gives this, and its sixteen sides hold 2.6% less than a circle.
-        const auto mesh = surfacesOf(network).at(0);
-        double enclosed = 0;
-        for (const auto corners : mesh.triangles) {
-            enclosed +=
-                glm::dot(mesh.points[corners.x], glm::cross(mesh.points[corners.y], mesh.points[corners.z])) / 6;
-        }
-        VERIFY_NEAR(enclosed / volume, 0.965, 0.015);
+        // Flat faces hold a little less.
+        VERIFY_NEAR(volumeWithin(surfacesOf(network).at(0)) / volume, 0.98, 0.02);
     }
 
     void convertWritesEveryFormat() {
@@ -194,8 +290,8 @@ private slots:
                      0);
         }
         VERIFY_MENTIONS(contentsOf(scratch("out.vtp")).c_str(), R"(NumberOfPoints="10" NumberOfLines="5")");
-        VERIFY_MENTIONS(contentsOf(scratch("out.obj")).c_str(), "o branch_5");
-        QCOMPARE(split(contentsOf(scratch("out.csv")), "\n").back(), "total,,,110,1.5909,,mm");
+        VERIFY_MENTIONS(contentsOf(scratch("out.obj")).c_str(), "o piece_1");
+        QCOMPARE(split(contentsOf(scratch("out.csv")), "\n").back(), "total,,,110,1.5909,,mm,,,,,,,");
         QCOMPARE(io::readVolume(scratch("out.nii.gz")).volume.at(20 + 30 * 10), 1.0);
         QCOMPARE(io::readNumberTable(scratch("voxels.swc")).at(1), (std::vector<double>{2, 3, 20, 0, 0, 1, 1}));
         QCOMPARE(io::readSwc(scratch("voxels.swc")).coordinates, "voxels");

@@ -3,11 +3,13 @@
 #include "core/io/image/VolumeFile.h"
 #include "core/io/text/NumberTable.h"
 #include "core/trace/Phantom.h"
+#include "core/trace/Tables.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Tracing.h"
 
 #include <glm/ext/matrix_transform.hpp>
+#include <random>
 
 namespace voxloom::test::tubes_suite {
 namespace {
@@ -43,6 +45,18 @@ std::vector<Phantom> phantoms(double radius, double unit) {
              {tubeAlong([&](double share) { return circling(turn * share, 5 + std::sin(turn * share)); }, radius, 80)},
              0,
              1}};
+}
+
+Network axesOf(const std::vector<Tube>& tubes) {
+    Network axes;
+    for (const auto& tube : tubes) {
+        for (const auto point : tube.axis) {
+            const auto number = static_cast<int>(axes.nodes.size());
+            axes.nodes.push_back({.position = point});
+            axes.link(point == tube.axis.front() ? number : number - 1, number);
+        }
+    }
+    return axes;
 }
 
 /// The tracer, on generated tubes.
@@ -119,6 +133,52 @@ private slots:
         }
     }
 
+    void aFewPhotonsAndAFlatNoiseGiveNothing() {
+        std::mt19937 random(1); // NOLINT(*-msc*, bugprone-random-generator-seed): the same noise every time
+        for (const glm::ivec3 shape : {glm::ivec3(64, 64, 40), glm::ivec3(200, 200, 1)}) {
+            auto volume = Volume::zeros({shape}, 1, DataType::UInt8);
+            std::ranges::generate(volume.stored<std::uint8_t>(),
+                                  [&] { return std::poisson_distribution(0.2)(random); });
+            QCOMPARE(traceOn(engine(), volume).network.length(), 0.0);
+        }
+        QCOMPARE(traceOn(engine(), imageOfTubes({{200, 200, 1}}, {}, 0, 12, 2)).network.length(), 0.0);
+    }
+
+    void networksInASingleSliceComeBack() {
+        for (const unsigned seed : {1, 2, 3}) {
+            auto tubes = grownTree({240, 200, 60}, 4, seed);
+            for (auto& tube : tubes) {
+                std::ranges::for_each(tube.axis, [](glm::dvec3& point) { point.z = 0; });
+            }
+            tubes.resize(std::min<std::size_t>(tubes.size(), 15));
+            const auto network =
+                traceOn(engine(), imageOfTubes({{240, 200, 1}}, tubes, seed == 2 ? -80 : 80, 10, seed)).network;
+            const Network truth = axesOf(tubes);
+            QCOMPARE_GT(2 / (1 / shareNear(network, truth, 3) + 1 / shareNear(truth, network, 3)), 0.95);
+        }
+    }
+
+    void aLaterSeedTakesNoStep() {
+        const std::vector tubes{straightTube({8, 10, 15}, {70, 10, 15}, 2), straightTube({8, 40, 15}, {50, 40, 15}, 2)};
+        const auto volume = imageOfTubes({{80, 50, 30}}, tubes, 80, 8, 3);
+        const Backend& backend = engine().stages().backend();
+        const auto image = backend.device->makeImage(volume);
+        const ImageStatistics statistics(*backend.trace, image->view());
+        Parameters parameters(traceParameters());
+        Search search(backend, volume.grid, statistics, parameters);
+        DeviceArray<Step> room(*backend.device);
+        const std::span steps(room.resize(1024), 1024);
+        for (const auto& [y, length] : {std::pair{10.0, 62.0}, {40.0, 42.0}}) {
+            search.choose(parameters.set("seed-list", Numbers{20, y, 15}));
+            std::size_t taken = 0;
+            while (!search.isDone()) {
+                taken += search.advance(image->view(), steps);
+            }
+            QCOMPARE(taken == 0, y == 40);
+            VERIFY_NEAR(search.result().network.length(), length, 4.0);
+        }
+    }
+
     void aShortGapIsBridgedAndALongOneIsNot() {
         const std::vector tubes{straightTube({8, 15, 15}, {40, 15, 15}, 2), straightTube({49, 15, 15}, {80, 15, 15}, 2),
                                 straightTube({105, 15, 15}, {140, 15, 15}, 2)};
@@ -148,14 +208,7 @@ private slots:
         const Grid grid{{130, 110, 70}};
         const auto tubes = grownTree(grid.shape, 4, 2);
         QCOMPARE_GT(tubes.size(), 10U);
-        Network truth;
-        for (const auto& tube : tubes) {
-            for (const auto point : tube.axis) {
-                const auto number = static_cast<int>(truth.nodes.size());
-                truth.nodes.push_back({.position = point});
-                truth.link(point == tube.axis.front() ? number : number - 1, number);
-            }
-        }
+        const Network truth = axesOf(tubes);
         const auto volume = imageOfTubes(grid, tubes, 80, 10, 6);
         const auto network = traceOn(engine(), volume, {tubes.front().axis.at(4)}).network;
         QCOMPARE_GT(std::min(shareNear(network, truth, 1.5), shareNear(truth, network, 1.5)), 0.95);

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/classify/Model.h"
+#include "core/data/Branches.h"
 #include "core/data/RegionFilter.h"
 #include "core/io/Backbone.h"
 #include "core/io/Folders.h"
@@ -163,6 +164,7 @@ void readWhole(const Path& file) {
         std::ignore = io::readStreamlines(file);
     } else if (io::isSwcFile(file)) {
         auto network = io::readSwc(file).network;
+        std::ignore = topologyOf(network);
         network.cutLoops();
     } else if (io::isAtomicModelFile(file)) {
         std::ignore = io::readBackbone(file);

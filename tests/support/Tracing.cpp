@@ -1,6 +1,7 @@
 #include "tests/support/Tracing.h"
 
 #include "core/trace/Tables.h"
+#include <glm/matrix.hpp>
 
 namespace voxloom::test {
 
@@ -30,6 +31,15 @@ double shareNear(const Network& first, const Network& second, double distance) {
         }
     });
     return near / first.length();
+}
+
+double volumeWithin(const io::Mesh& mesh) {
+    double volume = 0;
+    for (const auto corners : mesh.triangles) {
+        volume +=
+            glm::determinant(glm::dmat3(mesh.points[corners.x], mesh.points[corners.y], mesh.points[corners.z])) / 6;
+    }
+    return volume;
 }
 
 std::ptrdiff_t endsOf(const Network& network) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/io/mesh/MeshFile.h"
 #include "core/trace/Proofreading.h"
 #include "tests/support/Engine.h"
 
@@ -11,5 +12,7 @@ namespace voxloom::test {
 /// The share of the first network's length that lies within a distance of the second's axes.
 [[nodiscard]] double shareNear(const Network& first, const Network& second, double distance);
 [[nodiscard]] std::ptrdiff_t endsOf(const Network& network);
+/// Only a closed surface that faces outwards gives its volume.
+[[nodiscard]] double volumeWithin(const io::Mesh& mesh);
 
 } // namespace voxloom::test

@@ -8,6 +8,7 @@
 #include "ui/window/Banner.h"
 
 #include <QCheckBox>
+#include <QComboBox>
 #include <QLabel>
 #include <QSignalSpy>
 #include <QTableView>
@@ -92,10 +93,63 @@ private slots:
         VERIFY_NEAR(length - whole().network.length(), 45.0, 6.0);
         driver_->trigger("Take back");
         QCOMPARE(whole().network.length(), length);
-        // What crosses is the steps, and 16 bytes for each cell of 512 voxels.
+        // What crosses is the steps, 16 bytes for each cell of 512 voxels, and the few cells that links are sought in.
         if (path() == render::ComputePath::Interop) {
             QCOMPARE_LT(device.downloadedBytes() - before, driver_->workspace().grid()->voxelCount() / 10);
         }
+    }
+
+    void nodesAreMovedResizedAndTypedByClicks() {
+        traceFork();
+        const glm::dvec3 middle = (foot + crotch) / 2.0;
+        const auto nodeNear = [&](glm::dvec3 point) {
+            return std::ranges::min(whole().network.nodes, {},
+                                    [&](const Node& node) { return glm::distance(node.position, point); });
+        };
+        use("Set radius", View::Axial, {middle, middle + glm::dvec3(0, 9, 0)});
+        VERIFY_NEAR(nodeNear(middle).radius, 9.0, 1.0);
+        use("Move node", View::Axial, {middle, middle + glm::dvec3(0, 20, 0)});
+        VERIFY_NEAR(nodeNear(middle + glm::dvec3(0, 20, 0)).position.y, 80.0, 1.0);
+        driver_->choose("new-type", "apical");
+        use("Set type", View::Space, {(crotch + upper) / 2.0});
+        QVERIFY(nodeNear(upper).type == 4 && nodeNear(lower).type == 0);
+    }
+
+    void doubtsAreSteppedThroughAndPlotsFollow() {
+        traceFork();
+        const auto& plot = driver_->control<QWidget>("network plot");
+        QTRY_VERIFY(plot.isVisible() && plot.accessibleDescription().contains("Crossings"));
+        use("Connect", View::Axial, {upper, lower});
+        driver_->trigger("Next doubt");
+        QVERIFY(outcome().selectedBranch && driver_->workspace().scene().cursor.x > crotch.x);
+        driver_->control<QComboBox>("network plot kind").setCurrentIndex(1);
+        QTRY_VERIFY(plot.accessibleDescription().contains("Radius, least"));
+    }
+
+    void aSlabShowsTheMaximumAndTakesClicksAtItsDepth() {
+        traceFork();
+        const glm::dvec3 onTube = (beyond + farEnd) / 2.0;
+        const auto brightness = [&] {
+            return driver_->window()
+                .viewport()
+                .grabFramebuffer()
+                .pixelColor(driver_->pixelOf(View::Axial, onTube))
+                .value();
+        };
+        const auto moveAway = [&](const Value& slab) {
+            driver_->workspace().edit([&](Scene& scene) {
+                scene.cursor.z = 70;
+                scene.view.set("slab", slab);
+            });
+            driver_->settle();
+        };
+        const int inTube = brightness();
+        moveAway({});
+        QCOMPARE_LT(brightness(), inTube - 20);
+        moveAway(30.0);
+        QCOMPARE_GE(brightness(), inTube);
+        driver_->click(View::Axial, onTube);
+        QCOMPARE(whole().pieces, 2U);
     }
 
     void tubesAreDrawnAtTheirRadius() {

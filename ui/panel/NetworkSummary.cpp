@@ -28,7 +28,7 @@ QImage imageOf(std::span<const float> both, std::size_t patch) {
 } // namespace
 
 QString networkSummaryOf(const Layer& layer, const NetworkOutcome& outcome) {
-    const auto& [network, branches, pieces, loops, ends] = *outcome.whole;
+    const auto& [network, branches, pieces, loops, ends, doubts] = *outcome.whole;
     if (network.nodes.empty()) {
         return layer.file.empty() ? "<p>Click a tube, in a slice or in 3D, to trace all that is connected "
                                     "with it. Or tick Whole volume.</p>"

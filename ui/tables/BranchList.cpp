@@ -13,7 +13,18 @@ namespace voxloom::ui {
 
 class BranchModel : public QAbstractTableModel {
 public:
-    enum Column : std::uint8_t { Number, Piece, Order, Length, Radius, Tortuosity, Columns };
+    enum Column : std::uint8_t {
+        Number,
+        Piece,
+        Order,
+        Length,
+        Radius,
+        Tortuosity,
+        Strahler,
+        PathDistance,
+        Angle,
+        Columns
+    };
 
     using QAbstractTableModel::QAbstractTableModel;
 
@@ -32,8 +43,15 @@ public:
     [[nodiscard]] int columnCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : Columns; }
 
     [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
-        const QStringList titles{"Branch",    "Piece", "Order", qt("Length, " + unit), qt("Mean radius, " + unit),
-                                 "Tortuosity"};
+        const QStringList titles{"Branch",
+                                 "Piece",
+                                 "Order",
+                                 qt("Length, " + unit),
+                                 qt("Mean radius, " + unit),
+                                 "Tortuosity",
+                                 "Strahler",
+                                 qt("From root, " + unit),
+                                 "Fork angle"};
         return role == Qt::DisplayRole && orientation == Qt::Horizontal ? QVariant(titles.value(section)) : QVariant();
     }
 
@@ -47,9 +65,11 @@ public:
                 .value(cell.column());
         }
         const double value = valueOf(branchIn(cell.row()), cell.column());
-        return std::isfinite(value)
-                   ? qt(numberText(value, cell.column() <= Order ? 9 : (cell.column() == Length ? 4 : 3)))
-                   : "ring";
+        if (!std::isfinite(value)) {
+            return cell.column() == Tortuosity && whole->branches.at(branchIn(cell.row())).length > 0 ? "ring" : "";
+        }
+        const bool isLength = cell.column() == Length || cell.column() == PathDistance;
+        return qt(numberText(value, cell.column() <= Order ? 9 : (isLength ? 4 : 3)));
     }
 
     void sort(int column, Qt::SortOrder order) override {
@@ -71,13 +91,17 @@ public:
 
 private:
     [[nodiscard]] double valueOf(std::size_t number, int column) const {
+        constexpr double none = std::numeric_limits<double>::infinity();
         const Branch& branch = whole->branches.at(number);
         return std::array<double, Columns>{static_cast<double>(number + 1),
                                            static_cast<double>(branch.piece),
                                            static_cast<double>(branch.order),
                                            branch.length,
                                            branch.meanRadius,
-                                           branch.tortuosity.value_or(std::numeric_limits<double>::infinity())}
+                                           branch.tortuosity.value_or(none),
+                                           static_cast<double>(branch.strahler),
+                                           branch.pathDistance,
+                                           branch.remoteAngle.value_or(none)}
             .at(std::max(column, 0));
     }
 
@@ -92,13 +116,14 @@ BranchList::BranchList(Viewport& viewport, QWidget* parent)
     setModel(model_);
     styleTable(*this);
     setSelectionMode(SingleSelection);
-    horizontalHeader()->setDefaultSectionSize(9 * fontMetrics().height());
+    horizontalHeader()->setResizeContentsPrecision(0);
+    horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     connect(&viewport, &Viewport::changed, this, &BranchList::follow);
 }
 
 void BranchList::follow() {
     const Scene& scene = workspace_->scene();
-    setVisible(std::ranges::any_of(scene.layers, &Layer::hasNetwork));
+    parentWidget()->setVisible(std::ranges::any_of(scene.layers, &Layer::hasNetwork));
     const Layer* layer = scene.currentNetwork();
     const LayerStatus& status = workspace_->status(layer != nullptr ? layer->id : 0);
     const QScopedValueRollback guard(following_, true);

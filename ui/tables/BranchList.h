@@ -10,7 +10,7 @@ namespace voxloom::ui {
 class BranchModel;
 
 /// The table of the current network's branches, under a row of totals. Choosing a row selects its branch and takes the
-/// slices there.
+/// slices there. Its parent shows only while there is a network.
 class BranchList : public QTableView {
 public:
     BranchList(Viewport& viewport, QWidget* parent);

@@ -6,11 +6,14 @@
 
 namespace voxloom::ui {
 
-ProfilePlot::ProfilePlot(QWidget* parent) : QWidget(parent) {
+ProfilePlot::ProfilePlot(QWidget* parent, QString whenEmpty) : QWidget(parent), whenEmpty_(std::move(whenEmpty)) {
     setMinimumSize(260, 130);
 }
 
-void ProfilePlot::plot(const QString& title, std::vector<Spread> along, const std::array<std::string, 2>& ends) {
+void ProfilePlot::plot(const QString& title, std::vector<Spread> along, const std::array<std::string, 2>& ends,
+                       const std::string& middle) {
+    setAccessibleDescription(title);
+    middle_ = qt(middle);
     ends_ = ends;
     title_ = title;
     along_ = std::move(along);
@@ -29,7 +32,7 @@ void ProfilePlot::paintEvent(QPaintEvent* /*event*/) {
     }
     painter.setPen(palette().placeholderText().color());
     if (low > high) {
-        painter.drawText(rect(), Qt::AlignCenter, "A profile needs lines, and a map under them.");
+        painter.drawText(rect(), Qt::AlignCenter, whenEmpty_);
         return;
     }
     high = std::max(high, low + 1e-6 * std::abs(low) + 1e-30);
@@ -42,7 +45,7 @@ void ProfilePlot::paintEvent(QPaintEvent* /*event*/) {
                          QString::number(std::lerp(low, high, share), 'g', 3));
         const auto side = share == 0 ? Qt::AlignLeft : (share == 1 ? Qt::AlignRight : Qt::AlignHCenter);
         painter.drawText(QRectF(area.left(), area.bottom(), area.width(), 1.6 * line),
-                         share == 0.5 ? "50%" : qt(ends_.at(static_cast<std::size_t>(share))),
+                         share == 0.5 ? middle_ : qt(ends_.at(static_cast<std::size_t>(share))),
                          QTextOption(Qt::AlignVCenter | side));
         painter.fillRect(QRectF(area.left(), y, area.width(), 1), palette().button());
     }

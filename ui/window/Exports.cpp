@@ -102,6 +102,9 @@ void Exports::saveResult(LayerId layer, const Path& file, const std::string& par
                                             .regions = status.segments.value_or(LabelOutcome{}).selected,
                                             .makeSurfaces = render::surfacesOf});
         output->options["voxels"].resize(inVoxels ? 1 : 0);
+        if (found->hasNetwork() && status.network && status.network->selectedBranch) {
+            output->options["path"] = {found->appearance.text("selected")};
+        }
         requireFormats(found->kind(), *output);
         fetchAndWrite(workspace, layer, output);
     });

@@ -6,6 +6,7 @@
 #include "ui/movie/TimelineBar.h"
 #include "ui/panel/Panel.h"
 #include "ui/tables/BranchList.h"
+#include "ui/tables/NetworkPlot.h"
 #include "ui/tables/RegionList.h"
 #include "ui/tables/Statistics.h"
 #include "ui/window/Actions.h"
@@ -58,7 +59,7 @@ MainWindow::~MainWindow() {
     delete panel_;
     delete layers_;
     delete (regions_ != nullptr ? regions_->parentWidget() : nullptr);
-    delete branches_;
+    delete (branches_ != nullptr ? branches_->parentWidget() : nullptr);
 }
 
 void MainWindow::furnish() {
@@ -75,9 +76,13 @@ void MainWindow::furnish() {
     regions_ = new RegionList(*viewport_, regionPane);
     regionPane->setStretchFactor(0, 1);
     regionPane->hide();
-    branches_ = new BranchList(*viewport_, rows_);
+    auto* branchPane = new QSplitter(rows_);
+    branches_ = new BranchList(*viewport_, branchPane);
+    branchPane->addWidget(new NetworkPlot(*viewport_, branchPane));
+    branchPane->setStretchFactor(0, 1);
+    branchPane->hide();
     rows_->setStretchFactor(0, 1);
-    rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height(), 10 * fontMetrics().height()});
+    rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height(), 11 * fontMetrics().height()});
     status_ = new StatusBar(viewer, *exports_, this);
     applyStyleSheet(*status_);
     setStatusBar(status_);

@@ -2,8 +2,10 @@
 
 #include "core/base/Text.h"
 #include "core/data/Solids.h"
+#include "core/data/TubeSurface.h"
 #include "core/io/InputFile.h"
 #include "core/io/image/VolumeFormats.h"
+#include "core/io/network/NetworkTables.h"
 #include "core/io/streamlines/StreamlineFile.h"
 
 namespace voxloom::io {
@@ -41,22 +43,23 @@ Streamlines linesOf(const Network& network) {
 
 void requireNetworkFormat(const Path& path) {
     try {
-        if (!isOneOf(path, {".swc", ".vtp", ".csv"}) && !isMesh(path)) {
+        if (!isOneOf(path, {".swc", ".vtp", ".graphml", ".csv"}) && !isMesh(path)) {
             requireVolumeFormat(path);
         }
     } catch (const InputError&) {
-        throw InputError(path, "is not a name that Voxloom writes networks to. End it in .swc, .vtp, .obj, .ply, .stl "
-                               "or .csv, or for a mask in .nii.gz, .tif, .mrc or .nrrd.");
+        throw InputError(path, "is not a name that Voxloom writes networks to. End it in .swc, .vtp, .graphml, .obj, "
+                               ".ply, .stl or .csv, or for a mask in .nii.gz, .tif, .mrc or .nrrd.");
     }
 }
 
-std::string writeNetwork(const Path& path, Network network, const Grid& grid, bool inVoxels, Provenance provenance) {
+std::string writeNetwork(const Path& path, Network network, const Grid& grid, bool inVoxels, Provenance provenance,
+                         std::span<const std::string> comments, const Progress& progress) {
     requireNetworkFormat(path);
     if (isOneOf(path, {".csv"})) {
         writeText(path, branchesCsv(network, asciiUnit(grid.unit)));
         return "";
     }
-    if (!isOneOf(path, {".swc", ".vtp"}) && !isMesh(path)) {
+    if (!isOneOf(path, {".swc", ".vtp", ".graphml"}) && !isMesh(path)) {
         return writeVolume(path, maskOf(network, grid), 1, provenance);
     }
     if (inVoxels) {
@@ -64,10 +67,12 @@ std::string writeNetwork(const Path& path, Network network, const Grid& grid, bo
     }
     provenance["coordinates"] = inVoxels ? "voxels" : asciiUnit(grid.unit) + ", RAS";
     if (isMesh(path)) {
-        writeMeshes(path, surfacesOf(network), provenance);
+        writeMeshes(path, surfacesOf(network, progress), provenance);
+    } else if (isOneOf(path, {".graphml"})) {
+        writeText(path, graphMlOf(network, provenance));
     } else if (isOneOf(path, {".vtp"})) {
         writeStreamlines(path, linesOf(network), provenance);
-    } else if (const int cuts = writeSwc(path, std::move(network), provenance); cuts > 0) {
+    } else if (const int cuts = writeSwc(path, std::move(network), provenance, comments); cuts > 0) {
         return "SWC holds only trees, so " + countText(cuts) + (cuts == 1 ? " loop is" : " loops are") + " cut in " +
                path.string() + ".";
     }

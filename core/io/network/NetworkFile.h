@@ -6,8 +6,9 @@ namespace voxloom::io {
 
 /// Throws InputError unless writeNetwork knows the path's format.
 void requireNetworkFormat(const Path& path);
-/// By the file's extension: SWC, VTP lines, a surface, a CSV table of branches, or a mask on the grid. Returns a
-/// sentence on what the format could not keep. `inVoxels` applies to the first three.
-std::string writeNetwork(const Path& path, Network network, const Grid& grid, bool inVoxels, Provenance provenance);
+/// By the file's extension: SWC, VTP lines, GraphML, a surface, a CSV table of branches, or a mask on the grid. Returns
+/// a sentence on what the format could not keep. `inVoxels` applies to the first four, and the comments to SWC.
+std::string writeNetwork(const Path& path, Network network, const Grid& grid, bool inVoxels, Provenance provenance,
+                         std::span<const std::string> comments = {}, const Progress& progress = ignoreProgress);
 
 } // namespace voxloom::io

@@ -6,6 +6,8 @@
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/text/NumberTable.h"
 #include "core/io/text/TextTable.h"
+#include <algorithm>
+#include <numeric>
 
 namespace voxloom::io {
 namespace {
@@ -24,7 +26,114 @@ glm::dvec3 readComments(const TextTable& table, SwcFile& file) {
             file.unit = words.back() == "voxels" ? "voxel" : lengthUnitNamed(words[1]);
         }
     }
+    for (const auto& line : table.comments()) {
+        const auto words = split(lowerCase(line), "#%:,; \t\"");
+        const bool isOffset = words.size() == 4 && words[0] == "offset";
+        if (!isOffset &&
+            !(words.size() >= 2 && words[0] == "coordinates" && (words.back() == "voxels" || words.back() == "ras"))) {
+            file.comments.push_back(line.substr(line.find_first_of("#%") + 1));
+        }
+    }
     return offset;
+}
+
+NumberTable swcRowsOf(const TextTable& table) {
+    constexpr std::size_t columns = 7;
+    constexpr std::size_t radiusColumn = 5;
+    constexpr std::array<std::string_view, 5> unknown{"", "na", "n/a", "#n/a", "nan"};
+    NumberTable rows;
+    for (const auto& row : table.rows()) {
+        if (row.cells.size() < columns) {
+            throw InputError(table.path(), "has " + countText(row.cells.size(), "value") + " on line " +
+                                               std::to_string(row.line) + ", where 7 are needed.");
+        }
+        auto& numbers = rows.emplace_back();
+        for (std::size_t column = 0; column < columns; ++column) {
+            const bool isUnknown =
+                column == radiusColumn && std::ranges::count(unknown, lowerCase(row.cells[column])) > 0;
+            numbers.push_back(isUnknown ? 0 : table.numberAt(row, column));
+        }
+    }
+    return rows;
+}
+
+/// For each node, its parent or -1; and the nodes with every parent before its children.
+struct Lineage {
+    std::vector<int> parents;
+    std::vector<int> order;
+};
+
+Lineage lineageOf(const Network& network) {
+    Lineage lineage{std::vector<int>(network.nodes.size(), -1)};
+    std::vector<bool> seen(network.nodes.size());
+    for (const auto& piece : network.pieces()) {
+        seen[piece.front()] = true;
+        for (std::vector waiting{piece.front()}; !waiting.empty();) {
+            const int node = lineage.order.emplace_back(waiting.back());
+            waiting.pop_back();
+            auto children = network.nodes[node].neighbours;
+            // The points of a soma come first.
+            std::ranges::stable_sort(children, {}, [&](int child) { return network.nodes[child].isSoma(); });
+            for (const int child : children) {
+                if (!seen[child]) {
+                    seen[child] = true;
+                    lineage.parents[child] = node;
+                    waiting.push_back(child);
+                }
+            }
+        }
+    }
+    return lineage;
+}
+
+/// Returns how many trees had a soma that was not their root.
+std::size_t hangFromSomata(Network& network) {
+    std::size_t moved = 0;
+    const auto pieces = network.pieces();
+    for (std::size_t number = 0; number < network.roots.size(); ++number) {
+        const auto& piece = pieces[number];
+        const int soma = std::ranges::max(
+            piece, {}, [&](int node) { return std::pair(network.nodes[node].isSoma(), network.nodes[node].radius); });
+        if (!network.nodes[piece.front()].isSoma() && network.nodes[soma].isSoma()) {
+            network.roots[number] = soma;
+            ++moved;
+        }
+    }
+    return moved;
+}
+
+/// Some programs give forks the type 5 and ends the type 6, which now mean kinds of neurite. Returns whether it was so.
+bool retypeForksAndEnds(Network& network) {
+    const auto isMark = [](const Node& node) { return node.type == 5 || node.type == 6; };
+    if (std::ranges::none_of(network.nodes, isMark) || std::ranges::any_of(network.nodes, [&](const Node& node) {
+            return isMark(node) && (node.type == 5 ? node.neighbours.size() < 3 : node.neighbours.size() != 1);
+        })) {
+        return false;
+    }
+    const auto [parents, order] = lineageOf(network);
+    for (const int number : order) {
+        if (Node& node = network.nodes[number]; isMark(node)) {
+            const int parent = parents[number];
+            node.type = parent < 0 || network.nodes[parent].isSoma() ? 0 : network.nodes[parent].type;
+        }
+    }
+    return true;
+}
+
+void repair(const Path& path, SwcFile& file) {
+    Network& network = file.network;
+    if (const auto moved = hangFromSomata(network); moved > 0) {
+        file.notes.push_back({"In " + path.string() + ", " + countText(moved, "tree") +
+                              " began elsewhere than at the soma, and " + (moved == 1 ? "is" : "are") +
+                              " hung from that."});
+    }
+    if (retypeForksAndEnds(network)) {
+        file.notes.push_back(
+            {"In " + path.string() + ", the types 5 and 6 mark forks and ends. Those take their neurite's type."});
+    }
+    if (const auto unknown = std::ranges::count(network.nodes, 0.0, &Node::radius); unknown > 0) {
+        file.notes.push_back({path.string() + " gives no radius for " + countText(unknown, "node") + "."});
+    }
 }
 
 } // namespace
@@ -35,17 +144,7 @@ bool isSwcFile(const Path& path) {
 
 SwcFile readSwc(const Path& path) {
     const TextTable table(path);
-    NumberTable rows;
-    for (const auto& row : table.rows()) {
-        constexpr std::size_t columns = 7;
-        if (row.cells.size() < columns) {
-            throw InputError(path, "has " + countText(row.cells.size(), "value") + " on line " +
-                                       std::to_string(row.line) + ", where 7 are needed.");
-        }
-        for (std::size_t column = 0; column < columns; ++column) {
-            (column == 0 ? rows.emplace_back() : rows.back()).push_back(table.numberAt(row, column));
-        }
-    }
+    const NumberTable rows = swcRowsOf(table);
     SwcFile file;
     const glm::dvec3 offset = readComments(table, file);
     auto& network = file.network;
@@ -78,31 +177,33 @@ SwcFile readSwc(const Path& path) {
             {path.string() + " lacks the parent of " + countText(orphans) + " of its nodes. They are taken for roots.",
              true});
     }
+    repair(path, file);
     return file;
 }
 
-int writeSwc(const Path& path, Network network, const Provenance& provenance) {
+int writeSwc(const Path& path, Network network, const Provenance& provenance, std::span<const std::string> comments) {
     const int cuts = network.cutLoops();
-    std::string text = provenanceText(provenance, "# ", ": ");
-    std::vector<int> ids(network.nodes.size());
-    int count = 0;
-    for (const auto& piece : network.pieces()) {
-        for (std::vector<std::pair<int, int>> waiting{{piece.front(), -1}}; !waiting.empty();) {
-            const auto [number, parent] = waiting.back();
-            waiting.pop_back();
-            const Node& node = network.nodes[number];
-            ids[number] = ++count;
-            text += join({std::to_string(count), std::to_string(node.type), numberText(node.position.x, 8),
-                          numberText(node.position.y, 8), numberText(node.position.z, 8), numberText(node.radius, 5),
-                          std::to_string(parent)},
-                         " ") +
-                    '\n';
-            for (const int other : node.neighbours) {
-                if (ids[other] == 0) {
-                    waiting.emplace_back(other, count);
-                }
-            }
+    std::string text;
+    for (const auto& comment : comments) {
+        if (!provenance.contains(std::string(trimmed(comment.substr(0, comment.find(':')))))) {
+            text += '#' + comment + '\n';
         }
+    }
+    text += provenanceText(provenance, "# ", ": ");
+    auto lineage = lineageOf(network);
+    if (std::ranges::all_of(lineage.order, [&](int node) { return lineage.parents[node] < node; })) {
+        std::iota(lineage.order.begin(), lineage.order.end(), 0);
+    }
+    std::vector<int> ids(network.nodes.size());
+    for (int count = 0; const int number : lineage.order) {
+        const Node& node = network.nodes[number];
+        const int parent = lineage.parents[number];
+        ids[number] = ++count;
+        text += join({std::to_string(count), std::to_string(node.type), numberText(node.position.x, 8),
+                      numberText(node.position.y, 8), numberText(node.position.z, 8), numberText(node.radius, 5),
+                      std::to_string(parent < 0 ? -1 : ids[parent])},
+                     " ") +
+                '\n';
     }
     writeText(path, text);
     return cuts;

@@ -266,6 +266,8 @@ std::vector<Cells> cellsByLineIn(const Path& path) {
 TextTable::TextTable(const Path& path) : path_(path) {
     const auto lines = linesIn(path);
     separator_ = separatorOf(lines);
+    std::ranges::copy(lines | std::views::filter(&Line::isComment) | std::views::transform(&Line::text),
+                      std::back_inserter(comments_));
     // Below a line of titles, a line that is as wide and has a number is a row, whatever it lacks.
     std::size_t titleWidth = 0;
     for (auto line = lines.begin(); line != lines.end(); ++line) {

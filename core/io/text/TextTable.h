@@ -24,7 +24,9 @@ public:
     [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
     /// The lines and comments above the rows, in lower case and without a comment's mark.
     [[nodiscard]] const std::vector<std::string>& preamble() const { return preamble_; }
-    /// Those of them that have a title for each column, the nearest to the rows first.
+    /// All lines that are comments, as they stand.
+    [[nodiscard]] const std::vector<std::string>& comments() const { return comments_; }
+    /// The lines of the preamble that have a title for each column, the nearest to the rows first.
     [[nodiscard]] const std::vector<std::vector<std::string>>& titleRows() const { return titleRows_; }
     [[nodiscard]] std::size_t width() const { return width_; }
 
@@ -45,6 +47,7 @@ private:
     char separator_ = ' ';
     std::vector<Row> rows_;
     std::vector<std::string> preamble_;
+    std::vector<std::string> comments_;
     std::vector<std::vector<std::string>> titleRows_;
     std::size_t width_ = 0;
     /// What the cells show to be the decimal mark, if they do.

@@ -8,6 +8,11 @@ namespace voxloom::trace {
 
 inline constexpr int cellSide = 8;
 
+/// Those of a volume with few slices are as shallow.
+VOXLOOM_HOST_DEVICE int cellVoxelsOf(glm::ivec3 shape) {
+    return cellSide * cellSide * (shape.z < cellSide ? shape.z : cellSide);
+}
+
 struct Cell {
     /// Of the values after a mean over each voxel and its six neighbours; and where they are, as offsets in the cell.
     float greatest = 0;
@@ -17,6 +22,15 @@ struct Cell {
     /// NaN if no voxel is finite.
     float mean = 0;
 };
+
+/// What is background around a cell, and the height above it from which a voxel is bright, in a Field's values.
+struct CellLevel {
+    std::uint32_t number = 0;
+    float background = 0;
+    float threshold = 1;
+};
+/// A voxel is coded as this times the root of its height over the threshold.
+inline constexpr float thresholdCode = 32;
 
 VOXLOOM_HOST_DEVICE glm::ivec3 cellsOf(glm::ivec3 shape) {
     return (shape + cellSide - 1) / cellSide;

@@ -26,6 +26,7 @@ struct Step {
     /// How far the core stands out from the flanks, and the axis itself.
     float contrast = 0;
     float axisContrast = 0;
+    float flanks = 0;
     /// The mean along each ray.
     std::array<float, cylinderRays> cylinder{};
 };
@@ -35,6 +36,14 @@ VOXLOOM_HOST_DEVICE glm::vec2 spiralPoint(int number, int count) {
     const float share = static_cast<float>(number) / static_cast<float>(count - 1);
     const float turns = static_cast<float>(number) * 0.381966F;
     return std::sqrt(share) * (0.35F + 0.65F * std::sqrt(share)) * unitCircle(2 * pi * (turns - std::rint(turns)));
+}
+
+/// The same along a line from -1 to 1, for a single slice.
+inline constexpr int flatCandidates = 31;
+VOXLOOM_HOST_DEVICE float linePoint(int number) {
+    const int step = (number + 1) / 2;
+    const float share = 2 * static_cast<float>(step) / (flatCandidates - 1);
+    return (number % 2 == 0 ? share : -share) * (0.35F + 0.65F * share);
 }
 
 VOXLOOM_HOST_DEVICE glm::vec3 turned(glm::vec3 direction, glm::vec2 by) {
@@ -48,10 +57,11 @@ VOXLOOM_HOST_DEVICE float strideOf(float radius) {
     return 0.4F * radius + 0.9F;
 }
 
-VOXLOOM_HOST_DEVICE glm::vec3 rayOf(const Pose& pose, int ray) {
+/// In a single slice, the rays go round within it.
+VOXLOOM_HOST_DEVICE glm::vec3 rayOf(const Field& field, const Pose& pose, int ray) {
     const auto [first, second] = acrossOf(pose.direction);
     const glm::vec2 circle = unitCircle(2 * pi * static_cast<float>(ray) / cylinderRays - pi);
-    return circle.x * first + circle.y * second;
+    return circle.x * first + circle.y * (field.isFlat() ? pose.direction : second);
 }
 
 /// Where a ray of the cylinder is read: at `share` 0 to 1 of its stretch.
@@ -68,14 +78,21 @@ public:
     /// Within `angle` radians. With `ahead` the patches start at the tracer, and else they are centred on it.
     VOXLOOM_HOST_DEVICE float optimiseDirection(Pose& pose, float angle, bool ahead) const {
         const auto candidate = [&](int number) {
+            if (field_.isFlat()) {
+                const glm::vec2 circle = unitCircle(angle * linePoint(number));
+                return Pose{pose.position,
+                            glm::normalize(circle.x * pose.direction + circle.y * acrossOf(pose.direction).first),
+                            pose.radius};
+            }
             return Pose{pose.position, turned(pose.direction, angle * spiralPoint(number, directionCandidates)),
                         pose.radius, pose.smear};
         };
-        const Winner best = threadBlock_.cheapest(directionCandidates, [&](int number) {
-            const Pose trial = candidate(number);
-            return matchOf(field_, trial, ahead).cost +
-                   (ahead ? 0.1F * (1 - glm::dot(trial.direction, pose.direction)) : 0);
-        });
+        const Winner best =
+            threadBlock_.cheapest(field_.isFlat() ? flatCandidates : directionCandidates, [&](int number) {
+                const Pose trial = candidate(number);
+                return matchOf(field_, trial, ahead).cost +
+                       (ahead ? 0.1F * (1 - glm::dot(trial.direction, pose.direction)) : 0);
+            });
         pose = candidate(best.candidate);
         return best.cost;
     }
@@ -86,11 +103,13 @@ public:
         const glm::vec3 first = across.first * (share * field_.reachOf(pose, across.first) + 0.4F);
         const glm::vec3 second = across.second * (share * field_.reachOf(pose, across.second) + 0.4F);
         const auto candidate = [&](int number) {
-            const glm::vec2 point = spiralPoint(number, positionCandidates);
+            const glm::vec2 point =
+                field_.isFlat() ? glm::vec2(linePoint(number), 0) : spiralPoint(number, positionCandidates);
             return Pose{pose.position + point.x * first + point.y * second, pose.direction, pose.radius, pose.smear};
         };
-        const Winner best = threadBlock_.cheapest(
-            positionCandidates, [&](int number) { return matchOf(field_, candidate(number), false).cost; });
+        const Winner best =
+            threadBlock_.cheapest(field_.isFlat() ? flatCandidates : positionCandidates,
+                                  [&](int number) { return matchOf(field_, candidate(number), false).cost; });
         pose = candidate(best.candidate);
         return best.cost;
     }
@@ -103,7 +122,7 @@ public:
             const float smear =
                 pose.smear + static_cast<float>(number % 5 - 2) * (factor - 1) * (0.5F * pose.radius + 1);
             return Pose{pose.position, pose.direction, glm::clamp(radius, field_.leastRadius, field_.greatestRadius),
-                        glm::clamp(smear, 0.0F, 3 * field_.sides.z + 0.5F * radius)};
+                        glm::clamp(smear, 0.0F, field_.isFlat() ? 0 : 3 * field_.sides.z + 0.5F * radius)};
         };
         const Winner best = threadBlock_.cheapest(
             sizeCandidates, [&](int number) { return matchOf(field_, candidate(number), false).cost; });
@@ -156,13 +175,14 @@ private:
                 const Match match = matchOf(field_, pose, false);
                 result.pose = pose;
                 result.cost = match.cost;
+                result.flanks = match.flanks;
                 result.contrast = match.core - match.flanks;
-                result.axisContrast = field_.at(pose.position) - match.flanks;
+                result.axisContrast = field_.isHollow ? result.contrast : field_.at(pose.position) - match.flanks;
                 return;
             }
             float sum = 0;
             for (int sample = 0; sample < 4; ++sample) {
-                sum += field_.at(placeOnRay(field_, pose, rayOf(pose, ray), static_cast<float>(sample) / 3));
+                sum += field_.at(placeOnRay(field_, pose, rayOf(field_, pose, ray), static_cast<float>(sample) / 3));
             }
             result.cylinder[ray] = sum / 4;
         });

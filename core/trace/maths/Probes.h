@@ -2,9 +2,12 @@
 
 #include "core/compute/Atomic.h"
 #include "core/compute/Device.h"
+#include "core/trace/maths/Cells.h"
 #include "core/trace/maths/Template.h"
+#include "core/trace/maths/Walls.h"
 
-// What proofreading asks of the image. Each is the same code on the CPU and on the GPU, by its runner.
+// What linking, measuring and proofreading ask of the image. Each is the same code on the CPU and on the GPU, by its
+// runner.
 
 namespace voxloom::trace {
 
@@ -25,6 +28,87 @@ Patches patchesOn(Device& device, const Field& field, const Pose& pose) {
             }
         });
     return result.toHost(0);
+}
+
+template <class Runner>
+std::vector<Pose> sectionsOn(Device& device, const Field& field, std::span<const Pose> poses) {
+    DeviceArray<Pose> result(device, poses);
+    Pose* all = result.data();
+    Runner::each(poses.size(), VOXLOOM_KERNEL(std::uint32_t item) { all[item] = fitSection(field, all[item]); });
+    return result.toHost();
+}
+
+template <class Runner>
+std::vector<float> valuesOn(Device& device, const Field& field, std::span<const glm::vec3> places) {
+    const DeviceArray<glm::vec3> wanted(device, places);
+    const glm::vec3* all = wanted.data();
+    DeviceArray<float> result(device);
+    float* values = result.resize(places.size());
+    Runner::each(places.size(), VOXLOOM_KERNEL(std::uint32_t item) { values[item] = field.at(all[item]); });
+    return result.toHost();
+}
+
+template <class Runner>
+std::vector<Ball> ballsOn(Device& device, const Field& field, std::span<const Ball> starts) {
+    DeviceArray<Ball> result(device, starts);
+    Ball* all = result.data();
+    Runner::each(starts.size(), VOXLOOM_KERNEL(std::uint32_t item) { all[item] = fitBall(field, all[item].centre); });
+    return result.toHost();
+}
+
+/// By binomial weights, within the slice where slices lie far apart.
+VOXLOOM_HOST_DEVICE float smoothedAt(const Field& field, glm::ivec3 voxel) {
+    const int depth = field.smoothsSlices() ? 1 : 0;
+    float sum = 0;
+    for (int z = -depth; z <= depth; ++z) {
+        for (int place = 0; place < 9; ++place) {
+            const glm::ivec3 step(place % 3 - 1, place / 3 - 1, z);
+            const glm::ivec3 weights = 2 - glm::abs(step);
+            sum += static_cast<float>(weights.x * weights.y * weights.z) *
+                   field.image.value(glm::clamp(voxel + step, glm::ivec3(0), field.image.shape - 1));
+        }
+    }
+    return isFinite(sum) ? (sum / (depth > 0 ? 64.0F : 32.0F) - field.background) * field.gain : 0;
+}
+
+/// In a single slice: how far the best short line through a pixel stands above the higher of the two beside it. A slope
+/// and a rim give nothing.
+VOXLOOM_HOST_DEVICE float ridgeAt(const Field& field, glm::ivec3 pixel) {
+    constexpr int turns = 12;
+    constexpr int reach = 4;
+    float highest = 0;
+    for (int turn = 0; turn < turns; ++turn) {
+        const glm::vec3 along(unitCircle(pi * static_cast<float>(turn) / turns - pi), 0);
+        const glm::vec3 across = 3.0F * glm::vec3(-along.y, along.x, 0);
+        glm::vec3 sums(0);
+        for (int step = -reach; step <= reach; ++step) {
+            const glm::vec3 place = glm::vec3(pixel) + static_cast<float>(step) * along;
+            sums += glm::vec3(field.atVoxel(place), field.atVoxel(place - across), field.atVoxel(place + across));
+        }
+        highest = glm::max(highest, sums.x - glm::max(sums.y, sums.z));
+    }
+    return highest / (2 * reach + 1);
+}
+
+template <class Runner>
+std::vector<std::uint8_t> cellVoxelsOn(Device& device, const Field& field, std::span<const CellLevel> cells) {
+    const DeviceArray<CellLevel> wanted(device, cells);
+    const CellLevel* all = wanted.data();
+    DeviceArray<std::uint8_t> result(device);
+    const int cellVoxels = cellVoxelsOf(field.image.shape);
+    std::uint8_t* codes = result.resize(cells.size() * cellVoxels);
+    Runner::each(
+        result.size(), VOXLOOM_KERNEL(std::uint32_t item) {
+            const CellLevel cell = all[item / cellVoxels];
+            const glm::ivec3 voxel = voxelInCell(field.image.shape, cell.number, static_cast<int>(item % cellVoxels));
+            float height = 0;
+            if (isVoxelOf(voxel, field.image.shape)) {
+                height = field.isFlat() ? ridgeAt(field, voxel) : smoothedAt(field, voxel) - cell.background;
+            }
+            codes[item] = static_cast<std::uint8_t>(
+                glm::min(thresholdCode * std::sqrt(glm::max(height, 0.0F) / cell.threshold), 255.0F));
+        });
+    return result.toHost();
 }
 
 /// A box of cells around two places, with the cost of crossing each and of the cheapest way to it.

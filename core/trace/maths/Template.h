@@ -29,10 +29,18 @@ struct Field {
     float turn = 0.7F;
     float leastRadius = 0.7F;
     float greatestRadius = 16;
+    /// Only the tubes' walls are stained.
+    bool isHollow = false;
 
-    /// Zero outside the volume, and where it is not finite.
+    /// In a single slice, tubes and their templates lie in its plane.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool isFlat() const { return image.shape.z == 1; }
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool smoothsSlices() const { return !isFlat() && sides.z < 2; }
+
+    /// Zero outside the volume, and where it is not finite. A single slice's edge repeats, as its background is seldom
+    /// even.
     [[nodiscard]] VOXLOOM_HOST_DEVICE float atVoxel(glm::vec3 voxel) const {
-        const bool within = withinVoxels(voxel, image.shape);
+        const bool within = isFlat() || withinVoxels(voxel, image.shape);
 #ifdef __CUDA_ARCH__
         // With no branch before it, a column's fetches are all under way at once.
         const float sample = tex3D<float>(image.linearTexture, voxel.x + 0.5F, voxel.y + 0.5F, voxel.z + 0.5F);
@@ -41,6 +49,7 @@ struct Field {
         if (!within) {
             return 0;
         }
+        voxel = isFlat() ? glm::clamp(voxel, glm::vec3(0), glm::vec3(image.shape - 1)) : voxel;
         const glm::ivec3 low(voxel);
         const glm::vec3 share = glm::max(voxel - glm::vec3(low), 0.0F);
         const float* corner = image.voxels + offsetOf(low, image.shape);
@@ -86,11 +95,12 @@ struct Field {
         const glm::vec3 last = first + (patchLength - 1.0F) * along;
         const glm::vec3 least = glm::min(first, last);
         const glm::vec3 room = glm::vec3(image.shape) - glm::max(first, last);
-        if (std::min({least.x, least.y, least.z}) < 0.01F || std::min({room.x, room.y, room.z}) < 1.01F) {
+        const bool fitsInDepth = isFlat() ? first.z == 0 && along.z == 0 : least.z >= 0.01F && room.z >= 1.01F;
+        if (std::min(least.x, least.y) < 0.01F || std::min(room.x, room.y) < 1.01F || !fitsInDepth) {
             return false;
         }
         const std::size_t pitch = image.shape.x;
-        const std::size_t area = pitch * image.shape.y;
+        const std::size_t area = isFlat() ? 0 : pitch * image.shape.y;
         for (int half = 0; half < patchLength; half += 4) {
             const Floats rows = Floats{0, 1, 2, 3} + static_cast<float>(half);
             std::array<Floats, 3> shares{};
@@ -156,20 +166,22 @@ VOXLOOM_HOST_DEVICE float meanOverPatches(const PatchColumn& rowSums) {
 }
 
 /// One of two perpendicular patches through the axis, in voxels, and its template: a core that is a third of its width,
-/// with edges as soft as interpolated voxels make them.
+/// or that core's wall, with edges as soft as interpolated voxels make them.
 class Patch {
 public:
     /// With `ahead` it starts at the pose, and else it is centred on it.
     VOXLOOM_HOST_DEVICE Patch(const Field& field, const Pose& pose, bool ahead, int number) {
         const Perpendiculars across = acrossOf(pose.direction);
-        const glm::vec3 side = number == 0 ? across.first : across.second;
+        const glm::vec3 side = number == 0 ? across.first : (field.isFlat() ? -across.first : across.second);
         // As long in voxels whichever way it points, or a bead that is smeared along z would pass for a tube.
         const glm::vec3 along =
             glm::normalize(pose.direction / field.sides) * ((0.6F * pose.radius + 6.7F) / (patchLength - 1));
         start_ = pose.position / field.sides - (ahead ? 0.0F : 0.5F * (patchLength - 1)) * along;
         reach_ = field.reachOf(pose, side);
         side_ = side / field.sides;
-        steepness_ = 1 / (1.3F * glm::length(side * field.sides) + 0.35F * reach_);
+        wall_ = field.isHollow ? reach_ : 0;
+        halfWidth_ = field.isHollow ? 0.6F * glm::length(side * field.sides) + 0.12F * reach_ : reach_;
+        steepness_ = 1 / (1.3F * glm::length(side * field.sides) + 0.35F * halfWidth_);
         // Each row is a little further across than the last, so that a thick tube's wall cannot hide between columns.
         stagger_ = 6 * reach_ / (patchWidth * patchLength);
         down_ = along + stagger_ * side_;
@@ -179,8 +191,8 @@ public:
         return field.column(start_ + offsetOf(column) * side_, down_);
     }
     [[nodiscard]] VOXLOOM_HOST_DEVICE float weight(int column, int row) const {
-        return unitClamped(0.5F +
-                           (reach_ - std::fabs(offsetOf(column) + static_cast<float>(row) * stagger_)) * steepness_);
+        const float offset = std::fabs(offsetOf(column) + static_cast<float>(row) * stagger_);
+        return unitClamped(0.5F + (halfWidth_ - std::fabs(offset - wall_)) * steepness_);
     }
 
 private:
@@ -192,6 +204,9 @@ private:
     glm::vec3 side_{0};
     glm::vec3 down_{0};
     float reach_ = 0;
+    /// The bright band lies this far from the axis.
+    float wall_ = 0;
+    float halfWidth_ = 0;
     float steepness_ = 0;
     float stagger_ = 0;
 };

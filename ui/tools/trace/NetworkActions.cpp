@@ -1,10 +1,14 @@
+#include "core/base/Text.h"
 #include "ui/Dialogs.h"
+#include "ui/QtText.h"
 #include "ui/window/ActionMaker.h"
 #include "ui/window/Actions.h"
 
 #include <QMainWindow>
 #include <QMenu>
+#include <QStatusBar>
 #include <QToolBar>
+#include <set>
 
 namespace voxloom::ui {
 namespace {
@@ -48,21 +52,67 @@ public:
                                 Qt::Key_D, hasNetwork, Tool::Delete));
         bar_->addAction(
             addTool(menu, "Set root", "Click where the tree begins (O)", Qt::Key_O, hasNetwork, Tool::Root));
+        bar_->addAction(addTool(menu, "Move node", "Click a tube, and then where that node belongs (U)", Qt::Key_U,
+                                hasNetwork, Tool::Move));
+        bar_->addAction(addTool(menu, "Set radius", "Click a tube, and then where its wall lies (Shift+R)",
+                                QKeySequence("Shift+R"), hasNetwork, Tool::Radius));
+        bar_->addAction(addTool(
+            menu, "Set type", "Click a branch to give the panel's type to it, and to all that hangs from it (Shift+T)",
+            QKeySequence("Shift+T"), hasNetwork, Tool::Type));
+        auto* next = add(menu, "Next doubt", Qt::Key_Period, hasNetwork, [this] { showNextDoubt(); });
+        next->setToolTip("Go to the worst loop, gap or doubtful join that you have not seen yet (.)");
+        bar_->addAction(next);
         bar_->addAction(addEdit(
             menu, "Take back", "Take back the last edit, or else the last seed (Backspace)", Qt::Key_Backspace,
             [](const Scene& scene) { return hasEdits(scene) || hasSeeds(scene); }, takeBack));
         menu.addSeparator();
         bar_->addSeparator();
-        bar_->addAction(addSaving(menu, "network", {},
-                                  "SWC (*.swc);;VTK lines (*.vtp);;OBJ (*.obj);;PLY (*.ply);;STL (*.stl)",
-                                  &Scene::currentNetwork));
+        bar_->addAction(
+            addSaving(menu, "network", {},
+                      "SWC (*.swc);;VTK lines (*.vtp);;GraphML (*.graphml);;OBJ (*.obj);;PLY (*.ply);;STL (*.stl)",
+                      &Scene::currentNetwork));
         addSaving(menu, "network in voxels", {}, "SWC (*.swc)", &Scene::currentNetwork, "output", true);
-        addSaving(menu, "branch table", {}, "CSV (*.csv)", &Scene::currentNetwork, "table");
+        for (const auto& [what, part] : {std::pair{"branch table", "table"},
+                                         {"network summary", "summary"},
+                                         {"Sholl counts", "sholl"},
+                                         {"distribution of radii", "radii"},
+                                         {"radius profile", "profile"},
+                                         {"graph nodes", "nodes"},
+                                         {"graph edges", "edges"}}) {
+            addSaving(menu, what, {}, "CSV (*.csv)", &Scene::currentNetwork, part);
+        }
         addSaving(menu, "tube mask", {}, volumeFilters, &Scene::currentNetwork, "tube-mask");
     }
 
 private:
+    /// After the last, it begins again.
+    void showNextDoubt() {
+        const LayerId id = workspace().scene().currentNetwork()->id;
+        const auto outcome = workspace().status(id).network;
+        if (!outcome || outcome->whole->doubts.empty()) {
+            window_->statusBar()->showMessage("There is no loop, gap or doubtful join.", 6000);
+            return;
+        }
+        const auto& doubts = outcome->whole->doubts;
+        auto next =
+            std::ranges::find_if(doubts, [&](const Doubt& doubt) { return !seen_.contains(numbersOf(doubt.place)); });
+        if (next == doubts.end()) {
+            seen_.clear();
+            next = doubts.begin();
+        }
+        seen_.insert(numbersOf(next->place));
+        constexpr std::array words{"the weakest place of a loop.", "an end near another piece.",
+                                   "a stretch where no tube was matched."};
+        window_->statusBar()->showMessage(qt("Doubt " + countText(next - doubts.begin() + 1) + " of " +
+                                             countText(doubts.size()) + ": " + words.at(next->kind)));
+        workspace().edit([&](Scene& scene) {
+            scene.cursor = next->place;
+            scene.at(id).appearance.set("selected", numbersOf(next->place));
+        });
+    }
+
     QToolBar* bar_;
+    std::set<Numbers> seen_;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "ui/tools/trace/NetworkClicks.h"
 
+#include "core/base/Text.h"
 #include "core/data/Colours.h"
 #include "core/trace/Proofreading.h"
 #include "render/Picking.h"
@@ -34,15 +35,15 @@ std::optional<glm::dvec3> tubeAt(const Network& network, const render::Projectio
     return best;
 }
 
-/// Where the volume stands out most along the ray through a pixel of the 3D view.
-std::optional<glm::dvec3> strongestAt(const DrawList& drawList, LayerId volumeLayer, bool dark,
-                                      const render::Ray& ray) {
+/// Where the volume stands out most along the ray through a pixel, within a box or else wherever it is shown.
+std::optional<glm::dvec3> strongestAt(const DrawList& drawList, LayerId volumeLayer, bool dark, const render::Ray& ray,
+                                      const std::optional<Box>& box) {
     const auto image = std::ranges::find(drawList.images, volumeLayer, &ImageDrawing::layer);
     if (image == drawList.images.end() || image->volume->bytes.empty()) {
         return std::nullopt;
     }
     const Grid& grid = image->volume->grid;
-    const auto ends = render::stretchWithin(ray, drawList.crop.value_or(grid.bounds()));
+    const auto ends = render::stretchWithin(ray, box.value_or(drawList.crop.value_or(grid.bounds())));
     const int steps =
         ends ? static_cast<int>(2 * glm::distance(ends->front(), ends->back()) / grid.smallestSpacing()) : 0;
     std::optional<glm::dvec3> best;
@@ -71,14 +72,50 @@ void addSeed(Layer& layer, const std::vector<std::size_t>& missed, glm::dvec3 po
     layer.appearance.set("selected", {});
 }
 
+/// The second click of these tools says where the node or its wall is to be, and so need hit nothing.
+bool awaitsFreeClick(const Layer& layer, Tool tool) {
+    return (tool == Tool::Move || tool == Tool::Radius) && layer.appearance.isSet("anchor");
+}
+
+std::optional<glm::dvec3> pointClicked(render::Viewer& viewer, const Layer& layer, View view, glm::dvec2 pixel) {
+    const NetworkOutcome& outcome = *viewer.workspace().status(layer.id).network;
+    const auto projection = viewer.cameras().projection(view);
+    const DrawList& drawList = viewer.drawList();
+    const Scene& scene = viewer.workspace().scene();
+    const bool isInSlab = view != View::Space && scene.view.isSet("slab");
+    if (awaitsFreeClick(layer, scene.tool) && (view == View::Space || isInSlab || scene.tool == Tool::Radius)) {
+        return projection.toWorld({pixel, projection.toPixel(pointOf(layer.appearance.numbers("anchor"))).z});
+    }
+    const render::Ray ray = projection.rayAt(pixel);
+    if (view == View::Space) {
+        const auto tube = tubeAt(outcome.whole->network, projection, pixel);
+        return tube ? tube : strongestAt(drawList, layer.parent, outcome.dark, ray, std::nullopt);
+    }
+    const auto point = render::pickPlane(drawList, viewer.cameras(), view, pixel);
+    if (!point || !isInSlab) {
+        return point;
+    }
+    const glm::dvec3 half(drawList.slab / 2);
+    return strongestAt(drawList, layer.parent, outcome.dark, ray, Box{*point - half, *point + half}).value_or(*point);
+}
+
 void useTool(Layer& layer, Tool tool, glm::dvec3 point, const Network& network, double voxel) {
     trace::Edit edit{static_cast<trace::Edit::Kind>(static_cast<int>(tool) - static_cast<int>(Tool::Between)), point};
-    if (edit.hasTwoPoints() && !layer.appearance.isSet("anchor")) {
-        layer.appearance.set("anchor", numbersOf(point));
+    const bool takesTwoClicks = edit.hasTwoPoints() || tool == Tool::Radius;
+    if (takesTwoClicks && !layer.appearance.isSet("anchor")) {
+        const bool isOfNode = tool == Tool::Move || tool == Tool::Radius;
+        layer.appearance.set("anchor", numbersOf(isOfNode ? trace::anchored(edit, network, voxel).first : point));
         return;
     }
-    if (edit.hasTwoPoints()) {
-        edit = {edit.kind, pointOf(layer.appearance.numbers("anchor")), point};
+    if (takesTwoClicks) {
+        edit.first = pointOf(layer.appearance.numbers("anchor"));
+        edit.second = point;
+    }
+    if (tool == Tool::Radius) {
+        edit.value = parseNumber(numberText(glm::distance(edit.first, point), 3)).value_or(0);
+    } else if (tool == Tool::Type) {
+        edit.value = layer.appearance.choice<int>("new-type");
+        layer.appearance.set("colour-by", "type");
     }
     auto edits = trace::parseEdits(layer.recipe.text("edits"));
     edits.push_back(trace::anchored(edit, network, voxel));
@@ -99,12 +136,7 @@ void clickOnNetwork(render::Viewer& viewer, View view, glm::dvec2 pixel) {
     const auto outcome = workspace.status(id).network;
     const Grid grid = workspace.status(id).grid.value();
     const Network& network = outcome->whole->network;
-    const auto projection = viewer.cameras().projection(view);
-    auto point = view == View::Space ? tubeAt(network, projection, pixel)
-                                     : render::pickPlane(viewer.drawList(), viewer.cameras(), view, pixel);
-    if (!point) {
-        point = strongestAt(viewer.drawList(), current->parent, outcome->dark, projection.rayAt(pixel));
-    }
+    const auto point = pointClicked(viewer, *current, view, pixel);
     if (!point) {
         return;
     }
@@ -114,7 +146,7 @@ void clickOnNetwork(render::Viewer& viewer, View view, glm::dvec2 pixel) {
     const bool inVolume = withinVoxels(glm::dvec3(grid.worldToVoxel() * glm::dvec4(place, 1)), grid.shape);
     workspace.edit([&](Scene& scene) {
         Layer& layer = scene.at(id);
-        if (tool >= Tool::Between && (tool == Tool::Between ? inVolume : onTube)) {
+        if (tool >= Tool::Between && (tool == Tool::Between ? inVolume : onTube || awaitsFreeClick(layer, tool))) {
             useTool(layer, tool, place, network, grid.smallestSpacing());
         } else if (tool < Tool::Between && !onTube && inVolume && layer.file.empty()) {
             addSeed(layer, outcome->missedSeeds, place);

@@ -1,0 +1,143 @@
+// The stages of a Search that make one network of what its tracers found.
+
+#include "core/io/image/VolumeFormats.h"
+#include "core/trace/Crossings.h"
+#include "core/trace/Linking.h"
+#include "core/trace/LinkingCells.h"
+#include "core/trace/Origins.h"
+#include "core/trace/Somata.h"
+#include "core/trace/Tidying.h"
+#include "core/trace/Tracing.h"
+
+#include <numeric>
+#include <utility>
+
+namespace voxloom::trace {
+namespace {
+
+/// With its direction from its neighbours, which is better known than a step's guess ahead.
+Pose poseAlong(const Network& network, int number, const Field& field) {
+    const Node& node = network.nodes[number];
+    const glm::vec3 chord = network.nodes[node.neighbours.front()].position -
+                            network.nodes[node.neighbours.size() > 1 ? node.neighbours[1] : number].position;
+    return {node.position, glm::normalize(chord + glm::vec3(1e-6F, 0, 0)), static_cast<float>(node.radius),
+            node.pose ? node.pose->smear : (field.isFlat() ? 0 : field.sides.z / 2)};
+}
+
+} // namespace
+
+void Search::refine(std::vector<int> nodes, TracerJob::Kind kind) {
+    std::vector<TracerJob> jobs(nodes.size());
+    std::ranges::transform(nodes, jobs.begin(),
+                           [&](int node) { return TracerJob{poseAlong(draft_, node, field_), kind}; });
+    send(std::move(jobs), 1, [this, refined = std::move(nodes)](std::span<const Step> steps) {
+        for (std::size_t place = 0; place < refined.size(); ++place) {
+            Node& node = draft_.nodes[refined[place]];
+            node.pose = steps[place].pose;
+            node.cost = steps[place].cost;
+            node.position = node.pose->position;
+            node.radius = node.pose->radius;
+        }
+    });
+}
+
+void Search::tidy() {
+    draft_ = tracers_.network().alongTubes();
+    collapseBalls(draft_, balls_);
+    inVoxels(draft_, field_, [&] {
+        pruneSpurs(draft_, lengthOf(parameters_, "min-branch", grid_));
+        smooth(draft_);
+    });
+    auto untraced = allPeaks_;
+    tracers_.occupancy().eraseTaken(untraced);
+    cells_ = field_.isHollow ? std::vector<CellLevel>() : cellsToLink(draft_, untraced, field_, *statistics_, floor_);
+    probe([this] { codes_ = cells_.empty() ? std::vector<std::uint8_t>() : backend_.trace->voxelsOf(field_, cells_); });
+    stage_ = &Search::link;
+}
+
+void Search::link() {
+    const auto traced = static_cast<int>(draft_.nodes.size());
+    linkPieces(draft_, cells_, std::exchange(codes_, {}), field_,
+               {lengthOf(parameters_, "gap", grid_), lengthOf(parameters_, "min-branch", grid_)});
+    std::vector<int> added(draft_.nodes.size() - traced);
+    std::iota(added.begin(), added.end(), traced);
+    refine(std::move(added), TracerJob::Settle);
+    stage_ = field_.isFlat() || field_.isHollow ? &Search::settle : &Search::partCells;
+}
+
+void Search::partCells() {
+    probe([this] { partTouchingCells(draft_, std::bind_front(&Kernels::valuesAt, backend_.trace, field_)); });
+    stage_ = &Search::settle;
+}
+
+void Search::settle() {
+    const bool isTree = parameters_.text("topology") == "tree";
+    inVoxels(draft_, field_, [&] {
+        pruneSpurs(draft_, lengthOf(parameters_, "min-branch", grid_));
+        if (isTree) {
+            separateCrossings(draft_);
+            draft_.cutLoops();
+            pruneSpurs(draft_, lengthOf(parameters_, "min-branch", grid_));
+        }
+    });
+    // A single slice has no faces across z.
+    const glm::dvec3 depth(0, 0, field_.isFlat() ? 1 : 0);
+    runEndsToFaces(draft_, {-depth, glm::dvec3(glm::vec3(grid_.shape - 1) * field_.sides) + depth}, 3);
+    inVoxels(draft_, field_, [&] {
+        if (!field_.isHollow) {
+            trimTips(draft_);
+        }
+        smooth(draft_);
+    });
+    stage_ = &Search::polish;
+}
+
+void Search::polish() {
+    std::vector<int> thick;
+    for (int number = 0; number < std::ssize(draft_.nodes); ++number) {
+        if (const Node& node = draft_.nodes[number];
+            node.radius > thickRadius && node.neighbours.size() == 2 && node.type == 0) {
+            thick.push_back(number);
+        }
+    }
+    refine(std::move(thick), TracerJob::Polish);
+    stage_ = &Search::fitRadii;
+}
+
+/// The template is too long to follow a narrowing, and a thin tube's section shows only the blur.
+void Search::fitRadii() {
+    constexpr double leastFitted = 2.5;
+    smooth(draft_, thickRadius);
+    straightenJunctions(draft_, thickRadius);
+    halveTaperingLinks(draft_, leastFitted);
+    std::vector<int> fitted;
+    std::vector<Pose> poses;
+    for (int number = 0; number < std::ssize(draft_.nodes); ++number) {
+        if (const Node& node = draft_.nodes[number]; node.radius > leastFitted && node.neighbours.size() < 3 &&
+                                                     node.type == 0 && node.stop != EndReason::Edge &&
+                                                     !field_.isHollow) {
+            fitted.push_back(number);
+            poses.push_back(poseAlong(draft_, number, field_));
+        }
+    }
+    probe([this, fitted, poses] {
+        for (std::size_t place = 0;
+             const Pose& pose : poses.empty() ? poses : backend_.trace->sections(field_, poses)) {
+            draft_.nodes[fitted[place++]].radius = pose.radius;
+        }
+    });
+    stage_ = &Search::keep;
+}
+
+void Search::keep() {
+    // No cell body is under 4 µm across.
+    const auto metres = io::metresIn(grid_.unit);
+    chooseSomata(draft_, metres ? 2e-6 / *metres / grid_.smallestSpacing() : 0);
+    hasExtraSeedsTraced_ = everywhere_.has_value();
+    if (!everywhere_) {
+        everywhere_ = std::move(draft_);
+    }
+    stage_ = &Search::seedPoints;
+}
+
+} // namespace voxloom::trace

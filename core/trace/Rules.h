@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/base/Parameters.h"
+#include "core/data/Network.h"
+#include "core/trace/ImageStatistics.h"
+
+#include <functional>
+
+// From the user's settings and units to the tracer's.
+
+namespace voxloom::trace {
+
+/// A step's candidates lie far apart in a tube that is thicker than this.
+inline constexpr float thickRadius = 4;
+
+/// The rules that traceParameters() give, with no image yet. Throws InputError for radii that cannot be.
+[[nodiscard]] Field fieldOf(const Grid& grid, const ImageStatistics& statistics, const Parameters& parameters);
+/// A length parameter in the tracer's space.
+[[nodiscard]] float lengthOf(const Parameters& parameters, std::string_view name, const Grid& grid);
+/// From the tracer's space to the world.
+[[nodiscard]] glm::dmat4 tracerToWorld(const Grid& grid);
+/// What is too short to be real is so in voxels, as they limit what can be seen.
+void inVoxels(Network& network, const Field& field, const std::function<void()>& work);
+
+} // namespace voxloom::trace
