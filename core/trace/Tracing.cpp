@@ -191,7 +191,7 @@ void Search::finish() {
     rootAtSomata(network, parameters_.text("topology") == "tree");
     network.transform(tracerToWorld(grid_), grid_.smallestSpacing());
     isDone_ = true;
-    if (network.nodes.empty()) {
+    if (network.nodes.empty() && (parameters_.flag("whole-volume") || everywhere_.value().nodes.empty())) {
         result_.notes.push_back(
             {"No tube was found. Try the other --polarity, a higher --max-cost or a lower --noise-floor."});
     }

@@ -33,6 +33,21 @@ const NetworkOutcome& outcomeIn(render::Viewer& viewer) {
     return *viewer.workspace().status(viewer.workspace().scene().selected).network;
 }
 
+/// The same for changes of the last such layer, which has been traced.
+std::vector<double> timeChanges(render::Viewer& viewer, const std::string& name,
+                                const std::function<Value(glm::dvec3)>& valueAt) {
+    Workspace& workspace = viewer.workspace();
+    const auto whole = outcomeIn(viewer).whole;
+    constexpr int runs = 20;
+    return millisecondsOf(runs, [&](int run) {
+        const auto& nodes = whole->network.nodes;
+        const glm::dvec3 point = nodes.at((run + runs) % runs * nodes.size() / runs).position;
+        workspace.edit([&](Scene& scene) { scene.at(scene.selected).recipe.set(name, valueAt(point)); });
+        workspace.settle();
+        workspace.backend().device->finish();
+    });
+}
+
 /// The baseline follows the trunk again and again, so that it reads tubes as the engine does.
 double baselineRate([[maybe_unused]] const Backend& backend, [[maybe_unused]] const Volume& volume,
                     [[maybe_unused]] const trace::Tube& trunk) {
@@ -68,6 +83,9 @@ void timeTracing(const Path& stacks, int side) {
             viewer.workspace().grid()->toWorld(io::readSwc(stacks / (name + ".swc")).network.nodes.front().position);
         const auto times = timeInWindow(viewer, 20, "seed-list", numbersOf(root));
         printRow(name + " from its root (" + countText(outcomeIn(viewer).whole->branches.size()) + " branches)", times);
+        printRow(name + ", a later click", timeChanges(viewer, "seed-list", numbersOf));
+        printRow(name + ", an edit",
+                 timeChanges(viewer, "edits", [](glm::dvec3 point) { return "cut " + numbersText(numbersOf(point)); }));
     }
 
     const Grid grid{glm::ivec3(side)};

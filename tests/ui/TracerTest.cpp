@@ -178,6 +178,7 @@ private slots:
         driver_->click(View::Axial, (crotch + upper) / 2.0);
         QCOMPARE(driver_->selected().recipe.numbers("seed-list").size(), 3U);
         auto& table = driver_->control<QTableView>("branch list");
+        QVERIFY(table.isVisible());
         const int row = table.selectionModel()->selectedRows().value(0).row();
         VERIFY_NEAR(table.model()->index(row, 3).data().toDouble(), glm::distance(crotch, upper), 5.0);
         VERIFY_NEAR(table.model()->index(row, 4).data().toDouble(), 3.0, 0.4);

@@ -115,6 +115,7 @@ BranchList::BranchList(Viewport& viewport, QWidget* parent)
     setAccessibleName("Branches");
     setModel(model_);
     styleTable(*this);
+    show();
     setSelectionMode(SingleSelection);
     horizontalHeader()->setResizeContentsPrecision(0);
     horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);

@@ -79,7 +79,7 @@ void MainWindow::furnish() {
     auto* branchPane = new QSplitter(rows_);
     branches_ = new BranchList(*viewport_, branchPane);
     branchPane->addWidget(new NetworkPlot(*viewport_, branchPane));
-    branchPane->setStretchFactor(0, 1);
+    branchPane->setSizes({2 * width(), width()});
     branchPane->hide();
     rows_->setStretchFactor(0, 1);
     rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height(), 11 * fontMetrics().height()});
