@@ -26,6 +26,13 @@ public:
         for (int slot = 0; slot < std::ssize(cells); ++slot) {
             slots_[cells[slot].number] = slot;
         }
+        for (int number = 0; number < 27; ++number) {
+            const glm::ivec3 step = glm::ivec3(number % 3, number / 3 % 3, number / 9) - 1;
+            if (step != glm::ivec3(0) && (step.z == 0 || !field.isFlat())) {
+                moves_.push_back({step, step.x + cellSide * (step.y + cellSide * step.z), glm::length(glm::vec3(step)),
+                                  glm::length(glm::vec3(step) * field.sides)});
+            }
+        }
     }
 
     void run() {
@@ -64,7 +71,16 @@ private:
         float dim = 0;
         /// It left an end or has passed a spot, and so may cross a gap.
         bool isOpen = false;
+        /// It left an end of an orphan. Any other way need only reach the middle of a far gap.
+        bool goesFar = false;
         bool isSettled = false;
+    };
+    /// To a neighbour: how far it lies among a cell's voxels, in voxels, and in the tracer's space.
+    struct Move {
+        glm::ivec3 step;
+        int offset;
+        float voxels;
+        float length;
     };
 
     /// -1 outside the cells.
@@ -84,10 +100,13 @@ private:
     template <class Visit>
     void forNeighbours(int place, const Visit& visit) const {
         const glm::ivec3 voxel = voxelAt(place);
-        for (int number = 0; number < 27; ++number) {
-            const glm::ivec3 step = glm::ivec3(number % 3, number / 3 % 3, number / 9) - 1;
-            if (const int other = placeOf(voxel + step); other >= 0 && other != place) {
-                visit(other, glm::vec3(step));
+        const glm::ivec3 inCell = voxel & (cellSide - 1);
+        const glm::ivec3 room = glm::min(field_.image.shape - (voxel - inCell), cellSide);
+        for (const Move& move : moves_) {
+            if (const int other =
+                    isVoxelOf(inCell + move.step, room) ? place + move.offset : placeOf(voxel + move.step);
+                other >= 0) {
+                visit(other, move);
             }
         }
     }
@@ -117,7 +136,12 @@ private:
 
     void start(int node) {
         if (const int place = placeOf(voxelNearest(network_->nodes[node].position, field_)); place >= 0) {
-            ways_[place] = {.cost = 0, .node = node, .isOpen = network_->nodes[node].neighbours.size() < 2};
+            const bool isEnd = network_->nodes[node].neighbours.size() < 2;
+            const PieceSets::Extent piece = sets_.extentOf(node);
+            ways_[place] = {.cost = 0,
+                            .node = node,
+                            .isOpen = isEnd,
+                            .goesFar = isEnd && !piece.hasOrigin && piece.length > 4 * rules_.gap};
             waiting_.emplace(0, place);
         }
     }
@@ -125,8 +149,9 @@ private:
     [[nodiscard]] bool isSpot(int place) const {
         bool isHighest = covers_[place] < 0 && static_cast<float>(codes_[place]) >= spotCode;
         if (isHighest) {
-            forNeighbours(
-                place, [&](int other, glm::vec3 /*step*/) { isHighest = isHighest && codes_[other] <= codes_[place]; });
+            forNeighbours(place, [&](int other, const Move& /*move*/) {
+                isHighest = isHighest && codes_[other] <= codes_[place];
+            });
         }
         return isHighest;
     }
@@ -145,29 +170,25 @@ private:
                 way.dim = 0;
                 way.isOpen = true;
             }
-            forNeighbours(place, [&](int other, glm::vec3 step) {
+            forNeighbours(place, [&](int other, const Move& move) {
                 if (ways_[other].isSettled) {
                     meet(place, other);
                 } else {
-                    offer(place, other, step);
+                    offer(place, other, move);
                 }
             });
         }
     }
 
-    void offer(int from, int to, glm::vec3 step) {
+    void offer(int from, int to, const Move& move) {
         const Way& way = ways_[from];
-        const float height = heightAt(to) + 0.3F;
-        const Way next{way.cost + glm::length(step * field_.sides) / (height * height),
-                       from,
-                       way.node,
-                       way.length + glm::length(step),
-                       way.dim + std::max(1 - heightAt(to), 0.0F) * glm::length(step),
-                       way.isOpen};
-        if (next.cost < ways_[to].cost &&
-            next.dim <= (way.isOpen ? orphanGaps * rules_.gap : std::min(rules_.gap, 2.0F))) {
-            ways_[to] = next;
-            waiting_.emplace(next.cost, to);
+        const float height = heightAt(to);
+        const float cost = way.cost + move.length / ((height + 0.3F) * (height + 0.3F));
+        const float dim = way.dim + std::max(1 - height, 0.0F) * move.voxels;
+        if (cost < ways_[to].cost &&
+            dim <= (way.isOpen ? (way.goesFar ? orphanGaps : 1) * rules_.gap : std::min(rules_.gap, 2.0F))) {
+            ways_[to] = {cost, from, way.node, way.length + move.voxels, dim, way.isOpen, way.goesFar};
+            waiting_.emplace(cost, to);
         }
     }
 
@@ -176,8 +197,8 @@ private:
         const Way& first = ways_[one];
         const Way& second = ways_[other];
         const float dim = first.dim + second.dim;
-        if (pieces_[first.node] != pieces_[second.node] && (first.isOpen || second.isOpen) &&
-            dim <= orphanGaps * rules_.gap) {
+        if ((first.isOpen || second.isOpen) && first.node != second.node &&
+            pieces_[first.node] != pieces_[second.node] && dim <= orphanGaps * rules_.gap) {
             const Meeting meeting{dim > (first.isOpen && second.isOpen ? 1 : 0.5) * rules_.gap,
                                   first.cost + second.cost, one, other};
             auto& best =
@@ -191,16 +212,16 @@ private:
         std::vector<Meeting> meetings;
         std::ranges::copy(meetings_ | std::views::values, std::back_inserter(meetings));
         std::ranges::sort(meetings);
-        PieceSets sets(*network_);
+
         for (const auto& [isFar, cost, one, other] : meetings) {
             const Way& first = ways_[one];
             const Way& second = ways_[other];
-            const auto isOrphan = [&](const Way& way) { return way.isOpen && !sets.extentOf(way.node).hasOrigin; };
-            const double shorter = std::min(sets.extentOf(first.node).length, sets.extentOf(second.node).length);
+            const auto isOrphan = [&](const Way& way) { return way.isOpen && !sets_.extentOf(way.node).hasOrigin; };
+            const double shorter = std::min(sets_.extentOf(first.node).length, sets_.extentOf(second.node).length);
 
-            if (!sets.areOne(first.node, second.node) &&
+            if (!sets_.areOne(first.node, second.node) &&
                 (!isFar || ((isOrphan(first) || isOrphan(second)) && shorter > 4 * (first.dim + second.dim)))) {
-                sets.join(first.node, second.node);
+                sets_.join(first.node, second.node);
                 const int end = addWay(one, pieces_[first.node]);
                 network_->link(end, addWay(other, pieces_[second.node]));
             }
@@ -210,7 +231,6 @@ private:
     /// From its far end on, it must never have been dim for longer than bright, and in all be bright for long enough.
     [[nodiscard]] bool isBranch(int place) const {
         float credit = 0;
-
         for (; covers_[place] < 0 && ways_[place].before >= 0 && credit > -1; place = ways_[place].before) {
             credit +=
                 (2 * std::min(heightAt(place), 1.0F) - 1) * (ways_[place].length - ways_[ways_[place].before].length);
@@ -263,6 +283,8 @@ private:
     /// For each voxel, the node whose tube it lies in, or -1.
     std::vector<int> covers_;
     std::vector<int> pieces_;
+    PieceSets sets_{*network_};
+    std::vector<Move> moves_;
     std::priority_queue<Waiting, std::vector<Waiting>, std::greater<>> waiting_;
     std::map<std::pair<int, int>, Meeting> meetings_;
     std::vector<int> spots_;
