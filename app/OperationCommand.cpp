@@ -159,9 +159,17 @@ private:
         }
         layer_ = makeLayer(reader, reader);
         layer_.file = input;
+        if (output_.texts("image").size() > 1) {
+            throw InputError(input, "lies in one image, and so takes one --image.");
+        }
         if (source_ && !output_.text("image").empty()) {
             source_->file = output_.text("image");
         } else if (source_) {
+            for (const auto& row : source_->recipe.table()) {
+                if (source_->recipe.isSet(row.name)) {
+                    throw InputError(input, "is no image, which --" + row.name + " is for. Name one with --image.");
+                }
+            }
             std::erase(parameters, &source_->recipe);
             source_.reset();
         }

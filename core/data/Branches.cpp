@@ -17,12 +17,16 @@ Branch measured(const Network& network, Branch branch) {
     path = path.subspan(network.nodes[path.front()].isSoma() ? 1 : 0);
     path = path.first(path.size() - (path.size() > 1 && network.nodes[path.back()].isSoma() ? 1 : 0));
     branch.length = network.lengthOf(branch.nodes);
-    branch.leastRadius = network.nodes[path.front()].radius;
-    for (std::size_t place = 1; place < path.size() && branch.length > 0; ++place) {
-        branch.meanRadius += network.distance(path[place - 1], path[place]) / branch.length *
-                             (network.nodes[path[place - 1]].radius + network.nodes[path[place]].radius) / 2;
-        branch.leastRadius = std::min(branch.leastRadius, network.nodes[path[place]].radius);
+    double known = 0;
+    for (std::size_t place = 1; place < path.size(); ++place) {
+        const glm::dvec2 radii = network.radiiOf(path[place - 1], path[place]);
+        if (const double length = network.distance(path[place - 1], path[place]); radii.x > 0 && length > 0) {
+            branch.leastRadius = std::min({known > 0 ? branch.leastRadius : radii.x, radii.x, radii.y});
+            branch.meanRadius += length * (radii.x + radii.y) / 2;
+            known += length;
+        }
     }
+    branch.meanRadius /= known > 0 ? known : 1;
     if (const double chord = network.distance(path.front(), path.back()); chord > 0) {
         branch.tortuosity = branch.length / chord;
     }
@@ -44,7 +48,8 @@ void addBranchesFrom(const Network& network, int root, int piece, std::vector<Br
             }
             const int order = parent < 0 ? 1 : branches[parent].order + 1;
             const auto& path =
-                branches.emplace_back(measured(network, {network.walk(node, next), order, piece, parent})).nodes;
+                branches.emplace_back(measured(network, {network.walk(node, next, {&root, 1}), order, piece, parent}))
+                    .nodes;
             walked.emplace(path.back(), path[path.size() - 2]);
             waiting.emplace_back(path.back(), static_cast<int>(branches.size()) - 1);
         }
@@ -136,11 +141,13 @@ std::size_t branchWith(const std::vector<Branch>& branches, int first, int secon
 
 Branch totalOf(const std::vector<Branch>& branches) {
     Branch total;
+    double known = 0;
     for (const auto& branch : branches) {
         total.length += branch.length;
         total.meanRadius += branch.length * branch.meanRadius;
+        known += branch.meanRadius > 0 ? branch.length : 0;
     }
-    total.meanRadius /= total.length > 0 ? total.length : 1;
+    total.meanRadius /= known > 0 ? known : 1;
     return total;
 }
 

@@ -25,11 +25,16 @@ double roundStepFor(double span) {
 /// A stretch of tube, by its mean radius and its length.
 using TubeStretch = std::pair<double, double>;
 
+TubeStretch stretchBetween(const Network& network, int first, int second) {
+    const glm::dvec2 radii = network.radiiOf(first, second);
+    return {(radii.x + radii.y) / 2, network.linkLength(first, second)};
+}
+
 std::vector<TubeStretch> stretchesOf(const Network& network) {
     std::vector<TubeStretch> stretches;
     network.forEachLink([&](int first, int second) {
-        if (const double length = network.linkLength(first, second); length > 0) {
-            stretches.emplace_back((network.nodes[first].radius + network.nodes[second].radius) / 2, length);
+        if (const auto stretch = stretchBetween(network, first, second); stretch.second > 0) {
+            stretches.push_back(stretch);
         }
     });
     return stretches;
@@ -37,7 +42,7 @@ std::vector<TubeStretch> stretchesOf(const Network& network) {
 
 /// By length, of the radii that are known.
 double radiusQuantile(std::vector<TubeStretch> stretches, double fraction) {
-    std::erase_if(stretches, [](const TubeStretch& stretch) { return stretch.first <= 0; });
+    std::erase_if(stretches, [](const TubeStretch& stretch) { return stretch.first <= 0 || stretch.second <= 0; });
     std::ranges::sort(stretches);
     double left = 0;
     for (const auto& [radius, length] : stretches) {
@@ -55,9 +60,9 @@ double radiusQuantile(std::vector<TubeStretch> stretches, double fraction) {
 double volumeOfTubes(const Network& network) {
     double volume = 0;
     network.forEachLink([&](int first, int second) {
-        const double one = network.nodes[first].radius;
-        const double other = network.nodes[second].radius;
-        volume += std::numbers::pi / 3 * network.linkLength(first, second) * (one * one + one * other + other * other);
+        const glm::dvec2 radii = network.radiiOf(first, second);
+        volume +=
+            std::numbers::pi / 3 * network.linkLength(first, second) * (glm::dot(radii, radii) + radii.x * radii.y);
     });
     return volume;
 }
@@ -107,8 +112,7 @@ RadiusProfile profileAlong(const Network& network, const std::vector<int>& way) 
     for (std::size_t place = 0; place < way.size(); ++place) {
         const Node& node = network.nodes[way[place]];
         const int before = way[std::max<std::size_t>(place, 1) - 1];
-        stretches.emplace_back((node.radius + network.nodes[before].radius) / 2,
-                               network.linkLength(before, way[place]));
+        stretches.push_back(stretchBetween(network, before, way[place]));
         distance += stretches.back().second;
         if (!node.isSoma()) {
             profile.places.push_back({distance, node.position, node.radius});

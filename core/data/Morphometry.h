@@ -25,7 +25,8 @@ struct RadiusProfile {
         double radius = 0;
     };
     std::vector<Place> places;
-    /// The number of the place with the least radius that is known, and the median radius along the way.
+    /// The number of the place with the least radius that is known, and the median radius along the way. That is zero
+    /// unless there are two places apart, and a radius.
     std::size_t narrowest = 0;
     double medianRadius = 0;
 };

@@ -45,10 +45,10 @@ double Network::length() const {
     return total;
 }
 
-std::vector<int> Network::walk(int from, int through) const {
+std::vector<int> Network::walk(int from, int through, std::span<const int> someRoots) const {
     std::vector path{from, through};
     while (path.back() != from && nodes[path.back()].neighbours.size() == 2 && !nodes[path.back()].isSoma() &&
-           std::ranges::count(roots, path.back()) == 0) {
+           std::ranges::count(someRoots, path.back()) == 0) {
         const auto& both = nodes[path.back()].neighbours;
         path.push_back(both[both[0] == path[path.size() - 2] ? 1 : 0]);
     }

@@ -4,6 +4,7 @@
 #include "core/data/Pose.h"
 
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace voxloom {
@@ -58,6 +59,11 @@ struct Network {
     [[nodiscard]] double radiusToward(int first, int second) const {
         return nodes[nodes[first].isSoma() && !nodes[second].isSoma() ? second : first].radius;
     }
+    /// At a link's ends. One that is not known is taken to be as the other.
+    [[nodiscard]] glm::dvec2 radiiOf(int first, int second) const {
+        const glm::dvec2 radii(nodes[first].radius, nodes[second].radius);
+        return {radii.x > 0 ? radii.x : radii.y, radii.y > 0 ? radii.y : radii.x};
+    }
     /// `visit(first, second)` once for each link, and with the same node twice for each that has none.
     template <class Visit>
     void forEachLink(const Visit& visit) const {
@@ -74,7 +80,8 @@ struct Network {
     }
     [[nodiscard]] double length() const;
     /// The nodes from one, through its neighbour, to the next that is an end, a junction, a soma or a root.
-    [[nodiscard]] std::vector<int> walk(int from, int through) const;
+    [[nodiscard]] std::vector<int> walk(int from, int through) const { return walk(from, through, roots); }
+    [[nodiscard]] std::vector<int> walk(int from, int through, std::span<const int> someRoots) const;
     [[nodiscard]] double lengthOf(const std::vector<int>& path) const;
     /// The nodes of each connected piece, with its root, or else its thickest end, first.
     [[nodiscard]] std::vector<std::vector<int>> pieces() const;

@@ -4,10 +4,11 @@
 
 #include "core/base/Text.h"
 #include "core/compute/Forest.h"
-#include "core/compute/HostRunner.h"
+#include "core/compute/Parallel.h"
 #include "core/data/Solids.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <numbers>
 #include <unordered_map>
@@ -31,20 +32,26 @@ struct TubeLattice {
     std::vector<Cone> cones;
     /// About how many the surface has.
     double triangles = 0;
+    /// In steps: a corner of a triangle keeps this far from the lattice's points, so that no two coincide as floats.
+    double margin = 0;
 };
 
 /// A tube that is 1.2 steps in radius holds a chain of lattice points, and so stays whole.
 TubeLattice latticeFor(std::vector<Cone> cones, double medianRadius) {
     double least = medianRadius;
+    double greatest = 0;
     Box box{cones.front().from, cones.front().from};
     for (const Cone& cone : cones) {
         for (const auto& [place, radius] : {std::pair{cone.from, cone.fromRadius}, {cone.to, cone.toRadius}}) {
             least = radius > 0 ? std::min(least, radius) : least;
+            greatest = std::max(greatest, radius);
             box = {glm::min(box.low, place - radius), glm::max(box.high, place + radius)};
         }
     }
-    least = std::max(least, medianRadius / 10);
-    TubeLattice lattice{.step = std::min(least / 1.2, medianRadius / 3)};
+    TubeLattice lattice{.step = std::max(std::clamp(least / 1.2, medianRadius / 12, medianRadius / 3), greatest / 100)};
+    least = 1.2 * lattice.step;
+    const double furthest = std::max(glm::length(box.low), glm::length(box.high));
+    lattice.margin = std::max(0.05, 2 * furthest * std::numeric_limits<float>::epsilon() / lattice.step);
     lattice.origin = box.low - least - 4 * lattice.step;
     for (Cone& cone : cones) {
         cone = {(cone.from - lattice.origin) / lattice.step, (cone.to - lattice.origin) / lattice.step,
@@ -53,8 +60,8 @@ TubeLattice latticeFor(std::vector<Cone> cones, double medianRadius) {
         lattice.triangles += 9 * std::numbers::pi * (cone.fromRadius + cone.toRadius) * length;
     }
     lattice.cones = std::move(cones);
-    if (glm::distance(box.low, box.high) / lattice.step > 1e6) {
-        throw InputError("The network is over a million times as long as its tubes are thick, and so has no surface.");
+    if (glm::distance(box.low, box.high) / lattice.step > 1e6 || lattice.margin > 0.45) {
+        throw InputError("The tubes are too thin for a surface in single precision, as far from zero as they reach.");
     }
     return lattice;
 }
@@ -95,7 +102,7 @@ std::vector<TubeBrick> bricksOf(const TubeLattice& lattice) {
 /// Where the wall crosses an edge of the lattice, which every brick knows by the same key.
 struct WallCrossing {
     std::uint64_t edge = 0;
-    glm::vec3 point{0};
+    glm::dvec3 point{0};
 };
 
 struct LatticePoint {
@@ -103,15 +110,15 @@ struct LatticePoint {
     double beyondWall;
 };
 
-WallCrossing crossingBetween(const LatticePoint& inner, const LatticePoint& outer) {
+WallCrossing crossingBetween(const LatticePoint& inner, const LatticePoint& outer, double margin) {
     const glm::u64vec3 way(glm::abs(outer.place - inner.place));
-    // No two corners of a triangle coincide, even in single precision.
-    const double share = std::clamp(inner.beyondWall / (inner.beyondWall - outer.beyondWall), 0.05, 0.95);
+
+    const double share = std::clamp(inner.beyondWall / (inner.beyondWall - outer.beyondWall), margin, 1 - margin);
     return {packed(glm::min(inner.place, outer.place)) << 3U | way.x | way.y << 1U | way.z << 2U,
             glm::mix(glm::dvec3(inner.place), glm::dvec3(outer.place), share)};
 }
 
-void addTrianglesOf(std::array<LatticePoint, 4> corners, std::vector<WallCrossing>& triangles) {
+void addTrianglesOf(std::array<LatticePoint, 4> corners, double margin, std::vector<WallCrossing>& triangles) {
     std::ranges::sort(corners, {}, &LatticePoint::beyondWall);
     const auto inside = std::ranges::count_if(corners, [](const auto& corner) { return corner.beyondWall < 0; });
     const auto add = [&](std::array<int, 6> ends) {
@@ -119,7 +126,7 @@ void addTrianglesOf(std::array<LatticePoint, 4> corners, std::vector<WallCrossin
         for (std::size_t side = 0; side < 3; ++side) {
             const LatticePoint& inner = corners.at(ends.at(2 * side));
             const LatticePoint& outer = corners.at(ends.at(2 * side + 1));
-            triangles.push_back(crossingBetween(inner, outer));
+            triangles.push_back(crossingBetween(inner, outer, margin));
             middles.at(side) = inner.place + outer.place;
         }
         const glm::dvec3 normal = glm::cross(glm::dvec3(middles[1] - middles[0]), glm::dvec3(middles[2] - middles[0]));
@@ -138,7 +145,7 @@ void addTrianglesOf(std::array<LatticePoint, 4> corners, std::vector<WallCrossin
 }
 
 /// Three crossings for each.
-std::vector<WallCrossing> trianglesIn(const TubeBrick& brick) {
+std::vector<WallCrossing> trianglesIn(const TubeBrick& brick, double margin) {
     const Grid points{glm::ivec3(brickSide + 1)};
     std::vector<double> distances(points.voxelCount(), 2);
     for (std::size_t index = 0; index < distances.size(); ++index) {
@@ -159,7 +166,7 @@ std::vector<WallCrossing> trianglesIn(const TubeBrick& brick) {
             glm::ivec3 allButLast(1);
             first[order / 2] = 1;
             allButLast[(order / 2 + 1 + order % 2) % 3] = 0;
-            addTrianglesOf({at(glm::ivec3(0)), at(first), at(allButLast), at(glm::ivec3(1))}, triangles);
+            addTrianglesOf({at(glm::ivec3(0)), at(first), at(allButLast), at(glm::ivec3(1))}, margin, triangles);
         }
     }
     return triangles;
@@ -201,7 +208,7 @@ io::Mesh surfaceOn(const TubeLattice& lattice, const std::function<void(double)>
     const auto numberOf = [&](const WallCrossing& crossing) {
         const auto [entry, isNew] = numbers.try_emplace(crossing.edge, mesh.points.size());
         if (isNew) {
-            mesh.points.emplace_back(lattice.origin + lattice.step * glm::dvec3(crossing.point));
+            mesh.points.emplace_back(lattice.origin + lattice.step * crossing.point);
         }
         return entry->second;
     };
@@ -210,7 +217,7 @@ io::Mesh surfaceOn(const TubeLattice& lattice, const std::function<void(double)>
         std::vector<std::vector<WallCrossing>> found(std::min(batch, bricks.size() - first));
         parallelFor(found.size(), [&](std::size_t begin, std::size_t end) {
             for (std::size_t place = begin; place < end; ++place) {
-                found[place] = trianglesIn(bricks[first + place]);
+                found[place] = trianglesIn(bricks[first + place], lattice.margin);
             }
         });
         for (const auto& corners : found) {

@@ -41,7 +41,8 @@ bool separate(Network& network, const std::vector<int>& middle) {
         for (const int through : network.nodes[junction].neighbours) {
             if (std::ranges::count(middle, through) == 0) {
                 const auto fibre = fibreOf(network, junction, through, 2 * network.nodes[junction].radius + 2);
-                if (!fibre) {
+                // Where they meet in something much thicker than they are, they do not merely cross.
+                if (!fibre || network.nodes[junction].radius > 2 * network.nodes[fibre->inner.back()].radius + 1) {
                     return false;
                 }
                 fibres.push_back(*fibre);

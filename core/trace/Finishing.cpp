@@ -132,7 +132,7 @@ void Search::fitRadii() {
 void Search::keep() {
     // No cell body is under 4 µm across.
     const auto metres = io::metresIn(grid_.unit);
-    chooseSomata(draft_, metres ? 2e-6 / *metres / grid_.smallestSpacing() : 0);
+    chooseSomata(draft_, metres ? 2e-6 / *metres / unitOf(grid_) : 0);
     hasExtraSeedsTraced_ = everywhere_.has_value();
     if (!everywhere_) {
         everywhere_ = std::move(draft_);

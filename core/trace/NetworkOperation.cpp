@@ -8,8 +8,8 @@ namespace {
 
 Adjustment adjustmentIn(const Parameters& recipe) {
     const auto scale = recipe.isSet("scale") ? recipe.numbers("scale") : Numbers{1};
-    if (scale.size() != 1 && scale.size() != 3) {
-        throw InputError("--scale must be one number, or three as X,Y,Z.");
+    if ((scale.size() != 1 && scale.size() != 3) || std::ranges::min(scale) < 1e-12 || std::ranges::max(scale) > 1e12) {
+        throw InputError("--scale must be one number above zero, or three as X,Y,Z. To mirror a file, set --flip.");
     }
     const auto flips = [&](char axis) { return recipe.text("flip").find(axis) != std::string::npos; };
     return {scale.size() == 1 ? glm::dvec3(scale.front()) : pointOf(scale), {flips('x'), flips('y'), flips('z')}};

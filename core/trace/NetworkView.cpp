@@ -142,7 +142,7 @@ std::vector<Capsule> capsulesOf(const NetworkOutcome& outcome, const Parameters&
 }
 
 void addCapsules(const Network& network, const Grid& grid, glm::vec3 colour, std::vector<Capsule>& capsules) {
-    const auto endAt = [&, toWorld = tracerToWorld(grid), voxel = grid.smallestSpacing()](int node) {
+    const auto endAt = [&, toWorld = tracerToWorld(grid), voxel = unitOf(grid)](int node) {
         return glm::vec4(glm::dvec3(toWorld * glm::dvec4(network.nodes[node].position, 1)),
                          network.nodes[node].radius * voxel);
     };

@@ -3,6 +3,7 @@
 #include "core/base/Error.h"
 #include "core/base/Text.h"
 #include "core/data/Branches.h"
+#include "core/data/Solids.h"
 #include "core/trace/Tidying.h"
 
 #include <glm/matrix.hpp>
@@ -175,6 +176,21 @@ void addWay(Network& network, const std::vector<Node>& way, double voxel) {
     }
 }
 
+/// An edit of a soma of three points is of its middle, which alone is the same ball. Returns the node to edit.
+int withoutSomaMarks(Network& network, int node) {
+    if (node < 0 || !network.nodes[node].isSoma()) {
+        return node;
+    }
+    const int middle = marksWidthOfSoma(network, node) ? network.nodes[node].neighbours.front() : node;
+    auto marks = network.nodes[middle].neighbours;
+    std::erase_if(marks, [&](int other) { return !marksWidthOfSoma(network, other); });
+    for (const int mark : marks) {
+        network.unlink(middle, mark);
+        network.nodes[mark].type = 0;
+    }
+    return middle;
+}
+
 bool apply(Network& network, const Edit& edit, const TubeFinder& tubes, const WayFinder& findWay) {
     const double voxel = tubes.voxel();
     if (edit.kind == Edit::Between) {
@@ -182,7 +198,7 @@ bool apply(Network& network, const Edit& edit, const TubeFinder& tubes, const Wa
         addWay(network, way, voxel);
         return !way.empty();
     }
-    const int node = nodeAt(network, tubes.find(network, edit.first, edit.along[0]), voxel);
+    const int node = withoutSomaMarks(network, nodeAt(network, tubes.find(network, edit.first, edit.along[0]), voxel));
     const int other =
         edit.kind == Edit::Join ? nodeAt(network, tubes.find(network, edit.second, edit.along[1]), voxel) : node;
     if (node < 0 || other < 0) {
@@ -352,7 +368,7 @@ std::vector<Node> traceBetween(const Backend& backend, const Field& field, const
         way.link(std::max(number - 1, 0), number);
     }
     smooth(way);
-    way.transform(tracerToWorld(grid), grid.smallestSpacing());
+    way.transform(tracerToWorld(grid), unitOf(grid));
     for (auto& node : way.nodes) {
         node.neighbours.clear();
     }
@@ -365,7 +381,11 @@ std::vector<Note> proofread(Network& network, std::span<const Edit> edits, glm::
     }
     const TubeFinder tubes(network, voxel);
     std::vector<Note> notes;
+    const auto loneCount = [&] {
+        return std::ranges::count_if(network.nodes, [](const Node& node) { return node.neighbours.empty(); });
+    };
     for (const auto& edit : edits) {
+        const auto lone = loneCount();
         if (!apply(network, edit, tubes, findWay)) {
             notes.push_back(
                 {"The edit '" +
@@ -374,7 +394,9 @@ std::vector<Note> proofread(Network& network, std::span<const Edit> edits, glm::
                      "' is kept, but does not apply: it finds no tube like the one that it was made on.",
                  true});
         }
-        network.dropLoneNodes();
+        if (edit.kind == Edit::Cut || edit.kind == Edit::Delete || loneCount() > lone) {
+            network.dropLoneNodes();
+        }
     }
     return notes;
 }

@@ -8,8 +8,17 @@
 
 namespace voxloom::trace {
 
+double unitOf(const Grid& grid) {
+    return grid.shape.z == 1 ? std::min(grid.spacing().x, grid.spacing().y) : grid.smallestSpacing();
+}
+
+glm::dvec3 sidesOf(const Grid& grid) {
+    const glm::dvec3 sides = grid.spacing() / unitOf(grid);
+    return {sides.x, sides.y, grid.shape.z == 1 ? 1 : sides.z};
+}
+
 float lengthOf(const Parameters& parameters, std::string_view name, const Grid& grid) {
-    return static_cast<float>(parameters.isSet(name) ? parameters.number(name) / grid.smallestSpacing()
+    return static_cast<float>(parameters.isSet(name) ? parameters.number(name) / unitOf(grid)
                                                      : std::ranges::find_if(usualLengths, [&](const auto& usual) {
                                                            return usual.first == name;
                                                        })->second);
@@ -27,11 +36,11 @@ Field fieldOf(const Grid& grid, const ImageStatistics& statistics, const Paramet
     }
     if (greatest > mostRadius) {
         throw InputError("Tubes can have a radius of at most 200 voxels, which is " +
-                         numberText(200 * grid.smallestSpacing(), 4) + " " + grid.unit +
+                         numberText(200 * unitOf(grid), 4) + " " + grid.unit +
                          ". Lower --max-radius and --min-radius.");
     }
     return {.image = imageViewOf(grid),
-            .sides = grid.spacing() / grid.smallestSpacing(),
+            .sides = sidesOf(grid),
             .background = statistics.background(),
             .gain = (dark ? -1.0F : 1.0F) / statistics.contrast(dark),
             .noise = std::max(statistics.noise() / statistics.contrast(dark), parameters.real("noise-floor") / 100),
@@ -43,7 +52,7 @@ Field fieldOf(const Grid& grid, const ImageStatistics& statistics, const Paramet
 }
 
 glm::dmat4 tracerToWorld(const Grid& grid) {
-    return glm::scale(grid.voxelToWorld, grid.smallestSpacing() / grid.spacing());
+    return glm::scale(grid.voxelToWorld, 1.0 / sidesOf(grid));
 }
 
 void inVoxels(Network& network, const Field& field, const std::function<void()>& work) {

@@ -15,6 +15,9 @@ inline constexpr float thickRadius = 4;
 
 /// The rules that traceParameters() give, with no image yet. Throws InputError for radii that cannot be.
 [[nodiscard]] Field fieldOf(const Grid& grid, const ImageStatistics& statistics, const Parameters& parameters);
+/// A voxel's sides in the tracer's space, and the length of its unit. A single slice's thickness counts for neither.
+[[nodiscard]] glm::dvec3 sidesOf(const Grid& grid);
+[[nodiscard]] double unitOf(const Grid& grid);
 /// A length parameter in the tracer's space.
 [[nodiscard]] float lengthOf(const Parameters& parameters, std::string_view name, const Grid& grid);
 /// From the tracer's space to the world.

@@ -19,7 +19,7 @@ bool standsOut(const Network& network, const Ball& ball) {
             radii.push_back(static_cast<float>(node.radius));
         }
     }
-    return !radii.empty() && ball.least > 1.8 * quantileOf(radii, 0.5);
+    return !radii.empty() && ball.least > 1.8 * quantileOf(radii, 0.5) && ball.least > 1.2 * std::ranges::max(radii);
 }
 
 void collapse(Network& network, const Ball& ball) {

@@ -50,7 +50,7 @@ ParameterTable networkParameters() {
          .label = "Scale",
          .type = ValueType::List,
          .stage = Stage::Load,
-         .limits = {1e-12, 1e12},
+
          .help =
              "Multiplies an SWC file's coordinates: by one number, or by X,Y,Z. Radii take the middle one of three."},
         {.name = "flip",

@@ -113,8 +113,8 @@ private:
         const Field field = fieldOf(grid, statistics_.value(), result.recipe);
         result.recipe.setIfUnset("max-cost", std::round(100 * field.threshold) / 100.0);
         for (const auto& [name, voxels] : usualLengths) {
-            result.recipe.setIfUnset(
-                name, name != std::string_view("max-radius") ? Value(voxels * grid.smallestSpacing()) : Value());
+            result.recipe.setIfUnset(name,
+                                     name != std::string_view("max-radius") ? Value(voxels * unitOf(grid)) : Value());
         }
     }
 

@@ -23,7 +23,7 @@ std::vector<glm::vec3> placesOf(const Numbers& seeds, const Grid& grid) {
             throw InputError("The seed " + listed(seed) + " lies outside the volume, which runs from " + listed(low) +
                              " to " + listed(high) + " " + grid.unit + ". Seeds are world coordinates, in RAS.");
         }
-        places.emplace_back(voxel * grid.spacing() / grid.smallestSpacing());
+        places.emplace_back(voxel * sidesOf(grid));
     }
     return places;
 }
@@ -189,7 +189,7 @@ void Search::finish() {
         dropShortPieces(network, parameters_.flag("whole-volume") ? lengthOf(parameters_, "min-piece", grid_) : 1e300);
     });
     rootAtSomata(network, parameters_.text("topology") == "tree");
-    network.transform(tracerToWorld(grid_), grid_.smallestSpacing());
+    network.transform(tracerToWorld(grid_), unitOf(grid_));
     isDone_ = true;
     if (network.nodes.empty() && (parameters_.flag("whole-volume") || everywhere_.value().nodes.empty())) {
         result_.notes.push_back(

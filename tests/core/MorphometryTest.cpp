@@ -66,6 +66,27 @@ private slots:
         QCOMPARE(profile.medianRadius, 4.0);
     }
 
+    void aWayWithNoLengthHasNoProfile() {
+        const auto network = read(neuron);
+        QCOMPARE(profileAlong(network, {0}).medianRadius, 0.0);
+        QCOMPARE(profileAlong(network, {0, 3}).medianRadius, 0.0);
+        QCOMPARE(profileAlong(network, {4}).medianRadius, 0.0);
+    }
+
+    void unknownRadiiAreLeftOut() {
+        const auto network = read("1 3 0 0 0 2 -1\n2 3 10 0 0 NA 1\n3 3 20 0 0 NA 2\n4 3 30 0 0 2 3\n");
+        const Branch branch = branchesOf(network).at(0);
+        QVERIFY(branch.meanRadius == 2 && branch.leastRadius == 2);
+        QCOMPARE(valueIn(summaryOf(network, {}, 0), "radius_p10"), 2.0);
+        QCOMPARE(read("1,3,0,0,0,,-1,7\n2,3,1,0,0,,1,7\n3,3,2,0,0,,2,7\n").length(), 2.0);
+    }
+
+    void aSecondRootOnAPiecePartsNoBranch() {
+        auto network = read(vessel);
+        network.roots.push_back(2);
+        QCOMPARE(branchesOf(network).size(), 3U);
+    }
+
     void aBedHasItsCountsAndDensities() {
         const Grid grid{{160, 60, 40}, glm::dmat3(0.5)};
         const auto measures = summaryOf(ring(), grid, grid.voxelCount());
@@ -110,6 +131,7 @@ private slots:
         QCOMPARE(contentsOf(scratch("sholl.csv")), "piece,radius,crossings,unit\n1,25,2,um\n1,50,1,um\n1,75,0,um\n");
         for (const auto& [options, cause] : {std::pair{"grid.nii --sholl sholl.csv", "is no SWC file"},
                                              {"in.swc --keep 'volume>3'", "is no label image"},
+                                             {"in.swc --spacing 2", "is no image"},
                                              {"in.swc --sholl sholl.csv --sholl-step 0", "above zero"},
                                              {"in.swc --profile profile.csv --path 1,2", "X,Y,Z"},
                                              {"in.swc --profile profile.csv --path 99,99,99", "no tube at 99,99,99"}}) {

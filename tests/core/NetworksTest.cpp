@@ -122,6 +122,26 @@ private slots:
         }
     }
 
+    void aSomaOfThreePointsIsEditedAsOneAndLoneNodesStay() {
+        auto cell = read("1 1 0 0 0 8 -1\n2 1 0 -8 0 8 1\n3 1 0 8 0 8 1\n4 3 8 0 0 1 1\n5 3 28 0 0 1 4\n").network;
+        proofread(cell, parseEdits("radius 0,7,0 to 5"), glm::dvec3(0.1), {});
+        QVERIFY(cell.nodes.size() == 3 && cell.nodes.front().radius == 5);
+        auto lone = read("1 3 0 0 0 1 -1\n").network;
+        proofread(lone, parseEdits("radius 0,0,0 to 3"), glm::dvec3(0.1), {});
+        QCOMPARE(lone.nodes.at(0).radius, 3.0);
+    }
+
+    void surfacesHoldWithFineTipsAndFarFromZero() {
+        const auto cell = read("1 1 0 0 0 8 -1\n2 3 8 0 0 0.1 1\n3 3 20 0 0 0.1 2\n4 3 30 0 0 0.01 3\n").network;
+        QCOMPARE_LT(surfacesOf(cell).at(0).triangles.size(), 2'000'000U);
+        const auto far = surfacesOf(read("# OFFSET 75000 18750 37500\n1 3 0 0 0 0.25 -1\n2 3 5 3 1 0.25 1\n").network);
+        std::set<std::array<float, 3>> points;
+        for (const auto point : far.at(0).points) {
+            points.insert({point.x, point.y, point.z});
+        }
+        QCOMPARE(points.size(), far.at(0).points.size());
+    }
+
     void doubtsComeWorstFirst() {
         // A ring of three branches, a costly trunk, and a piece that ends 4 from an arm.
         auto network = read(std::string(tree) + "7 3 45 35 0 1 5\n8 3 40 0 24 1 -1\n9 3 40 0 60 1 8\n").network;
@@ -168,6 +188,7 @@ private slots:
         const Settings command{"convert",    scratch("in.swc"),   "-o",     scratch("out.swc"),
                                "--template", scratch("tube.nii"), "--force"};
         VERIFY_MENTIONS(runVoxloom(command).errors, "misses the tubes");
+        VERIFY_MENTIONS(runVoxloom(command + Settings{"--scale", "1,-1,1"}).errors, "set --flip");
         const auto placing = runVoxloom(command + Settings{"--scale", "1,1,0.25", "--flip", "y"});
         QVERIFY2(placing.status == 0 && !placing.errors.contains("misses"), qPrintable(placing.errors));
         QCOMPARE(io::readNumberTable(scratch("out.swc")).at(1), (std::vector<double>{2, 0, 27, 7, 10, 1.5, 1}));

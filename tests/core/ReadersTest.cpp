@@ -115,7 +115,7 @@ class ReadersTest : public Suite {
             const auto gradients = io::readGradients({.table = file}, "a.nii", {{2, 2, 2}}, 3);
             return Numbers{gradients.at(1).b, std::round(1e6 * gradients.at(2).direction.y) / 1e6};
         });
-        verifyAlike("id type x y z radius parent", "1 1 0 0 0.5 2 -1\n2 3 3 4 0.5 1.5 1\n", {5, 1.5},
+        verifyAlike("id type x y z radius parent", "1 3 0 0 0.5 2 -1\n2 3 3 4 0.5 1.5 1\n", {5, 1.5},
                     [](const Path& file) {
                         const auto network = io::readSwc(file).network;
                         return Numbers{network.length(), network.nodes.at(1).radius};

@@ -158,6 +158,29 @@ private slots:
         }
     }
 
+    void aSingleSlicesThicknessChangesNothing() {
+        auto image = imageOfTubes({{80, 30, 1}}, std::vector{straightTube({8, 10, 0}, {70, 20, 0}, 2)}, 80, 8, 3);
+        const double length = traceOn(engine(), image).network.length();
+        VERIFY_NEAR(length, 63.0, 4.0);
+        image.grid.voxelToWorld = glm::scale(glm::dmat4(1), {16, 16, 1});
+        QCOMPARE(traceOn(engine(), image).network.length(), 16 * length);
+    }
+
+    void aSomaIsFoundWhicheverWayItsNeuritesLeave() {
+        const glm::dvec3 middle(40, 40, 16);
+        for (const double angle : {0.0, 0.35, turn / 8}) {
+            std::vector tubes{straightTube(middle, middle + 0.01, 7)};
+            for (int arm = 0; arm < 4; ++arm) {
+                const double way = angle + arm * turn / 4;
+                tubes.push_back(straightTube(middle, middle + 36.0 * glm::dvec3(std::cos(way), std::sin(way), 0), 1.5));
+            }
+            const auto cell =
+                traceOn(engine(), imageOfTubes({{80, 80, 32}}, tubes, 80, 4, 1), {middle}, {"topology=tree"}).network;
+            QVERIFY(cell.nodes.at(cell.roots.at(0)).isSoma());
+            VERIFY_NEAR(cell.length(), 4 * 29.0, 12.0);
+        }
+    }
+
     void aLaterSeedTakesNoStep() {
         const std::vector tubes{straightTube({8, 10, 15}, {70, 10, 15}, 2), straightTube({8, 40, 15}, {50, 40, 15}, 2)};
         const auto volume = imageOfTubes({{80, 50, 30}}, tubes, 80, 8, 3);

@@ -66,7 +66,7 @@ void writeObj(OutputFile& file, std::span<const Mesh> meshes, const Provenance& 
     for (const auto& mesh : meshes) {
         std::string text = "o " + join(split(mesh.name, " \t\r\n#\\"), "_") + "\n";
         for (const auto point : mesh.points) {
-            text += join({"v", numberText(point.x, 8), numberText(point.y, 8), numberText(point.z, 8)}, " ") + "\n";
+            text += join({"v", numberText(point.x, 9), numberText(point.y, 9), numberText(point.z, 9)}, " ") + "\n";
         }
         for (const auto corners : mesh.triangles) {
             text += join({"f", std::to_string(corners.x + first), std::to_string(corners.y + first),

@@ -12,13 +12,15 @@
 namespace voxloom::io {
 namespace {
 
+constexpr std::size_t radiusColumn = 5;
+
 /// Takes what the comments above the first row say, and returns the offset that Janelia's tools put there.
 glm::dvec3 readComments(const TextTable& table, SwcFile& file) {
     glm::dvec3 offset(0);
     for (const auto& line : table.preamble()) {
         const auto words = split(line, "#:,; \t\"");
         if (words.size() == 4 && words[0] == "offset") {
-            const auto numbers = parseNumbers(join({words[1], words[2], words[3]}, " ")).value_or(Numbers(3));
+            const auto numbers = parseNumbers(join({words[1], words[2], words[3]}, " ")).value_or(numbersOf(offset));
             offset = {numbers.at(0), numbers.at(1), numbers.at(2)};
         } else if (words.size() >= 2 && words[0] == "coordinates" &&
                    (words.back() == "voxels" || words.back() == "ras")) {
@@ -39,7 +41,7 @@ glm::dvec3 readComments(const TextTable& table, SwcFile& file) {
 
 NumberTable swcRowsOf(const TextTable& table) {
     constexpr std::size_t columns = 7;
-    constexpr std::size_t radiusColumn = 5;
+
     constexpr std::array<std::string_view, 5> unknown{"", "na", "n/a", "#n/a", "nan"};
     NumberTable rows;
     for (const auto& row : table.rows()) {
@@ -143,7 +145,7 @@ bool isSwcFile(const Path& path) {
 }
 
 SwcFile readSwc(const Path& path) {
-    const TextTable table(path);
+    const TextTable table(path, radiusColumn);
     const NumberTable rows = swcRowsOf(table);
     SwcFile file;
     const glm::dvec3 offset = readComments(table, file);

@@ -263,7 +263,7 @@ std::vector<Cells> cellsByLineIn(const Path& path) {
     return rows;
 }
 
-TextTable::TextTable(const Path& path) : path_(path) {
+TextTable::TextTable(const Path& path, std::optional<std::size_t> mayBeEmpty) : path_(path) {
     const auto lines = linesIn(path);
     separator_ = separatorOf(lines);
     std::ranges::copy(lines | std::views::filter(&Line::isComment) | std::views::transform(&Line::text),
@@ -291,7 +291,7 @@ TextTable::TextTable(const Path& path) : path_(path) {
     }
     width_ = rows_.front().cells.size();
     findTitles();
-    dropEmptyColumns();
+    dropEmptyColumns(mayBeEmpty);
     findDecimalMark();
 }
 
@@ -319,13 +319,18 @@ void TextTable::findTitles() {
     }
 }
 
-void TextTable::dropEmptyColumns() {
+void TextTable::dropEmptyColumns(std::optional<std::size_t> kept) {
     std::vector<bool> isUsed;
     for (const auto& row : rows_) {
         isUsed.resize(std::max(isUsed.size(), row.cells.size()));
         for (std::size_t column = 0; column < row.cells.size(); ++column) {
             isUsed[column] = isUsed[column] || !row.cells[column].empty();
         }
+    }
+    const auto firstUsed = std::ranges::find(isUsed, true);
+    if (const auto firstEmpty = std::find(firstUsed, isUsed.end(), false);
+        firstEmpty != isUsed.end() && kept == static_cast<std::size_t>(firstEmpty - firstUsed)) {
+        *firstEmpty = true;
     }
     const auto keepUsed = [&](Cells& cells) {
         Cells used;

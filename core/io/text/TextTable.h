@@ -17,8 +17,8 @@ public:
         std::vector<std::string> cells;
     };
 
-    /// Throws InputError unless there is a row of numbers.
-    explicit TextTable(const Path& path);
+    /// Throws InputError unless there is a row of numbers. The column `mayBeEmpty` stays even if no row fills it.
+    explicit TextTable(const Path& path, std::optional<std::size_t> mayBeEmpty = std::nullopt);
 
     [[nodiscard]] const Path& path() const { return path_; }
     [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
@@ -39,7 +39,7 @@ public:
 
 private:
     void findTitles();
-    void dropEmptyColumns();
+    void dropEmptyColumns(std::optional<std::size_t> kept);
     void findDecimalMark();
 
     Path path_;

@@ -113,7 +113,7 @@ VOXLOOM_HOST_DEVICE Ball fitBall(const Field& field, glm::vec3 place) {
             inner += pairAt(0.4F, 0);
         }
         ball = {ball.centre + shift * (2.0F / static_cast<float>(count)), ranked(radii, count, count / 5),
-                ranked(radii, count, count / 2), ranked(radii, count, count - 1 - count / 10),
+                ranked(radii, count, count / 2), ranked(radii, count, count - 1 - count / 4),
                 ranked(falls, count, (count - 1) / 2)};
         core = inner / static_cast<float>(2 * count);
     }
