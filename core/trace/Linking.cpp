@@ -6,6 +6,7 @@
 #include <map>
 #include <queue>
 #include <ranges>
+#include <utility>
 
 namespace voxloom::trace {
 namespace {

@@ -2,6 +2,8 @@
 
 #include "core/compute/HostRunner.h"
 
+#include <utility>
+
 namespace voxloom::trace {
 namespace {
 

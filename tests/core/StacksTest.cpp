@@ -1,7 +1,12 @@
+#include "core/data/Morphometry.h"
+#include "core/data/TubeSurface.h"
 #include "core/io/image/VolumeFile.h"
 #include "core/io/network/Placing.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Tracing.h"
+
+#include <random>
+#include <ranges>
 
 namespace voxloom::test::stacks_suite {
 namespace {
@@ -126,7 +131,3 @@ const bool registered = registerSuite<StacksTest>("stacks");
 } // namespace voxloom::test::stacks_suite
 
 #include "StacksTest.moc"
-#include "core/data/Morphometry.h"
-#include "core/data/TubeSurface.h"
-#include <random>
-#include <ranges>

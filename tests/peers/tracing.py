@@ -84,18 +84,20 @@ def score_turns(bench: Bench) -> None:
         root = np.loadtxt(bench.data / "tubes" / f"{stack}.swc")[0, 2:5]
         last = np.array(image.shape[::-1]) - 1
         lengths, forks = [], []
-        for turned, back in (
-            (image, lambda points, _: points),
-            (image[:, :, ::-1], lambda points, end: points * [-1, 1, 1] + end * [1, 0, 0]),
-            (image[::-1], lambda points, end: points * [1, 1, -1] + end * [0, 0, 1]),
-            (image.transpose(0, 2, 1), lambda points, _: points[..., [1, 0, 2]]),
+        # Each turn of the points is its own inverse.
+        for turned, matrix in (
+            (image, np.eye(3)),
+            (image[:, :, ::-1], np.diag([-1, 1, 1])),
+            (image[::-1], np.diag([1, 1, -1])),
+            (image.transpose(0, 2, 1), np.eye(3)[[1, 0, 2]]),
         ):
+            shift = last * (np.diag(matrix) < 0)
             tifffile.imwrite(file := bench.work / "turned.tif", turned)
-            seed = ",".join(map(str, back(root, last) * DIADEM_VOXEL))
+            seed = ",".join(map(str, (root @ matrix + shift) * DIADEM_VOXEL))
             lengths.append(trace(bench, str(file), "--voxels", "--spacing", "0.33,0.33,1", "--seed", seed)[1].sum())
             rows = np.loadtxt(bench.work / "traced.swc")
             children = np.bincount(rows[1:, 6].astype(int), minlength=len(rows) + 1)[1:]
-            forks.append(back(rows[1:][children[1:] > 1, 2:5], last))
+            forks.append(rows[1:][children[1:] > 1, 2:5] @ matrix + shift)
         recur = min(np.mean(KDTree(other).query(forks[0])[0] <= 4) for other in forks[1:])
         print(f"| {stack} | {np.ptp(lengths) / np.mean(lengths):.1%} | {recur:.0%} |")
 

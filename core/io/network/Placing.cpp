@@ -121,12 +121,13 @@ double shareOnTubes(const Network& network, const Volume& volume) {
         const Node& one = network.nodes[first];
         const Node& other = network.nodes[second];
         const double length = network.linkLength(first, second);
-        for (; ahead < length && step > 0; ahead += step) {
+        while (ahead < length && step > 0) {
             found += contrast.standsOut(glm::mix(one.position, other.position, ahead / length),
                                         (other.position - one.position) / length,
                                         std::lerp(one.radius, other.radius, ahead / length))
                          ? 1
                          : 0;
+            ahead += step;
         }
         ahead -= length;
     });

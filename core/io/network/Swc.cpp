@@ -31,8 +31,9 @@ glm::dvec3 readComments(const TextTable& table, SwcFile& file) {
     for (const auto& line : table.comments()) {
         const auto words = split(lowerCase(line), "#%:,; \t\"");
         const bool isOffset = words.size() == 4 && words[0] == "offset";
-        if (!isOffset &&
-            !(words.size() >= 2 && words[0] == "coordinates" && (words.back() == "voxels" || words.back() == "ras"))) {
+        const bool isFrame =
+            words.size() >= 2 && words[0] == "coordinates" && (words.back() == "voxels" || words.back() == "ras");
+        if (!isOffset && !isFrame) {
             file.comments.push_back(line.substr(line.find_first_of("#%") + 1));
         }
     }
