@@ -90,6 +90,33 @@ std::size_t unpackedSizeOf(const Filter& filter, std::span<const std::byte> pack
                : (packed.size() >= 8 ? BinaryFields{packed, true}.get<std::uint64_t>(0) : 0);
 }
 
+/// What a filter must give for the dataset that this thread reads. The library does not tell its filters.
+std::size_t& leastUnpacked() {
+    thread_local std::size_t bytes = 0;
+    return bytes;
+}
+
+/// Those of a chunk, unless a filter before the last has changed their number.
+std::size_t bytesUnderLastFilter(hid_t dataset) {
+    const Handle creation(H5Dget_create_plist(dataset));
+    int filters = H5Pget_nfilters(creation.id);
+    const auto filterAt = [&](int number) {
+        return H5Pget_filter2(creation.id, number, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+    };
+    // A checksum is added to what is packed.
+    filters -= filters > 1 && filterAt(filters - 1) == H5Z_FILTER_FLETCHER32 ? 1 : 0;
+    for (int number = 0; number + 1 < filters; ++number) {
+        const auto id = filterAt(number);
+        if (id != H5Z_FILTER_SHUFFLE && id != H5Z_FILTER_FLETCHER32) {
+            return 0;
+        }
+    }
+    std::array<hsize_t, H5S_MAX_RANK> chunk{};
+    const int rank = filters > 0 ? H5Pget_chunk(creation.id, H5S_MAX_RANK, chunk.data()) : 0;
+    return rank > 0 ? productOf({chunk.begin(), chunk.begin() + rank}) * H5Tget_size(Handle(H5Dget_type(dataset)).id)
+                    : 0;
+}
+
 template <int Id>
 std::size_t undoForLibrary(unsigned flags, std::size_t count, const unsigned* values, std::size_t bytes,
                            std::size_t* room, void** buffer) noexcept try {
@@ -97,7 +124,7 @@ std::size_t undoForLibrary(unsigned flags, std::size_t count, const unsigned* va
     const std::span packed(static_cast<const std::byte*>(*buffer), bytes);
     const std::size_t size = checkedSize({}, {static_cast<double>(unpackedSizeOf(filter, packed))});
     std::unique_ptr<void, decltype(&H5free_memory)> target(H5allocate_memory(size, false), H5free_memory);
-    if ((flags & H5Z_FLAG_REVERSE) == 0 || !target ||
+    if ((flags & H5Z_FLAG_REVERSE) == 0 || !target || size < leastUnpacked() ||
         !undo(filter, packed, {static_cast<std::byte*>(target.get()), size})) {
         return 0;
     }
@@ -198,6 +225,13 @@ void registerHdf5Filters() {
     }
 }
 
+bool readElements(hid_t dataset, hid_t type, hid_t memorySpace, hid_t fileSpace, void* target) {
+    leastUnpacked() = bytesUnderLastFilter(dataset);
+    const bool isRead = H5Dread(dataset, type, memorySpace, fileSpace, H5P_DEFAULT, target) >= 0;
+    leastUnpacked() = 0;
+    return isRead;
+}
+
 void readDataset(const Path& path, hid_t dataset, DataType type, const Sizes& sizes, std::span<std::byte> target,
                  const Progress& progress) {
     const Handle creation(H5Dget_create_plist(dataset));
@@ -212,8 +246,8 @@ void readDataset(const Path& path, hid_t dataset, DataType type, const Sizes& si
     count.assign(sizes.begin(), sizes.end());
     const Handle space(H5Dget_space(dataset));
     H5Sselect_hyperslab(space.id, H5S_SELECT_SET, std::vector<hsize_t>(rank).data(), nullptr, count.data(), nullptr);
-    if (H5Dread(dataset, nativeTypeOf(type), Handle(H5Screate_simple(rank, count.data(), nullptr)).id, space.id,
-                H5P_DEFAULT, target.data()) < 0) {
+    if (!readElements(dataset, nativeTypeOf(type), Handle(H5Screate_simple(rank, count.data(), nullptr)).id, space.id,
+                      target.data())) {
         throw InputError(path, "is truncated or damaged: its voxels cannot be read.");
     }
 }

@@ -43,6 +43,8 @@ void requireStored(const Path& path, hid_t dataset);
 
 /// Teaches the library LZF, LZ4, zstd, Blosc and bitshuffle, for reading.
 void registerHdf5Filters();
+/// H5Dread, which also fails where one of those filters gives less than a chunk. The library would read beyond that.
+[[nodiscard]] bool readElements(hid_t dataset, hid_t type, hid_t memorySpace, hid_t fileSpace, void* target);
 /// Reads a dataset from its first element on, up to these sizes, on all threads where its filters allow.
 void readDataset(const Path& path, hid_t dataset, DataType type, const std::vector<std::size_t>& sizes,
                  std::span<std::byte> target, const Progress& progress);

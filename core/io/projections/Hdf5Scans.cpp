@@ -46,7 +46,7 @@ public:
         const Handle space(H5Dget_space(dataset_->id));
         H5Sselect_hyperslab(space.id, H5S_SELECT_SET, &first.at(3 - rank_), nullptr, &counts.at(3 - rank_), nullptr);
         const Handle memory(H5Screate_simple(static_cast<int>(rank_), &counts.at(3 - rank_), nullptr));
-        if (H5Dread(dataset_->id, H5T_NATIVE_FLOAT, memory.id, space.id, H5P_DEFAULT, values.data()) < 0) {
+        if (!readElements(dataset_->id, H5T_NATIVE_FLOAT, memory.id, space.id, values.data())) {
             throw InputError(path_,
                              "is damaged, or its dataset " + name_ + " is compressed by a filter other than gzip.");
         }
@@ -169,7 +169,7 @@ private:
             std::uint64_t value = 0;
             return H5Sget_simple_extent_npoints(Handle(H5Dget_space(data.id)).id) == 1 &&
                    H5Tget_class(type.id) != H5T_STRING && H5Tget_size(type.id) <= sizeof(value) &&
-                   H5Dread(data.id, type.id, H5S_ALL, H5S_ALL, H5P_DEFAULT, &value) >= 0 && value != 0;
+                   readElements(data.id, type.id, H5S_ALL, H5S_ALL, &value) && value != 0;
         };
         const Handle group(H5Gopen2(file_.id, (detector + "transformations").c_str(), H5P_DEFAULT));
         glm::bvec2 turned(false);
@@ -234,8 +234,7 @@ private:
             const Handle data(H5Dopen2(file_.id, (group + name).c_str(), H5P_DEFAULT));
             const auto count = H5Sget_simple_extent_npoints(Handle(H5Dget_space(data.id)).id);
             std::vector<double> values(count > 0 && count <= 10'000'000 ? count : 0);
-            if (!values.empty() &&
-                H5Dread(data.id, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0) {
+            if (!values.empty() && readElements(data.id, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, values.data())) {
                 const auto unit = textAttribute(data.id, "units");
                 return {values, unit.empty() ? textAttribute(data.id, "unit") : unit};
             }
