@@ -12,6 +12,7 @@
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QPushButton>
+#include <QSignalSpy>
 
 namespace voxloom::test::saving_suite {
 namespace {
@@ -135,6 +136,16 @@ private slots:
         }
         QTRY_VERIFY(!document().isModified());
         QCOMPARE(readProject(scratch("shared.voxloom")).scene.layers.front().name, "balls");
+    }
+
+    void aSaveThatEndsLateLendsItsFileToNoOtherProject() {
+        driver_->drop({scratch("balls.nii")});
+        const QSignalSpy saves(&document(), &ui::Document::saved);
+        document().saveTo(scratch("late.voxloom"));
+        document().clear();
+        QTRY_COMPARE(saves.count(), 1);
+        QCOMPARE(document().file(), Path());
+        QCOMPARE(readProject(scratch("late.voxloom")).scene.layers.size(), 1U);
     }
 
     void openingAFileChangesASavedProject() {

@@ -151,6 +151,7 @@ void Document::load(const Path& file, bool isRecovery) {
 
 void Document::take(const Project& project) {
     ++round_;
+    ++projectNumber_;
     workspace().replace(project.scene);
     for (const auto& note : project.notes) {
         banner_->post(qt(note));
@@ -279,14 +280,16 @@ void Document::saveTo(const Path& file, const std::function<void()>& then) {
 void Document::write(const Path& file, std::function<Project()> make, std::uint64_t changes, bool isLast,
                      const std::function<void()>& then) {
     ++savesUnderWay_;
-    background_->run([=, this, make = std::move(make)] {
+    background_->run([=, this, make = std::move(make), number = projectNumber_] {
         const Project now = make();
         io::requireNoInput(file, inputsOf(now.scene));
         writeProject(file, now);
         discard(autosaveFile_);
-        return [this, file, then, changes, isLast, contents = contentsOf(file)] {
-            setFile(file, contents);
-            savedAt_ = autosavedAt_ = changes;
+        return [this, file, then, changes, isLast, number, contents = contentsOf(file)] {
+            if (number == projectNumber_) {
+                setFile(file, contents);
+                savedAt_ = autosavedAt_ = changes;
+            }
             remember(file);
             if (isLast) {
                 emit saved(qt(file.string()));

@@ -74,6 +74,8 @@ private:
     int awaitedResults_ = 0;
     /// Counts the saves and the projects that were opened, so that a late write never undoes a later one.
     int round_ = 0;
+    /// Counts the projects that the window has held, so that a save which ends late lends its file to no other.
+    int projectNumber_ = 0;
     std::function<void()> afterExports_;
     QTimer exportTimer_;
     std::map<Path, std::string> checksums_;
