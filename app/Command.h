@@ -34,7 +34,7 @@ public:
     std::vector<Parameters*> parameters;
 };
 
-[[nodiscard]] std::unique_ptr<Command> operationCommand(const Operation& operation);
+[[nodiscard]] std::unique_ptr<Command> operationCommand(const Operation& operation, const CommandForm& form);
 [[nodiscard]] std::unique_ptr<Command> runCommand();
 [[nodiscard]] std::unique_ptr<Command> renderCommand();
 [[nodiscard]] std::unique_ptr<Command> infoCommand();

@@ -72,7 +72,10 @@ std::vector<std::unique_ptr<Command>> allCommands() {
     commands.push_back(windowCommand());
     for (const auto& operation : operations()) {
         if (!operation.command.summary.empty()) {
-            commands.push_back(operationCommand(operation));
+            commands.push_back(operationCommand(operation, operation.command));
+        }
+        for (const auto& form : operation.otherCommands) {
+            commands.push_back(operationCommand(operation, form));
         }
     }
     for (const auto make : {runCommand, renderCommand, infoCommand, convertCommand, doctorCommand}) {

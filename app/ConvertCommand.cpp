@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "core/base/Version.h"
 #include "core/image/DiffusionScan.h"
+#include "core/image/FiveTissues.h"
 #include "core/io/InputFile.h"
 #include "core/io/Provenance.h"
 #include "core/io/image/SliceWriter.h"
@@ -29,6 +30,7 @@ public:
                     "the first input's.",
                     &template_, false, true},
                    {"--voxels", "Write a network in the template's voxels.", &inVoxels_},
+                   {"--five-tissue", "Write FreeSurfer's or FAST's labels as a five-tissue image.", &asTissues_},
                    {"--force", "Overwrite files that exist.", &force_}};
         parameters = {&reading_, &placing_};
     }
@@ -125,6 +127,10 @@ private:
         }
         io::requireVolumeFormat(output_);
         const auto scan = loadScan(inputs_.front(), reading_);
+        if (asTissues_) {
+            std::ignore = io::writeVolume(output_, *fiveTissuesOf(scan.volume, inputs_.front()));
+            return;
+        }
         if (!scan.gradients.empty()) {
             const auto stem = (Path(output_).parent_path() / io::stemOf(output_)).string();
             // From scan.nii.gz to scan.nii, the tables that are there already are the right ones.
@@ -214,6 +220,7 @@ private:
     Parameters placing_{operationNamed("network").parameters};
     io::Provenance provenance_{{"voxloom_version", version}};
     bool inVoxels_ = false;
+    bool asTissues_ = false;
     bool force_ = false;
 };
 

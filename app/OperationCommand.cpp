@@ -15,12 +15,12 @@ namespace {
 
 class OperationCommand : public EngineCommand {
 public:
-    explicit OperationCommand(const Operation& operation)
-        : EngineCommand(operation.name, operation.command.summary), layer_(makeLayer(operation.name, operation.name)),
-          before_(operation.command.before), after_(operation.command.after) {
+    OperationCommand(const Operation& operation, const CommandForm& form)
+        : EngineCommand(form.name.empty() ? operation.name : form.name, form.summary), form_(&form),
+          layer_(makeLayer(operation.name, operation.name)), before_(form.before), after_(form.after) {
         std::vector<Option> own;
-        own.reserve(operation.command.options.size());
-        for (const auto& option : operation.command.options) {
+        own.reserve(form.options.size());
+        for (const auto& option : form.options) {
             own.push_back({option.names, option.help, targetOf(option), option.required,
                            option.form == CommandOption::Input || option.form == CommandOption::Inputs});
         }
@@ -28,7 +28,7 @@ public:
         if (layer_.hasLines()) {
             addRegionOptions();
         }
-        if (const auto& items = operation.command.shardItems; !items.empty()) {
+        if (const auto& items = form.shardItems; !items.empty()) {
             options.push_back(
                 {"--shard",
                  "K/N does the Kth of N equal parts of the " + items + ", counted from 1. convert joins the parts.",
@@ -72,17 +72,20 @@ private:
         options.push_back(
             {"--include",
              "Keep only lines that pass through this region: a sphere X,Y,Z,R, a box X0,Y0,Z0,X1,Y1,Z1, a "
-             "mask FILE, or atlas labels FILE:A,B. It can be repeated.",
+             "mask FILE, or atlas labels FILE:A,B by number, range or name. It can be repeated.",
              &regionTexts_["include"]});
         options.push_back({"--exclude", "Reject lines that pass through this region.", &regionTexts_["exclude"]});
         options.push_back({"--end", "Keep only lines with an end in this region.", &regionTexts_["end"]});
+        options.push_back({"--anchor",
+                           "Keep only lines that pass through this region, and measure their profile from it.",
+                           &regionTexts_["anchor"]});
     }
 
     [[nodiscard]] std::vector<Parameters> regions() const {
         std::vector<Parameters> result;
         for (const auto& [role, texts] : regionTexts_) {
             for (const auto& text : texts) {
-                result.push_back(parseRegion(role, text));
+                result.push_back(parseRegion(role, text).set("look-up-table", layer_.recipe.get("look-up-table")));
             }
         }
         return result;
@@ -129,7 +132,7 @@ private:
 
     void takeOptions() {
         output_ = {.options = lists_, .before = before_, .after = after_, .mayReplace = isForced()};
-        for (const auto& option : layer_.operation->command.options) {
+        for (const auto& option : form_->options) {
             const auto key = keyOf(option);
             if (option.form == CommandOption::Flag && flags_.at(key)) {
                 output_.options[key] = {"true"};
@@ -142,7 +145,7 @@ private:
         output_.requireWritable = [this](const std::vector<Path>& files) { requireOutputs(files); };
         output_.provenance = before_.asText();
         output_.provenance.merge(after_.asText());
-        if (!layer_.operation->command.shardItems.empty()) {
+        if (!form_->shardItems.empty()) {
             const auto shard = parseShard(shard_.empty() ? "1/1" : shard_);
             output_.shard =
                 shard ? *shard : throw InputError("--shard must be K/N, with K from 1 to N, not '" + shard_ + "'.");
@@ -151,13 +154,21 @@ private:
     }
 
     void takeInput(const Path& input) {
-        const auto readerOf = layer_.operation->command.readerOf;
+        const auto readerOf = form_->readerOf;
         const char* reader = readerOf != nullptr ? readerOf(input) : nullptr;
         if (reader == nullptr) {
             (source_ ? *source_ : layer_).file = input;
             return;
         }
-        layer_ = makeLayer(reader, reader);
+        const Parameters given = std::exchange(layer_, makeLayer(reader, reader)).recipe;
+        for (const auto& row : given.table()) {
+            if (given.isSet(row.name) && layer_.hasLines()) {
+                layer_.recipe.set(layer_.recipe.has(row.name)
+                                      ? row.name
+                                      : throw InputError(input, "is no image, which --" + row.name + " is for."),
+                                  given.get(row.name));
+            }
+        }
         layer_.file = input;
         if (output_.texts("image").size() > 1) {
             throw InputError(input, "lies in one image, and so takes one --image.");
@@ -184,15 +195,15 @@ private:
             return false;
         }
         std::vector<Path> files;
-        files.reserve(layer_.operation->command.options.size());
-        for (const auto& option : layer_.operation->command.options) {
+        files.reserve(form_->options.size());
+        for (const auto& option : form_->options) {
             files.push_back(output_.file(keyOf(option)));
         }
         requireOutputs(files);
-        if (const auto complete = layer_.operation->command.complete) {
+        if (const auto complete = form_->complete) {
             complete(layer_.recipe, output_);
         }
-        takeInput(texts_.at(keyOf(layer_.operation->command.options.front())));
+        takeInput(texts_.at(keyOf(form_->options.front())));
         requireFormats(layer_.kind(), output_);
         layer_.parent = source_ ? scene_.add(*source_) : 0;
         layer_.id = scene_.add(layer_);
@@ -234,6 +245,7 @@ private:
         layer_.recipe = batch.evaluator().evaluation(layer.id).used;
     }
 
+    const CommandForm* form_;
     Layer layer_;
     /// The layer that reads the input, unless the operation does so itself.
     std::optional<Layer> source_;
@@ -252,8 +264,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Command> operationCommand(const Operation& operation) {
-    return std::make_unique<OperationCommand>(operation);
+std::unique_ptr<Command> operationCommand(const Operation& operation, const CommandForm& form) {
+    return std::make_unique<OperationCommand>(operation, form);
 }
 
 } // namespace voxloom::app

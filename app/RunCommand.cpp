@@ -51,6 +51,12 @@ Export exportOf(const Scene& scene, const DueLayer& due, const Evaluator& evalua
     if (!layer.hasVolume()) {
         output.files["table"] = due.stem.string() + ".csv";
     }
+    if (const auto& connectome = evaluator.evaluation(layer.id).connectome) {
+        output.files["connections"] = due.stem.string() + ".connections.csv";
+        if (connectome->fitsMatrix()) {
+            output.files["connectome"] = due.stem.string() + ".connectome.csv";
+        }
+    }
     if (layer.hasLines()) {
         output.maps = mapsIn(scene, evaluator);
         if (!output.maps.empty()) {

@@ -5,9 +5,11 @@
 #include "core/compute/ImageKernelsOn.h"
 #include "core/filter/Kernels.h"
 #include "core/reconstruct/Chain.h"
+#include "core/register/Kernels.h"
 #include "core/segment/Kernels.h"
 #include "core/trace/Kernels.h"
 #include "core/track/Kernels.h"
+#include "core/track/lines/LineKernels.h"
 
 namespace voxloom {
 
@@ -20,6 +22,8 @@ Backend hostKernelsOn(const std::shared_ptr<Device>& device) {
             filter::makeHostKernels(),
             classify::makeHostKernels(),
             track::makeHostKernels(),
+            track::makeHostLineKernels(),
+            registration::makeHostKernels(),
             segment::makeHostKernels(),
             trace::makeHostKernels(),
             reconstruct::makeHostChain};

@@ -10,9 +10,13 @@ class Kernels;
 namespace classify {
 class Kernels;
 }
-namespace track {
+namespace registration {
 class Kernels;
 }
+namespace track {
+class Kernels;
+class LineKernels;
+} // namespace track
 namespace segment {
 class Kernels;
 }
@@ -36,6 +40,8 @@ struct Backend {
     std::shared_ptr<filter::Kernels> filter;
     std::shared_ptr<classify::Kernels> classify;
     std::shared_ptr<track::Kernels> track;
+    std::shared_ptr<track::LineKernels> lines;
+    std::shared_ptr<registration::Kernels> registration;
     std::shared_ptr<segment::Kernels> segment;
     std::shared_ptr<trace::Kernels> trace;
     /// Each thread that reconstructs needs one of its own.

@@ -18,7 +18,7 @@ voxloom_compile_by_folder(voxloom_core)
 target_compile_options(voxloom_core PRIVATE -ffp-contract=off)
 # The engines' inner loops are written for the vectoriser.
 set_source_files_properties(
-  classify/HostKernels.cpp filter/HostKernels.cpp track/HostKernels.cpp segment/HostKernels.cpp trace/HostKernels.cpp reconstruct/HostChain.cpp
+  classify/HostKernels.cpp filter/HostKernels.cpp track/HostKernels.cpp track/lines/HostLineKernels.cpp register/HostKernels.cpp segment/HostKernels.cpp trace/HostKernels.cpp reconstruct/HostChain.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fcx-limited-range")
 
 if(VOXLOOM_SANITIZE STREQUAL "thread")

@@ -250,7 +250,7 @@ std::vector<Opening> openingsOf(const std::vector<Path>& files) {
 Opened openFile(const Opening& opening, Cache& cache, const Backend& backend) try {
     track::Stages stages(backend, cache);
     if (io::isStreamlineFile(opening.file)) {
-        return openTractogram(opening, *stages.tractogram(opening.file, ""));
+        return openTractogram(opening, *stages.tractogram(opening.file));
     }
     if (holdsProjections(opening, cache)) {
         return openProjections(opening, cache, backend);

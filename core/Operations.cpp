@@ -17,6 +17,8 @@ std::span<const Operation> operations() {
         VOXLOOM_OPERATION(regionOperation);
         VOXLOOM_OPERATION(cropOperation);
         VOXLOOM_OPERATION(filterOperation);
+        VOXLOOM_OPERATION(registerOperation);
+        VOXLOOM_OPERATION(transformOperation);
         VOXLOOM_OPERATION(classifyOperation);
         VOXLOOM_OPERATION(segmentOperation);
         VOXLOOM_OPERATION(measureOperation);

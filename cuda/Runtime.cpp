@@ -9,6 +9,7 @@
 #include "cuda/classify/CudaKernels.h"
 #include "cuda/filter/CudaKernels.h"
 #include "cuda/reconstruct/CudaChain.h"
+#include "cuda/register/CudaKernels.h"
 #include "cuda/segment/CudaKernels.h"
 #include "cuda/trace/CudaKernels.h"
 #include "cuda/track/CudaKernels.h"
@@ -171,6 +172,8 @@ Backend kernelsOn(const std::shared_ptr<Device>& device) {
             makeFilterKernels(),
             makeClassifyKernels(),
             makeTrackKernels(device),
+            makeLineKernels(),
+            makeRegistrationKernels(),
             makeSegmentKernels(device),
             makeTraceKernels(device),
             makeChain};

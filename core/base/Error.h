@@ -15,7 +15,8 @@ using Path = std::filesystem::path;
 class InputError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
-    InputError(const Path& file, const std::string& cause) : std::runtime_error(file.string() + " " + cause) {}
+    InputError(const Path& file, const std::string& cause)
+        : std::runtime_error(file.empty() ? cause : file.string() + " " + cause) {}
 };
 
 /// The data leaves a choice open, and a wrong guess would give a wrong result. The window asks for the setting.

@@ -1,22 +1,9 @@
 #include "core/classify/Tables.h"
 
+#include "core/data/Brush.h"
 #include "core/image/Overlay.h"
 
 namespace voxloom::classify {
-namespace {
-
-Value transformedDabs(const Value& painted, const glm::dmat4& matrix) {
-    Numbers moved = std::get<Numbers>(painted);
-    for (std::span dab(moved); !dab.empty(); dab = dab.subspan(numbersInDab)) {
-        std::ranges::copy(numbersOf(matrix * glm::dvec4(dab[0], dab[1], dab[2], 1)), dab.begin());
-        dab[3] *= leastScaleOf(matrix);
-        dab[4] = dab[4] >= 0 && dab[4] < 3 ? orientationOf(matrix).worldAxis[static_cast<int>(dab[4])] : 3;
-    }
-    return moved;
-}
-
-} // namespace
-
 ParameterTable classifyParameters() {
     static const std::vector<Parameter> table = joined(
         {{"",

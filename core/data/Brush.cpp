@@ -4,6 +4,34 @@
 
 namespace voxloom {
 
+Value transformedDabs(const Value& painted, const glm::dmat4& matrix) {
+    Numbers moved = std::get<Numbers>(painted);
+    for (std::span dab(moved); !dab.empty(); dab = dab.subspan(numbersInDab)) {
+        std::ranges::copy(numbersOf(matrix * glm::dvec4(dab[0], dab[1], dab[2], 1)), dab.begin());
+        dab[3] *= leastScaleOf(matrix);
+        dab[4] = dab[4] >= 0 && dab[4] < 3 ? orientationOf(matrix).worldAxis[static_cast<int>(dab[4])] : 3;
+    }
+    return moved;
+}
+
+Parameter maskDabsParameter(Stage stage) {
+    return {.name = "dabs",
+            .type = ValueType::List,
+            .stage = stage,
+            .groupSize = numbersInDab,
+            .isHandEdit = true,
+            .transformed = transformedDabs,
+            .help = "What is painted into the mask, each dab as X,Y,Z,RADIUS,AXIS,VALUE. AXIS is 0, 1 or 2 for a disc "
+                    "across x, y or z, and 3 for a ball. VALUE is 1 to add, and 0 to erase."};
+}
+
+void paintMask(const Numbers& dabs, const Grid& grid, std::span<std::uint8_t> mask) {
+    for (std::span dab(dabs); !dab.empty(); dab = dab.subspan(numbersInDab)) {
+        forVoxelsUnder({{dab[0], dab[1], dab[2]}, dab[3], static_cast<int>(std::clamp(dab[4], 0.0, 3.0))}, grid,
+                       [&](glm::ivec3 voxel) { mask[grid.indexOf(voxel)] = dab[5] != 0 ? 1 : 0; });
+    }
+}
+
 int voxelAxisAlong(const Grid& grid, int worldAxis) {
     const glm::ivec3 worldAxes = orientationOf(grid.voxelToWorld).worldAxis;
     int axis = 0;

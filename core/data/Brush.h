@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Parameters.h"
 #include "core/compute/Canvas.h"
 
 namespace voxloom {
@@ -11,6 +12,14 @@ struct Dab {
     /// The world axis across that slice; 3 for a ball.
     int axis = 3;
 };
+
+/// How many numbers of a parameter make one dab: its centre, its radius, its axis, and the value that it paints.
+inline constexpr int numbersInDab = 6;
+[[nodiscard]] Value transformedDabs(const Value& painted, const glm::dmat4& matrix);
+/// The parameter for the dabs that add to a mask, with the value 1, and that erase from it.
+[[nodiscard]] Parameter maskDabsParameter(Stage stage);
+/// Applies those to a mask of zeros and ones.
+void paintMask(const Numbers& dabs, const Grid& grid, std::span<std::uint8_t> mask);
 
 /// The voxel axis that is nearest to a world axis. 3 stands for none.
 [[nodiscard]] int voxelAxisAlong(const Grid& grid, int worldAxis);

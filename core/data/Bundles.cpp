@@ -1,14 +1,15 @@
 #include "core/data/Bundles.h"
 
 #include "core/base/Text.h"
+#include "core/compute/Atomic.h"
 #include "core/compute/Device.h"
 #include "core/compute/Parallel.h"
 #include "core/compute/VoxelWalk.h"
 #include "core/io/text/NumberTable.h"
 
-#include <atomic>
 #include <limits>
 #include <mutex>
+#include <numeric>
 
 namespace voxloom {
 namespace {
@@ -39,24 +40,6 @@ private:
     double squares_ = 0;
 };
 
-template <std::size_t Count>
-std::array<glm::vec3, Count> evenPoints(Line line) {
-    std::array<glm::vec3, Count> points{};
-    points.fill(line.back());
-    const double spacing = lengthOf(line) / (Count - 1);
-    double passed = 0;
-    std::size_t next = 0;
-    for (std::size_t point = 1; point < line.size(); ++point) {
-        const double length = glm::distance(line[point - 1], line[point]);
-        for (; next < Count && static_cast<double>(next) * spacing < passed + length; ++next) {
-            points.at(next) = glm::mix(line[point - 1], line[point],
-                                       static_cast<float>((static_cast<double>(next) * spacing - passed) / length));
-        }
-        passed += length;
-    }
-    return points;
-}
-
 /// Whether each line runs against the bundle's mean line.
 std::vector<bool> reversedLines(const Streamlines& lines) {
     constexpr std::size_t samples = 8;
@@ -67,7 +50,8 @@ std::vector<bool> reversedLines(const Streamlines& lines) {
         if (lines.line(line).empty()) {
             continue;
         }
-        auto points = evenPoints<samples>(lines.line(line));
+        std::array<glm::vec3, samples> points{};
+        spreadEvenly(lines.line(line), points);
         double preference = 0;
         for (std::size_t sample = 0; sample < samples && added > 0; ++sample) {
             const auto mean = sum.at(sample) / added;
@@ -107,7 +91,7 @@ std::optional<double> valueAt(const ImageView& map, glm::vec3 point) {
 }
 
 /// By the trapezoid rule, in steps of at most `longestStep`, as a compressed line has few points.
-void integrate(const ImageView& map, Line line, float longestStep, Moments& moments) {
+void integrate(const ImageView& map, Line line, float longestStep, double weight, Moments& moments) {
     float lastStep = 0;
     for (std::size_t point = 0; point < line.size(); ++point) {
         const glm::vec3 next = line[std::min(point + 1, line.size() - 1)];
@@ -117,27 +101,49 @@ void integrate(const ImageView& map, Line line, float longestStep, Moments& mome
             const float thisStep = length / static_cast<float>(steps);
             if (const auto value =
                     valueAt(map, glm::mix(line[point], next, static_cast<float>(step) / static_cast<float>(steps)))) {
-                moments.add(*value, lastStep + thisStep);
+                moments.add(*value, weight * (lastStep + thisStep));
             }
             lastStep = thisStep;
         }
     }
 }
 
-std::vector<glm::dvec3> meanNodesOf(const Streamlines& lines, const std::vector<bool>& reversed) {
-    std::vector<glm::dvec3> sums(Profile::nodes);
-    double count = 0;
-    for (std::size_t line = 0; line < lines.count(); ++line) {
-        if (!lines.line(line).empty()) {
-            const auto nodes = evenPoints<Profile::nodes>(lines.line(line));
-            for (int node = 0; node < Profile::nodes; ++node) {
-                sums[reversed[line] ? Profile::nodes - 1 - node : node] += nodes.at(node);
-            }
-            ++count;
+/// Lines with their weights and their directions.
+struct TurnedLines {
+    const Streamlines* lines;
+    std::vector<float> weights;
+    std::vector<bool> reversed;
+
+    [[nodiscard]] double weightOf(std::size_t line) const { return weights.empty() ? 1 : weights[line]; }
+
+    /// NaN where the line does not reach.
+    [[nodiscard]] std::array<glm::vec3, Profile::nodes> nodesOf(std::size_t line) const {
+        std::array<glm::vec3, Profile::nodes> nodes{};
+        if (lines->anchors.empty() && !lines->line(line).empty()) {
+            spreadEvenly(lines->line(line), nodes);
+        } else {
+            const int before = reversed[line] ? Profile::nodes - 1 - Profile::anchorNode : Profile::anchorNode;
+            placeAlong(lines->line(line),
+                       lines->anchors.empty() ? 0 : lines->anchors[line] - before * lines->nodeSpacing,
+                       lines->nodeSpacing, nodes);
         }
+        if (reversed[line]) {
+            std::ranges::reverse(nodes);
+        }
+        return nodes;
     }
-    std::ranges::for_each(sums, [&](glm::dvec3& sum) { sum /= count; });
-    return sums;
+};
+
+std::vector<glm::dvec3> meanNodesOf(const TurnedLines& turned) {
+    std::vector<glm::dvec4> sums(Profile::nodes);
+    for (std::size_t line = 0; line < turned.lines->count(); ++line) {
+        std::ranges::transform(turned.nodesOf(line), sums, sums.begin(), [&](glm::vec3 node, glm::dvec4 sum) {
+            return std::isnan(node.x) ? sum : sum + turned.weightOf(line) * glm::dvec4(node, 1);
+        });
+    }
+    std::vector<glm::dvec3> means(Profile::nodes);
+    std::ranges::transform(sums, means.begin(), [](glm::dvec4 sum) { return glm::dvec3(sum) / sum.w; });
+    return means;
 }
 
 /// By each axis along which it lies at least half as far from the other end as along any.
@@ -153,7 +159,8 @@ std::string nameOfEnd(glm::dvec3 fromOther) {
     return join(name, " ");
 }
 
-Profile profileOf(const Streamlines& lines, const std::vector<bool>& reversed, const NamedMap& map) {
+Profile profileOf(const TurnedLines& turned, const NamedMap& map) {
+    const Streamlines& lines = *turned.lines;
     const auto image = makeHostDevice()->makeImage(*map.volume);
     const ImageView view = image->view();
     const auto voxelSize = static_cast<float>(map.volume->grid.smallestSpacing());
@@ -164,17 +171,13 @@ Profile profileOf(const Streamlines& lines, const std::vector<bool>& reversed, c
     parallelFor(lines.count(), [&](std::size_t begin, std::size_t end) {
         Sums sums{};
         for (auto number = begin; number < end; ++number) {
-            const Line line = lines.line(number);
-            if (line.empty()) {
-                continue;
-            }
-            const auto nodes = evenPoints<Profile::nodes>(line);
+            const auto nodes = turned.nodesOf(number);
             for (int node = 0; node < Profile::nodes; ++node) {
                 if (const auto value = valueAt(view, nodes.at(node))) {
-                    sums.at(reversed[number] ? Profile::nodes - 1 - node : node).add(*value);
+                    sums.at(node).add(*value, turned.weightOf(number));
                 }
             }
-            integrate(view, line, voxelSize, sums.back());
+            integrate(view, lines.line(number), voxelSize, turned.weightOf(number), sums.back());
         }
         const std::scoped_lock lock(mutex);
         for (std::size_t node = 0; node < sums.size(); ++node) {
@@ -193,8 +196,9 @@ std::string cell(double value) {
 } // namespace
 
 Volume trackDensity(const Streamlines& lines, const Grid& grid) {
-    auto density = Volume::zeros(grid, 1, DataType::UInt32);
-    const auto counts = density.stored<std::uint32_t>();
+    const auto weights = lines.weights();
+    // Doubles add floats without rounding, so the order of the threads does not show.
+    auto density = Volume::zeros(grid, 1, weights.empty() ? DataType::UInt32 : DataType::Float64);
     const auto toVoxel = grid.worldToVoxel();
     parallelFor(lines.count(), [&](std::size_t begin, std::size_t end) {
         std::vector<std::size_t> voxels;
@@ -211,21 +215,34 @@ Volume trackDensity(const Streamlines& lines, const Grid& grid) {
             }
             std::ranges::sort(voxels);
             for (const auto voxel : std::span(voxels.begin(), std::ranges::unique(voxels).begin())) {
-                std::atomic_ref(counts[voxel]).fetch_add(1, std::memory_order_relaxed);
+                if (weights.empty()) {
+                    shared::add(density.stored<std::uint32_t>()[voxel], 1U);
+                } else {
+                    shared::add<double>(density.stored<double>()[voxel], weights[number]);
+                }
             }
         }
     });
-    return density;
+    if (weights.empty()) {
+        return density;
+    }
+    auto floats = Volume::zeros(grid);
+    std::ranges::copy(density.frame(), floats.stored<float>().begin());
+    return floats;
 }
 
 BundleStatistics measureBundle(std::string name, const Streamlines& lines, const Grid& grid,
                                std::span<const NamedMap> maps) {
-    BundleStatistics result{.name = std::move(name), .count = lines.count()};
+    BundleStatistics result{.name = std::move(name), .count = lines.count(), .nodeSpacing = lines.nodeSpacing};
+    const TurnedLines turned{&lines, lines.weights(), reversedLines(lines)};
+    if (!turned.weights.empty()) {
+        result.weight = std::accumulate(turned.weights.begin(), turned.weights.end(), 0.0);
+    }
     Moments lengths;
     result.shortest = result.longest = std::numeric_limits<double>::quiet_NaN();
     for (std::size_t line = 0; line < lines.count(); ++line) {
         const double length = lengthOf(lines.line(line));
-        lengths.add(length);
+        lengths.add(length, turned.weightOf(line));
         result.shortest = std::fmin(result.shortest, length);
         result.longest = std::fmax(result.longest, length);
     }
@@ -234,14 +251,15 @@ BundleStatistics measureBundle(std::string name, const Streamlines& lines, const
         std::ranges::count_if(trackDensity(lines, grid).frame(), [](float count) { return count > 0; });
     const glm::dmat3 voxel(grid.voxelToWorld);
     result.volume = static_cast<double>(visited) * std::abs(glm::dot(voxel[0], glm::cross(voxel[1], voxel[2])));
-    const auto reversed = reversedLines(lines);
     if (!maps.empty()) {
-        result.nodes = meanNodesOf(lines, reversed);
-        const glm::dvec3 span = result.nodes.back() - result.nodes.front();
+        result.nodes = meanNodesOf(turned);
+        auto reached = result.nodes;
+        std::erase_if(reached, [](glm::dvec3 node) { return std::isnan(node.x); });
+        const glm::dvec3 span = reached.empty() ? glm::dvec3(0) : reached.back() - reached.front();
         result.ends = {nameOfEnd(-span), nameOfEnd(span)};
     }
     for (const auto& map : maps) {
-        result.profiles.push_back(profileOf(lines, reversed, map));
+        result.profiles.push_back(profileOf(turned, map));
     }
     return result;
 }
@@ -257,6 +275,8 @@ std::string statisticsCsv(std::span<const BundleStatistics> bundles) {
             }
         }
     }
+    const bool hasWeights = std::ranges::any_of(bundles, [](const auto& bundle) { return bundle.weight.has_value(); });
+    text += hasWeights ? ",weight" : "";
     for (const auto& bundle : bundles) {
         text += "\n" +
                 join({io::csvText(bundle.name), std::to_string(bundle.count), cell(bundle.length.mean),
@@ -266,12 +286,14 @@ std::string statisticsCsv(std::span<const BundleStatistics> bundles) {
             const auto found = std::ranges::find(bundle.profiles, map, &Profile::map);
             text += "," + (found != bundle.profiles.end() ? cell(found->mean) : "");
         }
+        text += hasWeights ? "," + (bundle.weight ? cell(*bundle.weight) : "") : "";
     }
     return text + "\n";
 }
 
 std::string profilesCsv(std::span<const BundleStatistics> bundles) {
-    std::string text = "bundle,map,node,mean,sd,from,to,x,y,z\n";
+    const bool isAnchored = std::ranges::any_of(bundles, [](const auto& bundle) { return bundle.nodeSpacing > 0; });
+    std::string text = std::string("bundle,map,node,mean,sd,from,to,x,y,z") + (isAnchored ? ",distance\n" : "\n");
     for (const auto& bundle : bundles) {
         for (const auto& profile : bundle.profiles) {
             for (std::size_t node = 0; node < profile.along.size(); ++node) {
@@ -279,8 +301,9 @@ std::string profilesCsv(std::span<const BundleStatistics> bundles) {
                               cell(profile.along[node].mean), cell(profile.along[node].deviation), bundle.ends[0],
                               bundle.ends[1], cell(bundle.nodes[node].x), cell(bundle.nodes[node].y),
                               cell(bundle.nodes[node].z)},
-                             ",") +
-                        "\n";
+                             ",");
+                const double distance = (static_cast<double>(node) - Profile::anchorNode) * bundle.nodeSpacing;
+                text += (isAnchored ? "," + (bundle.nodeSpacing > 0 ? cell(distance) : "") : "") + "\n";
             }
         }
     }

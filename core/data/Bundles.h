@@ -7,6 +7,8 @@
 
 namespace voxloom {
 
+// Lines that have weights count by them in every sum and mean.
+
 /// For each voxel, the number of lines that pass through it.
 [[nodiscard]] Volume trackDensity(const Streamlines& lines, const Grid& grid);
 
@@ -20,9 +22,11 @@ struct Spread {
     double deviation = 0;
 };
 
-/// A map along a bundle, at even shares of each line's length, from the bundle's first end to its second.
+/// A map along a bundle, from its first end to its second: at even shares of each line's length, or at even distances
+/// from its anchor.
 struct Profile {
     static constexpr int nodes = 100;
+    static constexpr int anchorNode = nodes / 2;
 
     std::string map;
     /// Over the whole length of all lines.
@@ -34,14 +38,17 @@ struct Profile {
 struct BundleStatistics {
     std::string name;
     std::uint64_t count = 0;
+    /// Of all lines, if they have weights.
+    std::optional<double> weight;
+    /// Zero unless the profiles are anchored.
+    double nodeSpacing = 0;
     Spread length;
     double shortest = 0;
     double longest = 0;
     /// Of the grid's voxels that any line passes through.
     double volume = 0;
     /// Where each end lies beside the other, as in "left posterior". All lines are turned to run towards right,
-    /// anterior or
-    /// superior, whichever the ends are furthest apart in.
+    /// anterior or superior, whichever the ends are furthest apart in.
     std::array<std::string, 2> ends;
     /// The mean place of each node of the profiles.
     std::vector<glm::dvec3> nodes;

@@ -2,8 +2,19 @@
 
 #include "core/base/Error.h"
 #include "core/base/Text.h"
+#include "core/data/Brush.h"
 
 namespace voxloom {
+
+Parameter lookUpTableParameter(Stage stage, std::vector<std::string> onlyFor) {
+    return {.name = "look-up-table",
+            .label = "Look-up table",
+            .type = ValueType::File,
+            .stage = stage,
+            .automatic = "a .tsv, .lut or .ctbl file of the labels' name, or FreeSurferColorLUT.txt beside them",
+            .onlyFor = std::move(onlyFor),
+            .help = "A text file with a label's number and its name in each row."};
+}
 
 ParameterTable regionParameters() {
     static const std::vector<Parameter> table{
@@ -11,8 +22,9 @@ ParameterTable regionParameters() {
          .label = "Role",
          .type = ValueType::Choice,
          .fallback = "include",
-         .choices = {"include", "exclude", "end"},
-         .help = "Whether lines must pass through the region, must not, or must end in it."},
+         .choices = {"include", "exclude", "end", "anchor"},
+         .help = "Whether lines must pass through the region, must not, or must end in it. An anchor includes them, "
+                 "and their profile is measured from it."},
         {.name = "shape",
          .label = "Shape",
          .type = ValueType::Choice,
@@ -48,10 +60,13 @@ ParameterTable regionParameters() {
          .help = "An image on any grid."},
         {.name = "labels",
          .label = "Labels",
-         .type = ValueType::List,
+         .type = ValueType::Text,
          .automatic = "every non-zero voxel",
          .onlyFor = {"shape", "image"},
-         .help = "The atlas labels that make the region."},
+         .help = "The atlas labels that make the region, with commas between: numbers, ranges such as 1000-1035, and "
+                 "names, which may end in *."},
+        lookUpTableParameter(Stage::Compute, {"shape", "image"}),
+        maskDabsParameter(Stage::Compute),
         {.name = "shift",
          .label = "Shift",
          .type = ValueType::Point,
@@ -87,8 +102,10 @@ Parameters parseRegion(const std::string& role, const std::string& text) {
     }
     region.set("shape", "image");
     if (const auto colon = text.rfind(':'); colon != std::string::npos && !std::filesystem::exists(text)) {
-        if (const auto labels = parseNumbers(text.substr(colon + 1))) {
-            return region.set("image", text.substr(0, colon)).set("labels", *labels);
+        // A dataset in an HDF5 file is named after a colon too, from its root.
+        const auto labels = text.substr(colon + 1);
+        if (parseNumbers(labels) || (!labels.starts_with('/') && std::filesystem::exists(text.substr(0, colon)))) {
+            return region.set("image", text.substr(0, colon)).set("labels", labels);
         }
     }
     return region.set("image", text);

@@ -13,4 +13,7 @@ namespace voxloom {
 /// The inverse of parseRegion.
 [[nodiscard]] std::string regionText(const Parameters& region);
 
+/// The file that names an atlas's labels.
+[[nodiscard]] Parameter lookUpTableParameter(Stage stage, std::vector<std::string> onlyFor = {});
+
 } // namespace voxloom

@@ -44,6 +44,31 @@ Streamlines Streamlines::subset(std::span<const std::uint64_t> lines) const {
     return result;
 }
 
+std::vector<float> Streamlines::weights() const {
+    std::vector<float> values;
+    const auto found = perLine.find("weights");
+    for (std::size_t line = 0; found != perLine.end() && found->second.components == 1 && line < count(); ++line) {
+        values.push_back(static_cast<float>(found->second.at(line)));
+    }
+    return values;
+}
+
+void Streamlines::setWeights(std::span<const float> values) {
+    const auto bytes = std::as_bytes(values);
+    perLine["weights"] = {.bytes = {bytes.begin(), bytes.end()}};
+}
+
+void Streamlines::setClusters(std::span<const std::uint32_t> clusters) {
+    const auto bytes = std::as_bytes(clusters);
+    perLine["cluster"] = {DataType::UInt32, 1, {bytes.begin(), bytes.end()}};
+    std::erase_if(groups, [](const auto& group) { return group.first.starts_with("cluster_"); });
+    for (std::size_t line = 0; line < clusters.size(); ++line) {
+        if (clusters[line] <= 100) {
+            groups["cluster_" + std::to_string(1000 + clusters[line]).substr(1)].lines.push_back(line);
+        }
+    }
+}
+
 Grid Streamlines::grid() const {
     if (reference) {
         return *reference;
@@ -65,6 +90,28 @@ double lengthOf(std::span<const glm::vec3> line) {
         length += glm::distance(line[point - 1], line[point]);
     }
     return length;
+}
+
+void placeAlong(std::span<const glm::vec3> line, double start, double spacing, std::span<glm::vec3> points) {
+    std::ranges::fill(points, glm::vec3(std::numeric_limits<float>::quiet_NaN()));
+    double passed = 0;
+    std::size_t next = 0;
+    const auto wayOfNext = [&] { return start + static_cast<double>(next) * spacing - passed; };
+    for (std::size_t point = 1; point < line.size(); ++point) {
+        const double length = glm::distance(line[point - 1], line[point]);
+        for (; next < points.size() && wayOfNext() < length; ++next) {
+            if (passed > 0 || wayOfNext() >= 0) {
+                points[next] = glm::mix(line[point - 1], line[point], static_cast<float>(wayOfNext() / length));
+            }
+        }
+        passed += length;
+    }
+}
+
+void spreadEvenly(std::span<const glm::vec3> line, std::span<glm::vec3> points) {
+    placeAlong(line, 0, lengthOf(line) / static_cast<double>(points.size() - 1), points);
+    std::ranges::replace_if(
+        points, [](glm::vec3 point) { return std::isnan(point.x); }, line.empty() ? glm::vec3(0) : line.back());
 }
 
 double meanLengthOf(const Streamlines& lines) {

@@ -67,6 +67,28 @@ bool holdsHarmonics(const Volume& volume) {
     return false;
 }
 
+/// Up to six vectors in each voxel, with both signs. Unlike a field of displacements, they are missing outside a brain
+/// or of unit length; and unlike an FOD's terms, they are not those of a density.
+bool holdsPeaks(const Volume& volume) {
+    if (volume.frames % 3 != 0 || volume.frames > 18) {
+        return false;
+    }
+    glm::dvec2 signs(0);
+    double voxels = 0;
+    double plain = 0;
+    for (std::size_t voxel = 0; voxel < volume.grid.voxelCount(); voxel += volume.grid.voxelCount() / 100'000 * 2 + 1) {
+        const glm::dvec3 first(volume.at(voxel, 0), volume.at(voxel, 1), volume.at(voxel, 2));
+        const double length = std::isfinite(glm::length(first)) ? glm::length(first) : 0;
+        voxels += 1;
+        plain += length == 0 || std::abs(length - 1) < 0.01 ? 1 : 0;
+        for (int axis = 0; axis < 3 && length > 0; ++axis) {
+            signs[first[axis] < 0 ? 0 : 1] += std::abs(first[axis]) / length;
+        }
+    }
+    return signs[0] > 0.1 * signs[1] && (volume.frames > 3 || plain > 0.05 * voxels) &&
+           (volume.frames == 3 || lookalikeIn(volume) == Lookalike::Vectors);
+}
+
 } // namespace
 
 DiffusionScan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFile>& image,
@@ -78,7 +100,7 @@ DiffusionScan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFil
         // A folder's bvals and bvecs belong to its scan, and not to the FOD or the maps that were made from it.
         const auto isOwn = [&](const Path& table) { return io::stemOf(table) == io::stemOf(path); };
         const bool named = !gradientFiles.empty() || isOwn(files.bval) || isOwn(files.bvec) || isOwn(files.table);
-        if (named || (!files.empty() && volume.frames > 6 && !holdsHarmonics(volume))) {
+        if (named || (!files.empty() && volume.frames > 6 && !holdsHarmonics(volume) && !holdsPeaks(volume))) {
             gradients = io::readGradients(files, path, volume.grid, volume.frames);
         }
     }
@@ -86,6 +108,9 @@ DiffusionScan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFil
         path, {image, &volume}, std::move(gradients), DiffusionScanKind::Plain, image->channels, image->notes, image};
     if (std::ranges::any_of(scan.gradients, &Gradient::isWeighted)) {
         scan.kind = DiffusionScanKind::Diffusion;
+    } else if (scan.gradients.empty() && holdsPeaks(volume) &&
+               (io::formatOf(path) == ".nii" || io::formatOf(path) == ".mif")) {
+        scan.kind = DiffusionScanKind::Peaks;
     } else if (scan.gradients.empty() && image->channels == 1 && holdsHarmonics(volume)) {
         scan.lookalike = lookalikeIn(volume);
         scan.kind = scan.lookalike == Lookalike::None ? DiffusionScanKind::Fod : DiffusionScanKind::Plain;

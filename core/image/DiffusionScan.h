@@ -5,7 +5,7 @@
 
 namespace voxloom {
 
-enum class DiffusionScanKind : std::uint8_t { Plain, Diffusion, Fod };
+enum class DiffusionScanKind : std::uint8_t { Plain, Diffusion, Fod, Peaks };
 /// What a plain image may hold, with as many volumes as an FOD has.
 enum class Lookalike : std::uint8_t { None, Tensors, Vectors };
 

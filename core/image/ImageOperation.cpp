@@ -49,6 +49,10 @@ public:
         result.grid = grid;
         result.image = {result.frame->volume, result.frame->summary};
         result.maps = {{"", result.frame->volume}};
+        if (job.isShown()) {
+            result.labelNames = std::make_shared<const io::LabelNames>(
+                io::labelNamesFor(file, job.viewing.appearance.text("look-up-table")));
+        }
         describe(recipe, result);
         if (recipe.isSet("affine") && job.isShown()) {
             result.notes.push_back(

@@ -287,6 +287,12 @@ VolumePtr Images::volume(const Path& path) const {
     return {whole, &whole->volume};
 }
 
+VolumePtr Images::allFrames(const Path& path) const {
+    const auto layer = cache_->provided.find(path.string());
+    const auto whole = layer != cache_->provided.end() ? layer->second->file : nullptr;
+    return whole ? VolumePtr(whole, &whole->volume) : volume(path);
+}
+
 VolumePtr Images::overlay(const Path& path, const VolumePtr& volume, const Grid& target, const std::string& targetKey,
                           OverlayRule rule) const {
     const auto key = join({"overlay", cache_->keyOf(path), targetKey, std::to_string(static_cast<int>(rule))}, "\n");

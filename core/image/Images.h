@@ -57,6 +57,8 @@ public:
     [[nodiscard]] std::shared_ptr<const io::VolumeFile> asStored(const Path& path, const Parameters& recipe) const;
     /// With all its frames.
     [[nodiscard]] VolumePtr volume(const Path& path) const;
+    /// The same, also of a layer that shows one frame of its file.
+    [[nodiscard]] VolumePtr allFrames(const Path& path) const;
     /// Throws InputError unless the file has just one frame.
     [[nodiscard]] VolumePtr single(const Path& path) const;
     /// A file's volume, on the grid by which it lies over another image. `targetKey` names that image.

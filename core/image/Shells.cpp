@@ -45,6 +45,27 @@ Shells Shells::chosen(const std::vector<double>& values, const Path& scan) const
     return result;
 }
 
+Shells Shells::upTo(double b) const {
+    Shells result = *this;
+    result.weighted.clear();
+    std::size_t directions = 0;
+    for (const auto& shell : weighted) {
+        if (shell.b <= b || isSameShell(b, shell.b) || directions < 12 || result.all().size() < 2) {
+            result.weighted.push_back(shell);
+            directions += shell.volumes.size();
+        }
+    }
+    return result;
+}
+
+std::vector<Shell> Shells::all() const {
+    auto shells = weighted;
+    if (!unweighted.empty()) {
+        shells.insert(shells.begin(), {0, unweighted});
+    }
+    return shells;
+}
+
 std::string Shells::text() const {
     std::vector<std::string> pieces{"b=0" +
                                     (unweightedUpTo > 0 ? " to " + numberText(std::round(unweightedUpTo)) : "") + " (" +

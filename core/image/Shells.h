@@ -25,6 +25,10 @@ struct Shells {
     [[nodiscard]] const Shell& forOdfs() const;
     /// Only the shells near these b-values, or all if there are none. Throws InputError for one that is not there.
     [[nodiscard]] Shells chosen(const std::vector<double>& values, const Path& scan) const;
+    /// Only the shells up to about this b-value; failing those, the lowest that have twelve directions between them.
+    [[nodiscard]] Shells upTo(double b) const;
+    /// The volumes of each shell, after the unweighted ones if there are any.
+    [[nodiscard]] std::vector<Shell> all() const;
     /// As in "b=0 (5), b=1500 (60)".
     [[nodiscard]] std::string text() const;
 };

@@ -23,20 +23,8 @@ namespace {
 
 using segment::BasinLook;
 
-std::map<std::int64_t, std::string> namesOfLabels(const Job& job) {
-    if (const Path file = job.recipe.parameters.text("look-up-table"); !file.empty()) {
-        return io::readLabelNames(file);
-    }
-    for (const auto* ending : {".tsv", ".lut", ".ctbl"}) {
-        if (const Path file = job.inputName.parent_path() / (io::stemOf(job.inputName) + ending);
-            job.input->file && std::filesystem::is_regular_file(file)) {
-            try {
-                return io::readLabelNames(file);
-            } catch (const InputError&) { // NOLINT(bugprone-empty-catch): it is some other table
-            }
-        }
-    }
-    return {};
+io::LabelNames namesOfLabels(const Job& job) {
+    return io::labelNamesFor(job.input->file ? job.inputName : Path(), job.recipe.parameters.text("look-up-table"));
 }
 
 /// The labels are corrected and measured on the host. The texture holds each voxel's entry, and gets only the block

@@ -1,5 +1,6 @@
 #include "core/measure/Tables.h"
 
+#include "core/data/Roi.h"
 #include "core/image/Overlay.h"
 #include "core/measure/Corrections.h"
 #include "core/segment/Tables.h"
@@ -20,13 +21,7 @@ ParameterTable measureParameters() {
             .stage = Stage::Filter,
             .help = "Conditions on the table's columns, such as volume>=10; touches_border=0. Other regions are left "
                     "out of the labels and the table."}}},
-         {"Names and placing",
-          {{.name = "look-up-table",
-            .label = "Look-up table",
-            .type = ValueType::File,
-            .automatic = "a .tsv, .lut or .ctbl file of the labels' name",
-            .help = "A text file with a label's number and its name in each row."},
-           overlayParameter(Stage::Compute)}},
+         {"Names and placing", {lookUpTableParameter(Stage::Compute), overlayParameter(Stage::Compute)}},
          {"Hand edits",
           {{.name = "corrections",
             .label = "Corrections",

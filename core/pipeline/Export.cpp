@@ -6,6 +6,7 @@
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/network/NetworkFile.h"
 #include "core/io/streamlines/StreamlineFile.h"
+#include "core/io/text/TransformFile.h"
 #include "core/pipeline/NetworkExport.h"
 
 #include <numeric>
@@ -51,8 +52,11 @@ void writeLabels(const HostData& data, Export& output, const Progress& progress)
 }
 
 void writeLines(const Streamlines& lines, const Grid& grid, Export& output) {
-    if (const Path file = output.file("output"); !file.empty()) {
-        output.warn(io::lossOnWriting(file, lines));
+    const Path weights = output.file("save-weights");
+    if (const Path file = io::isStreamlineFile(weights) ? weights : output.file("output"); !file.empty()) {
+        const bool keepsWeightsApart = !weights.empty() && file != weights && lines.perLine.size() == 1;
+        output.warn(
+            keepsWeightsApart && lines.groups.empty() && lines.perPoint.empty() ? "" : io::lossOnWriting(file, lines));
         const auto writer = io::openStreamlineWriter(file, {lines.reference.value_or(grid), output.provenance});
         writer->append(lines);
         writer->commit();
@@ -91,14 +95,23 @@ Fetch Export::needs() const {
     if (files.contains("masked-map")) {
         return Fetch::DataAndSource;
     }
+    if (!files.empty() && files.size() == files.count("connectome") + files.count("connections")) {
+        return Fetch::Connectome;
+    }
     return files.size() == 1 && isTable(files.begin()->first, files.begin()->second) ? Fetch::Table : Fetch::Data;
 }
 
 void requireFormats(DataKind kind, const Export& output) {
     for (const auto& [option, file] : output.files) {
         const bool isResult = option == "output";
-        const bool isImage = isResult ? kind == DataKind::Image || (kind == DataKind::Labels && !isTable(option, file))
-                                      : option != "table" && !isNetworkTable(option) && option != "save-model";
+        const bool isImage = isResult ? (kind == DataKind::Image && !io::isMatrixFile(file)) ||
+                                            (kind == DataKind::Labels && !isTable(option, file))
+                                      : (kind == DataKind::Streamlines
+                                             ? option == "density"
+                                             : option != "table" && !isNetworkTable(option) && option != "save-model");
+        if (option == "save-weights" && io::formatOf(file) == ".tck") {
+            throw InputError(file, "has no room for weights. Name a text file, or TRX.");
+        }
         if (isResult && kind == DataKind::Network) {
             io::requireNetworkFormat(file);
         } else if (option == "surfaces") {
@@ -109,11 +122,39 @@ void requireFormats(DataKind kind, const Export& output) {
     }
 }
 
+void writeLineMeasures(std::span<const float> weights, const Connectome* connectome, const Export& output) {
+    if (const Path file = output.file("save-weights"); !file.empty() && !io::isStreamlineFile(file)) {
+        std::string text;
+        for (const float weight : weights) {
+            text += numberText(weight, 9) + '\n';
+        }
+        io::writeText(file, text);
+    }
+    for (const auto& [option, csvOf] :
+         {std::pair{"connectome", &Connectome::matrixCsv}, {"connections", &Connectome::edgesCsv}}) {
+        if (const Path file = output.file(option); !file.empty()) {
+            io::writeText(file, connectome != nullptr
+                                    ? (connectome->*csvOf)()
+                                    : throw InputError(file, "was not written, as there is no atlas."));
+        }
+    }
+}
+
 void writeData(const HostData& data, Export& output, const Progress& progress) {
     if (data.labels) {
         writeLabels(data, output, progress);
     } else if (data.lines) {
+        const auto weights = data.lines->weights();
+        if (output.files.contains("save-weights") && weights.size() != data.lines->count()) {
+            throw InputError(output.file("save-weights"), "was not written, as the lines have no weights.");
+        }
         writeLines(*data.lines, output.grid.value_or(data.grid), output);
+        writeLineMeasures(weights, data.connectome.get(), output);
+    } else if (data.connectome) {
+        writeLineMeasures({}, data.connectome.get(), output);
+    } else if (const Path file = output.file("output"); io::isMatrixFile(file)) {
+        io::writeTransform(file, data.transform ? *data.transform
+                                                : throw InputError(file, "is no image file, which this result needs."));
     } else if (data.network) {
         writeNetwork(data, output, progress);
     } else {

@@ -61,6 +61,8 @@ struct Export {
 void requireFormats(DataKind kind, const Export& output);
 /// Writes the files that are wanted, of any kind of data.
 void writeData(const HostData& data, Export& output, const Progress& progress);
+/// The part of that for lines' weights and their connectome, which may be null.
+void writeLineMeasures(std::span<const float> weights, const Connectome* connectome, const Export& output);
 /// The image that data amounts to: itself, the labels, the density of lines, or a mask of tubes.
 [[nodiscard]] VolumePtr imageFrom(const HostData& data);
 

@@ -44,6 +44,8 @@ struct CommandForm {
     void (*complete)(Parameters& recipe, const Export& output) = nullptr;
     /// For an input that another operation reads: that one's name, or else null. Its layer lies in the first --image.
     const char* (*readerOf)(const Path& input) = nullptr;
+    /// Empty for the operation's own.
+    std::string name;
 };
 
 /// One kind of layer. Its row in core/Operations.cpp gives it a menu entry, a panel, a command and a place in projects.
@@ -60,6 +62,8 @@ struct Operation {
     ParameterTable appearance;
     std::unique_ptr<Task> (*makeTask)() = nullptr;
     CommandForm command;
+    /// Commands of other names, which write other parts of its result.
+    std::vector<CommandForm> otherCommands;
 
     /// For an operation on images: its entry in the menu, its key, and the name of its layers.
     std::string title;

@@ -2,9 +2,11 @@
 
 #include "core/data/Branches.h"
 #include "core/data/Bundles.h"
+#include "core/data/Connectome.h"
 #include "core/data/DeviceData.h"
 #include "core/data/Labels.h"
 #include "core/image/Images.h"
+#include "core/io/text/LookUpTable.h"
 #include "core/pipeline/Storage.h"
 
 namespace voxloom {
@@ -114,6 +116,9 @@ struct ResultData {
     ShownLabels labels;
     std::optional<ShownLines> shownLines;
     std::uint64_t lines = 0;
+    std::shared_ptr<const Connectome> connectome;
+    /// For an image that is shown as labels.
+    std::shared_ptr<const io::LabelNames> labelNames;
     std::shared_ptr<const NetworkOutcome> network;
     NetworkDrawing tubes;
     /// A region's image, where it has one.
@@ -163,10 +168,14 @@ struct HostData {
     /// Of a network: the comments of its file, and how many voxels of an image were searched for it.
     std::vector<std::string> comments;
     std::size_t searchedVoxels = 0;
+    /// Of lines that have an atlas.
+    std::shared_ptr<const Connectome> connectome;
+    /// Of an image that has been moved: from its file's world to the one that it is in now.
+    std::optional<glm::dmat4> transform;
 };
 
-/// How much of a layer of labels is copied.
-enum class Fetch : std::uint8_t { Table, Data, DataAndSource };
+/// How much of a layer of labels is copied; or that of lines, only their connectome is.
+enum class Fetch : std::uint8_t { Table, Data, DataAndSource, Connectome };
 
 /// What a project holds of a layer's result, so that another release or device gives the same.
 struct SavedResult {

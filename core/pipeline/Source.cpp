@@ -23,7 +23,8 @@ std::optional<LayerId> layerIn(const std::string& text) {
 }
 
 bool isMapName(const std::string& name) {
-    constexpr std::array names{"fa", "md", "gfa", "b0", "density", "mask"};
+    constexpr std::array names{"fa",   "md", "ad", "rd",  "gfa", "b0",    "density",
+                               "mask", "wm", "gm", "csf", "5tt", "noise", "bias"};
     return std::ranges::count(names, name) > 0;
 }
 

@@ -82,11 +82,23 @@ std::vector<std::string> commandWordsOf(const Scene& scene, const Layer& layer) 
     if (hasCommand && (layer.hasLabels() || layer.hasNetwork())) {
         words.push_back("--table=./" + fileNameOf(scene, layer) + ".csv");
     }
+    if (layer.hasLines() && layer.recipe.isSet("atlas")) {
+        words.push_back("--connectome=./" + fileNameOf(scene, layer) + ".connectome.csv");
+    }
     addValues(words, withFiles(scene, layer, layer.recipe));
     const Recipe recipe = recipeOf(scene, layer);
     for (const auto& region : recipe.regions) {
         if (parent == nullptr && recipe.scan && region.text("shape") == "image" && isMapName(region.text("image"))) {
             refuseCommand(layer, *std::ranges::find(scene.layers, DataKind::DiffusionModel, &Layer::kind));
+        }
+        if (region.isSet("dabs")) {
+            throw InputError("No command gives " + layer.name +
+                             ", as one of its regions is painted. Save the project, and use voxloom run.");
+        }
+        if (const auto names = "--look-up-table=" + region.text("look-up-table");
+            region.isSet("look-up-table") && !layer.recipe.isSet("look-up-table") &&
+            std::ranges::count(words, names) == 0) {
+            words.push_back(names);
         }
         words.push_back("--" + region.text("role") + "=" + regionText(withFiles(scene, layer, region)));
     }
@@ -130,8 +142,10 @@ std::string fileNameOf(const Scene& scene, const Layer& layer) {
 
 std::string endingOf(const Layer& layer) {
     if (layer.hasLines()) {
-        // TRX keeps what a file has attached to its lines.
-        return layer.file.empty() ? ".tck" : ".trx";
+        // TRX keeps what is attached to the lines.
+        const bool isBare =
+            layer.file.empty() && !layer.recipe.flag("weigh") && !layer.recipe.isSet("cluster-distance");
+        return isBare ? ".tck" : ".trx";
     }
     return layer.hasNetwork() ? ".swc" : (layer.hasLabels() ? ".nii.gz" : ".nii");
 }

@@ -4,7 +4,7 @@
 
 namespace voxloom {
 
-inline constexpr int projectVersion = 2;
+inline constexpr int projectVersion = 3;
 
 struct Project {
     /// Its files are named as the process finds them.

@@ -333,6 +333,15 @@ Json parsed(const Path& path) {
     return withTexts(json, unescaped);
 }
 
+/// Before format 3, FODs were of one tissue, and the tensor was fitted to every shell.
+void migrateFormat2(Json& json) {
+    for (auto& layer : json.at("layers")) {
+        if (layer.at("operation") == "fit") {
+            layer["defaults"]["recipe"].update({{"deconvolution", "csd"}, {"tensor-up-to", 1e9}});
+        }
+    }
+}
+
 } // namespace
 
 bool isProjectFile(const Path& path) {
@@ -421,6 +430,9 @@ Project readProject(const Path& path, const Scene& earlier) {
     try {
         if (isFormat1) {
             migrateFormat1(json);
+        }
+        if (json["version"] < 3) {
+            migrateFormat2(json);
         }
         const Reader reader(project, json, path);
         const Json inputs = json.value("inputs", Json::object());

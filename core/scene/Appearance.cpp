@@ -1,6 +1,7 @@
 #include "core/scene/Appearance.h"
 
 #include "core/base/Text.h"
+#include "core/data/Roi.h"
 
 namespace voxloom {
 namespace {
@@ -135,12 +136,21 @@ ParameterTable appearanceOf(DataKind kind) {
     case DataKind::Network: return networkAppearance();
     case DataKind::DiffusionModel: return scanAppearance();
     case DataKind::AtomicModel: return modelAppearance();
+    case DataKind::Roi: return regionAppearance();
     default: return {};
     }
 }
 
+ParameterTable regionAppearance() {
+    static const Table table = asAppearance(brushRows("Brush"));
+    return table;
+}
+
 ParameterTable volumeAppearance() {
-    static const Table table = asAppearance(joined({{"", imageRows()}, {"", renderingRows()}}));
+    static const Table table = asAppearance(joined({{"", imageRows()},
+                                                    {"", {lookUpTableParameter(Stage::Show, {"colour-map", "labels"})}},
+                                                    {"", renderingRows()}}),
+                                            {"look-up-table"});
     return table;
 }
 
@@ -309,7 +319,8 @@ ParameterTable scanAppearance() {
     static const Table table = [] {
         const std::vector<std::string> withGlyphs{"glyphs", "peaks", "odfs"};
         auto image = imageRows();
-        image.front().onlyFor = {"map", "fa", "md", "gfa", "b0", "mask", "data"};
+        image.front().onlyFor = {"map", "fa", "md",  "ad",    "rd",   "gfa",  "b0",
+                                 "wm",  "gm", "csf", "noise", "bias", "mask", "data"};
         return asAppearance(
             joined({
                 {"",
@@ -317,10 +328,11 @@ ParameterTable scanAppearance() {
                    .label = "Show",
                    .type = ValueType::Choice,
                    .fallback = "colour",
-                   .choices = {"colour", "fa", "md", "gfa", "b0", "mask", "data"},
+                   .choices = {"colour", "fa", "md", "ad", "rd", "gfa", "b0", "tissues", "wm", "gm", "csf", "noise",
+                               "bias", "mask", "data"},
                    .help =
                        "The map in the slices. Colour is FA, with red for left-right, green for front-back and blue "
-                       "for up-down."},
+                       "for up-down. Tissues are red for fluid, green for grey matter and blue for white."},
                   {.name = "frame",
                    .label = "Volume number",
                    .type = ValueType::Integer,
@@ -343,7 +355,7 @@ ParameterTable scanAppearance() {
                    .fallback = "csd",
                    .choices = {"csd", "csa", "opdt"},
                    .onlyFor = withGlyphs,
-                   .help = "The model that the glyphs show."},
+                   .help = "The model that the glyphs show; csd stands for the FODs that are tracked."},
                   {.name = "glyph-size",
                    .label = "Glyph size",
                    .fallback = 1.0,
@@ -351,6 +363,7 @@ ParameterTable scanAppearance() {
                    .slider = {0.3, 3},
                    .onlyFor = withGlyphs,
                    .help = "At 1, a strong fibre's glyph fills its voxel."}}},
+                {"", brushRows("Brush")},
             }),
             {"map", "frame", "glyphs", "glyph-model"});
     }();
@@ -358,63 +371,78 @@ ParameterTable scanAppearance() {
 }
 
 ParameterTable linesAppearance() {
-    static const Table table =
-        asAppearance(joined({{"Appearance",
-                              {
-                                  {.name = "style",
-                                   .label = "Style",
-                                   .type = ValueType::Choice,
-                                   .fallback = "lines",
-                                   .choices = {"lines", "tubes"},
-                                   .help = "Lit lines of a fixed width on screen, or shaded tubes."},
-                                  {.name = "line-width",
-                                   .label = "Line width",
-                                   .unit = "px",
-                                   .fallback = 1.5,
-                                   .limits = {0.25, 20},
-                                   .slider = {0.5, 6},
-                                   .onlyFor = {"style", "lines"},
-                                   .help = "The width of the lines in 3D."},
-                                  {.name = "tube-radius",
-                                   .label = "Tube radius",
-                                   .unit = lengthUnit,
-                                   .automatic = "an eighth of a voxel",
-                                   .limits = {1e-6},
-                                   .slider = {0.02, 0.6},
-                                   .onlyFor = {"style", "tubes"},
-                                   .help = "The radius of the tubes."},
-                                  {.name = "colour-by",
-                                   .label = "Colour by",
-                                   .type = ValueType::Choice,
-                                   .fallback = "direction",
-                                   .choices = {"direction", "bundle", "length", "map"},
-                                   .help = "What the colour shows."},
-                                  {.name = "colour",
-                                   .label = "Colour",
-                                   .type = ValueType::Colour,
-                                   .fallback = Numbers{1, 0.7, 0.3},
-                                   .onlyFor = {"colour-by", "bundle"},
-                                   .help = "The bundle's colour."},
-                                  {.name = "colour-image",
-                                   .label = "Map",
-                                   .type = ValueType::Image,
-                                   .automatic = "fa, or the first image in the scene",
-                                   .onlyFor = {"colour-by", "map"},
-                                   .help = "The map that colours the lines."},
-                                  {.name = "opacity",
-                                   .label = "Opacity",
-                                   .fallback = 1.0,
-                                   .limits = {0.005, 1},
-                                   .slider = {0.01, 1},
-                                   .logarithmic = true,
-                                   .help = "Below 1, inner lines show through outer ones."},
-                                  {.name = "in-slices",
-                                   .label = "Show in slices",
-                                   .type = ValueType::Flag,
-                                   .fallback = true,
-                                   .help = "Draw the parts of the lines that lie near each slice."},
-                              }}}),
-                     {"colour-by", "colour-image"});
+    static const Table table = asAppearance(
+        joined({{"Appearance",
+                 {
+                     {.name = "style",
+                      .label = "Style",
+                      .type = ValueType::Choice,
+                      .fallback = "lines",
+                      .choices = {"lines", "tubes"},
+                      .help = "Lit lines of a fixed width on screen, or shaded tubes."},
+                     {.name = "line-width",
+                      .label = "Line width",
+                      .unit = "px",
+                      .fallback = 1.5,
+                      .limits = {0.25, 20},
+                      .slider = {0.5, 6},
+                      .onlyFor = {"style", "lines"},
+                      .help = "The width of the lines in 3D."},
+                     {.name = "tube-radius",
+                      .label = "Tube radius",
+                      .unit = lengthUnit,
+                      .automatic = "an eighth of a voxel",
+                      .limits = {1e-6},
+                      .slider = {0.02, 0.6},
+                      .onlyFor = {"style", "tubes"},
+                      .help = "The radius of the tubes."},
+                     {.name = "colour-by",
+                      .label = "Colour by",
+                      .type = ValueType::Choice,
+                      .fallback = "direction",
+                      .choices = {"direction", "bundle", "length", "map"},
+                      .help = "What the colour shows."},
+                     {.name = "colour",
+                      .label = "Colour",
+                      .type = ValueType::Colour,
+                      .fallback = Numbers{1, 0.7, 0.3},
+                      .onlyFor = {"colour-by", "bundle"},
+                      .help = "The bundle's colour."},
+                     {.name = "colour-image",
+                      .label = "Map",
+                      .type = ValueType::Image,
+                      .automatic = "fa, or the first image in the scene",
+                      .onlyFor = {"colour-by", "map"},
+                      .help = "The map that colours the lines."},
+                     {.name = "opacity",
+                      .label = "Opacity",
+                      .fallback = 1.0,
+                      .limits = {0.005, 1},
+                      .slider = {0.01, 1},
+                      .logarithmic = true,
+                      .help = "Below 1, inner lines show through outer ones."},
+                     {.name = "in-slices",
+                      .label = "Show in slices",
+                      .type = ValueType::Flag,
+                      .fallback = true,
+                      .help = "Draw the parts of the lines that lie near each slice."},
+                 }},
+                {"Connectome",
+                 {{.name = "graph",
+                   .label = "Graph in 3D",
+                   .type = ValueType::Flag,
+                   .fallback = false,
+                   .help = "Draw the connectome as balls and tubes, and of the lines only a chosen connection's."},
+                  {.name = "graph-edges",
+                   .label = "Edges in the graph",
+                   .type = ValueType::Integer,
+                   .fallback = 200.0,
+                   .limits = {0, 1e6},
+                   .slider = {10, 5000},
+                   .logarithmic = true,
+                   .onlyFor = {"graph", "true"},
+                   .help = "How many of the strongest edges are drawn."}}}}),
+        {"colour-by", "colour-image", "graph", "graph-edges"});
     return table;
 }
 

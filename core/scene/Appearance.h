@@ -8,6 +8,7 @@ namespace voxloom {
 
 [[nodiscard]] ParameterTable appearanceOf(DataKind kind);
 
+[[nodiscard]] ParameterTable regionAppearance();
 [[nodiscard]] ParameterTable volumeAppearance();
 [[nodiscard]] ParameterTable reconstructionAppearance();
 [[nodiscard]] ParameterTable scanAppearance();

@@ -41,7 +41,7 @@ void gatherSources(const Scene& scene, const Layer* layer, std::set<const Layer*
     }
     const Recipe recipe = recipeOf(scene, *layer);
     gatherSources(scene, scene.find(layer->parent), found);
-    if (recipe.scan && std::ranges::any_of(recipe.regions, namesAMap)) {
+    if (recipe.scan && (namesAMap(recipe.parameters) || std::ranges::any_of(recipe.regions, namesAMap))) {
         gatherSources(scene, scanOf(scene, *layer), found);
     }
     for (const LayerId input : layersIn(recipe)) {
@@ -58,7 +58,7 @@ Recipe recipeOf(const Scene& scene, const Layer& layer) {
     for (const auto& other : scene.layers) {
         // A region that still waits for its image is not in force.
         if (other.isRoi() && other.parent == layer.id && other.visible &&
-            (other.recipe.text("shape") != "image" || other.recipe.isSet("image"))) {
+            (other.recipe.text("shape") != "image" || other.recipe.isSet("image") || other.recipe.isSet("dabs"))) {
             recipe.regions.push_back(other.recipe);
         }
     }

@@ -145,7 +145,10 @@ void addLines(const Layer& layer, const Scene& scene, const LayerStatus& status,
         list.shapes.push_back(
             {layer.id, false, pointOf(sphere), glm::vec3(static_cast<float>(sphere[3])), {1, 0.85, 0.3}});
     }
-    if (!status.shownLines) {
+    if (status.tubes.count > 0) {
+        list.networks.push_back(status.tubes);
+    }
+    if (!status.shownLines || (status.tubes.count > 0 && !layer.recipe.isSet("connection"))) {
         return;
     }
     const Parameters& appearance = status.appearance;
@@ -189,7 +192,7 @@ void addRoi(const Layer& layer, const Scene& scene, const LayerStatus& status, D
         return;
     }
     const Parameters& recipe = layer.recipe;
-    const std::array<glm::vec3, 3> colours{{{0.3, 0.95, 0.45}, {1, 0.3, 0.3}, {0.35, 0.7, 1}}};
+    const std::array<glm::vec3, 4> colours{{{0.3, 0.95, 0.45}, {1, 0.3, 0.3}, {0.35, 0.7, 1}, {0.95, 0.5, 1}}};
     const glm::vec3 colour = colours.at(recipe.choice<std::size_t>("role"));
     if (const auto shape = recipe.text("shape"); shape != "image") {
         const glm::dvec3 half =
@@ -212,6 +215,9 @@ void decideAppearance(const Layer& layer, const Scene& scene, const std::optiona
     for (const auto& [name, value] : status.shownBy) {
         status.appearance.setIfUnset(name, value);
     }
+    if (world && (layer.isRoi() || layer.kind() == DataKind::DiffusionModel)) {
+        status.appearance.setIfUnset("brush", 1.5 * world->smallestSpacing());
+    }
     if (status.image) {
         status.drawing = inSlices(layer, *status.image, status);
         if (layer.hasVolume()) {
@@ -225,6 +231,14 @@ void decideAppearance(const Layer& layer, const Scene& scene, const std::optiona
 void addToDrawList(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list) {
     if (&layer == scene.currentClassifier()) {
         addStrokes(layer, status, list);
+    }
+    if (const bool isPainting = scene.tool == Tool::PaintMask || scene.tool == Tool::EraseMask;
+        isPainting && status.mask && !layer.isRoi() && &layer == scene.paintedMask()) {
+        list.images.push_back({.layer = layer.id,
+                               .volume = status.mask,
+                               .colourMap = ColourMap::Tint,
+                               .opacity = 0.3F,
+                               .tint = {1, 0.85, 0.3}});
     }
     switch (layer.kind()) {
     case DataKind::Image:

@@ -93,6 +93,14 @@ const Layer* Scene::liveTracts() const {
                    [&](const Layer& layer) { return layer.live && layer.visible && layer.parent == current->parent; });
 }
 
+const Layer* Scene::paintedMask() const {
+    const Layer* chosen = find(selected);
+    return chosen != nullptr && chosen->recipe.has("dabs") &&
+                   (!chosen->isRoi() || chosen->recipe.text("shape") == "image")
+               ? chosen
+               : nullptr;
+}
+
 const Layer* Scene::currentVolume() const {
     const Layer* chosen = find(selected);
     while (chosen != nullptr && !chosen->hasVolume()) {
@@ -154,6 +162,12 @@ LayerId Scene::keep(LayerId lines) {
             add(std::move(region));
         }
     }
+    at(kept).appearance.set("graph", {});
+    if (at(lines).live) {
+        std::erase_if(layers, [&](const Layer& layer) { return layer.parent == lines && layer.isRoi(); });
+        at(lines).recipe.set("connection", {}).set("clusters", {});
+        selected = find(selected) != nullptr ? selected : lines;
+    }
     return kept;
 }
 
@@ -187,7 +201,9 @@ LayerId Scene::derive(std::string_view operation, LayerId parent, const Grid& gr
     } else if (layer.hasVolume() && !layer.operation->isOverlay) {
         input.visible = false;
         if (input.hasVolume()) {
-            layer.appearance.set("colour-map", input.appearance.get("colour-map"));
+            for (const auto* name : {"colour-map", "opacity", "look-up-table"}) {
+                layer.appearance.set(name, input.appearance.isSet(name) ? input.appearance.get(name) : Value());
+            }
         }
     }
     selected = add(std::move(layer));

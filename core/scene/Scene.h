@@ -21,6 +21,8 @@ enum class Tool : std::uint8_t {
     EraseLabel,
     FillLabel,
     SplitLabel,
+    PaintMask,
+    EraseMask,
     Between,
     Join,
     Cut,
@@ -120,6 +122,8 @@ struct Scene {
     [[nodiscard]] const Layer* currentLines() const;
     /// The layer whose seed a click moves, if it is in view.
     [[nodiscard]] const Layer* liveTracts() const;
+    /// The selected layer, if it is a scan or a region that is made from an image.
+    [[nodiscard]] const Layer* paintedMask() const;
     /// The selected volume or the selected layer's; failing those, the topmost.
     [[nodiscard]] const Layer* currentVolume() const;
     /// The selected segments, or the topmost in view of the selected volume.
@@ -133,7 +137,8 @@ struct Scene {
     LayerId add(Layer layer);
     /// With its children.
     void remove(LayerId id);
-    /// A copy of some lines and their regions, in a colour of its own, which clicks leave alone.
+    /// A copy of some lines and their regions, in a colour of its own, which clicks leave alone. Live lines are then
+    /// free of those regions.
     LayerId keep(LayerId lines);
     /// A region of about this size at the cursor.
     LayerId addRegion(LayerId lines, const std::string& shape, double size);

@@ -43,9 +43,10 @@ void Field::setRecords(std::size_t firstItem, std::span<const std::byte> records
 
 Field Field::ofTensors(const Backend& backend, const DiffusionModel& model, const Progress& progress) {
     if (model.tensors.empty()) {
-        throw InputError(model.scan->path, "is an FOD image, which has no tensors. Track it with det, prob or ptt.");
+        throw InputError(model.scan->path,
+                         "is an FOD image, which has no tensors. Track it with det, prob, ifod2 or ptt.");
     }
-    auto volumes = model.shells.allVolumes();
+    auto volumes = model.tensorShells.allVolumes();
     const int used = static_cast<int>(volumes.size());
     // The padding repeats a volume, which nothing reads.
     volumes.resize((volumes.size() + 3) / 4 * 4);
@@ -96,6 +97,29 @@ Field Field::ofFods(const Backend& backend, const DiffusionModel& model, std::sp
     }
     backend.device->finish();
     return field;
+}
+
+Field Field::ofPeaks(const Backend& backend, const DiffusionModel& model) {
+    Field field(backend, model.support, model.peaksInVoxel * static_cast<int>(sizeof(Peak) / sizeof(float)));
+    field.setRecords(0, std::as_bytes(std::span(model.peaks)));
+    backend.device->finish();
+    return field;
+}
+
+TissueField::TissueField(Device& device, const Volume& tissues) : words_(device) {
+    std::vector<std::uint64_t> words(tissues.grid.voxelCount());
+    parallelFor(words.size(), [&](std::size_t begin, std::size_t end) {
+        for (int tissue = 0; tissue < tissueCount; ++tissue) {
+            for (auto voxel = begin; voxel < end; ++voxel) {
+                const double share = tissues.at(voxel, tissue);
+                words[voxel] |= static_cast<std::uint64_t>(share > 0 ? std::lround(255 * std::min(share, 1.0)) : 0)
+                                << 8 * tissue;
+            }
+        }
+    });
+    view_ = {words_.assign(words), tissues.grid.shape, glm::dmat4x3(tissues.grid.worldToVoxel()),
+             static_cast<float>(tissues.grid.smallestSpacing())};
+    device.finish();
 }
 
 Field Field::ofSignal(const Backend& backend, const DiffusionModel& model, const QballFit& fit,

@@ -14,6 +14,7 @@ public:
     [[nodiscard]] static Field ofTensors(const Backend& backend, const DiffusionModel& model, const Progress& progress);
     [[nodiscard]] static Field ofFods(const Backend& backend, const DiffusionModel& model, std::span<const Fod> fods,
                                       bool tabulated);
+    [[nodiscard]] static Field ofPeaks(const Backend& backend, const DiffusionModel& model);
     [[nodiscard]] static Field ofSignal(const Backend& backend, const DiffusionModel& model, const QballFit& fit,
                                         const Progress& progress);
 
@@ -39,6 +40,21 @@ private:
 
 [[nodiscard]] inline std::size_t footprint(const Field& field) {
     return field.bytes();
+}
+
+/// A five-tissue image in a device's memory.
+class TissueField {
+public:
+    TissueField(Device& device, const Volume& tissues);
+    [[nodiscard]] const TissueView& view() const { return view_; }
+
+private:
+    DeviceArray<std::uint64_t> words_;
+    TissueView view_;
+};
+
+[[nodiscard]] inline std::size_t footprint(const TissueField& field) {
+    return Grid{field.view().shape}.voxelCount() * sizeof(std::uint64_t);
 }
 
 } // namespace voxloom::track

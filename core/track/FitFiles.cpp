@@ -1,20 +1,43 @@
 #include "core/track/FitFiles.h"
 
 #include "core/base/Text.h"
+#include "core/io/InputFile.h"
 #include "core/track/LinesTask.h"
 
 namespace voxloom::track {
 namespace {
 
 Path fileOfMap(const Export& output, const std::string& map) {
-    return output.text("output") / Path(map == "response" ? "response.txt" : map + ".nii.gz");
+    return output.text("output") / Path(map + (map.starts_with("response") ? ".txt" : ".nii.gz"));
 }
 
 std::vector<std::string> mapsOf(const Export& output) {
     using Names = std::vector<std::string>;
     const auto kind = output.before.text("model");
-    return kind == "tensor" ? Names{"fa", "md", "v1"}
+    if (kind.ends_with("msmt")) {
+        return {"fod", "gm", "csf", "peaks", "5tt", "response_wm", "response_gm", "response_csf"};
+    }
+    return kind == "tensor" ? Names{"fa", "md", "ad", "rd", "v1"}
                             : (kind == "csd" ? Names{"fod", "peaks", "response"} : Names{"odf", "gfa", "peaks"});
+}
+
+/// With those of the corrections.
+std::vector<std::string> mapsOf(const Export& output, const Parameters& recipe) {
+    auto maps = mapsOf(output);
+    maps.insert(maps.end(), recipe.flag("denoise") ? 1 : 0, "noise");
+    maps.insert(maps.end(), recipe.flag("correct-bias") ? 1 : 0, "bias");
+    return maps;
+}
+
+OdfKind odfKindNamed(const std::string& model) {
+    return model == "csa" ? OdfKind::Csa : (model == "opdt" ? OdfKind::Opdt : OdfKind::Csd);
+}
+
+void writeCorrectedScan(const DiffusionModel& model, const Path& file, Export& output) {
+    const auto stem = (file.parent_path() / io::stemOf(file)).string();
+    output.requireWritable({stem + ".bval", stem + ".bvec"});
+    output.warn(io::writeVolume(file, *model.scan->volume, 1, output.provenance));
+    io::writeFslGradients(file, model.support.grid(), model.gradients);
 }
 
 bool holdsMask(const Path& file, const Volume& mask) try {
@@ -42,7 +65,7 @@ bool needsWriting(const Volume& mask, const Path& givenMask, Export& output) {
                                "it, or --force to replace it.");
     }
     output.requireWritable({file});
-    for (const std::string map : {"fa", "md", "v1", "fod", "peaks", "odf", "gfa"}) {
+    for (const std::string map : {"fa", "md", "ad", "rd", "v1", "fod", "gm", "csf", "5tt", "peaks", "odf", "gfa"}) {
         if (std::ranges::count(mapsOf(output), map) == 0 && std::filesystem::exists(fileOfMap(output, map), error)) {
             output.warn(fileOfMap(output, map).string() + " is of an earlier fit, with another mask.");
         }
@@ -57,16 +80,27 @@ ParameterTable modelParameters() {
         {.name = "model",
          .type = ValueType::Choice,
          .fallback = "tensor",
-         .choices = {"tensor", "csd", "csa", "opdt"},
-         .help = "All write mask; tensor adds fa, md and v1, csd adds fod, peaks and response.txt, and the q-ball "
-                 "models add odf, gfa and peaks."}};
+         .choices = {"tensor", "csd", "msmt", "sharp-msmt", "csa", "opdt"},
+         .help = "All write mask. tensor adds fa, md, ad, rd and v1; csd adds fod, peaks and response.txt; the "
+                 "multi-tissue models add fod, gm, csf, peaks, 5tt and their responses; and the q-ball models add odf, "
+                 "gfa and peaks."}};
     return table;
 }
 
-void requireFitFiles(const Export& output) {
+void takeFitModel(Parameters& recipe, const Export& output) {
+    const auto model = output.before.text("model");
+    const bool deconvolves = model != "tensor" && odfKindNamed(model) == OdfKind::Csd;
+    if (recipe.isSet("deconvolution") && recipe.text("deconvolution") != model) {
+        throw InputError("fit writes the FODs of its --model. Set that to " + recipe.text("deconvolution") +
+                         ", in place of --deconvolution.");
+    }
+    recipe.set("deconvolution", deconvolves ? Value(model) : Value());
+}
+
+void requireFitFiles(const Export& output, const Parameters& recipe) {
     if (std::filesystem::exists(output.text("output"))) {
         std::vector<Path> files;
-        std::ranges::transform(mapsOf(output), std::back_inserter(files),
+        std::ranges::transform(mapsOf(output, recipe), std::back_inserter(files),
                                [&](const std::string& map) { return fileOfMap(output, map); });
         output.requireWritable(files);
     }
@@ -78,31 +112,43 @@ void writeFitFiles(Job& job, Export& output) {
     const auto mask = model->support.map(1, [](std::size_t /*item*/, int /*frame*/) { return 1.0F; });
     const bool writesMask = needsWriting(*mask, job.recipe.parameters.text("mask"), output);
     auto maps = model->maps;
-    std::optional<Response> response;
+    std::map<std::string, std::string> texts;
     if (output.before.text("model") != "tensor") {
-        const auto kind = static_cast<OdfKind>(output.before.choice<int>("model") - 1);
+        const auto kind = odfKindNamed(output.before.text("model"));
         const auto odfs = stages.odfs(job.recipe, kind);
         const auto shapes = stages.shapes(job.recipe, kind, peakRuleOf(output.after));
         maps["fod"] = maps["odf"] = model->support.map(
             termsOfOrder(odfs->order), [&](std::size_t item, int term) { return odfs->harmonics[item].at(term); });
-        maps["gfa"] = odfs->gfa;
+        maps.insert(odfs->maps.begin(), odfs->maps.end());
         maps["peaks"] = model->support.map(9, [&](std::size_t item, int frame) {
             const auto& peak = shapes->peaks[item].at(frame / 3);
             return peak.direction[frame % 3] * peak.amplitude;
         });
-        response = odfs->response;
+        const auto& [white, grey, fluid] = odfs->responses;
+        texts = {{"response", responseText(white, false)},
+                 {"response_wm", responseText(white, false)},
+                 {"response_gm", responseText(grey, true)},
+                 {"response_csf", responseText(fluid, true)}};
+        if (maps.contains("gm") && grey.empty()) {
+            output.messages.emplace_back("Grey matter has no response of its own here, so gm is zero, and 5tt tells it "
+                                         "from white matter by FA.");
+        }
     }
     const Path folder = output.text("output");
     if (std::error_code error; !std::filesystem::create_directories(folder, error) && error) {
         throw InputError(folder, "cannot be made: " + error.message() + ".");
     }
+    auto written = mapsOf(output, job.recipe.parameters);
+    std::erase_if(written, [&](const std::string& map) { return texts.contains(map) && texts.at(map).empty(); });
     job.timed("write", [&] {
-        for (const auto& map : mapsOf(output)) {
-            if (map != "response") {
+        if (const Path file = output.file("save-scan"); !file.empty()) {
+            writeCorrectedScan(*model, file, output);
+        }
+        for (const auto& map : written) {
+            if (texts.contains(map)) {
+                io::writeText(fileOfMap(output, map), texts.at(map));
+            } else {
                 io::writeVolume(fileOfMap(output, map), *maps.at(map), 1, output.provenance);
-            } else if (response) {
-                io::writeText(fileOfMap(output, map),
-                              join(split(numbersText({response->begin(), response->end()}), ","), " ") + "\n");
             }
         }
         if (writesMask) {
@@ -111,7 +157,7 @@ void writeFitFiles(Job& job, Export& output) {
     });
     output.report = {{"count", model->support.size()}};
     output.messages.push_back("Fitted " + countText(model->support.size()) + " voxels, and wrote " +
-                              join(mapsOf(output), ", ") + " to " + folder.string() + ".");
+                              join(written, ", ") + " to " + folder.string() + ".");
 }
 
 } // namespace voxloom::track

@@ -89,10 +89,12 @@ public:
             return;
         }
         if (job.viewing.output != nullptr) {
-            if (scan->kind == DiffusionScanKind::Fod) {
-                throw InputError(job.recipe.file, "is an FOD already. Give the diffusion scan that it came from.");
+            if (scan->kind == DiffusionScanKind::Fod || scan->kind == DiffusionScanKind::Peaks) {
+                throw InputError(job.recipe.file,
+                                 std::string(scan->kind == DiffusionScanKind::Fod ? "is an FOD" : "holds peaks") +
+                                     " already. Give the diffusion scan that it came from.");
             }
-            requireFitFiles(*job.viewing.output);
+            requireFitFiles(*job.viewing.output, job.recipe.parameters);
         }
         if (auto model = stagesOf(job).model(job.recipe); model != model_) {
             take(std::move(model), result);
@@ -100,12 +102,14 @@ public:
         if (job.isShown()) {
             showMap(job);
             showGlyphs(job);
+            result.mask = model_->mask;
         }
     }
 
     /// Its anisotropy.
     HostData fetch(Job& job, Fetch /*part*/) override {
-        return {job.result.grid.value(), job.result.maps.at(0).volume};
+        return {job.result.grid.value(),
+                job.result.maps.empty() ? model_->maps.at("density") : job.result.maps.front().volume};
     }
     void write(Job& job, Export& output) override { writeFitFiles(job, output); }
 
@@ -124,16 +128,22 @@ private:
 
     void showMap(Job& job) {
         const auto name = job.viewing.appearance.text("map");
-        const bool isRgb = name == "colour";
-        const auto volume = name == "data" ? model_->scan->volume
-                                           : (isRgb ? model_->maps.at(name) : stagesOf(job).image(name, &job.recipe));
+        const bool isRgb = name == "colour" || name == "tissues";
+        auto volume = name == "data" ? model_->scan->volume : (name == "colour" ? model_->maps.at(name) : nullptr);
+        volume = volume ? volume : stagesOf(job).image(name == "tissues" ? "5tt" : name, &job.recipe);
         const int frame =
             isRgb ? 0 : static_cast<int>(std::min(job.viewing.appearance.number("frame"), volume->frames - 1.0));
         if (volume != source_ || frame != frame_) {
             source_ = volume;
             frame_ = frame;
-            const auto shown =
-                isRgb || volume->frames == 1 ? volume : std::make_shared<const Volume>(volume->single(frame));
+            auto shown = isRgb || volume->frames == 1 ? volume : std::make_shared<const Volume>(volume->single(frame));
+            if (name == "tissues") {
+                shown = model_->support.map(3, [&](std::size_t item, int colour) {
+                    constexpr std::array order{Tissue::Fluid, Tissue::Cortex, Tissue::White};
+                    return static_cast<float>(
+                        volume->at(model_->support.voxels()[item], static_cast<int>(order.at(colour))));
+                });
+            }
             job.result.image = {
                 .volume = shown, .summary = isRgb ? Summary{.display = {0, 0.85}} : summaryOf(*shown), .isRgb = isRgb};
             job.publish(false);
@@ -167,9 +177,12 @@ Operation fitOperation() {
             .command = {.summary = "Fit a model to a diffusion scan, and write its maps as .nii.gz.",
                         .options = {{"DWI", "The scan.", CommandOption::Input, true},
                                     {"-o,--output", "The folder for the maps, which is made if need be.",
-                                     CommandOption::Text, true}},
+                                     CommandOption::Text, true},
+                                    {"--save-scan", "Write the scan after its corrections to this image file, with its "
+                                                    ".bval and .bvec."}},
                         .before = track::modelParameters(),
-                        .after = track::peakParameters()}};
+                        .after = track::peakParameters(),
+                        .complete = track::takeFitModel}};
 }
 
 } // namespace voxloom

@@ -118,6 +118,19 @@ public:
         });
     }
 
+    void fitTissues(const MultiTissue& model, const float* signal, std::size_t voxels,
+                    TissueHarmonics* results) override {
+        forEach(voxels, sizeof(MultiTissue::Scratch), [&](const SoloTeam& team, std::size_t voxel) {
+            fitTissuesInVoxel(team, model, signal + voxel * model.volumes, results[voxel]);
+        });
+    }
+
+    void denoise(const Denoising& job, const glm::ivec3* voxels, std::size_t count, float* results) override {
+        forEach(count, job.workFloats() * sizeof(float), [&](const SoloTeam& team, std::size_t item) {
+            VoxelDenoiser(team, job, team.scratch).denoise(voxels[item], results + item * (job.volumes + 1));
+        });
+    }
+
     void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels,
                    VoxelPeaks* peaks) override {
         forEach(voxels, sizeof(PeakSearch), [&](const SoloTeam& team, std::size_t voxel) {
@@ -149,11 +162,11 @@ public:
 
     std::unique_ptr<Batch> makeBatch() override { return std::make_unique<HostBatch>(); }
 
-    SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection, float* lengths,
-                          DrawCommand* commands) override {
+    SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection,
+                          const Narrowing& narrowing, float* lengths, DrawCommand* commands) override {
         const auto count = lines.count - firstLine;
         forEach(count, 0, [&](const SoloTeam& team, std::size_t line) {
-            commands[line] = selectLine(team, lines, firstLine + line, selection, lengths);
+            commands[line] = selectLine(team, lines, firstLine + line, selection, narrowing, lengths);
         });
         SelectedCounts selected;
         for (const DrawCommand command : std::span(commands, count)) {

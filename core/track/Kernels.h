@@ -3,6 +3,8 @@
 #include "core/compute/Device.h"
 #include "core/track/Tally.h"
 #include "core/track/maths/Deconvolution.h"
+#include "core/track/maths/Denoising.h"
+#include "core/track/maths/MultiTissue.h"
 #include "core/track/maths/Tensor.h"
 
 namespace voxloom::track {
@@ -22,6 +24,10 @@ class Kernels : public NonCopyable {
 public:
     virtual void fitTensors(const TensorFit& fit, const float* signal, std::size_t voxels, Tensor* tensors) = 0;
     virtual void deconvolve(const Deconvolution& model, const float* signal, std::size_t voxels, float* harmonics) = 0;
+    virtual void fitTissues(const MultiTissue& model, const float* signal, std::size_t voxels,
+                            TissueHarmonics* results) = 0;
+    /// Each voxel's result is its volumes and the deviation of its noise.
+    virtual void denoise(const Denoising& job, const glm::ivec3* voxels, std::size_t count, float* results) = 0;
     /// Also stores each FOD's largest amplitude in it.
     virtual void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels,
                            VoxelPeaks* peaks) = 0;
@@ -32,7 +38,7 @@ public:
     [[nodiscard]] virtual std::unique_ptr<Batch> makeBatch() = 0;
     /// Writes the length of every line from `firstLine` on, and the commands of those that pass, packed in order.
     virtual SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection,
-                                  float* lengths, DrawCommand* commands) = 0;
+                                  const Narrowing& narrowing, float* lengths, DrawCommand* commands) = 0;
 };
 
 [[nodiscard]] std::shared_ptr<Kernels> makeHostKernels();

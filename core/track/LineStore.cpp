@@ -78,15 +78,16 @@ void LineStore::append(Batch& batch, const Tally& tally) {
     grow(tally.kept(), tally.points, [&](const LinesView& target) { batch.pack(target, pointCount_); });
 }
 
-void LineStore::select(const Selection& selection) {
+void LineStore::select(const Selection& selection, const Narrowing& narrowing) {
     if (!hasUnselected()) {
         return;
     }
     lengths_->reserve(count_ * sizeof(float), examined_ * sizeof(float));
     commands_->reserve(count_ * sizeof(DrawCommand), selected_.lines * sizeof(DrawCommand));
     Access access;
-    const auto added = backend_.track->select(view(access), examined_, selection, access.to<float>(*lengths_),
-                                              access.to<DrawCommand>(*commands_) + selected_.lines);
+    const auto added =
+        backend_.track->select(view(access), examined_, selection, narrowing, access.to<float>(*lengths_),
+                               access.to<DrawCommand>(*commands_) + selected_.lines);
     lengths_->wrote(examined_ * sizeof(float), (count_ - examined_) * sizeof(float));
     commands_->wrote(selected_.lines * sizeof(DrawCommand), added.lines * sizeof(DrawCommand));
     examined_ = count_;

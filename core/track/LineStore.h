@@ -25,10 +25,11 @@ public:
     void append(Batch& batch, const Tally& tally);
 
     /// Applies a selection to the lines that came since the last call; to all lines after unselect.
-    void select(const Selection& selection);
+    void select(const Selection& selection, const Narrowing& narrowing = {});
     void unselect();
     [[nodiscard]] bool hasUnselected() const { return examined_ < count_; }
 
+    [[nodiscard]] LinesView view(Access& access) const;
     [[nodiscard]] std::uint64_t count() const { return count_; }
     [[nodiscard]] SelectedCounts selected() const { return selected_; }
 
@@ -42,7 +43,6 @@ public:
     }
 
 private:
-    [[nodiscard]] LinesView view(Access& access) const;
     /// Makes room, lets `write` fill it, and counts the new lines in.
     void grow(std::uint64_t lines, std::uint64_t points, const std::function<void(const LinesView&)>& write);
     void reserve(std::uint64_t lines, std::uint64_t points);

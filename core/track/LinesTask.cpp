@@ -1,9 +1,30 @@
 #include "core/track/LinesTask.h"
+#include "core/base/Text.h"
+#include "core/track/lines/Clusters.h"
 
 namespace voxloom::track {
 
 Stages stagesOf(Job& job) {
     return {job.backend, job.cache, &job.result.inputNotes};
+}
+
+std::vector<CommandOption> withAnalysisOutputs(std::vector<CommandOption> options) {
+    for (const CommandOption& option : std::initializer_list<CommandOption>{
+             {"--save-weights", "Write the lines' weights to this text file, as MRtrix3 reads them."},
+             {"--connectome", "Write the connectome to this CSV file, as a bare matrix like MRtrix3's."},
+             {"--connections", "Write each edge's labels, names, count, weight and means to this CSV file."}}) {
+        if (std::ranges::none_of(options,
+                                 [&](const CommandOption& own) { return own.names.ends_with(option.names); })) {
+            options.push_back(option);
+        }
+    }
+    return options;
+}
+
+void requireAtlasFor(const Parameters& recipe, const Export& output) {
+    if ((output.files.contains("connectome") || output.files.contains("connections")) && !recipe.isSet("atlas")) {
+        throw InputError("A connectome needs an --atlas, whose labels are its regions.");
+    }
 }
 
 LineStore& LinesTask::store(Job& job) {
@@ -12,6 +33,129 @@ LineStore& LinesTask::store(Job& job) {
         roiSet_.emplace(*job.backend.device);
     }
     return *store_;
+}
+
+Analysis& LinesTask::analysis(Job& job) {
+    return analysis_ ? *analysis_ : analysis_.emplace(job.backend);
+}
+
+void LinesTask::restart(Job& job) {
+    store(job).clear();
+    analysis(job).forgetWeights();
+    analysed_.clear();
+}
+
+void LinesTask::analyseStore(Job& job) {
+    const std::uint64_t count = store(job).count();
+    for (std::uint64_t first = 0; first < count && analysis(job).needsLines(); first += Weigher::mostLinesAtOnce) {
+        job.progress("Analysing", static_cast<double>(first) / static_cast<double>(count));
+        job.access([&] {
+            Access access;
+            const LinesView all = store(job).view(access);
+            analysis(job).add(job, {all.points, all.offsets + first, std::min(Weigher::mostLinesAtOnce, count - first)},
+                              roiSet_.value().select(regions_, lengths_, job.deviceImages(), access), access);
+        });
+    }
+}
+
+void LinesTask::complete(Job& job, std::shared_ptr<const Fixels> fixels, const std::function<bool()>& advance,
+                         const std::function<void()>& report) {
+    // This also completes the recipe, which a change of the appearance needs too.
+    const bool isNew = std::exchange(analysed_, "") != job.result.key;
+    analysis(job).prepare(job, std::move(fixels));
+    if (isNew) {
+        if (narrowing_.atlas.exists() || narrowing_.allowed != nullptr || analysis(job).narrowing().atlas.exists()) {
+            store(job).unselect();
+        }
+        narrowing_ = analysis(job).narrowing();
+        clusters_.clear();
+        refinement_.clear();
+    }
+    const auto earlier = summary();
+    while (job.step(advance)) {
+        report();
+    }
+    if (isNew) {
+        job.timed("analyse", [&] { analyseStore(job); });
+        analysis(job).finish(job);
+        refine(job);
+    }
+    analysed_ = job.result.key;
+    if (summary() != earlier || store(job).hasUnselected()) {
+        job.step(advance);
+    }
+    analysis(job).showGraph(job);
+}
+
+std::string LinesTask::summary() const {
+    return (analysis_ ? analysis_->summary() : "") + refinement_;
+}
+
+void LinesTask::refine(Job& job) {
+    const Parameters& recipe = job.recipe.parameters;
+    if (!recipe.isSet("cluster-distance") && recipe.isSet("clusters")) {
+        throw InputError("--clusters needs a --cluster-distance.");
+    }
+    if (!recipe.isSet("cluster-distance") && !recipe.isSet("outliers")) {
+        return;
+    }
+    const auto numbers = selectedLines(job);
+    const Streamlines lines = allLines(job)->subset(numbers);
+    const auto clusters = recipe.isSet("cluster-distance")
+                              ? clustersOf(lines, recipe.number("cluster-distance"), job.progress)
+                              : std::vector<std::uint32_t>(lines.count(), 1);
+    std::map<std::uint32_t, std::vector<std::uint64_t>> members;
+    for (std::size_t line = 0; line < clusters.size(); ++line) {
+        members[clusters[line]].push_back(line);
+    }
+    const Numbers chosen = recipe.numbers("clusters");
+    std::vector<std::uint8_t> allowed(store(job).count());
+    clusters_.assign(recipe.isSet("cluster-distance") && chosen.size() != 1 ? allowed.size() : 0, 0);
+    std::size_t outliers = 0;
+    for (const auto& [cluster, own] : members) {
+        if (chosen.empty() || std::ranges::count(chosen, cluster) > 0) {
+            const auto kept = recipe.isSet("outliers") ? withoutOutliers(lines, own, recipe.number("outliers")) : own;
+            outliers += own.size() - kept.size();
+            std::ranges::for_each(kept, [&](std::uint64_t line) { allowed[numbers[line]] = 1; });
+        }
+    }
+    for (std::size_t line = 0; line < clusters.size() && !clusters_.empty(); ++line) {
+        clusters_[numbers[line]] = clusters[line];
+    }
+    job.result.ranges["clusters"] = {0, static_cast<double>(std::max<std::size_t>(members.size(), 1))};
+    refinement_ = (recipe.isSet("cluster-distance") ? " There are " + countText(members.size(), "cluster") + "." : "") +
+                  (recipe.isSet("outliers") ? " Left out " + countText(outliers, "outlier") + "." : "");
+    narrowing_.allowed = allowed_.emplace(*job.backend.device, allowed).data();
+    store(job).unselect();
+}
+
+HostData LinesTask::fetch(Job& job, Fetch part) {
+    HostData data{.grid = job.result.grid.value(), .connectome = job.result.connectome};
+    if (part == Fetch::Connectome && data.connectome) {
+        return data;
+    }
+    const auto numbers = selectedLines(job);
+    const auto picked = [&]<class T>(const std::vector<T>& all) {
+        std::vector<T> values(numbers.size());
+        std::ranges::transform(numbers, values.begin(), [&](std::uint64_t line) { return all[line]; });
+        return values;
+    };
+    auto lines = std::make_shared<Streamlines>(allLines(job)->subset(numbers));
+    if (const auto weights = analysis(job).weights(); !weights.empty()) {
+        lines->setWeights(picked(weights));
+    }
+    if (!clusters_.empty()) {
+        lines->setClusters(picked(clusters_));
+    }
+    const auto regions = regionsOf(job);
+    if (const auto anchor =
+            std::ranges::find(regions, RoiRole::Anchor, [](const Roi& region) { return region.view.role; });
+        anchor != regions.end()) {
+        lines->anchors = anchorsOf(*lines, *anchor);
+        lines->nodeSpacing = job.recipe.parameters.number("node-spacing");
+    }
+    data.lines = std::move(lines);
+    return data;
 }
 
 std::vector<Roi> LinesTask::regionsOf(Job& job) {
@@ -45,7 +189,7 @@ bool LinesTask::filter(Job& job, const std::vector<Roi>& regions, Range lengths)
     const bool isNeeded = kept.hasUnselected();
     if (isNeeded) {
         Access access;
-        kept.select(roiSet_.value().select(regions_, lengths_, job.deviceImages(), access));
+        kept.select(roiSet_.value().select(regions_, lengths_, job.deviceImages(), access), narrowing_);
     }
     job.result.lines = kept.selected().lines;
     job.result.shownLines = job.result.shownLines.value_or(ShownLines{});

@@ -1,6 +1,5 @@
 #include "core/track/Rois.h"
 
-#include "core/base/Text.h"
 #include "core/image/Overlay.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/track/Tables.h"
@@ -12,23 +11,24 @@ Range lengthLimitsOf(const Parameters& parameters) {
             parameters.isSet("max-length") ? parameters.number("max-length") : Range{}.high};
 }
 
-Volume maskOfLabels(const Volume& atlas, const Numbers& labels, const Path& name) {
-    auto mask = Volume::zeros(atlas.grid, 1, DataType::UInt8);
-    const auto inside = mask.stored<std::uint8_t>();
-    std::vector<bool> found(labels.size());
-    for (std::size_t voxel = 0; voxel < inside.size(); ++voxel) {
-        const double value = std::round(atlas.at(voxel));
-        for (std::size_t label = 0; label < labels.size(); ++label) {
-            if (labels[label] == value) {
-                inside[voxel] = 1;
-                found[label] = true;
-            }
+std::vector<float> anchorsOf(const Streamlines& lines, const Roi& region) {
+    const auto image = region.mask ? makeHostDevice()->makeImage(*region.mask) : nullptr;
+    RoiView view = region.view;
+    view.mask = image ? image->view() : ImageView{};
+    std::vector<float> anchors(lines.count());
+    for (std::size_t number = 0; number < lines.count(); ++number) {
+        const auto line = lines.line(number);
+        double passed = 0;
+        glm::dvec2 sums(0);
+        for (std::size_t point = 1; point < line.size(); ++point) {
+            const double length = glm::distance(line[point - 1], line[point]);
+            sums +=
+                view.meets(line[point - 1], line[point]) ? length * glm::dvec2(passed + length / 2, 1) : glm::dvec2(0);
+            passed += length;
         }
+        anchors[number] = sums.y > 0 ? static_cast<float>(sums.x / sums.y) : 0;
     }
-    if (const auto missing = std::find(found.begin(), found.end(), false); missing != found.end()) {
-        throw InputError(name, "has no voxel with the label " + numberText(labels[missing - found.begin()]) + ".");
-    }
-    return mask;
+    return anchors;
 }
 
 namespace {

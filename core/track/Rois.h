@@ -23,8 +23,8 @@ struct Roi {
 /// From dissectParameters() or trackParameters().
 [[nodiscard]] Range lengthLimitsOf(const Parameters& parameters);
 
-/// One where the atlas has any of the labels. Throws InputError for a label that it lacks.
-[[nodiscard]] Volume maskOfLabels(const Volume& atlas, const Numbers& labels, const Path& name);
+/// For each line, how far along it the middle of its part within a region lies.
+[[nodiscard]] std::vector<float> anchorsOf(const Streamlines& lines, const Roi& region);
 
 /// The grid by which a region's or a map's image lies on some lines, which are in mm. Throws Question if it lies away
 /// from them: a map must hold most of their points, and a region must be near. `name` is the image's.

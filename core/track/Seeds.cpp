@@ -4,47 +4,8 @@
 #include "core/io/text/PointList.h"
 
 namespace voxloom::track {
-namespace {
-
-struct Tissues {
-    std::vector<float> white;
-    std::vector<float> grey;
-};
-
-Tissues tissuesOf(const Volume& volume, const Path& name) {
-    Tissues tissues{volume.frame(), volume.frame()};
-    if (volume.frames == 5) {
-        tissues.white = volume.frame(2);
-        std::ranges::transform(tissues.grey, volume.frame(1), tissues.grey.begin(), std::plus{});
-        return tissues;
-    }
-    if (volume.frames != 1) {
-        throw InputError(name, "has " + std::to_string(volume.frames) + " volumes, but a tissue map has one or five.");
-    }
-    const float highest = std::ranges::max(tissues.white);
-    for (std::size_t voxel = 0; voxel < tissues.white.size(); ++voxel) {
-        const auto label = std::lround(tissues.white[voxel]);
-        if (highest < 1.5F) {
-            tissues.grey[voxel] = 1 - tissues.white[voxel];
-        } else if (highest < 3.5F) {
-            tissues.white[voxel] = label == 3 ? 1 : 0;
-            tissues.grey[voxel] = label == 2 ? 1 : 0;
-        } else {
-            tissues.white[voxel] =
-                label == 2 || label == 41 || label == 7 || label == 46 || (label >= 251 && label <= 255) ? 1 : 0;
-            tissues.grey[voxel] = label == 3 || label == 42 || label == 8 || label == 47 ||
-                                          (label >= 1000 && label < 3000) || label > 11000
-                                      ? 1
-                                      : 0;
-        }
-    }
-    return tissues;
-}
-
-} // namespace
-
 Seeds::Seeds(Device& device, std::span<const SeedCell> cells, const glm::dmat4& cellToWorld, bool inTurn)
-    : cells_(device, cells), view_{cells_.data(), cells.size(), inTurn, glm::dmat4x3(cellToWorld)} {
+    : cells_(device, cells), view_{cells_.data(), cells.size(), inTurn, false, glm::dmat4x3(cellToWorld)} {
     device.finish();
 }
 
@@ -65,7 +26,9 @@ Seeds Seeds::inMask(Device& device, const Volume& mask, const Path& name) {
 }
 
 Seeds Seeds::onInterface(Device& device, const Volume& tissues, const Path& name) {
-    const auto [white, grey] = tissuesOf(tissues, name);
+    const auto white = tissues.frame(static_cast<int>(Tissue::White));
+    auto grey = tissues.frame(static_cast<int>(Tissue::Cortex));
+    std::ranges::transform(grey, tissues.frame(static_cast<int>(Tissue::DeepGrey)), grey.begin(), std::plus{});
     const CanonicalGrid canonical(tissues.grid);
     std::vector<SeedCell> cells;
     for (std::size_t index = 0; index < white.size(); ++index) {
@@ -90,7 +53,9 @@ Seeds Seeds::onInterface(Device& device, const Volume& tissues, const Path& name
     if (cells.empty()) {
         throw InputError(name, "has no place where white matter meets grey matter. Is it a tissue map?");
     }
-    return {device, cells, canonical.grid.voxelToWorld, false};
+    Seeds seeds(device, cells, canonical.grid.voxelToWorld, false);
+    seeds.view_.onInterface = true;
+    return seeds;
 }
 
 Seeds Seeds::atPoints(Device& device, const Path& file, const Grid& scan) {

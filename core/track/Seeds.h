@@ -11,8 +11,7 @@ class Seeds {
 public:
     /// Anywhere in the voxels that are not zero.
     [[nodiscard]] static Seeds inMask(Device& device, const Volume& mask, const Path& name);
-    /// Where white matter meets grey. The tissue map is MRtrix's five-tissue image, a white-matter probability, FAST's
-    /// labels (2 grey, 3 white) or FreeSurfer's.
+    /// Where white matter meets grey in a five-tissue image.
     [[nodiscard]] static Seeds onInterface(Device& device, const Volume& tissues, const Path& name);
     /// The world points in a text file's first three columns, each in turn.
     [[nodiscard]] static Seeds atPoints(Device& device, const Path& file, const Grid& scan);

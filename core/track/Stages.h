@@ -3,6 +3,8 @@
 #include "core/data/Streamlines.h"
 #include "core/pipeline/Cache.h"
 #include "core/track/Tracker.h"
+#include "core/track/lines/Connector.h"
+#include "core/track/lines/Weigher.h"
 
 #include <utility>
 
@@ -26,11 +28,22 @@ public:
                                                           const PeakRule& rule = {});
 
     /// The map of `source`, which may be null, that has this name; or else the 3D image in the file that has, as it
-    /// lies on
-    /// that source.
+    /// lies on that source.
     [[nodiscard]] VolumePtr image(const std::string& name, const Source* source, OdfKind kindForGfa = OdfKind::Csa);
-    /// A tractogram, or only its group of this name.
-    [[nodiscard]] std::shared_ptr<const Streamlines> tractogram(const Path& file, const std::string& group);
+    /// The same, or as it lies on the tractogram `lines` unless that is null.
+    [[nodiscard]] VolumePtr imageFor(const std::string& name, bool isMap, const Source* source, const Source* lines);
+    /// The five-tissue image that a tissue map amounts to.
+    [[nodiscard]] VolumePtr tissues(const std::string& name, const Source& source);
+    /// `tissueMap` may be empty.
+    [[nodiscard]] std::shared_ptr<const Fixels> fixels(const Source& source, const std::string& tissueMap);
+    /// From analysisRows().
+    [[nodiscard]] std::shared_ptr<const DeviceAtlas> atlas(const Parameters& parameters, const Source* source,
+                                                           const Source* lines);
+    [[nodiscard]] std::shared_ptr<const Streamlines> tractogram(const Path& file);
+    /// Moved by its matrix, and only its group if it names one.
+    [[nodiscard]] std::shared_ptr<const Streamlines> tractogram(const Source& lines);
+    /// One for each of so many lines.
+    [[nodiscard]] std::vector<float> weights(const Path& file, std::size_t lines);
     /// The backbone in an atomic model's file, in Å.
     [[nodiscard]] std::shared_ptr<const Streamlines> backbone(const Path& file);
     /// A region's or a map's image, as it lies on a tractogram.
@@ -48,6 +61,10 @@ private:
     [[nodiscard]] std::string keyOf(const Source& source, OdfKind kind);
     /// A map depends on the scan that it is fitted to or lies on, as well as on its name.
     [[nodiscard]] std::string imageKey(const std::string& name, const Source* source);
+    /// With the atlas's names, and that of what it lies on.
+    [[nodiscard]] std::string atlasKey(const std::string& name, const Path& names, const Source* source,
+                                       const Source* lines);
+    [[nodiscard]] VolumePtr regionMask(const Parameters& parameters, const Source* source, const Source* lines);
     [[nodiscard]] VolumePtr onScan(const Path& file, const VolumePtr& volume, const Source& source);
     [[nodiscard]] std::shared_ptr<const Field> field(const Source& source, Algorithm algorithm);
     [[nodiscard]] std::shared_ptr<const Seeds> seeds(const Source& source, const Parameters& parameters);

@@ -1,7 +1,10 @@
 #include "core/track/Tables.h"
 
+#include "core/data/Brush.h"
 #include "core/image/Images.h"
 #include "core/image/Overlay.h"
+#include "core/image/Transforms.h"
+#include "core/track/lines/AnalysisTables.h"
 
 namespace voxloom::track {
 namespace {
@@ -9,7 +12,7 @@ namespace {
 using Table = std::vector<Parameter>;
 
 const std::vector<std::string>& fodAlgorithms() {
-    static const std::vector<std::string> rule{"algorithm", "det", "prob", "ptt"};
+    static const std::vector<std::string> rule{"algorithm", "det", "prob", "ptt", "ifod2"};
     return rule;
 }
 
@@ -19,9 +22,9 @@ Table mainRows() {
          .label = "Algorithm",
          .type = ValueType::Choice,
          .fallback = "det",
-         .choices = {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot"},
+         .choices = {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot", "ifod2"},
          .help = "How each step is chosen: along the tensor, along the nearest FOD peak, drawn from the FOD, by "
-                 "parallel transport, or by bootstrap of a q-ball model."},
+                 "parallel transport, by bootstrap of a q-ball model, or as an arc that is drawn from the FOD."},
         {.name = "seeds",
          .label = "Seeds",
          .type = ValueType::Integer,
@@ -55,15 +58,15 @@ Table mainRows() {
          .help = "The largest turn from one step to the next."},
         {.name = "cutoff",
          .label = "Cut-off",
-         .fallback = 0.1,
+         .automatic = "0.1, or 0.05 with --act",
          .limits = {0},
          .slider = {0, 0.6},
-         .onlyFor = {"algorithm", "tensor", "det", "prob", "ptt"},
+         .onlyFor = {"algorithm", "tensor", "det", "prob", "ptt", "ifod2"},
          .help = "The least FOD amplitude, or for the tensor the least FA, that a line follows."},
         {.name = "min-length",
          .label = "Minimum length",
          .unit = lengthUnit,
-         .automatic = "five voxels",
+         .automatic = "five voxels, or two with --act",
          .limits = {0},
          .slider = {0, 60},
          .help = "Shorter lines are rejected."},
@@ -82,8 +85,7 @@ Table seedingRows() {
          .type = ValueType::Image,
          .exclusiveGroup = "seeding",
          .isOfSpecimen = true,
-         .help = "Seed where white matter meets grey in this tissue map: a five-tissue image, a white-matter "
-                 "probability, or FAST's or FreeSurfer's labels."},
+         .help = "Seed where white matter meets grey in this tissue map, which is given as for --act."},
         {.name = "seed-points",
          .label = "Seed points",
          .type = ValueType::File,
@@ -100,7 +102,7 @@ Table seedingRows() {
          .label = "A line for every peak",
          .type = ValueType::Flag,
          .fallback = false,
-         .onlyFor = {"algorithm", "det", "prob", "ptt", "csa-boot", "opdt-boot"},
+         .onlyFor = {"algorithm", "det", "prob", "ptt", "csa-boot", "opdt-boot", "ifod2"},
          .help = "Start a line along each peak at a seed, up to six, and not only along the largest."},
         {.name = "rng-seed",
          .label = "Random seed",
@@ -114,6 +116,15 @@ Table seedingRows() {
 
 Table stoppingRows() {
     return {
+        tissueParameter(Stage::Compute,
+                        "Lines end where they reach grey matter in this tissue map, and are rejected if "
+                        "they end in fluid or white matter."),
+        {.name = "backtrack",
+         .label = "Backtrack",
+         .type = ValueType::Flag,
+         .fallback = false,
+         .onlyFor = {"algorithm", "prob", "ptt", "csa-boot", "opdt-boot", "ifod2"},
+         .help = "With --act, take a line that ends badly some steps back, and try again."},
         {.name = "max-length",
          .label = "Maximum length",
          .unit = lengthUnit,
@@ -126,7 +137,8 @@ Table stoppingRows() {
          .type = ValueType::Image,
          .automatic = "fa for the bootstraps or with --stop-threshold, and else none",
          .isOfSpecimen = true,
-         .help = "Lines stop where this map is not above the threshold. An image, or one of fa, md, gfa and b0."},
+         .help =
+             "Lines stop where this map is not above the threshold. An image, or a map of the scan, such as fa or wm."},
         {.name = "stop-threshold",
          .label = "Stop threshold",
          .automatic = "0.1",
@@ -212,6 +224,36 @@ Table transportRows() {
     return rows;
 }
 
+Table deconvolutionRows() {
+    const auto response = [](const std::string& tissue, const std::string& label, const std::string& words) {
+        return Parameter{.name = "response-" + tissue,
+                         .label = label,
+                         .type = ValueType::File,
+                         .automatic = "estimated from the scan, unless another is given",
+                         .help = "The response of " + words + ", with a row for each shell, as MRtrix3 writes it."};
+    };
+    return {{.name = "deconvolution",
+             .label = "FOD method",
+             .type = ValueType::Choice,
+             .fallback = "sharp-msmt",
+             .choices = {"sharp-msmt", "msmt", "csd"},
+             .help = "The FODs that are tracked: of several tissues, with lobes as sharp as one tissue's; of several "
+                     "tissues, with no negative amplitude; or of one tissue in one shell."},
+            response("wm", "White matter", "white matter"),
+            response("gm", "Grey matter", "grey matter"),
+            response("csf", "Fluid", "fluid")};
+}
+
+Parameter basisParameter(Stage stage) {
+    return {.name = "sh-basis",
+            .label = "FOD basis",
+            .type = ValueType::Choice,
+            .stage = stage,
+            .fallback = "auto",
+            .choices = {"auto", "mrtrix", "dipy"},
+            .help = "The basis of an FOD image; auto takes the one in which its fibres line up."};
+}
+
 } // namespace
 
 ParameterTable scanParameters() {
@@ -246,7 +288,28 @@ ParameterTable scanParameters() {
            .type = ValueType::List,
            .stage = Stage::Fit,
            .automatic = "all",
-           .help = "The b-values to use. The tensor is fitted to all of them, and ODFs to the highest."}}},
+           .help = "The b-values to use. ODFs of one tissue are fitted to the highest."},
+          {.name = "tensor-up-to",
+           .label = "Tensor up to b",
+           .stage = Stage::Fit,
+           .unit = "s/mm²",
+           .automatic = "1500, or all of --shells",
+           .limits = {0},
+           .slider = {500, 5000},
+           .help = "The highest b-value that the tensor is fitted to, unless no shell is that low."}}},
+        {"Corrections",
+         {{.name = "denoise",
+           .label = "Denoise",
+           .type = ValueType::Flag,
+           .stage = Stage::Fit,
+           .fallback = false,
+           .help = "Remove noise by MP-PCA. It needs a scan that has not been resampled."},
+          {.name = "correct-bias",
+           .label = "Correct the bias",
+           .type = ValueType::Flag,
+           .stage = Stage::Fit,
+           .fallback = false,
+           .help = "Divide by the smooth field that makes the tissues' signal uneven."}}},
         {"Fit",
          {{.name = "mask",
            .label = "Mask",
@@ -255,6 +318,7 @@ ParameterTable scanParameters() {
            .automatic = "a brain mask made from the scan, or an FOD's non-zero voxels",
            .isOfSpecimen = true,
            .help = "Fit and track only in this image's non-zero voxels."},
+          maskDabsParameter(Stage::Fit),
           overlayParameter(Stage::Fit),
           {.name = "order",
            .label = "Harmonic order",
@@ -264,13 +328,8 @@ ParameterTable scanParameters() {
            .choices = {"auto", "2", "4", "6", "8"},
            .help = "The order of fitted ODFs; auto is 8 for deconvolution and 6 for q-ball, which also drops to what "
                    "the directions allow."},
-          {.name = "sh-basis",
-           .label = "FOD basis",
-           .type = ValueType::Choice,
-           .stage = Stage::Fit,
-           .fallback = "auto",
-           .choices = {"auto", "mrtrix", "dipy"},
-           .help = "The basis of an FOD image; auto takes the one in which its fibres line up."}}},
+          basisParameter(Stage::Fit)}},
+        {"Deconvolution", deconvolutionRows()},
     });
     return table;
 }
@@ -300,12 +359,14 @@ ParameterTable trackParameters() {
                                        {"Seeding", seedingRows()},
                                        {"Stopping", stoppingRows()},
                                        {"Peaks", {peakParameters().begin(), peakParameters().end()}},
-                                       {"Parallel transport", transportRows()}});
+                                       {"Parallel transport", transportRows()},
+                                       {"Connectome", {weighingParameter()}},
+                                       {"", analysisRows()}});
     return table;
 }
 
 ParameterTable dissectParameters() {
-    static const Table table{
+    static const Table own{
         {.name = "min-length",
          .label = "Minimum length",
          .stage = Stage::Filter,
@@ -330,6 +391,11 @@ ParameterTable dissectParameters() {
          .help = "Use only this group of a TRX file."},
         overlayParameter(Stage::Filter, false),
     };
+    static const Table table = joined({{"", own},
+                                       {"Weights", weightRows()},
+                                       {"Weights", {basisParameter(Stage::Filter)}},
+                                       {"", analysisRows()},
+                                       {"Transform", transformRows(Stage::Load)}});
     return table;
 }
 

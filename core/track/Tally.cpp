@@ -28,7 +28,8 @@ std::vector<Reason> rejectionsOf(const Tally& tally) {
             {"too_short", "too short", tally.count(Fate::TooShort)},
             {"too_long", "too long", tally.count(Fate::TooLong)},
             {"missed_region", "missed a region", tally.count(Fate::MissedRegion)},
-            {"excluded", "entered an exclusion", tally.count(Fate::Excluded)}};
+            {"excluded", "entered an exclusion", tally.count(Fate::Excluded)},
+            {"implausible", "ended in fluid or white matter", tally.count(Fate::Implausible)}};
 }
 
 std::vector<Reason> stopsOf(const Tally& tally) {
@@ -37,7 +38,9 @@ std::vector<Reason> stopsOf(const Tally& tally) {
             {"below_threshold", "below the map's threshold", tally.count(Stop::BelowThreshold)},
             {"weak_signal", "no direction above the cut-off", tally.count(Stop::WeakSignal)},
             {"sharp_turn", "turned too sharply", tally.count(Stop::SharpTurn)},
-            {"length_limit", "reached the length limit", tally.count(Stop::LengthLimit)}};
+            {"length_limit", "reached the length limit", tally.count(Stop::LengthLimit)},
+            {"grey_matter", "reached grey matter", tally.count(Stop::InGreyMatter)},
+            {"fluid", "entered fluid", tally.count(Stop::InFluid)}};
 }
 
 std::string whyEmpty(const Tally& tally) {
@@ -48,6 +51,8 @@ std::string whyEmpty(const Tally& tally) {
     case Fate::SeedOutside:
         return "The seeds lie outside the mask, or below the stop threshold. Move them into white matter.";
     case Fate::NoDirection: return "No direction at the seeds is above the cut-off. Move them, or lower the cut-off.";
+    case Fate::Implausible:
+        return "No line ends in grey matter. Check that the tissue map lies on the scan, or lower the cut-off.";
     case Fate::TooLong: return "The lines are longer than the maximum length. Raise it.";
     default: return "The lines are shorter than the minimum length. Lower it or the cut-off, or allow a wider angle.";
     }

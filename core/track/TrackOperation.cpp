@@ -1,5 +1,6 @@
 #include "core/base/Text.h"
 #include "core/compute/BatchSizer.h"
+#include "core/io/InputFile.h"
 #include "core/io/streamlines/StreamlineFile.h"
 #include "core/track/LinesTask.h"
 #include "core/track/Tables.h"
@@ -22,45 +23,46 @@ class TrackTask : public LinesTask {
 public:
     void run(Job& job) override {
         auto regions = regionsOf(job);
-        auto request = stagesOf(job).request(job.recipe.scan.value(), job.recipe.parameters, {});
-        const bool streams = job.viewing.demand == Demand::Files;
+        const Parameters& recipe = job.recipe.parameters;
+        auto request = stagesOf(job).request(job.recipe.scan.value(), recipe, {});
+        streams_ = canStream(job, !regions.empty());
         // Regions filter the finished lines, so that moving one tracks nothing, unless a number of lines must pass.
-        if (streams || job.recipe.parameters.number("select") > 0) {
+        if (streams_ || recipe.number("select") > 0) {
             std::swap(request.regions, regions);
         }
         Result& result = job.result;
         result.used = result.recipe = request.parameters;
+        request.parameters = request.parameters.upTo(Stage::Compute);
         result.grid = request.model->support.grid();
+        auto fixels = fixelsOf(job, !request.regions.empty());
         if (!tracker_) {
             tracker_.emplace(job.backend, job.deviceImages());
             batchSizer_ = BatchSizer(*job.backend.device);
         }
         if (request != tracker_->request()) {
             tracker_->restart(std::move(request), job.viewing.output != nullptr ? job.viewing.output->shard : Shard{});
-            store(job).clear();
+            restart(job);
             batchSizer_.reset();
             result.milliseconds = 0;
         }
-        if (streams) {
+        if (streams_) {
+            analysis(job).prepare(job, std::move(fixels));
             return;
         }
         chooseMap(job);
-        while (job.step([&] { return advance(job, regions); })) {
-            job.progress("Tracking", tracker_->fractionDone());
-        }
-    }
-
-    HostData fetch(Job& job, Fetch /*part*/) override {
-        Streamlines all{.reference = job.result.grid};
-        store(job).download(all, std::bind_front(&Job::download, &job));
-        auto lines = job.result.lines == all.count() ? std::move(all) : all.subset(selectedLines(job));
-        return {.grid = job.result.grid.value(), .lines = std::make_shared<const Streamlines>(std::move(lines))};
+        complete(
+            job, std::move(fixels), [&] { return advance(job, regions); },
+            [&] { job.progress("Tracking", tracker_->fractionDone()); });
     }
 
     void write(Job& job, Export& output) override {
-        if (job.viewing.demand == Demand::Files) {
-            stream(job, *io::openStreamlineWriter(output.file("output"), {job.result.grid.value(), output.provenance}));
+        if (streams_) {
+            const Path file = output.file("output");
+            const auto writer =
+                file.empty() ? nullptr : io::openStreamlineWriter(file, {job.result.grid.value(), output.provenance});
+            stream(job, writer.get());
             job.result.lines = tracker_->tally().kept();
+            writeLineMeasures(analysis(job).weights(), job.result.connectome.get(), output);
         } else {
             Task::write(job, output);
         }
@@ -68,6 +70,37 @@ public:
     }
 
 private:
+    /// Whether each line can be written as it comes, which needs nothing that is known only of them all.
+    static bool canStream(const Job& job, bool hasRegions) {
+        const Parameters& recipe = job.recipe.parameters;
+        if (job.viewing.demand != Demand::Files || recipe.isSet("connection") || recipe.isSet("cluster-distance") ||
+            recipe.isSet("clusters") || recipe.isSet("outliers")) {
+            return false;
+        }
+        const Path file = job.viewing.output != nullptr ? job.viewing.output->file("output") : Path();
+        return !recipe.flag("weigh") || (!hasRegions && (file.empty() || io::formatOf(file) == ".tck"));
+    }
+
+    /// Null unless the lines are to be weighed.
+    static std::shared_ptr<const Fixels> fixelsOf(Job& job, bool keepsOnlyRegions) {
+        const Parameters& recipe = job.recipe.parameters;
+        if (!recipe.flag("weigh")) {
+            return nullptr;
+        }
+        if (recipe.isSet("seed-sphere") || keepsOnlyRegions) {
+            throw Question({},
+                           "Weights match the whole brain's lines to its fibres, so they cannot be found with a "
+                           "--seed-sphere, or with regions and --select. Seed everywhere, or turn --weigh off.",
+                           "weigh", {"false"});
+        }
+        return stagesOf(job).fixels(job.recipe.scan.value(), recipe.text("act"));
+    }
+
+    std::shared_ptr<const Streamlines> allLines(Job& job) override {
+        auto all = std::make_shared<Streamlines>(Streamlines{.reference = job.result.grid});
+        store(job).download(*all, std::bind_front(&Job::download, &job));
+        return all;
+    }
     void trackBatch(Job& job, std::uint64_t mostSeeds) {
         batchSizer_.run(job.stepMilliseconds(),
                         [&](std::uint64_t seeds) { return tracker_->advance(std::min(seeds, mostSeeds), store(job)); });
@@ -85,8 +118,9 @@ private:
         }
         const Tally& tally = tracker_->tally();
         auto rejections = rejectionsOf(tally);
-        rejections.push_back({"", "fail the regions", store(job).count() - result.lines});
-        result.summary = countText(result.lines) + " lines from " + countText(tally.seeds) + " seeds";
+        rejections.push_back({"", "fail the regions or the bundle's rules", store(job).count() - result.lines});
+        result.summary = countText(result.lines) + " lines from " + countText(tally.seeds) + " seeds" +
+                         (summary().empty() ? "" : "." + summary());
         result.counts = {countsOf("Rejected", rejections), countsOf("Why the ends stopped", stopsOf(tally))};
         result.notes.clear();
         if (result.lines == 0 && tracker_->isDone() && job.isShown()) {
@@ -98,8 +132,8 @@ private:
         return !tracker_->isDone();
     }
 
-    /// One batch is written while the next is tracked.
-    void stream(Job& job, io::StreamlineWriter& writer) {
+    /// One batch is written while the next is tracked. The writer may be null.
+    void stream(Job& job, io::StreamlineWriter* writer) {
         std::array<Streamlines, 2> batches;
         std::future<void> writing;
         const auto finishWriting = [&] {
@@ -115,19 +149,28 @@ private:
                 trackBatch(job, 1U << 17U);
                 job.backend.device->finish();
             });
-            job.timed("copy", [&] { store(job).download(batch); });
-            finishWriting();
-            writing = std::async(std::launch::async, [&writer, &batch] { writer.append(batch); });
+            job.timed("analyse", [&] { analyseStore(job); });
+            if (writer != nullptr) {
+                job.timed("copy", [&] { store(job).download(batch); });
+                finishWriting();
+                writing = std::async(std::launch::async, [writer, &batch] { writer->append(batch); });
+            }
         }
         finishWriting();
-        job.timed("write", [&] { writer.commit(); });
+        analysis(job).finish(job);
+        if (writer != nullptr) {
+            job.timed("write", [&] { writer->commit(); });
+        }
     }
 
     void summarise(const Result& result, Export& output) const {
         const Tally& tally = tracker_->tally();
         output.report = {{"count", result.lines}, {"points", tally.points}, {"seeds", tally.seeds}};
-        output.messages.push_back("Wrote " + countText(result.lines) + " lines from " + countText(tally.seeds) +
-                                  " seeds to " + output.file("output").string() + ".");
+        const auto found = countText(result.lines) + " lines from " + countText(tally.seeds) + " seeds";
+        output.messages.push_back((output.files.contains("output")
+                                       ? "Wrote " + found + " to " + output.file("output").string()
+                                       : "Kept " + found) +
+                                  "." + summary());
         for (const auto& [key, title, reasons] :
              {std::tuple{"rejected/", "Rejected: ", rejectionsOf(tally)}, {"stopped/", "Ends: ", stopsOf(tally)}}) {
             std::vector<std::string> pieces;
@@ -151,6 +194,7 @@ private:
 
     std::optional<Tracker> tracker_;
     BatchSizer batchSizer_;
+    bool streams_ = false;
 };
 
 void checkTracking(Parameters& recipe, const Export& output) {
@@ -158,25 +202,53 @@ void checkTracking(Parameters& recipe, const Export& output) {
         throw InputError("--select cannot be shared out, as it counts the lines of all the seeds before. Give "
                          "--seeds with --shard.");
     }
-    // Opened and dropped now, so that a name that cannot be written is refused before the fit.
-    std::ignore = io::openStreamlineWriter(output.file("output"), {Grid{{1, 1, 1}}, {}});
+    if (output.shard.count > 1 &&
+        (recipe.flag("weigh") || recipe.isSet("cluster-distance") || recipe.isSet("outliers"))) {
+        throw InputError("--shard gives a part of the lines, and weights, clusters and outliers need them all. Join "
+                         "the parts, and then use weigh or dissect.");
+    }
+    if (output.files.empty()) {
+        throw InputError("--output is required, unless --connectome or --connections is given.");
+    }
+    if (output.files.contains("save-weights")) {
+        recipe.set("weigh", true);
+    }
+    requireAtlasFor(recipe, output);
+    if (output.files.contains("output")) {
+        // Opened and dropped now, so that a name that cannot be written is refused before the fit.
+        std::ignore = io::openStreamlineWriter(output.file("output"), {Grid{{1, 1, 1}}, {}});
+    }
+    if (recipe.flag("weigh") && io::formatOf(output.file("output")) == ".tck" && output.files.size() == 1) {
+        throw InputError(output.file("output"), "has no room for weights. Add --save-weights, or write TRX.");
+    }
+}
+
+/// Weights are of the whole brain, so a seed that is set by a click takes their place.
+void followTracking(Parameters& recipe, const Parameters& earlier) {
+    if (recipe.isSet("seed-sphere") && !earlier.isSet("seed-sphere")) {
+        recipe.set("connection", {});
+        if (earlier.flag("weigh")) {
+            recipe.set("weigh", {}).set("edges", recipe.text("edges") == "weights" ? Value() : recipe.get("edges"));
+        }
+    }
 }
 
 } // namespace
 } // namespace track
 
 Operation trackOperation() {
-    return {
-        .name = "track",
-        .input = DataKind::DiffusionModel,
-        .output = DataKind::Streamlines,
-        .parameters = track::trackParameters(),
-        .makeTask = taskOf<track::TrackTask>,
-        .command = {.summary = "Track streamlines in a diffusion scan or an FOD image.",
-                    .options = {{"INPUT", "The scan or the FOD.", CommandOption::Input, true},
-                                {"-o,--output", "The lines: .tck, .trk, .trx or .vtp.", CommandOption::Output, true}},
-                    .shardItems = "seeds",
-                    .complete = track::checkTracking}};
+    return {.name = "track",
+            .input = DataKind::DiffusionModel,
+            .output = DataKind::Streamlines,
+            .parameters = track::trackParameters(),
+            .makeTask = taskOf<track::TrackTask>,
+            .command = {.summary = "Track streamlines in a diffusion scan, an FOD image or an image of peaks.",
+                        .options = track::withAnalysisOutputs(
+                            {{"INPUT", "The scan, the FOD or the peaks.", CommandOption::Input, true},
+                             {"-o,--output", "The lines: .tck, .trk, .trx or .vtp."}}),
+                        .shardItems = "seeds",
+                        .complete = track::checkTracking},
+            .follow = track::followTracking};
 }
 
 } // namespace voxloom

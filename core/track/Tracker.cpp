@@ -36,7 +36,9 @@ TransportSettings transportOf(const Parameters& parameters, TransportSettings se
 TrackingJob jobOf(const Request& request) {
     const Parameters& parameters = request.parameters;
     TrackingJob job = request.field->job();
-    job.algorithm = parameters.choice<Algorithm>("algorithm");
+    job.algorithm = request.model->peaks.empty() ? parameters.choice<Algorithm>("algorithm") : Algorithm::PeakImage;
+    job.tissues = request.tissues ? request.tissues->view() : TissueView{};
+    job.backtracks = parameters.flag("backtrack");
     if (request.seeds) {
         job.seeding = request.seeds->view();
     } else {
@@ -52,7 +54,8 @@ TrackingJob jobOf(const Request& request) {
     job.relativeCutoff = parameters.real("relative-cutoff");
     job.stopThreshold = parameters.real("stop-threshold");
     // The chord of a curved step is shorter than the step.
-    const double shortestStep = job.step * (job.algorithm == Algorithm::Ptt ? 0.9 : 1);
+    const double shortestStep =
+        job.step * (job.algorithm == Algorithm::Ptt || job.algorithm == Algorithm::Ifod2 ? 0.9 : 1);
     job.mostPoints = static_cast<std::uint32_t>(parameters.number("max-length") / shortestStep) + 3;
     job.transport = transportOf(parameters, job.transport);
     return job;
@@ -75,7 +78,10 @@ Parameters withDefaults(Parameters parameters, const Grid& grid, const Seeds* se
     parameters.setIfUnset("max-angle", algorithm == Algorithm::Prob ? 30.0 : 45.0);
     parameters.setIfUnset("max-length", std::max(rounded(2 * std::max({sides.x, sides.y, sides.z})),
                                                  2 * parameters.number("min-length")));
-    parameters.setIfUnset("min-length", std::min(rounded(5 * voxel), parameters.number("max-length") / 2));
+    const bool isConstrained = parameters.isSet("act");
+    parameters.setIfUnset("cutoff", isConstrained ? 0.05 : 0.1);
+    parameters.setIfUnset("min-length",
+                          std::min(rounded((isConstrained ? 2 : 5) * voxel), parameters.number("max-length") / 2));
     parameters.setIfUnset("peak-threshold", 0.5);
     if (odfKindOf(algorithm) != OdfKind::Csd || parameters.isSet("stop-threshold")) {
         parameters.setIfUnset("stop-image", "fa");

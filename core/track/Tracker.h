@@ -17,6 +17,8 @@ struct Request {
     /// Null for a sphere.
     std::shared_ptr<const Seeds> seeds;
     VolumePtr stopImage;
+    /// Null without anatomical constraints.
+    std::shared_ptr<const TissueField> tissues;
     std::vector<Roi> regions;
 
     bool operator==(const Request&) const = default;

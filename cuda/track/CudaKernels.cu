@@ -1,5 +1,6 @@
-// The fits give each voxel a thread (tensor) or a warp (deconvolution, peaks). Deconvolution is bound by shared memory,
-// where each warp factors its own matrix. Selection gives each line eight lanes, and is bound by reading the points.
+// The fits give each voxel a thread (tensor) or a warp (deconvolution, denoising, peaks). Deconvolution is bound by
+// shared memory, where each warp factors its own matrix; denoising's matrices are too large for that, so it is bound by
+// the caches. Selection gives each line eight lanes, and is bound by reading the points.
 
 #include "cuda/Launch.cuh"
 #include "cuda/track/CudaKernels.h"
@@ -28,6 +29,26 @@ __global__ void deconvolutionKernel(int scratchFloats, Deconvolution model, cons
     const LaneTeam<32> team(scratchFloats);
     for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
         deconvolveVoxel(team, model, signal + voxel * model.volumes, harmonics + voxel * fodTerms);
+    }
+}
+
+__global__ void tissueKernel(int scratchFloats, MultiTissue model, const float* signal, std::size_t voxels,
+                             TissueHarmonics* results) {
+    const LaneTeam<32> team(scratchFloats);
+    for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
+        fitTissuesInVoxel(team, model, signal + voxel * model.volumes, results[voxel]);
+    }
+}
+
+/// There is memory for `slots` teams.
+__global__ void denoisingKernel(int scratchFloats, Denoising job, const glm::ivec3* voxels, std::size_t count,
+                                float* work, std::size_t slots, float* results) {
+    const LaneTeam<32> team(scratchFloats);
+    for (auto slot = team.number(); slot < slots; slot += team.total()) {
+        const VoxelDenoiser<LaneTeam<32>> denoiser(team, job, work + slot * job.workFloats());
+        for (auto item = slot; item < count; item += slots) {
+            denoiser.denoise(voxels[item], results + item * (job.volumes + 1));
+        }
     }
 }
 
@@ -62,11 +83,11 @@ __global__ void interleaveKernel(int scratchFloats, const AmplitudeTable::Corner
 }
 
 __global__ void selectionKernel(int scratchFloats, LinesView lines, std::uint64_t firstLine, Selection selection,
-                                float* lengths, DrawCommand* commands, SelectedCounts* counts) {
+                                Narrowing narrowing, float* lengths, DrawCommand* commands, SelectedCounts* counts) {
     const LaneTeam<selectionLanes> team(scratchFloats);
     unsigned long long points = 0;
     for (auto line = firstLine + team.number(); line < lines.count; line += team.total()) {
-        const DrawCommand command = selectLine(team, lines, line, selection, lengths);
+        const DrawCommand command = selectLine(team, lines, line, selection, narrowing, lengths);
         points += command.vertices / 2;
         if (team.rank() == 0) {
             commands[line - firstLine] = command;
@@ -92,6 +113,16 @@ public:
     void deconvolve(const Deconvolution& model, const float* signal, std::size_t voxels, float* harmonics) override {
         launch(deconvolutionKernel, 32, voxels, sizeof(Deconvolution::Scratch), model, signal, voxels, harmonics);
     }
+    void fitTissues(const MultiTissue& model, const float* signal, std::size_t voxels,
+                    TissueHarmonics* results) override {
+        launch(tissueKernel, 32, voxels, sizeof(MultiTissue::Scratch), model, signal, voxels, results);
+    }
+    void denoise(const Denoising& job, const glm::ivec3* voxels, std::size_t count, float* results) override {
+        constexpr std::size_t mostFloats = std::size_t{64} << 20U;
+        const std::size_t slots = std::min(count, mostFloats / job.workFloats());
+        auto* work = reinterpret_cast<float*>(scratch_.resize(slots * job.workFloats() * sizeof(float)));
+        launch(denoisingKernel, 32, slots, 0, job, voxels, count, work, slots, results);
+    }
     void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels,
                    VoxelPeaks* peaks) override {
         launch(peaksKernel, 32, voxels, sizeof(PeakSearch), sphere, rule, fods, voxels, peaks);
@@ -105,12 +136,12 @@ public:
     }
     std::unique_ptr<Batch> makeBatch() override { return makeTrackBatch(device_); }
 
-    SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection, float* lengths,
-                          DrawCommand* commands) override {
+    SelectedCounts select(const LinesView& lines, std::uint64_t firstLine, const Selection& selection,
+                          const Narrowing& narrowing, float* lengths, DrawCommand* commands) override {
         const auto count = lines.count - firstLine;
         check(cudaMemsetAsync(counts_.resize(1), 0, sizeof(SelectedCounts), stream()), "selecting lines");
-        launch(selectionKernel, selectionLanes, count, 0, lines, firstLine, selection, lengths, commands_.resize(count),
-               counts_.data());
+        launch(selectionKernel, selectionLanes, count, 0, lines, firstLine, selection, narrowing, lengths,
+               commands_.resize(count), counts_.data());
         runCub(scratch_, [&](void* scratch, std::size_t& bytes) {
             return cub::DeviceSelect::If(scratch, bytes, commands_.data(), commands, &counts_.data()->lines,
                                          static_cast<std::int64_t>(count), HasVertices{}, stream());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/track/Kernels.h"
+#include "core/track/lines/LineKernels.h"
 #include "cuda/Runtime.h"
 
 namespace voxloom::cuda {
@@ -10,5 +11,7 @@ namespace voxloom::cuda {
 
 /// Whether this build has code that runs on the GPU.
 [[nodiscard]] cudaError_t tryKernel();
+
+[[nodiscard]] std::shared_ptr<track::LineKernels> makeLineKernels();
 
 } // namespace voxloom::cuda

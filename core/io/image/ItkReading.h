@@ -12,4 +12,7 @@ namespace voxloom::io {
 [[nodiscard]] VolumeFile readWithItk(itk::ImageIOBase& reader, const Path& path, double storedBytes,
                                      const std::string& format);
 
+/// The matrix of a file's linear transform, or of its composite of such, as it is stored.
+[[nodiscard]] glm::dmat4 readItkTransform(const Path& path, bool isForMatlab);
+
 } // namespace voxloom::io

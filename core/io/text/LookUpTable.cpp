@@ -1,13 +1,37 @@
 #include "core/io/text/LookUpTable.h"
 
 #include "core/base/Text.h"
+#include "core/io/InputFile.h"
 #include "core/io/text/TextTable.h"
 #include <cmath>
 
 namespace voxloom::io {
 
-std::map<std::int64_t, std::string> readLabelNames(const Path& path) {
-    std::map<std::int64_t, std::string> names;
+Path lookUpTableBeside(const Path& image) {
+    const auto stem = stemOf(image);
+    std::vector<std::string> names{stem + ".tsv", stem + ".lut", stem + ".ctbl"};
+    if (image.extension() == ".mgz" || stem.find("aseg") != std::string::npos) {
+        names.emplace_back("FreeSurferColorLUT.txt");
+    }
+    for (const auto& name : names) {
+        try {
+            if (Path file = image.parent_path() / name; std::filesystem::is_regular_file(file)) {
+                std::ignore = readLabelNames(file);
+                return file;
+            }
+        } catch (const InputError&) { // NOLINT(bugprone-empty-catch): it is some other table
+        }
+    }
+    return {};
+}
+
+LabelNames labelNamesFor(const Path& image, const Path& table) {
+    const Path file = table.empty() && !image.empty() ? lookUpTableBeside(image) : table;
+    return file.empty() ? LabelNames() : readLabelNames(file);
+}
+
+LabelNames readLabelNames(const Path& path) {
+    LabelNames names;
     for (const auto& cells : cellsByLineIn(path)) {
         const auto number = cells.empty() ? std::nullopt : parseNumber(cells.front());
         const auto name =

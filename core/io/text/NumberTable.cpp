@@ -1,6 +1,7 @@
 #include "core/io/text/NumberTable.h"
 
 #include "core/base/Text.h"
+#include "core/io/InputFile.h"
 #include "core/io/text/TextTable.h"
 
 #include <algorithm>
@@ -76,6 +77,24 @@ std::vector<double> readNumberList(const Path& path) {
         throw InputError(path, "has a value that is not a finite number.");
     }
     return numbers;
+}
+
+std::vector<double> readWeights(const Path& path) {
+    std::vector<double> weights;
+    const std::string whole = InputFile(path).readText();
+    for (std::string_view text = std::string_view(whole).substr(whole.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+         !text.empty();) {
+        const auto word = text.substr(0, text.find_first_of(text.starts_with('#') ? "\r\n" : " \t,;\r\n"));
+        text.remove_prefix(std::min(word.size() + 1, text.size()));
+        const auto number = parseNumber(word);
+        if (number && *number >= 0 && *number < 1e30) {
+            weights.push_back(*number);
+        } else if (!word.empty() && !word.starts_with('#') && (number || !weights.empty())) {
+            throw InputError(path, "has '" + std::string(word.substr(0, 20)) + "' as its weight number " +
+                                       std::to_string(weights.size() + 1) + ", which is no number from 0 up.");
+        }
+    }
+    return weights;
 }
 
 NumberTable transposed(const NumberTable& table) {

@@ -14,6 +14,8 @@ using NumberTable = std::vector<std::vector<double>>;
 /// A row or a column of numbers. Of several columns, it is the one titled as angles or shifts, or that after the rows'
 /// numbers.
 [[nodiscard]] std::vector<double> readNumberList(const Path& path);
+/// A tractogram's weights, in a row or a column, which may be millions long. None may be negative.
+[[nodiscard]] std::vector<double> readWeights(const Path& path);
 [[nodiscard]] NumberTable transposed(const NumberTable& table);
 
 /// A CSV cell that spreadsheets read as this text, and never as a formula.

@@ -118,6 +118,36 @@ std::vector<GradientFault> faultsIn(const glm::dmat3& toWorld) {
     return faults;
 }
 
+struct Candidate {
+    GradientFault fault;
+    /// Taken off its gain, for a fault that is rarer.
+    double handicap = 0;
+};
+
+std::optional<GradientFault> mostCoherent(const Support& support, std::span<const glm::vec3> directions,
+                                          std::span<const float> strengths, std::span<const Candidate> candidates) {
+    const auto items = strongestItems(strengths, 5000);
+    const auto agreementUnder = [&](const glm::mat3& correction, std::size_t item) {
+        return agreementAlong(support, item, correction * directions[item], [&](std::size_t neighbour) {
+            return strengths[neighbour] * std::pow(glm::dot(directions[item], directions[neighbour]), 4.0F);
+        });
+    };
+
+    std::optional<GradientFault> best;
+    double bestGain = 0;
+    for (const auto& [fault, handicap] : candidates) {
+        Contest contest;
+        for (const auto item : items) {
+            contest.add(agreementUnder(glm::mat3(1), item), agreementUnder(fault.correction, item));
+        }
+        if (const double gain = contest.gain() - handicap; gain > bestGain) {
+            bestGain = gain;
+            best = fault;
+        }
+    }
+    return best;
+}
+
 } // namespace
 
 std::optional<GradientFault> findGradientFault(const Support& support, std::span<const Tensor> tensors) {
@@ -128,29 +158,31 @@ std::optional<GradientFault> findGradientFault(const Support& support, std::span
         directions.push_back(tensor.principalDirection());
         strengths.push_back(anisotropy < 1 ? anisotropy : 0);
     }
-    const auto items = strongestItems(strengths, 5000);
-    const auto agreementUnder = [&](const glm::mat3& correction, std::size_t item) {
-        return agreementAlong(support, item, correction * directions[item], [&](std::size_t neighbour) {
-            return strengths[neighbour] * std::pow(glm::dot(directions[item], directions[neighbour]), 4.0F);
-        });
-    };
-
     // A table in FSL's form goes wrong in the image's axes, and one in MRtrix's form in the world's, which is rarer.
-    std::optional<GradientFault> best;
-    double bestGain = 0;
+    std::vector<Candidate> candidates;
     for (const auto& [toWorld, handicap] : {std::pair{io::fslToWorld(support.grid()), 0.0}, {glm::dmat3(1), 0.02}}) {
         for (const auto& fault : faultsIn(toWorld)) {
-            Contest contest;
-            for (const auto item : items) {
-                contest.add(agreementUnder(glm::mat3(1), item), agreementUnder(fault.correction, item));
-            }
-            if (const double gain = contest.gain() - handicap; gain > bestGain) {
-                bestGain = gain;
-                best = fault;
-            }
+            candidates.push_back({fault, handicap});
         }
     }
-    return best;
+    return mostCoherent(support, directions, strengths, candidates);
+}
+
+std::optional<GradientFault> findPeaksFault(const Support& support, std::span<const Peak> largest) {
+    std::vector<glm::vec3> directions(largest.size());
+    std::vector<float> strengths(largest.size());
+    std::ranges::transform(largest, directions.begin(), &Peak::direction);
+    // Vectors of one length say nothing of where the fibres are, but their agreement with their neighbours does.
+    for (std::size_t item = 0; item < largest.size(); ++item) {
+        for (int axis = 0; axis < 3; ++axis) {
+            const auto next = support.itemAt(support.position(item) + glm::vec3(support.grid().voxelToWorld[axis]));
+            strengths[item] +=
+                next ? largest[item].amplitude * std::pow(glm::dot(directions[item], directions[*next]), 8.0F) : 0;
+        }
+    }
+    const std::array candidates{Candidate{{io::fslToWorld(support.grid()), "FSL's axes"}},
+                                Candidate{{support.grid().axes(), "the voxels' axes"}}};
+    return mostCoherent(support, directions, strengths, candidates);
 }
 
 std::optional<Basis> detectBasis(const Support& support, std::span<const Harmonics> stored) {

@@ -19,6 +19,9 @@ struct GradientFault {
 /// Tries every swap and sign of the b-vectors' axes. Nothing, unless one is clearly better than the table as it is.
 [[nodiscard]] std::optional<GradientFault> findGradientFault(const Support& support, std::span<const Tensor> tensors);
 
+/// The same for an image of peaks, which FSL writes in its b-vectors' axes and DIPY in the voxels'.
+[[nodiscard]] std::optional<GradientFault> findPeaksFault(const Support& support, std::span<const Peak> largest);
+
 enum class Basis : std::uint8_t { Mrtrix, Dipy };
 
 /// For coefficients as the file stores them. Where the two readings are about as coherent, it is the one that is

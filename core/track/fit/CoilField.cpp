@@ -1,9 +1,7 @@
 #include "core/track/fit/CoilField.h"
 
 #include "core/compute/Parallel.h"
-#include "core/data/Volume.h"
-
-#include <Eigen/Cholesky>
+#include "core/track/fit/SmoothField.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,46 +9,22 @@
 namespace voxloom::track {
 namespace {
 
-using Terms = Eigen::Matrix<double, 10, 1>;
-
 /// A higher degree would follow the signal out into the scalp and the face.
-Terms termsAt(glm::dvec3 place) {
-    const auto [x, y, z] = std::tuple(place.x, place.y, place.z);
-    return (Terms() << 1, x, y, z, x * x, y * y, z * z, x * y, x * z, y * z).finished();
+SmoothField quadraticIn(std::span<const glm::dvec3> places, std::span<const float> image,
+                        std::span<const std::uint8_t> tissue) {
+    std::vector<glm::dvec3> inside;
+    std::vector<float> values;
+    for (std::size_t voxel = 0; voxel < places.size(); ++voxel) {
+        if (tissue[voxel] != 0) {
+            inside.push_back(places[voxel]);
+            values.push_back(image[voxel]);
+        }
+    }
+    return {2, inside, values};
 }
 
-struct Quadratic {
-    Terms weights = Terms::Zero();
-    /// What it reaches within the tissue, and so all that is known of it.
-    double least = 0;
-    double greatest = 0;
-
-    [[nodiscard]] float fieldAt(glm::dvec3 place) const {
-        return static_cast<float>(std::exp(std::clamp(weights.dot(termsAt(place)), least, greatest) - greatest));
-    }
-};
-
-Quadratic fitted(std::span<const glm::dvec3> places, std::span<const float> image,
-                 std::span<const std::uint8_t> tissue) {
-    Eigen::Matrix<double, 10, 10> normal = Eigen::Matrix<double, 10, 10>::Zero();
-    Terms sums = Terms::Zero();
-    for (std::size_t voxel = 0; voxel < places.size(); ++voxel) {
-        if (tissue[voxel] != 0) {
-            const Terms terms = termsAt(places[voxel]);
-            normal += terms * terms.transpose();
-            sums += terms * std::log(image[voxel]);
-        }
-    }
-    // A slab of a few slices does not determine every term.
-    normal.diagonal().tail<9>().array() += 1e-6 * normal(0, 0);
-    const Terms weights = normal.ldlt().solve(sums);
-    std::vector<float> levels;
-    for (std::size_t voxel = 0; voxel < places.size(); ++voxel) {
-        if (tissue[voxel] != 0) {
-            levels.push_back(static_cast<float>(weights.dot(termsAt(places[voxel]))));
-        }
-    }
-    return {weights, quantileOf(levels, 0.01), quantileOf(levels, 1)};
+float shareOfGreatest(const SmoothField& field, glm::dvec3 place) {
+    return static_cast<float>(std::exp(field.logarithmAt(place) - field.greatestLogarithm()));
 }
 
 } // namespace
@@ -72,21 +46,22 @@ std::vector<float> coilFieldOf(std::span<const float> image, const Grid& grid, c
         places.push_back(placeOf(voxel));
         sample.push_back(image[grid.indexOf(canonical.storedVoxel(voxel))]);
     }
-    Quadratic quadratic;
+    SmoothField quadratic;
     std::vector<float> even = sample;
     for (int round = 0; round < rounds; ++round) {
         const auto tissue = findTissue(sample, even, coarse);
         if (std::ranges::count(tissue, 1) < leastTissue) {
             break;
         }
-        quadratic = fitted(places, sample, tissue);
-        std::ranges::transform(sample, places, even.begin(),
-                               [&](float value, glm::dvec3 place) { return value / quadratic.fieldAt(place); });
+        quadratic = quadraticIn(places, sample, tissue);
+        std::ranges::transform(sample, places, even.begin(), [&](float value, glm::dvec3 place) {
+            return value / shareOfGreatest(quadratic, place);
+        });
     }
     std::vector<float> field(image.size());
     parallelFor(field.size(), [&](std::size_t begin, std::size_t end) {
         for (auto index = begin; index < end; ++index) {
-            field[index] = quadratic.fieldAt(placeOf(toCanonical * glm::dvec4(grid.voxelAt(index), 1)));
+            field[index] = shareOfGreatest(quadratic, placeOf(toCanonical * glm::dvec4(grid.voxelAt(index), 1)));
         }
     });
     return field;

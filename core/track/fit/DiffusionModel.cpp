@@ -2,30 +2,19 @@
 
 #include "core/base/Text.h"
 #include "core/compute/Parallel.h"
-#include "core/io/InputFile.h"
-#include "core/io/Provenance.h"
+#include "core/data/Brush.h"
 #include "core/track/Kernels.h"
-#include "core/track/fit/BrainMask.h"
 #include "core/track/fit/Coherence.h"
 #include "core/track/fit/Matrices.h"
 
 #include <atomic>
-#include <numeric>
 
 namespace voxloom::track {
 namespace {
 
-using Mask = std::vector<std::uint8_t>;
-
-Mask nonZero(std::span<const float> values) {
-    Mask mask(values.size());
-    std::ranges::transform(values, mask.begin(), [](float value) { return value != 0; });
-    return mask;
-}
-
 /// Takes the voxels that lack a value out of the mask, and returns how many there were. Zeros in their place would give
 /// them a false direction.
-std::size_t dropIncomplete(const DiffusionScan& scan, Mask& inside) {
+std::size_t dropIncomplete(const DiffusionScan& scan, std::vector<std::uint8_t>& inside) {
     const Volume& volume = *scan.volume;
     const auto before = static_cast<std::size_t>(std::ranges::count(inside, 1));
     for (int frame = 0; frame < volume.frames && volume.type >= DataType::Float32; ++frame) {
@@ -49,7 +38,7 @@ std::size_t dropIncomplete(const DiffusionScan& scan, Mask& inside) {
 }
 
 Matrix tensorDesign(const DiffusionModel& model) {
-    const auto volumes = model.shells.allVolumes();
+    const auto volumes = model.tensorShells.allVolumes();
     Matrix matrix(volumes.size(), 7);
     for (Eigen::Index row = 0; row < matrix.rows(); ++row) {
         const auto& gradient = model.gradients[volumes[row]];
@@ -65,7 +54,7 @@ Matrix tensorDesign(const DiffusionModel& model) {
 }
 
 void fitTensors(const Backend& backend, DiffusionModel& model, const Progress& progress) {
-    const auto volumes = model.shells.allVolumes();
+    const auto volumes = model.tensorShells.allVolumes();
     const DeviceArray<float> design(*backend.device, flattened(tensorDesign(model).transpose()));
     DeviceArray<float> signal(*backend.device);
     DeviceArray<Tensor> tensors(*backend.device);
@@ -104,11 +93,15 @@ void describeScan(const Backend& backend, DiffusionModel& model, const Parameter
                   const Progress& progress) {
     const auto all = findShells(model.gradients);
     model.shells = all.chosen(parameters.numbers("shells"), model.scan->path);
+    const double highestB = parameters.isSet("tensor-up-to") ? parameters.number("tensor-up-to") : 1500;
+    const bool takesAll = parameters.isSet("shells") && !parameters.isSet("tensor-up-to");
+    model.tensorShells = takesAll ? model.shells : model.shells.upTo(highestB);
     fitTensors(backend, model, progress);
     model.notes.push_back({"Shells: " + all.text() + "."});
     if (all.weighted.size() > 1) {
-        model.notes.push_back({"The tensor uses " + model.shells.text() +
-                               ", and ODFs use b=" + numberText(std::round(model.shells.forOdfs().b)) + "."});
+        model.notes.push_back({"The tensor uses " + model.tensorShells.text() + ". Multi-tissue FODs use " +
+                               (parameters.isSet("shells") ? "the chosen shells" : "all shells") +
+                               ", and other ODFs b=" + numberText(std::round(model.shells.forOdfs().b)) + "."});
     }
     if (!all.ignored.empty()) {
         model.notes.push_back(
@@ -126,6 +119,14 @@ void describeScan(const Backend& backend, DiffusionModel& model, const Parameter
     model.maps["fa"] = model.support.map(1, anisotropy);
     model.maps["md"] =
         model.support.map(1, [&](std::size_t item, int /*frame*/) { return tensors[item].meanDiffusivity() / 1000; });
+    const auto axial = [&](std::size_t item, int /*frame*/) {
+        const Tensor& tensor = tensors[item];
+        return (directions[item] != glm::vec3(0) ? tensor.along(directions[item]) : tensor.meanDiffusivity()) / 1000;
+    };
+    model.maps["ad"] = model.support.map(1, axial);
+    model.maps["rd"] = model.support.map(1, [&](std::size_t item, int frame) {
+        return (3 * tensors[item].meanDiffusivity() / 1000 - axial(item, frame)) / 2;
+    });
     model.maps["v1"] = model.support.map(3, [&](std::size_t item, int axis) { return directions[item][axis]; });
     model.maps["colour"] = model.support.map(3, [&](std::size_t item, int axis) {
         return std::abs(directions[item][axis]) * std::min(anisotropy(item, 0), 1.0F);
@@ -135,66 +136,6 @@ void describeScan(const Backend& backend, DiffusionModel& model, const Parameter
         model.shells.unweighted.empty() ? model.shells.weighted.front().volumes : model.shells.unweighted;
     std::ranges::copy(meanOfFrames(*model.scan->volume, darkest), unweighted->stored<float>().begin());
     model.maps["b0"] = std::move(unweighted);
-}
-
-void chooseBasis(DiffusionModel& model, const std::string& asked) {
-    // The FODs that Voxloom fits name their model.
-    const bool isOurs = asked == "auto" && io::readProvenance(model.scan->path).contains("model");
-    const auto found = isOurs ? Basis::Mrtrix : detectBasis(model.support, model.harmonics);
-    if (!found && asked == "auto" && io::formatOf(model.scan->path) != ".mif") {
-        throw Question(model.scan->path, "does not show which basis its FOD is in. Set --sh-basis to mrtrix or dipy.",
-                       "sh-basis", {"mrtrix", "dipy"});
-    }
-    const std::string foundName = found == Basis::Dipy ? "dipy" : "mrtrix";
-    const std::string foundWords = found == Basis::Dipy ? "DIPY's basis" : "MRtrix's basis";
-    if (asked == "auto") {
-        model.notes.push_back({"The FOD is in " + foundWords + (isOurs || !found ? "." : ", judging by its fibres.")});
-    } else if (found && asked != foundName) {
-        model.notes.push_back(
-            {"The FOD is read in the " + asked + " basis, but its fibres line up better in " + foundWords + ".",
-             true,
-             "sh-basis",
-             {foundName}});
-    }
-    if ((asked == "auto" ? foundName : asked) == "dipy") {
-        const DipyBasis basis(model.support.grid());
-        std::ranges::transform(model.harmonics, model.harmonics.begin(),
-                               [&](const Harmonics& dipy) { return basis.convert(dipy); });
-    }
-}
-
-void describeFod(DiffusionModel& model, const Parameters& parameters) {
-    const Volume& volume = *model.scan->volume;
-    std::vector<int> frames(std::min(volume.frames, fodTerms));
-    std::iota(frames.begin(), frames.end(), 0);
-    const auto values = gather(volume, model.support.voxels(), frames);
-    model.harmonics.resize(model.support.size());
-    for (std::size_t item = 0; item < model.support.size(); ++item) {
-        std::copy_n(&values[item * frames.size()], frames.size(), model.harmonics[item].begin());
-    }
-    if (volume.frames > fodTerms) {
-        model.notes.push_back(
-            {"The FOD has order " + std::to_string(orderFor(volume.frames, 30)) + ", and is used up to order 8.",
-             true});
-    }
-    chooseBasis(model, parameters.text("sh-basis"));
-
-    model.maps["gfa"] =
-        model.support.map(1, [&](std::size_t item, int /*frame*/) { return gfaOf(model.harmonics[item]); });
-    model.maps["density"] =
-        model.support.map(1, [&](std::size_t item, int /*frame*/) { return model.harmonics[item][0]; });
-    // Colour shows the terms of order 2, which form a tensor with no trace.
-    std::vector<glm::vec3> colours;
-    std::vector<float> strengths;
-    for (const auto& terms : model.harmonics) {
-        const float axial = terms[3] / std::numbers::sqrt3_v<float>;
-        const Tensor tensor{{terms[5] - axial, -terms[5] - axial, 2 * axial, terms[1], -terms[4], -terms[2]}};
-        strengths.push_back(std::sqrt(std::inner_product(&terms[1], &terms[6], &terms[1], 0.0F)));
-        colours.push_back(glm::abs(tensor.principalDirection()) * strengths.back());
-    }
-    const float strongest = std::max(quantileOfNonZero(strengths, 0.999), 1e-30F);
-    model.maps["colour"] = model.support.map(
-        3, [&](std::size_t item, int axis) { return std::min(colours[item][axis] / strongest, 1.0F); });
 }
 
 } // namespace
@@ -208,42 +149,34 @@ void inPieces(const Backend& backend, std::size_t items, std::string_view stage,
     }
 }
 
-DiffusionModel fitModel(const Backend& backend, std::shared_ptr<const DiffusionScan> scan, const VolumePtr& mask,
+DiffusionModel fitModel(const Backend& backend, const PreparedScan& prepared, const VolumePtr& mask,
                         const Parameters& parameters, const Progress& progress) {
-    requireDirections(*scan);
-    progress("Making the mask", 0);
-    const Volume& volume = *scan->volume;
-    const bool isFod = scan->kind == DiffusionScanKind::Fod;
-    Mask inside;
-    if (mask) {
-        inside = nonZero(mask->resampled(volume.grid));
-        if (std::ranges::count(inside, 1) == 0) {
-            throw InputError(parameters.text("mask"),
-                             "has no voxel inside " + scan->path.filename().string() + ". Is it this scan's mask?");
-        }
+    const DiffusionScan& scan = *prepared.scan;
+    const Grid& grid = scan.volume->grid;
+    auto inside = prepared.inside;
+    const bool isPainted = parameters.isSet("dabs");
+    if (isPainted && mask) {
+        std::ranges::transform(mask->resampled(grid), inside.begin(), [](float value) { return value != 0; });
     }
-    // An FOD is interpolated across the edge of its mask, as MRtrix does; a scan is fitted inside it alone.
-    if (isFod || !mask) {
-        inside = isFod ? nonZero(volume.frame()) : brainMask(volume, findShells(scan->gradients));
-        if (std::ranges::count(inside, 1) == 0) {
-            throw InputError(
-                scan->path, isFod
-                                ? "is zero everywhere."
-                                : "shows nothing that stands out from its background. Set --mask to one of the brain.");
-        }
+    paintMask(parameters.numbers("dabs"), grid, inside);
+    if (std::ranges::count(inside, 1) == 0) {
+        throw InputError("The whole mask has been erased. Undo that, or paint a part of it again.");
     }
-
-    const std::size_t incomplete = isFod ? 0 : dropIncomplete(*scan, inside);
-    DiffusionModel model{.scan = std::move(scan), .support = Support(volume.grid, inside)};
+    const std::size_t incomplete = scan.kind == DiffusionScanKind::Diffusion ? dropIncomplete(scan, inside) : 0;
+    DiffusionModel model{
+        .scan = prepared.scan, .support = Support(grid, inside), .maps = prepared.maps, .notes = prepared.notes};
     if (incomplete > 0) {
         model.notes.push_back(
             {"Left out " + countText(incomplete, "voxel") + " with values that are not finite.", true});
     }
-    model.mask = mask ? mask : model.support.map(1, [](std::size_t /*item*/, int /*frame*/) { return 1.0F; });
+    model.mask =
+        mask && !isPainted ? mask : model.support.map(1, [](std::size_t /*item*/, int /*frame*/) { return 1.0F; });
     model.maps["mask"] = model.mask;
     model.gradients = model.scan->gradients;
-    if (isFod) {
+    if (scan.kind == DiffusionScanKind::Fod) {
         describeFod(model, parameters);
+    } else if (scan.kind == DiffusionScanKind::Peaks) {
+        describePeaks(model, parameters);
     } else {
         describeScan(backend, model, parameters, progress);
     }

@@ -6,6 +6,7 @@
 #include "core/image/DiffusionScan.h"
 #include "core/image/Shells.h"
 #include "core/track/fit/Harmonics.h"
+#include "core/track/fit/Preparation.h"
 #include "core/track/fit/Support.h"
 #include "core/track/maths/Tensor.h"
 
@@ -22,20 +23,28 @@ struct DiffusionModel {
     Gradients gradients;
     /// Those in use.
     Shells shells;
+    /// Those of them at which the tensor holds.
+    Shells tensorShells;
     /// For a diffusion scan.
     std::vector<Tensor> tensors;
     /// For an FOD image.
     std::vector<Harmonics> harmonics;
-    /// colour and mask; fa, md, v1 and b0 of a scan; gfa and density of an FOD.
+    /// For an image of peaks: so many for each item, the largest first.
+    std::vector<Peak> peaks;
+    int peaksInVoxel = 0;
+    /// colour and mask; fa, md, ad, rd, v1 and b0 of a scan; gfa and density of an FOD; and those of the preparation.
     std::map<std::string, VolumePtr> maps;
     std::vector<Note> notes;
 };
 
-/// `mask` may be null, and may lie on another grid. The parameters are those of scanParameters().
-[[nodiscard]] DiffusionModel fitModel(const Backend& backend, std::shared_ptr<const DiffusionScan> scan,
-                                      const VolumePtr& mask, const Parameters& parameters, const Progress& progress);
+/// `mask` is the one that the scan was prepared with.
+[[nodiscard]] DiffusionModel fitModel(const Backend& backend, const PreparedScan& prepared, const VolumePtr& mask,
+                                      const Parameters& parameters, const Progress& progress);
+/// The parts of that for an FOD image and an image of peaks.
+void describeFod(DiffusionModel& model, const Parameters& parameters);
+void describePeaks(DiffusionModel& model, const Parameters& parameters);
 
-/// For each of shells.allVolumes(), what its log signal adds to the tensor of an unweighted fit.
+/// For each of tensorShells.allVolumes(), what its log signal adds to the tensor of an unweighted fit.
 [[nodiscard]] std::vector<Tensor> leastSquaresTensorFactors(const DiffusionModel& model);
 
 [[nodiscard]] std::size_t footprint(const DiffusionModel& model);

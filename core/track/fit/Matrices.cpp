@@ -62,6 +62,14 @@ bool hasFullColumnRank(const Matrix& design) {
     return solver.eigenvalues().minCoeff() > 1e-8 * solver.eigenvalues().maxCoeff();
 }
 
+void appendTriangle(const Matrix& matrix, std::vector<float>& values) {
+    for (Eigen::Index column = 0; column < matrix.cols(); ++column) {
+        for (Eigen::Index row = column; row < matrix.rows(); ++row) {
+            values.push_back(static_cast<float>(matrix(row, column)));
+        }
+    }
+}
+
 std::vector<float> flattened(const Matrix& matrix, Eigen::Index rows) {
     rows = std::max(rows, matrix.rows());
     std::vector<float> values(rows * matrix.cols());

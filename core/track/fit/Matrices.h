@@ -22,6 +22,8 @@ using Matrix = Eigen::MatrixXd;
 [[nodiscard]] Matrix leastSquaresInverse(const Matrix& design, const Eigen::VectorXd& penalties = {});
 [[nodiscard]] bool hasFullColumnRank(const Matrix& design);
 
+/// Of a symmetric matrix, column by column.
+void appendTriangle(const Matrix& matrix, std::vector<float>& values);
 /// Column-major floats, with rows of zeros added to make `rows`.
 [[nodiscard]] std::vector<float> flattened(const Matrix& matrix, Eigen::Index rows = 0);
 

@@ -32,6 +32,56 @@ Odfs fitQball(const Backend& backend, const DiffusionModel& model, const QballFi
     return odfs;
 }
 
+/// Those that the recipe names; none if it names none.
+TissueResponses givenResponses(const DiffusionModel& model, const Parameters& recipe) {
+    const auto read = [&](const char* name) {
+        return recipe.isSet(name) ? readResponses(recipe.text(name), model) : ShellResponses();
+    };
+    TissueResponses given{read("response-wm"), read("response-gm"), read("response-csf")};
+    if (given.white.empty() && !(given.grey.empty() && given.fluid.empty())) {
+        throw InputError("The other tissues' responses need --response-wm too, as all must be on one scale.");
+    }
+    return given;
+}
+
+Odfs deconvolveOneTissue(const Backend& backend, const DiffusionModel& model, const ShellResponses& given, int order,
+                         const Progress& progress) {
+    const auto shells = model.shells.all();
+    const auto row = std::ranges::find(shells, model.shells.forOdfs().b, &Shell::b) - shells.begin();
+    const Response response =
+        given.empty() ? estimateFibreResponse(backend, model, progress) : given.at(given.size() > 1 ? row : 0);
+    if (response[0] <= 0) {
+        throw InputError("--response-wm has no signal in the shell that ODFs use.");
+    }
+    return {deconvolve(backend, model, response, order, model.support.voxels(), progress), order, {{response}}};
+}
+
+Odfs fitFods(const Backend& backend, const DiffusionModel& model, const Parameters& recipe, const Progress& progress) {
+    if (model.shells.forOdfs().volumes.size() < termsOfOrder(2)) {
+        throw InputError(model.scan->path,
+                         "has no shell with the six directions that deconvolution needs: " + model.shells.text() + ".");
+    }
+    const int order = harmonicOrderOf(recipe) > 0 ? harmonicOrderOf(recipe) : highestOrder;
+    const auto method = recipe.choice<FodMethod>("deconvolution");
+    const auto given = givenResponses(model, recipe);
+    if (method == FodMethod::SingleTissue) {
+        return deconvolveOneTissue(backend, model, given.white, order, progress);
+    }
+    if (given.white.size() == 1 || given.grey.size() == 1 || given.fluid.size() == 1) {
+        throw Question(recipe.text("response-wm"),
+                       "and the other responses need a row for each shell in a multi-tissue fit. For one shell's "
+                       "response, set --deconvolution to csd.",
+                       "deconvolution", {"csd"});
+    }
+    if (!given.grey.empty() && !given.fluid.empty() && given.white.size() < 3) {
+        throw InputError(model.scan->path, "has two b-values, which cannot separate three tissues. Leave out "
+                                           "--response-gm.");
+    }
+    return deconvolveTissues(backend, model,
+                             given.white.empty() ? estimateTissueResponses(backend, model, progress) : given, order,
+                             method == FodMethod::SharpMultiTissue, progress);
+}
+
 } // namespace
 
 QballFit::QballFit(const DiffusionModel& model, OdfKind kind, int askedOrder) {
@@ -84,16 +134,21 @@ std::vector<float> qballRecords(const DiffusionModel& model, std::size_t begin, 
     return records;
 }
 
-Odfs fitOdfs(const Backend& backend, const DiffusionModel& model, OdfKind kind, int order, const Progress& progress) {
+Odfs fitOdfs(const Backend& backend, const DiffusionModel& model, OdfKind kind, const Parameters& recipe,
+             const Progress& progress) {
+    if (model.scan->kind == DiffusionScanKind::Peaks) {
+        throw InputError(model.scan->path, "holds peaks, and no ODFs. Track it with det.");
+    }
     Odfs odfs;
     if (kind != OdfKind::Csd) {
-        odfs = fitQball(backend, model, QballFit(model, kind, order), progress);
+        odfs = fitQball(backend, model, QballFit(model, kind, harmonicOrderOf(recipe)), progress);
     } else if (model.scan->kind == DiffusionScanKind::Fod) {
         odfs.harmonics = model.harmonics;
     } else {
-        odfs = deconvolve(backend, model, order > 0 ? order : highestOrder, progress);
+        odfs = fitFods(backend, model, recipe, progress);
     }
-    odfs.gfa = model.support.map(1, [&](std::size_t item, int /*frame*/) { return gfaOf(odfs.harmonics[item]); });
+    odfs.maps["gfa"] =
+        model.support.map(1, [&](std::size_t item, int /*frame*/) { return gfaOf(odfs.harmonics[item]); });
     return odfs;
 }
 

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "core/track/fit/DiffusionModel.h"
+#include "core/track/fit/Responses.h"
 #include "core/track/maths/Qball.h"
 
 namespace voxloom::track {
 
+/// The first is any deconvolution.
 enum class OdfKind : std::uint8_t { Csd, Csa, Opdt };
-
-/// The zonal harmonics of one fibre's signal, for orders 0, 2, 4, 6 and 8.
-using Response = std::array<double, highestOrder / 2 + 1>;
+/// In the order of the choices of "deconvolution".
+enum class FodMethod : std::uint8_t { SharpMultiTissue, MultiTissue, SingleTissue };
 
 /// An orientation distribution for each item of a model's support.
 struct Odfs {
@@ -16,13 +16,18 @@ struct Odfs {
     /// The terms after those of this order are zero.
     int order = highestOrder;
     /// Of deconvolution.
-    std::optional<Response> response;
-    VolumePtr gfa;
+    TissueResponses responses;
+    /// gfa; and of multi-tissue deconvolution wm, gm, csf and 5tt.
+    std::map<std::string, VolumePtr> maps;
 };
 
-/// An order of 0 asks for the model's usual one. An FOD image gives its own FODs as the result of deconvolution.
-[[nodiscard]] Odfs fitOdfs(const Backend& backend, const DiffusionModel& model, OdfKind kind, int order,
+/// By scanParameters(). An FOD image gives its own FODs as the result of deconvolution.
+[[nodiscard]] Odfs fitOdfs(const Backend& backend, const DiffusionModel& model, OdfKind kind, const Parameters& recipe,
                            const Progress& progress);
+/// Zero for the model's usual one.
+[[nodiscard]] inline int harmonicOrderOf(const Parameters& recipe) {
+    return 2 * recipe.choice<int>("order");
+}
 [[nodiscard]] inline std::size_t footprint(const Odfs& odfs) {
     return odfs.harmonics.size() * sizeof(Harmonics);
 }
@@ -38,7 +43,13 @@ struct OdfShapes {
     return shapes.fods.size() * (sizeof(Fod) + sizeof(VoxelPeaks));
 }
 
-[[nodiscard]] Odfs deconvolve(const Backend& backend, const DiffusionModel& model, int order, const Progress& progress);
+/// Of some voxels, in the shell that ODFs use.
+[[nodiscard]] std::vector<Harmonics> deconvolve(const Backend& backend, const DiffusionModel& model,
+                                                const Response& response, int order,
+                                                std::span<const std::size_t> voxels, const Progress& progress);
+/// A sharp fit lets amplitudes be a little negative, as `deconvolve` does, and so resolves narrower crossings.
+[[nodiscard]] Odfs deconvolveTissues(const Backend& backend, const DiffusionModel& model, TissueResponses responses,
+                                     int order, bool isSharp, const Progress& progress);
 
 /// The matrices of a q-ball model on a model's shell, as Bootstrap describes them.
 struct QballFit {

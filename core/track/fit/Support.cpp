@@ -59,6 +59,24 @@ std::vector<float, ZeroAllocator<float>> gather(const Volume& volume, std::span<
     return values;
 }
 
+std::vector<float> shellMeansOf(const Volume& volume, std::span<const std::size_t> voxels,
+                                std::span<const Shell> shells) {
+    std::vector<float> means(voxels.size() * shells.size());
+    withReader(volume, [&](const auto& read) {
+        parallelFor(voxels.size(), [&](std::size_t begin, std::size_t end) {
+            for (std::size_t shell = 0; shell < shells.size(); ++shell) {
+                const auto count = static_cast<float>(shells[shell].volumes.size());
+                for (const int frame : shells[shell].volumes) {
+                    for (auto item = begin; item < end; ++item) {
+                        means[item * shells.size() + shell] += read(voxels[item], frame) / count;
+                    }
+                }
+            }
+        });
+    });
+    return means;
+}
+
 std::vector<float> meanOfFrames(const Volume& volume, std::span<const int> frames) {
     std::vector<float> means(volume.grid.voxelCount());
     withType(volume.type, [&]<class T>(T) {

@@ -2,6 +2,7 @@
 
 #include "core/compute/Parallel.h"
 #include "core/data/Volume.h"
+#include "core/image/Shells.h"
 #include "core/track/maths/FieldView.h"
 
 namespace voxloom::track {
@@ -50,6 +51,9 @@ private:
 /// The chosen frames of each voxel in turn. Values that are not finite become zero.
 [[nodiscard]] std::vector<float, ZeroAllocator<float>> gather(const Volume& volume, std::span<const std::size_t> voxels,
                                                               std::span<const int> frames);
+/// Each shell's mean, for each voxel in turn.
+[[nodiscard]] std::vector<float> shellMeansOf(const Volume& volume, std::span<const std::size_t> voxels,
+                                              std::span<const Shell> shells);
 /// The mean of the chosen frames' finite values, for every voxel; zero where there is none.
 [[nodiscard]] std::vector<float> meanOfFrames(const Volume& volume, std::span<const int> frames);
 

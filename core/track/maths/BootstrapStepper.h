@@ -7,6 +7,7 @@ namespace voxloom::track {
 /// Resamples the residuals of the interpolated signal, fits a q-ball ODF to that, and follows its nearest peak.
 struct BootstrapStepper : StatelessStepper {
     static constexpr int lanes = 32;
+    static constexpr bool isRandom = true;
     static constexpr std::uint32_t mostTrials = 5;
 
     /// Scratch holds a PeakSearch, then the signal, its fit, and two features for each volume.

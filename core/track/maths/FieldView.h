@@ -45,6 +45,14 @@ struct FieldView {
         return ((corner >> 2) * (shape.y + 2) + (corner >> 1 & 1)) * (shape.x + 2) + (corner & 1);
     }
 
+    [[nodiscard]] VOXLOOM_HOST_DEVICE std::uint32_t recordOf(glm::ivec3 voxel) const {
+        return index[voxloom::offsetOf(voxel + 1, shape + 2)];
+    }
+    /// The point must lie within the voxels.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE std::uint32_t nearestRecord(glm::vec3 world) const {
+        return recordOf(toVoxel(world) + 0.5F);
+    }
+
     [[nodiscard]] VOXLOOM_HOST_DEVICE Cell cellAt(glm::vec3 world) const {
         const Place place = placeOf(world);
         Cell cell{};

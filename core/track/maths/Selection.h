@@ -3,10 +3,12 @@
 #include "core/compute/ImageView.h"
 #include "core/compute/VoxelWalk.h"
 #include "core/data/DrawCommand.h"
+#include "core/track/maths/AtlasView.h"
 
 namespace voxloom::track {
 
-enum class RoiRole : std::uint8_t { Include, Exclude, End };
+/// An anchor includes lines too.
+enum class RoiRole : std::uint8_t { Include, Exclude, End, Anchor };
 enum class RoiShape : std::uint8_t { Sphere, Box, Mask };
 
 struct RoiView {
@@ -48,7 +50,17 @@ struct RoiView {
 };
 
 /// What became of a seed or its line.
-enum class Fate : std::uint8_t { Kept, SeedOutside, NoDirection, TooShort, TooLong, MissedRegion, Excluded, Unused };
+enum class Fate : std::uint8_t {
+    Kept,
+    SeedOutside,
+    NoDirection,
+    TooShort,
+    TooLong,
+    MissedRegion,
+    Excluded,
+    Implausible,
+    Unused
+};
 inline constexpr int fateCount = static_cast<int>(Fate::Unused);
 
 /// The rules that a finished line must meet.
@@ -103,10 +115,23 @@ struct LinesView {
     std::uint32_t* seeds = nullptr;
 };
 
+/// Further rules for lines that are stored, which the connectome does not follow.
+struct Narrowing {
+    /// With an atlas, lines must join the regions of this edge.
+    AtlasView atlas;
+    std::size_t edge = 0;
+    /// Null, or a byte for each line that is zero if it is left out.
+    const std::uint8_t* allowed = nullptr;
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool admits(std::uint64_t line, glm::vec3 first, glm::vec3 last) const {
+        return (allowed == nullptr || allowed[line] != 0) && (!atlas.exists() || atlas.edgeOf(first, last) == edge);
+    }
+};
+
 /// Measures a line, and returns its command, which has no vertices if the line fails the selection.
 template <class Team>
 VOXLOOM_HOST_DEVICE DrawCommand selectLine(const Team& team, const LinesView& lines, std::uint64_t line,
-                                           const Selection& selection, float* lengths) {
+                                           const Selection& selection, const Narrowing& narrowing, float* lengths) {
     const glm::vec3* points = lines.points + lines.offsets[line];
     const auto count = static_cast<std::uint32_t>(lines.offsets[line + 1] - lines.offsets[line]);
     float length = 0;
@@ -117,7 +142,8 @@ VOXLOOM_HOST_DEVICE DrawCommand selectLine(const Team& team, const LinesView& li
     if (team.rank() == 0) {
         lengths[line] = length;
     }
-    const bool kept = selection.judge(team, points, count, {0, count - 1}, length) == Fate::Kept;
+    const bool kept = selection.judge(team, points, count, {0, count - 1}, length) == Fate::Kept &&
+                      narrowing.admits(line, points[0], points[count - 1]);
     return {kept ? 2 * count : 0, 1, static_cast<std::uint32_t>(2 * lines.offsets[line]),
             static_cast<std::uint32_t>(line)};
 }

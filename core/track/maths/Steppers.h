@@ -11,7 +11,14 @@
 
 namespace voxloom::track {
 
+template <class Team>
+VOXLOOM_HOST_DEVICE glm::vec3 vectorFrom(const Team& team, int lane, glm::vec3 own) {
+    return {team.from(lane, own.x), team.from(lane, own.y), team.from(lane, own.z)};
+}
+
 struct StatelessStepper {
+    /// Whether a second try from the same place may go another way.
+    static constexpr bool isRandom = false;
     /// Whether the heading at the seed is the line's tangent there, and not just where the first step is sought.
     static constexpr bool keepsSeedTangent = false;
 
@@ -70,6 +77,61 @@ struct TensorStepper : StatelessStepper {
     }
 };
 
+/// Follows an image of peaks: the mean of the peak in each of the eight voxels around that is nearest to the heading,
+/// and within the cone. It stops where under half of them, by their weights, have one (Garyfallidis, thesis, 2012).
+struct PeakImageStepper : StatelessStepper {
+    static constexpr int lanes = 1;
+
+    /// A record is a row of Peak.
+    VOXLOOM_HOST_DEVICE static Peak peakOf(const TrackingJob& job, std::uint32_t record, int number) {
+        return reinterpret_cast<const Peak*>(job.field.records + std::size_t{record} * job.field.stride)[number];
+    }
+
+    /// Those of the nearest voxel.
+    template <class Team>
+    VOXLOOM_HOST_DEVICE static int findStarts(const Team& team, const TrackingJob& job, glm::vec3 seed,
+                                              PeakSearch& search) {
+        const std::uint32_t record = job.field.nearestRecord(seed);
+        const float cutoff = job.cutoffFor(peakOf(job, record, 0).amplitude);
+        int count = 0;
+        for (; count < job.field.stride / 4 && peakOf(job, record, count).amplitude > cutoff; ++count) {
+            if (team.rank() == 0) {
+                search.peaks[count] = peakOf(job, record, count);
+            }
+        }
+        team.sync();
+        return count;
+    }
+
+    template <class Team>
+    VOXLOOM_HOST_DEVICE static Stop attempt(const Team& /*team*/, const TrackingJob& job, Tip& tip) {
+        const Cell cell = job.field.cellAt(tip.position);
+        glm::vec3 sum(0);
+        float strong = 0;
+        float ahead = 0;
+        VOXLOOM_UNROLL
+        for (int corner = 0; corner < 8; ++corner) {
+            const float largest = peakOf(job, cell.records[corner], 0).amplitude;
+            glm::vec3 best(0);
+            for (int number = 0; number < job.field.stride / 4; ++number) {
+                const Peak peak = peakOf(job, cell.records[corner], number);
+                const float cosine = glm::dot(peak.direction, tip.heading);
+                if (peak.amplitude > job.cutoffFor(largest) && std::abs(cosine) > glm::dot(best, tip.heading)) {
+                    best = cosine < 0 ? -peak.direction : peak.direction;
+                }
+            }
+            const float weight = glm::dot(best, tip.heading) > job.cosMaxAngle ? cell.weights[corner] : 0;
+            strong += largest > job.cutoff ? cell.weights[corner] : 0;
+            ahead += weight;
+            sum += best * weight;
+        }
+        if (ahead < 0.5F) {
+            return strong < 0.5F ? Stop::WeakSignal : Stop::SharpTurn;
+        }
+        return tip.advance(glm::normalize(sum), job.step);
+    }
+};
+
 /// Starts on the peaks of the interpolated FOD that are above the cut-off.
 struct FodStepper : StatelessStepper {
     template <class Team>
@@ -104,6 +166,7 @@ struct PeakStepper : FodStepper {
 /// trials and the first success counts, so the result does not depend on the team's size.
 struct SamplingStepper : FodStepper {
     static constexpr int lanes = 8;
+    static constexpr bool isRandom = true;
     /// Trials come in pairs, which share one set of random bits.
     static constexpr std::uint32_t mostPairs = 512;
 
@@ -126,9 +189,7 @@ struct SamplingStepper : FodStepper {
         };
         const int lane = team.firstLane(succeeds(bits.x, bits.y) || succeeds(bits.z, bits.w));
         if (lane >= 0) {
-            const glm::vec3 chosen(team.from(lane, direction.x), team.from(lane, direction.y),
-                                   team.from(lane, direction.z));
-            return tip.advance(glm::normalize(chosen), job.step);
+            return tip.advance(glm::normalize(vectorFrom(team, lane, direction)), job.step);
         }
         tip.trial += Team::size;
         return tip.trial < mostPairs && fod.largest() > cutoff ? Stop::Pending : Stop::WeakSignal;

@@ -20,6 +20,12 @@ struct alignas(16) Tensor {
         return norm > 0 ? std::sqrt(1.5F * squaredNorm(diagonal() - meanDiffusivity()) / norm) : 0;
     }
 
+    /// The diffusivity along a unit vector.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float along(glm::vec3 axis) const {
+        return glm::dot(diagonal(), axis * axis) +
+               2 * glm::dot(offDiagonal(), glm::vec3(axis.x * axis.y, axis.x * axis.z, axis.y * axis.z));
+    }
+
     /// The eigenvector of the largest eigenvalue (Smith, CACM 1961), or zero where there is no single one.
     [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec3 principalDirection() const {
         const float spread = std::sqrt(squaredNorm(diagonal() - meanDiffusivity()) / 6);

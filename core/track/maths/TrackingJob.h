@@ -2,6 +2,7 @@
 
 #include "core/compute/Random.h"
 #include "core/track/maths/AmplitudeTable.h"
+#include "core/track/maths/Anatomy.h"
 #include "core/track/maths/Peaks.h"
 #include "core/track/maths/Qball.h"
 #include "core/track/maths/Selection.h"
@@ -9,7 +10,8 @@
 
 namespace voxloom::track {
 
-enum class Algorithm : std::uint8_t { Tensor, Det, Prob, Ptt, CsaBoot, OpdtBoot };
+/// In the order of the choices. The last is what det becomes on an image of peaks.
+enum class Algorithm : std::uint8_t { Tensor, Det, Prob, Ptt, CsaBoot, OpdtBoot, Ifod2, PeakImage };
 
 /// Why one end of a line stopped; or, from a stepper, that it has moved or needs another attempt.
 enum class Stop : std::uint8_t {
@@ -19,6 +21,8 @@ enum class Stop : std::uint8_t {
     WeakSignal,
     SharpTurn,
     LengthLimit,
+    InGreyMatter,
+    InFluid,
     Moved,
     Pending
 };
@@ -37,6 +41,8 @@ struct Seeding {
     std::uint64_t cellCount = 0;
     /// Cells are taken in turn, and not at random.
     bool inTurn = false;
+    /// They are near the interface of white and grey matter.
+    bool onInterface = false;
     glm::mat4x3 cellToWorld{1};
     glm::vec4 sphere{0};
 
@@ -83,6 +89,8 @@ struct TrackingJob {
     ImageView mask;
     ImageView stopImage;
     float stopThreshold = 0;
+    TissueView tissues;
+    bool backtracks = false;
     /// Room for any line that is not too long.
     std::uint32_t mostPoints = 0;
     Selection selection;

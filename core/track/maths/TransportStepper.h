@@ -41,6 +41,7 @@ private:
 struct TransportStepper : FodStepper {
     static constexpr int lanes = 8;
     static constexpr bool keepsSeedTangent = true;
+    static constexpr bool isRandom = true;
     static constexpr std::uint32_t mostTrials = 100;
 
     /// With the tip's heading, the line's parallel-transport frame.

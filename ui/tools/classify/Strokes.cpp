@@ -1,7 +1,5 @@
 #include "ui/tools/classify/Strokes.h"
 
-#include "core/classify/Tables.h"
-
 namespace voxloom::ui {
 
 void teach(Layer& classifier, const Dab& dab) {
@@ -15,12 +13,12 @@ void unteach(Layer& classifier, const Dab& dab, const Grid& grid) {
     const Numbers painted = classifier.recipe.numbers("painted");
     const int axis = voxelAxisAlong(grid, dab.axis);
     Numbers kept;
-    for (std::span left(painted); !left.empty(); left = left.subspan(classify::numbersInDab)) {
+    for (std::span left(painted); !left.empty(); left = left.subspan(numbersInDab)) {
         const glm::dvec3 centre(left[0], left[1], left[2]);
         const bool isInOtherSlice =
             axis < 3 && left[4] == dab.axis && grid.voxelNear(centre)[axis] != grid.voxelNear(dab.centre)[axis];
         if (isInOtherSlice || glm::distance(centre, dab.centre) > left[3] + dab.radius) {
-            std::ranges::copy(left.first(classify::numbersInDab), std::back_inserter(kept));
+            std::ranges::copy(left.first(numbersInDab), std::back_inserter(kept));
         }
     }
     classifier.recipe.set("painted", kept);
