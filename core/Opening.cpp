@@ -52,8 +52,8 @@ std::string channelColour(int channel, int channels, const std::optional<glm::ve
 }
 
 /// Whole numbers, of which there are several beside zero, in patches as far as rows that are spread over the first
-/// frame show.
-bool holdsPatches(const Volume& image) {
+/// frame show. At most a share of its voxels may begin a run.
+bool holdsPatches(const Volume& image, double mostChanges) {
     const glm::ivec3 shape = image.grid.shape;
     const std::size_t rows = std::size_t{1} * shape.y * shape.z;
     std::set<double> values;
@@ -72,7 +72,7 @@ bool holdsPatches(const Volume& image) {
             }
         }
     }
-    return values.size() > 1 && changes < 0.4 * filled;
+    return values.size() > 1 && changes < mostChanges * filled;
 }
 
 bool isNamedAsLabels(const Path& file) {
@@ -130,7 +130,8 @@ Opened openImage(const Opening& opening, track::Stages& stages) {
         std::ranges::copy_if(image->notes, std::back_inserter(opened.warnings), &Note::isWarning);
         return opened;
     }
-    const bool hasPatches = image->channels == 1 && demoAt(opening.file) == nullptr && holdsPatches(image->volume);
+    const bool hasPatches = image->channels == 1 && demoAt(opening.file) == nullptr &&
+                            holdsPatches(image->volume, isNamedAsLabels(opening.file) ? 0.7 : 0.4);
     opened.add = [layer, hasPatches, channels = image->channels, legend = image->legend,
                   grid = image->volume.grid](Scene& scene) {
         io::Legend own = legend;

@@ -13,6 +13,18 @@ struct Sample {
     int bin = 0;
 };
 
+/// NaN where any of the eight voxels is.
+VOXLOOM_HOST_DEVICE float interpolated(const float* values, glm::ivec3 shape, glm::vec3 voxel) {
+    const glm::vec3 inside = glm::clamp(voxel, glm::vec3(0), glm::vec3(shape - 1));
+    const glm::ivec3 low(inside);
+    const glm::vec3 fraction = inside - glm::vec3(low);
+    const glm::ivec3 next = (glm::min(low + 1, shape - 1) - low) * glm::ivec3(1, shape.x, shape.x * shape.y);
+    const float* corner = values + offsetOf(low, shape);
+    const auto inRow = [&](int offset) { return glm::mix(corner[offset], corner[offset + next.x], fraction.x); };
+    return glm::mix(glm::mix(inRow(0), inRow(next.y), fraction.y),
+                    glm::mix(inRow(next.z), inRow(next.z + next.y), fraction.y), fraction.z);
+}
+
 /// Joint histograms of two images under several transforms. Pointers lead to the device's memory.
 struct HistogramJob {
     static constexpr int bins = 32;
@@ -22,7 +34,7 @@ struct HistogramJob {
 
     const Sample* samples = nullptr;
     int sampleCount = 0;
-    /// With values from 0 to the last bin.
+    /// With values from 0 to the last bin, or NaN.
     const float* moving = nullptr;
     glm::ivec3 shape{0};
     /// From the fixed world to the moving voxels.
@@ -44,12 +56,13 @@ struct HistogramJob {
         const int first = static_cast<int>(item % partCount()) * samplesInPart;
         for (int number = first; number < glm::min(first + samplesInPart, sampleCount); ++number) {
             const glm::vec3 voxel = transform * glm::vec4(samples[number].position, 1);
-            if (!withinVoxels(voxel, shape)) {
+            const float value = interpolated(moving, shape, voxel);
+            if (!withinVoxels(voxel, shape) || !isFinite(value)) {
                 continue;
             }
             const glm::vec3 depth = glm::min(voxel, glm::vec3(shape - 1) - voxel) + 0.5F;
             const float weight = glm::min(glm::min(depth.x, depth.y), glm::min(depth.z, 1.0F));
-            const float value = valueAt(voxel);
+
             const int bin = glm::min(static_cast<int>(value), bins - 2);
             const float upper = value - static_cast<float>(bin);
             own[samples[number].bin * bins + bin] += weight * (1 - upper);
@@ -63,18 +76,6 @@ struct HistogramJob {
             sum += parts[(std::size_t{item / cells} * partCount() + part) * cells + item % cells];
         }
         histograms[item] = sum;
-    }
-
-private:
-    [[nodiscard]] VOXLOOM_HOST_DEVICE float valueAt(glm::vec3 voxel) const {
-        const glm::vec3 inside = glm::clamp(voxel, glm::vec3(0), glm::vec3(shape - 1));
-        const glm::ivec3 low(inside);
-        const glm::vec3 fraction = inside - glm::vec3(low);
-        const glm::ivec3 next = (glm::min(low + 1, shape - 1) - low) * glm::ivec3(1, shape.x, shape.x * shape.y);
-        const float* corner = moving + offsetOf(low, shape);
-        const auto inRow = [&](int offset) { return glm::mix(corner[offset], corner[offset + next.x], fraction.x); };
-        return glm::mix(glm::mix(inRow(0), inRow(next.y), fraction.y),
-                        glm::mix(inRow(next.z), inRow(next.z + next.y), fraction.y), fraction.z);
     }
 };
 

@@ -7,6 +7,7 @@
 
 #include <glm/ext/matrix_transform.hpp>
 
+#include <Eigen/Eigenvalues>
 #include <algorithm>
 
 namespace voxloom::registration {
@@ -21,10 +22,11 @@ struct Mass {
 Mass massOf(const Volume& binned) {
     glm::dvec4 sum(0);
     double squares = 0;
-    for (std::size_t voxel = 0; voxel < binned.grid.voxelCount(); ++voxel) {
+    const auto values = binned.frame();
+    for (std::size_t voxel = 0; voxel < values.size(); ++voxel) {
         const glm::dvec3 place = binned.grid.toWorld(binned.grid.voxelAt(voxel));
-        sum += binned.at(voxel) * glm::dvec4(place, 1);
-        squares += binned.at(voxel) * glm::dot(place, place);
+        sum += 1.0 * values[voxel] * glm::dvec4(place, 1);
+        squares += 1.0 * values[voxel] * glm::dot(place, place);
     }
     if (sum.w == 0) {
         throw InputError("One of the images has the same value everywhere, and so cannot be registered.");
@@ -53,43 +55,120 @@ struct Candidate {
     double similarity = 0;
 };
 
-/// Tries a step each way in each freedom, and then several multiples of the move to the top of each one's parabola. The
-/// step is halved once the best of those is short.
-Candidate climbed(Candidate best, Similarity& similarity, const Mass& mass, int freedoms, double step,
-                  double leastStep) {
-    best.similarity = similarity.of({&best.transform, 1}).front();
-    for (int round = 0; round < 200 && step >= leastStep; ++round) {
-        const Candidate from = best;
-        double reach = 0;
-        const auto tryMoves = [&](std::span<const Move> moves) {
-            std::vector<glm::dmat4> transforms(moves.size());
-            std::ranges::transform(moves, transforms.begin(),
-                                   [&](const Move& move) { return from.transform * matrixOf(move, mass); });
-            const auto values = similarity.of(transforms);
-            if (const auto top = std::ranges::max_element(values) - values.begin(); values[top] > best.similarity) {
-                best = {transforms[top], values[top]};
-                reach = std::max(std::ranges::max(moves[top]), -std::ranges::min(moves[top]));
-            }
-            return values;
-        };
-        std::vector<Move> probes(2 * static_cast<std::size_t>(freedoms));
-        for (std::size_t probe = 0; probe < probes.size(); ++probe) {
-            probes[probe].at(probe / 2) = probe % 2 == 0 ? step : -step;
-        }
-        const auto values = tryMoves(probes);
-        std::array<Move, 4> leaps{};
-        for (std::size_t freedom = 0; 2 * freedom < probes.size(); ++freedom) {
-            const double slope = (values[2 * freedom] - values[2 * freedom + 1]) / 2;
-            const double bend = 2 * from.similarity - values[2 * freedom] - values[2 * freedom + 1];
-            for (std::size_t leap = 0; leap < leaps.size(); ++leap) {
-                leaps.at(leap).at(freedom) =
-                    std::ldexp(step * slope / std::max({bend, std::abs(slope), 1e-30}), static_cast<int>(leap) - 1);
+/// A step each way in each freedom, and in each two together.
+std::vector<Move> probesFor(int freedoms, double step) {
+    std::vector<Move> probes;
+    for (int first = 0; first < freedoms; ++first) {
+        for (int second = 0; second <= first; ++second) {
+            for (const double way : {step, -step}) {
+                Move& probe = probes.emplace_back();
+                probe.at(first) = probe.at(second) = way;
             }
         }
-        tryMoves(leaps);
-        step /= reach < step / 3 ? 2 : 1;
     }
-    return best;
+    return probes;
+}
+
+/// To the top of the quadratic through the probes' values, in steps; but along no axis of it further than three. A head
+/// is nearly round, so its similarity has long ridges, which steps in one freedom at a time do not climb.
+Eigen::VectorXd leapFrom(double middle, std::span<const double> values, int freedoms) {
+    const auto pairAt = [&](std::size_t first, std::size_t second) {
+        return values.subspan(first * (first + 1) + 2 * second, 2);
+    };
+    const auto bendAt = [&](int first, int second) {
+        return 2 * middle - pairAt(first, second)[0] - pairAt(first, second)[1];
+    };
+    Eigen::VectorXd slope(freedoms);
+    Eigen::MatrixXd bend = Eigen::MatrixXd::Zero(freedoms, freedoms);
+    for (int first = 0; first < freedoms; ++first) {
+        slope[first] = (pairAt(first, first)[0] - pairAt(first, first)[1]) / 2;
+        bend(first, first) = bendAt(first, first);
+        for (int second = 0; second < first; ++second) {
+            bend(first, second) = (bendAt(first, second) - bendAt(first, first) - bendAt(second, second)) / 2;
+        }
+    }
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> axes(bend);
+    const Eigen::ArrayXd along = axes.eigenvectors().transpose() * slope;
+    return axes.eigenvectors() * (along / axes.eigenvalues().array().abs().max(along.abs() / 3 + 1e-30)).matrix();
+}
+
+/// Newton's method by differences over a step that stays long, so that it finds the top of the broad peak, and not of
+/// the ripples that the samples put on it.
+class Climber {
+public:
+    Climber(Similarity& similarity, const Mass& mass, int freedoms, double step)
+        : similarity_(&similarity), mass_(mass), freedoms_(freedoms), step_(step), probes_(probesFor(freedoms, step)) {}
+
+    /// Takes only moves that gain, until the best is short beside the step.
+    [[nodiscard]] Candidate climbed(Candidate best) const {
+        best.similarity = similarityAfter(best, std::array<Move, 1>{}).front();
+        double reach = step_;
+        for (int round = 0; round < 30 && reach > step_ / 3; ++round) {
+            auto moves = probes_;
+            auto values = similarityAfter(best, moves);
+            const Eigen::VectorXd leap = leapFrom(best.similarity, values, freedoms_);
+            const std::array leaps{moveOf(leap / 4), moveOf(leap / 2), moveOf(leap), moveOf(2 * leap)};
+            moves.insert(moves.end(), leaps.begin(), leaps.end());
+            std::ranges::copy(similarityAfter(best, leaps), std::back_inserter(values));
+            const auto top = std::ranges::max_element(values) - values.begin();
+            if (values[top] <= best.similarity) {
+                break;
+            }
+            best = {best.transform * matrixOf(moves[top], mass_), values[top]};
+            reach = std::max(std::ranges::max(moves[top]), -std::ranges::min(moves[top]));
+        }
+        return best;
+    }
+
+    /// From near the top, goes to where the differences balance.
+    [[nodiscard]] Candidate settled(Candidate best) const {
+        double reach = 1;
+        for (int round = 0; round < 10 && reach > 0.01; ++round) {
+            const Eigen::VectorXd leap = leapFrom(best.similarity, similarityAfter(best, probes_), freedoms_);
+            reach = leap.lpNorm<Eigen::Infinity>();
+            const Move move = moveOf(leap / std::max(2 * reach, 1.0));
+            best = {best.transform * matrixOf(move, mass_), similarityAfter(best, {&move, 1}).front()};
+        }
+        return best;
+    }
+
+private:
+    [[nodiscard]] Move moveOf(const Eigen::VectorXd& steps) const {
+        Move move{};
+        Eigen::VectorXd::Map(move.data(), freedoms_) = step_ * steps;
+        return move;
+    }
+
+    [[nodiscard]] std::vector<double> similarityAfter(const Candidate& from, std::span<const Move> moves) const {
+        std::vector<glm::dmat4> transforms(moves.size());
+        std::ranges::transform(moves, transforms.begin(),
+                               [&](const Move& move) { return from.transform * matrixOf(move, mass_); });
+        return similarity_->of(transforms);
+    }
+
+    Similarity* similarity_;
+    Mass mass_;
+    int freedoms_;
+    double step_;
+    std::vector<Move> probes_;
+};
+
+/// The best, without any that lies within a distance of a better one.
+std::vector<Candidate> distinctBestOf(std::vector<Candidate> candidates, std::size_t most, const Mass& mass,
+                                      double distance) {
+    std::ranges::stable_sort(candidates, std::greater(), &Candidate::similarity);
+    std::vector<Candidate> kept;
+    for (const auto& candidate : candidates) {
+        const auto isNear = [&](const Candidate& other) {
+            const glm::dmat4 change = candidate.transform - other.transform;
+            return glm::length(change * glm::dvec4(mass.centre, 1)) +
+                       mass.radius *
+                           std::max({glm::length(change[0]), glm::length(change[1]), glm::length(change[2])}) <
+                   distance;
+        };
+        kept.insert(kept.end(), kept.size() < most && std::ranges::none_of(kept, isNear) ? 1 : 0, candidate);
+    }
+    return kept;
 }
 
 /// As the files place them, and with their masses together; each also turned, and shifted, as a neck or a face that
@@ -114,13 +193,14 @@ double voxelSizeOf(const Grid& grid) {
 
 Registration registerImages(const Backend& backend, const Volume& moving, const Volume& fixed, bool isAffine,
                             const Progress& progress) {
-    // Unrelated images with a bright middle and dark corners come to about 1.02.
+
     constexpr double leastSimilarity = 1.035;
     const double side = voxelSizeOf(fixed.grid) * std::cbrt(static_cast<double>(fixed.grid.voxelCount()));
     const double finest = std::max({voxelSizeOf(moving.grid), voxelSizeOf(fixed.grid), side / 200});
     const int levels = std::max(static_cast<int>(std::log2(side / finest / 18)), 1) + 1;
     std::vector<Candidate> candidates;
     Mass mass;
+    double likest = 0;
     for (int level = levels - 1; level >= 0; --level) {
         const double size = std::ldexp(finest, level);
         const Volume own = binnedAt(moving, size);
@@ -130,24 +210,28 @@ Registration registerImages(const Backend& backend, const Volume& moving, const 
             mass = massOf(target);
             candidates = startsFor(massOf(own), mass);
         }
-        Similarity similarity(backend, own, target, isFirst ? 1 << 13 : (level > 0 ? 1 << 15 : 1 << 17));
+        Similarity similarity(backend, own, target,
+                              isFirst ? 1 << 13 : (level > 0 ? 1 << 15 : 1 << 17) >> (isAffine ? 1 : 0));
+        const int freedoms = isAffine && !isFirst ? std::tuple_size_v<Move> : rigidFreedoms;
+        const Climber climber(similarity, mass, freedoms, size / 2);
         for (std::size_t number = 0; number < candidates.size(); ++number) {
             progress("Registering",
                      (levels - 1 - level + static_cast<double>(number) / static_cast<double>(candidates.size())) /
                          levels);
-            Candidate& candidate = candidates[number];
-            candidate =
-                climbed(candidate, similarity, mass, isAffine && !isFirst ? std::tuple_size_v<Move> : rigidFreedoms,
-                        isFirst ? size : size / 2, level > 0 ? size / 4 : size / 16);
+            candidates[number] = climber.climbed(candidates[number]);
         }
-        std::ranges::stable_sort(candidates, std::greater(), &Candidate::similarity);
-        candidates.resize(isFirst && level > 1 ? 3 : 1);
+        candidates = distinctBestOf(candidates, isFirst ? 4 : (level == levels - 2 ? 2 : 1), mass, size);
+        // Two people's heads are alike only in what is coarse.
+        likest = std::max(likest, isFirst ? 0 : candidates.front().similarity);
+        if (level == 0) {
+            candidates.front() = Climber(similarity, mass, freedoms, size / 3).settled(candidates.front());
+        }
     }
-    if (candidates.front().similarity < leastSimilarity) {
+    if (likest < leastSimilarity) {
         throw InputError(
             "No transform makes the two images alike. Are they of the same object, with the right voxel sizes?");
     }
-    return {glm::inverse(candidates.front().transform), candidates.front().similarity};
+    return {glm::inverse(candidates.front().transform), likest};
 }
 
 } // namespace voxloom::registration

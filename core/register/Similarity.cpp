@@ -1,5 +1,6 @@
 #include "core/register/Similarity.h"
 
+#include "core/base/Error.h"
 #include "core/compute/HostRunner.h"
 #include "core/compute/Random.h"
 
@@ -8,40 +9,71 @@
 namespace voxloom::registration {
 namespace {
 
-double volumeOf(const Grid& grid) {
-    return std::abs(glm::determinant(grid.voxelToWorld)) * static_cast<double>(grid.voxelCount());
+/// Of its voxels that have a value.
+double measuredVolumeOf(const Volume& binned) {
+    return std::abs(glm::determinant(binned.grid.voxelToWorld)) *
+           static_cast<double>(std::ranges::count_if(binned.stored<float>(), isFinite));
 }
 
-/// The means of blocks of voxels, with zero for a value that is not finite.
+/// The means of blocks of voxels, and as a second frame the share of each block that was measured. A voxel of exactly
+/// zero is taken to have been cut away, as a face or a skull is.
 Volume blockMeansOf(const Volume& image, glm::ivec3 block) {
     Grid grid = image.grid;
     grid.shape /= block;
     grid.voxelToWorld *=
         glm::dmat4({block.x, 0, 0, 0}, {0, block.y, 0, 0}, {0, 0, block.z, 0}, {glm::dvec3(block - 1) / 2.0, 1});
-    Volume means = Volume::zeros(grid);
+    Volume means = Volume::zeros(grid, 2);
     const Grid within{block};
     HostRunner::voxels(grid.shape, [&](glm::ivec3 voxel) {
-        double sum = 0;
+        glm::dvec2 sums(0);
         for (std::size_t part = 0; part < within.voxelCount(); ++part) {
             const double value = image.at(image.grid.indexOf(voxel * block + within.voxelAt(part)));
-            sum += std::isfinite(value) ? value : 0;
+            sums += std::isfinite(value) && value != 0 ? glm::dvec2(value, 1) : glm::dvec2(0);
         }
-        means.stored<float>()[grid.indexOf(voxel)] = static_cast<float>(sum / static_cast<double>(within.voxelCount()));
+        for (int frame = 0; frame < 2; ++frame) {
+            means.stored<float>()[frame * grid.voxelCount() + grid.indexOf(voxel)] =
+                static_cast<float>(sums[frame] / static_cast<double>(within.voxelCount()));
+        }
     });
     return means;
 }
 
-void smoothAlong(int axis, Volume& image) {
-    const auto values = image.frame();
-    const Grid& grid = image.grid;
-    glm::ivec3 step(0);
-    step[axis] = 1;
-    HostRunner::voxels(grid.shape, [&](glm::ivec3 voxel) {
-        const auto at = [&](glm::ivec3 near) {
-            return values[grid.indexOf(glm::clamp(near, glm::ivec3(0), grid.shape - 1))];
-        };
-        image.stored<float>()[grid.indexOf(voxel)] = (at(voxel - step) + 6 * at(voxel) + at(voxel + step)) / 8;
-    });
+/// By a Gaussian, whose sigma is in voxels along each axis.
+std::vector<float> blurred(std::vector<float> values, const Grid& grid, glm::dvec3 sigmas) {
+    std::vector<float> next(values.size());
+    for (int axis = 0; axis < 3; ++axis) {
+        std::vector<float> kernel(static_cast<std::size_t>(std::min(2.5 * sigmas[axis], 1.0 * grid.shape[axis])) + 2);
+        for (std::size_t away = 0; away < kernel.size(); ++away) {
+            kernel[away] = static_cast<float>(std::exp(-0.5 * std::pow(static_cast<double>(away) / sigmas[axis], 2)));
+        }
+        const int reach = static_cast<int>(kernel.size()) - 1;
+        HostRunner::voxels(grid.shape, [&](glm::ivec3 voxel) {
+            glm::vec2 sums(0);
+            glm::ivec3 near = voxel;
+            for (near[axis] = std::max(voxel[axis] - reach, 0);
+                 near[axis] <= std::min(voxel[axis] + reach, grid.shape[axis] - 1); ++near[axis]) {
+                sums += kernel[std::abs(near[axis] - voxel[axis])] * glm::vec2(values[grid.indexOf(near)], 1);
+            }
+            next[grid.indexOf(voxel)] = sums.x / sums.y;
+        });
+        std::swap(values, next);
+    }
+    return values;
+}
+
+/// Of the measured voxels around each, or NaN where they are fewer than a share.
+std::vector<float> localMeansOf(const Volume& means, glm::dvec3 sigmas, float leastShare) {
+    auto values = blurred(means.frame(0), means.grid, sigmas);
+    std::ranges::transform(values, blurred(means.frame(1), means.grid, sigmas), values.begin(),
+                           [&](float sum, float share) {
+                               return share > leastShare ? sum / share : std::numeric_limits<float>::quiet_NaN();
+                           });
+    return values;
+}
+
+float quantileOfMeasured(std::vector<float> values, double fraction) {
+    std::erase_if(values, std::not_fn(isFinite));
+    return quantileOf(std::move(values), fraction);
 }
 
 double normalisedInformationIn(std::span<const float> histogram, double leastOverlap) {
@@ -69,35 +101,52 @@ double normalisedInformationIn(std::span<const float> histogram, double leastOve
 
 Volume binnedAt(const Volume& image, double voxelSize) {
     const glm::dvec3 most = glm::max(image.grid.shape / 4, 1);
-    Volume binned =
+    const Volume means =
         blockMeansOf(image, glm::clamp(glm::floor(voxelSize / image.grid.spacing() + 0.25), glm::dvec3(1), most));
-    for (int axis = 0; axis < 3; ++axis) {
-        smoothAlong(axis, binned);
-    }
-    const auto values = binned.stored<float>();
-    const float low = quantileOf({values.begin(), values.end()}, 0.002);
-    const float high = quantileOf({values.begin(), values.end()}, 0.998);
-    for (float& value : values) {
-        value = high > low ? std::clamp((value - low) / (high - low), 0.0F, 1.0F) * (HistogramJob::bins - 1) : 0;
-    }
+    auto values = localMeansOf(means, glm::dvec3(0.55), 0.5F);
+    const float floor = std::min(quantileOfMeasured(values, 0.002), 0.0F);
+    // This keeps the air's noise from being raised to the brightness of tissue.
+    const float least = std::max(0.1F * (quantileOfMeasured(values, 0.98) - floor), 1e-30F);
+    std::ranges::transform(
+        values, localMeansOf(means, glm::max(voxelSize / means.grid.spacing(), 1.0), 0), values.begin(),
+        [&](float value, float around) { return (value - floor) / (std::abs(around - floor) + least); });
+    const float low = quantileOfMeasured(values, 0.002);
+    const float span = std::max(quantileOfMeasured(values, 0.998) - low, 1e-6F);
+    Volume binned = Volume::zeros(means.grid);
+    std::ranges::transform(values, binned.stored<float>().begin(), [&](float value) {
+        return isFinite(value) ? std::clamp((value - low) / span, 0.0F, 1.0F) * (HistogramJob::bins - 1) : value;
+    });
     return binned;
 }
 
 Similarity::Similarity(const Backend& backend, const Volume& moving, const Volume& fixed, int samples)
     : backend_(&backend), movingGrid_(moving.grid),
-      leastOverlap_(0.3 * samples * std::min(volumeOf(moving.grid) / volumeOf(fixed.grid), 1.0)),
+
       samples_(*backend.device), moving_(*backend.device, moving.stored<float>()), transforms_(*backend.device),
       parts_(*backend.device), histograms_(*backend.device) {
     // At random places, as voxels' centres would favour the transforms that line the two grids up.
-    const auto image = makeHostDevice()->makeImage(fixed);
+
     const Grid canonical = CanonicalGrid(fixed.grid).grid;
-    std::vector<Sample> all(samples);
-    for (int number = 0; number < samples; ++number) {
+    const double whole =
+        std::abs(glm::determinant(fixed.grid.voxelToWorld)) * static_cast<double>(fixed.grid.voxelCount());
+    const double measured = std::max(measuredVolumeOf(fixed), 0.01 * whole);
+    const auto tries = static_cast<int>(samples * whole / measured);
+    const ImageView view = imageViewOf(fixed.grid);
+    std::vector<Sample> all;
+    for (int number = 0; number < tries; ++number) {
         glm::dvec3 share = Rng(0, number).uniform(0, 0);
-        share.z = (number + share.z) / samples;
+        share.z = (number + share.z) / tries;
         const glm::vec3 position = canonical.toWorld(share * glm::dvec3(canonical.shape - 1));
-        all[number] = {position, static_cast<int>(std::lround(image->view().linear(position)))};
+        if (const float value =
+                interpolated(fixed.stored<float>().data(), view.shape, view.worldToVoxel * glm::vec4(position, 1));
+            isFinite(value)) {
+            all.push_back({position, static_cast<int>(std::lround(value))});
+        }
     }
+    if (all.size() < HistogramJob::samplesInPart) {
+        throw InputError("The fixed image has too few voxels that are not zero to register to.");
+    }
+    leastOverlap_ = 0.4 * static_cast<double>(all.size()) * std::min(measuredVolumeOf(moving) / measured, 1.0);
     samples_.assign(all);
 }
 

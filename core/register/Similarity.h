@@ -5,7 +5,9 @@
 
 namespace voxloom::registration {
 
-/// An image's first frame at about a voxel size, smoothed, with its values spread over the histogram's bins.
+/// An image's first frame at about a voxel size, with its values spread over the histogram's bins, and NaN where it was
+/// not measured. Each value is relative to its surroundings, as a coil's uneven signal and the head's outline would
+/// otherwise be what is matched.
 [[nodiscard]] Volume binnedAt(const Volume& image, double voxelSize);
 
 /// The normalised mutual information of two binned images (Studholme et al., Pattern Recognition 1999).

@@ -38,6 +38,19 @@ void shareWithChannels(const Layer& layer, const Layer& earlier, std::vector<Lay
     }
 }
 
+/// An image is registered to the scene's scan. Labels go with the image that was registered last.
+void chooseFixedImage(const Scene& scene, Layer& layer) {
+    const Layer* earlier = topmost(scene.layers, [&](const Layer& other) {
+        return other.operation == layer.operation && other.parent != layer.parent && !other.recipe.isSet("by");
+    });
+    if (earlier != nullptr && layer.appearance.text("colour-map") == "labels") {
+        layer.recipe = Parameters(earlier->recipe).set("by", referenceTo(earlier->parent)).set("resample", {});
+    } else if (const auto scan = std::ranges::find(scene.layers, DataKind::DiffusionModel, &Layer::kind);
+               scan != scene.layers.end() && scan->id != layer.parent) {
+        layer.recipe.set("to", scan->file.string());
+    }
+}
+
 } // namespace
 
 Layer makeLayer(std::string_view operation, std::string name, LayerId parent) {
@@ -147,7 +160,7 @@ void Scene::remove(LayerId id) {
     }
 }
 
-LayerId Scene::keep(LayerId lines) {
+LayerId Scene::copyLines(LayerId lines) {
     Layer copy = at(lines);
     copy.name = "Bundle";
     copy.live = false;
@@ -163,6 +176,11 @@ LayerId Scene::keep(LayerId lines) {
         }
     }
     at(kept).appearance.set("graph", {});
+    return kept;
+}
+
+LayerId Scene::keep(LayerId lines) {
+    const LayerId kept = copyLines(lines);
     if (at(lines).live) {
         std::erase_if(layers, [&](const Layer& layer) { return layer.parent == lines && layer.isRoi(); });
         at(lines).recipe.set("connection", {}).set("clusters", {});
@@ -206,7 +224,18 @@ LayerId Scene::derive(std::string_view operation, LayerId parent, const Grid& gr
             }
         }
     }
+    const bool isMoved = layer.recipe.has("to");
+    if (layer.recipe.has("by")) {
+        chooseFixedImage(*this, layer);
+    }
     selected = add(std::move(layer));
+    for (auto& other : layers) {
+        for (const auto* name : {"atlas", "act", "seed-interface"}) {
+            if (isMoved && other.recipe.isSet(name) && other.recipe.text(name) == referenceTo(parent)) {
+                other.recipe.set(name, referenceTo(selected));
+            }
+        }
+    }
     return selected;
 }
 

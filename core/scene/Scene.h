@@ -137,8 +137,9 @@ struct Scene {
     LayerId add(Layer layer);
     /// With its children.
     void remove(LayerId id);
-    /// A copy of some lines and their regions, in a colour of its own, which clicks leave alone. Live lines are then
-    /// free of those regions.
+    /// A copy of some lines and their regions, in a colour of its own, which clicks leave alone.
+    LayerId copyLines(LayerId lines);
+    /// The same; and live lines are then free of those regions.
     LayerId keep(LayerId lines);
     /// A region of about this size at the cursor.
     LayerId addRegion(LayerId lines, const std::string& shape, double size);

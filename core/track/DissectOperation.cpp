@@ -125,11 +125,18 @@ public:
             job.result.summary = "Choose its mask or atlas, or paint it.";
             return;
         }
-        job.result.summary.clear();
-        job.result.mask = stagesOf(job)
-                              .region(recipe.parameters, recipe.scan ? &*recipe.scan : nullptr,
-                                      recipe.tractogram ? &*recipe.tractogram : nullptr)
-                              .mask;
+        Stages stages = stagesOf(job);
+        const Source* scan = recipe.scan ? &*recipe.scan : nullptr;
+        const Source* lines = recipe.tractogram ? &*recipe.tractogram : nullptr;
+        job.result.mask = stages.region(recipe.parameters, scan, lines).mask;
+        // Its frame is the whole atlas, in which a click finds a label.
+        const bool hasImage = job.result.mask && recipe.parameters.isSet("image");
+        job.result.frame =
+            hasImage
+                ? std::make_shared<const Frame>(stages.imageFor(recipe.parameters.text("image"), false, scan, lines))
+                : nullptr;
+        job.result.summary =
+            hasImage ? "A click in a slice adds or removes the label there, and a drag moves the image." : "";
     }
     HostData fetch(Job& job, Fetch /*part*/) override { return {.image = job.result.mask}; }
 };

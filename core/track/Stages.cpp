@@ -349,6 +349,10 @@ Request Stages::request(const Source& source, const Parameters& parameters, std:
                                          const Progress& /*progress*/) { return TissueField(*device, *shares); });
     }
     result.field = field(source, algorithm);
+    const bool avoidsFluid = parameters.flag("avoid-fluid") && parameters.applies(parameters.describe("avoid-fluid")) &&
+                             !result.tissues && !result.model->tensors.empty();
+    result.mask = avoidsFluid ? odfs(source, OdfKind::Csd)->outsideFluid : nullptr;
+    result.mask = result.mask ? result.mask : result.model->mask;
     return result;
 }
 

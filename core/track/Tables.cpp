@@ -119,6 +119,12 @@ Table stoppingRows() {
         tissueParameter(Stage::Compute,
                         "Lines end where they reach grey matter in this tissue map, and are rejected if "
                         "they end in fluid or white matter."),
+        {.name = "avoid-fluid",
+         .label = "Keep out of fluid",
+         .type = ValueType::Flag,
+         .fallback = true,
+         .onlyFor = fodAlgorithms(),
+         .help = "Without --act, leave out of the mask the voxels that a multi-tissue fit finds to be mostly fluid."},
         {.name = "backtrack",
          .label = "Backtrack",
          .type = ValueType::Flag,

@@ -127,7 +127,7 @@ std::uint64_t Tracker::advance(std::uint64_t seeds, LineStore& lines) {
     Tally added;
     {
         Access access;
-        job_.mask = access.to(*images_->of(request_.model->mask));
+        job_.mask = access.to(*images_->of(request_.mask));
         if (request_.stopImage) {
             job_.stopImage = access.to(*images_->of(request_.stopImage));
         }

@@ -16,6 +16,8 @@ struct Request {
     std::shared_ptr<const Field> field;
     /// Null for a sphere.
     std::shared_ptr<const Seeds> seeds;
+    /// Where lines may go.
+    VolumePtr mask;
     VolumePtr stopImage;
     /// Null without anatomical constraints.
     std::shared_ptr<const TissueField> tissues;

@@ -182,7 +182,7 @@ ImageChoices Panel::imagesAtHand() const {
     const Scene& scene = workspace_->scene();
     const Layer& own = scene.at(layer_);
     if (recipeOf(scene, own).scan) {
-        for (const auto* map : {"fa", "md", "gfa", "b0", "mask"}) {
+        for (const auto* map : {"fa", "md", "ad", "rd", "gfa", "b0", "wm", "5tt", "mask"}) {
             images.emplace_back(map, map);
         }
     }

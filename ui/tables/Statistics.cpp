@@ -130,7 +130,8 @@ void Statistics::present() {
     const auto number = [](double value, int digits) { return std::isfinite(value) ? numberText(value, digits) : "–"; };
     for (int row = 0; row < table_->rowCount(); ++row) {
         const auto& bundle = bundles_[row];
-        std::vector cells{bundle.name, countText(bundle.count),
+        std::vector cells{bundle.name,
+                          countText(bundle.count) + (bundle.weight ? ", weighing " + number(*bundle.weight, 5) : ""),
                           number(bundle.length.mean, 4) + " ± " + number(bundle.length.deviation, 3),
                           bundle.volume < 1000 ? number(bundle.volume, 4) : countText(std::llround(bundle.volume))};
         for (const auto& profile : bundle.profiles) {
@@ -150,7 +151,7 @@ void Statistics::presentProfile() {
         plot_->plot({}, {});
     } else {
         plot_->plot(map_->currentText() + " along " + qt(bundle->name), bundle->profiles.at(map_->currentIndex()).along,
-                    bundle->ends);
+                    bundle->ends, bundle->nodeSpacing > 0 ? "anchor" : "50%");
     }
 }
 

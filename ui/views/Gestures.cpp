@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "render/Picking.h"
 #include "ui/tools/trace/NetworkClicks.h"
+#include "ui/tools/track/AtlasRegions.h"
 
 namespace voxloom::ui {
 namespace {
@@ -75,7 +76,18 @@ Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
         return [this](glm::dvec2 /*pixel*/, glm::dvec2 change) { viewer_->cameras().orbit(change); };
     }
     if (onRegion && withSeed && selected->recipe.text("shape") == "image") {
-        return moving(selected->id, pointOf(selected->recipe.numbers("shift")), pixel);
+        click_ = [this, view = view_, pixel] {
+            if (const auto picked = render::pickPlane(viewer_->drawList(), viewer_->cameras(), view, pixel)) {
+                toggleLabelAt(viewer_->workspace(), *picked);
+            }
+        };
+        // A click chooses a label, so only what is no longer a click moves the image.
+        return [this, move = moving(selected->id, pointOf(selected->recipe.numbers("shift")), pixel)](
+                   glm::dvec2 now, glm::dvec2 change) {
+            if (!click_) {
+                move(now, change);
+            }
+        };
     }
     // While a region is in hand, a miss must not cost the bundle its seed.
     const bool seeding = withSeed && (!onRegion || caught != nullptr);
@@ -228,6 +240,13 @@ std::string Gestures::readOut(glm::dvec2 pixel) const {
             const double value =
                 image->colourMap == ColourMap::Rgb ? std::sqrt(squares) : viewer_->valueAt(volume, voxel);
             text += "     voxel " + listed(voxel, 9) + "     value " + numberText(value, 5);
+        }
+    }
+    if (const Layer* atlas = atlasIn(viewer_->workspace().scene())) {
+        const LayerStatus& status = viewer_->workspace().status(atlas->id);
+        if (const auto label = labelAt(status, *point);
+            label != 0 && status.labelNames && status.labelNames->contains(label)) {
+            text += "     " + status.labelNames->at(label);
         }
     }
     return text;

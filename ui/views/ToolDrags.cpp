@@ -46,12 +46,13 @@ PointDrag marking(Workspace& workspace, const Layer& segments, glm::dvec3 start)
 /// Lays dabs of a layer's brush along the pointer's way, so near each other that they make a line.
 PointDrag brushing(Workspace& workspace, const Layer& layer, View view, std::function<void(Scene&, const Dab&)> apply) {
     const LayerStatus& status = workspace.status(layer.id);
-    if (!status.grid || status.appearance.get("brush") == Value()) {
+    const auto voxels = layer.isRoi() ? workspace.grid() : status.grid;
+    if (!voxels || !status.appearance.has("brush") || status.appearance.get("brush") == Value()) {
         return {};
     }
     const bool isBall = layer.appearance.has("brush-3d") && layer.appearance.flag("brush-3d");
     const Dab brush{.radius = status.appearance.number("brush"), .axis = isBall ? 3 : numberOf(view)};
-    return [&workspace, brush, apply = std::move(apply), grid = *status.grid,
+    return [&workspace, brush, apply = std::move(apply), grid = *voxels,
             last = std::optional<glm::dvec3>()](glm::dvec3 point) mutable {
         const double gap = std::max(brush.radius, grid.smallestSpacing()) / 2;
         const int steps = last ? static_cast<int>(std::min(glm::distance(*last, point) / gap, 500.0)) : 1;
@@ -77,6 +78,17 @@ PointDrag teaching(Workspace& workspace, const Layer& classifier, View view) {
                             unteach(scene.at(id), dab, grid.value());
                         }
                     });
+}
+
+PointDrag masking(Workspace& workspace, const Layer& mask, View view) {
+    return brushing(workspace, mask, view, [id = mask.id](Scene& scene, const Dab& dab) {
+        if (scene.find(id) != nullptr) {
+            Numbers dabs = scene.at(id).recipe.numbers("dabs");
+            dabs.insert(dabs.end(), {dab.centre.x, dab.centre.y, dab.centre.z, dab.radius, 1.0 * dab.axis,
+                                     scene.tool == Tool::PaintMask ? 1.0 : 0.0});
+            scene.at(id).recipe.set("dabs", dabs);
+        }
+    });
 }
 
 /// Takes the selected region's label; with none selected, that at the point, and selects what is painted there.
@@ -135,6 +147,9 @@ Drag startTool(render::Viewer& viewer, View view, glm::dvec2 pixel) {
     const Layer* segments = workspace.scene().currentSegments();
     if (tool == Tool::Ruler) {
         stroke = measuring(workspace, pointAt(pixel));
+    } else if (const Layer* mask = workspace.scene().paintedMask();
+               mask != nullptr && (tool == Tool::PaintMask || tool == Tool::EraseMask)) {
+        stroke = masking(workspace, *mask, view);
     } else if (const Layer* classifier = workspace.scene().currentClassifier();
                classifier != nullptr && (tool == Tool::Teach || tool == Tool::Unteach)) {
         stroke = teaching(workspace, *classifier, view);

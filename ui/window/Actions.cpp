@@ -20,7 +20,7 @@ class Actions : public ActionMaker {
 public:
     Actions(QMainWindow& window, Viewport& viewport, Exports& exports)
         : ActionMaker(window, viewport, exports), bar_(addBar("Tools", always)),
-          tractBar_(addBar("Tracts", hasAnyLines)),
+          tractMenu_(new QMenu("&Tracts", &window)), tractBar_(addTractActions(window, viewport, exports, *tractMenu_)),
           volumeBar_(addBar("Volume", [](const Scene& scene) { return scene.currentVolume() != nullptr; })) {
         // The tools of the layer in hand join a second row. It is always there, so that the views hold still.
         window.addToolBarBreak();
@@ -62,10 +62,7 @@ public:
         add(menu, "Close project", QKeySequence("Ctrl+W"), hasLayers,
             [&document] { document.afterAsking([&document] { document.clear(); }); });
         menu.addSeparator();
-        tractBar_->addAction(addSaving(menu, "tracts", QKeySequence("Ctrl+T"),
-                                       "MRtrix (*.tck);;TRX (*.trx);;TrackVis (*.trk);;VTK (*.vtp)",
-                                       &Scene::currentLines));
-        addSaving(menu, "track density", {}, "NIfTI (*.nii.gz)", &Scene::currentLines, "density");
+
         bar_->addAction(add(menu, "Screenshot…", QKeySequence("Ctrl+P"), hasLayers, [this] {
             askWhereToSave(window_, "Save a screenshot", "voxloom", "PNG (*.png)",
                            [this](const Path& file) { exports_->saveScreenshot(file); });
@@ -93,35 +90,6 @@ public:
 
     void addLayerMenu() {
         QMenu& menu = *window_->menuBar()->addMenu("&Layer");
-        addToTracts(menu, "Keep", "Copy the current lines into a bundle of their own (K)", Qt::Key_K, hasLines,
-                    [](Scene& scene) { scene.keep(scene.currentLines()->id); });
-        addToTracts(
-            menu, "Whole brain", "Seed everywhere in the mask (W)", Qt::Key_W,
-            [](const Scene& scene) { return scene.liveTracts() != nullptr; },
-            [](Scene& scene) {
-                scene.selected = scene.liveTracts()->id;
-                for (const auto* seeding : {"seed-sphere", "seed-image", "seed-interface", "seed-points"}) {
-                    scene.at(scene.selected).recipe.set(seeding, {});
-                }
-            });
-        menu.addSeparator();
-        for (const std::string shape : {"sphere", "box"}) {
-            addToTracts(menu, qt("Add " + shape), qt("Filter the current lines by a " + shape + " at the crosshair"),
-                        {}, hasLines, [this, shape](Scene& scene) {
-                            scene.addRegion(scene.currentLines()->id, shape, regionSize());
-                        });
-        }
-        tractBar_->addAction(add(menu, "Add mask or atlas…", {}, hasLines, [this] {
-            askForFile(window_, "Filter by a mask or an atlas", imageFilter(), [this](const Path& file) {
-                workspace().edit([&](Scene& scene) {
-                    if (hasLines(scene)) {
-                        scene.at(scene.addRegion(scene.currentLines()->id, "image", regionSize()))
-                            .recipe.set("image", file.string());
-                    }
-                });
-            });
-        }));
-        menu.addSeparator();
         // Without its live layer a scan could not be tracked again; hiding it does what removing would.
         const auto removable = [](const Scene& scene) {
             return scene.find(scene.selected) != nullptr && !scene.at(scene.selected).live;
@@ -167,6 +135,8 @@ public:
         })->addAction(save);
     }
 
+    void addTractMenu() { window_->menuBar()->addMenu(tractMenu_); }
+
     void addViewMenu(QWidget& statistics) {
         QMenu& menu = *window_->menuBar()->addMenu("&View");
         viewBar_->addAction(add(menu, "Reset views", Qt::Key_R, hasLayers, [this] {
@@ -197,22 +167,8 @@ private:
         return isTaken ? selected : scene.currentVolume();
     }
     static bool hasLayers(const Scene& scene) { return !scene.layers.empty(); }
-    static bool hasLines(const Scene& scene) { return scene.currentLines() != nullptr; }
-    static bool hasAnyLines(const Scene& scene) { return std::ranges::any_of(scene.layers, &Layer::hasLines); }
-
-    [[nodiscard]] double regionSize() const {
-        const auto grid = workspace().grid();
-        const auto sides = grid ? grid->bounds().high - grid->bounds().low : glm::dvec3(100);
-        const double size = std::max({sides.x, sides.y, sides.z}) / 12;
-        return size > 4 ? 2 * std::round(size / 2) : size;
-    }
-
-    void addToTracts(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
-                     const Condition& possible, const std::function<void(Scene&)>& change) {
-        tractBar_->addAction(addEdit(menu, text, tip, keys, possible, change));
-    }
-
     QToolBar* bar_;
+    QMenu* tractMenu_;
     QToolBar* tractBar_;
     QToolBar* volumeBar_;
     QToolBar* viewBar_ = nullptr;
@@ -227,6 +183,7 @@ void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers)
     actions->addEditMenu();
     actions->addLayerMenu();
     actions->addImageMenu();
+    actions->addTractMenu();
     addReconstructionActions(window, viewport, exports, *window.menuBar()->addMenu("&Reconstruction"));
     addClassifierActions(window, viewport, exports, *window.menuBar()->addMenu("&Classifier"));
     QMenu& segments = *window.menuBar()->addMenu("&Segments");

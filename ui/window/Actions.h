@@ -4,6 +4,7 @@
 
 class QMainWindow;
 class QMenu;
+class QToolBar;
 
 namespace voxloom::ui {
 
@@ -26,6 +27,8 @@ struct Helpers {
 void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers);
 void addFilmActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers, QMenu& menu);
 /// The parts of those that are for one engine.
+/// Returns their bar.
+QToolBar* addTractActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
 void addClassifierActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
 void addCorrectionActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu);
 void addSegmentActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu, RegionList& list);

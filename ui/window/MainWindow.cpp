@@ -6,6 +6,7 @@
 #include "ui/movie/TimelineBar.h"
 #include "ui/panel/Panel.h"
 #include "ui/tables/BranchList.h"
+#include "ui/tables/ConnectomePane.h"
 #include "ui/tables/NetworkPlot.h"
 #include "ui/tables/RegionList.h"
 #include "ui/tables/Statistics.h"
@@ -56,6 +57,7 @@ MainWindow::~MainWindow() {
     qApp->removeEventFilter(this);
     delete player_;
     delete document_;
+    delete connectome_;
     delete panel_;
     delete layers_;
     delete (regions_ != nullptr ? regions_->parentWidget() : nullptr);
@@ -65,11 +67,12 @@ MainWindow::~MainWindow() {
 void MainWindow::furnish() {
     render::Viewer& viewer = *viewport_->viewer();
     layers_ = new LayerList(viewer.workspace(), columns_);
+    connectome_ = new ConnectomePane(*viewport_, columns_);
     panel_ = new Panel(viewer.workspace(), columns_);
     columns_->insertWidget(0, layers_);
     columns_->setStretchFactor(1, 1);
     const int side = 15 * fontMetrics().height();
-    columns_->setSizes({side, width() - side - panel_->minimumWidth(), panel_->minimumWidth()});
+    columns_->setSizes({side, width() - side - panel_->minimumWidth(), panel_->minimumWidth(), panel_->minimumWidth()});
     auto* statistics = new Statistics(*viewport_, *exports_, rows_);
     statistics->hide();
     auto* regionPane = new QSplitter(rows_);

@@ -48,6 +48,7 @@ private:
 
     QSplitter* columns_;
     QSplitter* rows_;
+    QWidget* connectome_ = nullptr;
     Banner* banner_;
     Viewport* viewport_;
     Exports* exports_;

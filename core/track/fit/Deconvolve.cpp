@@ -5,7 +5,7 @@
 namespace voxloom::track {
 namespace {
 
-/// A Deconvolution on a device. Its weights are those that give MRtrix3's results, so that cut-offs carry over.
+/// A Deconvolution on a device.
 class Deconvolver {
 public:
     Deconvolver(const Backend& backend, const DiffusionModel& model, const Response& response, int order)
@@ -23,11 +23,11 @@ public:
             sampling.col(term) *= term < usedTerms ? 1 : 0;
         }
         Matrix normal = forward.transpose() * forward;
-        normal.diagonal().array() += 2e-4 * normal(0, 0);
+        normal.diagonal().array() += normWeight * normal(0, 0);
         std::vector<float> triangle;
         appendTriangle(normal, triangle);
         std::vector<float> penalties;
-        const double weight = 50.0 * 50.0 / (300.0 * Hemisphere::size);
+        const double weight = negativityWeight / Hemisphere::size;
         for (int axis = 0; axis < Hemisphere::size; ++axis) {
             appendTriangle(weight * sampling.row(axis).transpose() * sampling.row(axis), penalties);
         }

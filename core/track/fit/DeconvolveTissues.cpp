@@ -30,19 +30,39 @@ Matrix forwardMatrixOf(const DiffusionModel& model, const TissueResponses& respo
     return forward;
 }
 
+/// Both are relative to the first diagonal element of the normal matrix.
+struct Penalties {
+    /// At this weight the fractions are within 0.001 of those with no negative amplitude at all.
+    static constexpr double strict = 100;
+
+    double negativity = strict;
+    double norm = 1e-5;
+};
+
+/// Those that one tissue's deconvolution has, for the shell that it takes.
+Penalties sharpPenaltiesOf(const DiffusionModel& model, const TissueResponses& responses, const Matrix& forward) {
+    const auto shells = model.shells.all();
+    const Shell& shell = model.shells.forOdfs();
+    const double signal = responses.white.at(std::ranges::find(shells, shell.b, &Shell::b) - shells.begin())[0];
+    const double share = std::max(signal * signal / forward.col(0).squaredNorm(), 1e-6);
+    return {share * negativityWeight / (4 * std::numbers::pi),
+            share * normWeight * static_cast<double>(shell.volumes.size())};
+}
+
 /// A MultiTissue with its matrices on a device. The system is scaled so that its first diagonal element is one, and the
 /// penalty is the mean over the sphere.
 class TissueSystem {
 public:
-    TissueSystem(Device& device, const Matrix& forward, int order, double lastWeight) : device_(&device) {
+    TissueSystem(Device& device, const Matrix& forward, int order, Penalties weights) : device_(&device) {
+        const double lastWeight = weights.negativity;
         const double size = forward.col(0).norm();
         Matrix normal = forward.transpose() * forward / (size * size);
-        normal.diagonal().array() += std::getenv("REG") ? std::atof(std::getenv("REG")) : 1e-5;
+        normal.diagonal().array() += weights.norm;
         Matrix sampling = Matrix::Zero(MultiTissue::constraints, tissueTerms);
         sampling.topLeftCorner(Hemisphere::size, termsOfOrder(order)) =
             basisMatrix(hemisphereAxes(), order) * std::sqrt(4 * std::numbers::pi / Hemisphere::size);
         sampling(Hemisphere::size, greyTerm) = sampling(Hemisphere::size + 1, fluidTerm) =
-            std::sqrt(strictWeight / lastWeight);
+            std::sqrt(Penalties::strict / lastWeight);
         std::vector<float> triangle;
         appendTriangle(normal, triangle);
         std::vector<float> penalties;
@@ -63,9 +83,6 @@ public:
     }
 
     [[nodiscard]] const MultiTissue& view() const { return view_; }
-
-    /// At this weight the fractions are within 0.001 of those with no negative amplitude at all.
-    static constexpr double strictWeight = 100;
 
 private:
     const float* keep(std::span<const float> values) { return matrices_.emplace_back(*device_, values).data(); }
@@ -93,8 +110,8 @@ VolumePtr fiveTissueImageOf(const DiffusionModel& model, std::span<const TissueH
 Odfs deconvolveTissues(const Backend& backend, const DiffusionModel& model, TissueResponses responses, int order,
                        bool isSharp, const Progress& progress) {
     const Matrix forward = forwardMatrixOf(model, responses, order);
-    const double sharpWeight = std::getenv("SW") ? std::atof(std::getenv("SW")) : 0.01;
-    const TissueSystem system(*backend.device, forward, order, isSharp ? sharpWeight : TissueSystem::strictWeight);
+    const TissueSystem system(*backend.device, forward, order,
+                              isSharp ? sharpPenaltiesOf(model, responses, forward) : Penalties{});
     const auto volumes = model.shells.allVolumes();
     DeviceArray<float> signal(*backend.device);
     DeviceArray<TissueHarmonics> piece(*backend.device);
@@ -113,6 +130,9 @@ Odfs deconvolveTissues(const Backend& backend, const DiffusionModel& model, Tiss
             model.support.map(1, [&](std::size_t item, int /*frame*/) { return fits[item].at(named.second); });
     }
     odfs.maps["5tt"] = fiveTissueImageOf(model, fits, !odfs.responses.grey.empty());
+    odfs.outsideFluid = model.support.map(1, [&](std::size_t item, int /*frame*/) {
+        return fits[item][fluidTerm] > fits[item][0] + fits[item][greyTerm] ? 0.0F : 1.0F;
+    });
     return odfs;
 }
 

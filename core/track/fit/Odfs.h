@@ -19,6 +19,8 @@ struct Odfs {
     TissueResponses responses;
     /// gfa; and of multi-tissue deconvolution wm, gm, csf and 5tt.
     std::map<std::string, VolumePtr> maps;
+    /// Of that too: the support without the voxels that are mostly fluid.
+    VolumePtr outsideFluid;
 };
 
 /// By scanParameters(). An FOD image gives its own FODs as the result of deconvolution.
@@ -42,6 +44,11 @@ struct OdfShapes {
 [[nodiscard]] inline std::size_t footprint(const OdfShapes& shapes) {
     return shapes.fods.size() * (sizeof(Fod) + sizeof(VoxelPeaks));
 }
+
+/// What a negative amplitude costs over the whole sphere, and what the coefficients' norm does, in the units that give
+/// MRtrix3's results for one tissue, so that cut-offs carry over.
+inline constexpr double negativityWeight = 50.0 * 50.0 / 300;
+inline constexpr double normWeight = 2e-4;
 
 /// Of some voxels, in the shell that ODFs use.
 [[nodiscard]] std::vector<Harmonics> deconvolve(const Backend& backend, const DiffusionModel& model,

@@ -15,6 +15,9 @@ struct ArcStepper : FodStepper {
     /// After the arc's start. The last counts half, and the whole product has the power 1/4, as in MRtrix3.
     static constexpr int samples = 3;
 
+    /// One arc straight on and six around it. They estimate the bound, and the line stops if none is above the cut-off.
+    static constexpr int probes = 7;
+
     /// The product of the samples' squares, with the last not squared, that no arc is expected to pass.
     float bound = 0;
 
@@ -43,6 +46,7 @@ struct ArcStepper : FodStepper {
         float product;
     };
 
+    /// By the share of the cone's solid angle that is nearer the heading, and the share of a turn around it.
     VOXLOOM_HOST_DEVICE static Candidate candidateOf(const TrackingJob& job, const Tip& tip, glm::vec2 uniform) {
         const Perpendiculars across = perpendicularsTo(tip.heading);
         const glm::vec2 side = unitCircle((2 * uniform.y - 1) * pi);
@@ -56,26 +60,29 @@ struct ArcStepper : FodStepper {
             candidate.product *= sample < samples ? amplitude * amplitude : amplitude;
         }
         candidate.heading = arc.tangent();
+        if (job.tissues.exists() && candidate.product > 0 &&
+            job.tissues.at(candidate.position).of(Tissue::Fluid) >= 0.5F) {
+            candidate.product = 0;
+        }
         return candidate;
     }
 
     template <class Team>
     VOXLOOM_HOST_DEVICE Stop attempt(const Team& team, const TrackingJob& job, Tip& tip) {
         if (tip.trial == 0) {
-            const auto largestAt = [&](float share) {
-                const glm::vec3 ahead = tip.position + tip.heading * (share * job.step);
-                return job.transport.amplitudes.at(job.field.placeOf(ahead), tip.heading).largest;
-            };
-            const float largest = 1.15F * glm::max(largestAt(0.3F), largestAt(1));
-            bound = largest * largest * largest * largest * largest;
+            bound = 0;
+            for (int probe = team.rank(); probe < probes; probe += Team::size) {
+                const glm::vec2 place(probe > 0 ? 0.75F : 0.0F, static_cast<float>(probe) / (probes - 1));
+                bound = glm::max(bound, candidateOf(job, tip, place).product);
+            }
+            // The peak between the probes may be twice as likely as the best of them.
+            bound = 256 * team.max(bound);
         }
         const glm::vec4 uniform = tip.rng.uniform(tip.draw, tip.trial + team.rank());
         const Candidate candidate = candidateOf(job, tip, uniform);
         // The product is the eighth power of the probability.
         const float fourth = uniform.z * uniform.z * uniform.z * uniform.z;
-        const bool isDrawn = candidate.product > fourth * fourth * bound &&
-                             !(job.tissues.exists() && job.tissues.at(candidate.position).of(Tissue::Fluid) >= 0.5F);
-        const int lane = team.firstLane(isDrawn);
+        const int lane = team.firstLane(bound > 0 && candidate.product > fourth * fourth * bound);
         if (lane < 0) {
             tip.trial += Team::size;
             return tip.trial < mostTrials && bound > 0 ? Stop::Pending : Stop::WeakSignal;

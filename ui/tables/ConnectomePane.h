@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ui/views/Viewport.h"
+
+class QPushButton;
+
+namespace voxloom::ui {
+
+class ConnectomeMatrix;
+
+/// The current lines' connectome. It shows while they have an atlas.
+class ConnectomePane : public QWidget {
+public:
+    ConnectomePane(Viewport& viewport, QWidget* parent);
+
+private:
+    void follow();
+    /// The one that is chosen already, or none, shows all lines again.
+    void choose(const Numbers& connection);
+
+    Workspace* workspace_;
+    ConnectomeMatrix* matrix_;
+    QPushButton* all_;
+    QPushButton* graph_;
+};
+
+} // namespace voxloom::ui

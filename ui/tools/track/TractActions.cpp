@@ -1,0 +1,165 @@
+#include "ui/Dialogs.h"
+#include "ui/QtText.h"
+#include "ui/tools/track/AtlasRegions.h"
+#include "ui/window/ActionMaker.h"
+#include "ui/window/Actions.h"
+
+#include <QMainWindow>
+#include <QMenu>
+#include <QToolBar>
+
+namespace voxloom::ui {
+namespace {
+
+bool hasLines(const Scene& scene) {
+    return scene.currentLines() != nullptr;
+}
+
+void seedEverywhere(Scene& scene) {
+    scene.selected = scene.liveTracts()->id;
+    for (const auto* seeding : {"seed-sphere", "seed-image", "seed-interface", "seed-points"}) {
+        scene.at(scene.selected).recipe.set(seeding, {});
+    }
+}
+
+class TractActions : public ActionMaker {
+public:
+    TractActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu)
+        : ActionMaker(window, viewport, exports), menu_(&menu), bar_(addBar("Tracts", [](const Scene& scene) {
+              return std::ranges::any_of(scene.layers, &Layer::hasLines);
+          })) {
+        bar_->addAction(addEdit(menu, "Keep", "Copy the current lines into a bundle of their own (K)", Qt::Key_K,
+                                hasLines, [](Scene& scene) { scene.keep(scene.currentLines()->id); }));
+        bar_->addAction(addEdit(
+            menu, "Whole brain", "Seed everywhere in the mask (W)", Qt::Key_W,
+            [](const Scene& scene) { return scene.liveTracts() != nullptr; }, seedEverywhere));
+        addEdit(menu, "Split into clusters", "", {}, hasLines, [this](Scene& scene) { splitIntoClusters(scene); });
+        menu.addSeparator();
+        addRegionActions();
+        menu.addSeparator();
+        addPaintingActions();
+        menu.addSeparator();
+        addConnectomeActions();
+        menu.addSeparator();
+        bar_->addAction(addSaving(menu, "tracts", QKeySequence("Ctrl+T"),
+                                  "MRtrix (*.tck);;TRX (*.trx);;TrackVis (*.trk);;VTK (*.vtp)", &Scene::currentLines));
+        addSaving(menu, "track density", {}, "NIfTI (*.nii.gz)", &Scene::currentLines, "density");
+        addSaving(menu, "weights", {}, "Text (*.txt)", &Scene::currentLines, "save-weights");
+        addSaving(menu, "connectome", {}, "CSV (*.csv)", &Scene::currentLines, "connectome");
+        addSaving(menu, "connections", {}, "CSV (*.csv)", &Scene::currentLines, "connections");
+    }
+
+    [[nodiscard]] QToolBar* bar() const { return bar_; }
+
+private:
+    [[nodiscard]] double regionSize() const {
+        const auto grid = workspace().grid();
+        const auto sides = grid ? grid->bounds().high - grid->bounds().low : glm::dvec3(100);
+        const double size = std::max({sides.x, sides.y, sides.z}) / 12;
+        return size > 4 ? 2 * std::round(size / 2) : size;
+    }
+
+    Layer& addRegion(Scene& scene, const std::string& shape) const {
+        return scene.at(scene.addRegion(scene.currentLines()->id, shape, regionSize()));
+    }
+
+    /// The largest, each as a bundle.
+    void splitIntoClusters(Scene& scene) const {
+        constexpr int bundles = 8;
+        const LayerId lines = scene.currentLines()->id;
+        for (int cluster = 1; cluster <= bundles; ++cluster) {
+            Layer& bundle = scene.at(scene.copyLines(lines));
+            bundle.name = "Cluster " + std::to_string(cluster) + " of " + scene.at(lines).name;
+            bundle.recipe.setIfUnset("cluster-distance", regionSize()).set("clusters", Numbers{1.0 * cluster});
+        }
+        scene.at(lines).visible = false;
+    }
+
+    void addRegionActions() {
+        for (const std::string shape : {"sphere", "box"}) {
+            bar_->addAction(addEdit(*menu_, qt("Add " + shape),
+                                    qt("Filter the current lines by a " + shape + " at the crosshair"), {}, hasLines,
+                                    [this, shape](Scene& scene) { addRegion(scene, shape); }));
+        }
+        bar_->addAction(add(*menu_, "Add mask or atlas…", {}, hasLines, [this] {
+            askForFile(window_, "Filter by a mask or an atlas", imageFilter(), [this](const Path& file) {
+                workspace().edit([&](Scene& scene) {
+                    if (hasLines(scene)) {
+                        addRegion(scene, "image").recipe.set("image", file.string());
+                    }
+                });
+            });
+        }));
+        addEdit(
+            *menu_, "Add the atlas's region", "", QKeySequence("Shift+A"),
+            [](const Scene& scene) { return hasLines(scene) && atlasIn(scene) != nullptr; },
+            [this](Scene& scene) {
+                const LayerId atlas = atlasIn(scene)->id;
+                const LayerStatus& status = workspace().status(atlas);
+                const auto label = labelAt(status, scene.cursor);
+                Layer& region = addRegion(scene, "image");
+                nameAtlas(scene, scene.at(atlas), "image", region.recipe);
+                region.recipe.set("labels", label != 0 ? std::to_string(label) : "");
+                if (status.labelNames && label != 0 && status.labelNames->contains(label)) {
+                    region.name = status.labelNames->at(label);
+                }
+            });
+    }
+
+    void addPaintingActions() {
+        addEdit(*menu_, "Paint a new region", "", {}, hasLines, [this](Scene& scene) {
+            addRegion(scene, "image");
+            scene.tool = Tool::PaintMask;
+        });
+        const auto canPaint = [](const Scene& scene) { return scene.paintedMask() != nullptr; };
+        QToolBar* bar = addBar("Mask", canPaint);
+        bar->addAction(addTool(*menu_, "Paint mask", "Add to the selected region, or to the selected scan's mask", {},
+                               canPaint, Tool::PaintMask));
+        bar->addAction(addTool(*menu_, "Erase mask", "Take from the selected region, or from the selected scan's mask",
+                               {}, canPaint, Tool::EraseMask));
+    }
+
+    void addConnectomeActions() {
+        auto* action = add(*menu_, "Connectome", QKeySequence("Shift+C"), hasLines, [this] {
+            const Scene& now = workspace().scene();
+            if (now.currentLines()->recipe.isSet("atlas") || atlasIn(now) != nullptr) {
+                workspace().edit(toggleConnectome);
+                return;
+            }
+            askForFile(window_, "Choose the connectome's atlas", imageFilter(), [this](const Path& file) {
+                workspace().edit([&](Scene& scene) {
+                    if (hasLines(scene)) {
+                        scene.at(scene.currentLines()->id).recipe.set("atlas", file.string());
+                    }
+                });
+            });
+        });
+        action->setCheckable(true);
+        action->setToolTip("Show what the current lines join in an atlas (Shift+C)");
+        keepUp([action](const Scene& scene) {
+            action->setChecked(hasLines(scene) && scene.currentLines()->recipe.isSet("atlas"));
+        });
+        bar_->addAction(action);
+    }
+
+    static void toggleConnectome(Scene& scene) {
+        Layer& lines = scene.at(scene.currentLines()->id);
+        if (lines.recipe.isSet("atlas")) {
+            lines.recipe.set("atlas", {}).set("connection", {});
+        } else {
+            nameAtlas(scene, *atlasIn(scene), "atlas", lines.recipe);
+        }
+        scene.selected = lines.id;
+    }
+
+    QMenu* menu_;
+    QToolBar* bar_;
+};
+
+} // namespace
+
+QToolBar* addTractActions(QMainWindow& window, Viewport& viewport, Exports& exports, QMenu& menu) {
+    return (new TractActions(window, viewport, exports, menu))->bar();
+}
+
+} // namespace voxloom::ui
