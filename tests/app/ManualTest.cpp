@@ -62,6 +62,11 @@ private slots:
                 link(folder + name, "brain60/" + name);
             }
         }
+        for (const std::string name : {"dwi.nii.gz", "dwi.bval", "dwi.bvec"}) {
+            link("scan/" + name, "prisma/" + name);
+        }
+        link("t1.nii.gz", "prisma/t1.nii.gz");
+        link("fa.nii.gz", "brain60/fa.nii.gz");
         link("emd_1080.map.gz", "../segment/emd_1080.map.gz");
         link("nuclei.h5", "../segment/1135_mini.h5");
         link("stack.tif", "../segment/labelled/stardist_raw.tif");

@@ -27,6 +27,7 @@ public:
         printRow("From opening the scan to its first tracts", {opening.milliseconds()});
         if (workspace().backend().device->isCuda()) {
             timeSliders();
+            timeConnectome();
             timeTractogram();
         } else {
             timeClicks();
@@ -74,7 +75,7 @@ private:
                          finishFrame(Detail::Still);
                      }));
         };
-        for (const std::string algorithm : {"tensor", "det", "ptt", "csa-boot", "opdt-boot", "prob"}) {
+        for (const std::string algorithm : {"tensor", "det", "ptt", "csa-boot", "opdt-boot", "ifod2", "prob"}) {
             set({"seeds=10000", "algorithm=" + algorithm});
             timeSlider("A slider with 10,000 " + algorithm + " seeds in the whole brain, every line drawn",
                        algorithm == "prob" ? 500 : 100);
@@ -82,6 +83,26 @@ private:
         printFrameTime(viewer_, "the prob lines");
         set({sphere(3)});
         timeSlider("The same with prob in a sphere in the corpus callosum", 500);
+    }
+
+    /// The atlas is 125 blocks.
+    void timeConnectome() {
+        const auto file = temporaryFile(".nii");
+        auto atlas = Volume::zeros(workspace().grid().value());
+        const Grid blocks{glm::ivec3(5)};
+        for (std::size_t voxel = 0; voxel < atlas.grid.voxelCount(); ++voxel) {
+            atlas.stored<float>()[voxel] =
+                static_cast<float>(1 + blocks.indexOf(atlas.grid.voxelAt(voxel) * blocks.shape / atlas.grid.shape));
+        }
+        io::writeVolume(file, atlas);
+        set({"algorithm=det", "seed-image=mask", "seeds=10000000", "select=100000", "atlas=" + file.string()});
+        printRow("A slider with 100,000 det lines, and their connectome", millisecondsOf(20, [&](int run) {
+                     set({"max-angle=" + std::to_string(25 + run)});
+                     finishFrame(Detail::Moving);
+                 }));
+        workspace().edit([](Scene& scene) { scene.at(scene.selected).recipe.set("atlas", {}); });
+        workspace().settle();
+        std::filesystem::remove(file);
     }
 
     void timeTractogram() {

@@ -1,6 +1,7 @@
-"""Compare each algorithm's lines on brain60 with its reference's: MRtrix3 for tensor and det, and DIPY for the rest."""
+"""Compare each algorithm's lines on brain60 with its reference's: MRtrix3 for tensor, det and ifod2, or else DIPY."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 from common import Array, load, parse_arguments
@@ -34,23 +35,28 @@ def turning_angles(lines: list[Array]) -> Array:
     return np.asarray(np.degrees(np.arctan2(sines, (before * after).sum(axis=1))).round(1))
 
 
+def agreement(ours: list[Array], first: list[Array], second: list[Array], mask_file: Path) -> tuple[float, ...]:
+    """With two runs of a reference: our density's correlation, its own, their ratio, and the lengths and angles."""
+    mask, affine = load(mask_file)
+    maps = [density(lines, mask.shape, affine)[mask > 0] for lines in (first, ours, second)]
+    _, with_ours, with_itself = np.corrcoef(maps)[0]
+    length = mean_length(ours) / mean_length(first + second)
+    distance = ks_2samp(turning_angles(ours), turning_angles(first + second), method="asymp").statistic
+    return with_ours, with_itself, with_ours / with_itself, length, distance
+
+
 def main() -> int:
     bench = parse_arguments(__doc__)
-    mask, affine = load(bench.brain / "mask.nii.gz")
     print("| Algorithm | Seeds | Density correlation | Reference with itself | Ratio | Length ratio | Angle distance |")
     print("| --- | --- | --- | --- | --- | --- | --- |")
     passed = True
-    for algorithm in filter(bench.wants, ("tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot")):
+    for algorithm in filter(bench.wants, ("tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot", "ifod2")):
         for seeding in SEEDINGS:
             (first, second), source, options = reference_runs(bench, algorithm, seeding)
             bench.track(source, bench.work / "ours.tck", *options)
-            ours = read_lines(bench.work / "ours.tck")
-            maps = [density(lines, mask.shape, affine)[mask > 0] for lines in (first, ours, second)]
-            _, with_ours, with_itself = np.corrcoef(maps)[0]
-            length = mean_length(ours) / mean_length(first + second)
-            distance = ks_2samp(turning_angles(ours), turning_angles(first + second), method="asymp").statistic
-            passed = passed and with_ours >= 0.95 * with_itself and abs(length - 1) <= 0.1 and distance <= 0.1
-            figures = (with_ours, with_itself, with_ours / with_itself, length, distance)
+            figures = agreement(read_lines(bench.work / "ours.tck"), first, second, bench.brain / "mask.nii.gz")
+            ratio, length, distance = figures[2:]
+            passed = passed and ratio >= 0.95 and abs(length - 1) <= 0.1 and distance <= 0.1
             print(
                 f"| {algorithm} | {seeding.name} | " + " | ".join(f"{figure:.3f}" for figure in figures) + " |",
                 flush=True,

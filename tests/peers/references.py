@@ -156,8 +156,8 @@ def reference_runs(bench: Bench, algorithm: str, seeding: Seeding) -> tuple[list
         }.get(algorithm, [])
     else:
         options += ["--step", 1, "--max-angle", 45, "--mask", bench.brain / "mask.nii.gz"]
-        if algorithm == "tensor":
-            runs = [tckgen(bench, "Tensor_Det", seeding, number)[0] for number in (1, 2)]
+        if peer := {"tensor": "Tensor_Det", "ifod2": "iFOD2"}.get(algorithm):
+            runs = [tckgen(bench, peer, seeding, number)[0] for number in (1, 2)]
         else:
             # A third run gives seeds that are spread as those of the first two are.
             chosen = [on_largest_peak(bench, *tckgen(bench, "SD_STREAM", seeding, number)) for number in (1, 2, 3)]

@@ -19,6 +19,7 @@
 #include "core/io/streamlines/StreamlineFile.h"
 #include "core/io/text/LookUpTable.h"
 #include "core/io/text/PointList.h"
+#include "core/io/text/TransformFile.h"
 #include "core/project/Project.h"
 #include "core/scene/Dependencies.h"
 #include "tests/support/Containers.h"
@@ -32,11 +33,11 @@ namespace {
 
 using namespace std::string_literals;
 
-constexpr std::array fuzzedNames{"a.nii",    "a.nii.gz",      "a.mrc",  "a.mif",  "a.tif",      "a.ome.tif", "scan.mrc",
-                                 "scan.tif", "a.tck",         "a.trk",  "a.trx",  "a.swc",      "a.b",       "a.tlt",
-                                 "a.csv",    "a.voxloom",     "a.mdoc", "a.fcsv", "part.vtp",   "a.czi",     "a.lif",
-                                 "a.nd2",    "a.lsm",         "a.mgh",  "a.npy",  "shaped.tif", "a.zip",     "old.zip",
-                                 "lzf.h5",   "bitshuffle.h5", "a.json", "a.lut"};
+constexpr std::array fuzzedNames{
+    "a.nii",    "a.nii.gz", "a.mrc",         "a.mif",  "a.tif", "a.ome.tif",   "scan.mrc",  "scan.tif",   "a.tck",
+    "a.trk",    "a.trx",    "a.swc",         "a.b",    "a.tlt", "a.csv",       "a.voxloom", "a.mdoc",     "a.fcsv",
+    "part.vtp", "a.czi",    "a.lif",         "a.nd2",  "a.lsm", "a.mgh",       "a.npy",     "shaped.tif", "a.zip",
+    "old.zip",  "lzf.h5",   "bitshuffle.h5", "a.json", "a.lut", "weights.txt", "matrix.txt"};
 constexpr std::string_view betweenEntries = "\n--\n";
 
 std::string bytesOf(const Path& file) {
@@ -142,6 +143,8 @@ std::map<std::string, std::string> sampleFiles(const Path& folder) {
               std::string(24, 1)},
          {"a.swc", "# OFFSET 1 0 0\n1 1 0 0 0 2 -1\n2 3 4 0 0 2 1\n3 3 4 3 0 1 2\n"},
          {"a.b", "0 0 0 0\n1 0 0 1000\n0 0.6 0.8 1000\n"},
+         {"weights.txt", "# comment\n0.5 1e-3,2\r\n3\n"},
+         {"matrix.txt", "# centre: 0 0 0\n1 0 0 5\n0 0.8 -0.6 2\n0 0.6 0.8 -1\n0 0 0 1\n"},
          {"a.tlt", "-60.5\n0\n60.5\n"},
          {"a.csv", "name;X (mm);Y (mm);Z (mm)\n\"a;\"\"b\";1.001,5;2;3,5\nc;4;5;6\n"},
          {"a.fcsv", "# CoordinateSystem = LPS\n# columns = id,x,y,z\n1,1,2,3.5\n"},
@@ -172,6 +175,10 @@ void readWhole(const Path& file) {
         std::ignore = readProject(file);
     } else if (format == ".json") {
         std::ignore = classify::readModel(file);
+    } else if (file.filename() == "weights.txt") {
+        std::ignore = io::readWeights(file);
+    } else if (format == ".txt") {
+        std::ignore = io::readTransform(file);
     } else if (format == ".lut") {
         std::ignore = io::readLabelNames(file);
     } else if (format == ".b") {

@@ -1,5 +1,6 @@
 #include "core/io/network/Swc.h"
 #include "core/io/streamlines/StreamlineFile.h"
+#include "core/io/text/TransformFile.h"
 #include "core/project/Commands.h"
 #include "tests/support/Layers.h"
 #include "tests/support/Program.h"
@@ -14,6 +15,7 @@
 #include <QSignalSpy>
 #include <QTableView>
 
+#include <glm/ext/matrix_transform.hpp>
 #include <set>
 
 namespace voxloom::test::operations_suite {
@@ -122,6 +124,17 @@ private slots:
         driver_->drop({scratch("noise.nii")});
         driver_->trigger("Classify");
         driver_->type("painted", "8,8,6,3,2,2, 20,14,6,2,3,1");
+        verifyThreeWays();
+
+        io::writeTransform(scratch("shift.txt"), glm::translate(glm::dmat4(1), {2, 1, 0}));
+        driver_->drop({scratch("noise.nii")});
+        driver_->trigger("Transform");
+        driver_->workspace().edit(
+            [&](Scene& scene) { scene.at(scene.selected).recipe.set("matrix", scratch("shift.txt").string()); });
+        driver_->trigger("Register");
+        driver_->workspace().edit(
+            [&](Scene& scene) { scene.at(scene.selected).recipe.set("to", scratch("noise.nii").string()); });
+        driver_->settle();
         verifyThreeWays();
 
         driver_->trigger("Open the tracking demo");

@@ -2,6 +2,7 @@
 
 #include "ui/tables/ConnectomeMatrix.h"
 
+#include <QCheckBox>
 #include <QGridLayout>
 #include <QPushButton>
 
@@ -9,10 +10,10 @@ namespace voxloom::ui {
 
 ConnectomePane::ConnectomePane(Viewport& viewport, QWidget* parent)
     : QWidget(parent), workspace_(&viewport.viewer()->workspace()), matrix_(new ConnectomeMatrix(this)),
-      all_(new QPushButton("Show all lines", this)), graph_(new QPushButton("Graph in 3D", this)) {
+      all_(new QPushButton("Show all lines", this)), graph_(new QCheckBox("Graph in 3D", this)) {
     all_->setObjectName("show all lines");
     graph_->setObjectName("show graph");
-    graph_->setCheckable(true);
+
     auto* layout = new QGridLayout(this);
     layout->setContentsMargins(6, 6, 6, 6);
     layout->addWidget(all_, 0, 0);

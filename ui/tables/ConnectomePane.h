@@ -2,7 +2,7 @@
 
 #include "ui/views/Viewport.h"
 
-class QPushButton;
+class QAbstractButton;
 
 namespace voxloom::ui {
 
@@ -20,8 +20,8 @@ private:
 
     Workspace* workspace_;
     ConnectomeMatrix* matrix_;
-    QPushButton* all_;
-    QPushButton* graph_;
+    QAbstractButton* all_;
+    QAbstractButton* graph_;
 };
 
 } // namespace voxloom::ui

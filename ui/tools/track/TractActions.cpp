@@ -120,7 +120,7 @@ private:
     }
 
     void addConnectomeActions() {
-        auto* action = add(*menu_, "Connectome", QKeySequence("Shift+C"), hasLines, [this] {
+        auto* action = add(*menu_, "Connectome", QKeySequence("Shift+K"), hasLines, [this] {
             const Scene& now = workspace().scene();
             if (now.currentLines()->recipe.isSet("atlas") || atlasIn(now) != nullptr) {
                 workspace().edit(toggleConnectome);
@@ -135,7 +135,7 @@ private:
             });
         });
         action->setCheckable(true);
-        action->setToolTip("Show what the current lines join in an atlas (Shift+C)");
+        action->setToolTip("Show what the current lines join in an atlas (Shift+K)");
         keepUp([action](const Scene& scene) {
             action->setChecked(hasLines(scene) && scene.currentLines()->recipe.isSet("atlas"));
         });
