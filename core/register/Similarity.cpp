@@ -71,6 +71,18 @@ std::vector<float> localMeansOf(const Volume& means, glm::dvec3 sigmas, float le
     return values;
 }
 
+/// How bright the tissue near each voxel is above a floor, in the air beside it too: the mean by the values' own
+/// weights.
+std::vector<float> tissueLevelsOf(std::vector<float> values, float floor, const Grid& grid, glm::dvec3 sigmas) {
+    std::ranges::transform(values, values.begin(), [&](float value) { return value > floor ? value - floor : 0; });
+    const auto weights = blurred(values, grid, sigmas);
+    std::ranges::transform(values, values, values.begin(), std::multiplies());
+    auto levels = blurred(std::move(values), grid, sigmas);
+    std::ranges::transform(levels, weights, levels.begin(),
+                           [](float sum, float weight) { return weight > 0 ? sum / weight : 0; });
+    return levels;
+}
+
 float quantileOfMeasured(std::vector<float> values, double fraction) {
     std::erase_if(values, std::not_fn(isFinite));
     return quantileOf(std::move(values), fraction);
@@ -105,11 +117,16 @@ Volume binnedAt(const Volume& image, double voxelSize) {
         blockMeansOf(image, glm::clamp(glm::floor(voxelSize / image.grid.spacing() + 0.25), glm::dvec3(1), most));
     auto values = localMeansOf(means, glm::dvec3(0.55), 0.5F);
     const float floor = std::min(quantileOfMeasured(values, 0.002), 0.0F);
-    // This keeps the air's noise from being raised to the brightness of tissue.
-    const float least = std::max(0.1F * (quantileOfMeasured(values, 0.98) - floor), 1e-30F);
-    std::ranges::transform(
-        values, localMeansOf(means, glm::max(voxelSize / means.grid.spacing(), 1.0), 0), values.begin(),
-        [&](float value, float around) { return (value - floor) / (std::abs(around - floor) + least); });
+    // Each value is divided by the mean around it, which takes out a coil's field. A share of the tissue's level keeps
+    // the air's noise from being raised to that level.
+    const glm::dvec3 sigmas = glm::max(voxelSize / means.grid.spacing(), 1.0);
+    const float dimmest = std::max(0.2F * (quantileOfMeasured(values, 0.98) - floor), 1e-30F);
+    const auto around = localMeansOf(means, sigmas, 0);
+    const auto levels = tissueLevelsOf(values, floor, means.grid, 2.0 * sigmas);
+    for (std::size_t voxel = 0; voxel < values.size(); ++voxel) {
+        values[voxel] =
+            (values[voxel] - floor) / (std::abs(around[voxel] - floor) + 0.1F * std::max(levels[voxel], dimmest));
+    }
     const float low = quantileOfMeasured(values, 0.002);
     const float span = std::max(quantileOfMeasured(values, 0.998) - low, 1e-6F);
     Volume binned = Volume::zeros(means.grid);
@@ -120,12 +137,10 @@ Volume binnedAt(const Volume& image, double voxelSize) {
 }
 
 Similarity::Similarity(const Backend& backend, const Volume& moving, const Volume& fixed, int samples)
-    : backend_(&backend), movingGrid_(moving.grid),
-
-      samples_(*backend.device), moving_(*backend.device, moving.stored<float>()), transforms_(*backend.device),
-      parts_(*backend.device), histograms_(*backend.device) {
+    : backend_(&backend), movingGrid_(moving.grid), samples_(*backend.device),
+      moving_(*backend.device, moving.stored<float>()), transforms_(*backend.device), parts_(*backend.device),
+      histograms_(*backend.device) {
     // At random places, as voxels' centres would favour the transforms that line the two grids up.
-
     const Grid canonical = CanonicalGrid(fixed.grid).grid;
     const double whole =
         std::abs(glm::determinant(fixed.grid.voxelToWorld)) * static_cast<double>(fixed.grid.voxelCount());

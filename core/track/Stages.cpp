@@ -309,6 +309,12 @@ std::shared_ptr<const Field> Stages::field(const Source& source, Algorithm algor
         });
 }
 
+VolumePtr Stages::maskOutsideFluid(const Source& source, const Parameters& parameters) {
+    const bool avoidsFluid = parameters.flag("avoid-fluid") && parameters.applies(parameters.describe("avoid-fluid")) &&
+                             parameters.text("act").empty() && !model(source)->tensors.empty();
+    return avoidsFluid ? odfs(source, OdfKind::Csd)->outsideFluid : nullptr;
+}
+
 std::shared_ptr<const Seeds> Stages::seeds(const Source& source, const Parameters& parameters) {
     const auto device = backend_.device;
     if (parameters.isSet("seed-sphere")) {
@@ -327,8 +333,10 @@ std::shared_ptr<const Seeds> Stages::seeds(const Source& source, const Parameter
                            });
     }
     const auto name = parameters.isSet("seed-image") ? parameters.text("seed-image") : "mask";
-    return cache_->get("seeds", "mask " + imageKey(name, &source),
-                       [device, mask = image(name, &source), name](const Progress& /*progress*/) {
+    const auto dry = name == "mask" ? maskOutsideFluid(source, parameters) : nullptr;
+    return cache_->get("seeds",
+                       dry ? "outside fluid " + keyOf(source, OdfKind::Csd) : "mask " + imageKey(name, &source),
+                       [device, mask = dry ? dry : image(name, &source), name](const Progress& /*progress*/) {
                            return Seeds::inMask(*device, *mask, name);
                        });
 }
@@ -349,9 +357,7 @@ Request Stages::request(const Source& source, const Parameters& parameters, std:
                                          const Progress& /*progress*/) { return TissueField(*device, *shares); });
     }
     result.field = field(source, algorithm);
-    const bool avoidsFluid = parameters.flag("avoid-fluid") && parameters.applies(parameters.describe("avoid-fluid")) &&
-                             !result.tissues && !result.model->tensors.empty();
-    result.mask = avoidsFluid ? odfs(source, OdfKind::Csd)->outsideFluid : nullptr;
+    result.mask = maskOutsideFluid(source, parameters);
     result.mask = result.mask ? result.mask : result.model->mask;
     return result;
 }

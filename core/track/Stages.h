@@ -67,6 +67,8 @@ private:
     [[nodiscard]] VolumePtr regionMask(const Parameters& parameters, const Source* source, const Source* lines);
     [[nodiscard]] VolumePtr onScan(const Path& file, const VolumePtr& volume, const Source& source);
     [[nodiscard]] std::shared_ptr<const Field> field(const Source& source, Algorithm algorithm);
+    /// Null where lines need not keep out of fluid, or the fit knows of none.
+    [[nodiscard]] VolumePtr maskOutsideFluid(const Source& source, const Parameters& parameters);
     [[nodiscard]] std::shared_ptr<const Seeds> seeds(const Source& source, const Parameters& parameters);
 
     Backend backend_;

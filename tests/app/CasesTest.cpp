@@ -112,11 +112,12 @@ private slots:
     }
 
     void peaksAndTensorsAreNoFods() {
-        for (const auto& [name, cause] : {std::pair{"peaks5", "holds peaks"}, {"tensor", "holds tensors"}}) {
-            const auto finished = run("diffusion/not_an_fod", std::string("track ") + name + ".nii.gz -o $OUT/a.tck");
-            QCOMPARE(finished.status, 2);
-            VERIFY_MENTIONS(finished.errors, cause);
-        }
+        const auto peaks = run("diffusion/not_an_fod", "track peaks5.nii.gz -o $OUT/a.tck");
+        QCOMPARE(peaks.status, 0);
+        VERIFY_MENTIONS(peaks.errors, "The peaks are read in the world's axes");
+        const auto tensors = run("diffusion/not_an_fod", "track tensor.nii.gz -o $OUT/b.tck");
+        QCOMPARE(tensors.status, 2);
+        VERIFY_MENTIONS(tensors.errors, "holds tensors");
     }
 
     void aBOf60IsUnweighted() {

@@ -101,7 +101,7 @@ private slots:
         writeImage(scratch("half.nii"), track::makePhantom().volume.grid, 1,
                    [](glm::dvec3 place, int /*frame*/) { return place.x > 0 ? 1 : 0; });
         succeed("voxloom fit dwi.nii -o both; voxloom fit dwi.nii -o both --model csa");
-        verifyRefused("voxloom fit dwi.nii -o other; rm other/fa* other/md* other/v1*; voxloom fit dwi.nii -o other "
+        verifyRefused("voxloom fit dwi.nii -o other; rm other/fa* other/?d* other/v1*; voxloom fit dwi.nii -o other "
                       "--mask half.nii",
                       "is not the mask of this fit");
         succeed("voxloom fit dwi.nii -o both --mask half.nii --force");

@@ -14,7 +14,7 @@ class BaseTest : public Suite {
 private slots:
     void parametersRefuseBadValuesByName() {
         for (const std::string setting : {"step=0", "step=fast", "step=nan", "seeds=1.5", "max-angle=91",
-                                          "algorithm=ifod2", "seed-sphere=1,2,3", "seed-sphere=1,2,3,-1"}) {
+                                          "algorithm=fact", "seed-sphere=1,2,3", "seed-sphere=1,2,3,-1"}) {
             VERIFY_MENTIONS(refusalOf([&] { std::ignore = parametersOf(track::trackParameters(), {setting}); }),
                             ("--" + setting.substr(0, setting.find('='))).c_str());
         }

@@ -73,18 +73,18 @@ private slots:
     }
 
     void everyAlgorithmEndsInGreyMatterUnderAct() {
+        // White matter is a ball around one arm of the demo's crossing.
+        const auto fromMiddle = [](glm::dvec3 place) { return glm::distance(place, {18, 0, 0}); };
         const auto cortex = writeImage(
             scratch("shell.nii"), centredGrid({40, 40, 40}, glm::dvec3(2)), 1,
-            [](glm::dvec3 place, int /*frame*/) { return std::clamp(0.5 + (20 - glm::length(place)) / 8, 0.0, 1.0); });
+            [&](glm::dvec3 place, int /*frame*/) { return std::clamp(0.5 + (8 - fromMiddle(place)) / 8, 0.0, 1.0); });
         for (const std::string algorithm : {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot", "ifod2"}) {
             const auto [lines, tally] =
-                engine().track("demo:track", {"algorithm=" + algorithm, "act=" + cortex, "seed-sphere=12,0,0,3",
+                engine().track("demo:track", {"algorithm=" + algorithm, "act=" + cortex, "seed-sphere=18,0,0,3",
                                               "seeds=60", "deconvolution=csd"});
             QVERIFY2(lines.count() > 25, algorithm.c_str());
             QCOMPARE_GE(tally.count(Stop::InGreyMatter) + tally.count(Stop::BelowThreshold), 2 * lines.count());
-            QCOMPARE_LT(
-                glm::length(std::ranges::max(lines.points, {}, [](glm::vec3 point) { return glm::length(point); })),
-                21.1);
+            QCOMPARE_LT(fromMiddle(std::ranges::max(lines.points, {}, fromMiddle)), 9.1);
         }
     }
 
@@ -127,7 +127,9 @@ private slots:
         QCOMPARE_LT(tally.count(Fate::SeedOutside), 15U);
         VERIFY_NEAR(static_cast<double>(lines.count()), 200, 30);
         for (std::size_t line = 0; line < lines.count(); ++line) {
-            VERIFY_NEAR(std::abs(lines.line(line).front().x), 20, 0.05);
+            // The interface bends where the cortex meets the fluid.
+            const auto own = lines.line(line);
+            VERIFY_NEAR(std::min(std::abs(own.front().x), std::abs(own.back().x)), 20, own.front().y < -1 ? 0.05 : 1);
         }
     }
 
@@ -163,13 +165,14 @@ private slots:
     void peaksAreFollowedThroughACrossingInEitherConvention() {
         Grid grid = centredGrid({24, 24, 24}, glm::dvec3(2));
         for (const double side : {1, -1}) {
-            // Rings about the z axis, and where x is above zero a stronger peak along it. FSL has x reversed.
+            // Rings about the z axis, and on one side a stronger peak along it. FSL has x reversed.
             const auto file =
                 writeImage(scratch("peaks" + numberText(side) + ".nii"), grid, 6, [&](glm::dvec3 place, int frame) {
                     const glm::dvec3 ring = glm::normalize(glm::dvec3(-side * place.y, place.x, 0));
                     return glm::length(glm::dvec2(place)) > 22
                                ? std::nan("")
-                               : (frame < 3 ? 0.6 * ring[frame] : (frame == 5 && place.x > 14 ? 0.7 : 0));
+                               : (frame < 3 ? 0.6 * ring[frame]
+                                            : (frame == 5 && place.x > 14 && std::abs(place.y) < 2 ? 0.7 : 0));
                 });
             const auto lines =
                 engine()

@@ -86,6 +86,26 @@ private slots:
                                    &Node::position, &Node::position));
     }
 
+    void scansOfEarlierFormatsKeepTheirOneTissue() {
+        const Scene scene = readProject(scratch("old.voxloom")).scene;
+        QCOMPARE(scene.layers.at(0).recipe.text("deconvolution"), "csd");
+        QCOMPARE(scene.layers.at(0).recipe.number("tensor-up-to"), 1e9);
+    }
+
+    void theThirdFormatStillOpensWithItsConnectome() {
+        QVERIFY(QFile::copy(":/projects/format-3.voxloom", scratch("third.voxloom").c_str()));
+        const Scene scene = readProject(scratch("third.voxloom")).scene;
+        const Layer& scan = scene.layers.at(0);
+        const Layer& tracts = scene.layers.at(1);
+        QVERIFY(scan.recipe.flag("denoise") && tracts.recipe.flag("weigh"));
+        QCOMPARE(scan.recipe.text("deconvolution"), "sharp-msmt");
+        QCOMPARE(scan.recipe.numbers("dabs"), (Numbers{0, 0, 0, 3, 3, 0}));
+        QCOMPARE(tracts.recipe.text("algorithm"), "ifod2");
+        QCOMPARE(tracts.recipe.numbers("connection"), (Numbers{1, 2}));
+        QCOMPARE(scene.at(layerIn(tracts.recipe.text("atlas")).value()).file, scratch("data/atlas.nii"));
+        QCOMPARE(scene.layers.at(2).recipe.text("role"), "anchor");
+    }
+
     void aDefaultThatHasChangedSinceIsSetToWhatItWas() {
         auto json = nlohmann::json::parse(contentsOf(scratch("second.voxloom")));
         json["layers"][4]["defaults"]["recipe"]["connectivity"] = "6";

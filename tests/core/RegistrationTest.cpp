@@ -38,7 +38,7 @@ glm::dmat4 turnedAndShifted(int seed) {
 class RegistrationTest : public Suite {
     Q_OBJECT
 
-    /// In another contrast than the fixed image's, under a coil that is stronger on one side.
+    /// In another contrast than the fixed image's, under a coil that is four times as strong on one side.
     std::string writeMoving(const glm::dmat4& toFixed) {
         return writeImage(scratch("moving.nii"), centredGrid({50, 54, 48}, glm::dvec3(3)), 1,
                           [&](glm::dvec3 place, int /*frame*/) {
@@ -78,7 +78,8 @@ private slots:
             const auto found =
                 registration::registerImages(engine().stages().backend(), io::readVolume(writeMoving(truth)).volume,
                                              io::readVolume(fixed_).volume, isAffine, ignoreProgress);
-            QCOMPARE_LT(furthestApart(found.matrix, truth, 30), 1);
+            // Half a voxel of the fixed image.
+            QCOMPARE_LT(furthestApart(found.matrix, truth, 30), 2);
         }
     }
 

@@ -205,7 +205,10 @@ private slots:
         QCOMPARE(tallyWith({"exclude=" + band + "@0,8,0", "end=" + ramp + ":2@2,0,0"}).kept(), 3U);
         const Settings ring{"seed-sphere=30,0,-14,1", "seeds=10", "step=2"};
         QCOMPARE(engine().track(phantomPath, ring + Settings{"max-angle=1"}).tally.count(Stop::SharpTurn), 20U);
-        QCOMPARE(engine().track(phantomPath, ring + Settings{"step=0.3"}).tally.count(Stop::WeakSignal), 20U);
+        QCOMPARE(engine().track(phantomPath, ring + Settings{"step=0.3"}).tally.count(Stop::LeftMask), 20U);
+        QCOMPARE(
+            engine().track(phantomPath, ring + Settings{"step=0.3", "deconvolution=csd"}).tally.count(Stop::WeakSignal),
+            20U);
     }
 
     void transportStaysOnItsCircle() {

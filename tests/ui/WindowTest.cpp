@@ -61,7 +61,7 @@ private slots:
         QVERIFY(countWhere(red, isRed) > 1500 && countWhere(red, isGreen) < 150);
         QVERIFY(isRed(colourAt(View::Space, {-15, 0, 0})));
         VERIFY_MENTIONS(driver_->control<QLabel>("count").text(), "500 lines");
-        VERIFY_MENTIONS(driver_->control<QLabel>("summary").text(), "above the cut-off");
+        VERIFY_MENTIONS(driver_->control<QLabel>("summary").text(), "left the mask");
 
         driver_->drag(driver_->pixelOf(View::Axial, {20, 0, 0}), driver_->pixelOf(View::Axial, {0, -20, 0}));
         QCOMPARE_GT(shareAlong(lines(), {0, 1, 0}), 0.95);

@@ -94,7 +94,7 @@ std::vector<double> readWeights(const Path& path) {
                                        std::to_string(weights.size() + 1) + ", which is no number from 0 up.");
         }
     }
-    return weights;
+    return !weights.empty() ? weights : throw InputError(path, "holds no weights.");
 }
 
 NumberTable transposed(const NumberTable& table) {
