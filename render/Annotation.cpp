@@ -38,6 +38,7 @@ struct Scale {
     ColourMap map = ColourMap::Viridis;
     /// The share of the map at which it begins.
     double start = 0;
+    double gamma = 1;
 };
 
 /// In 3D, that of the lines or a network; in a slice, that of the topmost image with a graded map.
@@ -59,15 +60,10 @@ std::optional<Scale> scaleOf(const Pass& pass) {
         if (image.colourMap < ColourMap::Labels &&
             (image.colourMap != ColourMap::Grey || drawList.captions.colourBars == ColourBars::Always) &&
             (pass.isSlice() || image.rendering == Rendering::Maximum)) {
-            scale = {image.range, "", image.colourMap};
+            scale = {image.range, "", image.colourMap, 0, image.gamma};
         }
     }
     return scale;
-}
-
-std::string lengthText(double length, int digits, const Pass& pass) {
-    const auto& unit = pass.drawList.grid.value().unit;
-    return numberText(length, digits) + " " + unit + (unit == "voxel" && length != 1 ? "s" : "");
 }
 
 } // namespace
@@ -85,7 +81,7 @@ void Annotation::update(const Pass& pass, const Rectangle& part) {
     corners_.clear();
     if (const Captions& wanted = pass.drawList.captions; pass.drawList.grid && area.size.x > 0) {
         for (const auto& [isWanted, add] : {std::pair{wanted.titles, &Annotation::addTitle},
-                                            {true, &Annotation::addRuler},
+                                            {true, &Annotation::addMeasurements},
                                             {wanted.orientation, &Annotation::addOrientation},
                                             {wanted.scaleBar, &Annotation::addScaleBar},
                                             {wanted.colourBars != ColourBars::Never, &Annotation::addColourBar}}) {
@@ -159,9 +155,15 @@ void Annotation::addTitle() {
     std::string title = (pass.drawList.isAnatomy() ? std::array{"Sagittal", "Coronal", "Axial", "3D"}
                                                    : std::array{"YZ", "XZ", "XY", "3D"})
                             .at(pass.axis());
-    if (pass.isSlice()) {
-        title += std::string("   ") + std::string_view("xyz").at(pass.axis()) + " = " +
-                 lengthText(pass.drawList.cursor[pass.axis()], 4, pass);
+    if (pass.isSlice() && pass.drawList.isOblique()) {
+        title += "   oblique";
+    } else if (pass.isSlice()) {
+        const auto& unit = pass.drawList.grid.value().unit;
+        const double level = pass.drawList.cursor[pass.axis()];
+        title +=
+            std::string("   ") + std::string_view("xyz").at(pass.axis()) + " = " +
+            (std::abs(level) < 1 && unit != "voxel" ? numberText(std::round(1e6 * level) / 1e6 + 0.0, 4) + " " + unit
+                                                    : lengthWithUnit(level, unit, 4));
     } else if (pass.quality.lineStride > 1) {
         title += "   1 line in " + std::to_string(pass.quality.lineStride) + " shown";
     }
@@ -169,30 +171,64 @@ void Annotation::addTitle() {
     write(title, {0.6 * margin, pass.projection.area.size.y - margin}, Side::Left);
 }
 
-void Annotation::addRuler() {
+std::optional<glm::dvec2> Annotation::placeOf(glm::dvec3 point) const {
     const Pass& pass = *pass_;
-    const auto& ends = pass.drawList.ruler;
-    const auto isInView = [&](glm::dvec3 end) {
-        return pass.isSlice() ? std::abs(end[pass.axis()] - pass.drawList.cursor[pass.axis()]) <= pass.drawList.slab / 2
-                              : std::abs(pass.projection.toPixel(end).z) <= 1;
-    };
-    if (!ends || !std::ranges::all_of(*ends, isInView)) {
-        return;
+    const Rectangle& area = pass.projection.area;
+    const glm::dvec3 pixel = pass.projection.toPixel(point);
+    const bool isInView = pass.isSlice()
+                              ? 2 * std::abs(pass.drawList.heightOf(point, pass.axis())) <=
+                                    std::max<double>(pass.drawList.slab, pass.drawList.sliceSpacing(pass.axis()))
+                              : std::abs(pixel.z) <= 1;
+    return isInView && std::abs(pixel.x) + std::abs(pixel.y) < 1e7
+               ? std::optional(glm::dvec2(pixel.x - area.corner.x, area.corner.y + area.size.y - pixel.y))
+               : std::nullopt;
+}
+
+glm::dvec3 Annotation::marking() const {
+    return pass_->quality.onPaper ? glm::dvec3(0.75, 0.45, 0) : glm::dvec3(1, 0.9, 0.3);
+}
+
+void Annotation::addPolyline(std::span<const glm::dvec3> points, double width) {
+    std::optional<glm::dvec2> last;
+    for (const auto point : points) {
+        const auto place = placeOf(point);
+        if (last && place) {
+            addLine(*last, *place, width, marking());
+        }
+        last = place;
     }
-    const auto placeOf = [&, &area = pass.projection.area](glm::dvec3 end) {
-        const glm::dvec3 pixel = pass.projection.toPixel(end);
-        return glm::dvec2(pixel.x - area.corner.x, area.corner.y + area.size.y - pixel.y);
-    };
-    const glm::dvec3 colour = pass.quality.onPaper ? glm::dvec3(0.75, 0.45, 0) : glm::dvec3(1, 0.9, 0.3);
-    const glm::dvec2 from = placeOf(ends->front());
-    const glm::dvec2 to = placeOf(ends->back());
-    const glm::dvec2 tick = glm::dvec2(from.y - to.y, to.x - from.x) *
-                            (5 * pass.quality.pixelRatio / std::max(glm::distance(from, to), 1e-9));
-    addLine(from, to, 1.5, colour);
-    addLine(from - tick, from + tick, 1.5, colour);
-    addLine(to - tick, to + tick, 1.5, colour);
-    write(lengthText(glm::distance(ends->front(), ends->back()), 4, pass),
-          to + glm::dvec2(0.6, 0.9) * fontPixels * static_cast<double>(pass.quality.pixelRatio), Side::Left, colour);
+}
+
+void Annotation::addMark(glm::dvec3 point, const std::string& words) {
+    if (const auto place = placeOf(point)) {
+        const double unit = pass_->quality.pixelRatio;
+        for (const glm::dvec2 arm : {glm::dvec2(4, 0), {0, 4}}) {
+            addLine(*place - arm * unit, *place + arm * unit, 1.5, marking());
+        }
+        write(words, *place + glm::dvec2(0.6, 0.9) * fontPixels * unit, Side::Left, marking());
+    }
+}
+
+void Annotation::addMeasurements() {
+    const DrawList& drawList = pass_->drawList;
+    if (const auto& ends = drawList.ruler; !ends.empty() && placeOf(ends[0]) && placeOf(ends[1])) {
+        addPolyline(ends, 1.5);
+        addMark(ends[0], "");
+        addMark(ends[1], lengthWithUnit(glm::distance(ends[0], ends[1]), drawList.grid.value().unit, 4));
+    }
+    addPolyline(drawList.angle, 1.5);
+    for (std::size_t corner = 0; corner < drawList.angle.size(); ++corner) {
+        addMark(drawList.angle[corner],
+                corner == 1 && drawList.angle.size() == 3 ? numberText(angleAmong(drawList.angle), 4) + "°" : "");
+    }
+    for (const auto& [name, position] : drawList.namedPoints) {
+        addMark(position, name);
+    }
+    if (pass_->quality.hasHandles && !drawList.path.empty()) {
+        addPolyline(drawList.path, 2.5);
+        const double margin = fontPixels * pass_->quality.pixelRatio;
+        write(drawList.pathName, {0.6 * margin, pass_->projection.area.size.y - 2.4 * margin}, Side::Left, marking());
+    }
 }
 
 void Annotation::addOrientation() {
@@ -219,8 +255,7 @@ void Annotation::addOrientation() {
 void Annotation::addScaleBar() {
     const Projection& projection = pass_->projection;
     const double unit = pass_->quality.pixelRatio;
-    const glm::dvec3 pixel = projection.toPixel(projection.target);
-    const double pixelSize = glm::distance(projection.toWorld(pixel), projection.toWorld(pixel + glm::dvec3(1, 0, 0)));
+    const double pixelSize = projection.pixelSize();
     // The longest of 1, 2 and 5 times a power of ten that fits.
     const double most = pixelSize * std::min(110 * unit, projection.area.size.x / 4.0);
     const double power = std::pow(10.0, std::floor(std::log10(most)));
@@ -228,7 +263,8 @@ void Annotation::addScaleBar() {
     if (std::isfinite(length) && length > 0) {
         const glm::dvec2 end(projection.area.size.x - 12 * unit, 12 * unit);
         addLine(end - glm::dvec2(length / pixelSize, 0), end, 3, ink());
-        write(lengthText(length, 6, *pass_), end + glm::dvec2(0, 13 * unit), Side::Right);
+        write(lengthWithUnit(length, pass_->drawList.grid.value().unit, 6), end + glm::dvec2(0, 13 * unit),
+              Side::Right);
     }
 }
 
@@ -244,10 +280,8 @@ void Annotation::addColourBar() {
     const auto stops = stopsOf(scale->map);
     constexpr int pieces = 64;
     for (int piece = 0; piece < pieces; ++piece) {
-        const double place = std::lerp(scale->start, 1.0, (piece + 0.5) / pieces) * (colourStops - 1);
-        const auto low = static_cast<int>(place);
         addLine(glm::mix(left, right, 1.0 * piece / pieces), glm::mix(left, right, (piece + 1.0) / pieces), 9,
-                glm::mix(glm::dvec3(stops.at(low)), glm::dvec3(stops.at(low + 1)), place - low));
+                colourAmong(stops, std::lerp(scale->start, 1.0, std::pow((piece + 0.5) / pieces, scale->gamma))));
     }
     write(scale->title, (left + right) / 2.0 + glm::dvec2(0, 16 * unit), Side::Middle);
     write(numberText(scale->range.low, 3), left - glm::dvec2(0, 15 * unit), Side::Left);

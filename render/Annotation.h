@@ -10,7 +10,7 @@ class vtkTextActor;
 
 namespace voxloom::render {
 
-/// The words and scales over a view: its title, orientation marks, the ruler, a scale bar and a colour bar.
+/// The words and scales over a view: its title, orientation marks, measurements, a scale bar and a colour bar.
 class Annotation {
 public:
     explicit Annotation(vtkRenderer& renderer);
@@ -24,8 +24,16 @@ private:
     void addLine(glm::dvec2 from, glm::dvec2 to, double width, glm::dvec3 colour);
     [[nodiscard]] glm::dvec3 ink() const;
 
+    /// Nothing for a point that lies off the slice, or behind the camera.
+    [[nodiscard]] std::optional<glm::dvec2> placeOf(glm::dvec3 point) const;
+    [[nodiscard]] glm::dvec3 marking() const;
+    /// As far as it is in view.
+    void addPolyline(std::span<const glm::dvec3> points, double width);
+    /// A cross, with words beside it.
+    void addMark(glm::dvec3 point, const std::string& words);
+
     void addTitle();
-    void addRuler();
+    void addMeasurements();
     void addOrientation();
     void addScaleBar();
     void addColourBar();

@@ -16,7 +16,19 @@ void place(vtkCamera& camera, glm::dvec3 target, glm::dvec3 position) {
     camera.SetPosition(glm::value_ptr(position));
 }
 
+/// The directions to the right, up and to the viewer, for a slice that is not turned.
+glm::dmat3 usualAxesOf(View slice, bool isAnatomy) {
+    const glm::dvec3 from = glm::dmat3(-1, 0, 0, 0, 1, 0, 0, 0, -1)[numberOf(slice)];
+    const glm::dvec3 up = glm::dmat3(isAnatomy ? 1 : -1)[slice == View::Axial ? 1 : 2];
+    return {glm::cross(up, from), up, from};
+}
+
 } // namespace
+
+double Projection::pixelSize() const {
+    const glm::dvec3 pixel = toPixel(target);
+    return glm::distance(toWorld(pixel), toWorld(pixel + glm::dvec3(1, 0, 0)));
+}
 
 glm::dvec3 Projection::toPixel(glm::dvec3 world) const {
     const glm::dvec4 clip = eyeToClip * worldToEye * glm::dvec4(world, 1);
@@ -90,10 +102,16 @@ void Cameras::toggleMaximised(View view) {
 }
 
 Rectangle Cameras::areaOf(View view) const {
-    if (maximised_) {
-        return {{0, 0}, view == *maximised_ ? size_ : glm::ivec2(0)};
+    if (maximised_ || layout_ <= Layout::Space) {
+        return {{0, 0}, view == maximised_.value_or(static_cast<View>(layout_)) ? size_ : glm::ivec2(0)};
     }
     const int gap = 2 * std::max(static_cast<int>(std::lround(pixelRatio_)), 1);
+    if (layout_ != Layout::Four) {
+        const int left = (size_.x - gap) / 2;
+        const bool isShown = numberOf(view) == static_cast<int>(layout_) - static_cast<int>(Layout::SagittalAndSpace);
+        return view == View::Space ? Rectangle{{left + gap, 0}, {size_.x - left - gap, size_.y}}
+                                   : Rectangle{{0, 0}, isShown ? glm::ivec2(left, size_.y) : glm::ivec2(0)};
+    }
     // As in 3D Slicer: axial and 3D above, coronal and sagittal below.
     const glm::ivec2 second(view == View::Space || view == View::Sagittal,
                             view == View::Coronal || view == View::Sagittal);
@@ -102,9 +120,11 @@ Rectangle Cameras::areaOf(View view) const {
 }
 
 View Cameras::viewAt(glm::dvec2 pixel) const {
-    const bool right = 2 * pixel.x >= size_.x;
-    const bool below = 2 * pixel.y >= size_.y;
-    return maximised_.value_or(below ? (right ? View::Sagittal : View::Coronal) : (right ? View::Space : View::Axial));
+    return std::ranges::min(allViews, {}, [&](View view) {
+        const auto [corner, size] = areaOf(view);
+        return isHidden(view) ? std::numeric_limits<double>::infinity()
+                              : glm::distance(pixel, glm::dvec2(corner) + glm::dvec2(size) / 2.0);
+    });
 }
 
 void Cameras::frame(const Box& focus, bool isAnatomy) {
@@ -112,17 +132,43 @@ void Cameras::frame(const Box& focus, bool isAnatomy) {
     zooms_.fill(1);
     const auto sides = focus.high - focus.low;
     const double distance = isAnatomy ? 1.9 * std::max({sides.x, sides.y, sides.z}) : 1.75 * glm::length(sides);
-    const double side = isAnatomy ? 1 : -1;
-    const std::array<glm::dvec3, 4> from{
-        {{-1, 0, 0},
-         {0, 1, 0},
-         {0, 0, -1},
-         glm::normalize(isAnatomy ? glm::dvec3(-0.8, 0.62, 0.5) : glm::dvec3(0.35, 0.6, -0.8))}};
     for (const View view : allViews) {
-        place(camera(view), focus.centre(), focus.centre() + from.at(numberOf(view)) * distance);
-        camera(view).SetViewUp(0, view == View::Axial ? side : 0, view == View::Axial ? 0 : side);
+        const glm::dmat3 axes = usualAxesOf(view == View::Space ? View::Coronal : view, isAnatomy);
+        const glm::dvec3 from =
+            view != View::Space ? axes[2]
+                                : glm::normalize(isAnatomy ? glm::dvec3(-0.8, 0.62, 0.5) : glm::dvec3(0.35, 0.6, -0.8));
+        place(camera(view), focus.centre(), focus.centre() + from * distance);
+        camera(view).SetViewUp(glm::value_ptr(axes[1]));
         camera(view).OrthogonalizeViewUp();
     }
+}
+
+void Cameras::follow(const DrawList& drawList) {
+    layout_ = drawList.layout;
+    camera(View::Space).SetParallelProjection(drawList.isOrthographic ? 1 : 0);
+    if (!drawList.grid) {
+        return;
+    }
+    bounds_ = drawList.bounds;
+    for (const View view : {View::Sagittal, View::Coronal, View::Axial}) {
+        vtkCamera& own = camera(view);
+        const glm::dmat3 wanted = drawList.sliceAxes * usualAxesOf(view, drawList.isAnatomy());
+        const glm::dmat3 turn = wanted * glm::dmat3(matrixOf(own.GetViewTransformMatrix()));
+        if (glm::distance(turn[0], {1, 0, 0}) + glm::distance(turn[1], {0, 1, 0}) > 1e-9) {
+            const glm::dvec3 target = drawList.cursor + turn * (glm::make_vec3(own.GetFocalPoint()) - drawList.cursor);
+            place(own, target, target + wanted[2] * own.GetDistance());
+            own.SetViewUp(glm::value_ptr(wanted[1]));
+        }
+    }
+}
+
+void Cameras::lookFrom(glm::dvec3 direction, bool isAnatomy) {
+    vtkCamera& space = camera(View::Space);
+    const auto target = glm::make_vec3(space.GetFocalPoint());
+    place(space, target, target + direction * space.GetDistance());
+    space.SetViewUp(
+        glm::value_ptr(usualAxesOf(std::abs(direction.z) > 0.9 ? View::Axial : View::Coronal, isAnatomy)[1]));
+    space.OrthogonalizeViewUp();
 }
 
 void Cameras::orbit(glm::dvec2 drag) {
@@ -167,10 +213,15 @@ Projection Cameras::projection(View view) const {
     const double middle = -(worldToEye * glm::dvec4(bounds_.centre(), 1)).z;
     const double radius = glm::distance(bounds_.low, bounds_.high);
     if (view == View::Space) {
-        own.SetClippingRange(std::max(middle - radius, radius / 1000), std::max(middle + radius, radius));
+        const bool isParallel = own.GetParallelProjection() != 0;
+        own.SetClippingRange(isParallel ? middle - radius : std::max(middle - radius, radius / 1000),
+                             std::max(middle + radius, radius));
         own.SetUseHorizontalViewAngle(aspect < 1 ? 1 : 0);
+        // The target's plane keeps the size that it has in perspective.
+        own.SetParallelScale(own.GetDistance() * std::tan(glm::radians(own.GetViewAngle() / 2)) /
+                             std::min(aspect, 1.0));
     } else {
-        const glm::dvec3 seen = glm::abs(glm::dmat3(worldToEye) * (focus_.high - focus_.low));
+        const glm::dvec3 seen = glm::abs((focus_.high - focus_.low) * usualAxesOf(view, true));
         own.SetParallelScale(0.56 * std::max(seen.y, seen.x / aspect) / zooms_.at(numberOf(view)));
         own.SetClippingRange(middle - radius, middle + radius);
     }

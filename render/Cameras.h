@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scene/CameraLayout.h"
+#include "core/scene/DrawList.h"
 
 #include <memory>
 #include <optional>
@@ -9,7 +10,7 @@ class vtkCamera;
 
 namespace voxloom::render {
 
-/// A slice's number is that of the world axis that it lies across.
+/// A slice's number is that of the axis that it lies across.
 enum class View : std::uint8_t { Sagittal, Coronal, Axial, Space };
 inline constexpr std::array allViews{View::Sagittal, View::Coronal, View::Axial, View::Space};
 
@@ -42,6 +43,8 @@ struct Projection {
     /// x and y in pixels, and the depth that `toWorld` takes.
     [[nodiscard]] glm::dvec3 toPixel(glm::dvec3 world) const;
     [[nodiscard]] glm::dvec3 toWorld(glm::dvec3 pixel) const;
+    /// In the world, at the target.
+    [[nodiscard]] double pixelSize() const;
     /// For a part of the area, as if that were the whole.
     [[nodiscard]] Projection cropped(const Rectangle& part) const;
 
@@ -60,8 +63,10 @@ public:
     /// All of it but the size.
     void restore(const CameraLayout& cameraLayout);
     [[nodiscard]] glm::ivec2 size() const { return size_; }
-    /// Lets a view fill the whole area, or gives the four their quarters back.
+    /// Lets a view fill the whole area, or brings the layout back.
     void toggleMaximised(View view);
+    /// Lets a view fill the whole area, unless it shows already.
+    void reveal(View view) { maximised_ = isHidden(view) ? view : maximised_; }
     /// Empty for a view that another has displaced.
     [[nodiscard]] Rectangle areaOf(View view) const;
     [[nodiscard]] bool isHidden(View view) const { return areaOf(view).size.y == 0; }
@@ -70,8 +75,11 @@ public:
     /// Points every camera at the box from its usual side. Slices of a body are in the radiological convention; others
     /// have x to the right and y down, as in ImageJ.
     void frame(const Box& focus, bool isAnatomy = true);
-    /// Keeps all of this between the clipping planes.
-    void cover(const Box& bounds) { bounds_ = bounds; }
+    /// Takes the layout and the kind of projection, keeps everything between the clipping planes, and faces the slices.
+    /// One that has turned keeps the crosshair where it was.
+    void follow(const DrawList& drawList);
+    /// Turns the 3D view to look from a direction, at the same distance.
+    void lookFrom(glm::dvec3 direction, bool isAnatomy);
     /// By a drag of so many pixels.
     void orbit(glm::dvec2 drag);
     void pan(View view, glm::dvec2 drag);
@@ -89,6 +97,7 @@ private:
     glm::ivec2 size_{8};
     double pixelRatio_ = 1;
     std::optional<View> maximised_;
+    Layout layout_ = Layout::Four;
     Box focus_{glm::dvec3(-1), glm::dvec3(1)};
     Box bounds_ = focus_;
 };

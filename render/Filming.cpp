@@ -10,7 +10,7 @@ namespace voxloom::render {
 Framing framingOf(Viewer& viewer, bool isMovie) {
     const Scene& scene = viewer.workspace().scene();
     const CameraLayout cameraLayout = viewer.cameraLayout();
-    Framing framing{.backdrop = scene.film.choice<Backdrop>("background")};
+    Framing framing{.backdrop = scene.film.choice<Backdrop>("background"), .hasHandles = scene.film.flag("handles")};
     if (scene.film.isSet("view") && scene.film.text("view") != "layout") {
         framing.view = scene.film.choice<View>("view");
     } else if (isMovie && !scene.film.isSet("view")) {

@@ -63,9 +63,12 @@ Words encodingOf(const Path& path, glm::ivec2 size) {
     Words words{"-vf", std::string("scale=out_color_matrix=bt709:out_range=tv,setparams=colorspace=bt709:color_"
                                    "primaries=bt709:color_trc=bt709,format=") +
                            (halves ? "yuv420p" : "yuv444p")};
+    // By the codec's name FFmpeg takes x264 if it has that, and else another encoder, which goes by the bit rate.
     const Words codec =
         format == ".mp4"
-            ? Words{"-c:v", "libx264", "-preset", "veryfast", "-crf", "17", "-movflags", "+faststart", "-f", "mp4"}
+            ? Words{"-c:v",      "h264",       "-b:v", std::to_string(8L * size.x * size.y),
+                    "-preset",   "veryfast",   "-crf", "17",
+                    "-movflags", "+faststart", "-f",   "mp4"}
             : Words{"-c:v", "libvpx-vp9", "-crf", "22", "-b:v", "0", "-cpu-used", "4", "-row-mt", "1", "-f", "webm"};
     words.insert(words.end(), codec.begin(), codec.end());
     return words;

@@ -23,16 +23,38 @@ std::optional<std::array<glm::dvec3, 2>> stretchWithin(const Ray& ray, const Box
                : std::nullopt;
 }
 
+std::optional<std::array<glm::dvec3, 2>> stretchShown(const DrawList& drawList, const Ray& ray, const Box& box) {
+    auto ends = stretchWithin(ray, drawList.crop.value_or(box));
+    for (int axis = 0; axis < 3 && ends; ++axis) {
+        const double first = drawList.keptSides[axis] * drawList.heightOf(ends->front(), axis);
+        const double second = drawList.keptSides[axis] * drawList.heightOf(ends->back(), axis);
+        if (first < 0 && second < 0) {
+            return std::nullopt;
+        }
+        if (first < 0 || second < 0) {
+            ends->at(first < 0 ? 0 : 1) = glm::mix(ends->front(), ends->back(), first / (first - second));
+        }
+    }
+    return ends;
+}
+
+bool isCutAway(const DrawList& drawList, glm::dvec3 point) {
+    const glm::dvec3 heights = (point - drawList.cursor) * drawList.sliceAxes * glm::dvec3(drawList.keptSides);
+    return (drawList.crop && !isWithin(point, *drawList.crop)) ||
+           std::min({heights.x, heights.y, heights.z}) < -1e-6 * drawList.slab;
+}
+
 std::optional<glm::dvec3> pickPlane(const DrawList& drawList, const Cameras& cameras, View view, glm::dvec2 pixel) {
     const Ray ray = cameras.projection(view).rayAt(pixel);
     std::optional<glm::dvec3> nearest;
     for (int axis = 0; axis < 3 && drawList.grid; ++axis) {
-        const double distance = (drawList.cursor[axis] - ray.origin[axis]) / ray.direction[axis];
+        const double distance =
+            -drawList.heightOf(ray.origin, axis) / glm::dot(ray.direction, drawList.sliceAxes[axis]);
         auto point = ray.origin + distance * ray.direction;
-        point[axis] = drawList.cursor[axis];
-        const bool shown = view == View::Space
-                               ? drawList.planesInSpace[axis] && distance > 0 && isWithin(point, drawList.focus)
-                               : axis == numberOf(view);
+        point[axis] = drawList.isOblique() ? point[axis] : drawList.cursor[axis];
+        const bool shown = view == View::Space ? drawList.planesInSpace[axis] && distance > 0 &&
+                                                     isWithin(point, drawList.focus) && !isCutAway(drawList, point)
+                                               : axis == numberOf(view);
         if (shown && (!nearest || distance < glm::distance(ray.origin, *nearest))) {
             nearest = point;
         }

@@ -65,6 +65,7 @@ void ViewProp::rethrow() {
 
 void ViewProp::ReleaseGraphicsResources(vtkWindow* /*window*/) {
     target_.reset();
+    lighting_.reset();
     lines_ = {};
     glyphs_.clear();
     stale_ = true;
@@ -73,13 +74,20 @@ void ViewProp::ReleaseGraphicsResources(vtkWindow* /*window*/) {
 int ViewProp::RenderOpaqueGeometry(vtkViewport* viewport) {
     auto* window = vtkOpenGLRenderWindow::SafeDownCast(viewport->GetVTKWindow());
     vtkOpenGLState& state = *window->GetState();
-    if (std::exchange(stale_, false)) {
+    if (stale_ || isRefining()) {
         window->GetShaderCache()->ReleaseCurrentShader();
         state.Push();
         state.PushFramebufferBindings();
         try {
-            paint(state);
+            pass_->resources.vertexArray.bind();
+            state.vtkglDisable(GL_SCISSOR_TEST);
+            state.vtkglDisable(GL_CULL_FACE);
+            if (std::exchange(stale_, false)) {
+                paint(state);
+            }
+            resolve(state);
         } catch (const std::exception&) {
+            lighting_.reset();
             failure_ = std::current_exception();
         }
         glUseProgram(0);
@@ -105,11 +113,15 @@ void ViewProp::paint(vtkOpenGLState& state) {
     if (!target_ || target_->size != size || target_->sampledSize != pass.targetSize()) {
         target_ = std::make_shared<Target>(size, pass.targetSize());
     }
-    pass.resources.vertexArray.bind();
+    if (pass.isSlice() || pass.quality.lightsAtOnce == 0) {
+        lighting_.reset();
+    } else if (lighting_ && lighting_->fits(pass)) {
+        lighting_->restart();
+    } else {
+        lighting_ = std::make_unique<Lighting>(pass.targetSize(), pass.quality.shadowSide);
+    }
     state.vtkglBindFramebuffer(GL_FRAMEBUFFER, target_->drawn.name());
     state.vtkglViewport(0, 0, pass.targetSize().x, pass.targetSize().y);
-    state.vtkglDisable(GL_SCISSOR_TEST);
-    state.vtkglDisable(GL_CULL_FACE);
     state.vtkglDepthMask(GL_TRUE);
     const glm::vec3 background = pass.quality.backdrop || pass.isSlice() ? glm::vec3(pass.quality.backdrop.value_or(0))
                                                                          : glm::vec3(0.055, 0.06, 0.075);
@@ -123,17 +135,27 @@ void ViewProp::paint(vtkOpenGLState& state) {
     } else {
         paintSpace(state);
     }
+}
 
+void ViewProp::resolve(vtkOpenGLState& state) {
+    const Pass& pass = *pass_;
+    const glm::ivec2 size = pass.resolvedSize();
+    if (lighting_) {
+        lighting_->refine(pass, target_->depth, state);
+    }
     const bool occlusion = !pass.isSlice() && pass.drawList.occlusion;
     const bool transparent = !pass.isSlice() && std::ranges::any_of(pass.drawList.lines, isTransparent);
-    const bool resolved = occlusion || transparent || pass.quality.supersampling > 1;
+    const bool resolved = occlusion || transparent || lighting_ || pass.quality.supersampling > 1;
     target_->result = resolved ? &target_->finished : &target_->drawn;
     if (resolved) {
         state.vtkglBindFramebuffer(GL_FRAMEBUFFER, target_->finished.name());
         state.vtkglViewport(0, 0, size.x, size.y);
         state.vtkglDisable(GL_BLEND);
-        Program& program =
-            pass.use("Resolve", std::string(occlusion ? "OCCLUSION" : "") + (transparent ? " TRANSPARENT" : ""));
+        Program& program = pass.use("Resolve", std::string(occlusion ? "OCCLUSION" : "") +
+                                                   (transparent ? " TRANSPARENT" : "") + (lighting_ ? " SHADOWS" : ""));
+        if (lighting_) {
+            program.set("lightSums", lighting_->sums()).set("lightCount", static_cast<float>(lighting_->count()));
+        }
         program.set("colours", target_->colour).set("depths", target_->depth).set("scale", pass.quality.supersampling);
         program.set("reach", static_cast<float>(glm::distance(pass.drawList.focus.low, pass.drawList.focus.high) / 40));
         if (transparent) {
@@ -172,7 +194,7 @@ void ViewProp::paintSlice(vtkOpenGLState& state) {
         paintNetworks(pass, false);
     }
     state.vtkglDisable(GL_DEPTH_TEST);
-    if (pass.drawList.crosshair && pass.drawList.grid) {
+    if (pass.drawList.crosshair && pass.drawList.grid && pass.quality.hasHandles) {
         paintCrosshair();
     }
     paintShapes(pass);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "render/Lighting.h"
 #include "render/painters/Painters.h"
 
 #include <vtkProp.h>
@@ -21,11 +22,15 @@ public:
     void ReleaseGraphicsResources(vtkWindow* window) override;
     /// Throws what drawing threw, which could not pass through VTK.
     void rethrow();
+    /// Whether drawing again would add to its shadows.
+    [[nodiscard]] bool isRefining() const { return lighting_ && lighting_->count() < Lighting::directions; }
 
 private:
     struct Target;
 
     void paint(vtkOpenGLState& state);
+    /// From what was painted to the finished pixels.
+    void resolve(vtkOpenGLState& state);
     void paintSlice(vtkOpenGLState& state);
     void paintCrosshair();
     void paintSpace(vtkOpenGLState& state);
@@ -34,6 +39,7 @@ private:
     std::tuple<std::uint64_t, Projection, Quality> shown_;
     bool stale_ = true;
     std::shared_ptr<Target> target_;
+    std::unique_ptr<Lighting> lighting_;
     LinePainter lines_;
     std::vector<GlyphPainter> glyphs_;
     std::exception_ptr failure_;

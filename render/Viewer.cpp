@@ -48,6 +48,15 @@ Quality withRays(Quality quality, bool software, Viewer::Detail detail, glm::ive
     return quality;
 }
 
+/// Shadows come a few directions at a time, so that the window answers between them.
+Quality withShadows(Quality quality, bool software, Viewer::Detail detail) {
+    if (detail != Viewer::Detail::Moving) {
+        quality.lightsAtOnce = detail == Viewer::Detail::Full ? Lighting::directions : (software ? 1 : 6);
+        quality.shadowSide = software ? 512 : 1536;
+    }
+    return quality;
+}
+
 struct Piece {
     Pass whole;
     Rectangle part;
@@ -117,12 +126,12 @@ struct Viewer::Parts {
             if (std::exchange(framed, drawList.focus) != drawList.focus) {
                 cameras.frame(framed, drawList.isAnatomy());
             }
-            cameras.cover(drawList.bounds);
         }
         if (held) {
             cameras.restore(*held);
             held = workspace.isSettled() ? std::nullopt : held;
         }
+        cameras.follow(drawList);
     }
 
     /// Draws parts of views, each with its corner at a place in the window.
@@ -284,8 +293,9 @@ bool Viewer::draw(Detail detail) {
     const bool antialiased = detail == Detail::Full || (!software && pixelRatio < 2);
     const Quality flat{.supersampling = antialiased ? 2 : 1, .lineStride = strideFor(detail), .pixelRatio = pixelRatio};
     const auto inSpace = [&](Detail level) {
-        return parts.drawList.castsRays() ? withRays(flat, software, level, parts.cameras.areaOf(View::Space).size)
-                                          : flat;
+        const Quality rays =
+            parts.drawList.castsRays() ? withRays(flat, software, level, parts.cameras.areaOf(View::Space).size) : flat;
+        return parts.drawList.shadows ? withShadows(rays, software, level) : rays;
     };
 
     parts.window->SetSize(parts.cameras.size().x, parts.cameras.size().y);
@@ -302,6 +312,10 @@ bool Viewer::draw(Detail detail) {
     return flat.lineStride > strideFor(Detail::Still) || inSpace(detail) != inSpace(Detail::Still);
 }
 
+bool Viewer::isRefining() const {
+    return !parts_->cameras.isHidden(View::Space) && parts_->props.back()->isRefining();
+}
+
 void Viewer::copyTo(unsigned framebuffer) {
     parts_->copyTo(framebuffer);
 }
@@ -315,28 +329,33 @@ std::function<Screenshot()> Viewer::startFigure(const Framing& framing) {
     Parts& parts = *parts_;
     parts.workspace.settle();
     CameraLayout cameraLayout = this->cameraLayout();
-    // A single view grows from its quarter of the window, unless it fills that.
-    const glm::dvec2 growth = glm::dvec2(framing.size) / (glm::dvec2(cameraLayout.size) /
-                                                          (framing.view && cameraLayout.maximised < 0 ? 2.0 : 1.0));
+    // A single view grows from its part of the window, or from a quarter if it has none.
+    const glm::ivec2 inWindow = framing.view ? parts.cameras.areaOf(*framing.view).size : cameraLayout.size;
+    const glm::dvec2 growth = glm::dvec2(framing.size) / glm::dvec2(inWindow.x > 0 ? inWindow : cameraLayout.size / 2);
     cameraLayout.maximised = framing.view ? numberOf(*framing.view) : cameraLayout.maximised;
     Cameras cameras;
     cameras.restore(cameraLayout);
-    cameras.cover(parts.drawList.bounds);
+    cameras.follow(parts.drawList);
     cameras.resize(framing.size, cameraLayout.pixelRatio * std::min(growth.x, growth.y));
     const bool onPaper = framing.backdrop != Backdrop::Dark;
-    const Quality quality{.supersampling = 2,
-                          .raySteps = 4000,
-                          .pixelRatio = static_cast<float>(cameras.pixelRatio()),
-                          .backdrop = onPaper ? std::optional(1.0F) : std::nullopt,
-                          .onPaper = onPaper};
+    const Quality flat{.supersampling = 2,
+                       .raySteps = 4000,
+                       .pixelRatio = static_cast<float>(cameras.pixelRatio()),
+                       .backdrop = onPaper ? std::optional(1.0F) : std::nullopt,
+                       .onPaper = onPaper,
+                       .hasHandles = framing.hasHandles};
+    const Quality quality =
+        parts.drawList.shadows ? withShadows(flat, parts.path.isSoftwareRenderer(), Detail::Full) : flat;
 
     const auto result = std::make_shared<Screenshot>(framing.size, framing.backdrop == Backdrop::Transparent ? 4 : 3);
     // Each tile is placed while the GPU draws the next.
     std::function<void(Screenshot&)> placeLast = [](Screenshot& /*figure*/) {};
     // Ambient occlusion looks at what lies around a pixel, so tiles overlap.
     const int margin = parts.drawList.occlusion ? tileSide / 2 : 2;
-    const glm::ivec2 window =
-        glm::min(cameraLayout.maximised >= 0 ? framing.size : (framing.size + 1) / 2, tileSide + 2 * margin);
+    glm::ivec2 window(0);
+    for (const View view : allViews) {
+        window = glm::max(window, glm::min(cameras.areaOf(view).size, tileSide + 2 * margin));
+    }
     parts.window->SetSize(window.x, window.y);
     for (const View view : allViews) {
         const Pass whole{parts.drawList, view, cameras.projection(view), quality, parts.resources};

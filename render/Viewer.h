@@ -15,6 +15,8 @@ struct Framing {
     /// Nothing for the layout.
     std::optional<View> view;
     Backdrop backdrop = Backdrop::Dark;
+    /// The crosshair, and whatever is there to be dragged.
+    bool hasHandles = true;
 };
 
 /// Finds an OpenGL function by its name.
@@ -58,6 +60,8 @@ public:
     };
     /// Draws what the workspace has now, and returns whether a higher detail would show more.
     bool draw(Detail detail);
+    /// Whether drawing again at the same detail would add to the shadows.
+    [[nodiscard]] bool isRefining() const;
     /// Copies what was drawn into a framebuffer of the same size.
     void copyTo(unsigned framebuffer);
     /// Waits for the exact result, and draws it in full.

@@ -8,8 +8,11 @@ namespace voxloom::ui {
 /// Chooses the window system and the OpenGL version. Call it before the QApplication is made.
 void prepareQt();
 
-/// The quiet dark look.
+/// The quiet look, dark unless the user has chosen the light one.
 void applyTheme();
+[[nodiscard]] bool isThemeLight();
+/// For this window and later ones.
+void chooseTheme(bool isLight);
 /// Gives a widget and its children the theme's style sheet. Keep combo boxes out from under it: Qt's caches grow with
 /// every one that is made there.
 void applyStyleSheet(QWidget& widget);

@@ -14,10 +14,17 @@ double memoryOfMachineOrGroup() {
     double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
     std::ifstream groups("/proc/self/cgroup");
     for (std::string line; std::getline(groups, line);) {
+        // Version 2 has one line, with no controller's name.
+        const auto named = line.find(":memory:");
+        if (named == std::string::npos && !line.starts_with("0::")) {
+            continue;
+        }
+        const bool isVersion1 = named != std::string::npos;
+        const std::string root = isVersion1 ? "/sys/fs/cgroup/memory" : "/sys/fs/cgroup";
+        const std::string limit = isVersion1 ? "/memory.limit_in_bytes" : "/memory.max";
         // A group's limit binds all that lie within it.
-        for (std::filesystem::path group = line.substr(std::min<std::size_t>(line.size(), 3)); line.starts_with("0::");
-             group = group.parent_path()) {
-            if (double most = 0; std::ifstream("/sys/fs/cgroup" + group.string() + "/memory.max") >> most) {
+        for (std::filesystem::path group = line.substr(isVersion1 ? named + 8 : 3);; group = group.parent_path()) {
+            if (double most = 0; std::ifstream(std::string(root).append(group.string()).append(limit)) >> most) {
                 bytes = std::min(bytes, most);
             }
             if (!group.has_relative_path()) {

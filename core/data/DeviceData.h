@@ -43,7 +43,7 @@ public:
         int count = 0;
     };
     /// Those of one layer of voxels, at a level along a world axis.
-    [[nodiscard]] virtual Glyphs glyphsOn(int axis, double level) const = 0;
+    [[nodiscard]] virtual Glyphs glyphsOn(glm::dvec3 normal, double level) const = 0;
 };
 
 } // namespace voxloom

@@ -189,11 +189,15 @@ double voxelSizeOf(const Grid& grid) {
     return std::cbrt(grid.spacing().x * grid.spacing().y * grid.spacing().z);
 }
 
+/// An affine search makes four times the probes, and so takes fewer samples.
+int samplesAt(int level, bool isAffine) {
+    return (level > 0 ? 1 << 15 : 1 << 17) >> (isAffine ? 1 : 0);
+}
+
 } // namespace
 
 Registration registerImages(const Backend& backend, const Volume& moving, const Volume& fixed, bool isAffine,
                             const Progress& progress) {
-
     constexpr double leastSimilarity = 1.035;
     const double side = voxelSizeOf(fixed.grid) * std::cbrt(static_cast<double>(fixed.grid.voxelCount()));
     const double finest = std::max({voxelSizeOf(moving.grid), voxelSizeOf(fixed.grid), side / 200});
@@ -210,8 +214,7 @@ Registration registerImages(const Backend& backend, const Volume& moving, const 
             mass = massOf(target);
             candidates = startsFor(massOf(own), mass);
         }
-        Similarity similarity(backend, own, target,
-                              isFirst ? 1 << 13 : (level > 0 ? 1 << 15 : 1 << 17) >> (isAffine ? 1 : 0));
+        Similarity similarity(backend, own, target, isFirst ? 1 << 13 : samplesAt(level, isAffine));
         const int freedoms = isAffine && !isFirst ? std::tuple_size_v<Move> : rigidFreedoms;
         const Climber climber(similarity, mass, freedoms, size / 2);
         for (std::size_t number = 0; number < candidates.size(); ++number) {

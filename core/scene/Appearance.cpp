@@ -22,7 +22,8 @@ Table imageRows() {
          .label = "Colour map",
          .type = ValueType::Choice,
          .fallback = "grey",
-         .choices = {"grey", "hot", "viridis", "labels", "red", "green", "blue", "cyan", "magenta", "yellow"},
+         .choices = {"grey", "hot", "viridis", "magma", "cividis", "cool-warm", "labels", "red", "green", "blue",
+                     "cyan", "magenta", "yellow"},
          .help = "How values become colours; labels gives each whole number a colour of its own, and single colours "
                  "add up, as channels do."},
         {.name = "level",
@@ -34,12 +35,28 @@ Table imageRows() {
          .automatic = "from the values",
          .limits = {1e-30},
          .help = "The range of values that the colour map covers."},
+        {.name = "gamma",
+         .label = "Gamma",
+         .fallback = 1.0,
+         .limits = {0.05, 20},
+         .slider = {0.2, 5},
+         .logarithmic = true,
+         .help = "The power of a value's share of the window. Below 1, dim values are brighter."},
         {.name = "opacity",
          .label = "Opacity",
          .fallback = 1.0,
          .limits = {0, 1},
          .slider = {0, 1},
          .help = "How much the image hides those below it."},
+        {.name = "blend",
+         .label = "Blend",
+         .type = ValueType::Choice,
+         .fallback = "over",
+         .choices = {"over", "add", "multiply", "maximum", "minimum"},
+         .help = "How the image's colours in a slice combine with those below it."},
+        {.name = "stacking",
+         .automatic = "in the order of opening",
+         .help = "The image's place among the others, from the bottom."},
         {.name = "invert",
          .label = "Invert",
          .type = ValueType::Flag,
@@ -72,7 +89,22 @@ Table brushRows(const char* section) {
 Table renderingRows() {
     const std::vector<std::string> composite{"rendering", "composite"};
     const std::vector<std::string> surface{"rendering", "isosurface"};
+    const auto colour = [](const char* name, const char* label, const char* help) {
+        return Parameter{.name = name,
+                         .label = label,
+                         .type = ValueType::Colour,
+                         .automatic = "the preset's",
+                         .onlyFor = {"own-colours", "true"},
+                         .help = help};
+    };
     return {
+        {.name = "ct-window",
+         .label = "CT window",
+         .type = ValueType::Choice,
+         .fallback = "none",
+         .choices = {"none", "brain", "soft-tissue", "lung", "vessels", "bone"},
+         .help = "A level and a window in Hounsfield units: 40 and 80, 40 and 400, -600 and 1500, 300 and 600, or 400 "
+                 "and 1800."},
         {.name = "rendering",
          .label = "In 3D",
          .type = ValueType::Choice,
@@ -80,13 +112,13 @@ Table renderingRows() {
          .choices = {"none", "composite", "maximum", "isosurface"},
          .help = "The volume as a cloud, as the greatest value along each ray, or as the surface at one value."},
         {.name = "transfer-preset",
-         .label = "Opacity preset",
+         .label = "Preset",
          .type = ValueType::Choice,
          .fallback = "bright",
-         .choices = {"bright", "dark", "haze", "shell", "densest"},
+         .choices = {"bright", "dark", "haze", "shell", "densest", "bone", "vessels", "fluorescence", "density"},
          .onlyFor = composite,
          .help = "A first opacity curve: for bright or for dark objects, a faint ramp, the objects' boundaries, or "
-                 "only the highest values."},
+                 "only the highest values. The last four have colours too."},
         {.name = "transfer",
          .label = "Opacity curve",
          .type = ValueType::Curve,
@@ -95,6 +127,15 @@ Table renderingRows() {
          .onlyFor = composite,
          .help = "Opacity over the histogram of the window. Drag a point, click to add one, and right-click to remove "
                  "one."},
+        {.name = "own-colours",
+         .label = "Own colours in 3D",
+         .type = ValueType::Flag,
+         .automatic = "on for a preset that has colours",
+         .onlyFor = composite,
+         .help = "Colour the composite by three colours of its own, and not by the colour map."},
+        colour("faint-colour", "Faint values", "The colour at which the opacity curve begins to rise."),
+        colour("middle-colour", "Middle values", "The colour halfway from there to the top of the window."),
+        colour("dense-colour", "Dense values", "The colour at the top of the window."),
         {.name = "surface-level",
          .label = "Surface level",
          .automatic = "Otsu's threshold",
@@ -108,22 +149,6 @@ Table renderingRows() {
          .onlyFor = surface,
          .help = "How much the surface hides what lies within."},
     };
-}
-
-Table cropRows() {
-    Table rows;
-    for (const std::string axis : {"x", "y", "z"}) {
-        for (const std::string end : {"from", "to"}) {
-            rows.push_back({.name = join({"crop", axis, end}, "-"),
-                            .label = join({"Crop", axis, end}, " "),
-                            .unit = "%",
-                            .fallback = end == "to" ? 100.0 : 0.0,
-                            .limits = {0, 100},
-                            .slider = {0, 100},
-                            .help = "A face of the box within which volumes and segments show in 3D."});
-        }
-    }
-    return rows;
 }
 
 } // namespace
@@ -443,78 +468,6 @@ ParameterTable linesAppearance() {
                    .onlyFor = {"graph", "true"},
                    .help = "How many of the strongest edges are drawn."}}}}),
         {"colour-by", "colour-image", "graph", "graph-edges"});
-    return table;
-}
-
-ParameterTable viewAppearance() {
-    static const Table table = asAppearance(
-        joined({{"View",
-                 {
-                     {.name = "planes",
-                      .label = "Slices in 3D",
-                      .type = ValueType::Choice,
-                      .automatic = "none beside a volume or segments in 3D, and else all",
-                      .choices = {"all", "axial", "coronal", "sagittal", "none"},
-                      .help = "The slice planes that the 3D view shows."},
-                     {.name = "plane-opacity",
-                      .label = "Slice opacity in 3D",
-                      .fallback = 0.55,
-                      .limits = {0, 1},
-                      .slider = {0, 1},
-                      .help = "How much the planes hide what is behind them."},
-                     {.name = "occlusion",
-                      .label = "Ambient occlusion",
-                      .type = ValueType::Flag,
-                      .fallback = false,
-                      .help = "Darken lines that lie deep between others."},
-                     {.name = "slab",
-                      .label = "Slab thickness",
-                      .unit = lengthUnit,
-                      .automatic = "one voxel",
-                      .limits = {1e-6},
-                      .slider = {0.2, 20},
-                      .help = "The thickness within which lines and tubes show in a slice. Under a network, the image "
-                              "shows its maximum there, or for dark tubes its minimum."},
-                     {.name = "crosshair",
-                      .label = "Crosshair",
-                      .type = ValueType::Flag,
-                      .fallback = true,
-                      .help = "Mark where the slices meet."},
-                     {.name = "titles",
-                      .label = "Titles",
-                      .type = ValueType::Flag,
-                      .fallback = true,
-                      .help = "Name each view, and the place of its slice."},
-                     {.name = "orientation",
-                      .label = "Orientation marks",
-                      .type = ValueType::Flag,
-                      .fallback = true,
-                      .help = "Letters at the slices' sides, and three axes in 3D."},
-                     {.name = "scale-bar",
-                      .label = "Scale bar",
-                      .type = ValueType::Flag,
-                      .fallback = true,
-                      .help = "In 3D it holds at the distance of the point that the view turns around."},
-                     {.name = "colour-bar",
-                      .label = "Colour bar",
-                      .type = ValueType::Choice,
-                      .fallback = "colours",
-                      .choices = {"colours", "always", "never"},
-                      .help = "Whether a colour map has its scale beside it; colours leaves out the grey ones."},
-                     {.name = "growth",
-                      .label = "Growth",
-                      .fallback = 1.0,
-                      .limits = {0, 1},
-                      .slider = {0, 1},
-                      .help = "How far streamlines have grown from their seeds, and networks from their roots."},
-                     {.name = "ruler",
-                      .label = "Ruler",
-                      .type = ValueType::List,
-                      .groupSize = 6,
-                      .transformed = transformedPoints,
-                      .help = "The ruler's two ends."},
-                 }},
-                {"Crop box", cropRows()}}));
     return table;
 }
 

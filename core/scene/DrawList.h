@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/pipeline/Result.h"
+#include "core/scene/Measurements.h"
 
 // What there is to draw, in world space. It points into the workspace, and is valid until that next advances.
 
@@ -10,6 +11,9 @@ enum class ColourMap : std::uint8_t {
     Grey,
     Hot,
     Viridis,
+    Magma,
+    Cividis,
+    CoolWarm,
     Labels,
     /** Three frames are red, green and blue. */ Rgb,
     /** One colour for all that is not zero. */ Tint,
@@ -19,22 +23,39 @@ enum class ColourMap : std::uint8_t {
 /// How a volume shows in 3D.
 enum class Rendering : std::uint8_t { None, Composite, Maximum, Surface };
 
+// These are in the order of their choices.
+enum class Blend : std::uint8_t { Over, Add, Multiply, Maximum, Minimum };
+enum class SlabMode : std::uint8_t { Middle, Maximum, Minimum, Mean };
+enum class Layout : std::uint8_t {
+    Sagittal,
+    Coronal,
+    Axial,
+    Space,
+    SagittalAndSpace,
+    CoronalAndSpace,
+    AxialAndSpace,
+    Four
+};
+
 struct ImageDrawing {
     LayerId layer = 0;
     VolumePtr volume;
     ColourMap colourMap = ColourMap::Grey;
     Range range{0, 1};
+    float gamma = 1;
     float opacity = 1;
+    Blend blend = Blend::Over;
     bool smooth = false;
     glm::vec3 tint{1};
     glm::vec3 shift{0};
     Rendering rendering = Rendering::None;
     /// A Curve of opacity over the range.
     Numbers transfer;
+    /// For faint, middle and dense values of a composite, in place of the colour map's.
+    std::optional<std::array<glm::vec3, 3>> ownColours;
     float surfaceLevel = 0;
     float surfaceOpacity = 1;
-    /// What a slice shows of the slab: 1 for its maximum, -1 for its minimum, and 0 for its middle.
-    int slabExtreme = 0;
+    SlabMode slabMode = SlabMode::Middle;
 };
 
 struct LabelsDrawing {
@@ -102,9 +123,18 @@ struct DrawList {
     std::vector<LabelsDrawing> labels;
     /// Painted markers, which are solid and cannot be dragged.
     std::vector<ShapeDrawing> marks;
-    /// Volumes and segments show in 3D only within it.
+    /// The 3D view shows only what is within it.
     std::optional<Box> crop;
-    std::optional<std::array<glm::dvec3, 2>> ruler;
+    /// For each slice, the side of it that the 3D view keeps: 1 along its normal, -1 against it, and 0 for both.
+    glm::ivec3 keptSides{0};
+    /// Two points, or none.
+    std::vector<glm::dvec3> ruler;
+    /// Three points, once it is whole.
+    std::vector<glm::dvec3> angle;
+    std::vector<NamedPoint> namedPoints;
+    /// The line or branch that was picked.
+    std::vector<glm::dvec3> path;
+    std::string pathName;
     /// Of the first layer: the slices step by its voxels. Nothing in an empty scene.
     std::optional<Grid> grid;
     /// Around the first layer's content, for the cameras to frame.
@@ -112,7 +142,12 @@ struct DrawList {
     /// Around everything.
     Box bounds;
     glm::dvec3 cursor{0};
-    /// For the planes across x, y and z.
+    /// The slices' normals.
+    glm::dmat3 sliceAxes{1};
+    Layout layout = Layout::Four;
+    bool isOrthographic = false;
+    bool shadows = false;
+    /// For each slice.
     glm::bvec3 planesInSpace{true};
     float planeOpacity = 1;
     bool occlusion = false;
@@ -124,6 +159,17 @@ struct DrawList {
 
     /// Bodies are measured in mm, and only they have a left and a right.
     [[nodiscard]] bool isAnatomy() const { return !grid || grid->unit == "mm"; }
+    [[nodiscard]] bool isOblique() const { return sliceAxes != glm::dmat3(1); }
+    /// Of a point above a slice.
+    [[nodiscard]] double heightOf(glm::dvec3 point, int axis) const {
+        return glm::dot(point - cursor, sliceAxes[axis]);
+    }
+    /// From one slice to the next. There must be a grid.
+    [[nodiscard]] double sliceSpacing(int axis) const {
+        return isOblique() ? 1 / glm::length(glm::dmat3(grid.value().worldToVoxel()) * sliceAxes[axis])
+                           : CanonicalGrid(grid.value()).grid.spacing()[axis];
+    }
+    [[nodiscard]] bool isCut() const { return crop || keptSides != glm::ivec3(0); }
     [[nodiscard]] bool castsRays() const {
         return std::ranges::any_of(images, [](const auto& image) { return image.rendering != Rendering::None; }) ||
                std::ranges::any_of(labels, [](const auto& drawing) { return drawing.opacityInSpace > 0; });

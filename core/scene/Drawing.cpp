@@ -3,13 +3,48 @@
 #include "core/data/Colours.h"
 #include "core/io/InputFile.h"
 #include "core/scene/Dependencies.h"
+#include "core/scene/Slicing.h"
 
 namespace voxloom {
 namespace {
 
+std::optional<Box> cropOf(const Parameters& view, const Box& whole) {
+    Box box;
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto face = [&](const char* end) {
+            return std::lerp(whole.low[axis], whole.high[axis],
+                             view.number(std::string("crop-") + std::string_view("xyz").at(axis) + end) / 100);
+        };
+        std::tie(box.low[axis], box.high[axis]) = std::minmax({face("-from"), face("-to")});
+    }
+    return box != whole ? std::optional(box) : std::nullopt;
+}
+
+/// Faint, middle and dense.
+const std::map<std::string, std::array<Numbers, 3>>& presetColours() {
+    static const std::map<std::string, std::array<Numbers, 3>> colours{
+        {"bone", {{{0.78, 0.48, 0.34}, {0.96, 0.88, 0.74}, {1, 0.98, 0.94}}}},
+        {"vessels", {{{0.62, 0.06, 0.06}, {0.95, 0.3, 0.2}, {1, 0.88, 0.72}}}},
+        {"fluorescence", {{{0.02, 0.42, 0.3}, {0.3, 0.92, 0.35}, {0.92, 1, 0.8}}}},
+        {"density", {{{0.36, 0.58, 0.86}, {0.78, 0.86, 0.95}, {1, 0.86, 0.5}}}}};
+    return colours;
+}
+
 /// `divide` is the share of the window at which objects begin.
-Numbers presetCurve(const std::string& preset, double divide) {
+Numbers presetCurve(const std::string& preset, double divide, Range window, Range values) {
     const auto at = [](double share) { return std::round(100 * std::clamp(share, 0.0, 1.0)) / 100; };
+    if (preset == "bone" || preset == "vessels") {
+        // In a CT, Otsu's threshold only parts the body from the air.
+        const bool isCt = values.low <= -900 && values.high > 300;
+        const double start = isCt ? ((preset == "bone" ? 180 : 120) - window.low) / (window.high - window.low) : divide;
+        return {0, 0, at(start), 0, at(start + 0.25 * (1 - start)), 0.8, 1, 0.98};
+    }
+    if (preset == "fluorescence") {
+        return {0, 0, at(0.5 * divide), 0, at(divide), 0.08, 1, 0.7};
+    }
+    if (preset == "density") {
+        return {0, 0, at(divide), 0, at(divide + 0.08), 0.9, 1, 0.98};
+    }
     if (preset == "dark") {
         return {0, 0.8, at(0.7 * divide), 0.4, at(divide), 0, 1, 0};
     }
@@ -46,6 +81,10 @@ ImageDrawing inSlices(const Layer& layer, const ShownImage& shown, LayerStatus& 
     const Range range = shown.summary.display;
     const double span = range.high - range.low;
     Parameters& appearance = status.appearance;
+    if (const auto preset = appearance.has("ct-window") ? appearance.choice<std::size_t>("ct-window") : 0; preset > 0) {
+        constexpr std::array<glm::dvec2, 5> windows{{{40, 80}, {40, 400}, {-600, 1500}, {300, 600}, {400, 1800}}};
+        appearance.setIfUnset("level", windows.at(preset - 1).x).setIfUnset("window", windows.at(preset - 1).y);
+    }
     appearance.setIfUnset("level", range.low + span / 2).setIfUnset("window", std::max(span, 1e-30));
     status.ranges["level"] = range;
     status.ranges["window"] = {span / 100, 2 * span};
@@ -54,7 +93,9 @@ ImageDrawing inSlices(const Layer& layer, const ShownImage& shown, LayerStatus& 
                        .volume = shown.volume,
                        .colourMap = appearance.choice<ColourMap>("colour-map"),
                        .range = {appearance.number("level") - half, appearance.number("level") + half},
-                       .opacity = appearance.real("opacity")};
+                       .gamma = appearance.real("gamma"),
+                       .opacity = appearance.real("opacity"),
+                       .blend = appearance.choice<Blend>("blend")};
     image.smooth = appearance.flag("smooth") && (shown.isRgb || image.colourMap != ColourMap::Labels);
     if (shown.isRgb) {
         image.colourMap = ColourMap::Rgb;
@@ -77,9 +118,20 @@ void addRendering(const Layer& layer, const Scene& scene, const ShownImage& show
         scene.layers, [](const Layer& other) { return other.kind() == DataKind::AtomicModel && other.visible; });
     Parameters& appearance = status.appearance;
     appearance.setIfUnset("rendering", usualRendering(layer, scene, shown.volume->grid))
-        .setIfUnset("transfer", presetCurve(appearance.text("transfer-preset"), divide))
+        .setIfUnset("transfer", presetCurve(appearance.text("transfer-preset"), divide, image.range, summary.whole))
         .setIfUnset("surface-level", std::clamp(summary.divide, Range{}.low, Range{}.high))
         .setIfUnset("surface-opacity", aroundModel ? 0.4 : 1.0);
+    const auto preset = presetColours().find(appearance.text("transfer-preset"));
+    const bool isComposite = appearance.text("rendering") == "composite";
+    appearance.setIfUnset("own-colours", isComposite && preset != presetColours().end());
+    const auto& usual = preset != presetColours().end() ? preset->second : presetColours().at("bone");
+    appearance.setIfUnset("faint-colour", usual[0])
+        .setIfUnset("middle-colour", usual[1])
+        .setIfUnset("dense-colour", usual[2]);
+    if (isComposite && appearance.flag("own-colours")) {
+        image.ownColours = {pointOf(appearance.numbers("faint-colour")), pointOf(appearance.numbers("middle-colour")),
+                            pointOf(appearance.numbers("dense-colour"))};
+    }
     status.ranges["transfer"] = image.range;
     status.ranges["surface-level"] = summary.whole;
     // Rays would pass through old slices and new.
@@ -226,6 +278,39 @@ void decideAppearance(const Layer& layer, const Scene& scene, const std::optiona
     } else if (layer.hasLines() && world) {
         status.appearance.setIfUnset("tube-radius", std::max(world->smallestSpacing() / 8, 1e-6));
     }
+}
+
+DrawList startDrawList(const Parameters& view, glm::dvec3 cursor, const std::optional<Grid>& grid) {
+    DrawList list{.ruler = pointsIn(view.numbers("ruler")),
+                  .angle = pointsIn(view.numbers("angle")),
+                  .namedPoints = namedPointsOf(view),
+                  .path = pointsIn(view.numbers("path")),
+                  .pathName = view.text("path-name"),
+                  .grid = grid,
+                  .cursor = cursor,
+                  .sliceAxes = sliceAxesOf(view),
+                  .layout = view.choice<Layout>("layout"),
+                  .isOrthographic = view.flag("orthographic"),
+                  .shadows = view.flag("shadows"),
+                  .planeOpacity = view.real("plane-opacity"),
+                  .occlusion = view.flag("occlusion"),
+                  .crosshair = view.flag("crosshair"),
+                  .captions = {view.flag("titles"), view.flag("orientation"), view.flag("scale-bar"),
+                               view.choice<ColourBars>("colour-bar")},
+                  .growth = view.real("growth")};
+    list.ruler.resize(std::min<std::size_t>(list.ruler.size(), 2));
+    list.angle.resize(std::min<std::size_t>(list.angle.size(), 3));
+    for (int axis = 0; axis < 3; ++axis) {
+        const std::string slice = std::array{"sagittal", "coronal", "axial"}.at(axis);
+        list.planesInSpace[axis] = view.text("planes") == "all" || view.text("planes") == slice;
+        list.keptSides[axis] = std::array{0, 1, -1}.at(view.choice<std::size_t>("cut-" + slice));
+    }
+    if (grid) {
+        list.slab = view.isSet("slab") ? view.real("slab") : static_cast<float>(grid->smallestSpacing());
+        list.bounds = grid->bounds();
+        list.crop = cropOf(view, list.bounds);
+    }
+    return list;
 }
 
 void addToDrawList(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list) {

@@ -18,6 +18,8 @@ struct LayerStatus : Evaluation {
 
 /// Fills in those. `world` is the first layer's grid.
 void decideAppearance(const Layer& layer, const Scene& scene, const std::optional<Grid>& world, LayerStatus& status);
+/// All that the settings of the views decide, with no layer yet.
+[[nodiscard]] DrawList startDrawList(const Parameters& view, glm::dvec3 cursor, const std::optional<Grid>& grid);
 /// The list must have its grid.
 void addToDrawList(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list);
 

@@ -2,6 +2,7 @@
 
 #include "core/data/Colours.h"
 #include "core/scene/Appearance.h"
+#include "core/scene/Slicing.h"
 #include "core/scene/Timeline.h"
 
 #include <algorithm>
@@ -48,6 +49,29 @@ void chooseFixedImage(const Scene& scene, Layer& layer) {
     } else if (const auto scan = std::ranges::find(scene.layers, DataKind::DiffusionModel, &Layer::kind);
                scan != scene.layers.end() && scan->id != layer.parent) {
         layer.recipe.set("to", scan->file.string());
+    }
+}
+
+void followPresets(Parameters& appearance, const Parameters& before) {
+    if (appearance.upTo(Stage::Show) != before.upTo(Stage::Show) ||
+        appearance.get("ct-window") != before.get("ct-window")) {
+        appearance.set("level", {}).set("window", {});
+    }
+    if (appearance.get("transfer-preset") != before.get("transfer-preset")) {
+        for (const auto* name : {"transfer", "own-colours", "faint-colour", "middle-colour", "dense-colour"}) {
+            appearance.set(name, {});
+        }
+    }
+}
+
+/// An atlas or a tissue map that has been moved takes the place of the one that it was made from.
+void useMoved(std::vector<Layer>& layers, LayerId original, LayerId moved) {
+    for (auto& layer : layers) {
+        for (const auto* name : {"atlas", "act", "seed-interface"}) {
+            if (layer.recipe.isSet(name) && layer.recipe.text(name) == referenceTo(original)) {
+                layer.recipe.set(name, referenceTo(moved));
+            }
+        }
     }
 }
 
@@ -229,17 +253,16 @@ LayerId Scene::derive(std::string_view operation, LayerId parent, const Grid& gr
         chooseFixedImage(*this, layer);
     }
     selected = add(std::move(layer));
-    for (auto& other : layers) {
-        for (const auto* name : {"atlas", "act", "seed-interface"}) {
-            if (isMoved && other.recipe.isSet(name) && other.recipe.text(name) == referenceTo(parent)) {
-                other.recipe.set(name, referenceTo(selected));
-            }
-        }
+    if (isMoved) {
+        useMoved(layers, parent, selected);
     }
     return selected;
 }
 
 void Scene::follow(const Scene& earlier) {
+    if (view.get("along") != earlier.view.get("along")) {
+        followPath(*this);
+    }
     for (auto& layer : layers) {
         const Layer* before = earlier.find(layer.id);
         if (before == nullptr || before->operation != layer.operation) {
@@ -254,11 +277,8 @@ void Scene::follow(const Scene& earlier) {
         if (layer.isImageFile()) {
             shareWithChannels(layer, *before, layers);
         }
-        if (layer.hasVolume() && layer.appearance.upTo(Stage::Show) != before->appearance.upTo(Stage::Show)) {
-            layer.appearance.set("level", {}).set("window", {});
-        }
-        if (layer.hasVolume() && layer.appearance.get("transfer-preset") != before->appearance.get("transfer-preset")) {
-            layer.appearance.set("transfer", {});
+        if (layer.hasVolume()) {
+            followPresets(layer.appearance, before->appearance);
         }
     }
 }

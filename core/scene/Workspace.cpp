@@ -2,6 +2,7 @@
 
 #include "core/scene/Dependencies.h"
 #include "core/scene/Placement.h"
+#include "core/scene/Stacking.h"
 
 namespace voxloom {
 namespace {
@@ -9,16 +10,18 @@ namespace {
 /// For results that no layer uses now, but that a change back would need.
 constexpr std::size_t spareBytes = std::size_t{1} << 30U;
 
-std::optional<Box> cropOf(const Parameters& view, const Box& whole) {
-    Box box;
-    for (int axis = 0; axis < 3; ++axis) {
-        const auto face = [&](const char* end) {
-            return std::lerp(whole.low[axis], whole.high[axis],
-                             view.number(std::string("crop-") + std::string_view("xyz").at(axis) + end) / 100);
-        };
-        std::tie(box.low[axis], box.high[axis]) = std::minmax({face("-from"), face("-to")});
-    }
-    return box != whole ? std::optional(box) : std::nullopt;
+std::string usualLayoutFor(const std::optional<Grid>& grid) {
+    const glm::ivec3 shape = grid ? CanonicalGrid(*grid).grid.shape : glm::ivec3(0);
+    return shape.z == 1 ? "axial" : (shape.y == 1 ? "coronal" : (shape.x == 1 ? "sagittal" : "four"));
+}
+
+/// Masks lie over all other images.
+void stackImages(const Scene& scene, std::vector<ImageDrawing>& images) {
+    const auto stack = stackOf(scene);
+    std::ranges::stable_sort(images, {}, [&](const ImageDrawing& image) {
+        return std::pair(image.colourMap == ColourMap::Tint,
+                         std::ranges::find(stack, scene.rootOf(scene.at(image.layer)).id));
+    });
 }
 
 } // namespace
@@ -399,30 +402,15 @@ Parameters Workspace::view() const {
                (layer.hasLabels() || layer.hasNetwork() ||
                 (layer.hasVolume() && appearance.isSet("rendering") && appearance.text("rendering") != "none"));
     });
-    return Parameters(scene_.view).setIfUnset("planes", solid ? "none" : "all");
+    return Parameters(scene_.view)
+        .setIfUnset("planes", solid ? "none" : "all")
+        .setIfUnset("layout", usualLayoutFor(grid()));
 }
 
 DrawList Workspace::drawList() const {
-    DrawList drawList{.grid = grid(),
-                      .cursor = scene_.cursor,
-                      .occlusion = scene_.view.flag("occlusion"),
-                      .crosshair = scene_.view.flag("crosshair"),
-                      .captions = {scene_.view.flag("titles"), scene_.view.flag("orientation"),
-                                   scene_.view.flag("scale-bar"), scene_.view.choice<ColourBars>("colour-bar")},
-                      .growth = scene_.view.real("growth")};
+    DrawList drawList = startDrawList(view(), scene_.cursor, grid());
     if (!drawList.grid) {
         return drawList;
-    }
-    const auto planes = view().text("planes");
-    drawList.planesInSpace = {planes == "all" || planes == "sagittal", planes == "all" || planes == "coronal",
-                              planes == "all" || planes == "axial"};
-    drawList.planeOpacity = scene_.view.real("plane-opacity");
-    drawList.slab =
-        scene_.view.isSet("slab") ? scene_.view.real("slab") : static_cast<float>(drawList.grid->smallestSpacing());
-    drawList.bounds = drawList.grid->bounds();
-    drawList.crop = cropOf(scene_.view, drawList.bounds);
-    if (const auto ends = scene_.view.numbers("ruler"); !ends.empty()) {
-        drawList.ruler = {pointOf(ends), pointOf({ends.begin() + 3, ends.end()})};
     }
     for (const auto& layer : scene_.layers) {
         // What is made from a reconstruction has no place among its projections.
@@ -441,11 +429,16 @@ DrawList Workspace::drawList() const {
         const auto& network = status(layer.id).network;
         if (const auto image = std::ranges::find(drawList.images, layer.parent, &ImageDrawing::layer);
             network && layer.visible && image != drawList.images.end() && scene_.view.isSet("slab")) {
-            image->slabExtreme = network->dark ? -1 : 1;
+            image->slabMode = network->dark ? SlabMode::Minimum : SlabMode::Maximum;
         }
     }
-    std::ranges::stable_partition(drawList.images,
-                                  [](const ImageDrawing& image) { return image.colourMap != ColourMap::Tint; });
+    for (auto& image : drawList.images) {
+        if (scene_.view.isSet("slab-mode") && image.colourMap != ColourMap::Labels &&
+            image.colourMap != ColourMap::Tint) {
+            image.slabMode = scene_.view.choice<SlabMode>("slab-mode");
+        }
+    }
+    stackImages(scene_, drawList.images);
     return drawList;
 }
 

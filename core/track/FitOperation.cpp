@@ -34,7 +34,7 @@ public:
         fullAmplitude_ = isAbsolute ? quantileOfNonZero(amplitudes, 0.95) : 0;
     }
 
-    [[nodiscard]] Glyphs glyphsOn(int axis, double level) const override {
+    [[nodiscard]] Glyphs glyphsOn(glm::dvec3 normal, double level) const override {
         struct Glyph {
             Fod fod;
             VoxelPeaks peaks;
@@ -42,13 +42,12 @@ public:
         };
         const auto& support = model_->support;
         // One layer of voxels, however oblique the grid: those within half of its longest step across the plane.
-        const auto& matrix = support.grid().voxelToWorld;
-        const double half =
-            std::max({std::abs(matrix[0][axis]), std::abs(matrix[1][axis]), std::abs(matrix[2][axis])}) / 2;
+        const glm::dvec3 steps = glm::abs(normal * glm::dmat3(support.grid().voxelToWorld));
+        const double half = std::max({steps.x, steps.y, steps.z}) / 2;
         std::vector<Glyph> glyphs;
         for (std::size_t item = 0; item < support.size(); ++item) {
             const glm::vec3 centre = support.position(item);
-            if (const double height = centre[axis] - level; height < -half || height >= half) {
+            if (const double height = glm::dot(glm::dvec3(centre), normal) - level; height < -half || height >= half) {
                 continue;
             }
             Glyph glyph{shapes_->fods[item], shapes_->peaks[item], {centre, 1}};

@@ -246,7 +246,7 @@ VolumePtr Stages::regionMask(const Parameters& parameters, const Source* source,
     if (name.empty() && (!parameters.isSet("dabs") || (source == nullptr && lines == nullptr))) {
         throw InputError("A region needs its mask or atlas. Choose the image, or paint it.");
     }
-    const auto given = name.empty() ? nullptr : imageFor(name, false, source, lines);
+    auto given = name.empty() ? nullptr : imageFor(name, false, source, lines);
     if (!parameters.isSet("labels") && !parameters.isSet("dabs")) {
         return given;
     }

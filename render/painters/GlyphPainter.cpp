@@ -3,10 +3,11 @@
 namespace voxloom::render {
 
 void GlyphPainter::paint(const Pass& pass, const GlyphDrawing& drawing) {
-    if (const double level = pass.drawList.cursor[pass.axis()]; odfs_.lock() != drawing.odfs || level != level_) {
+    if (const glm::dvec4 plane(pass.normal(), glm::dot(pass.normal(), pass.drawList.cursor));
+        odfs_.lock() != drawing.odfs || plane != plane_) {
         odfs_ = drawing.odfs;
-        level_ = level;
-        const auto [bytes, count] = drawing.odfs->glyphsOn(pass.axis(), level);
+        plane_ = plane;
+        const auto [bytes, count] = drawing.odfs->glyphsOn(plane, plane.w);
         glyphs_ = std::make_unique<GlBuffer>(bytes.size(), bytes.data());
         count_ = count;
     }

@@ -64,14 +64,12 @@ void LinePainter::paintSlab(const Pass& pass, const LinesDrawing& drawing) {
     glClearNamedBufferSubData(segments_->name(), GL_RGBA32UI, 0, sizeof(none), GL_RGBA_INTEGER, GL_UNSIGNED_INT, &none);
     bindLines(pass, drawing.lines);
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 3, segments_->name());
-    glm::vec3 normal(0);
-    normal[pass.axis()] = 1;
     pass.use("SlabCull")
         .set("points", pass.resources.points)
         .set("lineCount", count)
         .set("stride", pass.quality.lineStride)
-        .set("normal", normal)
-        .set("slab", glm::vec2(pass.drawList.cursor[pass.axis()], pass.drawList.slab / 2));
+        .set("normal", glm::vec3(pass.normal()))
+        .set("slab", glm::vec2(glm::dot(pass.drawList.cursor, pass.normal()), pass.drawList.slab / 2));
     glDispatchCompute(std::min(count / 64 + 1, 65535), 1, 1);
     glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_COMMAND_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT);
 

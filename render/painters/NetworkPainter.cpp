@@ -9,8 +9,7 @@ Program& useTubes(const Pass& pass, const Buffer& buffer, const std::string& def
     Program& program = pass.use("Tubes", defines + (pass.isSlice() ? " SLICE" : ""));
     if (pass.isSlice()) {
         // A slice shows all that lies within its voxels.
-        const double thickness =
-            std::max<double>(pass.drawList.slab, CanonicalGrid(pass.drawList.grid.value()).grid.spacing()[pass.axis()]);
+        const double thickness = std::max<double>(pass.drawList.slab, pass.drawList.sliceSpacing(pass.axis()));
         program.set("slab",
                     glm::vec2((pass.projection.worldToEye * glm::dvec4(pass.drawList.cursor, 1)).z, thickness / 2));
     }

@@ -6,7 +6,7 @@
 
 namespace voxloom::render {
 
-/// The images on the plane across a world axis.
+/// The images on a slice's plane.
 void paintImages(const Pass& pass, int axis);
 /// Outlines in a slice, and glass in 3D.
 void paintShapes(const Pass& pass);
@@ -21,6 +21,9 @@ void paintNetworks(const Pass& pass, bool inside = false);
 void castSurfaces(const Pass& pass, bool opaque);
 /// Composites and maximum projections, as far as the depths that were drawn, with their colours multiplied by alpha.
 void castVolumes(const Pass& pass, const GlTexture& depths);
+
+/// Only the depths at which rays stop within composites. Over shares from 0 to 1, each place stops as many as it hides.
+void castVolumeDepths(const Pass& pass, float share);
 
 class LinePainter {
 public:
@@ -38,7 +41,7 @@ public:
 
 private:
     std::weak_ptr<const OdfField> odfs_;
-    double level_ = 0;
+    glm::dvec4 plane_{0};
     std::unique_ptr<GlBuffer> glyphs_;
     int count_ = 0;
 };

@@ -21,9 +21,24 @@ Program& Resources::program(const std::string& shader, const std::string& define
 }
 
 Program& Pass::use(const std::string& shader, const std::string& defines) const {
-    Program& program = resources.program(shader, defines);
+    const bool isCut = !isSlice() && drawList.isCut();
+    Program& program = resources.program(shader, defines + (isCut ? " CUT" : ""));
     program.use();
+    if (isCut) {
+        // What lies on a face is kept.
+        const double margin = 1e-4 * glm::distance(drawList.bounds.low, drawList.bounds.high);
+        const Box crop = drawList.crop.value_or(Box{glm::dvec3(-1e30), glm::dvec3(1e30)});
+        glm::mat4 planes(1);
+        for (int slice = 0; slice < 3; ++slice) {
+            const glm::dvec3 inwards = drawList.sliceAxes[slice] * static_cast<double>(drawList.keptSides[slice]);
+            planes[slice] = glm::dvec4(inwards, margin - glm::dot(inwards, drawList.cursor));
+        }
+        program.set("cropLow", glm::vec3(crop.low - margin))
+            .set("cropHigh", glm::vec3(crop.high + margin))
+            .set("cuts", planes);
+    }
     return program.set("worldToEye", glm::mat4(projection.worldToEye))
+        .set("eyeToWorld", glm::mat4(glm::inverse(projection.worldToEye)))
         .set("eyeToClip", glm::mat4(projection.eyeToClip))
         .set("targetSize", glm::vec2(targetSize()))
         .set("colourMaps", resources.colourMaps);

@@ -44,6 +44,11 @@ struct Quality {
     std::optional<float> backdrop;
     /// Words are dark, for a white page.
     bool onPaper = false;
+    /// The crosshair, and whatever is there to be dragged.
+    bool hasHandles = true;
+    /// The directions of light whose shadows each drawing adds, and the side of their depth maps.
+    int lightsAtOnce = 0;
+    int shadowSide = 0;
 
     bool operator==(const Quality&) const = default;
 };
@@ -58,6 +63,7 @@ struct Pass {
 
     [[nodiscard]] bool isSlice() const { return view != View::Space; }
     [[nodiscard]] int axis() const { return numberOf(view); }
+    [[nodiscard]] glm::dvec3 normal() const { return drawList.sliceAxes[axis()]; }
     [[nodiscard]] glm::ivec2 resolvedSize() const {
         return (projection.area.size + quality.coarsening - 1) / quality.coarsening;
     }

@@ -4,28 +4,46 @@ namespace voxloom::render {
 namespace {
 
 void drawRectangle(const Pass& pass, Program& program, int axis, const Box& box) {
+    // The rectangle is around the box's shadow on the plane, in the slices' own axes.
+    const glm::dmat3& axes = pass.drawList.sliceAxes;
+    const glm::dvec3 middle = box.centre() * axes;
+    const glm::dvec3 half =
+        (box.high - box.low) / 2.0 * glm::dmat3(glm::abs(axes[0]), glm::abs(axes[1]), glm::abs(axes[2]));
     program.set("axis", axis)
-        .set("level", static_cast<float>(pass.drawList.cursor[axis]))
-        .set("low", glm::vec3(box.low))
-        .set("high", glm::vec3(box.high));
+        .set("sliceAxes", glm::mat4(axes))
+        .set("level", static_cast<float>(glm::dot(pass.drawList.cursor, axes[axis])))
+        .set("low", glm::vec3(middle - half))
+        .set("high", glm::vec3(middle + half));
     glDrawArrays(GL_TRIANGLES, 0, 6);
 }
 
 /// A sample for each voxel on either side of the plane.
 void setSlab(const Pass& pass, Program& program, const ImageDrawing& image, int axis) {
     const Grid& grid = image.volume->grid;
-    const glm::dvec3 voxels(grid.worldToVoxel()[axis]);
+    const glm::dvec3 voxels = glm::dmat3(grid.worldToVoxel()) * pass.drawList.sliceAxes[axis];
     const glm::dvec3 step = voxels / glm::length(voxels);
-    const double count = pass.isSlice() && image.slabExtreme != 0 ? pass.drawList.slab / 2 * glm::length(voxels) : 0;
+    const double count =
+        pass.isSlice() && image.slabMode != SlabMode::Middle ? pass.drawList.slab / 2 * glm::length(voxels) + 1e-4 : 0;
     program.set("slabSteps", static_cast<int>(std::min(count, glm::length(step * glm::dvec3(grid.shape)))))
         .set("slabStep", glm::vec3(step / glm::dvec3(grid.shape)))
-        .set("slabSense", static_cast<float>(image.slabExtreme));
+        .set("slabSense", std::array{0.0F, 1.0F, -1.0F, 0.0F}.at(static_cast<std::size_t>(image.slabMode)));
+}
+
+/// For colours that are multiplied by their alpha. Over is the state that the caller has set, and VTK believes in.
+void setBlend(Blend blend) {
+    glBlendEquationSeparate(blend == Blend::Maximum ? GL_MAX : (blend == Blend::Minimum ? GL_MIN : GL_FUNC_ADD),
+                            GL_FUNC_ADD);
+    glBlendFuncSeparate(blend == Blend::Multiply ? GL_DST_COLOR : GL_ONE,
+                        blend == Blend::Add ? GL_ONE : GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
 }
 
 } // namespace
 
 void paintImages(const Pass& pass, int axis) {
     for (const auto& image : pass.drawList.images) {
+        const Blend blend = pass.isSlice() && &image != pass.drawList.images.data() ? image.blend : Blend::Over;
+        const bool darkens = blend == Blend::Multiply || blend == Blend::Minimum;
+        setBlend(blend);
         Program& program = pass.use("Plane");
         program.set("image", pass.resources.storage->textureOf(image.volume))
             .set("worldToTexture", worldToTexture(image.volume->grid, image.shift))
@@ -33,11 +51,14 @@ void paintImages(const Pass& pass, int axis) {
             .set("interpolate", image.smooth)
             .set("colourMap", static_cast<int>(image.colourMap))
             .set("range", vectorOf(image.range))
+            .set("gamma", image.gamma)
             .set("opacity", image.opacity)
+            .set("onWhite", blend == Blend::Minimum)
+            .set("hides", image.colourMap != ColourMap::Channel || darkens)
             .set("solidity", pass.isSlice() ? 1 : pass.drawList.planeOpacity)
             .set("tint", image.tint)
-            .set("cutOut",
-                 !pass.isSlice() || &image != pass.drawList.images.data() || image.colourMap == ColourMap::Tint);
+            .set("cutOut", !pass.isSlice() || (&image != pass.drawList.images.data() && !darkens) ||
+                               image.colourMap == ColourMap::Tint);
         setSlab(pass, program, image, axis);
         // In 3D all images share one rectangle, so that their depths are exactly equal.
         const Box own = image.volume->grid.bounds();
@@ -45,6 +66,7 @@ void paintImages(const Pass& pass, int axis) {
                       pass.isSlice() ? Box{own.low + glm::dvec3(image.shift), own.high + glm::dvec3(image.shift)}
                                      : pass.drawList.bounds);
     }
+    setBlend(Blend::Over);
 }
 
 void paintLabels(const Pass& pass) {
@@ -56,7 +78,8 @@ void paintLabels(const Pass& pass) {
     }
     Program& program = pass.use("Plane", "OUTLINE").set("isBox", false).set("fill", 1.0F).set("lineWidth", 1.0F);
     for (const auto& mark : pass.drawList.marks) {
-        if (std::abs(mark.centre[pass.axis()] - pass.drawList.cursor[pass.axis()]) < mark.halfSize[pass.axis()]) {
+        if (pass.quality.hasHandles && std::abs(pass.drawList.heightOf(mark.centre, pass.axis())) <
+                                           glm::length(pass.normal() * glm::dvec3(mark.halfSize))) {
             program.set("centre", mark.centre).set("halfSize", mark.halfSize).set("tint", mark.colour);
             drawRectangle(pass, program, pass.axis(),
                           {mark.centre - 1.5F * mark.halfSize, mark.centre + 1.5F * mark.halfSize});
@@ -65,6 +88,9 @@ void paintLabels(const Pass& pass) {
 }
 
 void paintShapes(const Pass& pass) {
+    if (!pass.quality.hasHandles) {
+        return;
+    }
     auto shapes = pass.drawList.shapes;
     if (const auto& crop = pass.drawList.crop) {
         shapes.push_back({0, true, crop->centre(), (crop->high - crop->low) / 2.0, {0.55, 0.6, 0.68}});

@@ -15,8 +15,7 @@ void cast(const Pass& pass, Program& program, Box box, double finest) {
         // A step that a float could not add to the ray's length would never end it.
         const double farthest = glm::length(glm::dvec3(pass.projection.worldToEye * glm::dvec4(box.centre(), 1))) +
                                 glm::distance(box.low, box.high);
-        program.set("eyeToWorld", glm::mat4(glm::inverse(pass.projection.worldToEye)))
-            .set("low", glm::vec3(box.low))
+        program.set("low", glm::vec3(box.low))
             .set("high", glm::vec3(box.high))
             .set("stride", static_cast<float>(std::max(stride, 1e-5 * farthest)));
         glDrawArrays(GL_TRIANGLES, 0, 6);
@@ -33,27 +32,32 @@ glm::vec3 colourAt(const ImageDrawing& image, float share) {
     if (image.colourMap == ColourMap::Channel) {
         return share * image.tint;
     }
-    const auto stops = stopsOf(image.colourMap == ColourMap::Labels ? ColourMap::Viridis : image.colourMap);
-    const float place = share * (colourStops - 1);
-    const int stop = std::min(static_cast<int>(place), colourStops - 2);
-    return glm::mix(stops.at(stop), stops.at(stop + 1), place - static_cast<float>(stop));
+    return colourAmong(stopsOf(image.colourMap == ColourMap::Labels ? ColourMap::Viridis : image.colourMap), share);
 }
 
 void setTransfer(const Pass& pass, const ImageDrawing& image, int row) {
     std::array<glm::vec4, transferSize> entries{};
+    double start = 0;
+    while (start < 0.98 && curveAt(image.transfer, start + 0.01) <= 0) {
+        start += 0.01;
+    }
     for (int entry = 0; entry < transferSize; ++entry) {
-        const float share = static_cast<float>(entry) / (transferSize - 1);
+        const double share = entry / (transferSize - 1.0);
+        const auto shade = static_cast<float>(std::pow(share, image.gamma));
         // What absorbs must also shine, or it would show as smoke.
-        const float shine = image.colourMap == ColourMap::Viridis ? share : 0.6F + 0.4F * share;
-        entries.at(entry) = image.rendering == Rendering::Maximum
-                                ? glm::vec4(colourAt(image, share), 1)
-                                : glm::vec4(colourAt(image, shine), curveAt(image.transfer, share));
+        const bool isLitThroughout = image.colourMap == ColourMap::Viridis || image.colourMap == ColourMap::CoolWarm;
+        const glm::vec3 colour = image.ownColours
+                                     ? colourAmong(*image.ownColours, std::max(share - start, 0.0) / (1 - start))
+                                     : colourAt(image, isLitThroughout ? shade : 0.6F + 0.4F * shade);
+        entries.at(entry) = image.rendering == Rendering::Maximum ? glm::vec4(colourAt(image, shade), 1)
+                                                                  : glm::vec4(colour, curveAt(image.transfer, share));
     }
     glTextureSubImage2D(pass.resources.transfers.name(), 0, 0, row, transferSize, 1, GL_RGBA, GL_FLOAT, entries.data());
 }
 
-void castTogether(const Pass& pass, std::span<const ImageDrawing* const> images, const GlTexture& depths) {
-    std::string defines = images.front()->rendering == Rendering::Maximum ? "MAXIMUM" : "";
+/// `prepare` sets the uniforms that the variant of `defines` has.
+void castTogether(const Pass& pass, std::span<const ImageDrawing* const> images, std::string defines,
+                  const std::function<void(Program&)>& prepare) {
     for (std::size_t number = 1; number < images.size(); ++number) {
         defines += std::array{" SECOND", " THIRD", " FOURTH"}.at(number - 1);
     }
@@ -72,10 +76,24 @@ void castTogether(const Pass& pass, std::span<const ImageDrawing* const> images,
             .set(("toShares" + index).c_str(),
                  fromTexels(*image.volume, image.range.low, image.range.high - image.range.low));
     }
+    prepare(program);
     program.set("transfers", pass.resources.transfers)
-        .set("depths", depths)
         .set("thickness", static_cast<float>(glm::distance(box.low, box.high) / 100));
     cast(pass, program, box, finest);
+}
+
+void castAll(const Pass& pass, Rendering rendering, const std::string& defines,
+             const std::function<void(Program&)>& prepare) {
+    std::vector<const ImageDrawing*> images;
+    for (const auto& image : pass.drawList.images) {
+        if (image.rendering == rendering) {
+            images.push_back(&image);
+        }
+    }
+    for (std::size_t first = 0; first < images.size(); first += volumesInRay) {
+        castTogether(pass, std::span(images).subspan(first, std::min<std::size_t>(volumesInRay, images.size() - first)),
+                     defines, prepare);
+    }
 }
 
 } // namespace
@@ -105,19 +123,13 @@ void castSurfaces(const Pass& pass, bool opaque) {
 }
 
 void castVolumes(const Pass& pass, const GlTexture& depths) {
-    for (const Rendering rendering : {Rendering::Composite, Rendering::Maximum}) {
-        std::vector<const ImageDrawing*> images;
-        for (const auto& image : pass.drawList.images) {
-            if (image.rendering == rendering) {
-                images.push_back(&image);
-            }
-        }
-        for (std::size_t first = 0; first < images.size(); first += volumesInRay) {
-            castTogether(pass,
-                         std::span(images).subspan(first, std::min<std::size_t>(volumesInRay, images.size() - first)),
-                         depths);
-        }
-    }
+    const auto prepare = [&](Program& program) { program.set("depths", depths); };
+    castAll(pass, Rendering::Composite, "", prepare);
+    castAll(pass, Rendering::Maximum, "MAXIMUM", prepare);
+}
+
+void castVolumeDepths(const Pass& pass, float share) {
+    castAll(pass, Rendering::Composite, "DEPTH", [&](Program& program) { program.set("stopShare", share); });
 }
 
 } // namespace voxloom::render

@@ -1,6 +1,7 @@
 // Put before every shader. A file holds all its stages, under VERTEX, FRAGMENT and COMPUTE.
 
 uniform mat4 worldToEye;
+uniform mat4 eyeToWorld;
 uniform mat4 eyeToClip;
 // Of the target, which may be larger than the view.
 uniform vec2 targetSize;
@@ -11,6 +12,29 @@ bool isPerspective() { return eyeToClip[2][3] != 0.0; }
 
 // The size of one of the target's pixels at a point in eye space.
 float pixelSizeAt(vec3 eye) { return 2.0 * (isPerspective() ? -eye.z : 1.0) / (eyeToClip[1][1] * targetSize.y); }
+
+// How far in front of the eye a value of the depth buffer is.
+float distanceOfDepth(float depth) {
+    float z = 2.0 * depth - 1.0;
+    return isPerspective() ? eyeToClip[3][2] / (z + eyeToClip[2][2]) : (eyeToClip[3][2] - z) / eyeToClip[2][2];
+}
+
+// The point in eye space at a pixel of the target and such a distance.
+vec3 eyeAt(vec2 pixel, float away) {
+    vec2 clip = 2.0 * pixel / targetSize - 1.0;
+    return vec3((isPerspective() ? (clip + eyeToClip[2].xy) * away : clip - eyeToClip[3].xy) / vec2(eyeToClip[0][0], eyeToClip[1][1]), -away);
+}
+
+vec3 towardsViewer(vec3 eye) { return isPerspective() ? normalize(-eye) : vec3(0.0, 0.0, 1.0); }
+
+#ifdef CUT
+// The 3D view keeps what is within the crop box, and above the planes that are this matrix's columns.
+uniform vec3 cropLow;
+uniform vec3 cropHigh;
+uniform mat4 cuts;
+
+bool isCutAway(vec3 world) { return world != clamp(world, cropLow, cropHigh) || any(lessThan(vec4(world, 1.0) * cuts, vec4(0.0))); }
+#endif
 
 // From a texture's sample, by the three numbers of TexelScale. Rounding makes whole numbers come out exactly.
 float valueOf(float texel, vec3 scale) {

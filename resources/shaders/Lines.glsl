@@ -73,8 +73,7 @@ void main() {
 
     eye = (worldToEye * vec4(world, 1.0)).xyz;
     vec3 along = mat3(worldToEye) * tangent;
-    vec3 toViewer = isPerspective() ? normalize(-eye) : vec3(0.0, 0.0, 1.0);
-    vec3 beside = normalize(cross(along, toViewer) + vec3(1e-5, 0.0, 0.0));
+    vec3 beside = normalize(cross(along, towardsViewer(eye)) + vec3(1e-5, 0.0, 0.0));
 #ifdef TUBES
     sideways = beside;
     facing = cross(beside, along);
@@ -114,6 +113,11 @@ in float across;
 void main() {
     float nearness = (eye.z - depthRange.x) / depthRange.y;
     vec3 lit = colour;
+#ifdef CUT
+    if (isCutAway((eyeToWorld * vec4(eye, 1.0)).xyz)) {
+        discard;
+    }
+#endif
 #ifdef SLAB
     if (abs(nearness) > 1.0) {
         discard;
@@ -122,7 +126,7 @@ void main() {
 #ifdef TUBES
     float bulge = sqrt(max(1.0 - across * across, 0.0));
     lit = shaded(colour, normalize(sideways * across + facing * bulge));
-    vec4 clip = eyeToClip * vec4(eye + normalize(-eye) * (0.5 * width * bulge), 1.0);
+    vec4 clip = eyeToClip * vec4(eye + towardsViewer(eye) * (0.5 * width * bulge), 1.0);
     gl_FragDepth = 0.5 + 0.5 * clip.z / clip.w;
 #endif
 #ifdef TRANSPARENT

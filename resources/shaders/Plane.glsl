@@ -1,9 +1,10 @@
-// A slice: a rectangle across one world axis, with the outline of a shape on it, regions, or an image. An image's colour
+// A slice: a rectangle across one of the slices' axes, with the outline of a shape on it, regions, or an image. An image's colour
 // is multiplied by its alpha, so that a channel can add light and hide nothing.
 
 #ifdef VERTEX
 uniform vec3 low;
 uniform vec3 high;
+uniform mat4 sliceAxes;
 uniform int axis;
 uniform float level;
 out vec3 world;
@@ -11,8 +12,9 @@ out vec3 world;
 void main() {
     vec2 corner = squareCorner(gl_VertexID);
     vec3 share = axis == 0 ? vec3(0.0, corner) : (axis == 1 ? vec3(corner.x, 0.0, corner.y) : vec3(corner, 0.0));
-    world = mix(low, high, share);
-    world[axis] = level;
+    vec3 turned = mix(low, high, share);
+    turned[axis] = level;
+    world = mat3(sliceAxes) * turned;
     gl_Position = eyeToClip * worldToEye * vec4(world, 1.0);
 }
 #endif
@@ -57,10 +59,11 @@ void main() {
 }
 #else
 // As in ColourMap.
-const int labelsMap = 3;
-const int rgbMap = 4;
-const int tintMap = 5;
-const int channelMap = 6;
+const int coolWarmMap = 5;
+const int labelsMap = 6;
+const int rgbMap = 7;
+const int tintMap = 8;
+const int channelMap = 9;
 
 uniform sampler3D image;
 uniform mat4 worldToTexture;
@@ -68,12 +71,16 @@ uniform vec3 valueScale;
 uniform bool interpolate;
 uniform int colourMap;
 uniform vec2 range;
+uniform float gamma;
+// Whether it hides what lies below, and whether white shows through it.
+uniform bool hides;
+uniform bool onWhite;
 uniform float opacity;
 // Whether the background lets what is behind it show.
 uniform bool cutOut;
 // Below 1, the plane is a veil, which is thinner still where the image is dark.
 uniform float solidity;
-// The extreme in this sense is shown, of so many steps to either side.
+// The extreme in this sense is shown, or for 0 the mean, of so many steps to either side.
 uniform int slabSteps;
 uniform vec3 slabStep;
 uniform float slabSense;
@@ -92,16 +99,28 @@ void main() {
     if (isOutside(place)) {
         discard;
     }
-    vec3 value = valueAt(place);
-    for (int side = 0; side < 2 * slabSteps; ++side) {
-        vec3 other = place + float(side < slabSteps ? side + 1 : slabSteps - side - 1) * slabStep;
-        vec3 there = isOutside(other) ? value : valueAt(other);
-        value = isnan(value.r) || slabSense * (there.r - value.r) > 0.0 ? there : value;
-    }
-    if (isnan(value.r)) {
+    #ifdef CUT
+    if (isCutAway(world)) {
         discard;
     }
-    vec3 share = (value - range.x) / (range.y - range.x);
+#endif
+    vec3 value = vec3(0.0);
+    float count = 0.0;
+    for (int side = -slabSteps; side <= slabSteps; ++side) {
+        vec3 other = place + float(side) * slabStep;
+        if (!isOutside(other)) {
+            vec3 there = valueAt(other);
+            if (!isnan(there.r)) {
+                count += 1.0;
+                bool isBest = count == 1.0 || slabSense * (there.r - value.r) > 0.0;
+                value = isBest ? there : (slabSense == 0.0 ? mix(value, there, 1.0 / count) : value);
+            }
+        }
+    }
+    if (count == 0.0) {
+        discard;
+    }
+    vec3 share = pow(clamp((value - range.x) / (range.y - range.x), 1e-30, 1.0), vec3(gamma));
     bool isBackground = value.r == 0.0;
     vec3 colour = tint;
     if (colourMap == rgbMap) {
@@ -113,12 +132,13 @@ void main() {
         colour = tint * clamp(share.r, 0.0, 1.0);
     } else if (colourMap != tintMap) {
         colour = mappedColour(colourMap, share.r);
-        isBackground = isBackground || share.r < 0.015;
+        isBackground = isBackground || (share.r < 0.015 && colourMap != coolWarmMap);
     }
     if (cutOut && isBackground) {
         discard;
     }
-    fragment = vec4(colour, colourMap == channelMap ? 0.0 : 1.0) * (opacity * solidity * mix(smoothstep(0.03, 0.35, max(colour.r, max(colour.g, colour.b))), 1.0, pow(solidity, 8.0)));
+    fragment = vec4(colour, hides ? 1.0 : 0.0) * (opacity * solidity * mix(smoothstep(0.03, 0.35, max(colour.r, max(colour.g, colour.b))), 1.0, pow(solidity, 8.0)));
+    fragment.rgb += onWhite ? 1.0 - fragment.a : 0.0;
 }
 #endif
 #endif

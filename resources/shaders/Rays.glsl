@@ -5,7 +5,6 @@ void main() { gl_Position = vec4(2.0 * squareCorner(gl_VertexID) - 1.0, 0.0, 1.0
 #endif
 
 #ifdef FRAGMENT
-uniform mat4 eyeToWorld;
 uniform vec3 low;
 uniform vec3 high;
 uniform float stride;
@@ -14,7 +13,8 @@ out vec4 fragment;
 struct Ray {
     vec3 origin;
     vec3 direction;
-    // In eye space.
+    // The same in eye space.
+    vec3 start;
     vec3 sight;
     float enter;
     float leave;
@@ -24,22 +24,36 @@ struct Ray {
 
 Ray rayOfPixel() {
     Ray ray;
-    ray.sight = normalize(vec3((2.0 * gl_FragCoord.xy / targetSize - 1.0 + eyeToClip[2].xy) / vec2(eyeToClip[0][0], eyeToClip[1][1]), -1.0));
-    ray.origin = eyeToWorld[3].xyz;
+    ray.start = eyeAt(gl_FragCoord.xy, 0.0);
+    ray.sight = -towardsViewer(eyeAt(gl_FragCoord.xy, 1.0));
+    ray.origin = (eyeToWorld * vec4(ray.start, 1.0)).xyz;
     ray.direction = mat3(eyeToWorld) * ray.sight;
+    ray.direction = mix(ray.direction, vec3(1e-20), equal(ray.direction, vec3(0.0)));
     vec3 first = (low - ray.origin) / ray.direction;
     vec3 second = (high - ray.origin) / ray.direction;
     vec3 enters = min(first, second);
     vec3 leaves = max(first, second);
     float enter = max(enters.x, max(enters.y, enters.z));
     ray.face = -sign(ray.direction) * step(enter, enters);
-    ray.enter = max(enter, eyeToClip[3][2] / (eyeToClip[2][2] - 1.0) / -ray.sight.z);
+    ray.enter = max(enter, distanceOfDepth(0.0) / -ray.sight.z);
     ray.leave = min(leaves.x, min(leaves.y, leaves.z));
+#ifdef CUT
+    for (int slice = 0; slice < 3; ++slice) {
+        float height = dot(cuts[slice], vec4(ray.origin, 1.0));
+        float climb = dot(cuts[slice].xyz, ray.direction);
+        if (climb > 0.0 && -height > climb * ray.enter) {
+            ray.enter = -height / climb;
+            ray.face = -cuts[slice].xyz;
+        } else if (climb <= 0.0 && -height > climb * ray.leave) {
+            ray.leave = climb < 0.0 ? -height / climb : -1e30;
+        }
+    }
+#endif
     return ray;
 }
 
 float depthAt(Ray ray, float along) {
-    vec4 clip = eyeToClip * vec4(ray.sight * along, 1.0);
+    vec4 clip = eyeToClip * vec4(ray.start + ray.sight * along, 1.0);
     return 0.5 + 0.5 * clip.z / clip.w;
 }
 

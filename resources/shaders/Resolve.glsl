@@ -1,4 +1,4 @@
-// From a view's target to its finished pixels: ambient occlusion, transparent lines, and the mean of the samples.
+// From a view's target to its finished pixels: ambient occlusion, shadows, transparent lines, and the mean of the samples.
 
 #ifdef VERTEX
 void main() { gl_Position = vec4(2.0 * squareCorner(gl_VertexID) - 1.0, 0.0, 1.0); }
@@ -9,6 +9,8 @@ uniform sampler2D colours;
 uniform sampler2D depths;
 uniform sampler2D weightedColours;
 uniform sampler2D coverages;
+uniform sampler2D lightSums;
+uniform float lightCount;
 // The target's pixels along each side of one of the view's.
 uniform int scale;
 // The distance within which one thing shades another.
@@ -17,7 +19,7 @@ out vec4 fragment;
 
 float distanceAt(ivec2 pixel) {
     float depth = texelFetch(depths, clamp(pixel, ivec2(0), ivec2(targetSize) - 1), 0).r;
-    return depth < 1.0 ? eyeToClip[3][2] / (2.0 * depth - 1.0 + eyeToClip[2][2]) : 1e20;
+    return depth < 1.0 ? distanceOfDepth(depth) : 1e20;
 }
 
 // Pairs of opposite samples cancel on a flat slope, and add up in a hollow.
@@ -49,6 +51,11 @@ void main() {
         vec3 colour = texelFetch(colours, pixel, 0).rgb;
 #ifdef OCCLUSION
         colour *= opennessAt(pixel);
+#endif
+#ifdef SHADOWS
+        // The first few directions would each show, so the shadows fade in.
+        float unlit = max(12.0 - lightCount, 0.0);
+        colour *= (texelFetch(lightSums, pixel, 0).r + unlit) / (lightCount + unlit);
 #endif
 #ifdef TRANSPARENT
         vec4 weighted = texelFetch(weightedColours, pixel, 0);

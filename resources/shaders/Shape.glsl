@@ -30,7 +30,7 @@ uniform float fill;
 out vec4 fragment;
 
 void main() {
-    float edge = pow(1.0 - min(abs(dot(normalize(mat3(worldToEye) * local), normalize(eye))), 0.999), 2.0);
+    float edge = pow(1.0 - min(abs(dot(normalize(mat3(worldToEye) * local), towardsViewer(eye))), 0.999), 2.0);
     if (isBox) {
         vec3 near = step(1.0 - 2.0 * fwidth(local) - 1e-4, abs(local));
         edge = near.x + near.y + near.z > 1.5 ? 1.0 : 0.0;

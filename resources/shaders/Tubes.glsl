@@ -110,6 +110,11 @@ void main() {
         point = closest - sqrt(max(chord, 0.0)) * ray;
         share = shareNearest(point, axis);
     }
+    #ifdef CUT
+    if (isCutAway((eyeToWorld * vec4(point, 1.0)).xyz)) {
+        discard;
+    }
+#endif
     vec4 clip = eyeToClip * vec4(point, 1.0);
     gl_FragDepth = clamp(0.5 + 0.5 * clip.z / clip.w, 0.0, 0.99999);
     fragment = vec4(shaded(colourAt(share), normalize(point - ball.xyz)) + (paint.w > 0.0 ? 0.0 : 0.06), 1.0);

@@ -1,5 +1,6 @@
 // Up to four volumes in one march, so that channels hide one another rightly: composited front to back, or with
-// MAXIMUM as the sum of the colours of their greatest values. SECOND, THIRD and FOURTH say how many there are.
+// MAXIMUM as the sum of the colours of their greatest values. SECOND, THIRD and FOURTH say how many there are. DEPTH
+// writes only where a ray has lost a share of its light.
 
 #include Rays
 
@@ -16,6 +17,7 @@ uniform sampler2D depths;
 // The length over which the transfer function's opacity builds up.
 uniform float thickness;
 uniform bool onPaper;
+uniform float stopShare;
 
 const float nothing = -1e30;
 
@@ -35,6 +37,8 @@ void gather(sampler3D image, int number, vec3 world, inout vec4 sum, inout float
     float share = shareAt(image, number, world);
 #ifdef MAXIMUM
     greatest = max(greatest, share);
+#elif defined(DEPTH)
+    sum.a -= log(1.0 - min(transferOf(number, share).a, 0.999)) * stride / thickness;
 #else
     vec4 own = transferOf(number, share);
     if (own.a > 0.002) {
@@ -52,11 +56,17 @@ void gather(sampler3D image, int number, vec3 world, inout vec4 sum, inout float
 
 void main() {
     Ray ray = rayOfPixel();
-    float depth = texelFetch(depths, ivec2(gl_FragCoord.xy), 0).r;
-    float leave = min(ray.leave, eyeToClip[3][2] / (2.0 * depth - 1.0 + eyeToClip[2][2]) / -ray.sight.z);
+    #ifdef DEPTH
+    float leave = ray.leave;
+    float enough = 0.01 + 0.98 * fract(stopShare + ditherAt(gl_FragCoord.yx));
+#else
+    float leave = min(ray.leave, distanceOfDepth(texelFetch(depths, ivec2(gl_FragCoord.xy), 0).r) / -ray.sight.z);
+    float enough = 0.99;
+#endif
     vec4 greatest = vec4(nothing);
     fragment = vec4(0.0);
-    for (float along = ray.enter + stride * ditherAt(gl_FragCoord.xy); along < leave && fragment.a < 0.99; along += stride) {
+    float along = ray.enter + stride * ditherAt(gl_FragCoord.xy);
+    for (; along < leave && fragment.a < enough; along += stride) {
         vec3 world = ray.origin + along * ray.direction;
         vec4 sum = vec4(0.0);
         gather(image0, 0, world, sum, greatest.x);
@@ -73,6 +83,9 @@ void main() {
             fragment += sum / sum.a * (1.0 - exp(-sum.a)) * (1.0 - fragment.a);
         }
     }
+#ifdef DEPTH
+    gl_FragDepth = fragment.a < enough ? 1.0 : depthAt(ray, along - stride);
+#endif
 #ifdef MAXIMUM
     for (int number = 0; number < 4; ++number) {
         fragment.rgb = min(fragment.rgb + transferOf(number, greatest[number]).rgb, 1.0);

@@ -307,7 +307,7 @@ private slots:
         QCOMPARE(yellow(), 0);
         driver_->trigger("Ruler");
         driver_->drag(driver_->pixelOf(View::Axial, scale * left), driver_->pixelOf(View::Axial, scale * lone));
-        const auto ends = driver_->viewer().drawList().ruler.value();
+        const auto ends = driver_->viewer().drawList().ruler;
         VERIFY_NEAR(glm::distance(ends.front(), ends.back()), std::hypot(18, 32), 0.5);
         QCOMPARE_GT(yellow(), 50);
         driver_->trigger("Ruler");

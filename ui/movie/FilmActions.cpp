@@ -10,10 +10,6 @@
 namespace voxloom::ui {
 namespace {
 
-bool hasLayers(const Scene& scene) {
-    return !scene.layers.empty();
-}
-
 class FilmActions : public ActionMaker {
 public:
     FilmActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers, QMenu& menu)

@@ -48,7 +48,7 @@ void CurvePlot::paintEvent(QPaintEvent* /*event*/) {
     for (int bin = 0; tallest > 0 && bin < std::ssize(histogram_); ++bin) {
         painter.fillRect(
             QRectF(pixelOf(bin / bins, std::log1p(1e4 * histogram_[bin]) / tallest), pixelOf((bin + 1) / bins, 0)),
-            QColor(0x45, 0x4a, 0x54));
+            palette().mid());
     }
     painter.setPen(palette().placeholderText().color());
     painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft, qt(numberText(range_.low, 4)));

@@ -37,6 +37,9 @@ public:
 
     using QWidget::QWidget;
     virtual void present(const EditorState& state) = 0;
+
+    /// Takes the crosshair to a place that the value names.
+    std::function<void(glm::dvec3)> goTo;
 };
 
 [[nodiscard]] QColor colourOf(const Numbers& numbers);

@@ -8,6 +8,7 @@
 #include "ui/window/Messages.h"
 
 #include <QCoreApplication>
+#include <QGuiApplication>
 #include <QLabel>
 #include <QPushButton>
 #include <QVBoxLayout>
@@ -38,7 +39,8 @@ QLabel* addLabel(QWidget& page, const char* name, Qt::TextFormat format) {
 }
 
 QString paragraph(const std::string& text, bool stressed) {
-    return (stressed ? "<p style='color:#e8b45a'>" : "<p>") + qt(text).toHtmlEscaped() + "</p>";
+    return (stressed ? "<p style='color:" + QGuiApplication::palette().brightText().color().name() + "'>" : "<p>") +
+           qt(text).toHtmlEscaped() + "</p>";
 }
 
 QString tableOf(const CountTable& table) {
@@ -128,6 +130,7 @@ void Panel::addRows(Target target, ParameterTable table, QWidget& page) {
         QWidget* content = folds_.at(parameter.section).content;
         const Row row{&parameter, target, nullptr};
         auto* editor = makeEditor(parameter, [this, row](const auto& value) { send(row, value); }, content);
+        editor->goTo = [this](glm::dvec3 place) { workspace_->edit([&](Scene& scene) { scene.cursor = place; }); };
         content->layout()->addWidget(editor);
         rows_.push_back({&parameter, target, editor});
     }

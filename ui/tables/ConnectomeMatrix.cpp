@@ -17,7 +17,7 @@ ConnectomeMatrix::ConnectomeMatrix(QWidget* parent) : QWidget(parent) {
     setMinimumSize(200, 260);
 }
 
-void ConnectomeMatrix::present(std::shared_ptr<const Connectome> connectome, const std::vector<double>& chosen) {
+void ConnectomeMatrix::present(const std::shared_ptr<const Connectome>& connectome, const std::vector<double>& chosen) {
     const bool isNew = std::exchange(connectome_, connectome) != connectome;
     if (isNew) {
         colourCells();

@@ -18,7 +18,7 @@ public:
     explicit ConnectomeMatrix(QWidget* parent);
 
     /// `chosen` has the labels of the cell that is marked, or none.
-    void present(std::shared_ptr<const Connectome> connectome, const std::vector<double>& chosen);
+    void present(const std::shared_ptr<const Connectome>& connectome, const std::vector<double>& chosen);
     /// The middle of the cell of two regions, counted from 0.
     [[nodiscard]] QPoint placeOf(QPoint cell) const;
 

@@ -64,7 +64,9 @@ public:
             return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
         }
 
-        return role == Qt::ForegroundRole && region.isHidden ? QVariant(QColor(0x66, 0x6a, 0x72)) : QVariant();
+        return role == Qt::ForegroundRole && region.isHidden
+                   ? QVariant(QGuiApplication::palette().color(QPalette::Disabled, QPalette::Text))
+                   : QVariant();
     }
 
     bool setData(const QModelIndex& cell, const QVariant& value, int /*role*/) override {

@@ -154,7 +154,8 @@ void RegionPlot::paintEvent(QPaintEvent* /*event*/) {
     paintAxes(painter);
     painter.setPen(Qt::NoPen);
     // All regions, those that are kept, and those that are selected, each over the one before.
-    const std::array colours{QColor(0x55, 0x59, 0x61), palette().color(QPalette::Highlight), QColor(Qt::white)};
+    const std::array colours{palette().color(QPalette::Mid), palette().color(QPalette::Highlight),
+                             palette().color(QPalette::Text)};
     const auto kept = keptRows();
     std::vector<std::size_t> ranks(kept.begin(), kept.end());
     if (const auto& outcome = viewport_->viewer()->workspace().status(layer_).segments) {

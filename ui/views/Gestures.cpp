@@ -1,9 +1,11 @@
 #include "ui/views/Gestures.h"
 
 #include "core/base/Text.h"
+#include "core/scene/Slicing.h"
 #include "render/Picking.h"
 #include "ui/tools/trace/NetworkClicks.h"
 #include "ui/tools/track/AtlasRegions.h"
+#include "ui/views/ViewTools.h"
 
 namespace voxloom::ui {
 namespace {
@@ -38,11 +40,25 @@ void Gestures::press(glm::dvec2 pixel, Qt::MouseButton button, Qt::KeyboardModif
     } else if (button == Qt::RightButton) {
         drag_ = windowing();
     } else if (button == Qt::LeftButton) {
-        drag_ = view_ != View::Space ? startTool(*viewer_, view_, pixel) : nullptr;
-        if (!drag_) {
-            drag_ = leftDrag(pixel, keys);
-            alsoSelect(pixel, keys);
-        }
+        pressLeft(pixel, keys);
+    }
+}
+
+void Gestures::pressLeft(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
+    if (viewer_->workspace().scene().tool == Tool::PickLine) {
+        click_ = [this, view = view_, pixel] {
+            whenSettled_([=](render::Viewer& viewer) { pickLine(viewer, view, pixel); });
+        };
+        drag_ = [this](glm::dvec2 /*pixel*/, glm::dvec2 change) {
+            viewer_->cameras().orbit(view_ == View::Space ? change : glm::dvec2(0));
+        };
+        return;
+    }
+    drag_ = startViewTool(*viewer_, view_, pixel);
+    drag_ = drag_ || view_ == View::Space ? drag_ : startTool(*viewer_, view_, pixel);
+    if (!drag_) {
+        drag_ = leftDrag(pixel, keys);
+        alsoSelect(pixel, keys);
     }
 }
 
@@ -205,16 +221,27 @@ void Gestures::step(glm::dvec2 pixel, int slices) {
     if (!drawList.grid || view == View::Space || slices == 0) {
         return;
     }
-    // Slices land on voxel centres where the grid is not oblique.
+    // Slices that lie along the grid land on voxel centres.
     const int axis = numberOf(view);
     const Grid grid = CanonicalGrid(*drawList.grid).grid;
-    const double spacing = grid.spacing()[axis];
-    const double origin = grid.toWorld(grid.shape / 2)[axis];
+    const glm::dvec3 normal = drawList.sliceAxes[axis];
+    const double spacing = drawList.sliceSpacing(axis);
+    const double origin = glm::dot(grid.toWorld(grid.shape / 2), normal);
+    const double middle = glm::dot(drawList.bounds.centre(), normal);
+    const double reach =
+        std::max(glm::dot(drawList.bounds.high - drawList.bounds.low, glm::abs(normal)) - spacing, 0.0) / 2;
     viewer_->workspace().edit([&](Scene& scene) {
-        const double level = origin + spacing * (std::round((scene.cursor[axis] - origin) / spacing) + slices);
-        scene.cursor[axis] =
-            std::clamp(level, drawList.bounds.low[axis] + spacing / 2,
-                       std::max(drawList.bounds.high[axis] - spacing / 2, drawList.bounds.low[axis] + spacing / 2));
+        if (const double length = pathLengthOf(scene.view);
+            view == View::Axial && scene.view.isSet("along") && length > 0) {
+            scene.view.set(
+                "along",
+                std::clamp(scene.view.number("along") + 100 * slices * grid.smallestSpacing() / length, 0.0, 100.0));
+            return;
+        }
+        const double now = glm::dot(scene.cursor, normal);
+        const double level = std::clamp(origin + spacing * (std::round((now - origin) / spacing) + slices),
+                                        middle - reach, middle + reach);
+        scene.cursor = scene.cursor - now * normal + level * normal;
     });
 }
 

@@ -31,6 +31,7 @@ private:
     [[nodiscard]] Drag leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys);
     [[nodiscard]] Drag moving(LayerId layer, glm::dvec3 centre, glm::dvec2 grip);
     [[nodiscard]] Drag windowing();
+    void pressLeft(glm::dvec2 pixel, Qt::KeyboardModifiers keys);
     /// Adds to a click what it does to the current segments or network.
     void alsoSelect(glm::dvec2 pixel, Qt::KeyboardModifiers keys);
     /// Moves the crosshair to the plane under a pixel, and the live seed with it if asked.

@@ -36,10 +36,7 @@ void Keys::letGo() {
 
 void Keys::choose(View view) {
     letGo();
-    if (auto& cameras = viewer_->cameras(); cameras.isHidden(view)) {
-        cameras.toggleMaximised(view);
-        cameras.toggleMaximised(view);
-    }
+    viewer_->cameras().reveal(view);
     view_ = view;
 }
 
@@ -55,7 +52,7 @@ void Keys::arrow(glm::dvec2 way, Qt::KeyboardModifiers modifiers) {
     } else if (drawList.grid) {
         const auto projection = cameras.projection(view_);
         const glm::dvec3 along = glm::normalize(projection.toWorld({way, 0}) - projection.toWorld({0, 0, 0}));
-        const glm::dvec3 step = steps * along * CanonicalGrid(*drawList.grid).grid.spacing();
+        const glm::dvec3 step = steps * along * glm::length(along * CanonicalGrid(*drawList.grid).grid.spacing());
         viewer_->workspace().edit([&](Scene& scene) {
             scene.cursor = glm::clamp(scene.cursor + step, drawList.bounds.low, drawList.bounds.high);
         });

@@ -1,5 +1,6 @@
 #include "ui/views/ToolDrags.h"
 
+#include "core/scene/Slicing.h"
 #include "render/Picking.h"
 #include "ui/tools/classify/Strokes.h"
 #include "ui/tools/measure/Correcting.h"
@@ -50,7 +51,9 @@ PointDrag brushing(Workspace& workspace, const Layer& layer, View view, std::fun
     if (!voxels || !status.appearance.has("brush") || status.appearance.get("brush") == Value()) {
         return {};
     }
-    const bool isBall = layer.appearance.has("brush-3d") && layer.appearance.flag("brush-3d");
+    // A disc lies across an axis of the world, as an oblique slice does not.
+    const bool isBall = (layer.appearance.has("brush-3d") && layer.appearance.flag("brush-3d")) ||
+                        sliceAxesOf(workspace.scene().view) != glm::dmat3(1);
     const Dab brush{.radius = status.appearance.number("brush"), .axis = isBall ? 3 : numberOf(view)};
     return [&workspace, brush, apply = std::move(apply), grid = *voxels,
             last = std::optional<glm::dvec3>()](glm::dvec3 point) mutable {
@@ -177,8 +180,8 @@ void selectRegionAt(render::Viewer& viewer, View view, glm::dvec2 pixel, bool to
     std::optional<glm::dvec3> point;
     if (view != View::Space) {
         point = render::pickPlane(viewer.drawList(), viewer.cameras(), view, pixel);
-    } else if (const auto ends = render::stretchWithin(viewer.cameras().projection(view).rayAt(pixel),
-                                                       viewer.drawList().crop.value_or(grid.bounds()))) {
+    } else if (const auto ends = render::stretchShown(viewer.drawList(), viewer.cameras().projection(view).rayAt(pixel),
+                                                      grid.bounds())) {
         point = segments->pick(ends->front(), ends->back());
     }
     if (!point) {

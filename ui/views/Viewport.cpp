@@ -120,6 +120,9 @@ void Viewport::paintGL() {
         const bool moving = restTimer_.isActive();
         drawnCoarsely_ = viewer_->draw(moving ? Detail::Moving : Detail::Still);
         viewer_->copyTo(defaultFramebufferObject());
+        if (!moving && viewer_->isRefining()) {
+            QMetaObject::invokeMethod(this, [this] { update(); }, Qt::QueuedConnection);
+        }
         if (moving) {
             drawMilliseconds_ = stopwatch.milliseconds();
             restTimer_.start();

@@ -1,6 +1,7 @@
 #include "ui/window/ActionMaker.h"
 
 #include "ui/Dialogs.h"
+#include "ui/Icons.h"
 #include "ui/QtText.h"
 #include "ui/Theme.h"
 
@@ -22,9 +23,20 @@ QToolBar* ActionMaker::addBar(const QString& title, const Condition& useful) {
     QToolBar* bar = window_->addToolBar(title);
     applyStyleSheet(*bar);
     bar->setMovable(false);
+    bar->setIconSize(QSize(1, 1) * (6 * bar->fontMetrics().height() / 5));
+    bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     bar->toggleViewAction()->setVisible(false);
     keepUp([bar, useful](const Scene& scene) { bar->setVisible(useful(scene)); });
     return bar;
+}
+
+void ActionMaker::addIcon(QToolBar& bar, QAction* action) {
+    action->setPriority(QAction::LowPriority);
+    if (action->toolTip() != action->text()) {
+
+        action->setToolTip(action->text() + ": " + action->toolTip());
+    }
+    bar.addAction(action);
 }
 
 QAction* ActionMaker::add(QMenu& menu, const QString& text, const QKeySequence& keys, const Condition& possible,
@@ -36,6 +48,8 @@ QAction* ActionMaker::add(QMenu& menu, const QString& text, const QKeySequence& 
     });
     action->setObjectName(text);
     action->setIconText(text);
+    action->setIcon(iconFor(text));
+    action->setIconVisibleInMenu(false);
     keepUp([action, possible](const Scene& scene) { action->setEnabled(possible(scene)); });
     return action;
 }
@@ -65,12 +79,13 @@ QAction* ActionMaker::addSaving(QMenu& menu, const QString& what, const QKeySequ
 QAction* ActionMaker::addTool(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,
                               const Condition& possible, Tool tool) {
     auto* action = addEdit(menu, text, tip, keys, possible, [tool](Scene& scene) {
-        if (tool == Tool::Ruler && scene.tool == tool) {
-            scene.view.set("ruler", {});
+        if ((tool == Tool::Ruler || tool == Tool::Angle) && scene.tool == tool) {
+            scene.view.set(tool == Tool::Ruler ? "ruler" : "angle", {});
         }
         scene.tool = scene.tool == tool ? Tool::Point : tool;
     });
     action->setCheckable(true);
+    action->setData(static_cast<int>(tool));
     keepUp([action, tool, possible](const Scene& scene) { action->setChecked(scene.tool == tool && possible(scene)); });
     return action;
 }

@@ -17,6 +17,7 @@ public:
     ActionMaker(QMainWindow& window, Viewport& viewport, Exports& exports);
 
     static bool always(const Scene& /*scene*/) { return true; }
+    static bool hasLayers(const Scene& scene) { return !scene.layers.empty(); }
 
 protected:
     [[nodiscard]] Workspace& workspace() const { return viewport_->viewer()->workspace(); }
@@ -24,6 +25,8 @@ protected:
     void keepUp(const std::function<void(const Scene&)>& present);
     /// A bar that shows only while it is of use.
     QToolBar* addBar(const QString& title, const Condition& useful);
+    /// With no words beside it.
+    static void addIcon(QToolBar& bar, QAction* action);
     QAction* add(QMenu& menu, const QString& text, const QKeySequence& keys, const Condition& possible,
                  const std::function<void()>& act);
     QAction* addEdit(QMenu& menu, const QString& text, const QString& tip, const QKeySequence& keys,

@@ -2,13 +2,16 @@
 
 #include "core/Demos.h"
 #include "core/project/Commands.h"
+#include "core/scene/Stacking.h"
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
 #include "ui/window/ActionMaker.h"
+#include "ui/window/CommandSearch.h"
 #include "ui/window/Document.h"
 #include "ui/window/Help.h"
 #include "ui/window/RawDialog.h"
 
+#include <QLabel>
 #include <QMainWindow>
 #include <QMenuBar>
 #include <QToolBar>
@@ -19,17 +22,17 @@ namespace {
 class Actions : public ActionMaker {
 public:
     Actions(QMainWindow& window, Viewport& viewport, Exports& exports)
-        : ActionMaker(window, viewport, exports), bar_(addBar("Tools", always)),
-          tractMenu_(new QMenu("&Tracts", &window)), tractBar_(addTractActions(window, viewport, exports, *tractMenu_)),
-          volumeBar_(addBar("Volume", [](const Scene& scene) { return scene.currentVolume() != nullptr; })) {
-        // The tools of the layer in hand join a second row. It is always there, so that the views hold still.
+        : ActionMaker(window, viewport, exports), bar_(addBar("Tools", always)), volumeBar_(addBar("Volume", always)),
+          viewBar_(addBar("Views", always)) {
+        // The first row never changes. The tools of the layer in hand join a second, which the hint keeps there.
         window.addToolBarBreak();
-        viewBar_ = addBar("Views", always);
     }
+
+    [[nodiscard]] QToolBar& viewBar() const { return *viewBar_; }
 
     void addFileMenu(Document& document) {
         QMenu& menu = *window_->menuBar()->addMenu("&File");
-        bar_->addAction(add(menu, "Open…", QKeySequence::Open, always, [this, &document] {
+        addIcon(*bar_, add(menu, "Open…", QKeySequence::Open, always, [this, &document] {
             const auto filters =
                 imageFilter("Projects, images, tractograms, networks and models",
                             "*.voxloom *.tck *.trk *.trx *.swc *.eswc *.nxs *.nx *.bval *.bvec *.b *.raw *.pdb "
@@ -57,13 +60,13 @@ public:
                 [this, path = demo.path()] { workspace().open({path}); });
         }
         menu.addSeparator();
-        add(menu, "Save project", QKeySequence::Save, hasLayers, [&document] { document.save(); });
+        addIcon(*bar_, add(menu, "Save project", QKeySequence::Save, hasLayers, [&document] { document.save(); }));
         add(menu, "Save project as…", QKeySequence("Ctrl+Shift+S"), hasLayers, [&document] { document.saveAs(); });
         add(menu, "Close project", QKeySequence("Ctrl+W"), hasLayers,
             [&document] { document.afterAsking([&document] { document.clear(); }); });
         menu.addSeparator();
 
-        bar_->addAction(add(menu, "Screenshot…", QKeySequence("Ctrl+P"), hasLayers, [this] {
+        addIcon(*bar_, add(menu, "Screenshot…", QKeySequence("Ctrl+P"), hasLayers, [this] {
             askWhereToSave(window_, "Save a screenshot", "voxloom", "PNG (*.png)",
                            [this](const Path& file) { exports_->saveScreenshot(file); });
         }));
@@ -73,12 +76,16 @@ public:
 
     void addEditMenu() {
         QMenu& menu = *window_->menuBar()->addMenu("&Edit");
-        add(
-            menu, "Undo", QKeySequence::Undo,
-            [this](const Scene& /*scene*/) { return workspace().history().canUndo(); }, [this] { workspace().undo(); });
-        add(
-            menu, "Redo", QKeySequence("Ctrl+Shift+Z"),
-            [this](const Scene& /*scene*/) { return workspace().history().canRedo(); }, [this] { workspace().redo(); });
+        addIcon(*bar_, add(
+                           menu, "Undo", QKeySequence::Undo,
+                           [this](const Scene& /*scene*/) { return workspace().history().canUndo(); },
+                           [this] { workspace().undo(); }));
+        addIcon(*bar_, add(
+                           menu, "Redo", QKeySequence("Ctrl+Shift+Z"),
+                           [this](const Scene& /*scene*/) { return workspace().history().canRedo(); },
+                           [this] { workspace().redo(); }));
+        addIcon(*bar_,
+                add(menu, "Find a command…", QKeySequence("Ctrl+F"), always, [this] { searchCommands(*window_); }));
         menu.addSeparator();
         add(
             menu, "Copy as command", {},
@@ -96,7 +103,18 @@ public:
         };
         auto* remove = addEdit(menu, "Remove", "Remove the selected layer (Delete)", QKeySequence::Delete, removable,
                                [](Scene& scene) { scene.remove(scene.selected); });
-        bar_->addAction(remove);
+        addIcon(*bar_, remove);
+        for (const int way : {1, -1}) {
+            addEdit(
+                menu, way > 0 ? "Lay over the next image" : "Lay under the last image", "",
+                QKeySequence(way > 0 ? "Ctrl+]" : "Ctrl+["),
+                [](const Scene& scene) { return scene.find(scene.selected) != nullptr && stackOf(scene).size() > 1; },
+                [way](Scene& scene) {
+                    const auto stack = stackOf(scene);
+                    const LayerId root = scene.rootOf(scene.at(scene.selected)).id;
+                    restack(scene, root, std::ranges::find(stack, root) - stack.begin() + way);
+                });
+        }
         // While regions are selected, the key deletes those.
         keepUp([remove](const Scene& scene) {
             const Layer* labels = scene.currentSegments();
@@ -135,24 +153,31 @@ public:
         })->addAction(save);
     }
 
-    void addTractMenu() { window_->menuBar()->addMenu(tractMenu_); }
-
-    void addViewMenu(QWidget& statistics) {
-        QMenu& menu = *window_->menuBar()->addMenu("&View");
-        viewBar_->addAction(add(menu, "Reset views", Qt::Key_R, hasLayers, [this] {
-            viewport_->viewer()->resetCameras();
-            viewport_->update();
-        }));
-        viewBar_->addAction(
-            addTool(menu, "Ruler", "Drag in a slice to measure a length (L)", Qt::Key_L, hasLayers, Tool::Ruler));
-        addEdit(
-            menu, "Put the tool down", "", Qt::Key_Escape, [](const Scene& scene) { return scene.tool != Tool::Point; },
-            [](Scene& scene) { scene.tool = Tool::Point; });
-        add(menu, "Go to the views", Qt::Key_F6, always, [this] { viewport_->setFocus(); });
+    void addTractMenu(QWidget& statistics) {
+        QMenu& menu = *window_->menuBar()->addMenu("&Tracts");
+        QToolBar* bar = addTractActions(*window_, *viewport_, *exports_, menu);
         auto* toggle =
             add(menu, "Statistics", Qt::Key_T, always, [&statistics] { statistics.setVisible(statistics.isHidden()); });
         toggle->setCheckable(true);
-        tractBar_->addAction(toggle);
+        bar->addAction(toggle);
+    }
+
+    /// It comes after every other bar, and takes what room they leave.
+    void addHint() {
+        auto* hint = new QLabel(window_);
+        hint->setObjectName("hint");
+        hint->setIndent(8);
+        hint->setMinimumWidth(1);
+        hint->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+        QToolBar* bar = addBar("Hint", always);
+        bar->addWidget(hint);
+        bar->setFixedHeight(volumeBar_->sizeHint().height());
+        keepUp([hint, actions = window_->findChildren<QAction*>()](const Scene& scene) {
+            const auto tool = std::ranges::find(actions, QVariant(static_cast<int>(scene.tool)), &QAction::data);
+            hint->setText(tool != actions.end() && (*tool)->isChecked()
+                              ? (*tool)->toolTip() + ". Esc puts the tool down."
+                              : firstStepIn(scene));
+        });
     }
 
 private:
@@ -166,12 +191,22 @@ private:
                              (selected->hasVoxels() || (selected->hasLabels() && operation.output == DataKind::Image));
         return isTaken ? selected : scene.currentVolume();
     }
-    static bool hasLayers(const Scene& scene) { return !scene.layers.empty(); }
+    static QString firstStepIn(const Scene& scene) {
+        if (const Layer* network = scene.currentNetwork()) {
+            return network->file.empty() && !network->recipe.isSet("seed-list") ? "Click a tube to trace it." : "";
+        }
+        if (const Layer* tracts = scene.liveTracts()) {
+            return tracts->recipe.isSet("seed-sphere") ? "" : "Click in a slice for the tracts through that place.";
+        }
+        const bool isUntouched = !scene.layers.empty() && std::ranges::all_of(scene.layers, &Layer::isImageFile);
+        return isUntouched ? "The wheel goes through the slices, and a drag turns the 3D view. Segment or Trace, "
+                             "above, finds the objects."
+                           : "";
+    }
+
     QToolBar* bar_;
-    QMenu* tractMenu_;
-    QToolBar* tractBar_;
     QToolBar* volumeBar_;
-    QToolBar* viewBar_ = nullptr;
+    QToolBar* viewBar_;
 };
 
 } // namespace
@@ -183,16 +218,17 @@ void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers)
     actions->addEditMenu();
     actions->addLayerMenu();
     actions->addImageMenu();
-    actions->addTractMenu();
+    actions->addTractMenu(helpers.statistics);
     addReconstructionActions(window, viewport, exports, *window.menuBar()->addMenu("&Reconstruction"));
     addClassifierActions(window, viewport, exports, *window.menuBar()->addMenu("&Classifier"));
     QMenu& segments = *window.menuBar()->addMenu("&Segments");
     addSegmentActions(window, viewport, exports, segments, helpers.regions);
     addCorrectionActions(window, viewport, exports, segments);
     addNetworkActions(window, viewport, exports, *window.menuBar()->addMenu("&Network"));
-    actions->addViewMenu(helpers.statistics);
+    addViewActions(window, viewport, helpers, *window.menuBar()->addMenu("&View"), actions->viewBar());
     addFilmActions(window, viewport, helpers, *window.menuBar()->addMenu("Fi&gures"));
     addHelpActions(window, *window.menuBar()->addMenu("&Help"));
+    actions->addHint();
 }
 
 } // namespace voxloom::ui

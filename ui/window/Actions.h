@@ -21,10 +21,12 @@ struct Helpers {
     QWidget& statistics;
     RegionList& regions;
     TimelineBar& timeline;
+    QWidget& measurements;
 };
 
 /// Gives a window its menus and its tool bars. Each action is named by its text.
 void addActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers);
+void addViewActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers, QMenu& menu, QToolBar& bar);
 void addFilmActions(QMainWindow& window, Viewport& viewport, const Helpers& helpers, QMenu& menu);
 /// The parts of those that are for one engine.
 /// Returns their bar.

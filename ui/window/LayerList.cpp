@@ -2,10 +2,12 @@
 
 #include "core/base/Text.h"
 #include "core/data/Colours.h"
+#include "core/scene/Stacking.h"
 #include "ui/QtText.h"
 #include "ui/Theme.h"
 #include "ui/panel/Editors.h"
 
+#include <QDropEvent>
 #include <QHeaderView>
 #include <QScopedValueRollback>
 
@@ -14,6 +16,18 @@ namespace {
 
 LayerId layerOf(const QTreeWidgetItem* item) {
     return item != nullptr ? item->data(0, Qt::UserRole).toInt() : 0;
+}
+
+/// The scene's order, with the stacked images in theirs.
+std::vector<LayerId> rowOrderOf(const Scene& scene) {
+    const auto stack = stackOf(scene);
+    auto next = stack.begin();
+    std::vector<LayerId> order;
+    for (const auto& layer : scene.layers) {
+        order.push_back(std::ranges::count(stack, layer.id) > 0 ? *next++ : layer.id);
+    }
+    std::ranges::stable_partition(order, [&](LayerId layer) { return scene.at(layer).parent == 0; });
+    return order;
 }
 
 } // namespace
@@ -28,6 +42,7 @@ LayerList::LayerList(Workspace& workspace, QWidget* parent) : QTreeWidget(parent
     setItemsExpandable(false);
     setIconSize({10, 10});
     setEditTriggers(NoEditTriggers);
+    setDragDropMode(InternalMove);
     header()->setStretchLastSection(false);
     header()->setSectionResizeMode(0, QHeaderView::Stretch);
     header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
@@ -46,6 +61,19 @@ LayerList::LayerList(Workspace& workspace, QWidget* parent) : QTreeWidget(parent
             });
         }
     });
+}
+
+void LayerList::dropEvent(QDropEvent* event) {
+    const LayerId target = layerOf(itemAt(event->position().toPoint()));
+    workspace_->edit([&](Scene& scene) {
+        const auto stack = stackOf(scene);
+        const LayerId root = scene.find(target) != nullptr ? scene.rootOf(scene.at(target)).id : 0;
+        restack(scene, layerOf(currentItem()), std::ranges::find(stack, root) - stack.begin());
+    });
+    // The rows follow the scene, and Qt must move none.
+    event->setDropAction(Qt::IgnoreAction);
+    event->accept();
+    setState(NoState);
 }
 
 void LayerList::present(const Layer& layer, QTreeWidgetItem& item) {
@@ -67,24 +95,27 @@ void LayerList::present(const Layer& layer, QTreeWidgetItem& item) {
         detail = status.working && status.lines == 0 ? "…" : countText(status.lines);
     }
     item.setText(1, qt(detail));
+    item.setForeground(1, palette().placeholderText());
 }
 
 void LayerList::refresh() {
     const QScopedValueRollback guard(refreshing_, true);
     const Scene& scene = workspace_->scene();
     // A layer that an undo brings back has its place among the others.
-    if (!std::ranges::equal(items_, scene.layers, {}, [](const auto& entry) { return entry.first; }, &Layer::id)) {
+    if (const auto order = rowOrderOf(scene); std::exchange(order_, order) != order) {
         clear();
         items_.clear();
     }
-    for (const auto& layer : scene.layers) {
+    for (const LayerId id : order_) {
+        const Layer& layer = scene.at(id);
         auto*& item = items_[layer.id];
         if (item == nullptr) {
             item = new QTreeWidgetItem(layer.parent != 0 ? items_.at(layer.parent) : invisibleRootItem());
             item->setData(0, Qt::UserRole, layer.id);
-            item->setFlags(item->flags() | Qt::ItemIsEditable);
+            item->setFlags((item->flags() | Qt::ItemIsEditable)
+                               .setFlag(Qt::ItemIsDragEnabled, layer.parent == 0 && layer.appearance.has("stacking")));
             item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
-            item->setForeground(1, QColor(0xa9, 0xb0, 0xba));
+
             expandAll();
         }
         present(layer, *item);

@@ -1,12 +1,13 @@
 #include "ui/window/MainWindow.h"
 
-#include "core/Demos.h"
 #include "ui/QtText.h"
 #include "ui/Theme.h"
+#include "ui/movie/TimeBar.h"
 #include "ui/movie/TimelineBar.h"
 #include "ui/panel/Panel.h"
 #include "ui/tables/BranchList.h"
 #include "ui/tables/ConnectomePane.h"
+#include "ui/tables/MeasurementPane.h"
 #include "ui/tables/NetworkPlot.h"
 #include "ui/tables/RegionList.h"
 #include "ui/tables/Statistics.h"
@@ -16,13 +17,11 @@
 #include "ui/window/LayerList.h"
 #include "ui/window/Messages.h"
 #include "ui/window/StatusBar.h"
+#include "ui/window/Welcome.h"
 
-#include <QAction>
 #include <QApplication>
 #include <QDragEnterEvent>
-#include <QLabel>
 #include <QMimeData>
-#include <QPushButton>
 #include <QScreen>
 #include <QSplitter>
 #include <QVBoxLayout>
@@ -58,6 +57,7 @@ MainWindow::~MainWindow() {
     delete player_;
     delete document_;
     delete connectome_;
+    delete findChild<QWidget*>("measurements");
     delete panel_;
     delete layers_;
     delete (regions_ != nullptr ? regions_->parentWidget() : nullptr);
@@ -84,8 +84,11 @@ void MainWindow::furnish() {
     branchPane->addWidget(new NetworkPlot(*viewport_, branchPane));
     branchPane->setSizes({2 * width(), width()});
     branchPane->hide();
+    auto* measurements = new MeasurementPane(*viewport_, *exports_, rows_);
+    measurements->hide();
     rows_->setStretchFactor(0, 1);
-    rows_->setSizes({height(), 15 * fontMetrics().height(), 12 * fontMetrics().height(), 11 * fontMetrics().height()});
+    const int line = fontMetrics().height();
+    rows_->setSizes({height(), 15 * line, 12 * line, 11 * line, 12 * line});
     status_ = new StatusBar(viewer, *exports_, this);
     applyStyleSheet(*status_);
     setStatusBar(status_);
@@ -96,9 +99,11 @@ void MainWindow::furnish() {
     connect(exports_, &Exports::failed, document_, &Document::stopWaiting);
     connect(player_, &MoviePlayer::failed, document_, &Document::stopWaiting);
     auto* timeline = new TimelineBar(*viewport_, *player_, viewport_->parentWidget());
+    viewport_->parentWidget()->layout()->addWidget(new TimeBar(*viewport_, viewport_->parentWidget()));
     viewport_->parentWidget()->layout()->addWidget(timeline);
-    ui::addActions(*this, *viewport_, {*exports_, *document_, *player_, *statistics, *regions_, *timeline});
-    addWelcome();
+    ui::addActions(*this, *viewport_,
+                   {*exports_, *document_, *player_, *statistics, *regions_, *timeline, *measurements});
+    welcome_ = new Welcome(*viewport_, *document_);
 
     connect(viewport_, &Viewport::changed, this, &MainWindow::refresh);
     connect(viewport_, &Viewport::pointed, status_, &StatusBar::setReadOut);
@@ -119,31 +124,6 @@ void MainWindow::furnish() {
             [this](bool running) { document_->isAutosavePaused = running; });
     qApp->installEventFilter(this);
     viewport_->setFocus();
-}
-
-void MainWindow::addWelcome() {
-    welcome_ = new QFrame(viewport_);
-    welcome_->setObjectName("welcome");
-    applyStyleSheet(*welcome_);
-    welcome_->setAttribute(Qt::WA_NoMousePropagation);
-    auto* over = new QVBoxLayout(viewport_);
-    over->setContentsMargins(0, 0, 0, 0);
-    over->addWidget(welcome_);
-    auto* layout = new QVBoxLayout(welcome_);
-    layout->setAlignment(Qt::AlignCenter);
-    layout->setSpacing(12);
-    layout->addWidget(new QLabel("<h1>Voxloom</h1>Drop a volume here to see, segment and trace it,<br>a diffusion scan "
-                                 "to track it, or projections to reconstruct them.",
-                                 welcome_));
-    QStringList names{"Open…"};
-    for (const auto& demo : demos()) {
-        names.append(qt("Open the " + demo.activity + " demo"));
-    }
-    for (const auto& name : names) {
-        auto* button = new QPushButton(name, welcome_);
-        connect(button, &QPushButton::clicked, findChild<QAction*>(name), &QAction::trigger);
-        layout->addWidget(button);
-    }
 }
 
 void MainWindow::refresh() {

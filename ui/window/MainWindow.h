@@ -41,7 +41,7 @@ protected:
 private:
     /// Adds all that needs the workspace, which exists only once OpenGL does.
     void furnish();
-    void addWelcome();
+
     void refresh();
     /// Selects a layer, and returns the control of one of its parameters, brought into view.
     QWidget* reveal(LayerId layer, const std::string& parameter);

@@ -18,7 +18,9 @@ StatusBar::StatusBar(render::Viewer& viewer, Exports& exports, QWidget* parent)
     readOut_->setObjectName("read-out");
     count_->setObjectName("count");
     cancel_->setObjectName("cancel");
-    progress_->setFixedWidth(20 * fontMetrics().height());
+    progress_->setFixedWidth(17 * fontMetrics().height());
+    // A long read-out must not push Cancel off a small screen.
+    readOut_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     // The views would be resized if the bar grew when the button appears.
     setFixedHeight(cancel_->sizeHint().height() + 6);
     addWidget(readOut_, 1);

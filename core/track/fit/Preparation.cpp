@@ -58,8 +58,8 @@ void divideBy(const Volume& field, Volume& floats) {
 
 } // namespace
 
-PreparedScan prepareScan(const Backend& backend, std::shared_ptr<const DiffusionScan> scan, const VolumePtr& mask,
-                         const Parameters& parameters, const Progress& progress) {
+PreparedScan prepareScan(const Backend& backend, const std::shared_ptr<const DiffusionScan>& scan,
+                         const VolumePtr& mask, const Parameters& parameters, const Progress& progress) {
     requireDirections(*scan);
     progress("Making the mask", 0);
     PreparedScan prepared{scan, voxelsToFit(*scan, mask, parameters.text("mask"))};

@@ -1,6 +1,7 @@
 #include "core/track/lines/Weigher.h"
 
 #include "core/base/Text.h"
+#include "core/image/FiveTissues.h"
 
 #include <numeric>
 

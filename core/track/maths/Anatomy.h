@@ -58,7 +58,7 @@ struct TissueView {
             const float weight = cornerWeight(voxel - low, corner) * (1 / 255.0F);
             VOXLOOM_UNROLL
             for (int tissue = 0; tissue < tissueCount; ++tissue) {
-                result.shares[tissue] += weight * static_cast<std::uint8_t>(word >> 8 * tissue);
+                result.shares[tissue] += weight * static_cast<float>(static_cast<std::uint8_t>(word >> 8 * tissue));
             }
         }
         return result;

@@ -43,7 +43,7 @@ std::optional<glm::dvec3> strongestAt(const DrawList& drawList, LayerId volumeLa
         return std::nullopt;
     }
     const Grid& grid = image->volume->grid;
-    const auto ends = render::stretchWithin(ray, box.value_or(drawList.crop.value_or(grid.bounds())));
+    const auto ends = box ? render::stretchWithin(ray, *box) : render::stretchShown(drawList, ray, grid.bounds());
     const int steps =
         ends ? static_cast<int>(2 * glm::distance(ends->front(), ends->back()) / grid.smallestSpacing()) : 0;
     std::optional<glm::dvec3> best;
@@ -89,7 +89,9 @@ std::optional<glm::dvec3> pointClicked(render::Viewer& viewer, const Layer& laye
     const render::Ray ray = projection.rayAt(pixel);
     if (view == View::Space) {
         const auto tube = tubeAt(outcome.whole->network, projection, pixel);
-        return tube ? tube : strongestAt(drawList, layer.parent, outcome.dark, ray, std::nullopt);
+        return tube && !render::isCutAway(drawList, *tube)
+                   ? tube
+                   : strongestAt(drawList, layer.parent, outcome.dark, ray, std::nullopt);
     }
     const auto point = render::pickPlane(drawList, viewer.cameras(), view, pixel);
     if (!point || !isInSlab) {
