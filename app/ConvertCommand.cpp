@@ -12,6 +12,7 @@
 #include "core/io/streamlines/StreamlineFile.h"
 
 #include <set>
+#include <utility>
 
 namespace voxloom::app {
 namespace {
@@ -120,12 +121,41 @@ private:
         writer->commit();
     }
 
+    /// Returns false, with nothing done, for an image that is better held whole.
+    [[nodiscard]] bool streamImage() const {
+        const auto layout = asTissues_ ? std::nullopt : layoutOfImage(inputs_.front(), reading_);
+        // Only Zarr keeps all that a file says when it is written in slabs, so the others stream only where they must.
+        const double most =
+            io::formatOf(output_) == ".zarr" ? std::min(io::memoryForFiles() / 8, 0x1p31) : io::memoryForFiles();
+        if (!layout || bytesOfLayout(*layout) <= most ||
+            (layout->volume.frames > 1 && !io::findGradientFiles(inputs_.front(), {}).empty())) {
+            return false;
+        }
+        std::ranges::for_each(layout->notes, [](const Note& note) { say(textOf(note)); });
+        const auto slabs = slabsOfImage(inputs_.front(), reading_);
+        const auto read = [&, tenths = 0L](int first, int end) mutable {
+            if (const long now = 10L * first / layout->volume.grid.shape.z; std::exchange(tenths, now) != now) {
+                say("Converting: " + std::to_string(10 * now) + "%");
+            }
+            return slabs(first, end);
+        };
+        if (const auto loss =
+                io::writeBySlabs(output_, *layout, read, provenance_.contains("job") ? provenance_ : io::Provenance());
+            !loss.empty()) {
+            say("Warning: " + loss);
+        }
+        return true;
+    }
+
     void convertImage() const {
         if (inputs_.size() > 1) {
             joinSlices();
             return;
         }
         io::requireVolumeFormat(output_);
+        if (streamImage()) {
+            return;
+        }
         const auto scan = loadScan(inputs_.front(), reading_);
         if (asTissues_) {
             std::ignore = io::writeVolume(output_, *fiveTissuesOf(scan.volume, inputs_.front()));

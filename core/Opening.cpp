@@ -81,8 +81,9 @@ bool isNamedAsLabels(const Path& file) {
                                [&](const char* word) { return name.find(word) != std::string::npos; });
 }
 
+constexpr int mostChannelLayers = 6;
+
 void addChannels(Scene& scene, Layer layer, int channels, io::Legend legend, const Grid& grid) {
-    constexpr int mostChannelLayers = 6;
     if (std::ranges::any_of(scene.layers, &Layer::hasVoxels)) {
         layer.appearance.set("opacity", 0.7);
     }
@@ -113,8 +114,76 @@ void addChannels(Scene& scene, Layer layer, int channels, io::Legend legend, con
     }
 }
 
+/// The finest level that is quickly read, or else the coarsest if memory has room for it.
+std::optional<int> overviewLevelOf(const Layer& layer, int levels) {
+    constexpr double quickBytes = 0x1p27;
+    for (int level = 1; level < levels; ++level) {
+        const double bytes =
+            bytesOfLayout(layoutOfImage(layer.file, Parameters(layer.recipe).set("level", 1.0 * level)).value());
+        if (bytes <= std::min(level + 1 < levels ? quickBytes : 1e300, io::memoryForFiles() / 4)) {
+            return level;
+        }
+    }
+    return std::nullopt;
+}
+
+/// An overview, if the file has levels, and a cube at full resolution that follows the crosshair.
+Opened openLargeImage(Layer cube, const io::VolumeFile& layout, track::Stages& stages) {
+    const Grid& grid = layout.volume.grid;
+    const auto level = overviewLevelOf(cube, layout.levels);
+    Layer overview = cube;
+    overview.recipe.set("level", 1.0 * level.value_or(0));
+    double side = stages.backend().device->isCuda() ? 512 : 256;
+    const double voxelBytes = bytesOfLayout(layout) / static_cast<double>(grid.voxelCount());
+    while (side > 16 && side * side * side * voxelBytes > io::memoryForFiles() / 16) {
+        side /= 2;
+    }
+    cube.name = "Part of " + cube.name;
+    cube.recipe.set("around", numbersOf(grid.toWorld(grid.shape / 2))).set("side", side);
+    std::vector<Range> windows;
+    for (int channel = 0; level && channel < std::min(layout.channels, mostChannelLayers); ++channel) {
+        windows.push_back(
+            stages.images()
+                .frame(cube.file, Parameters(overview.recipe).set("channel", 1.0 * channel).set("time", 0.0))
+                ->summary.display);
+    }
+    const auto add = [=, channels = layout.channels, legend = layout.legend](Scene& scene) {
+        io::Legend plain = legend;
+        plain.isLabels = false;
+        const std::size_t first = scene.layers.size();
+        if (level) {
+            addChannels(scene, overview, channels, plain, grid);
+        }
+        addChannels(scene, cube, channels, plain, grid);
+        for (auto& layer : std::span(scene.layers).subspan(first)) {
+            if (legend.isLabels) {
+                layer.appearance.set("colour-map", "labels");
+            } else if (level) {
+                // The cube has the contrast of the overview around it.
+                const auto [low, high] = windows.at(layer.recipe.integer("channel"));
+                layer.appearance.set("level", (low + high) / 2).set("window", std::max(high - low, 1e-30));
+            }
+            if (layer.recipe.isSet("around")) {
+                layer.name = layer.name.ends_with(cube.name) ? layer.name : "Part of " + layer.name;
+                layer.appearance.set("follow", true).set("opacity", {}).set("rendering", level ? "none" : "");
+            }
+        }
+    };
+    return {add,
+            grid,
+            {{cube.file.string() + " holds " + numberText(bytesOfLayout(layout) / 1e9, 3) +
+                  " GB, so only a cube around the crosshair is read at full resolution, and computed on." +
+                  (level ? "" : " For an overview of the whole, give it levels: voxloom convert FILE -o NAME.ome.zarr"),
+              true}}};
+}
+
 Opened openImage(const Opening& opening, track::Stages& stages) {
     const Layer layer = layerOf("image", opening);
+    if (const auto layout = layoutOfImage(opening.file, layer.recipe);
+        layout && !readsPart(layer.recipe) &&
+        bytesOfLayout(*layout) > io::memoryForFiles() / (layout->levels > 1 ? 4 : 1)) {
+        return openLargeImage(layer, *layout, stages);
+    }
     const auto image = stages.images().file(opening.file, layer.recipe);
     const auto scan = opening.operation.empty() ? stages.scan({opening.file, opening.recipe}) : nullptr;
     Opened opened{.grid = image->volume.grid};

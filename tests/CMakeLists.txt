@@ -29,7 +29,7 @@ endif()
 add_library(voxloom_example OBJECT ../examples/linking/CountRegions.cpp)
 target_link_libraries(voxloom_example PRIVATE voxloom_core)
 
-add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Filtering.cpp benchmarks/Labelling.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp)
+add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Filtering.cpp benchmarks/Labelling.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp benchmarks/Viewing.cpp)
 target_link_libraries(voxloom_benchmark PRIVATE voxloom_test_engine voxloom_render)
 
 if(VOXLOOM_CUDA)
@@ -68,12 +68,12 @@ if(NOT VOXLOOM_SANITIZE)
   add_dependencies(voxloom_tests voxloom)
 endif()
 
-set(window_suites window viewer labelling tracer reconstructor keeping saving questions keyboard limits operations connecting looking monkey)
+set(window_suites window viewer labelling tracer reconstructor keeping saving questions keyboard limits operations connecting looking large monkey)
 # A suite with a dash in its name needs a GPU.
 foreach(suite base formats tables readers samples volumes fit tracking brain bundles regions watershed merging maps tubes stacks networks morphometry
               tomography evidence beamlines overlays edits cases commands outputs segmenting scans projects batch pictures
               presets specimens measures classifier presets-cuda specimens-cuda classifier-cuda labelling-interop labelling-copies
-              tissues connectome registration tissues-cuda connectome-cuda registration-cuda connecting-interop connecting-copies looking-interop
+              tissues connectome registration tissues-cuda connectome-cuda registration-cuda connecting-interop connecting-copies looking-interop large-interop parts
               files evaluator filters run filters-cuda operations-interop operations-copies
               ${window_suites} manual
               fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda tomography-cuda

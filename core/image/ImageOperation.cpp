@@ -23,18 +23,31 @@ Box focusOf(const Frame& frame) {
                     : whole;
 }
 
+std::vector<std::string> namesOfLevels(int levels) {
+    std::vector<std::string> names{"0, the finest"};
+    for (int level = 1; level < levels; ++level) {
+        names.push_back(std::to_string(level) + (level + 1 == levels ? ", the coarsest" : ""));
+    }
+    return names;
+}
+
 class ImageFileTask : public Task {
 public:
     void run(Job& job) override {
         const auto& [file, recipe] = static_cast<const Source&>(job.recipe);
         Result& result = job.result;
-        result.geometry.grid = job.images().asStored(file, recipe)->volume.grid;
+        const auto stored = job.images().asStored(file, recipe);
+        result.geometry.grid = stored->whole.value_or(stored->volume.grid);
         const auto whole = job.images().file(file, recipe);
         const int times = whole->volume.frames / whole->channels;
         result.ranges["channel"] = {0, whole->channels - 1.0};
         result.ranges["time"] = {0, times - 1.0};
         result.notes = whole->notes;
         result.lists["series"] = whole->series;
+        result.lists["level"] = namesOfLevels(whole->levels);
+        if (recipe.isSet("around")) {
+            result.shownBy["follow"] = false;
+        }
         result.shownBy["invert"] = whole->legend.isInverted;
         result.recipe.setIfUnset("axes", io::lettersOf(whole->axes));
         if (!whole->series.empty()) {
@@ -44,7 +57,8 @@ public:
         result.frame = (job.isShown() ? Images(job.cache) : job.images()).frame(file, recipe);
         const Grid& grid = result.frame->volume->grid;
         if (!result.grid || !result.grid->matches(grid)) {
-            result.focus = focusOf(*result.frame);
+            // The crosshair may go anywhere in the whole, for the cube to follow.
+            result.focus = recipe.isSet("around") ? whole->whole.value_or(grid).bounds() : focusOf(*result.frame);
         }
         result.grid = grid;
         result.image = {result.frame->volume, result.frame->summary};
@@ -53,7 +67,7 @@ public:
             result.labelNames = std::make_shared<const io::LabelNames>(
                 io::labelNamesFor(file, job.viewing.appearance.text("look-up-table")));
         }
-        describe(recipe, result);
+        describe(recipe, whole->whole.value_or(grid), result);
         if (recipe.isSet("affine") && job.isShown()) {
             result.notes.push_back(
                 {"It is put with the other layers: in their unit, or voxel for voxel on one of its shape."});
@@ -64,8 +78,8 @@ public:
 
 private:
     /// Shows the panel the file's own geometry, and leaves it no layout to set unless the file is raw.
-    static void describe(const Parameters& recipe, Result& result) {
-        auto sizes = numbersOf(result.grid.value().spacing());
+    static void describe(const Parameters& recipe, const Grid& finest, Result& result) {
+        auto sizes = numbersOf(finest.spacing());
         for (double& size : sizes) {
             size = parseNumber(numberText(size, 5)).value_or(size);
         }

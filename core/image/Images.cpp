@@ -2,25 +2,40 @@
 
 #include "core/Demos.h"
 #include "core/base/Text.h"
+#include "core/io/InputFile.h"
+#include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"
+#include <utility>
 
 namespace voxloom {
 namespace {
 
-io::VolumeFile readAsStored(const Path& path, const Parameters& recipe, const Progress& progress) {
+io::Reading readingOf(const Parameters& recipe) {
+    return {recipe.choice<io::UnevenSlices>("uneven-slices"), recipe.text("axes"),
+            recipe.isSet("series") ? std::optional(recipe.integer("series")) : std::nullopt, recipe.integer("level")};
+}
+
+io::VolumeFile readWhole(const Path& path, const Parameters& recipe, const Progress& progress) {
     if (const Demo* demo = demoAt(path)) {
         return demo->make != nullptr ? demo->make() : throw InputError(path, "is a scan. Reconstruct it first.");
     }
     if (!recipe.isSet("raw-shape")) {
-        return io::readVolume(path, progress,
-                              {recipe.choice<io::UnevenSlices>("uneven-slices"), recipe.text("axes"),
-                               recipe.isSet("series") ? std::optional(recipe.integer("series")) : std::nullopt,
-                               recipe.integer("level")});
+        return io::readVolume(path, progress, readingOf(recipe));
     }
     return io::readRaw(path,
                        {recipe.numbers("raw-shape"), recipe.choice<DataType>("raw-type"),
                         static_cast<std::uint64_t>(recipe.number("raw-offset")), recipe.flag("raw-big-endian")},
                        progress);
+}
+
+/// Of all of the recipe's level, with the finest as its whole.
+std::optional<io::VolumeFile> storedLayoutOf(const Path& path, const Parameters& recipe) {
+    io::Reading reading = readingOf(recipe);
+    auto layout = demoAt(path) == nullptr && !recipe.isSet("raw-shape") ? io::readLayout(path, reading) : std::nullopt;
+    if (layout && std::exchange(reading.level, 0) > 0) {
+        layout->whole = io::readLayout(path, reading).value_or(*layout).volume.grid;
+    }
+    return layout;
 }
 
 bool isCorrected(const Parameters& recipe) {
@@ -32,7 +47,10 @@ std::string unitNamed(const std::string& choice) {
 }
 
 io::VolumeFile corrected(io::VolumeFile file, const Parameters& recipe) {
-    Grid& grid = file.volume.grid = correctedGrid(file.volume.grid, recipe);
+    // The corrections are of the whole at its finest, in which a part or a coarser level keeps its place.
+    const glm::dmat4 withinWhole = file.whole.value_or(file.volume.grid).worldToVoxel() * file.volume.grid.voxelToWorld;
+    Grid& grid = file.whole ? *file.whole : file.volume.grid;
+    grid = correctedGrid(grid, recipe);
     if (const auto rows = recipe.numbers("affine"); !rows.empty()) {
         for (int element = 0; element < 12; ++element) {
             grid.voxelToWorld[element % 4][element / 4] = rows[element];
@@ -43,9 +61,57 @@ io::VolumeFile corrected(io::VolumeFile file, const Parameters& recipe) {
         grid.unit = recipe.isSet("affine-unit") ? unitNamed(recipe.text("affine-unit")) : grid.unit;
         grid.given = grid.unit == "voxel" ? Geometry::Unknown : Geometry::Whole;
     }
+    if (file.whole && isCorrected(recipe)) {
+        file.volume.grid = {file.volume.grid.shape, grid.voxelToWorld * withinWhole, grid.unit,
+                            std::max(grid.given, file.volume.grid.given)};
+    }
     std::erase_if(file.notes,
                   [&](const Note& note) { return note.setting == "spacing" && grid.given >= Geometry::VoxelSize; });
     return file;
+}
+
+/// Only the file's geometry is used.
+io::VoxelBox boxOf(const io::VolumeFile& file, const Parameters& recipe) {
+    const glm::ivec3 shape = file.volume.grid.shape;
+    if (!recipe.isSet("around")) {
+        try {
+            return voxelBoxIn(recipe.text("within"), shape);
+        } catch (const InputError& error) {
+            throw InputError(replaced(error.what(), "--box", "--within"));
+        }
+    }
+    const Grid grid = corrected({.volume = {file.volume.grid}, .whole = file.whole}, recipe).volume.grid;
+    const glm::dvec3 middle = grid.worldToVoxel() * glm::dvec4(pointOf(recipe.numbers("around")), 1);
+    const glm::ivec3 sides = glm::min(shape, recipe.integer("side"));
+    // The corner lies on a coarse lattice, so that nearby points give the same box, of whole chunks.
+    const double step = std::max(recipe.integer("side") / 8, 1);
+    const glm::ivec3 low = glm::clamp(step * glm::round((middle - glm::dvec3(sides) / 2.0) / step), glm::dvec3(0),
+                                      glm::dvec3(shape - sides));
+    return {low, low + sides};
+}
+
+io::VolumeFile readAsStored(const Path& path, const Parameters& recipe, const Progress& progress) {
+    const auto layout = readsPart(recipe) || recipe.integer("level") > 0 ? storedLayoutOf(path, recipe) : std::nullopt;
+    if (layout) {
+        io::Reading reading = readingOf(recipe);
+        reading.part = boxOf(*layout, recipe);
+        io::VolumeFile file = io::readVolume(path, progress, reading);
+        file.whole = layout->whole.value_or(layout->volume.grid);
+        return file;
+    }
+    try {
+        io::VolumeFile file = readWhole(path, recipe, progress);
+        return readsPart(recipe) ? io::partOf(file, boxOf(file, recipe)) : std::move(file);
+    } catch (const io::TooLarge&) {
+        const auto large = storedLayoutOf(path, recipe);
+        if (!large) {
+            throw;
+        }
+        throw InputError(path, "holds " + numberText(bytesOfLayout(*large) / 1e9, 3) + " GB, more than the " +
+                                   numberText(io::memoryForFiles() / 1e9, 3) +
+                                   " GB of memory that may be used here. Read a part of it by --within or --around" +
+                                   (large->levels > 1 ? ", or a coarser --level." : "."));
+    }
 }
 
 std::string extendedKey(std::string key, const Parameters& recipe, std::initializer_list<const char*> names) {
@@ -56,9 +122,12 @@ std::string extendedKey(std::string key, const Parameters& recipe, std::initiali
 }
 
 std::string storedKey(Cache& cache, const Path& path, const Parameters& recipe) {
-    return extendedKey(
-        cache.keyOf(path), recipe,
-        {"raw-shape", "raw-type", "raw-offset", "raw-big-endian", "uneven-slices", "series", "axes", "level"});
+    const auto key = extendedKey(cache.keyOf(path), recipe,
+                                 {"raw-shape", "raw-type", "raw-offset", "raw-big-endian", "uneven-slices", "series",
+                                  "axes", "level", "within"});
+    return recipe.isSet("around")
+               ? extendedKey(key, recipe, {"around", "side", "spacing", "unit", "affine", "affine-unit"})
+               : key;
 }
 
 int numberOf(const Path& path, const Parameters& recipe, const std::string& name, const std::string& what, int count) {
@@ -90,11 +159,13 @@ std::vector<Parameter> choiceOfImageRows() {
              .isHandEdit = true,
              .help = "A letter of x, y, z, c and t for each of the file's axes, the slowest first, as in zcyx."},
             {.name = "level",
+             .label = "Resolution",
              .type = ValueType::Integer,
              .stage = Stage::Load,
              .fallback = 0.0,
              .limits = {0, 100},
              .isHandEdit = true,
+             .isListed = true,
              .help = "Which resolution of an OME-Zarr or IMS file, from 0 for the finest."}};
 }
 
@@ -117,7 +188,7 @@ ParameterTable fileParameters() {
            .stage = Stage::Load,
            .automatic = "the file's",
            .isHandEdit = true,
-           .help = "The size of a voxel along x, y and z, or one size for all three."},
+           .help = "The size of a voxel along x, y and z, or one size for all three. It is that of the finest level."},
           {.name = "unit",
            .label = "Unit",
            .type = ValueType::Choice,
@@ -148,6 +219,33 @@ ParameterTable fileParameters() {
            .choices = units,
            .isHandEdit = true,
            .help = "The unit of that matrix."}}},
+        {"Part",
+         {{.name = "within",
+           .label = "Voxels",
+           .type = ValueType::Text,
+           .stage = Stage::Load,
+           .automatic = "all",
+           .exclusiveGroup = "part",
+           .isHandEdit = true,
+           .help = "Read only the voxels X0:X1,Y0:Y1,Z0:Z1 of the level, counted from 0 and without the upper ends."},
+          {.name = "around",
+           .label = "Around",
+           .type = ValueType::Point,
+           .stage = Stage::Load,
+           .exclusiveGroup = "part",
+           .isHandEdit = true,
+           .help = "Read only a cube of voxels around this point of the world."},
+          {.name = "side",
+           .label = "Side of the cube",
+           .type = ValueType::Integer,
+           .stage = Stage::Load,
+           .unit = "voxels",
+           .fallback = 512.0,
+           .limits = {1, 1e6},
+           .slider = {64, 1024},
+           .logarithmic = true,
+           .isHandEdit = true,
+           .help = "The side of the cube that --around reads."}}},
         {"Raw layout",
          {{.name = "raw-shape",
            .label = "Shape",
@@ -249,6 +347,28 @@ void requireSliceSpacing(const Frame& frame, const Path& name) {
 
 io::VolumeFile readImage(const Path& path, const Parameters& recipe, const Progress& progress) {
     return corrected(readAsStored(path, recipe, progress), recipe);
+}
+
+std::optional<io::VolumeFile> layoutOfImage(const Path& path, const Parameters& recipe) {
+    auto layout = storedLayoutOf(path, recipe);
+    if (layout && readsPart(recipe)) {
+        layout->axes.clear();
+        io::narrow(*layout, path, boxOf(*layout, recipe));
+    }
+    return layout ? std::optional(corrected(*layout, recipe)) : std::nullopt;
+}
+
+io::SlabReader slabsOfImage(const Path& path, const Parameters& recipe) {
+    return [path, reading = readingOf(recipe), box = boxOf(storedLayoutOf(path, recipe).value(), recipe)](int first,
+                                                                                                          int end) {
+        io::Reading own = reading;
+        own.part = {glm::ivec3(box[0].x, box[0].y, box[0].z + first), glm::ivec3(box[1].x, box[1].y, box[0].z + end)};
+        return io::readVolume(path, ignoreProgress, own).volume;
+    };
+}
+
+double bytesOfLayout(const io::VolumeFile& layout) {
+    return static_cast<double>(layout.volume.grid.voxelCount() * sizeOf(layout.volume.type)) * layout.volume.frames;
 }
 
 std::shared_ptr<const io::VolumeFile> Images::asStored(const Path& path, const Parameters& recipe) const {

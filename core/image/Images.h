@@ -24,6 +24,17 @@ void setAffine(Parameters& recipe, const std::optional<Grid>& grid);
 [[nodiscard]] io::VolumeFile readImage(const Path& path, const Parameters& recipe,
                                        const Progress& progress = ignoreProgress);
 
+/// What readImage would give, but with no voxels; nothing for a file that cannot be read in parts.
+[[nodiscard]] std::optional<io::VolumeFile> layoutOfImage(const Path& path, const Parameters& recipe);
+/// The slices of what readImage would give, for a file that has a layout.
+[[nodiscard]] io::SlabReader slabsOfImage(const Path& path, const Parameters& recipe);
+/// That its voxels take.
+[[nodiscard]] double bytesOfLayout(const io::VolumeFile& layout);
+/// Whether a recipe reads only a box of its image.
+[[nodiscard]] inline bool readsPart(const Parameters& recipe) {
+    return recipe.isSet("within") || recipe.isSet("around");
+}
+
 /// One channel at one time.
 struct Frame {
     VolumePtr volume;

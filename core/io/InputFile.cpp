@@ -47,6 +47,14 @@ void requireFile(const Path& path) {
     }
 }
 
+double memoryForFiles() {
+    static const double most = [] {
+        const char* limit = std::getenv("VOXLOOM_FILE_LIMIT"); // NOLINT(concurrency-mt-unsafe)
+        return std::min(hostMemory(), parseBytes(limit != nullptr ? limit : "").value_or(hostMemory()));
+    }();
+    return most;
+}
+
 std::size_t checkedSize(const Path& path, std::initializer_list<double> sizes) {
     double bytes = 1;
     for (const double size : sizes) {
@@ -55,14 +63,10 @@ std::size_t checkedSize(const Path& path, std::initializer_list<double> sizes) {
         }
         bytes *= size;
     }
-    static const double most = [] {
-        const char* limit = std::getenv("VOXLOOM_FILE_LIMIT"); // NOLINT(concurrency-mt-unsafe)
-        return std::min(hostMemory(), parseBytes(limit != nullptr ? limit : "").value_or(hostMemory()));
-    }();
-    if (std::isnan(bytes) || bytes > most) {
-        throw InputError(path, "claims to hold " + numberText(bytes / 1e9, 3) + " GB, more than the " +
-                                   numberText(most / 1e9, 3) +
-                                   " GB of memory that may be used here. Its header may be damaged.");
+    if (const double most = memoryForFiles(); std::isnan(bytes) || bytes > most) {
+        throw TooLarge(path, "claims to hold " + numberText(bytes / 1e9, 3) + " GB, more than the " +
+                                 numberText(most / 1e9, 3) +
+                                 " GB of memory that may be used here. Its header may be damaged.");
     }
     return static_cast<std::size_t>(bytes);
 }

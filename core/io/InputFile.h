@@ -18,6 +18,14 @@ namespace voxloom::io {
 [[nodiscard]] std::string stemOf(const Path& path);
 /// Throws InputError unless the path is a file that can be read and has something in it.
 void requireFile(const Path& path);
+/// What checkedSize throws for an array that memory cannot hold.
+class TooLarge : public InputError {
+public:
+    using InputError::InputError;
+};
+
+/// The most bytes that an image may take.
+[[nodiscard]] double memoryForFiles();
 /// The bytes that an array with these sizes takes. Throws InputError if that could not fit in memory.
 [[nodiscard]] std::size_t checkedSize(const Path& path, std::initializer_list<double> sizes);
 

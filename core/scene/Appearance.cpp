@@ -172,10 +172,20 @@ ParameterTable regionAppearance() {
 }
 
 ParameterTable volumeAppearance() {
-    static const Table table = asAppearance(joined({{"", imageRows()},
-                                                    {"", {lookUpTableParameter(Stage::Show, {"colour-map", "labels"})}},
-                                                    {"", renderingRows()}}),
-                                            {"look-up-table"});
+    static const Table table =
+        asAppearance(joined({{"", imageRows()},
+                             {"",
+                              {{.name = "follow",
+                                .label = "Follow the crosshair",
+                                .type = ValueType::Flag,
+                                .automatic = "off",
+                                .onlyFor = {"follow", "true", "false"},
+                                .isHandEdit = true,
+                                .help = "Move the cube that is read when the crosshair leaves it, until a layer in it "
+                                        "has strokes, seeds or edits."}}},
+                             {"", {lookUpTableParameter(Stage::Show, {"colour-map", "labels"})}},
+                             {"", renderingRows()}}),
+                     {"look-up-table"});
     return table;
 }
 

@@ -45,6 +45,8 @@ struct ImageDrawing {
     float gamma = 1;
     float opacity = 1;
     Blend blend = Blend::Over;
+    /// It is a finer part of what lies below it, and hides that entirely.
+    bool covers = false;
     bool smooth = false;
     glm::vec3 tint{1};
     glm::vec3 shift{0};

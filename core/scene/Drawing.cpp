@@ -155,6 +155,19 @@ void addImage(const LayerStatus& status, DrawList& list) {
     }
 }
 
+/// A cube of a larger image has a frame, which shows what its layers are computed on.
+void markCube(const Layer& layer, const LayerStatus& status, DrawList& list) {
+    if (!layer.isImageFile() || !layer.recipe.isSet("around") || !status.grid) {
+        return;
+    }
+    const Box box = status.grid->bounds();
+    list.shapes.push_back({0, true, box.centre(), (box.high - box.low) / 2.0, {0.3, 0.8, 0.95}});
+    const auto isOfCube = [&](const ImageDrawing& image) { return image.volume->grid.matches(*status.grid); };
+    if (layer.visible && status.image && std::ranges::count_if(list.images, isOfCube) == 1) {
+        list.images.back().covers = true;
+    }
+}
+
 /// Each dab is a centre, a radius, the axis across its slice or 3, and a class.
 void addStrokes(const Layer& layer, const LayerStatus& status, DrawList& list) {
     const auto dabs = status.grid ? layer.recipe.numbers("painted") : Numbers();
@@ -327,7 +340,10 @@ void addToDrawList(const Layer& layer, const Scene& scene, const LayerStatus& st
     }
     switch (layer.kind()) {
     case DataKind::Image:
-    case DataKind::DiffusionModel: addImage(status, list); break;
+    case DataKind::DiffusionModel:
+        addImage(status, list);
+        markCube(layer, status, list);
+        break;
     case DataKind::Labels: addLabels(layer, scene, status, list); break;
     case DataKind::Streamlines: addLines(layer, scene, status, list); break;
     case DataKind::Network: list.networks.push_back(status.tubes); break;

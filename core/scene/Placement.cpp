@@ -70,6 +70,9 @@ void moveTo(Scene& scene, Layer& layer, const Grid& placement) {
             follow(scene, {other.id, Setting::Appearance}, other.appearance, matrix);
         }
     }
+    if (layer.recipe.has("around") && layer.recipe.isSet("around")) {
+        layer.recipe.set("around", transformedPoints(layer.recipe.get("around"), matrix));
+    }
     if (&layer == scene.layers.data()) {
         followViews(scene, matrix);
     }

@@ -25,14 +25,19 @@ const Layer* currentResult(const Scene& scene) {
     });
 }
 
+/// A file's channels share all else. Its overview and its cube share all but the channel and what is read of it.
 void shareWithChannels(const Layer& layer, const Layer& earlier, std::vector<Layer>& layers) {
     for (const auto& row : layer.recipe.table()) {
         if (row.name == "channel" || layer.recipe.get(row.name) == earlier.recipe.get(row.name)) {
             continue;
         }
+        const bool isOfPart = row.name == "level" || row.section == "Part";
         for (auto& other : layers) {
-            if (other.isImageFile() && other.file == layer.file &&
-                other.recipe.get("channel") != layer.recipe.get("channel")) {
+            if (&other == &layer || !other.isImageFile() || other.file != layer.file) {
+                continue;
+            }
+            const bool isAlike = other.recipe.isSet("around") == earlier.recipe.isSet("around");
+            if (isAlike ? other.recipe.get("channel") != layer.recipe.get("channel") : !isOfPart) {
                 other.recipe.set(row.name, layer.recipe.get(row.name));
             }
         }

@@ -1,5 +1,6 @@
 #include "core/scene/Timeline.h"
 
+#include "core/scene/Slicing.h"
 #include "core/scene/Workspace.h"
 
 #include <glm/gtc/quaternion.hpp>
@@ -212,6 +213,11 @@ Moment momentAt(Moment start, double seconds) {
             blend(start.scene, setting, held, next != second.values.end() ? next->second : held, share);
         }
     }
+    // The crosshair goes along the picked line, and not straight from one keyframe's to the next.
+    if (const auto along = first.values.find({0, Setting::View, "along"});
+        along != first.values.end() && isAnimated(keyframes, along->first, along->second.value)) {
+        followPath(start.scene);
+    }
     return start;
 }
 
@@ -222,9 +228,13 @@ Moment frameOf(Moment start, int frame, const Box& bounds, int axis) {
     case Motion::Turntable:
         start.cameraLayout.poses.back() = turned(start.cameraLayout.poses.back(), frame / count);
         break;
-    case Motion::Sweep:
-        start.scene.cursor[axis] = std::lerp(bounds.low[axis], bounds.high[axis], (frame + 0.5) / count);
+    case Motion::Sweep: {
+        const glm::dvec3 normal = sliceAxesOf(start.scene.view)[axis];
+        const double level = glm::dot(bounds.centre(), normal) +
+                             ((frame + 0.5) / count - 0.5) * glm::dot(bounds.high - bounds.low, glm::abs(normal));
+        start.scene.cursor += (level - glm::dot(start.scene.cursor, normal)) * normal;
         break;
+    }
     case Motion::Growth: start.scene.view.set("growth", share); break;
     case Motion::Keyframes:
         if (start.scene.keyframes.size() < 2) {

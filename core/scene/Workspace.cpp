@@ -38,12 +38,35 @@ void Workspace::markChanged() {
     }
 }
 
+void Workspace::followCursor(Scene& scene) const {
+    // Work by hand was done on these very voxels, and would not hold on others.
+    const auto hasHandWork = [&](const Path& file) {
+        return std::ranges::any_of(scene.layers, [&](const Layer& layer) {
+            return layer.parent != 0 && scene.rootOf(layer).file == file &&
+                   scene.rootOf(layer).recipe.isSet("around") &&
+                   std::ranges::any_of(layer.recipe.table(), [&](const Parameter& row) {
+                       return row.transformed != nullptr && layer.recipe.isSet(row.name);
+                   });
+        });
+    };
+    for (auto& layer : scene.layers) {
+        const auto& cube = status(layer.id).grid;
+        if (layer.isImageFile() && layer.recipe.isSet("around") && layer.appearance.get("follow") == Value(true) &&
+            cube && !cube->contains(cube->voxelNear(scene.cursor)) && !hasHandWork(layer.file)) {
+            layer.recipe.set("around", numbersOf(scene.cursor));
+        }
+    }
+}
+
 void Workspace::edit(const std::function<void(Scene&)>& change) {
     Scene changed = scene_;
     change(changed);
     if (!changed.hasSameWork(scene_)) {
         history_.record(scene_);
         ++changes_;
+    }
+    if (changed.cursor != scene_.cursor) {
+        followCursor(changed);
     }
     changed.follow(scene_);
     stage(std::move(changed));
@@ -286,7 +309,7 @@ void Workspace::place(const std::optional<Grid>& earlierGrid) {
         placed.cursor = now->toWorld(now->shape / 2);
     }
     // When the voxels change, the crosshair keeps its place among them.
-    if (earlierGrid && now && !now->matches(*earlierGrid) &&
+    if (earlierGrid && now && !now->matches(*earlierGrid) && !readsPart(scene.layers.front().recipe) &&
         (now->shape == earlierGrid->shape ||
          (scene.layers.front().hasVolume() && !scene.layers.front().isImageFile()))) {
         const glm::dvec3 voxel = earlierGrid->worldToVoxel() * glm::dvec4(scene.cursor, 1);
@@ -419,7 +442,7 @@ DrawList Workspace::drawList() const {
             continue;
         }
         if (const auto& own = status(layer.id); own.grid) {
-            const Box box = own.grid->bounds();
+            const Box box = layer.isImageFile() && layer.recipe.isSet("around") ? own.focus : own.grid->bounds();
             drawList.bounds = {glm::min(drawList.bounds.low, box.low), glm::max(drawList.bounds.high, box.high)};
             drawList.focus = drawList.focus == Box{} ? own.focus : drawList.focus;
         }

@@ -94,6 +94,8 @@ private:
 
     /// The scene that the evaluator works on.
     [[nodiscard]] Scene& evaluated();
+    /// Moves the cubes that follow the crosshair, if it has left them.
+    void followCursor(Scene& scene) const;
     void markChanged();
     void decideAppearances();
     void finishOpening(const Opened& opened);

@@ -54,10 +54,10 @@ void paintImages(const Pass& pass, int axis) {
             .set("gamma", image.gamma)
             .set("opacity", image.opacity)
             .set("onWhite", blend == Blend::Minimum)
-            .set("hides", image.colourMap != ColourMap::Channel || darkens)
+            .set("hides", image.colourMap != ColourMap::Channel || darkens || image.covers)
             .set("solidity", pass.isSlice() ? 1 : pass.drawList.planeOpacity)
             .set("tint", image.tint)
-            .set("cutOut", !pass.isSlice() || (&image != pass.drawList.images.data() && !darkens) ||
+            .set("cutOut", !pass.isSlice() || (&image != pass.drawList.images.data() && !darkens && !image.covers) ||
                                image.colourMap == ColourMap::Tint);
         setSlab(pass, program, image, axis);
         // In 3D all images share one rectangle, so that their depths are exactly equal.

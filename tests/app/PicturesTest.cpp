@@ -72,7 +72,7 @@ private slots:
 
     void aLargeFigureMatchesTheSmallOneWithNoSeams() {
         // One view in two tiles across, whose seam is at column 2048.
-        for (const std::string view : {"axial", "3d"}) {
+        for (const std::string view : {"axial", "3d", "3d --set orthographic=true --set shadows=true"}) {
             const auto words = "cones.voxloom --set Cones.rendering=maximum --view " + view + " --size ";
             const QImage large = figure(words + "4000x400");
             const QImage small = figure(words + "1000x100");

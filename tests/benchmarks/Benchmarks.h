@@ -19,6 +19,7 @@ void showAlone(render::Viewer& viewer, const Volume& volume);
 
 void timeTrackingKernels(const Path& file, const Settings& settings);
 void timeTrackingWindow(const Path& scan, render::ComputePath best);
+void timeViewing(int side, render::ComputePath best);
 void timeFiltering(int side);
 void timeLabelling(int side);
 void timeSegmenting(int side);

@@ -1,5 +1,6 @@
 // voxloom_benchmark window DWI [cpu]            the times that a user of the window waits, drawn off screen at 1080p
 // voxloom_benchmark kernels FILE NAME=VALUE...  the time to track on the GPU, as JSON
+// voxloom_benchmark view SIDE [cpu]             turning a cube of noise, and the time until its shadows have converged
 // voxloom_benchmark filter [SIDE]               each filter's slider, on a cube of noise in a GL texture
 // voxloom_benchmark segment [SIDE]              the segmenter's times and memory, on a cube of noise in a GL texture
 // voxloom_benchmark trace FOLDER [SIDE]         the tracer's times, on the DIADEM stacks there and on a generated cube
@@ -88,6 +89,9 @@ int main(int argc, char** argv) try {
     } else if (words.size() >= 2 && words[0] == "window") {
         test::timeTrackingWindow(words[1],
                                  words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop);
+    } else if (words.size() >= 2 && words[0] == "view") {
+        test::timeViewing(sideAt(1, 0),
+                          words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop);
     } else if (!words.empty() && words[0] == "filter") {
         test::timeFiltering(sideAt(1, 512));
     } else if (!words.empty() && words[0] == "label") {
@@ -100,7 +104,7 @@ int main(int argc, char** argv) try {
         test::timeReconstructing(sideAt(1, 2048));
     } else {
         throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
-                         "label [SIDE] | filter [SIDE] | trace FOLDER [SIDE] | reconstruct [SIDE]");
+                         "view SIDE [cpu] | label [SIDE] | filter [SIDE] | trace FOLDER [SIDE] | reconstruct [SIDE]");
     }
     return 0;
 } catch (const std::exception& error) {

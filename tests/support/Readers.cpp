@@ -40,6 +40,17 @@ constexpr std::array fuzzedNames{
     "old.zip",  "lzf.h5",   "bitshuffle.h5", "a.json", "a.lut", "weights.txt", "matrix.txt"};
 constexpr std::string_view betweenEntries = "\n--\n";
 
+/// A part is read by sizes that the whole would be refused for. What is wrong with the file is left to the whole.
+void readLastVoxels(const Path& file) {
+    try {
+        if (const auto layout = io::readLayout(file)) {
+            const glm::ivec3 shape = layout->volume.grid.shape;
+            std::ignore = io::readVolume(file, ignoreProgress, {.part = io::VoxelBox{glm::max(shape - 2, 0), shape}});
+        }
+    } catch (const InputError&) { // NOLINT(bugprone-empty-catch)
+    }
+}
+
 std::string bytesOf(const Path& file) {
     std::ostringstream text;
     text << std::ifstream(file, std::ios::binary).rdbuf();
@@ -188,6 +199,7 @@ void readWhole(const Path& file) {
     } else if (format == ".csv" || format == ".fcsv") {
         std::ignore = io::readPointList(file, {{2, 2, 2}});
     } else {
+        readLastVoxels(file);
         std::ignore = statisticsOf(io::readVolume(file).volume);
     }
 }

@@ -93,7 +93,7 @@ private slots:
         QCOMPARE_GT(controls, 10);
         for (const auto* bar : driver_->window().findChildren<QToolBar*>()) {
             for (const auto* action : bar->actions()) {
-                QVERIFY(action->isSeparator() ||
+                QVERIFY(action->isSeparator() || action->inherits("QWidgetAction") ||
                         std::ranges::any_of(action->associatedObjects(),
                                             [](const QObject* owner) { return owner->inherits("QMenu"); }));
             }
@@ -107,7 +107,8 @@ private slots:
         for (const auto* action : driver_->window().findChildren<QAction*>()) {
             if (!action->shortcut().isEmpty()) {
                 VERIFY_MENTIONS(page, action->shortcut().toString(QKeySequence::NativeText) + "\n" + action->text());
-                QVERIFY2(!taken.contains(action->shortcut()), qPrintable(action->text()));
+                QVERIFY2(!taken.contains(action->shortcut()) || action->shortcutContext() == Qt::WidgetShortcut,
+                         qPrintable(action->text()));
                 taken.insert(action->shortcut());
             }
         }

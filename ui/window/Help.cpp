@@ -48,8 +48,9 @@ QString shortcutsOf(const QMainWindow& window) {
         columns.at(2 * number < menus.size() ? 0 : 1) += tableOf(menus[number]->text().remove('&'), rows);
     }
     return "<p>Tab goes from control to control, and Alt with an underlined letter opens a menu.</p>" +
-           tableOf("Keys in the views", inViews) + mouseHelp + "<table width='100%'><tr><td>" + columns[0] +
-           "</td><td>" + columns[1] + "</td></tr></table>";
+           tableOf("Keys in the views", inViews) +
+           tableOf("In a list of seeds or edits", rowOf("Backspace", "Remove this entry")) + mouseHelp +
+           "<table width='100%'><tr><td>" + columns[0] + "</td><td>" + columns[1] + "</td></tr></table>";
 }
 
 void showShortcuts(QMainWindow& window) {

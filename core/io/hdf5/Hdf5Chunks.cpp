@@ -170,24 +170,19 @@ bool suitsThreads(hid_t dataset, DataType type, const std::vector<Filter>& filte
            static_cast<double>(stored) == expected;
 }
 
-void readChunks(const Path& path, hid_t dataset, const std::vector<Filter>& filters, Sizes chunk, Sizes sizes,
-                std::size_t elementSize, std::span<std::byte> target, const Progress& progress) {
-    Sizes counts(sizes.size());
-    std::ranges::transform(sizes, chunk, counts.begin(),
-                           [](std::size_t size, std::size_t each) { return (size - 1) / each + 1; });
-    chunk.push_back(elementSize);
-    sizes.push_back(elementSize);
-    const std::size_t chunkBytes = checkedSize(path, {static_cast<double>(productOf(chunk))});
-    const Sizes strides = stridesFor(sizes);
+void readChunks(const Path& path, hid_t dataset, const std::vector<Filter>& filters, const Sizes& chunk,
+                const ArrayPart& part, std::size_t elementSize, std::span<std::byte> target, const Progress& progress) {
+    const auto stridesIn = [&](Sizes sizes) {
+        sizes.push_back(elementSize);
+        return stridesFor(sizes);
+    };
+    const std::size_t chunkBytes =
+        checkedSize(path, {static_cast<double>(productOf(chunk)), static_cast<double>(elementSize)});
     // The caller holds the library's lock, and these threads take turns under it.
     std::mutex turn;
-    readInParallel(path, productOf(counts), progress, [&](std::size_t number) {
-        Sizes extent = placeOf(number, counts);
-        std::vector<hsize_t> corner(extent.size());
-        for (std::size_t axis = 0; axis < extent.size(); ++axis) {
-            corner[axis] = extent[axis] * chunk[axis];
-            extent[axis] = std::min<std::size_t>(chunk[axis], sizes[axis] - corner[axis]);
-        }
+    readInParallel(path, productOf(part.countsOf(chunk)), progress, [&](std::size_t number) {
+        const Sizes first = part.chunkAt(number, chunk);
+        const std::vector<hsize_t> corner(first.begin(), first.end());
         Bytes bytes;
         std::uint32_t skipped = 0;
         std::unique_lock lock(turn);
@@ -206,9 +201,7 @@ void readChunks(const Path& path, hid_t dataset, const std::vector<Filter>& filt
         if (!isWhole || bytes.size() != chunkBytes) {
             throw InputError(path, "is truncated or damaged: a chunk of its voxels cannot be unpacked.");
         }
-        copyBlock(bytes.data(), stridesFor(chunk),
-                  &target[std::inner_product(corner.begin(), corner.end(), strides.begin(), std::size_t{0})], strides,
-                  extent, elementSize);
+        part.take(bytes.data(), first, chunk, stridesIn(chunk), target.data(), stridesIn(part.sizes), elementSize);
     });
 }
 
@@ -232,20 +225,21 @@ bool readElements(hid_t dataset, hid_t type, hid_t memorySpace, hid_t fileSpace,
     return isRead;
 }
 
-void readDataset(const Path& path, hid_t dataset, DataType type, const Sizes& sizes, std::span<std::byte> target,
+void readDataset(const Path& path, hid_t dataset, DataType type, const ArrayPart& part, std::span<std::byte> target,
                  const Progress& progress) {
     const Handle creation(H5Dget_create_plist(dataset));
     const auto filters = filtersOf(path, creation.id);
-    std::vector<hsize_t> count(sizes.size());
+    std::vector<hsize_t> count(part.sizes.size());
     const int rank = static_cast<int>(count.size());
     if (H5Pget_chunk(creation.id, rank, count.data()) == rank &&
         suitsThreads(dataset, type, filters, {count.begin(), count.end()})) {
-        readChunks(path, dataset, filters, {count.begin(), count.end()}, sizes, sizeOf(type), target, progress);
+        readChunks(path, dataset, filters, {count.begin(), count.end()}, part, sizeOf(type), target, progress);
         return;
     }
-    count.assign(sizes.begin(), sizes.end());
+    count.assign(part.sizes.begin(), part.sizes.end());
     const Handle space(H5Dget_space(dataset));
-    H5Sselect_hyperslab(space.id, H5S_SELECT_SET, std::vector<hsize_t>(rank).data(), nullptr, count.data(), nullptr);
+    H5Sselect_hyperslab(space.id, H5S_SELECT_SET, std::vector<hsize_t>(part.corner.begin(), part.corner.end()).data(),
+                        nullptr, count.data(), nullptr);
     if (!readElements(dataset, nativeTypeOf(type), Handle(H5Screate_simple(rank, count.data(), nullptr)).id, space.id,
                       target.data())) {
         throw InputError(path, "is truncated or damaged: its voxels cannot be read.");

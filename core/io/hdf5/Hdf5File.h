@@ -2,7 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/compute/Device.h"
-#include "core/io/image/VolumeFile.h"
+#include "core/io/image/Arrays.h"
 
 #include <hdf5.h>
 
@@ -45,8 +45,8 @@ void requireStored(const Path& path, hid_t dataset);
 void registerHdf5Filters();
 /// H5Dread, which also fails where one of those filters gives less than a chunk. The library would read beyond that.
 [[nodiscard]] bool readElements(hid_t dataset, hid_t type, hid_t memorySpace, hid_t fileSpace, void* target);
-/// Reads a dataset from its first element on, up to these sizes, on all threads where its filters allow.
-void readDataset(const Path& path, hid_t dataset, DataType type, const std::vector<std::size_t>& sizes,
-                 std::span<std::byte> target, const Progress& progress);
+/// Reads a part of a dataset, on all threads where its filters allow.
+void readDataset(const Path& path, hid_t dataset, DataType type, const ArrayPart& part, std::span<std::byte> target,
+                 const Progress& progress);
 
 } // namespace voxloom::io

@@ -143,10 +143,7 @@ VolumeFile readHdf5(const Path& path, const Reading& reading, const Progress& pr
     }
     requireStored(own, data.id);
     const Sizes sizes = slowestFirst(own, data.id);
-    VolumeFile result = describeArray(own, namedAxes(own, sizes, axisTagsOf(data.id)), *type);
-    Bytes stored(productOf(sizes) * sizeOf(*type));
-    readDataset(own, data.id, *type, sizes, stored, progress);
-    takeArray(result, std::move(stored));
+    VolumeFile result = describeArray(own, namedAxes(own, sizes, axisTagsOf(data.id)), *type, reading);
     std::tie(result.series, result.seriesNumber) = std::tie(choice.series, choice.seriesNumber);
     if (!choice.notes.empty()) {
         result.notes.push_back({own.string() + " is read at " + name +
@@ -154,6 +151,10 @@ VolumeFile readHdf5(const Path& path, const Reading& reading, const Progress& pr
                                 false, "series"});
     }
     setSpacing(result, own, spacingOf(data.id), "µm");
+    const ArrayPart part = narrow(result, own, reading.part);
+    Bytes stored(productOf(part.sizes) * sizeOf(*type));
+    readDataset(own, data.id, *type, part, stored, progress);
+    takeArray(result, std::move(stored));
     return result;
 }
 
@@ -189,7 +190,12 @@ VolumeFile readIms(const Path& path, const Reading& reading, const Progress& pro
     VolumeFile result = describeArray(
         path,
         {{'t', countNumbered(file.id, start)}, {'c', channels}, {'z', sizes[0]}, {'y', sizes[1]}, {'x', sizes[2]}},
-        type.value_or(DataType::UInt8));
+        type.value_or(DataType::UInt8), reading);
+    std::tie(result.series, result.seriesNumber, result.notes, result.levels) =
+        std::tie(choice.series, choice.seriesNumber, choice.notes, levels);
+    describeImaris(result, path, file.id, "/DataSetInfo" + suffix);
+    const ArrayPart all = narrow(result, path, reading.part);
+    const ArrayPart part{{all.corner.begin() + 2, all.corner.end()}, {all.sizes.begin() + 2, all.sizes.end()}, sizes};
     const auto bytes = allocate(result);
     const std::size_t frames = result.volume.frames;
     for (std::size_t frame = 0; frame < frames; ++frame) {
@@ -201,14 +207,11 @@ VolumeFile readIms(const Path& path, const Reading& reading, const Progress& pro
                                        " lacks its voxels.");
         }
         requireStored(path, data.id);
-        readDataset(path, data.id, result.volume.type, sizes, bytes.subspan(frame * bytes.size() / frames),
+        readDataset(path, data.id, result.volume.type, part, bytes.subspan(frame * bytes.size() / frames),
                     [&](std::string_view stage, double share) {
                         progress(stage, (static_cast<double>(frame) + share) / static_cast<double>(frames));
                     });
     }
-    std::tie(result.series, result.seriesNumber, result.notes, result.levels) =
-        std::tie(choice.series, choice.seriesNumber, choice.notes, levels);
-    describeImaris(result, path, file.id, "/DataSetInfo" + suffix);
     return result;
 }
 

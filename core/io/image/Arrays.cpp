@@ -148,14 +148,14 @@ Axes namedAxes(const Path& path, const Sizes& sizes, const std::string& letters)
     return !axes.empty() && namesEachOnce(axes) ? axes : usualAxes(path, sizes);
 }
 
-VolumeFile describeArray(const Path& path, const Axes& axes, DataType type) {
+VolumeFile describeArray(const Path& path, const Axes& axes, DataType type, const Reading& reading) {
     std::vector<double> shape(5, 1);
     for (const auto& [letter, size] : axes) {
         if (size != 1) {
             shape.at(4 - volumeOrder.find(letter)) = static_cast<double>(size);
         }
     }
-    Volume volume = describeVolume(path, shape, type);
+    Volume volume = describeVolume(path, shape, type, reading);
     return {.volume = std::move(volume), .channels = static_cast<int>(shape[3]), .axes = axes};
 }
 

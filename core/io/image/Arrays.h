@@ -23,7 +23,29 @@ void copyBlock(const std::byte* from, const Sizes& fromStrides, std::byte* to, c
 /// With a letter for each size. The usual ones are taken unless those name each longer axis once.
 [[nodiscard]] Axes namedAxes(const Path& path, const Sizes& sizes, const std::string& letters);
 /// A file with these axes and no bytes yet. Throws InputError for a shape that cannot be.
-[[nodiscard]] VolumeFile describeArray(const Path& path, const Axes& axes, DataType type);
+[[nodiscard]] VolumeFile describeArray(const Path& path, const Axes& axes, DataType type, const Reading& reading = {});
+
+/// A box within a stored array, by that array's axes.
+struct ArrayPart {
+    Sizes corner;
+    Sizes sizes;
+    Sizes wholeSizes;
+
+    /// How many chunks of this size it touches along each axis.
+    [[nodiscard]] Sizes countsOf(const Sizes& chunk) const;
+    /// The first element of one of those chunks, by its number among them.
+    [[nodiscard]] Sizes chunkAt(std::size_t number, const Sizes& chunk) const;
+    [[nodiscard]] bool touches(const Sizes& first, const Sizes& chunk) const;
+    /// Copies what it has of a chunk that it touches into its own array. Strides are in bytes.
+    void take(const std::byte* bytes, const Sizes& first, const Sizes& chunk, const Sizes& chunkStrides,
+              std::byte* target, const Sizes& strides, std::size_t elementSize) const;
+};
+/// Makes a file that has its axes and its geometry, and no bytes yet, that of the part to read; with none, it stays
+/// whole.
+ArrayPart narrow(VolumeFile& file, const Path& path, const std::optional<VoxelBox>& box);
+/// Of an array that is not compressed, and begins at an offset in its file. It comes in the stored order.
+[[nodiscard]] Bytes readBarePart(const Path& path, std::uint64_t offset, const ArrayPart& part, std::size_t elementSize,
+                                 const Progress& progress);
 /// In bytes, within a file's volume, for each of its stored axes.
 [[nodiscard]] Sizes stridesOf(const VolumeFile& file);
 /// Gives the file's volume zeros, and returns them.

@@ -130,7 +130,7 @@ std::vector<std::byte> headerOf(const Volume& volume, glm::dvec3 angles, const V
 
 } // namespace
 
-VolumeFile readMrc(const Path& path, const Reading& /*reading*/, const Progress& progress) {
+VolumeFile readMrc(const Path& path, const Reading& reading, const Progress& progress) {
     InputFile file(path, progress);
     const auto bytes = file.read(headerBytes, "its header");
     const BinaryFields header{bytes, isSwapped(bytes)};
@@ -155,13 +155,18 @@ VolumeFile readMrc(const Path& path, const Reading& /*reading*/, const Progress&
         start[axes[stored] - 1] = header.get<std::int32_t>(startsAt, stored);
         storedAxes.at(3 - stored) = {"xyz"[axes[stored] - 1], static_cast<std::size_t>(sizes[stored])};
     }
-    VolumeFile result{describeVolume(path, {shape.x, shape.y, shape.z, 1.0 * frames}, type)};
+    VolumeFile result{describeVolume(path, {shape.x, shape.y, shape.z, 1.0 * frames}, type, reading)};
     result.axes = storedAxes;
     place(result, path, header, start);
 
     Volume& volume = result.volume;
-    file.skipTo(headerBytes + checkedSize(path, {1.0 * header.get<std::int32_t>(extendedAt)}));
-    volume.bytes = file.readLast(volume.grid.voxelCount() * frames * sizeOf(type), "its voxels");
+    const std::size_t offset = headerBytes + checkedSize(path, {1.0 * header.get<std::int32_t>(extendedAt)});
+    if (reading.part) {
+        volume.bytes = readBarePart(path, offset, narrow(result, path, reading.part), sizeOf(type), progress);
+    } else {
+        file.skipTo(offset);
+        volume.bytes = file.readLast(volume.grid.voxelCount() * frames * sizeOf(type), "its voxels");
+    }
     if (header.swapped) {
         swapByteOrder(volume.bytes, sizeOf(type));
     }

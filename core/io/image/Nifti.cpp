@@ -114,7 +114,7 @@ void readGeometry(InputFile& file, const BinaryFields& header, bool hasTimes, Vo
 }
 
 template <class Version>
-VolumeFile read(InputFile& file, const Path& path, bool swapped, const Progress& progress) {
+VolumeFile read(InputFile& file, const Path& path, bool swapped, const Reading& reading, const Progress& progress) {
     file.skipTo(0);
     auto bytes = file.read(Version::size, "its header");
     const BinaryFields header{bytes, swapped};
@@ -144,7 +144,7 @@ VolumeFile read(InputFile& file, const Path& path, bool swapped, const Progress&
     }
     shape.resize(7, 1);
     shape.push_back(colours);
-    VolumeFile result{.volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin())),
+    VolumeFile result{.volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin()), reading),
                       .channels = colours};
     Volume& volume = result.volume;
     readGeometry<Version>(file, header, shape[3] > 1, volume);
@@ -156,20 +156,26 @@ VolumeFile read(InputFile& file, const Path& path, bool swapped, const Progress&
     }
     const auto offset =
         checkedSize(path, {static_cast<double>(header.get<typename Version::Offset>(Version::dataOffset))});
-    std::optional<InputFile> partner;
-    InputFile& voxels = isPair ? partner.emplace(partnerOf(path, ".img"), progress) : file;
-    voxels.skipTo(isPair ? offset : std::max<std::size_t>(offset, Version::size + 4));
-    volume.bytes = voxels.readLast(volume.grid.voxelCount() * volume.frames * sizeOf(volume.type), "its voxels");
+    const std::size_t start = isPair ? offset : std::max<std::size_t>(offset, Version::size + 4);
+    const glm::vec<3, std::size_t> size = volume.grid.shape;
+    const Axes stored{{'t', static_cast<std::size_t>(volume.frames / colours)},
+                      {'z', size.z},
+                      {'y', size.y},
+                      {'x', size.x},
+                      {'c', static_cast<std::size_t>(colours)}};
+    result.axes = colours > 1 || reading.part ? stored : Axes();
+    if (reading.part) {
+        volume.bytes = readBarePart(path, start, narrow(result, path, reading.part), sizeOf(volume.type), progress);
+    } else {
+        std::optional<InputFile> partner;
+        InputFile& voxels = isPair ? partner.emplace(partnerOf(path, ".img"), progress) : file;
+        voxels.skipTo(start);
+        volume.bytes = voxels.readLast(volume.grid.voxelCount() * volume.frames * sizeOf(volume.type), "its voxels");
+    }
     if (swapped) {
         swapByteOrder(volume.bytes, sizeOf(volume.type));
     }
     if (colours > 1) {
-        const glm::vec<3, std::size_t> size = volume.grid.shape;
-        result.axes = {{'t', static_cast<std::size_t>(volume.frames / colours)},
-                       {'z', size.z},
-                       {'y', size.y},
-                       {'x', size.x},
-                       {'c', static_cast<std::size_t>(colours)}};
         takeArray(result, std::exchange(volume.bytes, {}));
     }
     return result;
@@ -229,16 +235,16 @@ std::vector<std::byte> headerOf(const Volume& volume, const Provenance& provenan
 
 } // namespace
 
-VolumeFile readNifti(const Path& path, const Reading& /*reading*/, const Progress& progress) {
+VolumeFile readNifti(const Path& path, const Reading& reading, const Progress& progress) {
     InputFile file(formatOf(path) == ".img" ? partnerOf(path, ".hdr") : path, progress);
     const auto first = file.read(4, "its header's size");
     for (const bool swapped : {false, true}) {
         const auto size = BinaryFields{first, swapped}.get<std::int32_t>(0);
         if (size == Version1::size) {
-            return read<Version1>(file, path, swapped, progress);
+            return read<Version1>(file, path, swapped, reading, progress);
         }
         if (size == Version2::size) {
-            return read<Version2>(file, path, swapped, progress);
+            return read<Version2>(file, path, swapped, reading, progress);
         }
     }
     file.fail("is not a NIfTI image: it does not begin with that format's header.");

@@ -21,7 +21,7 @@ Format sliceFormatOf(const Path& path) {
     const auto found = formats.find(formatOf(path));
     if (found == formats.end() || (isZipped(path) && found->second != Nifti)) {
         throw InputError(
-            path, "is not a name that Voxloom writes reconstructions to. End it in .tif, .h5, .nii, .nii.gz or .mrc.");
+            path, "is not a name that Voxloom writes slice by slice. End it in .tif, .h5, .nii, .nii.gz or .mrc.");
     }
     return found->second;
 }

@@ -2,9 +2,12 @@
 #include "core/io/Companions.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
+#include "core/io/RandomFile.h"
 #include "core/io/image/Arrays.h"
+#include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/projections/Stack.h"
+#include <utility>
 
 namespace voxloom::io {
 namespace {
@@ -126,6 +129,54 @@ VolumeFile readVolume(const Path& path, const Progress& progress, const Reading&
         withinMemory(path, [&] { reassignAxes(file, path, lowerCase(reading.axes)); });
     }
     return file;
+}
+
+std::optional<VolumeFile> readLayout(const Path& path, Reading reading) {
+    FormatReader* read = readerOf(path);
+    constexpr std::uint16_t gzipMark = 0x8B1F;
+    const bool isBare = (read == readMrc || (read == readNifti && formatOf(path) == ".nii")) &&
+                        RandomFile(path).get<std::uint16_t>(0) != gzipMark;
+    if (!reading.axes.empty() ||
+        !(isBare || read == readZarr || read == readHdf5 || read == readIms || read == readTiff)) {
+        return std::nullopt;
+    }
+    reading.part = {glm::ivec3(0), glm::ivec3(1)};
+    VolumeFile file = readVolume(path, ignoreProgress, reading);
+    if (!file.whole) {
+        return std::nullopt;
+    }
+    file.volume.grid = std::exchange(file.whole, {}).value_or(Grid{});
+    file.volume.bytes = {};
+    return file;
+}
+
+std::string writeBySlabs(const Path& path, const VolumeFile& layout, const SlabReader& read,
+                         const Provenance& provenance) {
+    const bool isScaled = layout.volume.slope != 1 || layout.volume.intercept != 0;
+    const bool isZarr = imageFormatOf(path).write == writeZarr;
+    const DataType plain = isScaled ? DataType::Float32 : layout.volume.type;
+    Volume volume = layout.volume;
+    std::tie(volume.type, volume.slope, volume.intercept) =
+        std::tuple(isZarr ? plain : sliceTypeFor(path, plain), 1, 0);
+    const auto readPlain = [&](int first, int end) {
+        Volume slab = read(first, end);
+        return isScaled || slab.type != volume.type ? converted(slab, volume.type) : std::move(slab);
+    };
+    if (isZarr) {
+        writeZarrBySlabs(path, {volume, layout.channels, provenance, layout.legend}, readPlain);
+        return lossOfPlacement(path, volume.grid, true);
+    }
+    if (volume.frames > 1) {
+        throw InputError(path, "cannot take several channels or time points a few slices at a time. Write .ome.zarr.");
+    }
+    constexpr int depth = 64;
+    const auto writer = openSliceWriter(path, volume, provenance);
+    for (int first = 0; first < volume.grid.shape.z; first += depth) {
+        writer->append(readPlain(first, std::min(first + depth, volume.grid.shape.z)).bytes);
+    }
+    writer->commit();
+    FormatWriter* write = imageFormatOf(path).write;
+    return write == writeNifti ? "" : lossOfPlacement(path, volume.grid, write == writeMrc);
 }
 
 void requireVolumeFormat(const Path& path) {

@@ -47,10 +47,16 @@ struct VolumeFile {
     int seriesNumber = 0;
     /// How many resolutions the image has.
     int levels = 1;
+    /// If this is only a part or a coarser level: the grid of the whole. As a reader gives it, that is at its own
+    /// level.
+    std::optional<Grid> whole;
 };
 
 /// What becomes of a folder whose slices are missing, doubled or unevenly apart.
 enum class UnevenSlices : std::uint8_t { Ask, Interpolate, Stack };
+
+/// The first voxel, and the one after the last along each axis.
+using VoxelBox = std::array<glm::ivec3, 2>;
 
 /// What is to be read of a file.
 struct Reading {
@@ -60,11 +66,18 @@ struct Reading {
     /// Nothing leaves the choice to the format.
     std::optional<int> series;
     int level = 0;
+    /// A box within the image. Only for a file that readLayout can describe.
+    std::optional<VoxelBox> part;
 };
 
 /// Reads any format that Voxloom knows, by the file's extension; or a folder of slices; or FILE.h5:/DATASET.
 [[nodiscard]] VolumeFile readVolume(const Path& path, const Progress& progress = ignoreProgress,
                                     const Reading& reading = {});
+/// All that readVolume would give but the voxels, which are not read and may be more than memory holds. It is nothing
+/// for a file that cannot be read in parts.
+[[nodiscard]] std::optional<VolumeFile> readLayout(const Path& path, Reading reading = {});
+/// The same part of a file that is in memory.
+[[nodiscard]] VolumeFile partOf(const VolumeFile& file, const VoxelBox& box);
 /// The letters of those that are longer than one voxel, and of y and x.
 [[nodiscard]] std::string lettersOf(const Axes& axes);
 
@@ -82,6 +95,12 @@ struct RawLayout {
 /// In the format of the file's extension. It returns a sentence on what that could not keep.
 std::string writeVolume(const Path& path, const Volume& volume, int channels = 1, const Provenance& provenance = {},
                         const Legend& legend = {});
+/// Gives the slices from a first up to an end, in all frames.
+using SlabReader = std::function<Volume(int first, int end)>;
+/// As writeVolume, with only a few slices in memory. The format must be Zarr, or for a single frame one of
+/// SliceWriter's.
+std::string writeBySlabs(const Path& path, const VolumeFile& layout, const SlabReader& read,
+                         const Provenance& provenance);
 /// Those that readVolume knows, such as ".nii".
 [[nodiscard]] std::vector<std::string> volumeExtensions();
 /// Throws InputError unless writeVolume knows the path's format.

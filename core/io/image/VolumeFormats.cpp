@@ -40,7 +40,7 @@ void writeHeaderAndVoxels(const Path& path, std::span<const std::byte> header, c
     file.commit();
 }
 
-Volume describeVolume(const Path& path, std::vector<double> shape, DataType type) {
+Volume describeVolume(const Path& path, std::vector<double> shape, DataType type, const Reading& reading) {
     constexpr double longestAxis = 1 << 30;
     shape.resize(std::max<std::size_t>(shape.size(), 3), 1);
     double frames = 1;
@@ -50,7 +50,11 @@ Volume describeVolume(const Path& path, std::vector<double> shape, DataType type
             throw InputError(path, "has a damaged header: it gives the shape " + numbersText(shape) + ".");
         }
     }
-    std::ignore = checkedSize(path, {shape[0], shape[1], shape[2], frames, static_cast<double>(sizeOf(type))});
+    // Beyond this, a voxel's place in its file would overflow.
+    constexpr double mostVoxels = 0x1p56;
+    if (!reading.part || shape[0] * shape[1] * shape[2] * frames > mostVoxels) {
+        std::ignore = checkedSize(path, {shape[0], shape[1], shape[2], frames, static_cast<double>(sizeOf(type))});
+    }
     return {.grid = {.shape = {shape[0], shape[1], shape[2]}}, .frames = static_cast<int>(frames), .type = type};
 }
 

@@ -40,6 +40,8 @@ struct Written {
 /// It returns a sentence on what it could not keep.
 using FormatWriter = std::string(const Path& path, const Written& written);
 FormatWriter writeNifti, writeNrrd, writeMrc, writeTiff, writeHdf5, writeZarr;
+/// The volume needs no bytes.
+void writeZarrBySlabs(const Path& path, const Written& written, const SlabReader& read);
 /// For a format that holds the voxels' size, and with `hasOrigin` the first one's place too.
 [[nodiscard]] std::string lossOfPlacement(const Path& path, const Grid& grid, bool hasOrigin = false);
 /// RGB or RGBA bytes, top row first.
@@ -50,8 +52,9 @@ void writeColourTiff(const Path& path, glm::ivec2 size, std::span<const std::uin
 void writeHeaderAndVoxels(const Path& path, std::span<const std::byte> header, const Volume& volume);
 
 /// A volume of this shape (x, y, z, then any further axes, which become frames) with no bytes yet.
-/// Throws InputError for a shape that cannot be.
-[[nodiscard]] Volume describeVolume(const Path& path, std::vector<double> shape, DataType type);
+/// Throws InputError for a shape that cannot be, or unless only a part is to be read, for one that memory cannot hold.
+[[nodiscard]] Volume describeVolume(const Path& path, std::vector<double> shape, DataType type,
+                                    const Reading& reading = {});
 
 /// Its setting is "spacing".
 [[nodiscard]] Note spacingWarning(const Path& path, const std::string& cause);

@@ -78,39 +78,57 @@ Axes withPage(Axes axes, const PageFormat& page, std::size_t samples) {
     return axes;
 }
 
-/// Each page goes straight to its place, and its samples are further channels.
+/// Each page goes to its place, and its samples are further channels. `describe` gives the file its geometry.
 VolumeFile readPages(const Path& path, const PageSource& source, const Axes& pageAxes, bool splitsSamples,
+                     const Reading& reading, const std::function<void(VolumeFile&)>& describe,
                      const Progress& progress) {
     const PageFormat& page = source.format;
     const std::size_t samples = splitsSamples ? page.samples : 1;
-    VolumeFile file = describeArray(path, withPage(pageAxes, page, samples), source.type);
+    VolumeFile file = describeArray(path, withPage(pageAxes, page, samples), source.type, reading);
     requireBelievable(path,
                       static_cast<double>(file.volume.grid.voxelCount() * file.volume.frames * page.sampleBytes()),
                       source.storedBytes);
+    describe(file);
+    const std::size_t width = file.volume.grid.shape.x;
+    narrow(file, path, reading.part);
+    const glm::vec<3, std::size_t> corner = reading.part.value_or(VoxelBox{}).front();
+    const glm::vec<3, std::size_t> shape = file.volume.grid.shape;
     const auto bytes = allocate(file);
     const std::size_t size = page.sampleBytes();
     const std::size_t channelBytes = file.volume.grid.voxelCount() * size;
-    const std::size_t area = page.bytes() / samples / size;
-    Sizes sizes;
+    ArrayPart pages;
     Sizes strides;
     for (const auto& [letter, length] : pageAxes) {
-        sizes.push_back(length);
-        strides.push_back(letter == 'z' ? area * size : channelBytes * (letter == 'c' ? samples : file.channels));
+        const bool isDepth = letter == 'z' && length > 1;
+        pages.wholeSizes.push_back(length);
+        pages.sizes.push_back(isDepth ? shape.z : length);
+        pages.corner.push_back(isDepth ? corner.z : 0);
+        strides.push_back(letter == 'z' ? shape.x * shape.y * size
+                                        : channelBytes * (letter == 'c' ? samples : file.channels));
     }
-    const std::size_t count = productOf(sizes);
+    const Sizes numbers = stridesFor(pages.wholeSizes);
+    const std::size_t first =
+        std::inner_product(pages.corner.begin(), pages.corner.end(), numbers.begin(), std::size_t{0});
+    const ArrayPart inPage{{0, corner.y, corner.x}, {samples, shape.y, shape.x}, {samples, page.height, width}};
+    const Sizes pageStrides = page.planar ? Sizes{page.height * width * size, width * size, size}
+                                          : Sizes{size, width * samples * size, samples * size};
+    const bool isDirect = samples == 1 && inPage.sizes == inPage.wholeSizes;
+    const std::size_t pageBytes = checkedSize(path, {static_cast<double>(page.bytes())});
+    const std::size_t count = productOf(pages.sizes);
     // Opening a file costs about as much as a small page.
     const std::size_t together = std::clamp<std::size_t>(count / 256, 1, 64);
     readInParallel(path, (count - 1) / together + 1, progress, [&](std::size_t run) {
         std::optional<TiffReader> reader;
-        Bytes mixed(samples > 1 ? page.bytes() : 0);
+        Bytes whole(isDirect ? 0 : pageBytes);
         for (std::size_t number = run * together; number < std::min((run + 1) * together, count); ++number) {
-            const Sizes place = placeOf(number, sizes);
+            const Sizes place = placeOf(number, pages.sizes);
             const auto target =
                 bytes.subspan(std::inner_product(place.begin(), place.end(), strides.begin(), std::size_t{0}));
-            source.read(number, reader, samples > 1 ? std::span(mixed) : target.first(page.bytes()));
-            if (samples > 1) {
-                copyBlock(mixed.data(), page.planar ? Sizes{area * size, size} : Sizes{size, samples * size},
-                          target.data(), {channelBytes, size}, {samples, area}, size);
+            source.read(std::inner_product(place.begin(), place.end(), numbers.begin(), first), reader,
+                        isDirect ? target.first(pageBytes) : std::span(whole));
+            if (!isDirect) {
+                inPage.take(whole.data(), {0, 0, 0}, inPage.wholeSizes, pageStrides, target.data(),
+                            {channelBytes, shape.x * size, size}, size);
             }
         }
     });
@@ -171,23 +189,29 @@ private:
 };
 
 VolumeFile readLaidOut(const Path& path, const TiffLayout& layout, const std::vector<Page>& pages,
-                       const Progress& progress) {
+                       const Reading& reading, const Progress& progress) {
     const PageSource source(path, layout, pages);
-    VolumeFile file = readPages(path, source, layout.axes, layout.arrayAxes.empty(), progress);
-    if (!layout.arrayAxes.empty()) {
+    const auto describe = [&](VolumeFile& file) {
+        const VolumeFile& facts = layout.facts;
+        std::tie(file.notes, file.legend, file.series, file.seriesNumber) =
+            std::tie(facts.notes, facts.legend, facts.series, facts.seriesNumber);
+        setSpacing(file, path, layout.spacing, layout.unit);
+    };
+    // Pages that are no planes of the image are read whole.
+    const bool arePlanes = layout.arrayAxes.empty();
+    VolumeFile file =
+        readPages(path, source, layout.axes, arePlanes, arePlanes ? reading : Reading{}, describe, progress);
+    if (!arePlanes) {
         Bytes stored = std::move(file.volume.bytes);
         file = describeArray(path, layout.arrayAxes, source.type);
         takeArray(file, std::move(stored));
+        describe(file);
     }
     Volume& volume = file.volume;
     if (source.format.isHalf()) {
         widenHalves(volume);
     }
     std::tie(volume.slope, volume.intercept, volume.seconds) = std::tie(layout.slope, layout.intercept, layout.seconds);
-    const VolumeFile& facts = layout.facts;
-    std::tie(file.notes, file.legend, file.series, file.seriesNumber) =
-        std::tie(facts.notes, facts.legend, facts.series, facts.seriesNumber);
-    setSpacing(file, path, layout.spacing, layout.unit);
     return file;
 }
 
@@ -202,7 +226,7 @@ Provenance tiffProvenance(const Path& path) {
 VolumeFile readTiff(const Path& path, const Reading& reading, const Progress& progress) {
     TiffReader reader(path);
     const auto pages = reader.pages();
-    return readLaidOut(path, layoutOf(reader, pages, reading), pages, progress);
+    return readLaidOut(path, layoutOf(reader, pages, reading), pages, reading, progress);
 }
 
 std::shared_ptr<const Stack> openTiffStack(const std::vector<Path>& files) {

@@ -131,12 +131,9 @@ VolumeFile readZarr(const Path& path, const Reading& reading, const Progress& pr
     requireLevel(path, reading, levels);
     const Json level = multiscale.is_null() ? Json() : multiscale.at("datasets").at(reading.level);
     const ZarrArray array(*store, level.is_null() ? prefix : prefix + level.at("path").get<std::string>() + "/");
-    VolumeFile file = describeArray(
-        path, namedAxes(path, array.shape, level.is_null() ? array.letters : lettersIn(multiscale)), array.type.type);
-    array.read(allocate(file), stridesOf(file), progress);
-    if (array.type.isHalf) {
-        widenHalves(file.volume);
-    }
+    VolumeFile file =
+        describeArray(path, namedAxes(path, array.shape, level.is_null() ? array.letters : lettersIn(multiscale)),
+                      array.type.type, reading);
     std::tie(file.series, file.seriesNumber, file.notes, file.levels) =
         std::tie(choice.series, choice.seriesNumber, choice.notes, levels);
     if (level.is_null()) {
@@ -144,6 +141,11 @@ VolumeFile readZarr(const Path& path, const Reading& reading, const Progress& pr
     } else {
         placeLevel(file, path, multiscale, level);
         file.legend = legendIn(attributes);
+    }
+    const ArrayPart part = narrow(file, path, reading.part);
+    array.read(part, allocate(file), stridesOf(file), progress);
+    if (array.type.isHalf) {
+        widenHalves(file.volume);
     }
     return file;
 } catch (const Json::exception&) {

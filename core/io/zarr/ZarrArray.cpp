@@ -60,11 +60,6 @@ ZarrArray::ZarrArray(const ZarrStore& store, std::string prefix) : store_(&store
         !std::ranges::equal(shard_, chunk_, [](std::size_t outer, std::size_t inner) { return outer % inner == 0; })) {
         throw InputError(store.path(), "is empty or damaged: its shape and its chunks do not fit.");
     }
-    constexpr double mostChunks = 2e7;
-    if (elementsOf(countsOf(shape, shard_)) * elementsOf(countsOf(shard_, chunk_)) > mostChunks) {
-        throw InputError(store.path(),
-                         "has more than " + numberText(mostChunks) + " chunks. Read a coarser --level of it.");
-    }
 }
 
 void ZarrArray::refuse(const std::string& what) const {
@@ -170,9 +165,10 @@ void ZarrArray::takeFill(const Json& fill) {
     });
 }
 
-std::string ZarrArray::keyOf(const Sizes& place) const {
-    std::vector<std::string> numbers(place.size());
-    std::ranges::transform(place, numbers.begin(), [](std::size_t number) { return std::to_string(number); });
+std::string ZarrArray::keyOf(const Sizes& first) const {
+    std::vector<std::string> numbers(first.size());
+    std::ranges::transform(first, shard_, numbers.begin(),
+                           [](std::size_t element, std::size_t size) { return std::to_string(element / size); });
     return prefix_ + keyStart_ + join(numbers, separator_);
 }
 
@@ -194,8 +190,9 @@ void ZarrArray::decode(const Encoding& encoding, const ZarrStore::Value& value, 
     }
 }
 
-void ZarrArray::readShard(const Sizes& place, std::span<std::byte> target, const Sizes& strides) const {
-    const auto value = store_->find(keyOf(place));
+void ZarrArray::readShard(const Sizes& first, const ArrayPart& part, std::span<std::byte> target,
+                          const Sizes& strides) const {
+    const auto value = store_->find(keyOf(first));
     const bool isFillZero = std::ranges::count(fill_, std::byte{0}) == std::ssize(fill_);
     if (!value && isFillZero) {
         return;
@@ -216,15 +213,11 @@ void ZarrArray::readShard(const Sizes& place, std::span<std::byte> target, const
     parallelFor(index.size() / 2, [&](std::size_t begin, std::size_t end) {
         thread_local Bytes bytes;
         for (std::size_t number = begin; number < end; ++number) {
-            Sizes extent = placeOf(number, counts);
-            std::size_t start = 0;
-            for (std::size_t axis = 0; axis < extent.size(); ++axis) {
-                const std::size_t corner =
-                    std::min(place[axis] * shard_[axis] + extent[axis] * chunk_[axis], shape[axis]);
-                start += corner * strides[axis];
-                extent[axis] = std::min(chunk_[axis], shape[axis] - corner);
+            Sizes corner = placeOf(number, counts);
+            for (std::size_t axis = 0; axis < corner.size(); ++axis) {
+                corner[axis] = first[axis] + corner[axis] * chunk_[axis];
             }
-            if (productOf(extent) == 0) {
+            if (!part.touches(corner, chunk_)) {
                 continue;
             }
             if (std::min(index[2 * number], index[2 * number + 1]) != absent) {
@@ -233,20 +226,26 @@ void ZarrArray::readShard(const Sizes& place, std::span<std::byte> target, const
                 bytes.resize(chunkBytes);
                 decode(encoding_, value.value(), index[2 * number], index[2 * number + 1], bytes);
                 swapByteOrder(std::span(bytes).first(type.isBigEndian ? chunkBytes : 0), fill_.size());
-                copyBlock(bytes.data(), chunkStrides, &target[start], strides, extent, fill_.size());
+                part.take(bytes.data(), corner, chunk_, chunkStrides, target.data(), strides, fill_.size());
             } else if (!isFillZero) {
-                copyBlock(fill_.data(), Sizes(extent.size()), &target[start], strides, extent, fill_.size());
+                part.take(fill_.data(), corner, chunk_, Sizes(corner.size()), target.data(), strides, fill_.size());
             }
         }
     });
 }
 
-void ZarrArray::read(std::span<std::byte> target, const Sizes& strides, const Progress& progress) const {
+void ZarrArray::read(const ArrayPart& part, std::span<std::byte> target, const Sizes& strides,
+                     const Progress& progress) const {
     std::ignore = checkedSize(store_->path(), {elementsOf(chunk_), static_cast<double>(fill_.size())});
     std::ignore = checkedSize(store_->path(), {elementsOf(countsOf(shard_, chunk_)), 16});
-    const Sizes counts = countsOf(shape, shard_);
+    constexpr double mostChunks = 2e7;
+    const Sizes counts = part.countsOf(shard_);
+    if (elementsOf(counts) * elementsOf(countsOf(shard_, chunk_)) > mostChunks) {
+        throw InputError(store_->path(),
+                         "has more than " + numberText(mostChunks) + " chunks. Read a coarser --level of it.");
+    }
     readInParallel(store_->path(), productOf(counts), progress,
-                   [&](std::size_t number) { readShard(placeOf(number, counts), target, strides); });
+                   [&](std::size_t number) { readShard(part.chunkAt(number, shard_), part, target, strides); });
 }
 
 } // namespace voxloom::io

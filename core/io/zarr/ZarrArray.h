@@ -11,8 +11,8 @@ class ZarrArray {
 public:
     ZarrArray(const ZarrStore& store, std::string prefix);
 
-    /// Into zeros with these strides in bytes, on all threads.
-    void read(std::span<std::byte> target, const Sizes& strides, const Progress& progress) const;
+    /// A part, into zeros with these strides in bytes, on all threads.
+    void read(const ArrayPart& part, std::span<std::byte> target, const Sizes& strides, const Progress& progress) const;
 
     Sizes shape;
     NumpyType type;
@@ -33,10 +33,10 @@ private:
     void takeCodecs(const nlohmann::json& codecs, bool isInner);
     void takeCodec(const std::string& name, Encoding& encoding) const;
     void takeFill(const nlohmann::json& fill);
-    [[nodiscard]] std::string keyOf(const Sizes& place) const;
+    [[nodiscard]] std::string keyOf(const Sizes& first) const;
     void decode(const Encoding& encoding, const ZarrStore::Value& value, std::uint64_t offset, std::uint64_t size,
                 std::span<std::byte> target) const;
-    void readShard(const Sizes& place, std::span<std::byte> target, const Sizes& strides) const;
+    void readShard(const Sizes& first, const ArrayPart& part, std::span<std::byte> target, const Sizes& strides) const;
     [[noreturn]] void refuse(const std::string& what) const;
 
     const ZarrStore* store_;

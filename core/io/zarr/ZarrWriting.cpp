@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include <fstream>
+#include <utility>
 
 namespace voxloom::io {
 namespace {
@@ -37,15 +38,18 @@ T meanOf(const std::array<const T*, 4>& rows, int left, int right) {
     return static_cast<T>(std::is_integral_v<T> ? std::rint(mean) : mean);
 }
 
-/// The mean of each block, or for labels its first voxel.
-Volume halved(const Volume& volume, bool isLabels) {
-    const glm::ivec3 factors = factorsOf(volume.grid);
-    Grid grid = volume.grid;
+Grid coarsened(Grid grid, glm::ivec3 factors) {
     grid.shape = (grid.shape + factors - 1) / factors;
     grid.voxelToWorld[3] = {grid.toWorld(glm::dvec3(factors - 1) / 2.0), 1};
     for (int axis = 0; axis < 3; ++axis) {
         grid.voxelToWorld[axis] *= factors[axis];
     }
+    return grid;
+}
+
+/// The mean of each block, or for labels its first voxel.
+Volume halved(const Volume& volume, glm::ivec3 factors, bool isLabels) {
+    const Grid grid = coarsened(volume.grid, factors);
     auto result = Volume::zeros(grid, volume.frames, volume.type);
     withType(volume.type, [&]<class T>(T) {
         parallelFor(static_cast<std::size_t>(volume.frames) * grid.shape.z * grid.shape.y, [&](std::size_t begin,
@@ -70,8 +74,7 @@ Volume halved(const Volume& volume, bool isLabels) {
 }
 
 /// Its chunks, but for those of zeros, and then their index.
-Bytes shardOf(const Volume& volume, std::size_t frame, glm::ivec3 corner, glm::ivec3 counts) {
-    const glm::ivec3 chunk = chunkOf(volume.grid.shape);
+Bytes shardOf(const Volume& volume, std::size_t frame, glm::ivec3 corner, glm::ivec3 chunk, glm::ivec3 counts) {
     const std::size_t size = sizeOf(volume.type);
     const auto stridesIn = [&](glm::ivec3 shape) { return Sizes{size * shape.x * shape.y, size * shape.x, size}; };
     const Grid places{counts};
@@ -112,14 +115,134 @@ Bytes shardOf(const Volume& volume, std::size_t frame, glm::ivec3 corner, glm::i
 
 class ZarrWriter {
 public:
-    ZarrWriter(const Path& path, const Written& written)
-        : path_(path), written_(&written), folder_(path, fs::file_type::directory) {}
+    /// It takes slabs of `depth` slices, which is the whole or that of a chunk.
+    ZarrWriter(const Path& path, const Written& written, int depth)
+        : path_(path.has_filename() ? path : path.parent_path()), written_(&written), depth_(depth),
+          folder_(path_, fs::file_type::directory) {
+        if (std::error_code error;
+            fs::is_directory(path_, error) && !isZarrFolder(path_) && !fs::is_empty(path_, error)) {
+            throw InputError(path_, "is a folder of other files, which no output may replace.");
+        }
+        Grid grid = written.volume.grid;
+        for (describeLevel(grid); std::max({grid.shape.x, grid.shape.y, grid.shape.z}) > 256; describeLevel(grid)) {
+            grid = coarsened(grid, factorsOf(grid));
+        }
+    }
 
-    void addLevel(const Volume& volume) {
+    /// Each coarser level is written as it gathers a slab of its own.
+    void append(const Volume& slab) {
+        if (!written_->legend.channels.empty()) {
+            const auto [least, greatest, sum] = statisticsOf(slab);
+            values_ = {std::min(values_.x, least), std::max(values_.y, greatest)};
+        }
+        putSlab(0, slab);
+        Volume full;
+        const Volume* finer = &slab;
+        for (std::size_t number = 1; number < levels_.size(); ++number) {
+            if (!gather(levels_[number],
+                        halved(*finer, factorsOf(levels_[number - 1].grid), written_->legend.isLabels))) {
+                return;
+            }
+            full = std::exchange(levels_[number].waiting, {});
+            putSlab(number, full);
+            finer = &full;
+        }
+    }
+
+    void commit() {
+        OrderedJson ome{{"version", "0.5"},
+                        {"multiscales", OrderedJson::array({{{"axes", axes()}, {"datasets", datasets_}}})}};
+        if (written_->legend.isLabels) {
+            ome["image-label"] = OrderedJson::object();
+        }
+        for (const auto& [name, colour] : written_->legend.channels) {
+            std::array<char, 8> digits{};
+            std::ignore =
+                std::snprintf(digits.data(), digits.size(), "%06X", bytesOfColour(colour.value_or(glm::vec3(1))));
+            ome["omero"]["channels"].push_back(
+                {{"label", name},
+                 {"color", digits.data()},
+                 {"window", {{"min", values_.x}, {"max", values_.y}, {"start", values_.x}, {"end", values_.y}}}});
+        }
+        putJson("", {{"zarr_format", 3},
+                     {"node_type", "group"},
+                     {"attributes", {{"ome", ome}, {"voxloom", written_->provenance}}}});
+        reportWriting(1);
+        const Path target = targetOf(path_);
+        fs::permissions(folder_.path(),
+                        fs::status(fs::is_directory(target) ? target : folder_.path() / "0").permissions());
+        const TemporaryPath earlier(path_, fs::file_type::directory);
+        if (fs::exists(target)) {
+            fs::rename(target, earlier.path() / "earlier");
+        }
+        fs::rename(folder_.path(), target);
+    }
+
+private:
+    struct Level {
+        Grid grid;
+        /// The chunks of a shard.
+        glm::ivec3 counts;
+        int slicesWritten = 0;
+        /// The next slab, with so many of its slices.
+        Volume waiting;
+        int slicesWaiting = 0;
+    };
+
+    /// Returns whether the level's slab is full.
+    bool gather(Level& level, Volume slices) const {
+        const glm::ivec3 shape(glm::ivec2(level.grid.shape),
+                               std::min(depth_, level.grid.shape.z - level.slicesWritten));
+        if (slices.grid.shape == shape) {
+            level.waiting = std::move(slices);
+            return true;
+        }
+        if (level.slicesWaiting == 0) {
+            level.waiting = Volume::zeros({shape}, slices.frames, slices.type);
+        }
+        const std::size_t sliceBytes = sizeOf(slices.type) * shape.x * shape.y;
+        const std::size_t frameBytes = sliceBytes * slices.grid.shape.z;
+        for (std::size_t frame = 0; std::cmp_less(frame, slices.frames); ++frame) {
+            std::copy_n(&slices.bytes[frame * frameBytes], frameBytes,
+                        &level.waiting.bytes[(frame * shape.z + level.slicesWaiting) * sliceBytes]);
+        }
+        level.slicesWaiting = (level.slicesWaiting + slices.grid.shape.z) % shape.z;
+        return level.slicesWaiting == 0;
+    }
+
+    void putSlab(std::size_t number, const Volume& slab) {
+        Level& level = levels_[number];
+        const glm::ivec3 chunk = chunkOf(level.grid.shape);
+        const glm::ivec3 shard = level.counts * chunk;
+        const glm::ivec3 first(0, 0, level.slicesWritten / shard.z);
+        const Grid shards{(slab.grid.shape + shard - 1) / shard};
+        const int channels = written_->channels;
+        std::size_t done = 0;
+        encodeInOrder(
+            shards.voxelCount() * slab.frames, Grid{shard}.voxelCount() * sizeOf(slab.type),
+            [&](std::size_t own) {
+                return shardOf(slab, own / shards.voxelCount(), shards.voxelAt(own % shards.voxelCount()) * shard,
+                               chunk, level.counts);
+            },
+            [&](const Bytes& bytes) {
+                const auto frame = static_cast<int>(done / shards.voxelCount());
+                Path key = Path(std::to_string(number)) / "c";
+                for (const int place :
+                     listed(frame / channels, frame % channels, first + shards.voxelAt(done++ % shards.voxelCount()))) {
+                    key /= std::to_string(place);
+                }
+                put(key, bytes);
+            });
+        level.slicesWritten += slab.grid.shape.z;
+    }
+
+    void describeLevel(const Grid& grid) {
         const auto name = std::to_string(levels_.size());
-        const Grid& grid = volume.grid;
+        const Volume& volume = written_->volume;
         const glm::ivec3 chunk = chunkOf(grid.shape);
-        const glm::ivec3 counts = glm::min((grid.shape + chunk - 1) / chunk, chunksAcrossShard);
+        glm::ivec3 counts = glm::min((grid.shape + chunk - 1) / chunk, chunksAcrossShard);
+        counts.z = depth_ < grid.shape.z ? 1 : counts.z;
+        levels_.push_back({grid, counts});
         const glm::ivec3 shard = counts * chunk;
         const int channels = written_->channels;
         const OrderedJson plain{{"name", "bytes"}, {"configuration", {{"endian", "little"}}}};
@@ -137,24 +260,7 @@ public:
                        {"fill_value", 0},
                        {"codecs", OrderedJson::array({{{"name", "sharding_indexed"}, {"configuration", sharding}}})},
                        {"dimension_names", listed<std::string>("t", "c", std::array<std::string, 3>{"x", "y", "z"})}});
-        const Grid shards{(grid.shape + shard - 1) / shard};
-        std::size_t done = 0;
-        encodeInOrder(
-            shards.voxelCount() * volume.frames, Grid{shard}.voxelCount() * sizeOf(volume.type),
-            [&](std::size_t number) {
-                return shardOf(volume, number / shards.voxelCount(),
-                               shards.voxelAt(number % shards.voxelCount()) * shard, counts);
-            },
-            [&](const Bytes& bytes) {
-                const auto frame = static_cast<int>(done / shards.voxelCount());
-                Path key = Path(name) / "c";
-                for (const int number :
-                     listed(frame / channels, frame % channels, shards.voxelAt(done++ % shards.voxelCount()))) {
-                    key /= std::to_string(number);
-                }
-                put(key, bytes);
-            });
-        levels_.push_back(
+        datasets_.push_back(
             {{"path", name},
              {"coordinateTransformations",
               {{{"type", "scale"},
@@ -162,38 +268,6 @@ public:
                {{"type", "translation"}, {"translation", listed(0.0, 0.0, grid.toWorld({0, 0, 0}))}}}}});
     }
 
-    void commit() {
-        OrderedJson ome{{"version", "0.5"},
-                        {"multiscales", OrderedJson::array({{{"axes", axes()}, {"datasets", levels_}}})}};
-        if (written_->legend.isLabels) {
-            ome["image-label"] = OrderedJson::object();
-        }
-        const auto [least, greatest, sum] =
-            written_->legend.channels.empty() ? VolumeStatistics() : statisticsOf(written_->volume);
-        for (const auto& [name, colour] : written_->legend.channels) {
-            std::array<char, 8> digits{};
-            std::ignore =
-                std::snprintf(digits.data(), digits.size(), "%06X", bytesOfColour(colour.value_or(glm::vec3(1))));
-            ome["omero"]["channels"].push_back(
-                {{"label", name},
-                 {"color", digits.data()},
-                 {"window", {{"min", least}, {"max", greatest}, {"start", least}, {"end", greatest}}}});
-        }
-        putJson("", {{"zarr_format", 3},
-                     {"node_type", "group"},
-                     {"attributes", {{"ome", ome}, {"voxloom", written_->provenance}}}});
-        reportWriting(1);
-        const Path target = targetOf(path_);
-        fs::permissions(folder_.path(),
-                        fs::status(fs::is_directory(target) ? target : folder_.path() / "0").permissions());
-        const TemporaryPath earlier(path_, fs::file_type::directory);
-        if (fs::exists(target)) {
-            fs::rename(target, earlier.path() / "earlier");
-        }
-        fs::rename(folder_.path(), target);
-    }
-
-private:
     /// For t, c, z, y and x, without the first two where they have one value.
     template <class T>
     [[nodiscard]] std::vector<T> listed(const T& time, const T& channel, const std::array<T, 3>& space) const {
@@ -241,27 +315,31 @@ private:
 
     Path path_;
     const Written* written_;
+    int depth_;
     TemporaryPath folder_;
-    OrderedJson levels_ = OrderedJson::array();
+    std::vector<Level> levels_;
+    OrderedJson datasets_ = OrderedJson::array();
+    /// The least and the greatest so far.
+    glm::dvec2 values_{1e300, -1e300};
 };
 
 } // namespace
 
 std::string writeZarr(const Path& path, const Written& written) {
-    const Path own = path.has_filename() ? path : path.parent_path();
-    if (std::error_code error; fs::is_directory(own, error) && !isZarrFolder(own) && !fs::is_empty(own, error)) {
-        throw InputError(own, "is a folder of other files, which no output may replace.");
-    }
-    ZarrWriter writer(own, written);
-    writer.addLevel(written.volume);
-    Volume coarse;
-    for (const Volume* level = &written.volume;
-         std::max({level->grid.shape.x, level->grid.shape.y, level->grid.shape.z}) > 256; level = &coarse) {
-        coarse = halved(*level, written.legend.isLabels);
-        writer.addLevel(coarse);
+    ZarrWriter writer(path, written, written.volume.grid.shape.z);
+    writer.append(written.volume);
+    writer.commit();
+    return lossOfPlacement(path, written.volume.grid, true);
+}
+
+void writeZarrBySlabs(const Path& path, const Written& written, const SlabReader& read) {
+    const glm::ivec3 shape = written.volume.grid.shape;
+    const int depth = chunkOf(shape).z;
+    ZarrWriter writer(path, written, depth);
+    for (int first = 0; first < shape.z; first += depth) {
+        writer.append(read(first, std::min(first + depth, shape.z)));
     }
     writer.commit();
-    return lossOfPlacement(own, written.volume.grid, true);
 }
 
 } // namespace voxloom::io
