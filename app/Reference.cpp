@@ -61,7 +61,7 @@ std::string referencePage(std::span<const std::unique_ptr<Command>> commands) {
                                        {"Views", viewAppearance()}}) {
         page += std::string("\n| ") + title + " | Meaning |\n| --- | --- |\n";
         for (const auto& row : table) {
-            if (firstCommandOf.emplace(row.label + describe(row), title).second) {
+            if (!row.label.empty() && firstCommandOf.emplace(row.label + describe(row), title).second) {
                 page += rowOf(row.label, describe(row));
             }
         }

@@ -14,7 +14,7 @@ glm::vec4 endOf(const Network& network, int node, int toward) {
     return {network.nodes[node].position, network.radiusToward(node, toward)};
 }
 
-/// For SWC's undefined, soma, axon, basal and apical dendrite, as NeuroMorpho.Org shows them; and for any other.
+/// For SWC's undefined, soma, axon, basal and apical dendrite, and for any other.
 glm::vec3 colourOfType(int type) {
     constexpr std::array<glm::vec3, 6> colours{
         {{1, 0.7, 0.3}, {1, 1, 1}, {0.6, 0.6, 0.65}, {0.2, 0.85, 0.3}, {0.95, 0.25, 0.9}, {0.3, 0.7, 1}}};

@@ -123,6 +123,19 @@ private slots:
         }
     }
 
+    void noiseGivesFluidNoPeaksToFollow() {
+        const Source source = sourceOf(writeTissues("fluid.nii", 40));
+        const auto model = engine().stages().model(source);
+        const auto shapes = engine().stages().shapes(source, OdfKind::Csd, {});
+        glm::dvec4 withPeak(0);
+        for (std::size_t item = 0; item < model->support.size(); ++item) {
+            const auto slab = static_cast<int>((model->support.position(item).x + 24) / 12);
+            withPeak[slab] += shapes->peaks[item][0].amplitude > 0.1F ? 1 : 0;
+        }
+        QCOMPARE_GT(withPeak[0], 100);
+        QCOMPARE_LT(withPeak[2], 0.02 * withPeak[0]);
+    }
+
     void oneShellSeparatesTwoTissues() {
         const auto odfs = engine().stages().odfs(sourceOf(clean_, {"shells=3000"}), OdfKind::Csd);
         QVERIFY(odfs->responses.grey.empty());

@@ -50,7 +50,9 @@ def mrtrix_fit(bench: Bench, name: str, scan: list[object], mask: Path) -> Path:
     if not (folder / "peaks.nii").exists():
         folder.mkdir(exist_ok=True)
         responses = [folder / f"{tissue}.txt" for tissue in TISSUES]
-        run("dwi2response", "dhollander", *scan, *responses, "-mask", mask, "-scratch", folder, "-force")
+        # Eroding would leave nothing of a thin slab.
+        options = ["-mask", mask, "-erode", 3 if min(upright(mask).shape) > 10 else 0, "-scratch", folder, "-force"]
+        run("dwi2response", "dhollander", *scan, *responses, *options)
         pairs = [file for response in responses for file in (response, response.with_suffix(".nii"))]
         seconds = seconds_of("dwi2fod", "msmt_csd", *scan, *pairs, "-mask", mask, "-force")
         (folder / "seconds").write_text(str(seconds))

@@ -105,6 +105,13 @@ VolumePtr fiveTissueImageOf(const DiffusionModel& model, std::span<const TissueH
     });
 }
 
+/// The soft penalty lets noise make lobes where fluid leaves little signal, so they fade as it goes from half of a
+/// voxel to all.
+float trustInLobesOf(const TissueHarmonics& fit) {
+    const float tissue = std::max(fit[0] + fit[greyTerm], 0.0F);
+    return fit[fluidTerm] > tissue ? 2 * tissue / (tissue + fit[fluidTerm]) : 1;
+}
+
 } // namespace
 
 Odfs deconvolveTissues(const Backend& backend, const DiffusionModel& model, TissueResponses responses, int order,
@@ -123,7 +130,10 @@ Odfs deconvolveTissues(const Backend& backend, const DiffusionModel& model, Tiss
     });
     Odfs odfs{std::vector<Harmonics>(fits.size()), order, std::move(responses)};
     for (std::size_t item = 0; item < fits.size(); ++item) {
-        std::copy_n(fits[item].begin(), fodTerms, odfs.harmonics[item].begin());
+        const float kept = isSharp ? trustInLobesOf(fits[item]) : 1;
+        std::transform(fits[item].begin(), fits[item].begin() + fodTerms, odfs.harmonics[item].begin(),
+                       [&](float term) { return kept * term; });
+        odfs.harmonics[item].front() = fits[item].front();
     }
     for (const auto& named : {std::pair{"wm", 0}, {"gm", greyTerm}, {"csf", fluidTerm}}) {
         odfs.maps[named.first] =
