@@ -90,7 +90,7 @@ io::VoxelBox boxOf(const io::VolumeFile& file, const Parameters& recipe) {
     return {low, low + sides};
 }
 
-io::VolumeFile readAsStored(const Path& path, const Parameters& recipe, const Progress& progress) {
+io::VolumeFile readAsStored(const Path& path, const Parameters& recipe, const Progress& progress) try {
     const auto layout = readsPart(recipe) || recipe.integer("level") > 0 ? storedLayoutOf(path, recipe) : std::nullopt;
     if (layout) {
         io::Reading reading = readingOf(recipe);
@@ -99,19 +99,17 @@ io::VolumeFile readAsStored(const Path& path, const Parameters& recipe, const Pr
         file.whole = layout->whole.value_or(layout->volume.grid);
         return file;
     }
-    try {
-        io::VolumeFile file = readWhole(path, recipe, progress);
-        return readsPart(recipe) ? io::partOf(file, boxOf(file, recipe)) : std::move(file);
-    } catch (const io::TooLarge&) {
-        const auto large = storedLayoutOf(path, recipe);
-        if (!large) {
-            throw;
-        }
-        throw InputError(path, "holds " + numberText(bytesOfLayout(*large) / 1e9, 3) + " GB, more than the " +
-                                   numberText(io::memoryForFiles() / 1e9, 3) +
-                                   " GB of memory that may be used here. Read a part of it by --within or --around" +
-                                   (large->levels > 1 ? ", or a coarser --level." : "."));
+    io::VolumeFile file = readWhole(path, recipe, progress);
+    return readsPart(recipe) ? io::partOf(file, boxOf(file, recipe)) : std::move(file);
+} catch (const io::TooLarge&) {
+    const auto large = layoutOfImage(path, recipe);
+    if (!large) {
+        throw;
     }
+    throw InputError(path, "has " + numberText(bytesOfLayout(*large) / 1e9, 3) + " GB to read, more than the " +
+                               numberText(io::memoryForFiles() / 1e9, 3) +
+                               " GB of memory that may be used here. Read less of it by --within or --around" +
+                               (large->levels > 1 ? ", or a coarser --level." : "."));
 }
 
 std::string extendedKey(std::string key, const Parameters& recipe, std::initializer_list<const char*> names) {

@@ -247,9 +247,9 @@ LayerId Scene::derive(std::string_view operation, LayerId parent, const Grid& gr
         input.visible = false;
     } else if (layer.hasVolume() && !layer.operation->isOverlay) {
         input.visible = false;
-        if (input.hasVolume()) {
-            for (const auto* name : {"colour-map", "opacity", "look-up-table"}) {
-                layer.appearance.set(name, input.appearance.isSet(name) ? input.appearance.get(name) : Value());
+        for (const auto* name : {"colour-map", "opacity", "look-up-table"}) {
+            if (input.hasVolume() && input.appearance.isSet(name)) {
+                layer.appearance.set(name, input.appearance.get(name));
             }
         }
     }

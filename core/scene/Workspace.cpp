@@ -15,6 +15,15 @@ std::string usualLayoutFor(const std::optional<Grid>& grid) {
     return shape.z == 1 ? "axial" : (shape.y == 1 ? "coronal" : (shape.x == 1 ? "sagittal" : "four"));
 }
 
+/// Labels and masks have no extremes or means.
+void applySlabMode(const Parameters& view, std::vector<ImageDrawing>& images) {
+    for (auto& image : images) {
+        if (view.isSet("slab-mode") && image.colourMap != ColourMap::Labels && image.colourMap != ColourMap::Tint) {
+            image.slabMode = view.choice<SlabMode>("slab-mode");
+        }
+    }
+}
+
 /// Masks lie over all other images.
 void stackImages(const Scene& scene, std::vector<ImageDrawing>& images) {
     const auto stack = stackOf(scene);
@@ -455,12 +464,7 @@ DrawList Workspace::drawList() const {
             image->slabMode = network->dark ? SlabMode::Minimum : SlabMode::Maximum;
         }
     }
-    for (auto& image : drawList.images) {
-        if (scene_.view.isSet("slab-mode") && image.colourMap != ColourMap::Labels &&
-            image.colourMap != ColourMap::Tint) {
-            image.slabMode = scene_.view.choice<SlabMode>("slab-mode");
-        }
-    }
+    applySlabMode(scene_.view, drawList.images);
     stackImages(scene_, drawList.images);
     return drawList;
 }

@@ -184,6 +184,7 @@ private slots:
                                .model(sourceOf(writeTissues("biased.nii", 3, bias), {"correct-bias=true"}))
                                ->maps.at("bias");
         std::vector<double> ratios;
+        ratios.reserve(grid_.voxelCount());
         for (std::size_t voxel = 0; voxel < grid_.voxelCount(); ++voxel) {
             ratios.push_back(field->at(voxel) / bias(grid_.toWorld(grid_.voxelAt(voxel))));
         }

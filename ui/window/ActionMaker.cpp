@@ -23,7 +23,7 @@ QToolBar* ActionMaker::addBar(const QString& title, const Condition& useful) {
     QToolBar* bar = window_->addToolBar(title);
     applyStyleSheet(*bar);
     bar->setMovable(false);
-    bar->setIconSize(QSize(1, 1) * (6 * bar->fontMetrics().height() / 5));
+    bar->setIconSize(QSize(1, 1) * (1.2 * bar->fontMetrics().height()));
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     bar->toggleViewAction()->setVisible(false);
     keepUp([bar, useful](const Scene& scene) { bar->setVisible(useful(scene)); });

@@ -23,6 +23,7 @@ std::vector<LayerId> rowOrderOf(const Scene& scene) {
     const auto stack = stackOf(scene);
     auto next = stack.begin();
     std::vector<LayerId> order;
+    order.reserve(scene.layers.size());
     for (const auto& layer : scene.layers) {
         order.push_back(std::ranges::count(stack, layer.id) > 0 ? *next++ : layer.id);
     }

@@ -136,8 +136,8 @@ std::optional<VolumeFile> readLayout(const Path& path, Reading reading) {
     constexpr std::uint16_t gzipMark = 0x8B1F;
     const bool isBare = (read == readMrc || (read == readNifti && formatOf(path) == ".nii")) &&
                         RandomFile(path).get<std::uint16_t>(0) != gzipMark;
-    if (!reading.axes.empty() ||
-        !(isBare || read == readZarr || read == readHdf5 || read == readIms || read == readTiff)) {
+    const bool isInBlocks = read == readZarr || read == readHdf5 || read == readIms || read == readTiff;
+    if (!reading.axes.empty() || (!isBare && !isInBlocks)) {
         return std::nullopt;
     }
     reading.part = {glm::ivec3(0), glm::ivec3(1)};
