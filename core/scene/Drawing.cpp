@@ -8,6 +8,12 @@
 namespace voxloom {
 namespace {
 
+/// Within the parameter's limits, as no value of the data may keep the other layers from being drawn.
+void decide(Parameters& appearance, const std::string& name, double value) {
+    const Range limits = appearance.describe(name).limits;
+    appearance.setIfUnset(name, std::clamp(std::isnan(value) ? 0 : value, limits.low, limits.high));
+}
+
 std::optional<Box> cropOf(const Parameters& view, const Box& whole) {
     Box box;
     for (int axis = 0; axis < 3; ++axis) {
@@ -32,12 +38,12 @@ const std::map<std::string, std::array<Numbers, 3>>& presetColours() {
 
 /// `divide` is the share of the window at which objects begin.
 Numbers presetCurve(const std::string& preset, double divide, Range window, Range values) {
-    const auto at = [](double share) { return std::round(100 * std::clamp(share, 0.0, 1.0)) / 100; };
+    const auto at = [](double share) { return share > 0 ? std::round(100 * std::min(share, 1.0)) / 100 : 0; };
     if (preset == "bone" || preset == "vessels") {
         // In a CT, Otsu's threshold only parts the body from the air.
         const bool isCt = values.low <= -900 && values.high > 300;
         const double start = isCt ? ((preset == "bone" ? 180 : 120) - window.low) / (window.high - window.low) : divide;
-        return {0, 0, at(start), 0, at(start + 0.25 * (1 - start)), 0.8, 1, 0.98};
+        return {0, 0, at(start), 0, at(0.25 + 0.75 * at(start)), 0.8, 1, 0.98};
     }
     if (preset == "fluorescence") {
         return {0, 0, at(0.5 * divide), 0, at(divide), 0.08, 1, 0.7};
@@ -85,7 +91,8 @@ ImageDrawing inSlices(const Layer& layer, const ShownImage& shown, LayerStatus& 
         constexpr std::array<glm::dvec2, 5> windows{{{40, 80}, {40, 400}, {-600, 1500}, {300, 600}, {400, 1800}}};
         appearance.setIfUnset("level", windows.at(preset - 1).x).setIfUnset("window", windows.at(preset - 1).y);
     }
-    appearance.setIfUnset("level", range.low + span / 2).setIfUnset("window", std::max(span, 1e-30));
+    decide(appearance, "level", range.low + span / 2);
+    decide(appearance, "window", span);
     status.ranges["level"] = range;
     status.ranges["window"] = {span / 100, 2 * span};
     const double half = appearance.number("window") / 2;
@@ -119,8 +126,8 @@ void addRendering(const Layer& layer, const Scene& scene, const ShownImage& show
     Parameters& appearance = status.appearance;
     appearance.setIfUnset("rendering", usualRendering(layer, scene, shown.volume->grid))
         .setIfUnset("transfer", presetCurve(appearance.text("transfer-preset"), divide, image.range, summary.whole))
-        .setIfUnset("surface-level", std::clamp(summary.divide, Range{}.low, Range{}.high))
         .setIfUnset("surface-opacity", aroundModel ? 0.4 : 1.0);
+    decide(appearance, "surface-level", summary.divide);
     const auto preset = presetColours().find(appearance.text("transfer-preset"));
     const bool isComposite = appearance.text("rendering") == "composite";
     appearance.setIfUnset("own-colours", isComposite && preset != presetColours().end());
@@ -281,7 +288,7 @@ void decideAppearance(const Layer& layer, const Scene& scene, const std::optiona
         status.appearance.setIfUnset(name, value);
     }
     if (world && (layer.isRoi() || layer.kind() == DataKind::DiffusionModel)) {
-        status.appearance.setIfUnset("brush", 1.5 * world->smallestSpacing());
+        decide(status.appearance, "brush", 1.5 * world->smallestSpacing());
     }
     if (status.image) {
         status.drawing = inSlices(layer, *status.image, status);
@@ -289,7 +296,7 @@ void decideAppearance(const Layer& layer, const Scene& scene, const std::optiona
             addRendering(layer, scene, *status.image, status);
         }
     } else if (layer.hasLines() && world) {
-        status.appearance.setIfUnset("tube-radius", std::max(world->smallestSpacing() / 8, 1e-6));
+        decide(status.appearance, "tube-radius", world->smallestSpacing() / 8);
     }
 }
 
@@ -327,6 +334,12 @@ DrawList startDrawList(const Parameters& view, glm::dvec3 cursor, const std::opt
 }
 
 void addToDrawList(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list) {
+    // A result may come while its layer is out of the scene, and an undo may bring that back before its look is
+    // decided.
+    if (status.appearance.table().data() != layer.appearance.table().data() ||
+        (status.image && !status.drawing.volume)) {
+        return;
+    }
     if (&layer == scene.currentClassifier()) {
         addStrokes(layer, status, list);
     }

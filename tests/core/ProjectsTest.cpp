@@ -104,6 +104,10 @@ private slots:
         QCOMPARE(tracts.recipe.numbers("connection"), (Numbers{1, 2}));
         QCOMPARE(scene.at(layerIn(tracts.recipe.text("atlas")).value()).file, scratch("data/atlas.nii"));
         QCOMPARE(scene.layers.at(2).recipe.text("role"), "anchor");
+        QCOMPARE(scene.layers.at(3).recipe.numbers("around"), (Numbers{1, 2, 3}));
+        QCOMPARE(scene.layers.at(3).appearance.text("blend"), "add");
+        QCOMPARE(scene.view.number("turn-z"), 30.0);
+        QCOMPARE(namedPointsOf(scene.view).at(0).name, "tip");
     }
 
     void aDefaultThatHasChangedSinceIsSetToWhatItWas() {

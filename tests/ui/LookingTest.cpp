@@ -289,6 +289,15 @@ private slots:
         QCOMPARE(scene().view.numbers("angle"), (Numbers{1, 2, 3, 7, 8, 9}));
     }
 
+    void voxelsOfAnySizeLeaveTheOtherLayersDrawn() {
+        open("ramp.nii", rampAt);
+        driver_->type("spacing", "1e30");
+        driver_->drop({writeFod(scratch("fod.nii"), centredGrid({9, 9, 7}, {3, 3, 3}),
+                                [](glm::dvec3 /*place*/) { return std::vector{glm::dvec3(1, 0, 0)}; })});
+        QVERIFY2(!driver_->window().banner().text().contains("rush"), qPrintable(driver_->window().banner().text()));
+        QCOMPARE(driver_->workspace().drawList().images.size(), 2U);
+    }
+
     void timePointsPlay() {
         driver_->drop({writeImage(scratch("series.nii"), centredGrid({8, 8, 8}, {1, 1, 1}), 3,
                                   [](glm::dvec3 place, int frame) { return place.x + 50 * frame; })});
