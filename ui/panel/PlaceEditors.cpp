@@ -66,7 +66,7 @@ public:
         name(list_, " list");
         list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
         list_->setContextMenuPolicy(Qt::ActionsContextMenu);
-        list_->addAction("Remove this entry", Qt::Key_Backspace, this, [this] { removeCurrent(); })
+        list_->addAction("Remove this entry", QKeySequence("Ctrl+Del"), this, [this] { removeCurrent(); })
             ->setShortcutContext(Qt::WidgetShortcut);
         grid().addWidget(list_, 1, 0, 1, 4);
         const auto go = [this] {

@@ -49,7 +49,7 @@ QString shortcutsOf(const QMainWindow& window) {
     }
     return "<p>Tab goes from control to control, and Alt with an underlined letter opens a menu.</p>" +
            tableOf("Keys in the views", inViews) +
-           tableOf("In a list of seeds or edits", rowOf("Backspace", "Remove this entry")) + mouseHelp +
+           tableOf("In a list of seeds or edits", rowOf("Ctrl+Del", "Remove this entry")) + mouseHelp +
            "<table width='100%'><tr><td>" + columns[0] + "</td><td>" + columns[1] + "</td></tr></table>";
 }
 
