@@ -43,7 +43,7 @@ ParameterTable deviceParameters() {
          .help = "The most CPU threads to use."},
         {.name = "gpu-memory",
          .type = ValueType::Text,
-         .automatic = "all of it",
+         .automatic = "what is free at the start",
          .help =
              "The most of the GPU's memory to use, such as 6G. A job that needs more runs in pieces or on the CPU."},
     };

@@ -179,6 +179,17 @@ Backend kernelsOn(const std::shared_ptr<Device>& device) {
             makeChain};
 }
 
+struct Memory {
+    std::size_t free = 0;
+    std::size_t total = 0;
+};
+
+Memory cardMemory() {
+    Memory memory;
+    check(cudaMemGetInfo(&memory.free, &memory.total), "counting its memory");
+    return memory;
+}
+
 Status probe() {
     Status result;
     int version = 0;
@@ -253,13 +264,12 @@ Backend backend() {
     if (!status().usable()) {
         throw DeviceError("CUDA cannot be used: " + status().obstacle + ".");
     }
+    fitGpuMemory(static_cast<double>(cardMemory().free));
     return kernelsOn(makeDevice());
 }
 
 std::size_t usedBytes() {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&free, &total), "counting its memory");
+    const auto [free, total] = cardMemory();
     return total - free;
 }
 

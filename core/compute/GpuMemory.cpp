@@ -11,6 +11,7 @@ namespace {
 struct Ledger {
     std::mutex mutex;
     double limit = std::numeric_limits<double>::infinity();
+    double onCard = std::numeric_limits<double>::infinity();
     std::size_t claimed = 0;
     std::size_t peak = 0;
 };
@@ -29,9 +30,16 @@ void limitGpuMemory(double bytes) {
     ledger().limit = bytes - std::min(driverBytes, bytes / 4);
 }
 
+void fitGpuMemory(double freeBytes) {
+    // Kernels are loaded when they are first launched, and the driver rounds allocations up.
+    constexpr double driverBytes = 0.25 * 0x1p30;
+    const std::scoped_lock lock(ledger().mutex);
+    ledger().onCard = static_cast<double>(ledger().claimed) + freeBytes - std::min(driverBytes, freeBytes / 4);
+}
+
 double spareGpuBytes() {
     const std::scoped_lock lock(ledger().mutex);
-    return std::max(ledger().limit - static_cast<double>(ledger().claimed), 0.0);
+    return std::max(std::min(ledger().limit, ledger().onCard) - static_cast<double>(ledger().claimed), 0.0);
 }
 
 std::size_t claimedGpuBytes() {

@@ -10,6 +10,8 @@ namespace voxloom {
 
 /// Part of the limit is set aside for the driver's own needs.
 void limitGpuMemory(double bytes = std::numeric_limits<double>::infinity());
+/// The card has so many bytes free, beside what is claimed now. The lower of this and the limit counts.
+void fitGpuMemory(double freeBytes);
 /// What may still be claimed.
 [[nodiscard]] double spareGpuBytes();
 [[nodiscard]] std::size_t claimedGpuBytes();

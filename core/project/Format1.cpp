@@ -19,7 +19,7 @@ constexpr std::string_view format1Defaults = R"({
           "support-exponent": 1, "weak-links": "allow"},
 "dissect": {"min-length": 0},
 "region": {"role": "include", "shape": "sphere", "centre": [0, 0, 0], "radius": 5, "size": [10, 10, 10]},
-"segment": {"preset": "none", "basins": "bright", "step-size": 1, "connectivity": "26"},
+"segment": {"preset": "none", "basins": "bright", "step-size": 1, "connectivity": "26", "unmarked": "flood"},
 "trace": {"whole-volume": false, "polarity": "auto", "cost": "correlation", "noise-floor": 6, "max-angle": 45,
           "topology": "network"},
 "reconstruct": {"filter": "ram-lak", "cut-off": 1, "remove-stripes": false, "stripe-width": 6, "paganin": false,

@@ -34,6 +34,8 @@ struct Basins {
     /// In the voxels' order.
     DeviceArray<MarkerRun> markerRuns;
     Index markers = 0;
+    /// The last so many markers stand for regions that were found without markers.
+    Index kept = 0;
 
     Index count = 0;
     /// For each basin, and for the background. A marker has its first voxel, and no height.

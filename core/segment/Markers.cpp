@@ -147,6 +147,28 @@ Markers Markers::painted(const Numbers& balls, const Grid& grid) const {
     return numbered(std::move(all));
 }
 
+Markers Markers::with(std::span<const Seed> seeds) const {
+    std::vector<LabelledRun> all;
+    all.reserve(runs.size() + seeds.size());
+    for (const auto& run : runs) {
+        all.push_back({run.first, run.length, labels[run.marker - 1]});
+    }
+    for (const auto& [voxel, label] : seeds) {
+        all.push_back({voxel, 1, label});
+    }
+    return numbered(std::move(all));
+}
+
+std::vector<Index> Markers::voxels() const {
+    std::vector<Index> all;
+    for (const auto& run : runs) {
+        for (Index step = 0; step < run.length; ++step) {
+            all.push_back(run.first + step);
+        }
+    }
+    return all;
+}
+
 MaskBits MaskBits::with(const Markers& markers, const Grid& grid) const {
     MaskBits mask = *this;
     for (const auto& [first, length, marker] : markers.runs) {

@@ -22,6 +22,12 @@ struct Ball {
 
 [[nodiscard]] std::vector<Ball> ballsIn(const Numbers& paint);
 
+/// One voxel of a marker.
+struct Seed {
+    Index voxel = 0;
+    std::uint64_t label = 0;
+};
+
 /// Where regions grow from.
 struct Markers {
     /// In the voxels' order.
@@ -36,6 +42,9 @@ struct Markers {
     [[nodiscard]] static Markers ofPoints(std::span<const glm::dvec3> points, const Grid& grid, const Path& name);
     /// With balls as the `paint` parameter has them, the later over the earlier, and numbered on from the labels here.
     [[nodiscard]] Markers painted(const Numbers& balls, const Grid& grid) const;
+    /// With voxels that are in no marker yet.
+    [[nodiscard]] Markers with(std::span<const Seed> seeds) const;
+    [[nodiscard]] std::vector<Index> voxels() const;
 };
 
 /// A mask, as a BitGrid's words.

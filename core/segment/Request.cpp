@@ -51,6 +51,13 @@ std::optional<Request::Sizing> sizingOf(const Parameters& parameters, const Requ
                : std::nullopt;
 }
 
+/// The gradient's basins are no objects, and a file of markers is meant to name them all.
+bool keepsUnmarked(const Request::Flooding& flooding, const std::string& choice) {
+    const bool isMarked = flooding.markers || !flooding.paint.empty();
+    return isMarked &&
+           (choice == "auto" ? !flooding.markers && flooding.relief != ReliefKind::Gradient : choice == "keep");
+}
+
 } // namespace
 
 double rounded(double value) {
@@ -146,6 +153,7 @@ Request makeRequest(const Images& images, const Frame& frame, const Path& name, 
     if (parameters.isSet("markers")) {
         request.flooding.markers = markersIn(images, parameters.text("markers"), frame, parameters);
     }
+    request.flooding.keepsUnmarked = keepsUnmarked(request.flooding, parameters.text("unmarked"));
     return request;
 }
 

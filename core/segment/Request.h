@@ -42,6 +42,8 @@ struct Request {
         int reach = 3;
         std::shared_ptr<const Markers> markers;
         Numbers paint;
+        /// The regions that no marker touches stay as they are without markers.
+        bool keepsUnmarked = false;
         bool operator==(const Flooding&) const = default;
     } flooding;
 

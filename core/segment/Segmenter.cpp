@@ -58,7 +58,7 @@ bool Segmenter::needsFlood(const Request& request) const {
     std::map<std::string, double> decided;
     const Request whole = completed(request, decided);
     return flooded_->smoothing != whole.smoothing || flooded_->masking != whole.masking ||
-           flooded_->flooding != whole.flooding;
+           flooded_->flooding != whole.flooding || (whole.flooding.keepsUnmarked && flooded_->merging != whole.merging);
 }
 
 const LabelOutcome& Segmenter::update(const Request& asked, Image& image, LabelImage& labels,
@@ -71,12 +71,18 @@ const LabelOutcome& Segmenter::update(const Request& asked, Image& image, LabelI
     Work work{request, image, labels, progress};
     if (needsFlood(asked)) {
         flooded_.reset();
-        flood(work);
+        const auto& flooding = request.flooding;
+        const auto markers = (flooding.markers ? *flooding.markers : Markers()).painted(flooding.paint, request.grid());
+        if (flooding.keepsUnmarked) {
+            floodAmongRegions(work, markers);
+        } else {
+            flood(work, markers);
+        }
         flooded_ = request;
     }
     link(work);
     timed("merge", [&] { group(work); });
-    explain(request.merging);
+    explain(request);
     listIdleEdits(work);
     return outcome_;
 }
@@ -85,7 +91,48 @@ void Segmenter::prepareRelief(Work& work) {
     reliefBuilder_.take(work.request, work.access.to(work.image), work.progress);
 }
 
-void Segmenter::flood(Work& work) {
+void Segmenter::floodAmongRegions(Work& work, const Markers& markers) {
+    flood(work, {});
+    link(work);
+    timed("merge", [&] { group(work); });
+    const auto looks = regions_.looks.toHost();
+    const auto leaders = regions_.leaders.toHost();
+    const auto summits = basins_.summits.toHost();
+    const auto voxels = markers.voxels();
+    kernels_->lookUp(work.access.to(work.labels), places_.assign(voxels), voxels.size());
+    std::vector<bool> isBasinTouched(looks.size());
+    std::vector<bool> isRegionTouched(leaders.size());
+    for (const Index basin : places_.toHost()) {
+        isBasinTouched[basin] = isRegionTouched[looks[basin].region] = true;
+    }
+
+    // Basins that were in no region become markers of the background.
+    std::vector<std::uint64_t> labels(leaders.size());
+    std::vector<Index> anchors;
+    for (Index region = 1; region < leaders.size(); ++region) {
+        if (!isRegionTouched[region]) {
+            anchors.push_back(summits[leaders[region]]);
+            labels[region] = (markers.labels.empty() ? 0 : markers.labels.back()) + anchors.size();
+        }
+    }
+    std::vector<Seed> seeds;
+    for (Index basin = 1; basin < looks.size(); ++basin) {
+        if (const Index region = looks[basin].region;
+            !(region == 0 ? isBasinTouched[basin] : isRegionTouched[region])) {
+            seeds.push_back({summits[basin], labels[region]});
+        }
+    }
+    const double greatestDepth = outcome_.greatestDepth;
+    flood(work, markers.with(seeds));
+    outcome_.greatestDepth = greatestDepth;
+    basins_.kept = static_cast<Index>(anchors.size());
+    if (!anchors.empty()) {
+        device_->upload(basins_.summits.data() + 1 + basins_.markers - basins_.kept, anchors.data(),
+                        anchors.size() * sizeof(Index));
+    }
+}
+
+void Segmenter::flood(Work& work, const Markers& markers) {
     passes_.reset();
     climbers_.reset();
     linked_.reset();
@@ -99,9 +146,7 @@ void Segmenter::flood(Work& work) {
     });
     outcome_.threshold = reliefBuilder_.threshold();
 
-    const auto& flooding = work.request.flooding;
-    const auto markers =
-        (flooding.markers ? *flooding.markers : Markers()).painted(flooding.paint, work.request.grid());
+    basins_.kept = 0;
     markerLabels_ = markers.labels;
     basins_.markers = static_cast<Index>(markers.labels.size());
     timed("watershed", [&] {
@@ -229,7 +274,9 @@ void Segmenter::group(Work& work) {
                       .discarded = marked && markerLabels_.front() == 0 ? 1U : 0U};
     const bool merged = !marked && merging.method != Merge::None;
     grouping.limit = merged ? limitFor(merging, grouping) : 0;
-    outcome_.depth.reset();
+    // Markers among other regions come second, after a grouping that has found the depth and made the splits.
+    const bool isSecond = marked && work.request.flooding.keepsUnmarked;
+    outcome_.depth = isSecond ? outcome_.depth : std::nullopt;
     if (merged && merging.method == Merge::Depth) {
         outcome_.depth = grouping.limit == 0 ? 0 : valueInKey(grouping.limit);
         // The background has a distance too, of zero, and so takes in the pieces that are no deeper than this.
@@ -238,7 +285,9 @@ void Segmenter::group(Work& work) {
         }
     }
 
-    const auto basinsIn = [&](const Numbers& points) { return basinsAt(pointsIn(points), work.labels, work.access); };
+    const auto basinsIn = [&](const Numbers& points) {
+        return basinsAt(pointsIn(points), work.request.grid(), work.labels, work.access);
+    };
     grouping.splits = basinsIn(merging.splits);
     for (const auto& [points, pairs] :
          {std::pair{&merging.partings, &grouping.partings}, {&merging.joins, &grouping.joins}}) {
@@ -258,6 +307,7 @@ void Segmenter::group(Work& work) {
     }
     grouping.isolating = !showing.isolated.empty();
     kernels_->group(basins_, grouping, regions_);
+    idleSplits_ = isSecond ? idleSplits_ : regions_.idleSplits;
     outcome_.regions = regions_.count;
     auto& regions = outcome_.selected = regionsOf(selected);
     std::ranges::sort(regions);
@@ -274,7 +324,8 @@ std::vector<Index> Segmenter::regionsOf(std::vector<Index> basins) const {
     return basins;
 }
 
-void Segmenter::explain(const Request::Merging& merging) {
+void Segmenter::explain(const Request& request) {
+    const auto& merging = request.merging;
     auto& notes = outcome_.notes;
     notes.clear();
     const bool marked = basins_.markers > 0;
@@ -285,10 +336,10 @@ void Segmenter::explain(const Request::Merging& merging) {
                     : (basins_.count == 0
                            ? "There is no region: no voxel is within the threshold and the mask."
                            : "There is no region: all are under the minimum size, or thinner than the depth.")});
-    } else if (marked && merging.method != Merge::None) {
+    } else if (marked && !request.flooding.keepsUnmarked && merging.method != Merge::None) {
         notes.push_back({"The markers decide the regions, so nothing is merged."});
     } else if (merging.wanted > 0 && outcome_.regions != merging.wanted && merging.joins.empty() &&
-               merging.splits.empty() && merging.partings.empty()) {
+               merging.splits.empty() && merging.partings.empty() && !request.flooding.keepsUnmarked) {
         notes.push_back({"There are " + countText(outcome_.regions) + " regions and not " + countText(merging.wanted) +
                          (outcome_.regions > merging.wanted ? ", as pieces that lie apart are not merged."
                                                             : ", as no more basins are large enough.")});
@@ -312,9 +363,9 @@ void Segmenter::listIdleEdits(Work& work) {
             {"The " + edit + " at " + join(places, " and ") + " is kept, but does not apply: " + cause + "."});
     };
     const auto regionsIn = [&](std::span<const glm::dvec3> points) {
-        return regionsOf(basinsAt(points, work.labels, work.access));
+        return regionsOf(basinsAt(points, work.request.grid(), work.labels, work.access));
     };
-    for (const auto split : regions_.idleSplits) {
+    for (const auto split : idleSplits_) {
         list("split", std::array{pointsIn(merging.splits).at(split)},
              "there is no merge to undo. To divide a single basin, paint a marker in each part");
     }
@@ -344,7 +395,7 @@ std::vector<glm::dvec3> Segmenter::summitsAt(std::span<const glm::dvec3> points,
     std::vector<glm::dvec3> summits(points.size());
     const auto all = points.size() > 16 ? basins_.summits.toHost() : std::vector<Index>();
     std::ranges::transform(
-        points, basinsAt(points, labels, access), summits.begin(), [&](glm::dvec3 point, Index basin) {
+        points, basinsAt(points, grid, labels, access), summits.begin(), [&](glm::dvec3 point, Index basin) {
             return basin != 0 ? grid.toWorld(grid.voxelAt(all.empty() ? basins_.summits.toHost(basin) : all[basin]))
                               : point;
         });
@@ -386,11 +437,11 @@ std::optional<std::array<glm::dvec3, 2>> Segmenter::lastMergeAt(glm::dvec3 point
     return std::array{summitAround(last->first), summitAround(last->second)};
 }
 
-std::vector<Index> Segmenter::basinsAt(std::span<const glm::dvec3> points, LabelImage& labels, Access& access) {
+std::vector<Index> Segmenter::basinsAt(std::span<const glm::dvec3> points, const Grid& grid, LabelImage& labels,
+                                       Access& access) {
     if (points.empty()) {
         return {};
     }
-    const Grid& grid = flooded_->grid();
     std::vector<Index> places;
     for (const auto point : points) {
         const glm::ivec3 voxel = grid.voxelNear(point);
@@ -402,7 +453,7 @@ std::vector<Index> Segmenter::basinsAt(std::span<const glm::dvec3> points, Label
 
 std::vector<Index> Segmenter::regionsAt(std::span<const glm::dvec3> points, LabelImage& labels) {
     Access access;
-    return regionsOf(basinsAt(points, labels, access));
+    return regionsOf(basinsAt(points, flooded_->grid(), labels, access));
 }
 
 std::optional<glm::dvec3> Segmenter::pick(glm::dvec3 from, glm::dvec3 to, LabelImage& labels) const {

@@ -58,16 +58,19 @@ private:
     /// With what follows from its sizes, which must be known.
     [[nodiscard]] Request completed(const Request& request, std::map<std::string, double>& decided) const;
     void prepareRelief(Work& work);
-    void flood(Work& work);
+    void flood(Work& work, const Markers& markers);
+    /// Segments without the markers, and floods again from those and the summits of the regions that they do not touch.
+    void floodAmongRegions(Work& work, const Markers& markers);
     /// Brings the links that the merging needs to the device.
     void link(Work& work);
     void climb(Work& work);
     void group(Work& work);
     [[nodiscard]] std::uint64_t limitFor(const Request::Merging& merging, const Grouping& grouping);
-    [[nodiscard]] std::vector<Index> basinsAt(std::span<const glm::dvec3> points, LabelImage& labels, Access& access);
+    [[nodiscard]] std::vector<Index> basinsAt(std::span<const glm::dvec3> points, const Grid& grid, LabelImage& labels,
+                                              Access& access);
     /// Replaces each basin by its region.
     [[nodiscard]] std::vector<Index> regionsOf(std::vector<Index> basins) const;
-    void explain(const Request::Merging& merging);
+    void explain(const Request& request);
     void listIdleEdits(Work& work);
 
     std::shared_ptr<Device> device_;
@@ -94,6 +97,8 @@ private:
     std::vector<std::uint64_t> ranked_;
     Index rankedFrom_ = noIndex;
     bool sized_ = false;
+    /// The numbers of the splits that found nothing to split.
+    std::vector<std::size_t> idleSplits_;
     /// That of the latest grouping.
     Index firstLink_ = 0;
     LabelOutcome outcome_;

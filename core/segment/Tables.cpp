@@ -147,6 +147,13 @@ Table inputRows() {
          .isOfSpecimen = true,
          .help = "Regions grow from the voxels of this image that are above zero, and keep their numbers; or from the "
                  "points in a .csv or .txt file. Nothing is merged then."},
+        {.name = "unmarked",
+         .label = "Unmarked regions",
+         .type = ValueType::Choice,
+         .fallback = "auto",
+         .choices = {"auto", "keep", "flood"},
+         .help = "Whether the regions that no marker touches stay, or are flooded from the markers. auto keeps them, "
+                 "except with a file of markers or on the gradient."},
         {.name = "strokes",
          .label = "Strokes",
          .type = ValueType::Image,

@@ -72,12 +72,7 @@ public:
         check(cudaGetLastError(), "launching a kernel");
     }
 
-    static double memory() {
-        std::size_t free = 0;
-        std::size_t total = 0;
-        check(cudaMemGetInfo(&free, &total), "counting its memory");
-        return std::min(static_cast<double>(total), spareGpuBytes());
-    }
+    static double memory() { return spareGpuBytes(); }
 
 private:
     std::map<std::array<int, 3>, std::unique_ptr<FftPlan>> plans_;

@@ -28,6 +28,7 @@ std::size_t bytesOfTexel(GLenum format) {
     switch (format) {
     case GL_R8: return 1;
     case GL_R16: return 2;
+    case GL_RG32UI: return 8;
     case GL_RGBA32F: return 16;
     default: return 4;
     }

@@ -24,9 +24,10 @@ Function extension(const char* name) {
 std::vector<EGLDeviceEXT> devicesByPreference() {
     const auto queryDevices = extension<PFNEGLQUERYDEVICESEXTPROC>("eglQueryDevicesEXT");
     const auto queryText = extension<PFNEGLQUERYDEVICESTRINGEXTPROC>("eglQueryDeviceStringEXT");
+    const auto queryNumber = extension<PFNEGLQUERYDEVICEATTRIBEXTPROC>("eglQueryDeviceAttribEXT");
     std::vector<EGLDeviceEXT> devices(32);
     EGLint count = 0;
-    if (queryDevices == nullptr || queryText == nullptr ||
+    if (queryDevices == nullptr || queryText == nullptr || queryNumber == nullptr ||
         queryDevices(static_cast<EGLint>(devices.size()), devices.data(), &count) == EGL_FALSE) {
         return {};
     }
@@ -34,9 +35,12 @@ std::vector<EGLDeviceEXT> devicesByPreference() {
     std::ranges::stable_sort(devices, {}, [&](EGLDeviceEXT device) {
         const char* text = queryText(device, EGL_EXTENSIONS);
         const std::string extensions = text != nullptr ? text : "";
-        return extensions.find("EGL_NV_device_cuda") != std::string::npos
-                   ? 0
-                   : (extensions.find("software") == std::string::npos ? 1 : 2);
+        if (extensions.find("EGL_NV_device_cuda") == std::string::npos) {
+            return extensions.find("software") == std::string::npos ? 2 : 3;
+        }
+        // The engines run on CUDA's first device, which CUDA_VISIBLE_DEVICES chooses.
+        EGLAttrib ordinal = -1;
+        return queryNumber(device, EGL_CUDA_DEVICE_NV, &ordinal) == EGL_TRUE && ordinal == 0 ? 0 : 1;
     });
     return devices;
 }

@@ -9,7 +9,7 @@ namespace voxloom::render {
 
 Resources::Resources(GlStorage& sharedStorage)
     : storage(&sharedStorage), colourMaps(GL_RGBA16F, {colourStops, gradedMaps, 0}),
-      transfers(GL_RGBA16F, {transferSize, volumesInRay, 0}) {
+      transfers(GL_RGBA16F, {transferSize, volumesInRay, 0}), hits(GL_RG32UI, {rayTileSide, rayTileSide, 0}) {
     for (int map = 0; map < gradedMaps; ++map) {
         glTextureSubImage2D(colourMaps.name(), 0, 0, map, colourStops, 1, GL_RGB, GL_FLOAT,
                             stopsOf(static_cast<ColourMap>(map)).data());

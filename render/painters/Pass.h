@@ -8,6 +8,8 @@ namespace voxloom::render {
 
 inline constexpr int transferSize = 256;
 inline constexpr int volumesInRay = 4;
+/// Rays are cast in tiles of this side, which fill a GPU and keep each launch short.
+inline constexpr int rayTileSide = 1024;
 
 /// What all views draw with.
 class Resources : public NonCopyable {
@@ -21,6 +23,8 @@ public:
     GlTexture colourMaps;
     /// A row of colours and opacities for each volume that a ray passes through.
     GlTexture transfers;
+    /// The colour and the depth that each ray of a tile has met.
+    GlTexture hits;
     /// Pointed at each line store's points in turn.
     GlTexture points;
 

@@ -5,6 +5,25 @@
 namespace voxloom::render {
 namespace {
 
+void castTiles(const Pass& pass, Program& caster) {
+    constexpr int groupSide = 8;
+    const glm::ivec2 size = pass.targetSize();
+    Program& painter = pass.resources.program("Hits", "").set("targetSize", glm::vec2(size));
+    glBindImageTexture(0, pass.resources.hits.name(), 0, GL_FALSE, 0, GL_READ_WRITE, GL_RG32UI);
+    for (glm::ivec2 corner(0); corner.y < size.y; corner.y += rayTileSide) {
+        for (corner.x = 0; corner.x < size.x; corner.x += rayTileSide) {
+            const glm::ivec2 tile = glm::min(size - corner, rayTileSide);
+            const glm::uvec2 groups = (tile + groupSide - 1) / groupSide;
+            caster.set("tileCorner", glm::vec2(corner)).use();
+            glDispatchCompute(groups.x, groups.y, 1);
+            glMemoryBarrier(GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
+            painter.set("tileCorner", glm::vec2(corner)).set("tileSize", glm::vec2(tile)).use();
+            glDrawArrays(GL_TRIANGLES, 0, 6);
+            glMemoryBarrier(GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
+        }
+    }
+}
+
 /// Sets the uniforms of Rays.glsl, and casts the rays, if the crop box leaves any.
 void cast(const Pass& pass, Program& program, Box box, double finest) {
     const double stride = std::max(0.7 * finest, glm::distance(box.low, box.high) / pass.quality.raySteps);
@@ -18,7 +37,7 @@ void cast(const Pass& pass, Program& program, Box box, double finest) {
         program.set("low", glm::vec3(box.low))
             .set("high", glm::vec3(box.high))
             .set("stride", static_cast<float>(std::max(stride, 1e-5 * farthest)));
-        glDrawArrays(GL_TRIANGLES, 0, 6);
+        castTiles(pass, program);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include Rays
 
-#ifdef FRAGMENT
+#ifdef COMPUTE
 uniform sampler3D image;
 uniform mat4 worldToTexture;
 // From a texel to how far its value lies above the level: a factor and a term.
@@ -20,14 +20,13 @@ bool isInside(vec3 world) {
     return place == clamp(place, -1e-4, 1.0001) && excessAt(world) >= 0.0;
 }
 
-void main() {
-    Ray ray = rayOfPixel();
+vec4 march(Ray ray, inout float depth) {
     float along = ray.enter;
     while (along < ray.leave && !isInside(ray.origin + along * ray.direction)) {
         along += stride;
     }
     if (along >= ray.leave) {
-        discard;
+        return vec4(0.0);
     }
     vec3 normal = ray.face;
     if (along > ray.enter) {
@@ -42,7 +41,7 @@ void main() {
         }
         normal = normal / max(max(abs(normal.x), abs(normal.y)), max(abs(normal.z), 1e-37));
     }
-    fragment = surfaceColour(ray, tint, any(isnan(normal)) ? vec3(0.0) : normal, opacity);
-    gl_FragDepth = depthAt(ray, along);
+    depth = depthAt(ray, along);
+    return surfaceColour(ray, tint, any(isnan(normal)) ? vec3(0.0) : normal, opacity);
 }
 #endif

@@ -1,16 +1,17 @@
-// One ray for each pixel of the 3D view, through a box of the world.
+// One ray for each pixel of a tile of the 3D view, through a box of the world. What it meets is left for Hits to draw.
+// This is a compute shader, as a data-centre card runs fragment shaders on only a few of its processors.
 
-#ifdef VERTEX
-void main() { gl_Position = vec4(2.0 * squareCorner(gl_VertexID) - 1.0, 0.0, 1.0); }
-#endif
-
-#ifdef FRAGMENT
+#ifdef COMPUTE
+layout(local_size_x = 8, local_size_y = 8) in;
+layout(rg32ui, binding = 0) uniform writeonly uimage2D hits;
+uniform vec2 tileCorner;
 uniform vec3 low;
 uniform vec3 high;
 uniform float stride;
-out vec4 fragment;
 
 struct Ray {
+    // The centre of its pixel in the target.
+    vec2 pixel;
     vec3 origin;
     vec3 direction;
     // The same in eye space.
@@ -22,10 +23,11 @@ struct Ray {
     vec3 face;
 };
 
-Ray rayOfPixel() {
+Ray rayOf(vec2 pixel) {
     Ray ray;
-    ray.start = eyeAt(gl_FragCoord.xy, 0.0);
-    ray.sight = -towardsViewer(eyeAt(gl_FragCoord.xy, 1.0));
+    ray.pixel = pixel;
+    ray.start = eyeAt(pixel, 0.0);
+    ray.sight = -towardsViewer(eyeAt(pixel, 1.0));
     ray.origin = (eyeToWorld * vec4(ray.start, 1.0)).xyz;
     ray.direction = mat3(eyeToWorld) * ray.sight;
     ray.direction = mix(ray.direction, vec3(1e-20), equal(ray.direction, vec3(0.0)));
@@ -63,5 +65,17 @@ vec4 surfaceColour(Ray ray, vec3 colour, vec3 worldNormal, float opacity) {
     normal = dot(normal, normal) > 0.0 ? normalize(normal) : -ray.sight;
     float facing = max(abs(dot(normal, ray.sight)), 0.15);
     return vec4(shaded(colour, normal), 1.0) * (opacity < 1.0 ? 1.0 - pow(1.0 - opacity, 1.0 / facing) : 1.0);
+}
+
+// Returns a colour that is multiplied by its opacity. The depth stays 1 if there is nothing to draw.
+vec4 march(Ray ray, inout float depth);
+
+void main() {
+    vec2 pixel = tileCorner + vec2(gl_GlobalInvocationID.xy) + 0.5;
+    if (all(lessThan(pixel, targetSize))) {
+        float depth = 1.0;
+        vec4 colour = march(rayOf(pixel), depth);
+        imageStore(hits, ivec2(gl_GlobalInvocationID.xy), uvec4(packUnorm4x8(colour), floatBitsToUint(depth), 0u, 0u));
+    }
 }
 #endif

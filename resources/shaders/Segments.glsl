@@ -3,7 +3,7 @@
 
 #include Rays
 
-#ifdef FRAGMENT
+#ifdef COMPUTE
 #include Regions
 uniform float opacity;
 // The shortest side of a voxel.
@@ -40,8 +40,7 @@ vec3 normalAt(vec3 voxel, uint region) {
     return normal * mat3(worldToVoxel);
 }
 
-void main() {
-    Ray ray = rayOfPixel();
+vec4 march(Ray ray, inout float depth) {
     vec3 origin = (worldToVoxel * vec4(ray.origin, 1.0)).xyz;
     vec3 direction = mat3(worldToVoxel) * ray.direction;
     float voxel = 1.0 / length(direction);
@@ -57,7 +56,7 @@ void main() {
         along += found ? 0.0 : 0.4 * voxel;
     }
     if (!found) {
-        discard;
+        return vec4(0.0);
     }
     for (float gap = pace; gap > 0.04 * voxel; gap *= 0.5) {
         uvec2 nearer;
@@ -71,7 +70,7 @@ void main() {
     if (anySelected) {
         colour = isSelected(look) ? mix(colour, vec3(1.0), 0.3) : 0.5 * mix(colour, vec3(0.5), 0.3);
     }
-    fragment = surfaceColour(ray, colour, normal, opacity);
-    gl_FragDepth = depthAt(ray, along);
+    depth = depthAt(ray, along);
+    return surfaceColour(ray, colour, normal, opacity);
 }
 #endif

@@ -4,7 +4,7 @@
 
 #include Rays
 
-#ifdef FRAGMENT
+#ifdef COMPUTE
 uniform sampler3D image0;
 uniform sampler3D image1;
 uniform sampler3D image2;
@@ -54,19 +54,18 @@ void gather(sampler3D image, int number, vec3 world, inout vec4 sum, inout float
 #endif
 }
 
-void main() {
-    Ray ray = rayOfPixel();
-    #ifdef DEPTH
+vec4 march(Ray ray, inout float depth) {
+#ifdef DEPTH
     float leave = ray.leave;
-    float enough = 0.01 + 0.98 * fract(stopShare + ditherAt(gl_FragCoord.yx));
+    float enough = 0.01 + 0.98 * fract(stopShare + ditherAt(ray.pixel.yx));
 #else
-    float leave = min(ray.leave, distanceOfDepth(texelFetch(depths, ivec2(gl_FragCoord.xy), 0).r) / -ray.sight.z);
+    float leave = min(ray.leave, distanceOfDepth(texelFetch(depths, ivec2(ray.pixel), 0).r) / -ray.sight.z);
     float enough = 0.99;
 #endif
     vec4 greatest = vec4(nothing);
-    fragment = vec4(0.0);
-    float along = ray.enter + stride * ditherAt(gl_FragCoord.xy);
-    for (; along < leave && fragment.a < enough; along += stride) {
+    vec4 light = vec4(0.0);
+    float along = ray.enter + stride * ditherAt(ray.pixel);
+    for (; along < leave && light.a < enough; along += stride) {
         vec3 world = ray.origin + along * ray.direction;
         vec4 sum = vec4(0.0);
         gather(image0, 0, world, sum, greatest.x);
@@ -80,19 +79,22 @@ void main() {
         gather(image3, 3, world, sum, greatest.w);
 #endif
         if (sum.a > 0.0) {
-            fragment += sum / sum.a * (1.0 - exp(-sum.a)) * (1.0 - fragment.a);
+            light += sum / sum.a * (1.0 - exp(-sum.a)) * (1.0 - light.a);
         }
     }
-#ifdef DEPTH
-    gl_FragDepth = fragment.a < enough ? 1.0 : depthAt(ray, along - stride);
-#endif
 #ifdef MAXIMUM
     for (int number = 0; number < 4; ++number) {
-        fragment.rgb = min(fragment.rgb + transferOf(number, greatest[number]).rgb, 1.0);
+        light.rgb = min(light.rgb + transferOf(number, greatest[number]).rgb, 1.0);
     }
-    fragment.a = max(fragment.r, max(fragment.g, fragment.b));
+    light.a = max(light.r, max(light.g, light.b));
     // On paper, what would be white is black.
-    fragment.rgb -= onPaper ? min(fragment.r, min(fragment.g, fragment.b)) : 0.0;
+    light.rgb -= onPaper ? min(light.r, min(light.g, light.b)) : 0.0;
 #endif
+#ifdef DEPTH
+    depth = light.a < enough ? 1.0 : depthAt(ray, along - stride);
+#else
+    depth = light.a > 0.0 ? 0.0 : 1.0;
+#endif
+    return light;
 }
 #endif

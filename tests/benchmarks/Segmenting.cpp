@@ -78,8 +78,11 @@ public:
         printStages();
         timeRuns("The nuclei preset's diameter slider", 10,
                  [](int run) { return Settings{"preset=nuclei", "diameter=" + std::to_string(3 + 0.01 * run)}; });
-        timeRuns("Two markers", 5,
-                 [](int run) { return Settings{"paint=4,4,4,0.3,1," + std::to_string(10 + run) + ",9,9,0.3,2"}; });
+        for (const std::string unmarked : {"flood", "keep"}) {
+            timeRuns("Two markers, with --unmarked " + unmarked, 5, [&](int run) {
+                return Settings{"unmarked=" + unmarked, "paint=4,4,4,0.3,1," + std::to_string(10 + run) + ",9,9,0.3,2"};
+            });
+        }
         timeRuns("Four steps of scale space", 5,
                  [](int run) { return Settings{"steps=4", "threshold=" + std::to_string(0.05 + 1e-4 * run)}; });
         std::cout << "\nPeak bytes a voxel beside the input, so far:\n" << memory;

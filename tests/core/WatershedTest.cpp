@@ -5,6 +5,7 @@
 #include "tests/support/Suite.h"
 
 #include <random>
+#include <set>
 
 namespace voxloom::test::watershed_suite {
 namespace {
@@ -215,6 +216,26 @@ private slots:
         const auto labels = bar.whole().labels();
         for (const auto [x, label] : {std::array{0, 4}, {14, 4}, {15, 9}, {39, 9}, {40, 0}}) {
             QCOMPARE(labels.at(labels.grid.indexOf({x, 2, 2})), label);
+        }
+    }
+
+    void aPaintedMarkerLeavesOtherRegionsTheirVoxels() {
+        for (unsigned seed = 0; seed < 6; ++seed) {
+            Segmenting noise(engine(), smoothNoise(engine(), {40, 30, 20}, 1.2, seed));
+            Settings settings{"threshold=none", "depth=0.03", connecting(connectivities.at(seed % 3))};
+            const auto before = noise.regions(settings);
+            settings.emplace_back("paint=20,15,10,0,1");
+            const auto after = noise.regions(settings);
+            const auto touched = before[noise.volume().grid.indexOf({20, 15, 10})];
+            std::set<std::pair<std::uint32_t, std::uint32_t>> pairs;
+            for (std::size_t voxel = 0; voxel < before.size(); ++voxel) {
+                if (before[voxel] != touched) {
+                    pairs.emplace(before[voxel], after[voxel]);
+                }
+            }
+            QCOMPARE_GT(std::ranges::max(before), 20U);
+            QCOMPARE(pairs.size(), std::ranges::max(before) - 1);
+            QCOMPARE(std::ranges::max(after), std::ranges::max(before));
         }
     }
 

@@ -4,6 +4,8 @@ import argparse
 import json
 import os
 import subprocess
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -81,6 +83,21 @@ class Bench:
         path = self.work / "everywhere.nii"
         nib.save(nib.Nifti1Image(np.ones(values.shape, np.uint8), affine), path)
         return path
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def timed(bench: Bench, command: str, source: Path, output: str, *options: object) -> tuple[float, dict[str, Any]]:
+    """Return the seconds from the program's start to its end, and its report."""
+    reports = []
+    seconds = seconds_of(lambda: reports.append(bench.report_of(command, source, bench.work / output, *options)))
+    stages = {stage: round(taken, 2) for stage, taken in reports[0]["seconds"].items()}
+    print(f"{command}: {seconds:.2f} s, {reports[0]['peak_host_bytes'] / 2**30:.1f} GiB, {stages}", flush=True)
+    return seconds, reports[0]
 
 
 def parse_arguments(description: str | None) -> Bench:

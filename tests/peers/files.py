@@ -6,9 +6,7 @@ Name "tiff", "zarr" or "scan" to run only that part. It needs imagecodecs too, 3
 import importlib
 import os
 import shutil
-import time
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,24 +14,12 @@ import inputs
 import nibabel as nib
 import numpy as np
 import tifffile
-from common import Array, Bench, load, parse_arguments, run
+from common import Array, Bench, load, parse_arguments, run, seconds_of, timed
 
 SIDE = int(os.environ.get("VOXLOOM_SIDE", "1024"))
 
 
-def seconds_of(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
-
-def timed(bench: Bench, command: str, source: Path, output: str, *options: object) -> tuple[float, dict[str, Any]]:
-    """Return the seconds from the program's start to its end, and its report."""
-    reports = []
-    seconds = seconds_of(lambda: reports.append(bench.report_of(command, source, bench.work / output, *options)))
-    stages = {stage: round(taken, 2) for stage, taken in reports[0]["seconds"].items()}
-    print(f"{command}: {seconds:.2f} s, {reports[0]['peak_host_bytes'] / 2**30:.1f} GiB, {stages}", flush=True)
-    return seconds, reports[0]
 
 
 def print_row(job: str, ours: float, peer: str, theirs: float) -> None:

@@ -196,8 +196,21 @@ private slots:
         QCOMPARE_GT(list.columnWidth(8), list.fontMetrics().horizontalAdvance(highest()) + 4);
     }
 
+    void aMarkerChangesOnlyTheRegionsThatItTouches() {
+        segmentBalls();
+        const QColor before = colourAt(View::Axial, lone + glm::dvec3(2, 2, 0));
+        driver_->trigger("Mark object");
+        driver_->drag(driver_->pixelOf(View::Axial, left), driver_->pixelOf(View::Axial, right));
+        QCOMPARE(outcome().regions, 2U);
+        QCOMPARE(colourAt(View::Axial, lone + glm::dvec3(2, 2, 0)), before);
+        driver_->trigger("Mark background");
+        driver_->click(View::Axial, lone);
+        QCOMPARE(outcome().regions, 1U);
+    }
+
     void regionsFollowPaintedMarkers() {
         segmentBalls();
+        driver_->choose("unmarked", "flood");
         driver_->trigger("Mark object");
         driver_->drag(driver_->pixelOf(View::Axial, left - glm::dvec3(4, 0, 0)),
                       driver_->pixelOf(View::Axial, left + glm::dvec3(4, 0, 0)));

@@ -162,7 +162,7 @@ void numberRegions(Runner& run, GroupView view, const Basins& basins, const Grou
     BasinLook* looks = regions.looks.resize(view.size);
     Index* leaders = regions.leaders.resize(view.size);
     const Index* summits = basins.summits.data();
-    const Index markers = basins.markers;
+    const Index markers = basins.markers - basins.kept;
     const bool isolating = grouping.isolating;
     run.each(
         view.size, VOXLOOM_KERNEL(Index basin) {
@@ -170,7 +170,7 @@ void numberRegions(Runner& run, GroupView view, const Basins& basins, const Grou
             const Index region = view.dropped[root] != 0 ? 0 : numbers[root] + 1;
             const Index leader = ~numberInKey(view.best[root]);
             const bool hidden = region == 0 || (isolating && (flags[root] & BasinLook::Isolated) == 0);
-            looks[basin] = {region, colourOf(markers > 0 ? leader : summits[leader]) | flags[root] |
+            looks[basin] = {region, colourOf(leader <= markers ? leader : summits[leader]) | flags[root] |
                                         (hidden ? BasinLook::Hidden : 0)};
             if (basin == root && (region != 0 || basin == 0)) {
                 leaders[region] = leader;

@@ -2,11 +2,42 @@
 
 #include "core/segment/Kernels.h"
 
-// The maximum spanning forest of the basins, by Borůvka's rounds over the voxels themselves: the graph of all
-// neighbouring basins, which in noise is larger than the volume, is never stored. A pass is two neighbouring voxels,
-// and its key is the lower of theirs, of height and index. Passes that share that voxel go by the other's order.
+// The maximum spanning forest of the basins, by Borůvka's rounds. In noise the graph of neighbouring basins is larger
+// than the volume, so rounds go over the voxels themselves until the clusters are few enough for a table of their
+// borders. A pass is two neighbouring voxels, and its key is the lower of theirs, of height and index. Passes that
+// share that voxel go by the other's order.
 
 namespace voxloom::segment {
+
+/// A hash table of the highest pass between each two neighbouring clusters.
+struct Borders {
+    struct Entry {
+        /// The two roots, or zero.
+        std::uint64_t pair = 0;
+        std::uint64_t key = 0;
+    };
+    /// Clusters have about 15 neighbours, and share each border with one.
+    static constexpr std::size_t entriesForCluster = 16;
+
+    Entry* entries;
+    Index size;
+    /// Set if a border found no room.
+    Index* isFull;
+
+    VOXLOOM_HOST_DEVICE void offer(Index first, Index second, std::uint64_t key) const {
+        const std::uint64_t pair = std::uint64_t{glm::min(first, second)} << 32U | glm::max(first, second);
+        auto place = static_cast<Index>((pair * 0x9E3779B97F4A7C15U >> 32U) * size >> 32U);
+        for (int tries = 0; tries < 256; ++tries, place = place + 1 < size ? place + 1 : 0) {
+            std::uint64_t found = shared::load(entries[place].pair);
+            found = found != 0 ? found : shared::replace(entries[place].pair, std::uint64_t{0}, pair);
+            if (found == 0 || found == pair) {
+                shared::raise(entries[place].key, key);
+                return;
+            }
+        }
+        shared::store(*isFull, 1U);
+    }
+};
 
 struct Clusters {
     /// The key of a cluster that has no neighbour, which no voxel exceeds.
@@ -42,6 +73,46 @@ struct Clusters {
         return highest != 0;
     }
 
+    /// Offers the passes to the later neighbours, those into one basin together.
+    VOXLOOM_HOST_DEVICE void offerBordersAt(glm::ivec3 voxel, const Borders& borders) const {
+        const Index basin = labels.at(voxel);
+        if (basin == 0) {
+            return;
+        }
+        Index across = basin;
+        std::uint64_t highest = 0;
+        const auto offer = [&] {
+            if (across != basin && roots[across] != roots[basin]) {
+                borders.offer(roots[basin], roots[across], glm::min(highest, keyAt(voxel)));
+            }
+        };
+        VOXLOOM_UNROLL
+        for (int place = 14; place < 27; ++place) {
+            const glm::ivec3 step(place % 3 - 1, place / 3 % 3 - 1, place / 9 - 1);
+            if (!isWithinReach(step.x, step.y, step.z, relief.reach) || !isVoxelOf(voxel + step, labels.shape)) {
+                continue;
+            }
+            if (const Index other = labels.at(voxel + step); other != basin && other != 0) {
+                if (other != across) {
+                    offer();
+                    across = other;
+                    highest = 0;
+                }
+                highest = glm::max(highest, keyAt(voxel + step));
+            }
+        }
+        offer();
+    }
+
+    VOXLOOM_HOST_DEVICE void offerBorder(Borders::Entry border) const {
+        const Index first = roots[border.pair >> 32U];
+        const Index second = roots[static_cast<Index>(border.pair)];
+        if (first != second) {
+            shared::raise(best[first], border.key);
+            shared::raise(best[second], border.key);
+        }
+    }
+
     /// The basins at a cluster's best pass: its own, and the other.
     [[nodiscard]] VOXLOOM_HOST_DEVICE Link passOutOf(Index root) const {
         const glm::ivec3 voxel = voxelAt(numberInKey(best[root]), labels.shape);
@@ -58,15 +129,62 @@ struct Clusters {
     }
 };
 
+/// Gives each cluster its best pass, from the voxels or, once there is one, from the table.
+template <class Runner>
+class PassSearch {
+public:
+    PassSearch(Runner& run, Device& device, Clusters clusters)
+        : run_(&run), clusters_(clusters), words_(device), entries_(device), open_{nullptr, clusters.labels.shape},
+          mostClusters_(Grid{open_.shape}.voxelCount() / 256) {
+        open_.words = run.fill(words_.resize(open_.wordCount() + 1), open_.wordCount(), ~0U);
+    }
+
+    void offerPasses(std::size_t clusterCount) {
+        if (!isTabled_ && clusterCount <= mostClusters_) {
+            isTabled_ = tabulate(clusterCount);
+            mostClusters_ = clusterCount / 4;
+        }
+        const Clusters clusters = clusters_;
+        const BitGrid open = open_;
+        if (isTabled_) {
+            const Borders::Entry* entries = entries_.data();
+            run_->each(entries_.size(), VOXLOOM_KERNEL(Index place) { clusters.offerBorder(entries[place]); });
+        } else {
+            run_->bits(
+                open, VOXLOOM_KERNEL(glm::ivec3 voxel) { return open.has(voxel) && clusters.offerPassesAt(voxel); });
+        }
+    }
+
+    /// Returns whether every border found room.
+    bool tabulate(std::size_t clusterCount) {
+        const std::size_t size = Borders::entriesForCluster * clusterCount;
+        const Borders borders{run_->fill(entries_.resize(size), size, Borders::Entry{}), static_cast<Index>(size),
+                              run_->fill(open_.words + open_.wordCount(), 1, 0U)};
+        const Clusters clusters = clusters_;
+        const BitGrid open = open_;
+        run_->voxels(open.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) { clusters.offerBordersAt(voxel, borders); });
+        return words_.toHost(open.wordCount()) == 0;
+    }
+
+private:
+    Runner* run_;
+    Clusters clusters_;
+    DeviceArray<std::uint32_t> words_;
+    DeviceArray<Borders::Entry> entries_;
+    /// The voxels that may still have a pass.
+    BitGrid open_;
+    /// For which a table is worth trying.
+    std::size_t mostClusters_;
+    bool isTabled_ = false;
+};
+
 template <class Runner>
 std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelView labels, Index basins,
                              const Progress& progress) {
     const std::size_t size = std::size_t{basins} + 1;
     DeviceArray<Index> numbers(device);
     DeviceArray<std::uint64_t> wides(device);
-    BitGrid open{nullptr, labels.shape};
-    Index* roots = numbers.resize(3 * size + 1 + open.wordCount());
-    open.words = run.fill(roots + 3 * size + 1, open.wordCount(), ~0U);
+    Index* roots = numbers.resize(3 * size + 1);
     Index* parents = roots + size;
     Index* targets = parents + size;
     Index* joined = run.fill(targets + size, 1, 0U);
@@ -81,11 +199,12 @@ std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelVi
             keys[basin] = ends[basin] = 0;
         });
     const Clusters clusters{relief, labels, roots, best};
+    PassSearch search(run, device, clusters);
     Index count = 0;
     for (Index earlier = noIndex; count != earlier && count + 1 < basins; count = numbers.toHost(3 * size)) {
         earlier = count;
         progress("Finding passes", std::log(basins / static_cast<double>(basins - count)) / std::log(basins));
-        run.bits(open, VOXLOOM_KERNEL(glm::ivec3 voxel) { return open.has(voxel) && clusters.offerPassesAt(voxel); });
+        search.offerPasses(basins - count);
         run.each(
             size, VOXLOOM_KERNEL(Index root) {
                 targets[root] = root;
