@@ -113,13 +113,18 @@ private:
 
 class DeviceCanvas : public Canvas {
 public:
-    explicit DeviceCanvas(const Grid& grid)
-        : array_(allocateArray(grid, DataType::Float32, cudaArraySurfaceLoadStore)), view_(imageViewOf(grid)),
+    DeviceCanvas(const Grid& grid, TexelScale scale)
+        : array_(allocateArray(grid, typeOf(scale), cudaArraySurfaceLoadStore)), view_(imageViewOf(grid, scale)),
           samplers_(array_.get(), view_), surface_(array_.get()) {}
     [[nodiscard]] ImageView view() const override { return view_; }
-    [[nodiscard]] CanvasView target() const override { return {.surface = surface_.handle(), .shape = view_.shape}; }
+    [[nodiscard]] CanvasView target() const override {
+        return {.surface = surface_.handle(), .shape = view_.shape, .scale = view_.scale};
+    }
 
 private:
+    static DataType typeOf(TexelScale scale) {
+        return scale.steps == 0 ? DataType::Float32 : (scale.steps > 255 ? DataType::UInt16 : DataType::UInt8);
+    }
     Array array_;
     ImageView view_;
     Samplers samplers_;
@@ -135,8 +140,8 @@ public:
         return std::make_unique<DeviceImage>(volume.grid, Texels(volume), staging_);
     }
 
-    [[nodiscard]] std::unique_ptr<Canvas> makeCanvas(const Grid& grid) override {
-        return std::make_unique<DeviceCanvas>(grid);
+    [[nodiscard]] std::unique_ptr<Canvas> makeCanvas(const Grid& grid, TexelScale scale) override {
+        return std::make_unique<DeviceCanvas>(grid, scale);
     }
     // A copy from pageable memory has read its source by the time that the call returns.
     void upload(void* device, const void* host, std::size_t bytes) override {

@@ -19,12 +19,21 @@ struct CanvasView {
     unsigned long long surface = 0;
     glm::ivec3 shape{0};
     glm::ivec3 corner{0};
+    /// Of a surface that holds whole numbers.
+    TexelScale scale;
 
     VOXLOOM_HOST_DEVICE void set(glm::ivec3 voxel, float value) const {
         voxel -= corner;
 #ifdef __CUDA_ARCH__
         if (voxels == nullptr) {
-            surf3Dwrite(value, surface, 4 * voxel.x, voxel.y, voxel.z);
+            if (scale.steps == 0) {
+                surf3Dwrite(value, surface, 4 * voxel.x, voxel.y, voxel.z);
+            } else if (const auto stored = __float2uint_rn((value - scale.intercept) / scale.slope);
+                       scale.steps > 255) {
+                surf3Dwrite(static_cast<unsigned short>(stored), surface, 2 * voxel.x, voxel.y, voxel.z);
+            } else {
+                surf3Dwrite(static_cast<unsigned char>(stored), surface, voxel.x, voxel.y, voxel.z);
+            }
             return;
         }
 #endif

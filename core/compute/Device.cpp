@@ -60,7 +60,7 @@ public:
     [[nodiscard]] std::unique_ptr<Image> makeImage(const Volume& volume) override {
         return std::make_unique<HostImage>(volume);
     }
-    [[nodiscard]] std::unique_ptr<Canvas> makeCanvas(const Grid& grid) override {
+    [[nodiscard]] std::unique_ptr<Canvas> makeCanvas(const Grid& grid, TexelScale /*scale*/) override {
         return std::make_unique<HostCanvas>(grid);
     }
     void upload(void* device, const void* host, std::size_t bytes) override { copy(device, host, bytes); }

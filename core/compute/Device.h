@@ -75,7 +75,8 @@ public:
     [[nodiscard]] virtual std::unique_ptr<Buffer> makeBuffer() = 0;
     [[nodiscard]] virtual std::unique_ptr<Image> makeImage(const Volume& volume) = 0;
     /// Its voxels are undefined at first.
-    [[nodiscard]] virtual std::unique_ptr<Canvas> makeCanvas(const Grid& grid) = 0;
+    /// A GPU keeps its voxels by that scale: as floats, or as the whole numbers of a texture.
+    [[nodiscard]] virtual std::unique_ptr<Canvas> makeCanvas(const Grid& grid, TexelScale scale) = 0;
     virtual void upload(void* device, const void* host, std::size_t bytes) = 0;
     virtual void download(void* host, const void* device, std::size_t bytes) = 0;
     /// Within the device's memory.

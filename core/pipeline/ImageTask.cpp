@@ -74,7 +74,7 @@ void ImageTask::run(Job& job) {
             ownInput_ = job.privateImageOf(*job.input);
             copied_ = job.input;
         }
-        const auto own = job.backend.device->makeCanvas(grid);
+        const auto own = job.backend.device->makeCanvas(grid, {});
         fill(*ownInput_, *own);
         job.step([&] {
             Access access;

@@ -1,4 +1,5 @@
 #include "core/pipeline/Job.h"
+#include "core/compute/Texels.h"
 
 namespace voxloom {
 namespace {
@@ -101,17 +102,23 @@ std::shared_ptr<Image> Job::imageOf(const Frame& frame) {
     return texture_;
 }
 
-std::shared_ptr<Image> Job::privateImageOf(const Frame& frame) {
-    auto image = imageOf(frame);
-    if (!sharesMemory()) {
-        return image;
-    }
-    const std::shared_ptr<Canvas> copy = backend.device->makeCanvas(frame.volume->grid);
+std::shared_ptr<Image> Job::copyOf(const Frame& frame) {
+    const auto image = imageOf(frame);
+    const std::shared_ptr<Canvas> copy = backend.device->makeCanvas(frame.volume->grid, texelScaleOf(*frame.volume));
     access([&] {
         Access mapped;
         backend.images->copy(mapped.to(*image), {0, 0, 0}, copy->target());
     });
     return copy;
+}
+
+std::shared_ptr<Image> Job::privateImageOf(const Frame& frame) {
+    return sharesMemory() ? copyOf(frame) : imageOf(frame);
+}
+
+std::shared_ptr<Image> Job::blendedImageOf(const Frame& frame) {
+    const bool differs = frame.resident && backend.device->isCuda() && texelScaleOf(*frame.volume).steps > 0;
+    return differs ? copyOf(frame) : imageOf(frame);
 }
 
 void Job::access(const std::function<void()>& work) {

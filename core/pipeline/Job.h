@@ -113,6 +113,8 @@ public:
 
     /// A frame as kernels may read it on the task's thread, however long they take.
     [[nodiscard]] std::shared_ptr<Image> privateImageOf(const Frame& frame);
+    /// A frame for a GPU's interpolation, which rounds whole numbers otherwise than floats: in the type of its file.
+    [[nodiscard]] std::shared_ptr<Image> blendedImageOf(const Frame& frame);
     /// With its bytes.
     [[nodiscard]] VolumePtr hostVolumeOf(const Frame& frame);
     /// In pieces that each fit in a frame.
@@ -123,6 +125,7 @@ public:
 
 private:
     void onWindowThread(const std::function<void()>& work);
+    [[nodiscard]] std::shared_ptr<Image> copyOf(const Frame& frame);
 
     Storage* storage_;
     Worker* worker_;

@@ -28,7 +28,7 @@ private:
 class PlainCanvas : public SharedCanvas {
 public:
     PlainCanvas(Device& device, const Grid& grid)
-        : volume_(std::make_shared<const Volume>(Volume{grid})), canvas_(device.makeCanvas(grid)) {}
+        : volume_(std::make_shared<const Volume>(Volume{grid})), canvas_(device.makeCanvas(grid, {})) {}
     [[nodiscard]] VolumePtr volume() const override { return volume_; }
     [[nodiscard]] Canvas& engineSide() override { return *canvas_; }
     [[nodiscard]] bool needsCopies() const override { return false; }

@@ -81,6 +81,7 @@ void ascendRow(const FloodView& flood, Slab& slab, glm::ivec3 first, std::vector
 struct Runner : HostRunner {
     static constexpr int stepsAhead = 1;
     static constexpr Index leastThreads = 1;
+    static constexpr int waveLanes = 1;
     static constexpr int longestWay = 1;
 
     static void blur(const ImageView& input, int axis, std::span<const float> weights, float* output) {

@@ -16,7 +16,7 @@ namespace voxloom::segment {
 /// - `lines(shape, axis, input, output, work)` calls `work(input, output, stride, length)` for each line along y or z.
 /// - `ascend(flood)` gives each voxel its link and its bits. It may link further than one step.
 ///
-/// Its `stepsAhead`, `leastThreads` and `longestWay` suit the flood to the device.
+/// Its `stepsAhead`, `leastThreads`, `waveLanes` and `longestWay` suit the flood to the device.
 template <class Runner>
 class KernelsOn : public Kernels {
 public:

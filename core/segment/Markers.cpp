@@ -25,12 +25,13 @@ void extend(std::vector<LabelledRun>& runs, Index voxel, std::uint64_t label, co
 }
 
 Markers numbered(std::vector<LabelledRun> runs) {
-    std::ranges::sort(runs, {}, &LabelledRun::first);
+    // Both are mostly in order already, which a merge sort gains from.
+    std::ranges::stable_sort(runs, {}, &LabelledRun::first);
     Markers markers;
     for (const auto& run : runs) {
         markers.labels.push_back(run.label);
     }
-    std::ranges::sort(markers.labels);
+    std::ranges::stable_sort(markers.labels);
     markers.labels.erase(std::ranges::unique(markers.labels).begin(), markers.labels.end());
     for (const auto& [first, length, label] : runs) {
         markers.runs.push_back(

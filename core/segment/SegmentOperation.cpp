@@ -115,7 +115,7 @@ private:
         job.recipe.parameters.set("diameter", recipe.get("diameter"));
         if (learnt_.model != classifier.model()) {
             const Grid& grid = job.input->volume->grid;
-            const std::shared_ptr<Canvas> canvas = job.backend.device->makeCanvas(grid);
+            const std::shared_ptr<Canvas> canvas = job.backend.device->makeCanvas(grid, {});
             job.timed("predict", [&] {
                 DeviceArray<float> values(*job.backend.device);
                 classifier.predict({.shape = grid.shape}, classifier.readingFor(recipe),

@@ -55,7 +55,11 @@ void NetworkTask::take(Tracing found) {
 }
 
 void NetworkTask::measure(Job& job) {
-    image_ = job.imageOf(*job.input);
+    if (unmaskedOf_.lock() != job.input) {
+        unmasked_ = job.blendedImageOf(*job.input);
+        unmaskedOf_ = job.input;
+    }
+    image_ = unmasked_;
     if (measuredKey_ != job.input->key) {
         job.access([&] {
             Access access;

@@ -37,6 +37,8 @@ private:
     void edit(Job& job, const std::vector<Edit>& edits);
     void draw(Job& job);
 
+    std::weak_ptr<const Frame> unmaskedOf_;
+    std::shared_ptr<Image> unmasked_;
     std::string measuredKey_;
     std::vector<Edit> edits_;
     std::shared_ptr<const SavedResult> saved_;

@@ -96,7 +96,7 @@ private:
                 throw InputError(file, "has no voxel that is not zero within " + job.inputName.string() + ".");
             }
             const auto onDevice = job.backend.device->makeImage(inside);
-            const std::shared_ptr canvas = job.backend.device->makeCanvas(grid);
+            const std::shared_ptr canvas = job.backend.device->makeCanvas(grid, {});
             job.access([&] {
                 Access access;
                 job.backend.images->mask(access.to(*image_), onDevice->view(), statistics_.value().background(),

@@ -135,7 +135,7 @@ public:
           isBorrowed_(choice.path == ComputePath::Interop && texture_.hasEveryVoxel()) {
         const GLuint name = texture_.gl().name();
         glClearTexImage(name, 0, GL_RED, GL_FLOAT, nullptr);
-        engineSide_ = isBorrowed_ ? cuda::borrowCanvas(name, grid) : choice.backend.device->makeCanvas(grid);
+        engineSide_ = isBorrowed_ ? cuda::borrowCanvas(name, grid) : choice.backend.device->makeCanvas(grid, {});
         canvases[volume_.get()] = &texture_;
     }
     ~CanvasTexture() override { canvases_->erase(volume_.get()); }

@@ -43,7 +43,9 @@ void printHead(const render::PathChoice& path) {
 }
 
 void printFrameTime(render::Viewer& viewer, const std::string& what) {
-    std::vector<double> times(100);
+    // The first frame compiles the shaders.
+    viewer.draw(render::Viewer::Detail::Moving);
+    std::vector<double> times(200);
     for (double& time : times) {
         viewer.cameras().orbit({5, 0});
         time = render::gpuMillisecondsOf([&] { viewer.draw(render::Viewer::Detail::Moving); });

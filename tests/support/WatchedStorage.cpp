@@ -72,7 +72,7 @@ private:
 class WatchedCanvas : public SharedCanvas {
 public:
     WatchedCanvas(const WatchPtr& watch, const Grid& grid)
-        : volume_(std::make_shared<const Volume>(Volume{grid})), canvas_(watch, watch->device->makeCanvas(grid)) {}
+        : volume_(std::make_shared<const Volume>(Volume{grid})), canvas_(watch, watch->device->makeCanvas(grid, {})) {}
     [[nodiscard]] VolumePtr volume() const override { return volume_; }
     [[nodiscard]] Canvas& engineSide() override { return canvas_; }
     [[nodiscard]] bool needsCopies() const override { return false; }

@@ -44,15 +44,28 @@ struct Waves {
         return exit;
     }
 
-    /// Two flat voxels side by side are equally high, since neither has a higher neighbour.
-    VOXLOOM_HOST_DEVICE void cross(Index index) const {
+    VOXLOOM_HOST_DEVICE void start(glm::ivec3 voxel) const {
+        if (exitOf(voxel) != noIndex) {
+            enqueue(voxel);
+        }
+    }
+
+    /// Two flat voxels side by side are equally high, since neither has a higher neighbour. The neighbours are shared
+    /// among so many lanes, as a GPU's thread would wait for each claim in turn.
+    template <int Lanes>
+    VOXLOOM_HOST_DEVICE void cross(Index index, int lane) const {
         const glm::ivec3 voxel = voxelAt(index, claimed.shape);
-        flood.links[index] = flood.links[exitOf(voxel)];
-        flood.relief.forNeighbours(voxel, [&](glm::ivec3 beside) {
-            if (flood.flat.has(beside)) {
-                enqueue(beside);
+        for (int place = lane; place < 27; place += Lanes) {
+            const glm::ivec3 step = glm::ivec3(place % 3, place / 3 % 3, place / 9) - 1;
+            if (step != glm::ivec3(0) && isWithinReach(step.x, step.y, step.z, flood.relief.reach) &&
+                isVoxelOf(voxel + step, claimed.shape) && flood.flat.has(voxel + step)) {
+                enqueue(voxel + step);
             }
-        });
+        }
+    }
+
+    VOXLOOM_HOST_DEVICE void link(Index index) const {
+        flood.links[index] = flood.links[exitOf(voxelAt(index, claimed.shape))];
     }
 };
 
@@ -60,10 +73,17 @@ template <class Runner>
 void runWave(Runner& run, Waves waves, int parity, Index threads) {
     Index* own = waves.cursor + 1 + 2 * parity;
     Index* next = waves.cursor + 3 - 2 * parity;
+    constexpr Index lanes = Runner::waveLanes;
+    // The first `threads` items link the voxels, and the others reach for their neighbours.
     run.each(
-        threads, VOXLOOM_KERNEL(Index thread) {
+        std::size_t{threads} * (1 + lanes), VOXLOOM_KERNEL(Index item) {
+            const Index thread = item < threads ? item : (item - threads) / lanes;
             for (std::uint64_t place = std::uint64_t{own[0]} + thread; place < own[1]; place += threads) {
-                waves.cross(waves.queue[place]);
+                if (item < threads) {
+                    waves.link(waves.queue[place]);
+                } else {
+                    waves.cross<lanes>(waves.queue[place], static_cast<int>((item - threads) % lanes));
+                }
             }
         });
     run.each(
@@ -98,14 +118,18 @@ void crossPlateaus(Runner& run, FloodView flood, Basins& basins, const Progress&
                       {run.fill(basins.ranks.data(), words, 0U), flood.flat.shape},
                       basins.queue.resize(flats),
                       run.fill(basins.cursor.resize(5), 5, 0U)};
-    run.each(
-        words, VOXLOOM_KERNEL(Index word) {
-            flood.tied.forEachIn(word, [&](glm::ivec3 voxel) {
-                if (waves.exitOf(voxel) != noIndex) {
-                    waves.enqueue(voxel);
+    if (flats > words) {
+        run.voxels(
+            flood.tied.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
+                if (flood.tied.has(voxel)) {
+                    waves.start(voxel);
                 }
             });
-        });
+    } else {
+        run.each(
+            words,
+            VOXLOOM_KERNEL(Index word) { flood.tied.forEachIn(word, [&](glm::ivec3 voxel) { waves.start(voxel); }); });
+    }
     run.each(1, VOXLOOM_KERNEL(Index) { waves.cursor[2] = waves.cursor[0]; });
     // A GPU is asked how far it has come only now and then.
     for (int parity = 0, batch = 1;; batch = std::min(2 * batch, Runner::stepsAhead)) {
@@ -116,7 +140,7 @@ void crossPlateaus(Runner& run, FloodView flood, Basins& basins, const Progress&
         }
         progress("Crossing plateaus", static_cast<double>(cursor[0]) / flats);
         for (int wave = 0; wave < batch; ++wave, parity ^= 1) {
-            runWave(run, waves, parity, std::max(waiting, Runner::leastThreads));
+            runWave(run, waves, parity, std::clamp<Index>(waiting, Runner::leastThreads, 1U << 24U));
         }
     }
 }
