@@ -39,6 +39,7 @@ NeckProbe probeOf(const Network& network, int junction, int through, std::vector
         }
     }
     probe.end = places.size();
+
     return probe;
 }
 
@@ -70,7 +71,10 @@ PieceSets::PieceSets(const Network& network) : parents_(countingTo(network.nodes
     std::ranges::transform(network.nodes, radii.begin(),
                            [](const Node& node) { return static_cast<float>(node.radius); });
     // A bouton is a ball too, but a smaller one.
-    const double leastSoma = 3.5 * quantileOf(std::move(radii), 0.5);
+    double leastSoma = 3.5 * quantileOf(std::move(radii), 0.5);
+    for (const Node& node : network.nodes) {
+        leastSoma = std::max(leastSoma, node.type != 0 ? node.radius / 2 : 0);
+    }
     extents_.reserve(parents_.size());
     for (const Node& node : network.nodes) {
         const bool isSoma = node.type != 0 && node.radius > leastSoma;
@@ -105,6 +109,7 @@ void partTouchingCells(Network& network, const ImageReader& valuesAt) {
         }
     }
     const auto values = places.empty() ? std::vector<float>() : valuesAt(places);
+    PieceSets whole(network);
     std::vector<Neck> necks;
     for (const NeckProbe& probe : probes) {
         if (const Neck neck = neckOf(probe, std::span(values).subspan(probe.first, probe.end - probe.first));
@@ -120,8 +125,8 @@ void partTouchingCells(Network& network, const ImageReader& valuesAt) {
     };
     for (const auto& [share, link] : necks) {
         const auto [first, second] = link;
-        if (!sets.areOne(first, second) && isCell(first) && isCell(second) &&
-            (sets.extentOf(first).hasSoma || sets.extentOf(second).hasSoma)) {
+        if (!sets.areOne(first, second) && isCell(first) && isCell(second) && whole.extentOf(first).hasSoma) {
+
             network.nodes[first].stop = network.nodes[second].stop = EndReason::Cost;
         } else {
             sets.join(first, second);
