@@ -190,10 +190,12 @@ Opened openImage(const Opening& opening, track::Stages& stages) {
     if (scan && scan->kind != DiffusionScanKind::Plain) {
         const double seeds =
             stages.backend().device->isCuda() ? 10000 : (demoAt(opening.file) != nullptr ? 5000 : 2000);
-        opened.add = [fit = layerOf("fit", opening), seeds](Scene& scene) {
+        const bool isHead = demoAt(opening.file) == nullptr;
+        opened.add = [fit = layerOf("fit", opening), seeds, isHead](Scene& scene) {
             auto tracts = makeLayer("track", "Live tracts", scene.add(fit));
             tracts.live = true;
             tracts.recipe.set("seeds", seeds);
+            tracts.appearance.set("long-lines", isHead);
             scene.selected = scene.add(std::move(tracts));
         };
         std::ranges::copy_if(image->notes, std::back_inserter(opened.warnings), &Note::isWarning);

@@ -167,6 +167,12 @@ void Annotation::addTitle() {
     } else if (pass.quality.lineStride > 1) {
         title += "   1 line in " + std::to_string(pass.quality.lineStride) + " shown";
     }
+    for (const auto& lines : pass.drawList.lines) {
+        if (!pass.isSlice() && lines.shortestInSpace > 0) {
+            title += "   lines over " + lengthWithUnit(lines.shortestInSpace, pass.drawList.grid.value().unit, 2);
+            break;
+        }
+    }
     const double margin = fontPixels * pass.quality.pixelRatio;
     write(title, {0.6 * margin, pass.projection.area.size.y - margin}, Side::Left);
 }

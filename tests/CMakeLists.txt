@@ -29,7 +29,7 @@ endif()
 add_library(voxloom_example OBJECT ../examples/linking/CountRegions.cpp)
 target_link_libraries(voxloom_example PRIVATE voxloom_core)
 
-add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Filtering.cpp benchmarks/Labelling.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp benchmarks/Viewing.cpp)
+add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Filtering.cpp benchmarks/Job.cpp benchmarks/Labelling.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp benchmarks/Viewing.cpp)
 target_link_libraries(voxloom_benchmark PRIVATE voxloom_test_engine voxloom_render)
 
 if(VOXLOOM_CUDA)

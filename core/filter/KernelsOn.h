@@ -45,9 +45,12 @@ public:
     }
     void resample(const ImageView& input, glm::dvec3 origin, const glm::dmat3& steps, bool isLinear,
                   const CanvasView& output) override {
+        const std::array fixed{fixedOf(steps[0]), fixedOf(steps[1]), fixedOf(steps[2]), fixedOf(origin)};
         Runner::voxels(
             output.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
-                output.set(voxel, resampledAt(input, origin + steps * glm::dvec3(voxel), isLinear));
+                const FixedPlace counts(voxel);
+                const FixedPlace place = fixed[0] * counts.x + fixed[1] * counts.y + fixed[2] * counts.z + fixed[3];
+                output.set(voxel, resampledAt(input, place, isLinear));
             });
     }
 };

@@ -117,16 +117,27 @@ VOXLOOM_HOST_DEVICE float tubenessAt(const ImageView& image, glm::ivec3 voxel, g
     return isFlat ? first : std::sqrt(first) * std::sqrt(second);
 }
 
-VOXLOOM_HOST_DEVICE float resampledAt(const ImageView& image, glm::dvec3 place, bool isLinear) {
-    const float nearest = clampedValue(image, glm::floor(place + 0.5));
+/// A voxel coordinate with so many bits after the point, as floats are too coarse and doubles too slow on most GPUs.
+using FixedPlace = glm::vec<3, std::int64_t>;
+inline constexpr int fixedBits = 32;
+
+[[nodiscard]] inline FixedPlace fixedOf(glm::dvec3 place) {
+    return glm::round(place * std::exp2(fixedBits));
+}
+
+VOXLOOM_HOST_DEVICE float resampledAt(const ImageView& image, FixedPlace place, bool isLinear) {
+    constexpr std::int64_t one = std::int64_t{1} << fixedBits;
+    constexpr std::int64_t shift = fixedBits;
+    const float nearest = clampedValue(image, glm::ivec3((place + one / 2) >> shift));
     if (!isLinear || !isFinite(nearest)) {
         return nearest;
     }
-    const glm::dvec3 low = glm::floor(place);
+    const glm::ivec3 low(place >> shift);
+    const glm::vec3 fraction = glm::vec3(glm::ivec3((place & (one - 1)) >> (shift - 24))) * 0x1p-24F;
     float sum = 0;
     for (int corner = 0; corner < 8; ++corner) {
-        const float value = clampedValue(image, glm::ivec3(low) + glm::ivec3(corner & 1, corner >> 1 & 1, corner >> 2));
-        sum += isFinite(value) ? cornerWeight(place - low, corner) * (value - nearest) : 0;
+        const float value = clampedValue(image, low + glm::ivec3(corner & 1, corner >> 1 & 1, corner >> 2));
+        sum += isFinite(value) ? cornerWeight(fraction, corner) * (value - nearest) : 0;
     }
     return nearest + sum;
 }

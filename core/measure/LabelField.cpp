@@ -1,7 +1,9 @@
 #include "core/measure/LabelField.h"
 
 #include "core/base/Text.h"
+#include "core/compute/HostRunner.h"
 #include "core/compute/Parallel.h"
+#include "core/segment/maths/Hues.h"
 
 #include <mutex>
 #include <set>
@@ -93,6 +95,25 @@ std::vector<std::vector<Run>> LabelField::runs() const {
             result[index].push_back(run);
         }
     }
+    return result;
+}
+
+std::vector<std::uint32_t> LabelField::colours() const {
+    using segment::Tint;
+    const LabelView labels{const_cast<Index*>(voxels_.data()), 0, grid.shape}; // NOLINT(*-const-cast): it is only read.
+    std::vector<Tint> tints(entries_.size());
+    std::vector<segment::Contact> contacts(6 * entries_.size());
+    HostRunner run;
+    HostRunner::each(entries_.size(), [&](Index entry) {
+        tints[entry] = Tint::of(static_cast<Index>(entries_[entry].label));
+        for (int way = 0; way < 6 && entry > 0; ++way) {
+            const glm::ivec3 middle = entries_[entry].low + (entries_[entry].high - entries_[entry].low) / 2;
+            contacts[std::size_t{6} * entry + way] = {entry, segment::labelBeside(labels, middle, entry, way)};
+        }
+    });
+    segment::spreadHues(run, tints.data(), tints.size(), countingTo(tints.size()).data(), contacts);
+    std::vector<std::uint32_t> result(tints.size());
+    std::ranges::transform(tints, result.begin(), &Tint::colour);
     return result;
 }
 

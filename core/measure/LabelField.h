@@ -41,6 +41,9 @@ public:
     /// For each entry, in the voxels' order. The background has none.
     [[nodiscard]] std::vector<std::vector<Run>> runs() const;
 
+    /// For each entry, as a BasinLook has it, and unlike its neighbours'.
+    [[nodiscard]] std::vector<std::uint32_t> colours() const;
+
     /// With the next label, and no voxel.
     Index add();
     void set(glm::ivec3 voxel, Index index);

@@ -12,7 +12,7 @@
 #include "core/pipeline/NetworkExport.h"
 #include "core/scene/Appearance.h"
 #include "core/segment/Results.h"
-#include "core/segment/maths/Groups.h"
+#include "core/segment/maths/Hues.h"
 
 #include <set>
 #include <utility>
@@ -139,6 +139,7 @@ private:
         corrector_.reset();
         job.progress("Reading the labels", 0);
         corrector_.emplace(LabelField(image, 0, job.inputName)).field.grid = job.result.grid.value();
+        ownColours_ = corrector_->field.colours();
         applied_ = applied;
         isNew_ = true;
     }
@@ -282,9 +283,10 @@ private:
         for (Index entry = 1; entry < entries.size(); ++entry) {
             outcome.basins += entries[entry].voxels > 0 ? 1 : 0;
             if (entries[entry].voxels > 0 && (entry > kept_.size() || kept_[entry - 1])) {
-                const auto colour = entry <= colours_.size()
-                                        ? colours_[entry - 1] << 8U
-                                        : segment::colourOf(static_cast<Index>(entries[entry].label));
+                const auto own = entry < ownColours_.size()
+                                     ? ownColours_[entry]
+                                     : segment::Tint::of(static_cast<Index>(entries[entry].label)).colour();
+                const auto colour = entry <= colours_.size() ? colours_[entry - 1] << 8U : own;
                 looks_[entry] = {++outcome.regions,
                                  colour | (appearance.isSet("isolated") ? std::uint32_t{BasinLook::Hidden} : 0U)};
             }
@@ -367,6 +369,8 @@ private:
     std::vector<bool> kept_;
     std::vector<std::uint32_t> colours_;
     std::string colouring_;
+    /// For the entries before any correction, so that painting changes no colour.
+    std::vector<std::uint32_t> ownColours_;
 
     std::vector<BasinLook> looks_;
     std::unique_ptr<Buffer> drawnLooks_;

@@ -461,6 +461,12 @@ ParameterTable linesAppearance() {
                       .type = ValueType::Flag,
                       .fallback = true,
                       .help = "Draw the parts of the lines that lie near each slice."},
+                     {.name = "long-lines",
+                      .label = "Only long lines in 3D",
+                      .type = ValueType::Flag,
+                      .fallback = false,
+                      .help = "Of a whole brain, the 3D view leaves out the shorter lines, which hide the bundles. It "
+                              "does not apply with a seed sphere, a region or a connection."},
                  }},
                 {"Connectome",
                  {{.name = "graph",

@@ -87,6 +87,9 @@ struct LinesDrawing {
     std::string rangeTitle;
     float opacity = 1;
     bool inSlices = true;
+    /// The 3D view leaves out the lines that are shorter.
+    float shortestInSpace = 0;
+    LayerId layer = 0;
 };
 
 /// A seed sphere or a region, which can be dragged.

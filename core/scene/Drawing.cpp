@@ -211,6 +211,11 @@ void addLabels(const Layer& layer, const Scene& scene, const LayerStatus& status
     }
 }
 
+bool isWholeBrain(const Layer& lines, const Scene& scene) {
+    return !lines.recipe.isSet("seed-sphere") && !lines.recipe.isSet("connection") &&
+           std::ranges::count(scene.layers, lines.id, &Layer::parent) == 0;
+}
+
 void addLines(const Layer& layer, const Scene& scene, const LayerStatus& status, DrawList& list) {
     if (layer.recipe.isSet("seed-sphere") && (&layer == scene.liveTracts() || layer.id == scene.selected)) {
         const auto sphere = layer.recipe.numbers("seed-sphere");
@@ -231,7 +236,13 @@ void addLines(const Layer& layer, const Scene& scene, const LayerStatus& status,
                          .colouring = appearance.choice<LineColouring>("colour-by"),
                          .colour = pointOf(appearance.numbers("colour")),
                          .opacity = appearance.real("opacity"),
-                         .inSlices = appearance.flag("in-slices")};
+                         .inSlices = appearance.flag("in-slices"),
+                         .layer = layer.id};
+    if (appearance.flag("long-lines") && isWholeBrain(layer, scene)) {
+        // Two digits, so that it holds still while the lines change a little.
+        drawing.shortestInSpace =
+            static_cast<float>(parseNumber(numberText(1.5 * status.shownLines->meanLength, 2)).value_or(0));
+    }
     if (drawing.colouring == LineColouring::Length) {
         // In steps of ten voxels, so that the colours hold still while the lines change a little.
         const double unit = 10 * list.grid.value().smallestSpacing();

@@ -25,11 +25,17 @@ struct MarkerRun {
     bool operator==(const MarkerRun&) const = default;
 };
 
+/// Two basins that lie side by side, or one and the background.
+struct Contact {
+    Index first = 0;
+    Index second = 0;
+};
+
 /// A watershed's basins. The markers' come first, and then the others in the order of their summits.
 struct Basins {
     explicit Basins(Device& device)
-        : markerRuns(device), summits(device), heights(device), flat(device), pinned(device), ranks(device),
-          queue(device), cursor(device) {}
+        : markerRuns(device), summits(device), heights(device), contacts(device), flat(device), pinned(device),
+          ranks(device), queue(device), cursor(device) {}
 
     /// In the voxels' order.
     DeviceArray<MarkerRun> markerRuns;
@@ -41,6 +47,8 @@ struct Basins {
     /// For each basin, and for the background. A marker has its first voxel, and no height.
     DeviceArray<Index> summits;
     DeviceArray<float> heights;
+    /// Most of those that show.
+    DeviceArray<Contact> contacts;
 
     DeviceArray<std::uint32_t> flat;
     DeviceArray<std::uint32_t> pinned;
@@ -86,10 +94,13 @@ struct Grouping {
     bool isolating = false;
 };
 
+struct Tint;
+
 struct Regions {
     explicit Regions(Device& device)
         : links(device), basinSizes(device), looks(device), leaders(device), joined(device), parents(device),
-          roots(device), sizes(device), dropped(device), best(device), edits(device), marks(device), earlier(device) {}
+          roots(device), sizes(device), dropped(device), best(device), edits(device), marks(device), earlier(device),
+          tints(device) {}
 
     DeviceArray<Link> links;
     /// Needed only for a minimum size.
@@ -112,6 +123,7 @@ struct Regions {
     DeviceArray<Link> edits;
     DeviceArray<BasinLook> marks;
     DeviceArray<std::uint8_t> earlier;
+    DeviceArray<Tint> tints;
 };
 
 /// A region's voxels, summed in whole numbers, so that the order does not matter.

@@ -66,13 +66,13 @@ struct NearSearch {
     glm::ivec3 shape;
     bool isAlongY;
     std::size_t stride;
-    double weight;
+    float weight;
 
     __device__ void operator()(glm::ivec3 voxel) const {
         const int place = isAlongY ? voxel.y : voxel.z;
         const int beyond = (isAlongY ? shape.y : shape.z) - 1 - place;
         const float* own = input + offsetOf(voxel, shape);
-        double least = *own;
+        float least = *own;
         for (int steps = 1; weight * (steps * steps) < least; ++steps) {
             if (steps > reach) {
                 isFar[static_cast<std::size_t>(isAlongY ? voxel.z : voxel.y) * shape.x + voxel.x] = 1;
@@ -80,9 +80,10 @@ struct NearSearch {
             }
             // A clamped step reads a voxel as further away than it is, which lowers nothing.
             const float nearer = fminf(*(own - min(steps, place) * stride), own[min(steps, beyond) * stride]);
-            least = fmin(least, nearer + weight * (steps * steps));
+            // Fused, it rounds once, as the envelope's doubles do.
+            least = fminf(least, fmaf(weight, steps * steps, nearer));
         }
-        output[own - input] = static_cast<float>(least);
+        output[own - input] = least;
     }
 };
 

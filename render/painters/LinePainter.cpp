@@ -46,6 +46,7 @@ void LinePainter::paintInSpace(const Pass& pass, const LinesDrawing& drawing) {
     const Box& focus = pass.drawList.focus;
     useLines(pass, drawing, std::string(drawing.tubes ? "TUBES" : "") + (drawing.opacity < 1 ? " TRANSPARENT" : ""),
              focus.centre(), glm::distance(focus.low, focus.high) / 2)
+        .set("shortest", drawing.shortestInSpace)
         .set("width", drawing.width * (drawing.tubes ? 1 : pass.pixelScale()));
     glBindBuffer(GL_DRAW_INDIRECT_BUFFER, GlStorage::nameOf(*drawing.lines.commands));
     glMultiDrawArraysIndirect(GL_TRIANGLE_STRIP, nullptr, count,

@@ -8,6 +8,7 @@ layout(std430, binding = 1) readonly buffer Lengths { float lengths[]; };
 layout(std430, binding = 3) readonly buffer Segments { uvec4 segmentCommand; uvec2 segments[]; };
 layout(std430, binding = 4) readonly buffer Seeds { uint seeds[]; };
 uniform float growth;
+uniform float shortest;
 uniform samplerBuffer points;
 uniform sampler3D map;
 uniform vec3 valueScale;
@@ -52,6 +53,10 @@ void main() {
     int point = gl_VertexID >> 1;
     uint line = uint(gl_BaseInstanceARB);
     float side = 2.0 * float(gl_VertexID & 1) - 1.0;
+    if (shortest > 0.0 && lengths[line] < shortest) {
+        gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
+        return;
+    }
 #endif
     if (growth < 1.0) {
         int seed = int(offsets[line].x + seeds[line]);

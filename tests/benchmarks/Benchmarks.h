@@ -20,6 +20,8 @@ void showAlone(render::Viewer& viewer, const Volume& volume);
 void timeTrackingKernels(const Path& file, const Settings& settings);
 void timeTrackingWindow(const Path& scan, render::ComputePath best);
 void timeViewing(int side, render::ComputePath best);
+/// With no operation, it only opens the file.
+void timeJob(const Path& file, const std::string& operation, const Settings& settings);
 void timeFiltering(int side);
 void timeLabelling(int side);
 void timeSegmenting(int side);

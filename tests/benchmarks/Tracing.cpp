@@ -81,7 +81,7 @@ void timeTracing(const Path& stacks, int side) {
         showAlone(viewer, stacks / (name + ".tif"));
         const auto root =
             viewer.workspace().grid()->toWorld(io::readSwc(stacks / (name + ".swc")).network.nodes.front().position);
-        const auto times = timeInWindow(viewer, 20, "seed-list", numbersOf(root));
+        const auto times = timeInWindow(viewer, 7, "seed-list", numbersOf(root));
         printRow(name + " from its root (" + countText(outcomeIn(viewer).whole->branches.size()) + " branches)", times);
         printRow(name + ", a later click", timeChanges(viewer, "seed-list", numbersOf));
         printRow(name + ", an edit",
@@ -92,7 +92,7 @@ void timeTracing(const Path& stacks, int side) {
     const auto tubes = trace::grownTree(grid.shape, 7, 1);
     const auto volume = trace::imageOfTubes(grid, tubes, 80, 10, 1);
     showAlone(viewer, volume);
-    const auto times = timeInWindow(viewer, 5, "whole-volume", true);
+    const auto times = timeInWindow(viewer, 3, "whole-volume", true);
     const NetworkOutcome& outcome = outcomeIn(viewer);
     printRow("A tree of " + countText(tubes.size()) + " tubes in a cube of " + std::to_string(side) + ", with no click",
              times);

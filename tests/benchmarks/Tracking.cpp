@@ -69,20 +69,24 @@ private:
     }
 
     void timeSliders() {
-        const auto timeSlider = [&](const std::string& what, int runs) {
-            printRow(what, millisecondsOf(runs, [&](int run) {
-                         set({"max-angle=" + std::to_string(25 + run % 20)});
-                         finishFrame(Detail::Still);
-                     }));
+        const auto timeSlider = [&](const std::string& what) {
+            for (const auto& [detail, how] : {std::pair{Detail::Moving, ", dragged"}, {Detail::Still, ", at rest"}}) {
+                printRow(what + how, millisecondsOf(detail == Detail::Moving ? 100 : 10, [&](int run) {
+                             set({"max-angle=" + std::to_string(25 + run % 20)});
+                             finishFrame(detail);
+                         }));
+            }
+            printRow("of which tracking, in the last run",
+                     {workspace().status(workspace().scene().selected).milliseconds});
         };
+        workspace().edit([](Scene& scene) { scene.at(scene.selected).appearance.set("long-lines", false); });
         for (const std::string algorithm : {"tensor", "det", "ptt", "csa-boot", "opdt-boot", "ifod2", "prob"}) {
             set({"seeds=10000", "algorithm=" + algorithm});
-            timeSlider("A slider with 10,000 " + algorithm + " seeds in the whole brain, every line drawn",
-                       algorithm == "prob" ? 500 : 100);
+            timeSlider("A slider with 10,000 " + algorithm + " seeds in the whole brain");
         }
         printFrameTime(viewer_, "the prob lines");
         set({sphere(3)});
-        timeSlider("The same with prob in a sphere in the corpus callosum", 500);
+        timeSlider("The same with prob in a sphere in the corpus callosum");
     }
 
     /// The atlas is 125 blocks.

@@ -1,6 +1,7 @@
 // voxloom_benchmark window DWI [cpu]            the times that a user of the window waits, drawn off screen at 1080p
 // voxloom_benchmark kernels FILE NAME=VALUE...  the time to track on the GPU, as JSON
 // voxloom_benchmark view SIDE [cpu]             turning a cube of noise, and the time until its shadows have converged
+// voxloom_benchmark job FILE [OPERATION NAME=VALUE...]  from the start of the viewer until a layer is drawn
 // voxloom_benchmark filter [SIDE]               each filter's slider, on a cube of noise in a GL texture
 // voxloom_benchmark segment [SIDE]              the segmenter's times and memory, on a cube of noise in a GL texture
 // voxloom_benchmark trace FOLDER [SIDE]         the tracer's times, on the DIADEM stacks there and on a generated cube
@@ -94,6 +95,9 @@ int main(int argc, char** argv) try {
     } else if (words.size() >= 2 && words[0] == "view") {
         test::timeViewing(sideAt(1, 0),
                           words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop);
+    } else if (words.size() >= 2 && words[0] == "job") {
+        const bool hasOperation = words.size() > 2;
+        test::timeJob(words[1], hasOperation ? words[2] : "", {words.begin() + (hasOperation ? 3 : 2), words.end()});
     } else if (!words.empty() && words[0] == "filter") {
         test::timeFiltering(sideAt(1, 512));
     } else if (!words.empty() && words[0] == "label") {
@@ -106,7 +110,8 @@ int main(int argc, char** argv) try {
         test::timeReconstructing(sideAt(1, 2048));
     } else {
         throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
-                         "view SIDE [cpu] | label [SIDE] | filter [SIDE] | trace FOLDER [SIDE] | reconstruct [SIDE]");
+                         "job FILE [OPERATION NAME=VALUE...] | view SIDE [cpu] | label [SIDE] | filter [SIDE] | trace "
+                         "FOLDER [SIDE] | reconstruct [SIDE]");
     }
     return 0;
 } catch (const std::exception& error) {

@@ -4,6 +4,8 @@
 #include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
 
+#include <QColor>
+
 #include <random>
 #include <set>
 
@@ -237,6 +239,23 @@ private slots:
             QCOMPARE(pairs.size(), std::ranges::max(before) - 1);
             QCOMPARE(std::ranges::max(after), std::ranges::max(before));
         }
+    }
+
+    /// Hues by chance would be within 15° of each other over a twelfth of the borders.
+    void neighboursHaveDifferentHues() {
+        Segmenting noise(engine(), smoothNoise(engine(), {60, 50, 40}, 1.5, 7));
+        const auto regions = noise.regions({"threshold=none"});
+        const auto rows = noise.whole().table.rows;
+        const auto hueOf = [&](std::size_t voxel) { return QColor(rows.at(regions[voxel] - 1).colour).hue(); };
+        double borders = 0;
+        double alike = 0;
+        for (std::size_t voxel = 1; voxel < regions.size(); ++voxel) {
+            if (voxel % 60 != 0 && regions[voxel] != regions[voxel - 1]) {
+                ++borders;
+                alike += std::abs(std::remainder(hueOf(voxel) - hueOf(voxel - 1), 360)) < 15 ? 1 : 0;
+            }
+        }
+        QCOMPARE_LT(alike / borders, 0.025);
     }
 
     /// On a GPU this holds it to the CPU, to the last voxel.

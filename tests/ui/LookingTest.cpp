@@ -104,6 +104,27 @@ private slots:
         QCOMPARE_GT(glm::dot(glm::normalize(scene().cursor - before), axes()[2]), 0.99999);
     }
 
+    void anObliqueSlabIsSciPysResampling() {
+        open(
+            "waves.nii",
+            [](glm::dvec3 place) {
+                return 128 + 60 * std::cos(0.7 * place.x + 0.4 * place.z) * std::cos(0.8 * place.y);
+            },
+            centredGrid({21, 21, 21}, {2, 2, 2}));
+        // By map_coordinates of order 1, at five places a voxel apart along the normal.
+        const std::array<glm::dvec3, 4> offsets{{{9, 9, 0}, {-12, 5, 0}, {3, -11, 0}, {-5, -6, 0}}};
+        for (const auto& [mode, values] : {std::pair{"middle", std::array{131.1, 119.4, 117.3, 134.2}},
+                                           {"maximum", {131.1, 155.9, 127.1, 164.4}},
+                                           {"minimum", {91.7, 119.4, 92.4, 127.8}},
+                                           {"mean", {107.3, 141.7, 110.0, 146.9}}}) {
+            setView({{"turn-x", 30.0}, {"turn-y", -20.0}, {"turn-z", 50.0}, {"slab", 8.0}, {"slab-mode", mode}});
+            for (std::size_t place = 0; place < offsets.size(); ++place) {
+                // A pixel's centre lies up to a twentieth of a voxel from the place.
+                VERIFY_NEAR(greyAt(View::Axial, axes() * offsets.at(place)), values.at(place), 5);
+            }
+        }
+    }
+
     void anyTurnSurvivesItsAngles() {
         Parameters view = scene().view;
         for (int number = 0; number < 8 * 8 * 8; ++number) {
@@ -240,6 +261,24 @@ private slots:
         // Five voxels along a circle of radius 10 are half a radian.
         QCOMPARE_LT(glm::distance(scene().cursor, {-10 * std::sin(0.5), 10 * std::cos(0.5), 0}), 0.4);
         QCOMPARE_GT(std::abs(glm::dot(axes()[2], {std::cos(0.5), std::sin(0.5), 0})), 0.998);
+    }
+
+    void aWholeBrainShowsItsLongLinesUntilItHasARegion() {
+        Streamlines lines;
+        for (const auto [y, length] : {std::pair{-10.0F, 8.0F}, {0.0F, 8.0F}, {10.0F, 44.0F}}) {
+            lines.points.insert(lines.points.end(), {{-length / 2, y, 0}, {length / 2, y, 0}});
+            lines.endLine();
+        }
+        io::writeStreamlines(scratch("three.tck"), lines);
+        driver_->drop({scratch("three.tck")});
+        driver_->type("line-width", "6");
+        driver_->workspace().edit([](Scene& scene) { scene.at(scene.selected).appearance.set("long-lines", true); });
+        setView({{"crosshair", false}});
+        QVERIFY(greyAt(View::Space, {0, 10, 0}) > 100 && greyAt(View::Space, {2, -10, 0}) < 30);
+        QCOMPARE_GT(greyAt(View::Axial, {2, -10, 0}), 100);
+        driver_->trigger("Add sphere");
+        driver_->type("radius", "30");
+        QCOMPARE_GT(greyAt(View::Space, {2, -10, 0}), 100);
     }
 
     void measurementsAreExportedAndKept() {

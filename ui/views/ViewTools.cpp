@@ -163,6 +163,19 @@ void considerBranches(LineFinder& finder, const Proofread& proofread, const std:
     }
 }
 
+double shortestShown(const DrawList& drawList, LayerId layer) {
+    const auto found = std::ranges::find(drawList.lines, layer, &LinesDrawing::layer);
+    return found != drawList.lines.end() ? found->shortestInSpace : 0;
+}
+
+void considerLines(LineFinder& finder, const Streamlines& lines, double shortest, const std::string& layer) {
+    for (std::size_t number = 0; number < lines.count(); ++number) {
+        if (shortest == 0 || lengthOf(lines.line(number)) >= shortest) {
+            finder.consider<glm::vec3>(lines.line(number), 0, "Line", number, layer);
+        }
+    }
+}
+
 } // namespace
 
 Drag startViewTool(render::Viewer& viewer, View view, glm::dvec2 pixel) {
@@ -191,8 +204,9 @@ void pickLine(render::Viewer& viewer, View view, glm::dvec2 pixel) {
                 layer.id, Fetch::Data,
                 [fetched](const HostData& data, const std::exception_ptr& /*failure*/) { *fetched = data; });
             workspace.settle();
-            for (std::size_t line = 0; fetched->lines && line < fetched->lines->count(); ++line) {
-                finder.consider<glm::vec3>(fetched->lines->line(line), 0, "Line", line, layer.name);
+            if (fetched->lines) {
+                considerLines(finder, *fetched->lines,
+                              view == View::Space ? shortestShown(viewer.drawList(), layer.id) : 0, layer.name);
             }
         }
     }

@@ -14,7 +14,7 @@ VOXLOOM_HOST_DEVICE float blurTerm(float weight, float centre, float before, flo
 /// Central differences, or one-sided ones beside the edge and the background.
 VOXLOOM_HOST_DEVICE float gradientAt(const ImageView& image, glm::ivec3 voxel, glm::vec3 spacing) {
     const float centre = image.value(voxel);
-    double squares = 0;
+    glm::vec3 slopes(0);
     VOXLOOM_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
         float rise = 0;
@@ -26,10 +26,14 @@ VOXLOOM_HOST_DEVICE float gradientAt(const ImageView& image, glm::ivec3 voxel, g
             rise += static_cast<float>(side) * (isFinite(value) ? value : centre);
             steps += isFinite(value) ? 1 : 0;
         }
-        const double slope = steps > 0 ? rise / (steps * spacing[axis]) : 0;
-        squares += slope * slope;
+        slopes[axis] = steps > 0 ? std::abs(rise / (steps * spacing[axis])) : 0;
     }
-    return isFinite(centre) ? static_cast<float>(std::sqrt(squares)) : centre;
+    // A power of two keeps the squares within a float's range.
+    const float steepest = glm::max(slopes.x, glm::max(slopes.y, slopes.z));
+    const float scale = steepest > 0x1p40F ? 0x1p80F : (steepest < 0x1p-40F ? 0x1p-80F : 1);
+    slopes *= 1 / scale;
+    return isFinite(centre) ? scale * std::sqrt(slopes.x * slopes.x + slopes.y * slopes.y + slopes.z * slopes.z)
+                            : centre;
 }
 
 /// The steps along x to the nearest voxel whose bit is clear; infinity if the row has none.
@@ -58,7 +62,7 @@ VOXLOOM_HOST_DEVICE float stepsToOutside(BitGrid inside, glm::ivec3 voxel) {
 /// Hesselink (2000). The envelope's parabolas are stacked in the part of the output that is not yet written.
 struct Envelope {
     /// The square of the step between voxels.
-    double weight;
+    float weight;
 
     VOXLOOM_HOST_DEVICE void operator()(const float* input, float* output, std::size_t stride, int length) const {
         int top = -1;
@@ -90,7 +94,7 @@ struct Envelope {
                     ? 0
                     : glm::max(
                           1 + std::floor((own - base + weight * (static_cast<double>(place - apex) * (place + apex))) /
-                                         (2 * weight * (place - apex))),
+                                         (2.0 * weight * (place - apex))),
                           start + 1.0);
             if (from < length) {
                 apex = place;
@@ -124,7 +128,7 @@ void findDistance(Runner& run, BitGrid inside, glm::vec3 spacing, float* output,
             const float steps = stepsToOutside(inside, voxel);
             output[offsetOf(voxel, shape)] = steps * steps;
         });
-    const glm::dvec3 ratios = glm::dvec3(spacing) / static_cast<double>(spacing.x);
+    const glm::vec3 ratios = spacing / spacing.x;
     run.lines(shape, 1, output, scratch, Envelope{ratios.y * ratios.y});
     run.lines(shape, 2, scratch, output, Envelope{ratios.z * ratios.z});
     // With no background at all, every voxel is as far from it as can be.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/segment/Kernels.h"
+#include "core/segment/maths/Hues.h"
 
 // From basins to regions. Nothing here touches a voxel, so it is all that a merge slider reruns.
 
@@ -126,21 +126,6 @@ void partBasins(Runner& run, GroupView view, Index firstLink, Link pair, Regions
     followLinks(run, view);
 }
 
-/// A region's colour comes from its summit, and so holds while sliders renumber it.
-VOXLOOM_HOST_DEVICE std::uint32_t colourOf(Index summit) {
-    std::uint32_t mixed = (summit ^ summit >> 15U) * 0x9E3779B1U;
-    const int hue = static_cast<int>((mixed >> 16U) * 1536 >> 16U);
-    mixed = (mixed ^ mixed >> 14U) * 0x85EBCA6BU;
-    const int low = 10 + static_cast<int>(mixed >> 26U) * 3 / 2;
-    const int high = 255 - static_cast<int>(mixed >> 20U & 63U) * 3 / 2;
-    std::uint32_t colour = 0;
-    for (int primary = 0; primary < 3; ++primary) {
-        const int share = glm::clamp(glm::abs((hue + 1024 * primary) % 1536 - 768) - 256, 0, 256);
-        colour = (colour | (low + (high - low) * share / 256)) << 8U;
-    }
-    return colour;
-}
-
 template <class Runner>
 void numberRegions(Runner& run, GroupView view, const Basins& basins, const Grouping& grouping, Regions& regions) {
     Index* numbers = view.sizes;
@@ -163,6 +148,13 @@ void numberRegions(Runner& run, GroupView view, const Basins& basins, const Grou
     Index* leaders = regions.leaders.resize(view.size);
     const Index* summits = basins.summits.data();
     const Index markers = basins.markers - basins.kept;
+    Tint* tints = regions.tints.resize(view.size);
+    run.each(
+        view.size, VOXLOOM_KERNEL(Index basin) {
+            const Index leader = view.roots[basin] == basin ? ~numberInKey(view.best[basin]) : 0;
+            tints[basin] = Tint::of(leader <= markers ? leader : summits[leader]);
+        });
+    spreadHues(run, tints, view.size, view.roots, {basins.contacts.data(), basins.contacts.size()});
     const bool isolating = grouping.isolating;
     run.each(
         view.size, VOXLOOM_KERNEL(Index basin) {
@@ -170,8 +162,7 @@ void numberRegions(Runner& run, GroupView view, const Basins& basins, const Grou
             const Index region = view.dropped[root] != 0 ? 0 : numbers[root] + 1;
             const Index leader = ~numberInKey(view.best[root]);
             const bool hidden = region == 0 || (isolating && (flags[root] & BasinLook::Isolated) == 0);
-            looks[basin] = {region, colourOf(leader <= markers ? leader : summits[leader]) | flags[root] |
-                                        (hidden ? BasinLook::Hidden : 0)};
+            looks[basin] = {region, tints[root].colour() | flags[root] | (hidden ? BasinLook::Hidden : 0)};
             if (basin == root && (region != 0 || basin == 0)) {
                 leaders[region] = leader;
             }
