@@ -4,6 +4,7 @@
 #include "ui/QtText.h"
 
 #include <QFileDialog>
+#include <QFileInfo>
 #include <QMessageBox>
 
 namespace voxloom::ui {
@@ -80,6 +81,12 @@ void askWhereToSave(QWidget* parent, const QString& title, const QString& name, 
     takeSuffix(filters);
     QObject::connect(dialog, &QFileDialog::filterSelected, dialog, takeSuffix);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
+    // The first time, it opens beside the project or its data; later, where the user last went.
+    QWidget* window = parent->window();
+    if (const QFileInfo file(window->windowFilePath()); file.exists() && !window->property("hasSaved").toBool()) {
+        dialog->setDirectory(file.absolutePath());
+    }
+    QObject::connect(dialog, &QDialog::accepted, window, [window] { window->setProperty("hasSaved", true); });
     dialog->selectFile(QString(name).replace('/', '_'));
     dialog->open();
 }

@@ -201,6 +201,11 @@ private slots:
         QCOMPARE(shown(), 4);
     }
 
+    void aFewRowsOfADetectorGetOneView() {
+        open("rows.nii", rampAt, centredGrid({300, 300, 2}, {1, 1, 1}));
+        QCOMPARE(driver_->viewer().drawList().layout, Layout::Axial);
+    }
+
     void aCutTakesVolumesAndLinesAway() {
         open("ball.nii", [](glm::dvec3 place) { return 255 - 20 * std::min(glm::length(place), 12.0); });
         driver_->choose("rendering", "isosurface");

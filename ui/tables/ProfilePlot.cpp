@@ -38,7 +38,8 @@ void ProfilePlot::paintEvent(QPaintEvent* /*event*/) {
     high = std::max(high, low + 1e-6 * std::abs(low) + 1e-30);
     const double line = fontMetrics().height();
     const QRectF area = QRectF(rect()).adjusted(4.6 * line, 1.8 * line, -2 * line, -1.6 * line);
-    painter.drawText(QRectF(area.left(), 0, area.width(), 1.6 * line), Qt::AlignCenter, title_);
+    painter.drawText(QRectF(0, 0, width(), 1.6 * line), Qt::AlignCenter,
+                     fontMetrics().elidedText(title_, Qt::ElideRight, width()));
     for (const double share : {0.0, 0.5, 1.0}) {
         const double y = std::lerp(area.bottom(), area.top(), share);
         painter.drawText(QRectF(0, y - line, area.left() - 6, 2 * line), Qt::AlignRight | Qt::AlignVCenter,

@@ -147,6 +147,8 @@ void MainWindow::refresh() {
     const auto name =
         !document_->file().empty() ? document_->file().stem().string() : (layers.empty() ? "" : layers.front().name);
     setWindowTitle(name.empty() ? "Voxloom" : qt(name) + (document_->isModified() ? "*" : "") + " – Voxloom");
+    setWindowFilePath(
+        qt((document_->file().empty() && !layers.empty() ? layers.front().file : document_->file()).string()));
     layers_->refresh();
     panel_->refresh();
     status_->refresh();

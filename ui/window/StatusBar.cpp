@@ -9,6 +9,14 @@
 #include <QPushButton>
 
 namespace voxloom::ui {
+namespace {
+
+QString durationOf(const LayerStatus& status) {
+    return status.milliseconds < 1000 ? QString("%1 ms").arg(status.milliseconds, 0, 'f', 1)
+                                      : QString("%1 s").arg(status.milliseconds / 1000, 0, 'f', 1);
+}
+
+} // namespace
 
 StatusBar::StatusBar(render::Viewer& viewer, Exports& exports, QWidget* parent)
     : QStatusBar(parent), viewer_(&viewer), workspace_(&viewer.workspace()), exports_(&exports),
@@ -56,14 +64,13 @@ void StatusBar::refresh() {
     }
     if (const Layer* segments = workspace_->scene().currentSegments()) {
         const LayerStatus& status = workspace_->status(segments->id);
-        count_->setText(status.segments ? qt(countText(status.segments->regions)) +
-                                              QString(" regions   %1 ms").arg(status.milliseconds, 0, 'f', 1)
+        count_->setText(status.segments ? qt(countText(status.segments->regions)) + " regions   " + durationOf(status)
                                         : "");
         return;
     }
     if (const Layer* network = workspace_->scene().currentNetwork()) {
         const LayerStatus& status = workspace_->status(network->id);
-        const QString time = network->file.empty() ? QString("   %1 ms").arg(status.milliseconds, 0, 'f', 1) : "";
+        const QString time = network->file.empty() ? "   " + durationOf(status) : QString();
         count_->setText(
             status.working
                 ? "Tracing…"
@@ -73,14 +80,13 @@ void StatusBar::refresh() {
     if (const Layer* scan = workspace_->scene().find(workspace_->scene().selected);
         scan != nullptr && scan->operation->followsCursor) {
         const LayerStatus& status = workspace_->status(scan->id);
-        count_->setText(QString(status.working ? "Filling the volume…   " : "") +
-                        QString("planes in %1 ms").arg(status.milliseconds, 0, 'f', 1));
+        count_->setText(QString(status.working ? "Filling the volume…   " : "") + "planes in " + durationOf(status));
         return;
     }
     const Layer* lines = workspace_->scene().currentLines();
     const LayerStatus& status = workspace_->status(lines != nullptr ? lines->id : 0);
-    count_->setText(status.grid ? qt(countText(status.lines)) + " lines" + (status.working ? " so far" : "") +
-                                      QString("   %1 ms").arg(status.milliseconds, 0, 'f', 1)
+    count_->setText(status.grid ? qt(countText(status.lines)) + " lines" + (status.working ? " so far" : "") + "   " +
+                                      durationOf(status)
                                 : "");
 }
 
