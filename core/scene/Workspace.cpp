@@ -12,7 +12,13 @@ constexpr std::size_t spareBytes = std::size_t{1} << 30U;
 
 std::string usualLayoutFor(const std::optional<Grid>& grid) {
     const glm::ivec3 shape = grid ? CanonicalGrid(*grid).grid.shape : glm::ivec3(0);
-    return shape.z == 1 ? "axial" : (shape.y == 1 ? "coronal" : (shape.x == 1 ? "sagittal" : "four"));
+    const int shortest = std::min({shape.x, shape.y, shape.z});
+    const int middle = shape.x + shape.y + shape.z - shortest - std::max({shape.x, shape.y, shape.z});
+    // A few rows of a detector show nothing from the side either.
+    if (shortest != 1 && (shortest > 4 || middle <= 100 * shortest)) {
+        return "four";
+    }
+    return shape.z == shortest ? "axial" : (shape.y == shortest ? "coronal" : "sagittal");
 }
 
 /// Labels and masks have no extremes or means.

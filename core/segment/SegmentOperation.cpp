@@ -230,7 +230,7 @@ private:
 
     [[nodiscard]] bool hasRoomForCopies(const Grid& grid) const {
         // With what the segmenter itself takes.
-        return own_.labels || 20 * static_cast<double>(grid.voxelCount()) < spareGpuBytes();
+        return own_.labels || 40 * static_cast<double>(grid.voxelCount()) < spareGpuBytes();
     }
 
     /// Into memory of its own, for work that is too long for the window's thread.
