@@ -1,4 +1,4 @@
-"""Run each engine's job in the viewer, with no option, while this process holds all but 6 GB of the card. It needs CuPy."""
+"""Run each job in the viewer, with no option, while this process holds all but 6 GB of the card. It needs CuPy."""
 
 import importlib
 import subprocess
@@ -26,7 +26,9 @@ def main() -> int:
     cuda = importlib.import_module("cupy").cuda.runtime
     cuda.malloc(max(cuda.memGetInfo()[0] - 6 * 10**9, 0))
     print("| Job | Path | Seconds | GPU, GiB | Result |\n" + "| --- " * 5 + "|", flush=True)
-    failures = [subprocess.run([bench.benchmarks, "job", *map(str, job)], check=False).returncode for job in jobs(bench)]
+    failures = [
+        subprocess.run([bench.benchmarks, "job", *map(str, job)], check=False).returncode for job in jobs(bench)
+    ]
     return 1 if any(failures) else 0
 
 

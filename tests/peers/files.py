@@ -19,9 +19,6 @@ from common import Array, Bench, load, parse_arguments, run, seconds_of, timed
 SIDE = int(os.environ.get("VOXLOOM_SIDE", "1024"))
 
 
-
-
-
 def print_row(job: str, ours: float, peer: str, theirs: float) -> None:
     print(f"| {job} | {ours:.2f} | {peer}: {theirs:.2f} | {ours / theirs:.2f} |", flush=True)
 

@@ -19,7 +19,10 @@ TISSUES = ("wm", "gm", "csf")
 
 
 def print_row(job: str, whole: float, stage: float, theirs: float) -> None:
-    print(f"| {job} | {whole:.2f} | {stage:.2f} | {theirs:.1f} | {theirs / whole:.0f} | {theirs / stage:.0f} |", flush=True)
+    print(
+        f"| {job} | {whole:.2f} | {stage:.2f} | {theirs:.1f} | {theirs / whole:.0f} | {theirs / stage:.0f} |",
+        flush=True,
+    )
 
 
 def time_tissues(bench: Bench) -> None:
@@ -71,7 +74,9 @@ def time_lines(bench: Bench, scan: Path) -> None:
 def time_chain(bench: Bench, scan: Path) -> None:
     """The atlas is 125 blocks."""
     image: Any = nib.load(scan)
-    blocks = np.ravel_multi_index(tuple(np.indices(image.shape[:3]) * 5 // np.reshape(image.shape[:3], (3, 1, 1, 1))), (5, 5, 5))
+    blocks = np.ravel_multi_index(
+        tuple(np.indices(image.shape[:3]) * 5 // np.reshape(image.shape[:3], (3, 1, 1, 1))), (5, 5, 5)
+    )
     nib.save(nib.Nifti1Image((blocks + 1).astype(np.uint8), image.affine), bench.work / "atlas.nii")
     options = ["--weigh", "--atlas", bench.work / "atlas.nii", "--connectome", bench.work / "matrix.csv"]
     timed(bench, "track", scan, "lines.tck", "--select", round(1e7 * SHARE), *options)
