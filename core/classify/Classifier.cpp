@@ -92,30 +92,35 @@ std::string nameOfClass(const Parameters& recipe, int number) {
 Classifier::Classifier(const Backend& backend)
     : backend_(backend), features_(*backend.device), nodes_(*backend.device), roots_(*backend.device) {}
 
-void Classifier::addChannel(const ImageView& image, const Grid& grid, const Progress& progress) {
+void Classifier::addChannel(std::shared_ptr<Image> image, const Grid& grid, const Progress& progress) {
     Device& device = *backend_.device;
-    DeviceArray<float> scratch(device);
     ScaleSpace channel{.shape = grid.shape};
-    ImageView smoothed = image;
+    ImageView smoothed = image->view();
     double earlier = 0;
-    for (int scale = 0; scale < scaleCount; ++scale) {
-        const double sigma =
-            std::clamp(diameter_ / 20, 0.5 * grid.smallestSpacing(), 25 * grid.smallestSpacing()) * std::exp2(scale);
-        smoothed = segment::blurInto(*backend_.segment, smoothed,
-                                     std::sqrt(sigma * sigma - earlier * earlier) / grid.spacing(),
-                                     volumes_.emplace_back(device), scratch, progress);
-        channel.smoothed.at(scale) = smoothed.voxels;
-        channel.sigmas.at(scale) = sigma / grid.spacing();
-        earlier = sigma;
-    }
-    smoothed.voxels = channel.smoothed[1];
+    const auto addScales = [&](int first, int end) {
+        DeviceArray<float> scratch(device);
+        for (int scale = first; scale < end; ++scale) {
+            const double sigma = std::clamp(diameter_ / 20, 0.5 * grid.smallestSpacing(), 25 * grid.smallestSpacing()) *
+                                 std::exp2(scale);
+            smoothed = segment::blurInto(*backend_.segment, smoothed,
+                                         std::sqrt(sigma * sigma - earlier * earlier) / grid.spacing(),
+                                         volumes_.emplace_back(device), scratch, progress);
+            channel.smoothed.at(scale) = smoothed.voxels;
+            channel.sigmas.at(scale) = sigma / grid.spacing();
+            earlier = sigma;
+        }
+        device.finish();
+    };
+    // The contrasts need much memory of their own, and so come as early as they can.
+    addScales(0, 2);
+    image.reset();
     for (const bool isDark : {false, true}) {
         progress("Measuring the local contrast", isDark ? 0.5 : 0);
         float* contrast = volumes_.emplace_back(device).resize(grid.voxelCount());
         segment::LocalContrast(device, *backend_.segment).measure(smoothed, grid, {}, isDark, diameter_, contrast);
         channel.contrasts.at(isDark ? 1 : 0) = contrast;
     }
-    device.finish();
+    addScales(2, scaleCount);
     channels_.push_back(channel);
 }
 
@@ -129,11 +134,11 @@ void Classifier::prepareFeatures(Job& job, double diameter) {
     // A run that was stopped may have left a channel half made.
     volumes_.erase(volumes_.begin() + std::ssize(channels_) * (scaleCount + 2), volumes_.end());
     for (auto channel = static_cast<int>(channels_.size()); channel < channelCountOf(frame); ++channel) {
-        const std::shared_ptr<Image> image =
+        std::shared_ptr<Image> image =
             channel == frame.channel
                 ? job.privateImageOf(frame)
                 : backend_.device->makeImage(frame.file->volume.single(frame.time * frame.file->channels + channel));
-        addChannel(image->view(), frame.volume->grid, job.progress);
+        addChannel(std::move(image), frame.volume->grid, job.progress);
     }
 }
 

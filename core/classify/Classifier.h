@@ -25,7 +25,7 @@ public:
 
 private:
     void prepareFeatures(Job& job, double diameter);
-    void addChannel(const ImageView& image, const Grid& grid, const Progress& progress);
+    void addChannel(std::shared_ptr<Image> image, const Grid& grid, const Progress& progress);
     [[nodiscard]] const float* describe(const Items& items);
     void train(Job& job, const Parameters& recipe);
     void take(std::shared_ptr<const Model> model);

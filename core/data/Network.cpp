@@ -8,6 +8,7 @@
 #include <numeric>
 #include <queue>
 #include <ranges>
+#include <tbb/parallel_sort.h>
 
 namespace voxloom {
 namespace {
@@ -190,7 +191,7 @@ int Network::cutLoops() {
     std::vector<std::tuple<float, int, int>> links;
     forEachLink(
         [&](int first, int second) { links.emplace_back(nodes[first].cost + nodes[second].cost, first, second); });
-    std::ranges::sort(links);
+    tbb::parallel_sort(links);
     auto parents = countingTo(nodes.size());
     const Forest forest{parents.data()};
     int cuts = 0;

@@ -1,5 +1,6 @@
 #include "core/scene/Drawing.h"
 
+#include "core/base/Text.h"
 #include "core/data/Colours.h"
 #include "core/io/InputFile.h"
 #include "core/scene/Dependencies.h"

@@ -8,14 +8,21 @@ namespace {
 /// Each is compared with every node, and a volume has few.
 constexpr std::size_t mostBalls = 200;
 
-bool standsOut(const Network& network, const Ball& ball) {
+/// From the tubes around it. Another round body that touches it is no tube.
+bool standsOut(const Network& network, const Ball& ball, std::span<const Ball> round) {
+    const auto isInOther = [&](const Node& node) {
+        return std::ranges::any_of(round, [&](const Ball& other) {
+            return glm::distance(other.centre, ball.centre) > 1.5F * ball.radius && other.radius > ball.radius / 2 &&
+                   glm::distance(node.position, glm::dvec3(other.centre)) < 1.3 * other.radius;
+        });
+    };
     std::vector<float> radii;
     for (const Node& node : network.nodes) {
         const double away = glm::distance(node.position, glm::dvec3(ball.centre));
         if (node.type == ballType && away < node.radius + ball.least / 2) {
             return false;
         }
-        if (node.type != ballType && away > 1.7 * ball.radius && away < 3.5 * ball.radius) {
+        if (node.type != ballType && away > 1.7 * ball.radius && away < 3.5 * ball.radius && !isInOther(node)) {
             radii.push_back(static_cast<float>(node.radius));
         }
     }
@@ -68,8 +75,9 @@ void collapseBalls(Network& network, std::span<const Ball> balls) {
     std::ranges::copy_if(balls, std::back_inserter(round),
                          [](const Ball& ball) { return ball.least >= 4 && ball.greatest < 2.5F * ball.least; });
     std::ranges::stable_sort(round, std::greater(), &Ball::radius);
-    for (const Ball& ball : std::span(round).first(std::min(round.size(), mostBalls))) {
-        if (standsOut(network, ball)) {
+    round.resize(std::min(round.size(), mostBalls));
+    for (const Ball& ball : round) {
+        if (standsOut(network, ball, round)) {
             collapse(network, ball);
         }
     }

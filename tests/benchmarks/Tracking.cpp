@@ -80,7 +80,7 @@ private:
                      {workspace().status(workspace().scene().selected).milliseconds});
         };
         workspace().edit([](Scene& scene) { scene.at(scene.selected).appearance.set("long-lines", false); });
-        for (const std::string algorithm : {"tensor", "det", "ptt", "csa-boot", "opdt-boot", "ifod2", "prob"}) {
+        for (const std::string algorithm : {"tensor", "det", "ifod2", "ptt", "csa-boot", "opdt-boot", "prob"}) {
             set({"seeds=10000", "algorithm=" + algorithm});
             timeSlider("A slider with 10,000 " + algorithm + " seeds in the whole brain");
         }
@@ -132,8 +132,8 @@ private:
             set({"centre=" + std::to_string(run % 60 - 30) + ",4,27"});
             workspace().settle();
         };
-        printRow("Refiltering them for a moved region", millisecondsOf(200, moveRegion));
-        printRow("The same, and drawn", millisecondsOf(200, [&](int run) {
+        printRow("Refiltering them for a moved region", millisecondsOf(100, moveRegion));
+        printRow("The same, and drawn", millisecondsOf(100, [&](int run) {
                      moveRegion(run);
                      finishFrame(Detail::Moving);
                  }));

@@ -87,32 +87,28 @@ int main(int argc, char** argv) try {
     const auto sideAt = [&](std::size_t place, int usual) {
         return words.size() > place ? std::stoi(words[place]) : usual;
     };
-    if (words.size() >= 2 && words[0] == "kernels") {
-        test::timeTrackingKernels(words[1], {words.begin() + 2, words.end()});
-    } else if (words.size() >= 2 && words[0] == "window") {
-        test::timeTrackingWindow(words[1],
-                                 words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop);
-    } else if (words.size() >= 2 && words[0] == "view") {
-        test::timeViewing(sideAt(1, 0),
-                          words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop);
-    } else if (words.size() >= 2 && words[0] == "job") {
-        const bool hasOperation = words.size() > 2;
-        test::timeJob(words[1], hasOperation ? words[2] : "", {words.begin() + (hasOperation ? 3 : 2), words.end()});
-    } else if (!words.empty() && words[0] == "filter") {
-        test::timeFiltering(sideAt(1, 512));
-    } else if (!words.empty() && words[0] == "label") {
-        test::timeLabelling(sideAt(1, 512));
-    } else if (!words.empty() && words[0] == "segment") {
-        test::timeSegmenting(sideAt(1, 512));
-    } else if (words.size() >= 2 && words[0] == "trace") {
-        test::timeTracing(words[1], sideAt(2, 512));
-    } else if (!words.empty() && words[0] == "reconstruct") {
-        test::timeReconstructing(sideAt(1, 2048));
-    } else {
+    const auto from = [&](std::ptrdiff_t place) {
+        return test::Settings(words.begin() + std::min(place, std::ssize(words)), words.end());
+    };
+    const auto path = !words.empty() && words.back() == "cpu" ? render::ComputePath::Cpu : render::ComputePath::Interop;
+    // Each with the number of words that it needs.
+    const std::map<std::string, std::pair<std::size_t, std::function<void()>>> parts{
+        {"kernels", {2, [&] { test::timeTrackingKernels(words[1], from(2)); }}},
+        {"window", {2, [&] { test::timeTrackingWindow(words[1], path); }}},
+        {"view", {2, [&] { test::timeViewing(sideAt(1, 0), path); }}},
+        {"job", {2, [&] { test::timeJob(words[1], words.size() > 2 ? words[2] : "", from(3)); }}},
+        {"filter", {1, [&] { test::timeFiltering(sideAt(1, 512)); }}},
+        {"label", {1, [&] { test::timeLabelling(sideAt(1, 512)); }}},
+        {"segment", {1, [&] { test::timeSegmenting(sideAt(1, 512)); }}},
+        {"trace", {2, [&] { test::timeTracing(words[1], sideAt(2, 512)); }}},
+        {"reconstruct", {1, [&] { test::timeReconstructing(sideAt(1, 2048)); }}}};
+    const auto part = parts.find(words.empty() ? "" : words.front());
+    if (part == parts.end() || words.size() < part->second.first) {
         throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
-                         "job FILE [OPERATION NAME=VALUE...] | view SIDE [cpu] | label [SIDE] | filter [SIDE] | trace "
-                         "FOLDER [SIDE] | reconstruct [SIDE]");
+                         "job FILE [OPERATION NAME=VALUE...] | view SIDE [cpu] | label [SIDE] | filter [SIDE] | "
+                         "trace FOLDER [SIDE] | reconstruct [SIDE]");
     }
+    part->second.second();
     return 0;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

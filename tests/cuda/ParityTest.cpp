@@ -35,9 +35,11 @@ private slots:
     void aSmallJobAgrees() {
         const auto mask =
             writeImage(scratch("bar.nii"), centredGrid({13, 3, 3}, {2, 2, 2}), 1, [](glm::dvec3, int) { return 1; });
-        for (const std::string algorithm : {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot"}) {
-            const Settings settings{"algorithm=" + algorithm, "seeds=24",     "every-peak=true", "step=2",
-                                    "min-length=4",           "mask=" + mask, "include=8,0,0,4"};
+        for (const std::string algorithm : {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot", "ifod2"}) {
+            const Settings settings{"algorithm=" + algorithm, "seeds=24",
+                                    "every-peak=true",        "step=2",
+                                    "min-length=4",           "mask=" + mask,
+                                    "include=8,0,0,4",        algorithm == "det" ? "denoise=true" : "denoise=false"};
             const auto actual = engine().track(phantomPath, settings, 9).lines;
             QVERIFY2(shareInCommon(cpu_.track(phantomPath, settings).lines, actual, 0.05F) > 0.7, algorithm.c_str());
             LineStore store(engine().stages().backend());

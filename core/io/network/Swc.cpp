@@ -2,6 +2,7 @@
 
 #include "core/base/Parameters.h"
 #include "core/base/Text.h"
+#include "core/compute/Parallel.h"
 #include "core/io/InputFile.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/text/NumberTable.h"
@@ -199,14 +200,21 @@ int writeSwc(const Path& path, Network network, const Provenance& provenance, st
     }
     std::vector<int> ids(network.nodes.size());
     for (int count = 0; const int number : lineage.order) {
-        const Node& node = network.nodes[number];
-        const int parent = lineage.parents[number];
         ids[number] = ++count;
-        text += join({std::to_string(count), std::to_string(node.type), numberText(node.position.x, 8),
-                      numberText(node.position.y, 8), numberText(node.position.z, 8), numberText(node.radius, 5),
-                      std::to_string(parent < 0 ? -1 : ids[parent])},
-                     " ") +
-                '\n';
+    }
+    std::vector<std::string> rows(lineage.order.size());
+    parallelFor(rows.size(), [&](std::size_t begin, std::size_t end) {
+        for (auto row = begin; row < end; ++row) {
+            const Node& node = network.nodes[lineage.order[row]];
+            const int parent = lineage.parents[lineage.order[row]];
+            rows[row] = join({std::to_string(row + 1), std::to_string(node.type), numberText(node.position.x, 8),
+                              numberText(node.position.y, 8), numberText(node.position.z, 8),
+                              numberText(node.radius, 5), std::to_string(parent < 0 ? -1 : ids[parent])},
+                             " ");
+        }
+    });
+    for (const auto& row : rows) {
+        text.append(row).push_back('\n');
     }
     writeText(path, text);
     return cuts;
