@@ -139,6 +139,18 @@ private:
         return all;
     }
 
+    /// Whether a node is an end whose branch heads for another node rather than past it.
+    [[nodiscard]] bool pointsAt(int end, int target) const {
+        const auto& nodes = network_->nodes;
+        if (nodes[end].neighbours.size() != 1) {
+            return false;
+        }
+        const auto path = network_->walk(end, nodes[end].neighbours.front());
+        const glm::dvec3 heading =
+            nodes[end].position - nodes[path[std::min<std::size_t>(4, path.size() - 1)]].position;
+        return glm::dot(heading, nodes[target].position - nodes[end].position) > 0;
+    }
+
     /// The cheapest that close no loop.
     void joinMeetings() {
         std::vector<Meeting> meetings;
@@ -149,11 +161,14 @@ private:
         for (const auto& [isFar, cost, one, other] : meetings) {
             const Way& first = ways_[one];
             const Way& second = ways_[other];
-            const auto isOrphan = [&](const Way& way) { return way.isOpen && !sets_.extentOf(way.node).hasOrigin; };
+            const auto isOrphan = [&](const Way& way, const Way& toward) {
+                return way.isOpen && !sets_.extentOf(way.node).hasOrigin && pointsAt(way.node, toward.node);
+            };
             const double shorter = std::min(sets_.extentOf(first.node).length, sets_.extentOf(second.node).length);
 
             if (!sets_.areOne(first.node, second.node) &&
-                (!isFar || ((isOrphan(first) || isOrphan(second)) && shorter > 4 * (first.dim + second.dim)))) {
+                (!isFar ||
+                 ((isOrphan(first, second) || isOrphan(second, first)) && shorter > 4 * (first.dim + second.dim)))) {
                 sets_.join(first.node, second.node);
                 const int end = addWay(one, pieces_[first.node]);
                 network_->link(end, addWay(other, pieces_[second.node]));

@@ -103,6 +103,7 @@ private slots:
             VERIFY_NEAR(network.length() / file.network.length(), 1.0, 0.25);
             score += 2 / (1 / shareNear(network, file.network, 4) + 1 / shareNear(file.network, network, 4)) / 5;
         }
+        qInfo("Mean F1 %.3f", score);
         QCOMPARE_GE(score, 0.92);
     }
 
