@@ -53,7 +53,7 @@ def time_lines(bench: Bench, scan: Path) -> None:
     fod, anatomy, mask = (bench.work / f"{name}.nii" for name in ("fod", "5tt", "mask"))
     for file in (fod, anatomy, mask):
         run(*bench.command("convert", bench.work / "head" / f"{file.name}.gz", file))
-    ours, part, weighed = (round(count * SHARE) for count in (2e6, 3e4, 1e6))
+    ours, part, weighed = (round(count * SHARE) for count in (2e6, 3e4, 5e5))
     options = ["--algorithm", "ifod2", "--act", anatomy, "--seed-image", mask, "--select"]
     whole, report = timed(bench, "track", fod, "lines.tck", *options, ours)
     seeding = ["-act", anatomy, "-seed_image", mask, "-select"]
