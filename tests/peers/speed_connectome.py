@@ -89,7 +89,7 @@ def main() -> None:
     if bench.wants("tissues"):
         time_tissues(bench)
     scan = inputs.write_diffusion(bench, round(145 * SHARE ** (1 / 3)))
-    for name, part in (("chain", time_chain), ("lines", time_lines)):
+    for name, part in (("lines", time_lines), ("chain", time_chain)):
         if bench.wants(name):
             part(bench, scan)
     if bench.wants("window"):
