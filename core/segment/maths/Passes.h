@@ -101,30 +101,16 @@ struct Clusters {
                 across = glm::max(across, others[number]);
             }
         }
-        if (across == 0) {
-            return;
-        }
-        // All are read before any is used, so that a GPU's thread waits only once.
-        std::array<float, later> heights{};
-        VOXLOOM_UNROLL
-        for (int number = 0; number < later; ++number) {
-            heights[number] = relief.sign * relief.image.value(others[number] != 0 ? voxel + stepTo(number) : voxel);
-        }
-        const std::uint64_t key = keyAt(voxel);
-        const Index own = roots[basin];
         while (across != 0) {
-            float height = -infinity;
-            int highest = 0;
+            std::uint64_t highest = 0;
             Index next = 0;
             VOXLOOM_UNROLL
             for (int number = 0; number < later; ++number) {
-                const bool isHigher = others[number] == across && heights[number] >= height;
-                height = isHigher ? heights[number] : height;
-                highest = isHigher ? number : highest;
+                highest = others[number] == across ? glm::max(highest, keyAt(voxel + stepTo(number))) : highest;
                 next = others[number] < across ? glm::max(next, others[number]) : next;
             }
-            if (const Index other = roots[across]; other != own) {
-                borders.offer(own, other, glm::min(keyOf(height, indexOf(voxel + stepTo(highest), labels.shape)), key));
+            if (roots[across] != roots[basin]) {
+                borders.offer(roots[basin], roots[across], glm::min(highest, keyAt(voxel)));
             }
             across = next;
         }
