@@ -9,6 +9,7 @@
 
 #include <QAbstractButton>
 #include <QAction>
+#include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
@@ -340,6 +341,18 @@ private slots:
                                 [](glm::dvec3 /*place*/) { return std::vector{glm::dvec3(1, 0, 0)}; })});
         QVERIFY2(!driver_->window().banner().text().contains("rush"), qPrintable(driver_->window().banner().text()));
         QCOMPARE(driver_->workspace().drawList().images.size(), 2U);
+    }
+
+    void theFirstSaveIsOfferedBesideTheData() {
+        std::filesystem::create_directories(scratch("specimen"));
+        open("specimen/ramp.nii", rampAt);
+        driver_->window().setProperty("hasSaved", false);
+        driver_->trigger("Screenshot…");
+        QTRY_VERIFY(qobject_cast<QFileDialog*>(QApplication::activeModalWidget()) != nullptr);
+        auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
+        const QString folder = dialog->directory().dirName();
+        dialog->reject();
+        QCOMPARE(folder, "specimen");
     }
 
     void timePointsPlay() {
