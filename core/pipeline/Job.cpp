@@ -1,4 +1,5 @@
 #include "core/pipeline/Job.h"
+
 #include "core/compute/Texels.h"
 
 namespace voxloom {

@@ -24,6 +24,14 @@ void extend(std::vector<LabelledRun>& runs, Index voxel, std::uint64_t label, co
     }
 }
 
+std::vector<LabelledRun> runsOf(const Markers& markers) {
+    std::vector<LabelledRun> all(markers.runs.size());
+    std::ranges::transform(markers.runs, all.begin(), [&](const MarkerRun& run) {
+        return LabelledRun{run.first, run.length, markers.labels[run.marker - 1]};
+    });
+    return all;
+}
+
 Markers numbered(std::vector<LabelledRun> runs) {
     // Both are mostly in order already, which a merge sort gains from.
     std::ranges::stable_sort(runs, {}, &LabelledRun::first);
@@ -137,9 +145,8 @@ Markers Markers::painted(const Numbers& balls, const Grid& grid) const {
         const auto number = static_cast<std::uint64_t>(std::clamp(ball.number, 0.0, 1e15));
         paintBall(voxels, ball, number == 0 || labels.empty() ? number : labels.back() + number, grid);
     }
-    std::vector<LabelledRun> all;
+    auto all = runsOf(*this);
     for (const auto& run : runs) {
-        all.push_back({run.first, run.length, labels[run.marker - 1]});
         voxels.erase(voxels.lower_bound(run.first), voxels.lower_bound(run.first + run.length));
     }
     for (const auto& [voxel, label] : voxels) {
@@ -149,11 +156,7 @@ Markers Markers::painted(const Numbers& balls, const Grid& grid) const {
 }
 
 Markers Markers::with(std::span<const Seed> seeds) const {
-    std::vector<LabelledRun> all;
-    all.reserve(runs.size() + seeds.size());
-    for (const auto& run : runs) {
-        all.push_back({run.first, run.length, labels[run.marker - 1]});
-    }
+    auto all = runsOf(*this);
     for (const auto& [voxel, label] : seeds) {
         all.push_back({voxel, 1, label});
     }

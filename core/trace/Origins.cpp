@@ -39,7 +39,6 @@ NeckProbe probeOf(const Network& network, int junction, int through, std::vector
         }
     }
     probe.end = places.size();
-
     return probe;
 }
 
@@ -126,7 +125,6 @@ void partTouchingCells(Network& network, const ImageReader& valuesAt) {
     for (const auto& [share, link] : necks) {
         const auto [first, second] = link;
         if (!sets.areOne(first, second) && isCell(first) && isCell(second) && whole.extentOf(first).hasSoma) {
-
             network.nodes[first].stop = network.nodes[second].stop = EndReason::Cost;
         } else {
             sets.join(first, second);

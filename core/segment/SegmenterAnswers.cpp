@@ -1,0 +1,211 @@
+// What a Segmenter tells of its latest result: notes, the regions at places, the table and the voxels.
+
+#include "core/base/Text.h"
+#include "core/compute/Forest.h"
+#include "core/segment/Segmenter.h"
+
+#include <numeric>
+#include <ranges>
+#include <set>
+
+namespace voxloom::segment {
+
+std::vector<Index> Segmenter::regionsOf(std::vector<Index> basins) const {
+    // One copy of the whole table costs about as much as a few of single entries.
+    const auto looks = basins.size() > 16 ? regions_.looks.toHost() : std::vector<BasinLook>();
+    for (Index& number : basins) {
+        number = (looks.empty() ? regions_.looks.toHost(number) : looks[number]).region;
+    }
+    return basins;
+}
+
+void Segmenter::explain(const Request& request) {
+    const auto& merging = request.merging;
+    auto& notes = outcome_.notes;
+    notes.clear();
+    const bool marked = basins_.markers > 0;
+    if (outcome_.regions == 0) {
+        notes.push_back(
+            {marked ? "There is no region: no object marker lies within the threshold and the mask, or all regions are "
+                      "under the minimum size."
+                    : (basins_.count == 0
+                           ? "There is no region: no voxel is within the threshold and the mask."
+                           : "There is no region: all are under the minimum size, or thinner than the depth.")});
+    } else if (marked && !request.flooding.keepsUnmarked && merging.method != Merge::None) {
+        notes.push_back({"The markers decide the regions, so nothing is merged."});
+    } else if (merging.wanted > 0 && outcome_.regions != merging.wanted && merging.joins.empty() &&
+               merging.splits.empty() && merging.partings.empty() && !request.flooding.keepsUnmarked) {
+        notes.push_back({"There are " + countText(outcome_.regions) + " regions and not " + countText(merging.wanted) +
+                         (outcome_.regions > merging.wanted ? ", as pieces that lie apart are not merged."
+                                                            : ", as no more basins are large enough.")});
+    }
+    const auto objects = markerLabels_.size() - (marked && markerLabels_.front() == 0 ? 1 : 0);
+    if (outcome_.regions > 0 && outcome_.regions < objects && merging.joins.empty()) {
+        notes.push_back({"No region grows from " + countText(objects - outcome_.regions) + " of the " +
+                         countText(objects, "marker") +
+                         ": they lie outside the threshold or the mask, or are under the minimum size."});
+    }
+}
+
+void Segmenter::listIdleEdits(Work& work) {
+    const auto& merging = work.request.merging;
+    const auto list = [&](const std::string& edit, std::span<const glm::dvec3> points, const std::string& cause) {
+        std::vector<std::string> places;
+        for (const auto point : points) {
+            places.push_back(join({numberText(point.x, 6), numberText(point.y, 6), numberText(point.z, 6)}, ","));
+        }
+        outcome_.notes.push_back(
+            {"The " + edit + " at " + join(places, " and ") + " is kept, but does not apply: " + cause + "."});
+    };
+    const auto regionsIn = [&](std::span<const glm::dvec3> points) {
+        return regionsOf(basinsAt(points, work.request.grid(), work.labels, work.access));
+    };
+    for (const auto split : idleSplits_) {
+        list("split", std::array{pointsIn(merging.splits).at(split)},
+             "there is no merge to undo. To divide a single basin, paint a marker in each part");
+    }
+    for (const auto& [numbers, edit] : {std::pair{&merging.partings, "parting"}, {&merging.joins, "join"}}) {
+        const auto points = pointsIn(*numbers);
+        const auto regions = regionsIn(points);
+        for (std::size_t first = 0; first < points.size(); first += 2) {
+            if (regions[first] == 0 || regions[first + 1] == 0) {
+                list(edit, std::span(points).subspan(first, 2), "one of them lies in no region");
+            } else if (numbers == &merging.partings && regions[first] == regions[first + 1]) {
+                list(edit, std::span(points).subspan(first, 2), "both lie in one basin, or are joined by hand");
+            }
+        }
+    }
+    std::set<Index> named;
+    for (const auto& [point, name] : namesIn(merging.names) | std::views::reverse) {
+        if (const Index region = regionsIn(std::array{point}).front(); region == 0 || !named.insert(region).second) {
+            list("name '" + name + "'", std::array{point},
+                 region == 0 ? "it lies in no region" : "its region has a later name");
+        }
+    }
+}
+
+std::vector<glm::dvec3> Segmenter::summitsAt(std::span<const glm::dvec3> points, LabelImage& labels) {
+    Access access;
+    const Grid& grid = flooded_->grid();
+    std::vector<glm::dvec3> summits(points.size());
+    const auto all = points.size() > 16 ? basins_.summits.toHost() : std::vector<Index>();
+    std::ranges::transform(
+        points, basinsAt(points, grid, labels, access), summits.begin(), [&](glm::dvec3 point, Index basin) {
+            return basin != 0 ? grid.toWorld(grid.voxelAt(all.empty() ? basins_.summits.toHost(basin) : all[basin]))
+                              : point;
+        });
+    return summits;
+}
+
+std::optional<std::array<glm::dvec3, 2>> Segmenter::lastMergeAt(glm::dvec3 point, LabelImage& labels) {
+    const Index region = regionsAt(std::array{point}, labels).front();
+    const auto looks = regions_.looks.toHost();
+    const auto links = regions_.links.toHost();
+    const auto joined = regions_.joined.toHost();
+    std::optional<Link> last;
+    for (std::size_t link = firstLink_; link < links.size(); ++link) {
+        if (joined[link] != 0 && looks[links[link].first].region == region &&
+            (!last || links[link].value > last->value)) {
+            last = links[link];
+        }
+    }
+    if (region == 0 || !last) {
+        return std::nullopt;
+    }
+    std::vector<Index> parents(looks.size());
+    std::iota(parents.begin(), parents.end(), 0);
+    const Forest parts{parents.data()};
+    for (std::size_t link = 0; link < links.size(); ++link) {
+        if (joined[link] != 0 && (link < firstLink_ || links[link].value < last->value)) {
+            parts.join(links[link].first, links[link].second);
+        }
+    }
+    const auto heights = basins_.heights.toHost();
+    const Grid& grid = flooded_->grid();
+    const auto summitAround = [&](Index basin) {
+        Index highest = basin;
+        for (Index other = 1; other < parents.size(); ++other) {
+            highest = heights[other] > heights[highest] && parts.rootOf(other) == parts.rootOf(basin) ? other : highest;
+        }
+        return grid.toWorld(grid.voxelAt(basins_.summits.toHost(highest)));
+    };
+    return std::array{summitAround(last->first), summitAround(last->second)};
+}
+
+std::vector<Index> Segmenter::basinsAt(std::span<const glm::dvec3> points, const Grid& grid, LabelImage& labels,
+                                       Access& access) {
+    if (points.empty()) {
+        return {};
+    }
+    std::vector<Index> places;
+    for (const auto point : points) {
+        const glm::ivec3 voxel = grid.voxelNear(point);
+        places.push_back(grid.contains(voxel) ? indexOf(voxel, grid.shape) : noIndex);
+    }
+    kernels_->lookUp(access.to(labels), places_.assign(places), places.size());
+    return places_.toHost();
+}
+
+std::vector<Index> Segmenter::regionsAt(std::span<const glm::dvec3> points, LabelImage& labels) {
+    Access access;
+    return regionsOf(basinsAt(points, flooded_->grid(), labels, access));
+}
+
+std::optional<glm::dvec3> Segmenter::pick(glm::dvec3 from, glm::dvec3 to, LabelImage& labels) const {
+    const Grid& grid = flooded_->grid();
+    const glm::dvec3 origin = grid.worldToVoxel() * glm::dvec4(from, 1);
+    const glm::dvec3 way = grid.worldToVoxel() * glm::dvec4(to - from, 0);
+    const int steps = static_cast<int>(std::min(4 * glm::length(way), 1e6)) + 1;
+    Access access;
+    const Index voxel =
+        kernels_->pick(access.to(labels), regions_.looks.data(), {origin, way / static_cast<double>(steps), steps});
+    return voxel != noIndex ? std::optional(grid.toWorld(grid.voxelAt(voxel))) : std::nullopt;
+}
+
+LabelTable Segmenter::table(Image& image, LabelImage& labels, const std::string& names) {
+    Access access;
+    const ImageView values = access.to(image);
+    // A power of two at which no sum overflows, and whole numbers stay exact.
+    const Moments moments = kernels_->moments(values, {});
+    const double largest =
+        moments.count > 0 ? std::max(std::abs(moments.min), std::abs(moments.max)) * moments.count : 0;
+    const double valueScale = largest > 0 ? std::exp2(61 - std::ilogb(largest)) : 1;
+    DeviceArray<RegionSums> onDevice(*device_);
+    kernels_->measure(access.to(labels), regions_.looks.data(), values, valueScale,
+                      onDevice.resize(std::size_t{regions_.count} + 1), regions_.count);
+
+    const auto sums = onDevice.toHost();
+    const auto leaders = regions_.leaders.toHost();
+    const auto looks = regions_.looks.toHost();
+    const auto summits = basins_.summits.toHost();
+    LabelTable table{flooded_->grid()};
+    for (Index region = 1; region <= regions_.count; ++region) {
+        const Index leader = leaders[region];
+        auto& row = table.rows.emplace_back(rowOf(sums[region], valueScale, table.grid));
+        row.label = basins_.markers > 0 ? markerLabels_[leader - 1] : region;
+        row.anchor = table.grid.toWorld(table.grid.voxelAt(summits[leader]));
+        row.colour = looks[leader].style >> 8U;
+        row.isHidden = (looks[leader].style & BasinLook::Hidden) != 0;
+    }
+    for (const auto& [point, name] : namesIn(names)) {
+        if (const Index region = regionsAt(std::span(&point, 1), labels).front(); region != 0) {
+            table.rows[region - 1].name = name;
+        }
+    }
+    return table;
+}
+
+const Index* Segmenter::relabelled(LabelImage& labels) {
+    Access access;
+    Index* scratch = reliefBuilder_.scratch();
+    kernels_->relabel(access.to(labels), regions_.looks.data(), scratch);
+    return scratch;
+}
+
+std::vector<Index> Segmenter::regionVoxels(LabelImage& labels) {
+    std::vector<Index> voxels(flooded_->grid().voxelCount());
+    device_->download(voxels.data(), relabelled(labels), voxels.size() * sizeof(Index));
+    return voxels;
+}
+
+} // namespace voxloom::segment
