@@ -5,7 +5,6 @@ The parts are tissues, denoising, lines, phantom, fluid and registration. Speeds
 
 import json
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 from accuracy import agreement
-from common import Array, Bench, load, parse_arguments, run
+from common import Array, Bench, load, parse_arguments, run, seconds_of
 from nibabel.affines import apply_affine, from_matvec
 from references import read_lines
 from scipy.spatial.transform import Rotation
@@ -27,10 +26,8 @@ def upright(path: Path) -> Array:
     return np.asarray(np.nan_to_num(image.get_fdata()))
 
 
-def seconds_of(*words: object) -> float:
-    start = time.perf_counter()
-    run(*words)
-    return time.perf_counter() - start
+def seconds_to_run(*words: object) -> float:
+    return seconds_of(lambda: run(*words))
 
 
 def phantom_tool(bench: Bench, *words: object) -> str:
@@ -54,7 +51,7 @@ def mrtrix_fit(bench: Bench, name: str, scan: list[object], mask: Path) -> Path:
         options = ["-mask", mask, "-erode", 3 if min(upright(mask).shape) > 10 else 0, "-scratch", folder, "-force"]
         run("dwi2response", "dhollander", *scan, *responses, *options)
         pairs = [file for response in responses for file in (response, response.with_suffix(".nii"))]
-        seconds = seconds_of("dwi2fod", "msmt_csd", *scan, *pairs, "-mask", mask, "-force")
+        seconds = seconds_to_run("dwi2fod", "msmt_csd", *scan, *pairs, "-mask", mask, "-force")
         (folder / "seconds").write_text(str(seconds))
         run("sh2peaks", folder / "wm.nii", folder / "peaks.nii", "-mask", mask)
     return folder
@@ -77,7 +74,7 @@ def compare_tissues(bench: Bench, name: str, scan: Path, mask_file: Path, peer: 
     fractions, peaks = fractions_and_peaks(peer, "wm", ".nii", mask)
     fit = [*bench.command("fit", scan, "tissues"), "--mask", mask_file, "--model"]
     given = [word for tissue in TISSUES for word in (f"--response-{tissue}", peer / f"{tissue}.txt")]
-    speed = float((peer / "seconds").read_text()) / seconds_of(*fit, "msmt", *given)
+    speed = float((peer / "seconds").read_text()) / seconds_to_run(*fit, "msmt", *given)
     ours, our_peaks = fractions_and_peaks(bench.work / "tissues", "fod", ".nii.gz", mask)
     white, fluid = (fractions[:, tissue] > share * fractions.sum(axis=1) for tissue, share in ((0, 0.5), (2, 0.7)))
     sines = np.linalg.norm(np.cross(peaks, our_peaks), axis=1)
@@ -112,14 +109,14 @@ def lines(bench: Bench) -> None:
     anatomy, mask, atlas = (folder / f"{name}.nii" for name in ("5tt", "mask", "atlas"))
     first, second, ours = (bench.work / f"act-{name}.tck" for name in ("1", "2", "ours"))
     seeding = ["-act", anatomy, "-seed_image", mask, "-select", count]
-    seconds = min(seconds_of("tckgen", fod, file, *seeding, "-force") for file in (first, second))
+    seconds = min(seconds_to_run("tckgen", fod, file, *seeding, "-force") for file in (first, second))
     seeding = ["--act", anatomy, "--seed-image", mask, "--select", count]
-    speed = seconds / seconds_of(*bench.command("track", fod, ours), "--algorithm", "ifod2", *seeding)
+    speed = seconds / seconds_to_run(*bench.command("track", fod, ours), "--algorithm", "ifod2", *seeding)
     ratio, length, distance = agreement(read_lines(ours), read_lines(first), read_lines(second), mask)[2:]
     print(f"ifod2 with ACT: density {ratio:.3f}, length {length:.3f}, angles {distance:.3f}; {speed:.1f} times as fast")
     weights = [bench.work / name for name in ("tcksift2.txt", "weights.txt")]
-    seconds = seconds_of("tcksift2", first, fod, weights[0], "-act", anatomy, "-force")
-    speed = seconds / seconds_of(*bench.command("weigh", first, weights[1]), "--fod", fod, "--act", anatomy)
+    seconds = seconds_to_run("tcksift2", first, fod, weights[0], "-act", anatomy, "-force")
+    speed = seconds / seconds_to_run(*bench.command("weigh", first, weights[1]), "--fod", fod, "--act", anatomy)
     correlation = np.corrcoef([np.loadtxt(file) for file in weights])[0, 1]
     print(f"SIFT2: the weights correlate at {correlation:.4f}; {speed:.1f} times as fast")
     matrices = [bench.work / name for name in ("tck2connectome.csv", "connectome.csv")]
@@ -162,7 +159,7 @@ def registration(bench: Bench) -> None:
         turn = Rotation.from_rotvec(axis * np.radians(degrees)).as_matrix()
         placed = from_matvec(turn, centre - turn @ centre + way * distance) @ affine
         nib.save(nib.Nifti1Image(values.astype(np.float32), placed), moved)
-        seconds = seconds_of(*bench.command("register", moved, matrix), "--to", folder / "dwi.nii.gz")
+        seconds = seconds_to_run(*bench.command("register", moved, matrix), "--to", folder / "dwi.nii.gz")
         landed.append(apply_affine(np.loadtxt(matrix) @ placed, points))
         error = np.linalg.norm(landed[-1] - landed[0], axis=1).max()
         print(f"A T1 moved by {degrees}° and {distance} mm lands within {error:.2f} mm, in {seconds:.1f} s")
