@@ -291,7 +291,10 @@ bool Viewer::draw(Detail detail) {
         return level == Detail::Full ? 1 : static_cast<int>(points / pointBudget(software, level)) + 1;
     };
     const bool antialiased = detail == Detail::Full || (!software && pixelRatio < 2);
-    const Quality flat{.supersampling = antialiased ? 2 : 1, .lineStride = strideFor(detail), .pixelRatio = pixelRatio};
+    // Antialiasing fills four times the pixels.
+    const bool isRough = antialiased && detail == Detail::Moving && points > 500'000;
+    const Quality flat{
+        .supersampling = antialiased && !isRough ? 2 : 1, .lineStride = strideFor(detail), .pixelRatio = pixelRatio};
     const auto inSpace = [&](Detail level) {
         const Quality rays =
             parts.drawList.castsRays() ? withRays(flat, software, level, parts.cameras.areaOf(View::Space).size) : flat;
@@ -309,7 +312,7 @@ bool Viewer::draw(Detail detail) {
         }
     }
     parts.render(pieces);
-    return flat.lineStride > strideFor(Detail::Still) || inSpace(detail) != inSpace(Detail::Still);
+    return isRough || flat.lineStride > strideFor(Detail::Still) || inSpace(detail) != inSpace(Detail::Still);
 }
 
 bool Viewer::isRefining() const {

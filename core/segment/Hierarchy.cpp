@@ -39,6 +39,36 @@ std::vector<float> floodLevels(std::span<const Link> passes, Index basins, Index
     return levels;
 }
 
+std::optional<std::array<Index, 2>> Merges::lastOf(Index basin) const {
+    const Index region = looks[basin].region;
+    std::optional<Link> last;
+    for (std::size_t link = firstLink; link < links.size(); ++link) {
+        if (joined[link] != 0 && looks[links[link].first].region == region &&
+            (!last || links[link].value > last->value)) {
+            last = links[link];
+        }
+    }
+    if (region == 0 || !last) {
+        return std::nullopt;
+    }
+    auto parents = countingTo(looks.size());
+    const Forest parts{parents.data()};
+    for (std::size_t link = 0; link < links.size(); ++link) {
+        if (joined[link] != 0 && (link < firstLink || links[link].value < last->value)) {
+            parts.join(links[link].first, links[link].second);
+        }
+    }
+    const auto summitAround = [&](Index member) {
+        Index highest = member;
+        for (Index other = 1; other < parents.size(); ++other) {
+            highest =
+                heights[other] > heights[highest] && parts.rootOf(other) == parts.rootOf(member) ? other : highest;
+        }
+        return summits[highest];
+    };
+    return std::array{summitAround(last->first), summitAround(last->second)};
+}
+
 void Climbers::meet() {
     ++steps;
     std::vector<std::pair<Index, Index>> arrivals;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/segment/Kernels.h"
+#include <array>
 
 // The parts of merging that go one link after another, and so run on the host. They touch no voxel.
 
@@ -24,6 +25,20 @@ struct Climbers {
 
     /// Ends a step: of those that have come to one voxel, the first goes on for all.
     void meet();
+};
+
+/// How a grouping made regions of basins, on the host.
+struct Merges {
+    std::vector<BasinLook> looks;
+    std::vector<Index> summits;
+    std::vector<float> heights;
+    std::vector<Link> links;
+    std::vector<std::uint8_t> joined;
+    /// That of the grouping.
+    Index firstLink = 0;
+
+    /// The summits of the two parts that a basin's region was last merged from; nothing for a single basin.
+    [[nodiscard]] std::optional<std::array<Index, 2>> lastOf(Index basin) const;
 };
 
 } // namespace voxloom::segment

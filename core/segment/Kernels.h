@@ -92,6 +92,8 @@ struct Grouping {
     /// Each basin with the bits that its region gets.
     std::vector<BasinLook> marks;
     bool isolating = false;
+    /// Whether neighbours get unlike hues, by the basins' contacts.
+    bool isShown = false;
 };
 
 struct Tint;
@@ -226,6 +228,8 @@ public:
     /// Each voxel gets the basin that it climbs to. `scratch` has an element for each voxel.
     virtual void flood(const Relief& relief, Index* scratch, LabelView labels, Basins& basins,
                        const Progress& progress) = 0;
+    /// Lists the basins that lie side by side, for their colours.
+    virtual void contacts(LabelView labels, Basins& basins) = 0;
     /// The highest passes that connect the basins, from the highest down: a maximum spanning forest.
     [[nodiscard]] virtual std::vector<Link> passes(const Relief& relief, LabelView labels, Index basins,
                                                    const Progress& progress) = 0;

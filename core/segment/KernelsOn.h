@@ -66,8 +66,8 @@ public:
     void flood(const Relief& relief, Index* scratch, LabelView labels, Basins& basins,
                const Progress& progress) override {
         floodRelief(run_, relief, scratch, labels, basins, progress);
-        findContacts(run_, labels, basins);
     }
+    void contacts(LabelView labels, Basins& basins) override { findContacts(run_, labels, basins); }
     std::vector<Link> passes(const Relief& relief, LabelView labels, Index basins, const Progress& progress) override {
         return findPasses(run_, *device_, relief, labels, basins, progress);
     }

@@ -73,10 +73,11 @@ const LabelOutcome& Segmenter::update(const Request& asked, Image& image, LabelI
         } else {
             flood(work, markers);
         }
+        timed("watershed", [&] { kernels_->contacts(work.access.to(labels), basins_); });
         flooded_ = request;
     }
     link(work);
-    timed("merge", [&] { group(work); });
+    timed("merge", [&] { group(work, true); });
     explain(request);
     listIdleEdits(work);
     return outcome_;
@@ -89,10 +90,11 @@ void Segmenter::prepareRelief(Work& work) {
 void Segmenter::floodAmongRegions(Work& work, const Markers& markers) {
     flood(work, {});
     link(work);
-    timed("merge", [&] { group(work); });
-    const auto looks = regions_.looks.toHost();
+    timed("merge", [&] { group(work, false); });
+    unmarked_ = merges();
+    const auto& looks = unmarked_.looks;
     const auto leaders = regions_.leaders.toHost();
-    const auto summits = basins_.summits.toHost();
+    const auto& summits = unmarked_.summits;
     const auto voxels = markers.voxels();
     kernels_->lookUp(work.access.to(work.labels), places_.assign(voxels), voxels.size());
     std::vector<bool> isBasinTouched(looks.size());
@@ -257,7 +259,7 @@ std::uint64_t Segmenter::limitFor(const Request::Merging& merging, const Groupin
     });
 }
 
-void Segmenter::group(Work& work) {
+void Segmenter::group(Work& work, bool isShown) {
     const auto& merging = work.request.merging;
     const auto& showing = work.request.showing;
     const bool marked = basins_.markers > 0;
@@ -301,6 +303,7 @@ void Segmenter::group(Work& work) {
         }
     }
     grouping.isolating = !showing.isolated.empty();
+    grouping.isShown = isShown;
     kernels_->group(basins_, grouping, regions_);
     idleSplits_ = isSecond ? idleSplits_ : regions_.idleSplits;
     outcome_.regions = regions_.count;

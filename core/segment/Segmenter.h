@@ -64,7 +64,8 @@ private:
     /// Brings the links that the merging needs to the device.
     void link(Work& work);
     void climb(Work& work);
-    void group(Work& work);
+    void group(Work& work, bool isShown);
+    [[nodiscard]] Merges merges() const;
     [[nodiscard]] std::uint64_t limitFor(const Request::Merging& merging, const Grouping& grouping);
     [[nodiscard]] std::vector<Index> basinsAt(std::span<const glm::dvec3> points, const Grid& grid, LabelImage& labels,
                                               Access& access);
@@ -87,6 +88,8 @@ private:
     /// The request that the basins are for; nothing while there are none.
     std::optional<Request> flooded_;
     std::vector<std::uint64_t> markerLabels_;
+    /// How the regions came about that painted markers have left alone.
+    Merges unmarked_;
     /// With their depths.
     std::optional<std::vector<Link>> passes_;
     std::optional<Climbers> climbers_;

@@ -1,10 +1,8 @@
 // What a Segmenter tells of its latest result: notes, the regions at places, the table and the voxels.
 
 #include "core/base/Text.h"
-#include "core/compute/Forest.h"
 #include "core/segment/Segmenter.h"
 
-#include <numeric>
 #include <ranges>
 #include <set>
 
@@ -97,39 +95,24 @@ std::vector<glm::dvec3> Segmenter::summitsAt(std::span<const glm::dvec3> points,
     return summits;
 }
 
+Merges Segmenter::merges() const {
+    return {regions_.looks.toHost(), basins_.summits.toHost(), basins_.heights.toHost(),
+            regions_.links.toHost(), regions_.joined.toHost(), firstLink_};
+}
+
 std::optional<std::array<glm::dvec3, 2>> Segmenter::lastMergeAt(glm::dvec3 point, LabelImage& labels) {
-    const Index region = regionsAt(std::array{point}, labels).front();
-    const auto looks = regions_.looks.toHost();
-    const auto links = regions_.links.toHost();
-    const auto joined = regions_.joined.toHost();
-    std::optional<Link> last;
-    for (std::size_t link = firstLink_; link < links.size(); ++link) {
-        if (joined[link] != 0 && looks[links[link].first].region == region &&
-            (!last || links[link].value > last->value)) {
-            last = links[link];
-        }
-    }
-    if (region == 0 || !last) {
+    Access access;
+    const Grid& grid = flooded_->grid();
+    const Index basin = basinsAt(std::array{point}, grid, labels, access).front();
+    const bool isKept = basin > basins_.markers - basins_.kept && basin <= basins_.markers;
+    const auto& summits = unmarked_.summits;
+    const auto parts = isKept ? unmarked_.lastOf(static_cast<Index>(
+                                    std::ranges::find(summits, basins_.summits.toHost(basin)) - summits.begin()))
+                              : merges().lastOf(basin);
+    if (!parts) {
         return std::nullopt;
     }
-    std::vector<Index> parents(looks.size());
-    std::iota(parents.begin(), parents.end(), 0);
-    const Forest parts{parents.data()};
-    for (std::size_t link = 0; link < links.size(); ++link) {
-        if (joined[link] != 0 && (link < firstLink_ || links[link].value < last->value)) {
-            parts.join(links[link].first, links[link].second);
-        }
-    }
-    const auto heights = basins_.heights.toHost();
-    const Grid& grid = flooded_->grid();
-    const auto summitAround = [&](Index basin) {
-        Index highest = basin;
-        for (Index other = 1; other < parents.size(); ++other) {
-            highest = heights[other] > heights[highest] && parts.rootOf(other) == parts.rootOf(basin) ? other : highest;
-        }
-        return grid.toWorld(grid.voxelAt(basins_.summits.toHost(highest)));
-    };
-    return std::array{summitAround(last->first), summitAround(last->second)};
+    return std::array{grid.toWorld(grid.voxelAt(parts->front())), grid.toWorld(grid.voxelAt(parts->back()))};
 }
 
 std::vector<Index> Segmenter::basinsAt(std::span<const glm::dvec3> points, const Grid& grid, LabelImage& labels,

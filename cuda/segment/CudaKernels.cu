@@ -11,8 +11,8 @@ namespace voxloom::cuda {
 class SegmentRunner : public Runner {
 public:
     static constexpr int stepsAhead = 64;
-    static constexpr segment::Index leastThreads = 1U << 14U;
-    static constexpr int waveLanes = 9;
+    static constexpr segment::Index leastThreads = 1U << 13U;
+    static constexpr int waveLanes = 27;
     static constexpr int longestWay = 16;
 
     explicit SegmentRunner(Device& device) : Runner(device), weights_(device), farLines_(device) {}

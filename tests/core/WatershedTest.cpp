@@ -241,6 +241,26 @@ private slots:
         }
     }
 
+    void aRegionBesideAPaintedMarkerKeepsItsLastMerge() {
+        Segmenting noise(engine(), smoothNoise(engine(), {40, 30, 20}, 1.2, 1));
+        Settings settings{"threshold=none", "depth=0.08"};
+        const auto regions = noise.regions(settings);
+        const Grid& grid = noise.volume().grid;
+        std::map<std::size_t, std::array<glm::dvec3, 2>> merges;
+        for (std::size_t voxel = 0; voxel < regions.size(); voxel += 997) {
+            const auto merge = noise.lastMergeAt(grid.toWorld(grid.voxelAt(voxel)));
+            if (merge && regions[voxel] != regions[grid.indexOf({20, 15, 10})]) {
+                merges[voxel] = *merge;
+            }
+        }
+        QCOMPARE_GT(merges.size(), 3U);
+        settings.emplace_back("paint=20,15,10,0,1");
+        noise.run(settings);
+        for (const auto& [voxel, merge] : merges) {
+            QVERIFY(noise.lastMergeAt(grid.toWorld(grid.voxelAt(voxel))) == merge);
+        }
+    }
+
     /// Hues by chance would be within 15° of each other over a twelfth of the borders.
     void neighboursHaveDifferentHues() {
         Segmenting noise(engine(), smoothNoise(engine(), {60, 50, 40}, 1.5, 7));

@@ -28,44 +28,42 @@ struct Waves {
 
     VOXLOOM_HOST_DEVICE void enqueue(glm::ivec3 voxel) const {
         if (claimed.claim(voxel)) {
-            queue[shared::add(cursor[0], 1U)] = indexOf(voxel, claimed.shape);
+            const Index index = indexOf(voxel, claimed.shape);
+            flood.links[index] = noIndex;
+            queue[shared::add(cursor[0], 1U)] = index;
         }
     }
 
-    /// The first neighbour that is as high as the voxel and has a way up, or noIndex.
-    [[nodiscard]] VOXLOOM_HOST_DEVICE Index exitOf(glm::ivec3 voxel) const {
-        const float height = flood.relief.height(voxel);
-        Index exit = noIndex;
-        flood.relief.forNeighbours(voxel, [&](glm::ivec3 beside) {
-            if (flood.relief.height(beside) == height && !flood.flat.has(beside)) {
-                exit = glm::min(exit, indexOf(beside, claimed.shape));
-            }
-        });
-        return exit;
+    /// Whether a neighbour is as high as a flat voxel, and has a way up.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool isExit(glm::ivec3 voxel, glm::ivec3 beside) const {
+        return !flood.flat.has(beside) && flood.relief.height(beside) == flood.relief.height(voxel);
     }
 
     VOXLOOM_HOST_DEVICE void start(glm::ivec3 voxel) const {
-        if (exitOf(voxel) != noIndex) {
+        bool hasExit = false;
+        flood.relief.forNeighbours(voxel, [&](glm::ivec3 beside) { hasExit = hasExit || isExit(voxel, beside); });
+        if (hasExit) {
             enqueue(voxel);
         }
     }
 
-    /// Two flat voxels side by side are equally high, since neither has a higher neighbour. The neighbours are shared
-    /// among so many lanes, as a GPU's thread would wait for each claim in turn.
+    /// Links a voxel to its first exit. Two flat voxels side by side are equally high, since neither has a higher
+    /// neighbour. The neighbours are shared among so many lanes, as a GPU's thread would wait for each claim in turn.
     template <int Lanes>
     VOXLOOM_HOST_DEVICE void cross(Index index, int lane) const {
         const glm::ivec3 voxel = voxelAt(index, claimed.shape);
         for (int place = lane; place < 27; place += Lanes) {
             const glm::ivec3 step = glm::ivec3(place % 3, place / 3 % 3, place / 9) - 1;
-            if (step != glm::ivec3(0) && isWithinReach(step.x, step.y, step.z, flood.relief.reach) &&
-                isVoxelOf(voxel + step, claimed.shape) && flood.flat.has(voxel + step)) {
+            if (step == glm::ivec3(0) || !isWithinReach(step.x, step.y, step.z, flood.relief.reach) ||
+                !isVoxelOf(voxel + step, claimed.shape)) {
+                continue;
+            }
+            if (flood.flat.has(voxel + step)) {
                 enqueue(voxel + step);
+            } else if (isExit(voxel, voxel + step)) {
+                shared::lower(flood.links[index], indexOf(voxel + step, claimed.shape));
             }
         }
-    }
-
-    VOXLOOM_HOST_DEVICE void link(Index index) const {
-        flood.links[index] = flood.links[exitOf(voxelAt(index, claimed.shape))];
     }
 };
 
@@ -74,22 +72,18 @@ void runWave(Runner& run, Waves waves, int parity, Index threads) {
     Index* own = waves.cursor + 1 + 2 * parity;
     Index* next = waves.cursor + 3 - 2 * parity;
     constexpr Index lanes = Runner::waveLanes;
-    // The first `threads` items link the voxels, and the others reach for their neighbours.
     run.each(
-        std::size_t{threads} * (1 + lanes), VOXLOOM_KERNEL(Index item) {
-            const Index thread = item < threads ? item : (item - threads) / lanes;
-            for (std::uint64_t place = std::uint64_t{own[0]} + thread; place < own[1]; place += threads) {
-                if (item < threads) {
-                    waves.link(waves.queue[place]);
-                } else {
-                    waves.cross<lanes>(waves.queue[place], static_cast<int>((item - threads) % lanes));
-                }
+        std::size_t{threads} * lanes, VOXLOOM_KERNEL(Index item) {
+            for (std::uint64_t place = std::uint64_t{own[0]} + item / lanes; place < own[1]; place += threads) {
+                waves.cross<lanes>(waves.queue[place], static_cast<int>(item % lanes));
             }
         });
     run.each(
         threads, VOXLOOM_KERNEL(Index thread) {
             const BitGrid flat = waves.flood.flat;
             for (std::uint64_t place = std::uint64_t{own[0]} + thread; place < own[1]; place += threads) {
+                Index& link = waves.flood.links[waves.queue[place]];
+                link = waves.flood.links[link];
                 const glm::ivec3 voxel = voxelAt(waves.queue[place], flat.shape);
                 shared::clearBits(flat.words[flat.wordOf(voxel)], BitGrid::bitOf(voxel));
             }
@@ -118,18 +112,9 @@ void crossPlateaus(Runner& run, FloodView flood, Basins& basins, const Progress&
                       {run.fill(basins.ranks.data(), words, 0U), flood.flat.shape},
                       basins.queue.resize(flats),
                       run.fill(basins.cursor.resize(5), 5, 0U)};
-    if (flats > words) {
-        run.voxels(
-            flood.tied.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
-                if (flood.tied.has(voxel)) {
-                    waves.start(voxel);
-                }
-            });
-    } else {
-        run.each(
-            words,
-            VOXLOOM_KERNEL(Index word) { flood.tied.forEachIn(word, [&](glm::ivec3 voxel) { waves.start(voxel); }); });
-    }
+    run.each(
+        words,
+        VOXLOOM_KERNEL(Index word) { flood.tied.forEachIn(word, [&](glm::ivec3 voxel) { waves.start(voxel); }); });
     run.each(1, VOXLOOM_KERNEL(Index) { waves.cursor[2] = waves.cursor[0]; });
     // A GPU is asked how far it has come only now and then.
     for (int parity = 0, batch = 1;; batch = std::min(2 * batch, Runner::stepsAhead)) {

@@ -154,7 +154,8 @@ void numberRegions(Runner& run, GroupView view, const Basins& basins, const Grou
             const Index leader = view.roots[basin] == basin ? ~numberInKey(view.best[basin]) : 0;
             tints[basin] = Tint::of(leader <= markers ? leader : summits[leader]);
         });
-    spreadHues(run, tints, view.size, view.roots, {basins.contacts.data(), basins.contacts.size()});
+    spreadHues(run, tints, view.size, view.roots,
+               {basins.contacts.data(), grouping.isShown ? basins.contacts.size() : 0});
     const bool isolating = grouping.isolating;
     run.each(
         view.size, VOXLOOM_KERNEL(Index basin) {

@@ -21,20 +21,16 @@ struct Borders {
 
     Entry* entries;
     Index size;
-    /// The roots are below this.
-    Index basins;
+
     /// Set if a border found no room.
     Index* isFull;
 
     VOXLOOM_HOST_DEVICE void offer(Index first, Index second, std::uint64_t key) const {
         const std::uint64_t pair = std::uint64_t{glm::min(first, second)} << 32U | glm::max(first, second);
         const auto hash = static_cast<Index>(pair * 0x9E3779B97F4A7C15U >> 32U);
-        // Basins are numbered in the voxels' order, so places that follow their numbers are mostly in the cache.
-        constexpr int nearTries = 8;
-        const float share = static_cast<float>(glm::max(first, second)) / static_cast<float>(basins);
-        Index place = glm::min(static_cast<Index>(share * static_cast<float>(size)) + (hash >> 24U), size - 1);
+        auto place = static_cast<Index>(std::uint64_t{hash} * size >> 32U);
         for (int tries = 0; tries < 256; ++tries, place = place + 1 < size ? place + 1 : 0) {
-            place = tries == nearTries ? static_cast<Index>(std::uint64_t{hash} * size >> 32U) : place;
+
             std::uint64_t found = shared::load(entries[place].pair);
             found = found != 0 ? found : shared::replace(entries[place].pair, std::uint64_t{0}, pair);
             if (found == 0 || found == pair) {
@@ -101,16 +97,30 @@ struct Clusters {
                 across = glm::max(across, others[number]);
             }
         }
+        if (across == 0) {
+            return;
+        }
+        // All are read before any is used, so that a GPU's thread waits only once.
+        std::array<float, later> heights{};
+        VOXLOOM_UNROLL
+        for (int number = 0; number < later; ++number) {
+            heights[number] = relief.sign * relief.image.value(others[number] != 0 ? voxel + stepTo(number) : voxel);
+        }
+        const std::uint64_t key = keyAt(voxel);
+        const Index own = roots[basin];
         while (across != 0) {
-            std::uint64_t highest = 0;
+            float height = -infinity;
+            int highest = 0;
             Index next = 0;
             VOXLOOM_UNROLL
             for (int number = 0; number < later; ++number) {
-                highest = others[number] == across ? glm::max(highest, keyAt(voxel + stepTo(number))) : highest;
+                const bool isHigher = others[number] == across && heights[number] >= height;
+                height = isHigher ? heights[number] : height;
+                highest = isHigher ? number : highest;
                 next = others[number] < across ? glm::max(next, others[number]) : next;
             }
-            if (roots[across] != roots[basin]) {
-                borders.offer(roots[basin], roots[across], glm::min(highest, keyAt(voxel)));
+            if (const Index other = roots[across]; other != own) {
+                borders.offer(own, other, glm::min(keyOf(height, indexOf(voxel + stepTo(highest), labels.shape)), key));
             }
             across = next;
         }
@@ -145,9 +155,9 @@ struct Clusters {
 template <class Runner>
 class PassSearch {
 public:
-    PassSearch(Runner& run, Device& device, Clusters clusters, Index basins)
-        : run_(&run), clusters_(clusters), basins_(basins), words_(device), entries_(device),
-          open_{nullptr, clusters.labels.shape}, mostClusters_(Grid{open_.shape}.voxelCount() / 256) {
+    PassSearch(Runner& run, Device& device, Clusters clusters)
+        : run_(&run), clusters_(clusters), words_(device), entries_(device), open_{nullptr, clusters.labels.shape},
+          mostClusters_(Grid{open_.shape}.voxelCount() / 256) {
         open_.words = run.fill(words_.resize(open_.wordCount() + 1), open_.wordCount(), ~0U);
     }
 
@@ -171,7 +181,7 @@ public:
     bool tabulate(std::size_t clusterCount) {
         const std::size_t size = Borders::entriesForCluster * clusterCount;
         const Borders borders{run_->fill(entries_.resize(size), size, Borders::Entry{}), static_cast<Index>(size),
-                              basins_ + 1, run_->fill(open_.words + open_.wordCount(), 1, 0U)};
+                              run_->fill(open_.words + open_.wordCount(), 1, 0U)};
         const Clusters clusters = clusters_;
         const BitGrid open = open_;
         run_->voxels(open.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) { clusters.offerBordersAt(voxel, borders); });
@@ -181,7 +191,7 @@ public:
 private:
     Runner* run_;
     Clusters clusters_;
-    Index basins_;
+
     DeviceArray<std::uint32_t> words_;
     DeviceArray<Borders::Entry> entries_;
     /// The voxels that may still have a pass.
@@ -212,7 +222,7 @@ std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelVi
             keys[basin] = ends[basin] = 0;
         });
     const Clusters clusters{relief, labels, roots, best};
-    PassSearch search(run, device, clusters, basins);
+    PassSearch search(run, device, clusters);
     Index count = 0;
     for (Index earlier = noIndex; count != earlier && count + 1 < basins; count = numbers.toHost(3 * size)) {
         earlier = count;

@@ -29,7 +29,8 @@ struct StatelessStepper {
 /// Follows the principal direction of a tensor (Basser et al., MRM 2000). Like MRtrix3, it fits that to the
 /// interpolated signal at each step, which an interpolation of fitted tensors only approximates.
 struct TensorStepper : StatelessStepper {
-    static constexpr int lanes = 8;
+    /// A slider waits for the longest line, whose every step reads all volumes.
+    static constexpr int lanes = 16;
 
     VOXLOOM_HOST_DEVICE static int scratchFloats(const TrackingJob& job) { return job.field.stride; }
 
