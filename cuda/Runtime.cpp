@@ -114,7 +114,7 @@ private:
 class DeviceCanvas : public Canvas {
 public:
     DeviceCanvas(const Grid& grid, TexelScale scale)
-        : array_(allocateArray(grid, typeOf(scale), cudaArraySurfaceLoadStore)), view_(imageViewOf(grid, scale)),
+        : array_(allocateArray(grid, texelTypeOf(scale), cudaArraySurfaceLoadStore)), view_(imageViewOf(grid, scale)),
           samplers_(array_.get(), view_), surface_(array_.get()) {}
     [[nodiscard]] ImageView view() const override { return view_; }
     [[nodiscard]] CanvasView target() const override {
@@ -122,9 +122,6 @@ public:
     }
 
 private:
-    static DataType typeOf(TexelScale scale) {
-        return scale.steps == 0 ? DataType::Float32 : (scale.steps > 255 ? DataType::UInt16 : DataType::UInt8);
-    }
     Array array_;
     ImageView view_;
     Samplers samplers_;

@@ -1,14 +1,9 @@
 #include "core/compute/Texels.h"
 
 namespace voxloom {
-namespace {
-
-DataType texelTypeOf(DataType stored) {
-    const auto size = sizeOf(stored);
-    return size > 2 ? DataType::Float32 : (size == 2 ? DataType::UInt16 : DataType::UInt8);
+DataType texelTypeOf(TexelScale scale) {
+    return scale.steps == 0 ? DataType::Float32 : (scale.steps > 255 ? DataType::UInt16 : DataType::UInt8);
 }
-
-} // namespace
 
 TexelScale texelScaleOf(const Volume& volume) {
     if (sizeOf(volume.type) > 2) {
@@ -16,12 +11,12 @@ TexelScale texelScaleOf(const Volume& volume) {
     }
     const double count = sizeOf(volume.type) == 2 ? 65536 : 256;
     // Signed numbers are moved up by half their range, as CUDA cannot share signed textures.
-    const double lowest = texelTypeOf(volume.type) == volume.type ? 0 : -count / 2;
+    const double lowest = texelTypeOf({static_cast<float>(count - 1)}) == volume.type ? 0 : -count / 2;
     return {static_cast<float>(count - 1), static_cast<float>(volume.slope),
             static_cast<float>(volume.intercept + lowest * volume.slope)};
 }
 
-Texels::Texels(const Volume& volume) : volume_(&volume), type_(texelTypeOf(volume.type)) {
+Texels::Texels(const Volume& volume) : volume_(&volume), type_(texelTypeOf(texelScaleOf(volume))) {
     if (type_ == volume.type && (type_ != DataType::Float32 || (volume.slope == 1 && volume.intercept == 0))) {
         return;
     }

@@ -8,6 +8,9 @@ namespace voxloom {
 /// How a texture holds a volume: 8-bit and 16-bit data as unsigned numbers of that size, and the rest as floats.
 [[nodiscard]] TexelScale texelScaleOf(const Volume& volume);
 
+/// UInt8, UInt16 or Float32.
+[[nodiscard]] DataType texelTypeOf(TexelScale scale);
+
 /// A volume's first frame in that form. It may point into the volume.
 class Texels {
 public:
