@@ -15,6 +15,9 @@
 namespace voxloom::trace {
 namespace {
 
+/// The search for links takes 29 bytes for each.
+constexpr std::size_t voxelsLinkedAtOnce = std::size_t{1} << 27U;
+
 /// With its direction from its neighbours, which is better known than a step's guess ahead.
 Pose poseAlong(const Network& network, int number, const Field& field) {
     const Node& node = network.nodes[number];
@@ -50,17 +53,26 @@ void Search::tidy() {
     });
     auto untraced = allPeaks_;
     tracers_.occupancy().eraseTaken(untraced);
-    cells_ = field_.isHollow ? std::vector<CellLevel>() : cellsToLink(draft_, untraced, field_, *statistics_, floor_);
-    probe([this] { codes_ = cells_.empty() ? std::vector<std::uint8_t>() : backend_.trace->voxelsOf(field_, cells_); });
+    cells_ = inBatches(field_.isHollow ? std::vector<CellLevel>()
+                                       : cellsToLink(draft_, untraced, field_, *statistics_, floor_),
+                       voxelsLinkedAtOnce / cellVoxelsOf(grid_.shape));
+    codes_.clear();
+    unlinkedNodes_ = static_cast<int>(draft_.nodes.size());
     stage_ = &Search::link;
 }
 
 void Search::link() {
-    const auto traced = static_cast<int>(draft_.nodes.size());
-    linkPieces(draft_, cells_, std::exchange(codes_, {}), field_,
-               {lengthOf(parameters_, "gap", grid_), lengthOf(parameters_, "min-branch", grid_)});
-    std::vector<int> added(draft_.nodes.size() - traced);
-    std::iota(added.begin(), added.end(), traced);
+    if (!codes_.empty()) {
+        linkPieces(draft_, cells_.front(), std::exchange(codes_, {}), field_,
+                   {lengthOf(parameters_, "gap", grid_), lengthOf(parameters_, "min-branch", grid_)});
+        cells_.pop_front();
+    }
+    if (!cells_.empty()) {
+        probe([this] { codes_ = backend_.trace->voxelsOf(field_, cells_.front()); });
+        return;
+    }
+    std::vector<int> added(draft_.nodes.size() - unlinkedNodes_);
+    std::iota(added.begin(), added.end(), unlinkedNodes_);
     refine(std::move(added), TracerJob::Settle);
     stage_ = field_.isFlat() || field_.isHollow ? &Search::settle : &Search::partCells;
 }

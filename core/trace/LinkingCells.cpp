@@ -7,8 +7,6 @@
 namespace voxloom::trace {
 namespace {
 
-/// The search takes 29 bytes for each.
-constexpr std::size_t mostLinkedVoxels = std::size_t{1} << 27U;
 constexpr int noPiece = -1;
 constexpr int severalPieces = -2;
 
@@ -92,7 +90,7 @@ std::vector<CellLevel> cellsToLink(const Network& network, std::span<const glm::
     // Only those that adjoin a tube, through others, can be reached.
     std::vector<CellLevel> wanted;
     const auto take = [&](std::size_t number) {
-        if (isWanted[number] && wanted.size() < mostLinkedVoxels / cellVoxelsOf(field.image.shape)) {
+        if (isWanted[number]) {
             isWanted[number] = false;
             wanted.push_back({static_cast<std::uint32_t>(number)});
         }
@@ -107,6 +105,20 @@ std::vector<CellLevel> cellsToLink(const Network& network, std::span<const glm::
         wanted[place] = levelOf(wanted[place].number, field, statistics, floor);
     });
     return wanted;
+}
+
+std::deque<std::vector<CellLevel>> inBatches(std::vector<CellLevel> cells, std::size_t most) {
+    if (cells.size() > most) {
+        std::ranges::sort(cells, {}, &CellLevel::number);
+    }
+    std::deque<std::vector<CellLevel>> batches;
+    for (std::size_t end = 0; end < cells.size();) {
+        const std::size_t first = end == 0 ? 0 : end - most / 8;
+        end = std::min(first + most, cells.size());
+        const auto batch = std::span(cells).subspan(first, end - first);
+        batches.emplace_back(batch.begin(), batch.end());
+    }
+    return batches;
 }
 
 } // namespace voxloom::trace

@@ -3,6 +3,8 @@
 #include "core/data/Network.h"
 #include "core/trace/ImageStatistics.h"
 
+#include <deque>
+
 namespace voxloom::trace {
 
 [[nodiscard]] std::vector<int> pieceNumbersOf(const Network& network);
@@ -13,5 +15,9 @@ namespace voxloom::trace {
 /// is the least height of a bright voxel, whatever the noise.
 [[nodiscard]] std::vector<CellLevel> cellsToLink(const Network& network, std::span<const glm::ivec3> untracedPeaks,
                                                  const Field& field, const ImageStatistics& statistics, float floor);
+
+/// Those cells in batches of at most so many, which are linked one after another. Each repeats the last eighth of the
+/// one before, so that no link is lost between them.
+[[nodiscard]] std::deque<std::vector<CellLevel>> inBatches(std::vector<CellLevel> cells, std::size_t most);
 
 } // namespace voxloom::trace

@@ -7,6 +7,8 @@
 #include "core/trace/Rules.h"
 #include "core/trace/TracerSet.h"
 
+#include <deque>
+
 namespace voxloom::trace {
 
 struct Tracing {
@@ -110,8 +112,12 @@ private:
     std::vector<glm::ivec3> peaks_;
     /// Where a peak was no tube.
     OccupancyGrid refused_{field_};
-    std::vector<CellLevel> cells_;
+    /// The batches of cells that have yet to be linked.
+    std::deque<std::vector<CellLevel>> cells_;
+    /// The voxels of the first, once they are read.
     std::vector<std::uint8_t> codes_;
+    /// The number of the draft's nodes before any linking.
+    int unlinkedNodes_ = 0;
     /// In the tracer's space: the network that the stages work on, and the finished one of the whole volume.
     Network draft_;
     std::optional<Network> everywhere_;

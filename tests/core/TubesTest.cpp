@@ -2,6 +2,7 @@
 #include "core/compute/Parallel.h"
 #include "core/io/image/VolumeFile.h"
 #include "core/io/text/NumberTable.h"
+#include "core/trace/LinkingCells.h"
 #include "core/trace/Phantom.h"
 #include "core/trace/Tables.h"
 #include "tests/support/Program.h"
@@ -208,6 +209,22 @@ private slots:
         const auto volume = imageOfTubes({{150, 30, 30}}, tubes, 80, 8, 3);
         VERIFY_NEAR(traceOn(engine(), volume, {{20, 16, 15}}).network.length(), 72.0, 5.0);
         QCOMPARE(traceOn(engine(), volume).network.pieces().size(), 2U);
+    }
+
+    static void manyCellsAreLinkedInBatchesThatOverlap() {
+        std::vector<trace::CellLevel> cells(1000);
+        for (std::uint32_t place = 0; place < cells.size(); ++place) {
+            cells[place].number = place * 7 % 1000;
+        }
+        QCOMPARE(trace::inBatches(cells, 1000).size(), 1U);
+        std::uint32_t next = 0;
+        for (const auto& batch : trace::inBatches(cells, 160)) {
+            QCOMPARE_LE(batch.size(), 160U);
+            QCOMPARE(batch.front().number, next == 0 ? 0 : next - 20);
+            next = batch.back().number + 1;
+            QCOMPARE(next - batch.front().number, batch.size());
+        }
+        QCOMPARE(next, 1000U);
     }
 
     void twoClicksFollowATubeThatIsTooFaintToTrace() {
