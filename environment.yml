@@ -19,6 +19,7 @@ dependencies:
   - lz4-c=1.10.0
   - blosc=1.21.6
   - gemmi=0.7.5
+  - libcurl=8.23.0
   # Run as programs, and not linked.
   - dcm2niix=1.0.20260724
   - ffmpeg=9.0.2

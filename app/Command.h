@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Progress.h"
 #include "core/pipeline/Operation.h"
 
 // A command is described here without the parser's header, which is slow to compile.
@@ -26,6 +27,8 @@ public:
     [[nodiscard]] virtual std::vector<Path> inputs() const;
     /// Throws InputError if the file is an input, or exists and `force` is not given, or could not be written.
     void requireWritable(const Path& file, bool force) const;
+    /// To standard error, now and then.
+    [[nodiscard]] static Progress progress();
 
     std::string name;
     std::string summary;

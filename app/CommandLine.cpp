@@ -138,6 +138,15 @@ void Command::requireWritable(const Path& file, bool force) const {
     }
 }
 
+Progress Command::progress() {
+    return [](std::string_view stage, double fraction) {
+        if (static Stopwatch since; since.seconds() > 2) {
+            since = {};
+            say(std::string(stage) + ": " + std::to_string(static_cast<int>(100 * fraction)) + "%");
+        }
+    };
+}
+
 int runCommandLine(std::span<char*> arguments) {
     io::removeTemporaryPathsOnInterrupt();
     const auto commands = allCommands();

@@ -32,6 +32,7 @@ public:
                     &template_, false, true},
                    {"--voxels", "Write a network in the template's voxels.", &inVoxels_},
                    {"--five-tissue", "Write FreeSurfer's or FAST's labels as a five-tissue image.", &asTissues_},
+                   {"--memory", "The most memory that a large image takes on its way, such as 500M.", &memory_},
                    {"--force", "Overwrite files that exist.", &force_}};
         parameters = {&reading_, &placing_};
     }
@@ -124,23 +125,17 @@ private:
     /// Returns false, with nothing done, for an image that is better held whole.
     [[nodiscard]] bool streamImage() const {
         const auto layout = asTissues_ ? std::nullopt : layoutOfImage(inputs_.front(), reading_);
-        // Only Zarr keeps all that a file says when it is written in slabs, so the others stream only where they must.
+        // Only Zarr keeps all that a file says when it is written in parts, so the others stream only where they must.
+        const double memory = memoryIn(memory_).value_or(io::memoryForFiles());
         const double most =
-            io::formatOf(output_) == ".zarr" ? std::min(io::memoryForFiles() / 8, 0x1p31) : io::memoryForFiles();
+            io::formatOf(output_) == ".zarr" ? std::min(memory / 8, 0x1p31) : (memory_.empty() ? memory : memory / 2);
         if (!layout || bytesOfLayout(*layout) <= most ||
             (layout->volume.frames > 1 && !io::findGradientFiles(inputs_.front(), {}).empty())) {
             return false;
         }
         std::ranges::for_each(layout->notes, [](const Note& note) { say(textOf(note)); });
-        const auto slabs = slabsOfImage(inputs_.front(), reading_);
-        const auto read = [&, tenths = 0L](int first, int end) mutable {
-            if (const long now = 10L * first / layout->volume.grid.shape.z; std::exchange(tenths, now) != now) {
-                say("Converting: " + std::to_string(10 * now) + "%");
-            }
-            return slabs(first, end);
-        };
-        if (const auto loss =
-                io::writeBySlabs(output_, *layout, read, provenance_.contains("job") ? provenance_ : io::Provenance());
+        if (const auto loss = convertByBoxes(inputs_.front(), reading_, output_, memory,
+                                             provenance_.contains("job") ? provenance_ : io::Provenance(), progress());
             !loss.empty()) {
             say("Warning: " + loss);
         }
@@ -246,6 +241,7 @@ private:
     std::vector<std::string> inputs_;
     std::string output_;
     std::string template_;
+    std::string memory_;
     Parameters reading_{fileParameters()};
     Parameters placing_{operationNamed("network").parameters};
     io::Provenance provenance_{{"voxloom_version", version}};

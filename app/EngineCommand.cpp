@@ -103,15 +103,6 @@ void EngineCommand::requireOutputs(const std::vector<Path>& files) const {
     }
 }
 
-Progress EngineCommand::progress() {
-    return [this](std::string_view stage, double fraction) {
-        if (sinceProgress_.seconds() > 2) {
-            sinceProgress_ = {};
-            say(std::string(stage) + ": " + std::to_string(static_cast<int>(100 * fraction)) + "%");
-        }
-    };
-}
-
 void EngineCommand::timed(const std::string& stage, const std::function<void()>& work) {
     const Stopwatch stopwatch;
     work();

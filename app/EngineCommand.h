@@ -40,8 +40,7 @@ protected:
     void requireOutputs(const std::vector<Path>& files) const;
     /// No output may replace them either.
     void addInputsOf(const Project& project);
-    /// To standard error.
-    [[nodiscard]] Progress progress();
+
     /// Runs `work`, and counts its time under a stage of the report.
     void timed(const std::string& stage, const std::function<void()>& work);
     void addSeconds(const std::string& stage, double seconds) { seconds_[stage] += seconds; }
@@ -60,7 +59,6 @@ private:
     bool force_ = false;
     std::string reportFile_;
     std::map<std::string, double> seconds_;
-    Stopwatch sinceProgress_;
 };
 
 } // namespace voxloom::app

@@ -28,10 +28,18 @@ public:
         if (layer_.hasLines()) {
             addRegionOptions();
         }
-        if (const auto& items = form.shardItems; !items.empty()) {
+        if (worksInBlocks()) {
+            options.push_back(
+                {"--memory",
+                 "The most of the host's memory that voxels take, such as 500M. A volume that needs more is "
+                 "computed block by block. Default: most of what there is.",
+                 &memory_});
+        }
+        if (const auto items = shardItems(); !items.empty()) {
             options.push_back(
                 {"--shard",
-                 "K/N does the Kth of N equal parts of the " + items + ", counted from 1. convert joins the parts.",
+                 "K/N does the Kth of N equal parts of the " + items + ", counted from 1. " +
+                     (worksInBlocks() ? "The same command without it then joins them." : "convert joins the parts."),
                  &shard_});
             options.push_back({"--skip-finished",
                                "Do nothing if the output is there, and was made from these inputs with these settings.",
@@ -55,6 +63,9 @@ public:
     }
 
 private:
+    [[nodiscard]] bool worksInBlocks() const { return layer_.operation->needsBlocks != nullptr; }
+    [[nodiscard]] std::string shardItems() const { return worksInBlocks() ? "blocks" : form_->shardItems; }
+
     static std::string keyOf(const CommandOption& option) {
         return option.names.substr(option.names.starts_with('-') ? option.names.rfind("--") + 2 : 0);
     }
@@ -145,11 +156,19 @@ private:
         output_.requireWritable = [this](const std::vector<Path>& files) { requireOutputs(files); };
         output_.provenance = before_.asText();
         output_.provenance.merge(after_.asText());
-        if (!form_->shardItems.empty()) {
+        if (!shardItems().empty()) {
             const auto shard = parseShard(shard_.empty() ? "1/1" : shard_);
             output_.shard =
                 shard ? *shard : throw InputError("--shard must be K/N, with K from 1 to N, not '" + shard_ + "'.");
-            output_.provenance["job"] = io::JobPart{digest(), output_.shard}.text();
+            if (worksInBlocks()) {
+                const Path file = output_.file("output");
+                blocks_ = {memoryIn(memory_), (file.has_filename() ? file : file.parent_path()).string() + ".blocks",
+                           std::exchange(output_.shard, {})};
+            }
+            // Reading the inputs for their digest is no small part of a quick command.
+            if (!worksInBlocks() || skipsFinished_) {
+                output_.provenance["job"] = io::JobPart{digest(), output_.shard}.text();
+            }
         }
     }
 
@@ -218,8 +237,12 @@ private:
         cache_ = Batch::makeCache(progress());
         if (reader.kind() == DataKind::DiffusionModel) {
             std::ignore = Images(*cache_).file(reader.file, choiceOfImageIn(reader.recipe));
-        } else if (source_) {
-            std::ignore = Images(*cache_).frame(reader.file, reader.recipe);
+        } else if (source_ && !blocks_.isShared()) {
+            const Images images(*cache_);
+            if (const auto large = images.largeFrame(reader.file, reader.recipe);
+                !large || !isLargeFor(large->volume->grid, blocks_.hostBytes())) {
+                std::ignore = images.frame(reader.file, reader.recipe);
+            }
         }
     }
 
@@ -227,9 +250,22 @@ private:
         const Layer& layer = scene_.at(layer_.id);
         Export output = output_;
         Batch batch(backend, progress(), std::move(cache_));
-        batch.evaluate(scene_, layer, {{{layer.id, Demand::Files}}, layer.id, &output},
-                       [&](const Note& note) { sayNotes({&note, 1}, report); });
+        try {
+            batch.evaluate(
+                scene_, layer,
+                {.layers = {{layer.id, Demand::Files}}, .exported = layer.id, .output = &output, .blocks = blocks_},
+                [&](const Note& note) { sayNotes({&note, 1}, report); });
+        } catch (const ShardFinished& finished) {
+            report["count"] = finished.blocks;
+            say("Did " + countText(finished.blocks) + " of " + countText(finished.ofBlocks, "block") + ", in " +
+                blocks_.folder.string() + ". Once all shards are done, the same command without --shard joins them.");
+            return;
+        }
         batch.write(scene_, layer, output);
+        blocks_.removeFolder();
+        if (worksInBlocks()) {
+            report["by_blocks"] = batch.evaluator().evaluation(layer.id).isInBlocks;
+        }
         sayNotes(output.notes, report);
         std::ranges::for_each(output.messages, say);
         for (const auto& [key, fact] : output.report) {
@@ -256,6 +292,8 @@ private:
     std::map<std::string, bool> flags_;
     std::map<std::string, std::vector<std::string>> regionTexts_;
     std::string shard_;
+    std::string memory_;
+    BlockOptions blocks_;
     bool skipsFinished_ = false;
     Scene scene_;
     Export output_;

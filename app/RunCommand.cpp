@@ -45,8 +45,10 @@ Wanted wantedFor(const Scene& scene, std::span<const DueLayer> due, const Evalua
 
 Export exportOf(const Scene& scene, const DueLayer& due, const Evaluator& evaluator) {
     const Layer& layer = *due.layer;
-    const auto ending =
-        layer.hasLabels() ? labelsEndingFor(evaluator.evaluation(layer.id).grid.value().unit) : endingOf(layer);
+    const Evaluation& evaluation = evaluator.evaluation(layer.id);
+    const auto ending = evaluation.isInBlocks && !layer.hasNetwork()
+                            ? ".ome.zarr"
+                            : (layer.hasLabels() ? labelsEndingFor(evaluation.grid.value().unit) : endingOf(layer));
     Export output{.files = {{"output", due.stem.string() + ending}}, .name = layer.name};
     if (!layer.hasVolume()) {
         output.files["table"] = due.stem.string() + ".csv";
@@ -74,6 +76,10 @@ public:
               "run", "Compute a project's layers again, on its own inputs or on others, and write them to a folder.") {
         auto own = project_.options();
         own.push_back({"-o,--output", "The folder. Results in it that are up to date are skipped.", &folder_, true});
+        own.push_back({"--memory",
+                       "The most of the host's memory that voxels take, such as 500M. Larger volumes are computed "
+                       "block by block, into OME-Zarr.",
+                       &memory_});
         options.insert(options.begin(), own.begin(), own.end());
     }
 
@@ -88,11 +94,16 @@ private:
         }
         auto due = dueLayersOf(scene);
         report.update({{"count", due.size()}, {"skipped", derived - std::ssize(due)}});
+        blocks_ = {memoryIn(memory_), Path(folder_) / ".voxloom" / "blocks"};
+        for (const auto& layer : scene.layers) {
+            blocks_.key += resultKeyOf(scene, layer);
+        }
         Batch batch(backend, progress());
         for (std::span left(due); !left.empty(); left = left.subspan(1)) {
             say(left.front().layer->name + ":");
             timed(left.front().layer->name, [&] { perform(scene, left, batch, report); });
         }
+        blocks_.removeFolder();
     }
 
     [[nodiscard]] std::vector<DueLayer> dueLayersOf(const Scene& scene) const {
@@ -123,8 +134,9 @@ private:
     /// The first of them.
     void perform(const Scene& scene, std::span<DueLayer> due, Batch& batch, nlohmann::ordered_json& report) {
         DueLayer& next = due.front();
-        batch.evaluate(scene, *next.layer, wantedFor(scene, due, batch.evaluator()),
-                       [&](const Note& note) { sayNotes({&note, 1}, report); });
+        Wanted wanted = wantedFor(scene, due, batch.evaluator());
+        wanted.blocks = blocks_;
+        batch.evaluate(scene, *next.layer, wanted, [&](const Note& note) { sayNotes({&note, 1}, report); });
         Export output = exportOf(scene, next, batch.evaluator());
         std::vector<Path> files;
         for (const auto& [option, file] : output.files) {
@@ -142,6 +154,8 @@ private:
 
     ProjectOptions project_;
     std::string folder_;
+    std::string memory_;
+    BlockOptions blocks_;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "app/EngineCommand.h"
 #include "core/Demos.h"
+#include "core/io/Remote.h"
 #include "core/project/Project.h"
 #include "render/gl/OffscreenContext.h"
 #include "ui/Launch.h"
@@ -40,7 +41,7 @@ public:
             drawOffScreen(best, files);
         } else if (hasDisplay()) {
             ui::runWindow(best, files);
-        } else if (!files_.empty() && !std::filesystem::exists(files_.front())) {
+        } else if (!files_.empty() && !std::filesystem::exists(files_.front()) && !io::isAddress(files_.front())) {
             throw InputError(files_.front(), "is neither a file nor one of the commands in voxloom --help.");
         } else {
             throw InputError(

@@ -11,7 +11,7 @@ if(NOT TARGET Voxloom::libraries)
   add_library(Voxloom::libraries INTERFACE IMPORTED)
   target_link_libraries(Voxloom::libraries INTERFACE TBB::tbb ZLIB::ZLIB libzip::zip TIFF::TIFF pugixml::pugixml)
   # ITK's own package would set flags and include paths for the whole folder, so its few libraries are named here.
-  foreach(name blosc deflate lz4 z-ng zstd gemmi_cpp hdf5 ITKNrrdIO ITKIOBMP ITKIOGDCM ITKIOJPEG ITKIOMeta ITKIOPNG ITKIOImageBase
+  foreach(name blosc curl deflate lz4 z-ng zstd gemmi_cpp hdf5 ITKNrrdIO ITKIOBMP ITKIOGDCM ITKIOJPEG ITKIOMeta ITKIOPNG ITKIOImageBase
                ITKIOTransformInsightLegacy ITKIOTransformMatlab ITKIOTransformBase ITKTransform itkvnl
                ITKCommon itksys itkgdcmMSFF itkgdcmDSED itkgdcmCommon)
     find_library(${name}_LIBRARY NAMES ${name}-5.4 lib${name}-5.4.so.1 ${name} REQUIRED)

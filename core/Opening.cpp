@@ -2,9 +2,12 @@
 
 #include "core/Demos.h"
 #include "core/base/Text.h"
+#include "core/compute/GpuMemory.h"
 #include "core/data/Colours.h"
 #include "core/io/Backbone.h"
+#include "core/io/Companions.h"
 #include "core/io/InputFile.h"
+#include "core/io/Remote.h"
 #include "core/io/network/Placing.h"
 #include "core/io/projections/TiltAngles.h"
 #include "core/io/streamlines/StreamlineFile.h"
@@ -116,7 +119,7 @@ void addChannels(Scene& scene, Layer layer, int channels, io::Legend legend, con
 
 /// The finest level that is quickly read, or else the coarsest if memory has room for it.
 std::optional<int> overviewLevelOf(const Layer& layer, int levels) {
-    constexpr double quickBytes = 0x1p27;
+    const double quickBytes = io::isAddress(layer.file) ? 0x1p24 : 0x1p27;
     for (int level = 1; level < levels; ++level) {
         const double bytes =
             bytesOfLayout(layoutOfImage(layer.file, Parameters(layer.recipe).set("level", 1.0 * level)).value());
@@ -133,7 +136,7 @@ Opened openLargeImage(Layer cube, const io::VolumeFile& layout, track::Stages& s
     const auto level = overviewLevelOf(cube, layout.levels);
     Layer overview = cube;
     overview.recipe.set("level", 1.0 * level.value_or(0));
-    double side = stages.backend().device->isCuda() ? 512 : 256;
+    double side = stages.backend().device->isCuda() && !io::isAddress(cube.file) ? 512 : 256;
     const double voxelBytes = bytesOfLayout(layout) / static_cast<double>(grid.voxelCount());
     while (side > 16 && side * side * side * voxelBytes > io::memoryForFiles() / 16) {
         side /= 2;
@@ -169,20 +172,22 @@ Opened openLargeImage(Layer cube, const io::VolumeFile& layout, track::Stages& s
             }
         }
     };
+    const bool offersLevels = !level && !io::isAddress(cube.file);
     return {add,
             grid,
             {{cube.file.string() + " holds " + numberText(bytesOfLayout(layout) / 1e9, 3) +
-                  " GB, so only a cube around the crosshair is read at full resolution, and computed on." +
-                  (level ? "" : " For an overview of the whole, give it levels: voxloom convert FILE -o NAME.ome.zarr"),
-              true}}};
+                  " GB, so the engines work on a cube around the crosshair." +
+                  (level ? "" : " It has no coarser levels, which a view of the whole needs."),
+              true, offersLevels ? conversionSetting : "", std::vector(offersLevels ? 1 : 0, cube.file.string())}}};
 }
 
 Opened openImage(const Opening& opening, track::Stages& stages) {
     const Layer layer = layerOf("image", opening);
-    if (const auto layout = layoutOfImage(opening.file, layer.recipe);
-        layout && !readsPart(layer.recipe) &&
-        bytesOfLayout(*layout) > io::memoryForFiles() / (layout->levels > 1 ? 4 : 1)) {
-        return openLargeImage(layer, *layout, stages);
+    const double usual = io::isAddress(opening.file) ? 0x1p26 : std::min(io::memoryForFiles() / 4, spareGpuBytes() / 2);
+    if (const auto frame = stages.images().largeFrame(opening.file, layer.recipe);
+        frame && !readsPart(layer.recipe) &&
+        bytesOfLayout(*frame->file) > (frame->file->levels > 1 ? usual : io::memoryForFiles())) {
+        return openLargeImage(layer, *frame->file, stages);
     }
     const auto image = stages.images().file(opening.file, layer.recipe);
     const auto scan = opening.operation.empty() ? stages.scan({opening.file, opening.recipe}) : nullptr;
@@ -280,6 +285,9 @@ bool holdsProjections(const Opening& opening, Cache& cache) {
     if (opening.file == reconstruct::demoScanPath || !opening.operation.empty()) {
         return opening.operation != "image";
     }
+    if (io::isAddress(opening.file)) {
+        return false;
+    }
     const auto look = [file = opening.file](const Progress& /*progress*/) {
         return Verdict{io::isProjectionFile(file)};
     };
@@ -317,6 +325,19 @@ std::vector<Opening> openingsOf(const std::vector<Path>& files) {
         }
     }
     return openings;
+}
+
+Opening conversionOf(const Path& file) {
+    const Path store = file.parent_path() / (replaced(io::stemOf(io::fileOf(file)), ".ome", "") + ".ome.zarr");
+    return {.file = store,
+            .operation = "image",
+            .recipe = Parameters(imageParameters()),
+            .prepare = [file, store](const Progress& progress) {
+                if (std::filesystem::exists(store)) {
+                    throw InputError(store, "exists already. Open it, or move it away.");
+                }
+                convertByBoxes(file, Parameters(fileParameters()), store, io::memoryForFiles() / 2, {}, progress);
+            }};
 }
 
 Opened openFile(const Opening& opening, Cache& cache, const Backend& backend) try {

@@ -45,6 +45,7 @@ requirements:
     - zlib-ng
     - libdeflate
     - zstd
+    - libcurl
     - lz4-c
     - blosc
     - dcm2niix

@@ -110,6 +110,7 @@ int ViewProp::RenderOpaqueGeometry(vtkViewport* viewport) {
 void ViewProp::paint(vtkOpenGLState& state) {
     const Pass& pass = *pass_;
     const glm::ivec2 size = pass.resolvedSize();
+    pass.resources.refinement->forget(pass.axis());
     if (!target_ || target_->size != size || target_->sampledSize != pass.targetSize()) {
         target_ = std::make_shared<Target>(size, pass.targetSize());
     }

@@ -18,6 +18,8 @@ public:
 
     /// The pass must stay valid until the window has rendered. `revision` tells one picture from another.
     void prepare(const Pass& pass, std::uint64_t revision);
+    /// The next drawing is made anew.
+    void invalidate() { stale_ = true; }
     int RenderOpaqueGeometry(vtkViewport* viewport) override;
     void ReleaseGraphicsResources(vtkWindow* window) override;
     /// Throws what drawing threw, which could not pass through VTK.

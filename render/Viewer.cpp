@@ -104,7 +104,8 @@ void placeTile(std::span<const std::shared_ptr<const Readback>> layers, const Re
 
 struct Viewer::Parts {
     Parts(GlLoader loader, ComputePath best, std::function<void()> wake)
-        : window(makeWindow(loader)), path(choosePath(best)), storage(path), resources(storage),
+        : window(makeWindow(loader)), path(choosePath(best)), storage(path),
+          refinement(path.isSoftwareRenderer(), wake), resources(storage, refinement),
           workspace(path.backend, storage, std::move(wake)) {
         // The first renderer only fills the gaps between the others.
         const vtkNew<vtkRenderer> gaps;
@@ -150,13 +151,20 @@ struct Viewer::Parts {
             auto& renderer = renderers.at(pass.axis());
             renderer->DrawOn();
             renderer->SetViewport(low.x, 1 - high.y, high.x, 1 - low.y);
-            props.at(pass.axis())->prepare(pass, workspace.revision());
+            props.at(pass.axis())->prepare(pass, workspace.revision() + refinement.revision());
             annotations.at(pass.axis()).update(whole, part);
         }
         window->Render();
         for (const auto& prop : props) {
             prop->rethrow();
         }
+        for (const View view : allViews) {
+            if (std::ranges::count(passes, view, &Pass::view) == 0) {
+                refinement.forget(numberOf(view));
+                props.at(numberOf(view))->invalidate();
+            }
+        }
+        refinement.collect();
     }
 
     void copyTo(unsigned framebuffer, bool topRowFirst = false) const {
@@ -193,7 +201,9 @@ struct Viewer::Parts {
         std::vector<std::shared_ptr<const Readback>> layers;
         for (int layer = 0; layer < (isTransparent ? 2 : 1); ++layer) {
             whole.quality.backdrop = isTransparent ? static_cast<float>(layer) : whole.quality.backdrop;
-            render(std::array{Piece{whole, part, {0, 0}}});
+            do {
+                render(std::array{Piece{whole, part, {0, 0}}});
+            } while (refinement.finishLoading());
             layers.push_back(readBack({tile.corner - low, tile.size}));
         }
         return [=](Screenshot& figure) {
@@ -208,6 +218,7 @@ struct Viewer::Parts {
     PathChoice path;
 
     GlStorage storage;
+    Refinement refinement;
     Resources resources;
     Workspace workspace;
     Cameras cameras;
@@ -243,7 +254,9 @@ void Viewer::goOnWithCpu() {
 }
 
 std::vector<std::string> Viewer::takeWarnings() {
-    return parts_->storage.takeWarnings();
+    auto warnings = parts_->storage.takeWarnings();
+    std::ranges::copy(parts_->refinement.takeWarnings(), std::back_inserter(warnings));
+    return warnings;
 }
 
 Workspace& Viewer::workspace() {
@@ -281,6 +294,7 @@ CameraLayout Viewer::cameraLayout() {
 bool Viewer::draw(Detail detail) {
     Parts& parts = *parts_;
     parts.look();
+    parts.refinement.update(parts.path.isSoftwareRenderer() ? 50 : (detail == Detail::Moving ? 4 : 12));
     const auto pixelRatio = static_cast<float>(parts.cameras.pixelRatio());
     std::uint64_t points = 0;
     for (const auto& drawing : parts.drawList.lines) {
@@ -317,6 +331,14 @@ bool Viewer::draw(Detail detail) {
 
 bool Viewer::isRefining() const {
     return !parts_->cameras.isHidden(View::Space) && parts_->props.back()->isRefining();
+}
+
+bool Viewer::hasNewBricks() {
+    return parts_->refinement.hasArrivals();
+}
+
+bool Viewer::isLoadingBricks() {
+    return parts_->refinement.isLoading();
 }
 
 void Viewer::copyTo(unsigned framebuffer) {

@@ -62,6 +62,9 @@ public:
     bool draw(Detail detail);
     /// Whether drawing again at the same detail would add to the shadows.
     [[nodiscard]] bool isRefining() const;
+    /// Whether bricks of a large image have come that drawing again would show; and whether any are still on their way.
+    [[nodiscard]] bool hasNewBricks();
+    [[nodiscard]] bool isLoadingBricks();
     /// Copies what was drawn into a framebuffer of the same size.
     void copyTo(unsigned framebuffer);
     /// Waits for the exact result, and draws it in full.

@@ -16,6 +16,7 @@ struct Shard {
         return items / count * number + items % count * number / count;
     }
     [[nodiscard]] std::uint64_t endOf(std::uint64_t items) const { return Shard{number + 1, count}.firstOf(items); }
+    bool operator==(const Shard&) const = default;
 };
 
 /// From K/N, with K counted from 1; nothing for any other text.

@@ -13,8 +13,9 @@
 namespace voxloom::classify {
 namespace {
 
-int channelCountOf(const Frame& frame) {
-    return frame.file ? frame.file->channels : 1;
+/// In the grid's unit.
+double sigmaOf(int scale, double diameter, const Grid& grid) {
+    return std::clamp(diameter / 20, 0.5 * grid.smallestSpacing(), 25 * grid.smallestSpacing()) * std::exp2(scale);
 }
 
 /// In the grid's unit.
@@ -58,13 +59,11 @@ std::map<int, std::vector<std::size_t>> strokesIn(Job& job, const Parameters& re
     }
     std::map<int, std::vector<std::size_t>> strokes;
     if (const Path file = recipe.text("strokes"); !file.empty()) {
-        const Images images = job.images();
-        const auto image =
-            images.overlay(file, images.single(file), grid, job.input->key, recipe.choice<OverlayRule>("overlay"));
+        const auto image = job.images().overlayParts(file, *job.input, recipe.choice<OverlayRule>("overlay"));
         const auto markers =
             job.cache.get("strokes", join({job.cache.keyOf(file), job.input->key, recipe.text("overlay")}, "\n"),
-                          [image, grid, file](const Progress& /*progress*/) {
-                              return segment::Markers::ofImage(*image, grid, file);
+                          [image, grid, file](const Progress& progress) {
+                              return segment::Markers::ofImage(image, grid, file, progress);
                           });
         for (const auto& run : markers->runs) {
             auto& voxels = strokes[classNumbered(static_cast<double>(markers->labels[run.marker - 1]), file.string())];
@@ -92,22 +91,28 @@ std::string nameOfClass(const Parameters& recipe, int number) {
 Classifier::Classifier(const Backend& backend)
     : backend_(backend), features_(*backend.device), nodes_(*backend.device), roots_(*backend.device) {}
 
-void Classifier::addChannel(std::shared_ptr<Image> image, const Grid& grid, const Progress& progress) {
+std::vector<glm::dvec3> Classifier::blursFor(const Grid& grid) const {
+    std::vector<glm::dvec3> blurs;
+    for (double earlier = 0; blurs.size() < scaleCount;) {
+        const double sigma = sigmaOf(static_cast<int>(blurs.size()), diameter_, grid);
+        blurs.push_back(std::sqrt(sigma * sigma - earlier * earlier) / grid.spacing());
+        earlier = sigma;
+    }
+    return blurs;
+}
+
+void Classifier::addChannel(std::shared_ptr<Image> image, const Grid& grid, const Progress& progress,
+                            const Block& block) {
     Device& device = *backend_.device;
     ScaleSpace channel{.shape = grid.shape};
     ImageView smoothed = image->view();
-    double earlier = 0;
     const auto addScales = [&](int first, int end) {
         DeviceArray<float> scratch(device);
         for (int scale = first; scale < end; ++scale) {
-            const double sigma = std::clamp(diameter_ / 20, 0.5 * grid.smallestSpacing(), 25 * grid.smallestSpacing()) *
-                                 std::exp2(scale);
-            smoothed = segment::blurInto(*backend_.segment, smoothed,
-                                         std::sqrt(sigma * sigma - earlier * earlier) / grid.spacing(),
+            smoothed = segment::blurInto(*backend_.segment, smoothed, blursFor(grid).at(scale),
                                          volumes_.emplace_back(device), scratch, progress);
             channel.smoothed.at(scale) = smoothed.voxels;
-            channel.sigmas.at(scale) = sigma / grid.spacing();
-            earlier = sigma;
+            channel.sigmas.at(scale) = sigmaOf(scale, diameter_, grid) / grid.spacing();
         }
         device.finish();
     };
@@ -117,7 +122,11 @@ void Classifier::addChannel(std::shared_ptr<Image> image, const Grid& grid, cons
     for (const bool isDark : {false, true}) {
         progress("Measuring the local contrast", isDark ? 0.5 : 0);
         float* contrast = volumes_.emplace_back(device).resize(grid.voxelCount());
-        segment::LocalContrast(device, *backend_.segment).measure(smoothed, grid, {}, isDark, diameter_, contrast);
+        segment::LocalContrast local(device, *backend_.segment);
+        if (!levels_.empty()) {
+            levels_.at(2 * channels_.size() + (isDark ? 1 : 0)).lend(local, block);
+        }
+        local.measure(smoothed, grid, {}, isDark, diameter_, contrast);
         channel.contrasts.at(isDark ? 1 : 0) = contrast;
     }
     addScales(2, scaleCount);
@@ -164,7 +173,7 @@ void Classifier::take(std::shared_ptr<const Model> model) {
     model_ = std::move(model);
 }
 
-void Classifier::train(Job& job, const Parameters& recipe) {
+void Classifier::train(Job& job, const Parameters& recipe, BlockRun* run) {
     const Grid& grid = job.input->volume->grid;
     Model model{diameter_, grid.unit, channelCountOf(*job.input), grid.shape.z == 1};
     std::vector<glm::ivec3> samples;
@@ -183,16 +192,18 @@ void Classifier::train(Job& job, const Parameters& recipe) {
         take(nullptr);
         return;
     }
-    const DeviceArray<glm::ivec3> list(*backend_.device, samples);
-    std::ignore = describe({samples.size(), list.data()});
-    model.trees = trainTrees(features_.toHost(), classes);
+    if (run == nullptr) {
+        const DeviceArray<glm::ivec3> list(*backend_.device, samples);
+        std::ignore = describe({samples.size(), list.data()});
+    }
+    model.trees = trainTrees(run != nullptr ? describeInBlocks(*run, samples) : features_.toHost(), classes);
     take(std::make_shared<const Model>(std::move(model)));
 }
 
-void Classifier::update(Job& job, Parameters& recipe) {
+void Classifier::update(Job& job, Parameters& recipe, BlockRun* run) {
     const Grid& grid = job.input->volume->grid;
     requireSliceSpacing(*job.input, job.inputName);
-    if (grid.voxelCount() >= segment::noIndex) {
+    if (run == nullptr && grid.voxelCount() >= segment::noIndex) {
         throw InputError(job.inputName, "has " + countText(grid.voxelCount()) + " voxels, and at most " +
                                             countText(segment::noIndex - 1) + " can be classified at once.");
     }
@@ -210,15 +221,24 @@ void Classifier::update(Job& job, Parameters& recipe) {
                      saved->isOfOneSlice};
         recipe.setIfUnset("diameter", diameterOf(header, *job.input, file, job.inputName));
     } else if (!recipe.isSet("diameter") && estimate_ == 0) {
-        const auto estimate = segment::blobDiameterOf(*backend_.device, *backend_.segment,
-                                                      job.privateImageOf(*job.input)->view(), grid, {}, job.progress);
+        const auto image = run == nullptr ? job.privateImageOf(*job.input) : nullptr;
+        const auto sampler =
+            image ? segment::samplerOf(*backend_.segment, image->view()) : segment::samplerOf(*run, run->input());
+        const auto estimate = segment::blobDiameterOf(*backend_.device, *backend_.segment, sampler, grid, job.progress);
         // Classes need be no objects, and the strokes decide which scales matter.
         estimate_ = segment::rounded(estimate.value_or(20 * grid.smallestSpacing()));
     }
     if (!recipe.isSet("diameter")) {
         recipe.set("diameter", estimate_);
     }
-    job.timed("features", [&] { prepareFeatures(job, recipe.number("diameter")); });
+    job.timed("features", [&] {
+        if (run == nullptr) {
+            prepareFeatures(job, recipe.number("diameter"));
+        } else {
+            diameter_ = recipe.number("diameter");
+            measureLevels(*run);
+        }
+    });
     const std::pair strokes(recipe.isSet("strokes") ? job.cache.keyOf(Path(recipe.text("strokes"))) : "",
                             Parameters(recipe).set("result", {}).set("class", {}));
     if (saved) {
@@ -226,7 +246,7 @@ void Classifier::update(Job& job, Parameters& recipe) {
         taught_.clear();
         take(saved);
     } else if (trainedOn_ != strokes) {
-        job.timed("train", [&] { train(job, recipe); });
+        job.timed("train", [&] { train(job, recipe, run); });
         trainedOn_ = strokes;
     }
 }

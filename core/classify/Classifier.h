@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/classify/Model.h"
-#include "core/pipeline/Job.h"
+#include "core/segment/BlockStatistics.h"
 
 namespace voxloom::classify {
 
@@ -11,8 +11,9 @@ class Classifier {
 public:
     explicit Classifier(const Backend& backend);
 
-    /// For the job's input and a recipe of classifyParameters(), whose diameter it completes.
-    void update(Job& job, Parameters& recipe);
+    /// For the job's input and a recipe of classifyParameters(), whose diameter it completes. With a run, it works by
+    /// blocks, and keeps no voxels.
+    void update(Job& job, Parameters& recipe, BlockRun* run = nullptr);
     /// Null while the strokes have fewer than two classes. It is another whenever the probabilities may be.
     [[nodiscard]] const std::shared_ptr<const Model>& model() const { return model_; }
     /// How many voxels the strokes have of each class's number.
@@ -23,11 +24,22 @@ public:
     /// Into an array of the block's voxels, in the device's memory.
     void predict(const Block& block, const Reading& reading, float* output, const Progress& progress);
 
+    /// A frame for each reading, after an update with this run.
+    [[nodiscard]] LargeImage predictBlocks(BlockRun& run, const std::vector<Reading>& readings, bool isShared);
+
 private:
+    /// For each scale, the Gaussian that leads to it from the one before, in voxels.
+    [[nodiscard]] std::vector<glm::dvec3> blursFor(const Grid& grid) const;
+    void measureLevels(BlockRun& run);
+    /// Calls `work` with the features of each block at hand.
+    [[nodiscard]] BlockFiles withFeatures(BlockRun& run, BlockStage stage,
+                                          const std::function<BlockResult(const LoadedBlock&)>& work,
+                                          const std::function<bool(const Block&)>& isWanted);
+    [[nodiscard]] std::vector<float> describeInBlocks(BlockRun& run, const std::vector<glm::ivec3>& samples);
     void prepareFeatures(Job& job, double diameter);
-    void addChannel(std::shared_ptr<Image> image, const Grid& grid, const Progress& progress);
+    void addChannel(std::shared_ptr<Image> image, const Grid& grid, const Progress& progress, const Block& block = {});
     [[nodiscard]] const float* describe(const Items& items);
-    void train(Job& job, const Parameters& recipe);
+    void train(Job& job, const Parameters& recipe, BlockRun* run);
     void take(std::shared_ptr<const Model> model);
 
     Backend backend_;
@@ -38,6 +50,8 @@ private:
     std::vector<DeviceArray<float>> volumes_;
     std::vector<ScaleSpace> channels_;
     DeviceArray<float> features_;
+    /// In blocks: for bright and for dark objects, of each channel.
+    std::vector<segment::StoredLevels> levels_;
 
     /// Names the strokes that the model was trained on.
     std::optional<std::pair<std::string, Parameters>> trainedOn_;
@@ -46,6 +60,14 @@ private:
     DeviceArray<Node> nodes_;
     DeviceArray<std::uint32_t> roots_;
 };
+
+[[nodiscard]] inline int channelCountOf(const Frame& frame) {
+    return frame.file ? frame.file->channels : 1;
+}
+/// What the features of a job's input take on the device, for each voxel.
+[[nodiscard]] inline double featureBytesOf(const Job& job) {
+    return 4.0 * (scaleCount + 2) * channelCountOf(*job.input) + 12;
+}
 
 /// The name that a recipe gives to a class's number.
 [[nodiscard]] std::string nameOfClass(const Parameters& recipe, int number);

@@ -13,6 +13,73 @@ Summary summaryOfProbabilities() {
     return {.quantiles = {0, 1}};
 }
 
+constexpr const char* tooFewClasses =
+    "The strokes have fewer than two classes. Give --strokes an image with two or more, or give --model.";
+
+/// A frame for each of the classes, if the recipe asks for that; and else its one result.
+std::pair<std::vector<Reading>, io::Legend> framesFor(const Classifier& classifier, Parameters recipe) {
+    std::vector<Reading> readings;
+    io::Legend legend;
+    const auto& classes = classifier.model()->classes;
+    for (const auto& [number, name] :
+         std::span(classes).first(recipe.text("result") == "classes" ? classes.size() : 0)) {
+        readings.push_back(classifier.readingFor(recipe.set("class", number - 1.0)));
+        legend.channels.push_back({name});
+    }
+    return {readings.empty() ? std::vector{classifier.readingFor(recipe)} : readings, legend};
+}
+
+void writeModelAndReport(const Job& job, const Model& model, Export& output) {
+    if (const Path file = output.file("save-model"); !file.empty()) {
+        writeModel(file, model);
+    }
+    std::vector<std::string> names;
+    std::ranges::transform(model.classes, std::back_inserter(names), &Model::Class::name);
+    output.report = {{"count", std::uint64_t{names.size()}}};
+    output.messages.push_back("Classified " + countText(job.result.grid.value().voxelCount(), "voxel") + " into " +
+                              join(names, ", ") + ".");
+}
+
+class BlockClassifyTask : public Task {
+public:
+    void run(Job& job) override {
+        Result& result = job.result;
+        const Grid& grid = result.grid.emplace(job.input->volume->grid);
+        BlockRun run(job);
+        Classifier classifier(job.backend);
+        classifier.update(job, result.recipe, &run);
+        result.used = result.recipe;
+        model_ = classifier.model() ? classifier.model() : throw InputError(tooFewClasses);
+        const auto [readings, legend] = framesFor(classifier, result.recipe);
+        requireLargeFormats(job, {grid, static_cast<int>(readings.size())}, {"output"});
+        job.timed("predict", [&, &all = readings] { frames_ = classifier.predictBlocks(run, all, true); });
+        legend_ = legend;
+        const auto shown = std::ranges::find(readings, classifier.readingFor(result.recipe).weights, &Reading::weights);
+        const auto readShown = [all = frames_, frame = static_cast<int>(shown - readings.begin())](
+                                   const Block& box, const Progress& progress) {
+            return frame < all.header.frames ? all.read(box, progress).single(frame) : Volume::zeros({box.shape});
+        };
+        result.frame = run.frameOf({{grid}, readShown}, summaryOfProbabilities());
+    }
+
+    HostData fetch(Job& job, Fetch /*part*/) override { return fetchLargeImage(job); }
+
+    void write(Job& job, Export& output) override {
+        job.timed("write", [&] { writeLargeImage(job, frames_, output.file("output"), output, legend_); });
+        writeModelAndReport(job, *model_, output);
+    }
+
+private:
+    std::shared_ptr<const Model> model_;
+    LargeImage frames_;
+    io::Legend legend_;
+};
+
+bool classifiesInBlocks(const Job& job) {
+    // The host takes the probabilities of a few classes.
+    return job.viewing.mayStayOnDisk && needsBlocks(job, {featureBytesOf(job), 16});
+}
+
 /// The planes that the slices show come first, and then the whole in slabs.
 class ClassifyTask : public Task {
 public:
@@ -39,8 +106,7 @@ public:
             result.image.reset();
             shown_ = {};
             if (!job.isShown()) {
-                throw InputError("The strokes have fewer than two classes. Give --strokes an image with two or more, "
-                                 "or give --model.");
+                throw InputError(tooFewClasses);
             }
             return;
         }
@@ -74,29 +140,15 @@ public:
     }
 
     void write(Job& job, Export& output) override {
-        Parameters recipe = requireModel(job);
-        const Model& model = *classifier_->model();
+        const Parameters& recipe = requireModel(job);
         if (const Path file = output.file("output"); !file.empty()) {
-            std::vector<Reading> readings;
-            io::Legend legend;
-            for (const auto& [number, name] :
-                 std::span(model.classes).first(recipe.text("result") == "classes" ? model.classes.size() : 0)) {
-                readings.push_back(classifier_->readingFor(recipe.set("class", number - 1.0)));
-                legend.channels.push_back({name});
-            }
-            const Volume volume =
-                predictAll(job, readings.empty() ? std::vector{classifier_->readingFor(recipe)} : readings);
-            job.timed("write",
-                      [&] { output.warn(io::writeVolume(file, volume, volume.frames, output.provenance, legend)); });
+            const auto frames = framesFor(*classifier_, recipe);
+            const Volume volume = predictAll(job, frames.first);
+            job.timed("write", [&] {
+                output.warn(io::writeVolume(file, volume, volume.frames, output.provenance, frames.second));
+            });
         }
-        if (const Path file = output.file("save-model"); !file.empty()) {
-            writeModel(file, model);
-        }
-        std::vector<std::string> names;
-        std::ranges::transform(model.classes, std::back_inserter(names), &Model::Class::name);
-        output.report = {{"count", std::uint64_t{names.size()}}};
-        output.messages.push_back("Classified " + countText(job.result.grid.value().voxelCount(), "voxel") + " into " +
-                                  join(names, ", ") + ".");
+        writeModelAndReport(job, *classifier_->model(), output);
     }
 
 private:
@@ -209,7 +261,7 @@ Operation classifyOperation() {
             .makeTask = taskOf<classify::ClassifyTask>,
             .command = {.summary = "Learn classes of voxels from a few strokes, and give their probabilities.",
                         .options = {{"IMAGE", "The image, of which all channels are used.", CommandOption::Input, true},
-                                    {"-o,--output", "The probabilities: .nii, .nii.gz, .tif, .nrrd or .h5.",
+                                    {"-o,--output", "The probabilities: .nii, .nii.gz, .tif, .ome.zarr, .nrrd or .h5.",
                                      CommandOption::Output, true},
                                     {"--save-model", "The classifier, as JSON, for --model."}},
                         .complete = classify::requireTeacher},
@@ -219,7 +271,9 @@ Operation classifyOperation() {
             .isOverlay = true,
             .followsCursor = true,
             .start = classify::startWithObjects,
-            .isBlank = classify::hasNothingToLearnFrom};
+            .isBlank = classify::hasNothingToLearnFrom,
+            .needsBlocks = classify::classifiesInBlocks,
+            .makeBlockTask = taskOf<classify::BlockClassifyTask>};
 }
 
 } // namespace voxloom

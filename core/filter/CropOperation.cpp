@@ -33,7 +33,7 @@ public:
     }
 
 private:
-    Plan plan(Job& job, Parameters& recipe) override {
+    ImagePlan plan(Job& job, Parameters& recipe) override {
         Grid grid = job.input->volume->grid;
         const auto [from, to] = voxelBoxIn(recipe.text("box"), grid.shape);
         const auto ends = [&](int axis) { return std::to_string(from[axis]) + ":" + std::to_string(to[axis]); };

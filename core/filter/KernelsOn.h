@@ -48,6 +48,7 @@ public:
         const std::array fixed{fixedOf(steps[0]), fixedOf(steps[1]), fixedOf(steps[2]), fixedOf(origin)};
         Runner::voxels(
             output.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
+                voxel += output.corner;
                 const FixedPlace counts(voxel);
                 const FixedPlace place = fixed[0] * counts.x + fixed[1] * counts.y + fixed[2] * counts.z + fixed[3];
                 output.set(voxel, resampledAt(input, place, isLinear));

@@ -36,6 +36,9 @@ public:
     void run(Job& job) override {
         const auto& [file, recipe] = static_cast<const Source&>(job.recipe);
         Result& result = job.result;
+        if (leavesOnDisk(job)) {
+            return;
+        }
         const auto stored = job.images().asStored(file, recipe);
         result.geometry.grid = stored->whole.value_or(stored->volume.grid);
         const auto whole = job.images().file(file, recipe);
@@ -64,6 +67,9 @@ public:
         result.image = {result.frame->volume, result.frame->summary};
         result.maps = {{"", result.frame->volume}};
         if (job.isShown()) {
+            lookBeyond(job);
+        }
+        if (job.isShown()) {
             result.labelNames = std::make_shared<const io::LabelNames>(
                 io::labelNamesFor(file, job.viewing.appearance.text("look-up-table")));
         }
@@ -77,6 +83,47 @@ public:
     HostData fetch(Job& job, Fetch /*part*/) override { return {job.result.grid.value(), job.result.frame->volume}; }
 
 private:
+    static bool leavesOnDisk(Job& job) {
+        const BlockOptions& blocks = job.viewing.blocks;
+        const auto frame =
+            job.viewing.mayStayOnDisk ? job.images().largeFrame(job.recipe.file, job.recipe.parameters) : nullptr;
+        if (!frame || (!blocks.isShared() && !isLargeFor(frame->volume->grid, blocks.hostBytes()))) {
+            return false;
+        }
+        Result& result = job.result;
+        static_cast<ResultData&>(result) = {.frame = frame};
+        result.grid = frame->volume->grid;
+        result.notes = frame->file->notes;
+        return true;
+    }
+    /// Finds what the file has beside the voxels that are read.
+    static void lookBeyond(Job& job) {
+        const Source source = job.recipe;
+        Result& result = job.result;
+        const bool isPart = readsPart(source.parameters);
+        result.surroundings.reset();
+        result.shownBy.erase("refine");
+        if (isPart) {
+            const auto all = Images(job.cache).largeFrame(
+                source.file, Parameters(source.parameters).set("within", {}).set("around", {}));
+            result.surroundings = all ? std::optional(all->volume->grid) : std::nullopt;
+        } else if (source.parameters.integer("level") > 0 && !source.parameters.isSet("axes")) {
+            const auto finer = job.cache.get(
+                "load", "finer " + result.frame->key, [source, frame = result.frame](const Progress& progress) {
+                    FinerLevels found{.key = frame->key};
+                    for (int level = 0; level < source.parameters.integer("level"); ++level) {
+                        const LargeImage image = largeImageOf(
+                            source.file, Parameters(source.parameters).set("level", 1.0 * level), progress);
+                        found.levels.insert(found.levels.end(), image.header.type == frame->volume->type ? 1 : 0,
+                                            image);
+                    }
+                    return found;
+                });
+            result.image.value().finer = finer->levels.empty() ? nullptr : finer;
+            result.shownBy["refine"] = true;
+        }
+    }
+
     /// Shows the panel the file's own geometry, and leaves it no layout to set unless the file is raw.
     static void describe(const Parameters& recipe, const Grid& finest, Result& result) {
         auto sizes = numbersOf(finest.spacing());

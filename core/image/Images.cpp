@@ -3,6 +3,7 @@
 #include "core/Demos.h"
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
+#include "core/io/Remote.h"
 #include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"
 #include <utility>
@@ -29,11 +30,12 @@ io::VolumeFile readWhole(const Path& path, const Parameters& recipe, const Progr
 }
 
 /// Of all of the recipe's level, with the finest as its whole.
-std::optional<io::VolumeFile> storedLayoutOf(const Path& path, const Parameters& recipe) {
+std::optional<io::VolumeFile> storedLayoutOf(const Path& path, const Parameters& recipe, const Progress& progress) {
     io::Reading reading = readingOf(recipe);
-    auto layout = demoAt(path) == nullptr && !recipe.isSet("raw-shape") ? io::readLayout(path, reading) : std::nullopt;
+    auto layout =
+        demoAt(path) == nullptr && !recipe.isSet("raw-shape") ? io::readLayout(path, reading, progress) : std::nullopt;
     if (layout && std::exchange(reading.level, 0) > 0) {
-        layout->whole = io::readLayout(path, reading).value_or(*layout).volume.grid;
+        layout->whole = io::readLayout(path, reading, progress).value_or(*layout).volume.grid;
     }
     return layout;
 }
@@ -91,7 +93,8 @@ io::VoxelBox boxOf(const io::VolumeFile& file, const Parameters& recipe) {
 }
 
 io::VolumeFile readAsStored(const Path& path, const Parameters& recipe, const Progress& progress) try {
-    const auto layout = readsPart(recipe) || recipe.integer("level") > 0 ? storedLayoutOf(path, recipe) : std::nullopt;
+    const auto layout =
+        readsPart(recipe) || recipe.integer("level") > 0 ? storedLayoutOf(path, recipe, progress) : std::nullopt;
     if (layout) {
         io::Reading reading = readingOf(recipe);
         reading.part = boxOf(*layout, recipe);
@@ -108,7 +111,8 @@ io::VolumeFile readAsStored(const Path& path, const Parameters& recipe, const Pr
     }
     throw InputError(path, "has " + numberText(bytesOfLayout(*large) / 1e9, 3) + " GB to read, more than the " +
                                numberText(io::memoryForFiles() / 1e9, 3) +
-                               " GB of memory that may be used here. Read less of it by --within or --around" +
+                               " GB of memory that may be used here. Only filter, classify, segment, trace and convert "
+                               "work by blocks. Read less of it by --within or --around" +
                                (large->levels > 1 ? ", or a coarser --level." : "."));
 }
 
@@ -126,6 +130,11 @@ std::string storedKey(Cache& cache, const Path& path, const Parameters& recipe) 
     return recipe.isSet("around")
                ? extendedKey(key, recipe, {"around", "side", "spacing", "unit", "affine", "affine-unit"})
                : key;
+}
+
+std::string frameKey(Cache& cache, const Path& path, const Parameters& recipe) {
+    return extendedKey(storedKey(cache, path, recipe), recipe,
+                       {"spacing", "unit", "affine", "affine-unit", "channel", "time"});
 }
 
 int numberOf(const Path& path, const Parameters& recipe, const std::string& name, const std::string& what, int count) {
@@ -347,8 +356,8 @@ io::VolumeFile readImage(const Path& path, const Parameters& recipe, const Progr
     return corrected(readAsStored(path, recipe, progress), recipe);
 }
 
-std::optional<io::VolumeFile> layoutOfImage(const Path& path, const Parameters& recipe) {
-    auto layout = storedLayoutOf(path, recipe);
+std::optional<io::VolumeFile> layoutOfImage(const Path& path, const Parameters& recipe, const Progress& progress) {
+    auto layout = storedLayoutOf(path, recipe, progress);
     if (layout && readsPart(recipe)) {
         layout->axes.clear();
         io::narrow(*layout, path, boxOf(*layout, recipe));
@@ -356,13 +365,43 @@ std::optional<io::VolumeFile> layoutOfImage(const Path& path, const Parameters& 
     return layout ? std::optional(corrected(*layout, recipe)) : std::nullopt;
 }
 
-io::SlabReader slabsOfImage(const Path& path, const Parameters& recipe) {
-    return [path, reading = readingOf(recipe), box = boxOf(storedLayoutOf(path, recipe).value(), recipe)](int first,
-                                                                                                          int end) {
-        io::Reading own = reading;
-        own.part = {glm::ivec3(box[0].x, box[0].y, box[0].z + first), glm::ivec3(box[1].x, box[1].y, box[0].z + end)};
-        return io::readVolume(path, ignoreProgress, own).volume;
+LargeImage largeImageOf(const Path& path, const Parameters& recipe, const Progress& progress) {
+    const io::VolumeFile layout = layoutOfImage(path, recipe, progress).value();
+    const glm::ivec3 corner =
+        readsPart(recipe) ? boxOf(storedLayoutOf(path, recipe, progress).value(), recipe)[0] : glm::ivec3(0);
+    io::Reading reading = readingOf(recipe);
+    LargeImage image{layout.volume};
+    if (recipe.has("channel")) {
+        reading.frame = {recipe.integer("channel"), recipe.integer("time")};
+        image.header.frames = 1;
+        image.source = {path, recipe};
+    }
+    image.cost =
+        io::isAddress(path) ? LargeImage::Remote : (io::isTiffName(path) ? LargeImage::WholeSlices : LargeImage::Plain);
+    image.reader = [path, reading, corner](const Block& box, const Progress& own) {
+        io::Reading part = reading;
+        part.part = {corner + box.corner, corner + box.end()};
+        io::VolumeFile file = io::readVolume(path, own, part);
+        return part.frame && file.volume.frames > 1 ? file.volume.single(part.frame->x + file.channels * part.frame->y)
+                                                    : std::move(file.volume);
     };
+    return image;
+}
+
+std::string convertByBoxes(const Path& path, const Parameters& recipe, const Path& output, double memory,
+                           const io::Provenance& provenance, const Progress& progress) {
+    Parameters ofFile(fileParameters());
+    for (const auto& row : ofFile.table()) {
+        ofFile.set(row.name, recipe.isSet(row.name) ? recipe.get(row.name) : Value());
+    }
+    const io::VolumeFile layout = layoutOfImage(path, ofFile).value();
+    const LargeImage image = largeImageOf(path, ofFile);
+    const auto read = [&](const io::VoxelBox& box) { return image.read({box[0], box[1] - box[0]}); };
+    // A file of whole slices is read only once if memory holds a few times 64 of them.
+    const double slabs = 4 * 64 * 2 * bytesOfLayout(layout) / layout.volume.grid.shape.z;
+    return io::writeByBoxes(output, layout,
+                            {read, std::min(memory, image.cost == LargeImage::WholeSlices ? slabs : 0x1p31), progress},
+                            provenance);
 }
 
 double bytesOfLayout(const io::VolumeFile& layout) {
@@ -423,6 +462,34 @@ VolumePtr Images::overlay(const Path& path, const VolumePtr& volume, const Grid&
     return placed->volume;
 }
 
+OverlayParts Images::overlayParts(const Path& path, const Frame& target, OverlayRule rule) const {
+    const Parameters recipe(fileParameters());
+    const auto layout =
+        target.large && !cache_->provided.contains(path.string()) ? layoutOfImage(path, recipe) : std::nullopt;
+    if (!layout || layout->volume.frames > 1) {
+        return partsOf(overlay(path, single(path), target.volume->grid, target.key, rule));
+    }
+    LargeImage image = largeImageOf(path, recipe);
+    const Overlay placed = overlayOf(path, std::make_shared<const Volume>(image.header), target.volume->grid, rule);
+    if (placed.note) {
+        keep(*placed.note);
+    }
+    image.header.grid = placed.volume->grid;
+    return [image](const Grid& part) {
+        const Grid& own = image.header.grid;
+        glm::ivec3 low = own.shape - 1;
+        glm::ivec3 high(0);
+        for (int corner = 0; corner < 8; ++corner) {
+            const glm::ivec3 far(corner & 1, corner >> 1 & 1, corner >> 2);
+            const glm::ivec3 voxel =
+                glm::clamp(own.voxelNear(part.toWorld(far * (part.shape - 1))), glm::ivec3(0), own.shape - 1);
+            low = glm::min(low, voxel);
+            high = glm::max(high, voxel);
+        }
+        return std::make_shared<const Volume>(image.read({low, high - low + 1}));
+    };
+}
+
 VolumePtr Images::single(const Path& path) const {
     auto result = volume(path);
     if (result->frames != 1) {
@@ -432,22 +499,48 @@ VolumePtr Images::single(const Path& path) const {
     return result;
 }
 
-std::shared_ptr<const Frame> Images::frame(const Path& path, const Parameters& recipe) const {
-    const auto whole = file(path, recipe);
-    const int number =
-        numberOf(path, recipe, "channel", "channel", whole->channels) +
-        whole->channels * numberOf(path, recipe, "time", "time point", whole->volume.frames / whole->channels);
-    for (const auto& [name, what, count] : {std::tuple{"channel", "channel", whole->channels},
-                                            {"time", "time point", whole->volume.frames / whole->channels}}) {
+int Images::frameNumberIn(const io::VolumeFile& whole, const Path& path, const Parameters& recipe) const {
+    const int times = whole.volume.frames / whole.channels;
+    const int number = numberOf(path, recipe, "channel", "channel", whole.channels) +
+                       whole.channels * numberOf(path, recipe, "time", "time point", times);
+    for (const auto& [name, what, count] :
+         {std::tuple{"channel", "channel", whole.channels}, {"time", "time point", times}}) {
         if (count > 1 && !recipe.isSet(name)) {
             keep({join({path.string(), " has ", countText(count, what), ", and the first is taken. Set --", name,
                         " for another, counted from 0."},
                        "")});
         }
     }
+    return number;
+}
+
+std::shared_ptr<const Frame> Images::largeFrame(const Path& path, const Parameters& recipe) const {
+    const auto key = frameKey(*cache_, path, recipe);
+    auto frame = cache_->get("load", "large " + key, [path, recipe, key](const Progress& progress) {
+        auto layout = layoutOfImage(path, recipe, progress);
+        if (!layout) {
+            return Frame{std::make_shared<const Volume>()};
+        }
+        const auto large = std::make_shared<const LargeImage>(largeImageOf(path, recipe, progress));
+        return Frame{.volume = {large, &large->header},
+                     .key = key,
+                     .storedPixel = storedLayoutOf(path, recipe, progress).value().volume.grid.spacing(),
+                     .file = std::make_shared<const io::VolumeFile>(std::move(*layout)),
+                     .channel = recipe.integer("channel"),
+                     .time = recipe.integer("time"),
+                     .large = large};
+    });
+    if (frame->large) {
+        std::ignore = frameNumberIn(*frame->file, path, recipe);
+    }
+    return frame->large ? frame : nullptr;
+}
+
+std::shared_ptr<const Frame> Images::frame(const Path& path, const Parameters& recipe) const {
+    const auto whole = file(path, recipe);
+    const int number = frameNumberIn(*whole, path, recipe);
     const Grid stored = asStored(path, recipe)->volume.grid;
-    const auto key = extendedKey(storedKey(*cache_, path, recipe), recipe,
-                                 {"spacing", "unit", "affine", "affine-unit", "channel", "time"});
+    const auto key = frameKey(*cache_, path, recipe);
     return cache_->get("load", "frame " + key, [whole, number, key, stored](const Progress& /*progress*/) {
         const auto volume = whole->volume.frames == 1 ? VolumePtr(whole, &whole->volume)
                                                       : std::make_shared<const Volume>(whole->volume.single(number));

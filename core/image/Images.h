@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/image/LargeImage.h"
 #include "core/image/Overlay.h"
 #include "core/image/Summary.h"
 #include "core/io/image/VolumeFile.h"
@@ -25,11 +26,21 @@ void setAffine(Parameters& recipe, const std::optional<Grid>& grid);
                                        const Progress& progress = ignoreProgress);
 
 /// What readImage would give, but with no voxels; nothing for a file that cannot be read in parts.
-[[nodiscard]] std::optional<io::VolumeFile> layoutOfImage(const Path& path, const Parameters& recipe);
-/// The slices of what readImage would give, for a file that has a layout.
-[[nodiscard]] io::SlabReader slabsOfImage(const Path& path, const Parameters& recipe);
+[[nodiscard]] std::optional<io::VolumeFile> layoutOfImage(const Path& path, const Parameters& recipe,
+                                                          const Progress& progress = ignoreProgress);
+/// What readImage would give, for a file that has a layout: one frame by imageParameters(), and all by
+/// fileParameters().
+[[nodiscard]] LargeImage largeImageOf(const Path& path, const Parameters& recipe,
+                                      const Progress& progress = ignoreProgress);
+/// Writes all frames of a file that has a layout, within so much memory. It returns a sentence on what was not kept.
+std::string convertByBoxes(const Path& path, const Parameters& recipe, const Path& output, double memory,
+                           const io::Provenance& provenance, const Progress& progress);
 /// That its voxels take.
 [[nodiscard]] double bytesOfLayout(const io::VolumeFile& layout);
+/// Whether no work on an image is sure to fit in so much memory.
+[[nodiscard]] inline bool isLargeFor(const Grid& grid, double bytes) {
+    return 64 * static_cast<double>(grid.voxelCount()) > bytes;
+}
 /// Whether a recipe reads only a box of its image.
 [[nodiscard]] inline bool readsPart(const Parameters& recipe) {
     return recipe.isSet("within") || recipe.isSet("around");
@@ -49,6 +60,8 @@ struct Frame {
     std::shared_ptr<const io::VolumeFile> file;
     int channel = 0;
     int time = 0;
+    /// Where the voxels are if they are left on a disk; the volume and the file then have no bytes.
+    std::shared_ptr<const LargeImage> large;
 };
 
 /// Throws Question for a frame that has the size of its pixels, but not how far apart its slices are. `name` is its
@@ -75,10 +88,16 @@ public:
     /// A file's volume, on the grid by which it lies over another image. `targetKey` names that image.
     [[nodiscard]] VolumePtr overlay(const Path& path, const VolumePtr& volume, const Grid& target,
                                     const std::string& targetKey, OverlayRule rule) const;
+    /// A file of one frame over another frame. It is left on its disk if that one is.
+    [[nodiscard]] OverlayParts overlayParts(const Path& path, const Frame& target, OverlayRule rule) const;
     /// By imageParameters().
     [[nodiscard]] std::shared_ptr<const Frame> frame(const Path& path, const Parameters& recipe) const;
 
+    /// The same with its voxels left in the file; null for a file that cannot be read in parts.
+    [[nodiscard]] std::shared_ptr<const Frame> largeFrame(const Path& path, const Parameters& recipe) const;
+
 private:
+    [[nodiscard]] int frameNumberIn(const io::VolumeFile& whole, const Path& path, const Parameters& recipe) const;
     void keep(const Note& note) const;
 
     Cache* cache_;

@@ -61,7 +61,7 @@ bool misses(const Volume& image, const Grid& own, const Grid& target) {
         return true;
     }
     const glm::dvec3 span = glm::abs(glm::dmat3(own.worldToVoxel()) * (target.bounds().high - target.bounds().low));
-    const auto isSet = [&](std::size_t voxel) { return std::abs(image.at(voxel)) > 0; };
+    const auto isSet = [&](std::size_t voxel) { return image.bytes.empty() || std::abs(image.at(voxel)) > 0; };
     // A small mask lies within the image, and a whole one may reach far beyond a crop of it, though not by every voxel.
     return shareWithin(own, target, isSet) < 0.5 &&
            (shareWithin(

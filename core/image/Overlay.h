@@ -4,6 +4,7 @@
 #include "core/base/Parameters.h"
 #include "core/data/Volume.h"
 
+#include <functional>
 #include <optional>
 
 // How one image lies over another.
@@ -24,6 +25,12 @@ enum class OverlayRule : std::uint8_t { Auto, World, Voxels };
 
 /// The volume itself if it lies so already, and else a copy on that grid.
 [[nodiscard]] VolumePtr onGrid(const VolumePtr& volume, const Grid& grid);
+
+/// Gives at least those voxels of an overlay that lie on a part of its target, in that one's world.
+using OverlayParts = std::function<VolumePtr(const Grid& part)>;
+[[nodiscard]] inline OverlayParts partsOf(const VolumePtr& whole) {
+    return [whole](const Grid& /*part*/) { return whole; };
+}
 
 struct Overlay {
     /// In the target's world.

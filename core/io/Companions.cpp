@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
+#include "core/io/Remote.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/projections/ProjectionFile.h"
 #include "core/io/projections/TiltAngles.h"
@@ -83,6 +84,9 @@ std::vector<Path> filesOf(const Path& input) {
 }
 
 std::string stampOf(const Path& input) {
+    if (isAddress(input)) {
+        forgetReplies();
+    }
     std::string stamp;
     for (const auto& file : filesOf(input)) {
         // A program may put the time of the last write back, but not that of the last change.

@@ -161,6 +161,10 @@ const Path& OutputFile::flushedPath() {
 void OutputFile::commit() {
     reportWriting(1);
     check(std::fflush(file_) == 0 && fsync(fileno(file_)) == 0);
+    commitWithoutWaiting();
+}
+
+void OutputFile::commitWithoutWaiting() {
     check(std::fclose(std::exchange(file_, nullptr)) == 0);
     moveIntoPlace(partial_.path(), path_);
 }

@@ -44,6 +44,8 @@ public:
     /// Has the disk begin on what has been written, so that commit has less to wait for.
     void startStoring();
     void commit();
+    /// For a file that tells by itself if a crash of the machine has damaged it.
+    void commitWithoutWaiting();
 
 private:
     void check(bool succeeded) const;

@@ -24,6 +24,9 @@ std::string placeOf(const Shard& shard) {
 } // namespace
 
 Provenance readProvenance(const Path& path) {
+    if (isZarrFolder(path)) {
+        return zarrProvenance(path);
+    }
     if (std::error_code error;
         !std::filesystem::is_regular_file(path, error) || std::filesystem::is_empty(path, error)) {
         return {};

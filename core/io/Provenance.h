@@ -8,8 +8,8 @@
 
 namespace voxloom::io {
 
-/// What Voxloom recorded in a TCK, TRK, TRX, VTP, NIfTI, MRC, TIFF or HDF5 file, from its header alone. TRK and MRC
-/// have room only for "job". It is empty for any other file.
+/// What Voxloom recorded in a TCK, TRK, TRX, VTP, NIfTI, MRC, TIFF, HDF5 or Zarr file, from its header alone. TRK and
+/// MRC have room only for "job". It is empty for any other file.
 [[nodiscard]] Provenance readProvenance(const Path& path);
 
 /// Which part of which job a file holds.

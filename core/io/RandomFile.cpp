@@ -10,7 +10,13 @@
 
 namespace voxloom::io {
 
-RandomFile::RandomFile(Path path) : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+RandomFile::RandomFile(Path path)
+    : path_(std::move(path)), descriptor_(remoteOrigin() ? -1 : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (remoteOrigin()) {
+        remote_ = RemoteFile::open(urlOf(path_), RemoteFile::Wanted::End, remoteOrigin());
+        size_ = remote_ ? remote_->size() : throw InputError(path_, "does not exist.");
+        return;
+    }
     if (descriptor_ < 0) {
         throw InputError(path_, "cannot be read: " + std::generic_category().message(errno) + ".");
     }
@@ -18,7 +24,9 @@ RandomFile::RandomFile(Path path) : path_(std::move(path)), descriptor_(open(pat
 }
 
 RandomFile::~RandomFile() {
-    close(descriptor_);
+    if (descriptor_ >= 0) {
+        close(descriptor_);
+    }
 }
 
 void RandomFile::require(std::uint64_t offset, std::uint64_t bytes) const {
@@ -30,6 +38,10 @@ void RandomFile::require(std::uint64_t offset, std::uint64_t bytes) const {
 
 void RandomFile::read(std::uint64_t offset, std::span<std::byte> target) const {
     require(offset, target.size());
+    if (remote_) {
+        remote_->read(offset, target);
+        return;
+    }
     for (std::size_t done = 0; done < target.size();) {
         const auto got = pread(descriptor_, &target[done], target.size() - done, static_cast<off_t>(offset + done));
         if (got <= 0) {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "core/io/InputFile.h"
+#include "core/io/Remote.h"
 
 namespace voxloom::io {
 
-/// A file that any threads read at any places. Every failure is an InputError that names it.
+/// A file on a disk or at an address, that any threads read at any places. Every failure is an InputError that names
+/// it.
 class RandomFile : public NonCopyable {
 public:
     explicit RandomFile(Path path);
@@ -28,6 +30,7 @@ public:
 private:
     Path path_;
     int descriptor_ = -1;
+    std::optional<RemoteFile> remote_;
     std::uint64_t size_ = 0;
 };
 

@@ -15,6 +15,8 @@ struct Evaluator::Planning {
     std::set<LayerId> readOnHost;
     /// The layers that are being planned, each for the one before.
     std::vector<LayerId> path;
+    /// The layers that one reads which cannot work by blocks.
+    std::set<LayerId> readAtOnce;
 };
 
 Evaluator::Evaluator(Backend backend, Storage& storage, std::size_t spareBytes, std::function<void()> wake)
@@ -52,6 +54,9 @@ void Evaluator::update(const Scene& scene, const Wanted& wanted) {
         }
         if (const Layer* input = scene.find(imageInputOf(*layer))) {
             (input->hasVolume() ? planning.read : planning.readOnHost).insert(input->id);
+            if (layer->operation->needsBlocks == nullptr) {
+                planning.readAtOnce.insert(input->id);
+            }
         }
         planning.readOnHost.insert(named.begin(), named.end());
     }
@@ -129,6 +134,12 @@ void Evaluator::plan(const Layer& layer, Planning& planning) {
     } else {
         const bool isRead = planning.read.contains(layer.id) || planning.readOnHost.contains(layer.id);
         viewing.demand = isRead || !wanted.layers.contains(layer.id) ? Demand::Whole : wanted.layers.at(layer.id);
+        viewing.blocks = wanted.blocks;
+        // Lines are measured on every image that is wanted with them.
+        const bool hasLines = std::ranges::any_of(
+            wanted.layers, [&](const auto& entry) { return planning.scene.at(entry.first).hasLines(); });
+        viewing.mayStayOnDisk =
+            !hasLines && !planning.readAtOnce.contains(layer.id) && !planning.readOnHost.contains(layer.id);
     }
     planning.path.push_back(layer.id);
     planInputs(layer, recipe, viewing, planning);

@@ -16,6 +16,7 @@ struct Wanted {
     std::string unit;
     /// A GPU's results then stay on it, and layers that need them on the host wait for the end of the drag.
     bool isDragging = false;
+    BlockOptions blocks;
 };
 
 /// Computes layers, each on a thread of its own, for the window and the commands alike. One thread owns it, with the

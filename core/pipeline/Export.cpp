@@ -18,24 +18,6 @@ void writeImage(const Path& file, const Volume& image, Export& output, const io:
     output.warn(io::writeVolume(file, image, 1, output.provenance, legend));
 }
 
-std::vector<std::uint32_t> chosenRegions(const LabelTable& table, const Export& output) {
-    const auto& rows = table.rows;
-    auto regions = output.regions;
-    for (const auto& label : split(output.text("only"), ", ")) {
-        const auto found = std::ranges::find(rows, label, [&](const auto& row) { return table.labelText(row); });
-        if (found == rows.end()) {
-            throw InputError("--only names " + label + ", but none of the " + countText(rows.size()) +
-                             " regions has that label.");
-        }
-        regions.push_back(static_cast<std::uint32_t>(found - rows.begin()) + 1);
-    }
-    if (regions.empty()) {
-        regions.resize(rows.size());
-        std::iota(regions.begin(), regions.end(), 1);
-    }
-    return regions;
-}
-
 void writeLabels(const HostData& data, Export& output, const Progress& progress) {
     const Segmentation& labels = *data.labels;
     const auto regions = chosenRegions(labels.table, output);
@@ -85,6 +67,24 @@ void Export::warn(const std::string& warning) {
     if (!warning.empty()) {
         notes.push_back({warning, true});
     }
+}
+
+std::vector<std::uint32_t> chosenRegions(const LabelTable& table, const Export& output) {
+    const auto& rows = table.rows;
+    auto regions = output.regions;
+    for (const auto& label : split(output.text("only"), ", ")) {
+        const auto found = std::ranges::find(rows, label, [&](const auto& row) { return table.labelText(row); });
+        if (found == rows.end()) {
+            throw InputError("--only names " + label + ", but none of the " + countText(rows.size()) +
+                             " regions has that label.");
+        }
+        regions.push_back(static_cast<std::uint32_t>(found - rows.begin()) + 1);
+    }
+    if (regions.empty()) {
+        regions.resize(rows.size());
+        std::iota(regions.begin(), regions.end(), 1);
+    }
+    return regions;
 }
 
 bool isTable(const std::string& option, const Path& file) {

@@ -57,6 +57,8 @@ struct Export {
 
 /// For labels: whether a file is to hold their table.
 [[nodiscard]] bool isTable(const std::string& option, const Path& file);
+/// Those that surfaces and a masked map are of. Throws InputError if "only" names a label that is not there.
+[[nodiscard]] std::vector<std::uint32_t> chosenRegions(const LabelTable& table, const Export& output);
 /// Throws InputError for a file whose name is of no format that holds its part of such data.
 void requireFormats(DataKind kind, const Export& output);
 /// Writes the files that are wanted, of any kind of data.

@@ -27,7 +27,7 @@ void ImageTask::run(Job& job) {
     input_.reset();
     result.frame.reset();
     Parameters recipe = job.recipe.parameters;
-    const Plan planned = plan(job, recipe);
+    const ImagePlan planned = plan(job, recipe);
     const Grid& grid = planned.volume.grid;
     result.used = result.recipe = recipe;
     prepareCanvas(job, grid);
@@ -92,21 +92,23 @@ void ImageTask::run(Job& job) {
 HostData ImageTask::fetch(Job& job, Fetch /*part*/) {
     const Volume& header = *job.result.frame->volume;
     const VolumePtr floats = job.hostVolumeOf(*job.result.frame);
-    if (header.type == DataType::Float32) {
-        return {header.grid, floats};
-    }
-    auto volume = std::make_shared<Volume>(header);
-    volume->bytes.resize(header.grid.voxelCount() * sizeOf(header.type));
+    return {header.grid,
+            header.type == DataType::Float32 ? floats : std::make_shared<const Volume>(storedLike(header, *floats))};
+}
+
+Volume storedLike(const Volume& header, const Volume& floats) {
+    Volume volume{floats.grid, 1, header.type, header.slope, header.intercept};
+    volume.bytes.resize(floats.grid.voxelCount() * sizeOf(header.type));
     withType(header.type, [&]<class Stored>(Stored /*zero*/) {
-        const auto from = floats->stored<float>();
-        const auto to = volume->stored<Stored>();
+        const auto from = floats.stored<float>();
+        const auto to = volume.stored<Stored>();
         parallelFor(from.size(), [&](std::size_t begin, std::size_t end) {
             for (std::size_t voxel = begin; voxel < end; ++voxel) {
                 to[voxel] = static_cast<Stored>(std::rint((from[voxel] - header.intercept) / header.slope));
             }
         });
     });
-    return {header.grid, volume};
+    return volume;
 }
 
 Volume headerLike(const Volume& source, const Grid& grid) {

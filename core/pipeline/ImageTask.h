@@ -4,6 +4,15 @@
 
 namespace voxloom {
 
+struct ImagePlan {
+    /// With no bytes. Its type is the one that files get, and must hold every value.
+    Volume volume;
+    /// About how many voxels are read.
+    double reads = 0;
+    /// Its values are the input's, and so it is shown with the same contrast.
+    bool keepsValues = false;
+};
+
 /// A task that makes an image from an image. Work that fits in a frame reads and writes the textures that are drawn;
 /// longer work has memory of its own.
 class ImageTask : public Task {
@@ -12,16 +21,8 @@ public:
     [[nodiscard]] HostData fetch(Job& job, Fetch part) override;
 
 protected:
-    struct Plan {
-        /// With no bytes. Its type is the one that files get, and must hold every value.
-        Volume volume;
-        /// About how many voxels are read.
-        double reads = 0;
-        /// Its values are the input's, and so it is shown with the same contrast.
-        bool keepsValues = false;
-    };
     /// Checks the recipe, and completes it with what the input's grid decides.
-    [[nodiscard]] virtual Plan plan(Job& job, Parameters& recipe) = 0;
+    [[nodiscard]] virtual ImagePlan plan(Job& job, Parameters& recipe) = 0;
     /// Writes every voxel of the output, and completes the recipe with what the input's values decide.
     virtual void compute(Job& job, Parameters& recipe, const ImageView& input, const CanvasView& output) = 0;
 
@@ -39,6 +40,8 @@ private:
     std::shared_ptr<Image> ownInput_;
 };
 
+/// An image of floats in a header's type and scale, which must hold them.
+[[nodiscard]] Volume storedLike(const Volume& header, const Volume& floats);
 /// For an image that has only values of another: with that one's type, where floats hold those exactly.
 [[nodiscard]] Volume headerLike(const Volume& source, const Grid& grid);
 

@@ -69,6 +69,36 @@ void Job::forgetTask() {
     texture_.reset();
 }
 
+void Job::drop(std::unique_ptr<Task>& task) {
+    static_cast<ResultData&>(result) = {};
+    onWindowThread([&] {
+        hooks_.publish(false);
+        task.reset();
+        forgetTask();
+    });
+}
+
+void Job::loadInput() {
+    if (!input || !input->large) {
+        return;
+    }
+    if (const auto& source = input->large->source) {
+        input = Images(cache).frame(source->file, source->parameters);
+        return;
+    }
+    input = cache.get("load", "whole " + input->key, [frame = input](const Progress& own) {
+        const auto volume =
+            std::make_shared<const Volume>(frame->large->read({.shape = frame->volume->grid.shape}, own));
+        return Frame{volume, summaryOf(*volume), frame->key};
+    });
+}
+
+void Job::show(SharedLabels& labels, const Block& block, std::span<const std::uint32_t> voxels) {
+    inSlabs(block, [&](const Block& slab) {
+        onWindowThread([&] { labels.show(slab, voxels.subspan(offsetOf(slab.corner - block.corner, block.shape))); });
+    });
+}
+
 std::shared_ptr<SharedLabels> Job::makeLabels(const Grid& grid) {
     std::shared_ptr<SharedLabels> labels;
     onWindowThread([&] { hooks_.keep(labels = storage_->makeLabels(grid)); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/Backend.h"
+#include "core/blocks/BlockOptions.h"
 #include "core/compute/ImageKernels.h"
 #include "core/pipeline/Operation.h"
 #include "core/pipeline/Worker.h"
@@ -49,6 +50,9 @@ struct Viewing {
     bool needsHostFrame = false;
     /// The files that will be asked for, so that a run can refuse them early.
     const Export* output = nullptr;
+    BlockOptions blocks;
+    /// Its image may be a LargeImage, as all that read it can work by blocks.
+    bool mayStayOnDisk = false;
     bool operator==(const Viewing&) const = default;
 };
 
@@ -120,8 +124,15 @@ public:
     /// In pieces that each fit in a frame.
     void download(Buffer& buffer, void* host, std::size_t bytes);
 
+    /// Brings an input that was left on a disk into memory.
+    void loadInput();
+    /// Shows a block of labels that only the host has.
+    void show(SharedLabels& labels, const Block& block, std::span<const std::uint32_t> voxels);
+
     /// For the evaluator, as it drops the task.
     void forgetTask();
+    /// The same from the task's thread, with the task's results.
+    void drop(std::unique_ptr<Task>& task);
 
 private:
     void onWindowThread(const std::function<void()>& work);

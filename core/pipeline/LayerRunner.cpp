@@ -104,10 +104,28 @@ void LayerRunner::start(Inputs inputs) {
     worker_.start([this] { compute(); });
 }
 
-void LayerRunner::compute() {
-    if (!task_) {
-        task_ = operation_->makeTask();
+void LayerRunner::chooseTask() {
+    bool& isInBlocks = job_.result.isInBlocks;
+    // A task that is shown keeps its kind, as its own memory would count against it.
+    if (const glm::ivec3 shape = job_.input ? job_.input->volume->grid.shape : glm::ivec3(0);
+        operation_->needsBlocks != nullptr &&
+        (std::exchange(chosenFor_, shape) != shape || !task_ || !job_.isShown())) {
+        const bool needsBlocks = operation_->needsBlocks(job_);
+        if (task_ && needsBlocks != isInBlocks) {
+            job_.drop(task_);
+        }
+        isInBlocks = needsBlocks;
     }
+    if (!isInBlocks) {
+        job_.loadInput();
+    }
+    if (!task_) {
+        task_ = isInBlocks ? operation_->makeBlockTask() : operation_->makeTask();
+    }
+}
+
+void LayerRunner::compute() {
+    chooseTask();
     for (const auto& [name, value] : savedValues_) {
         job_.recipe.parameters.set(name, value);
     }
@@ -122,6 +140,7 @@ void LayerRunner::compute() {
         frame.volume = volume;
         frame.key = result.key;
         frame.resident = nullptr;
+        frame.large = nullptr;
         result.hostFrame = std::make_shared<const Frame>(std::move(frame));
     }
     // A run that was stopped may have written buffers that are not shown yet.

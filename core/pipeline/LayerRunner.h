@@ -62,6 +62,7 @@ public:
 private:
     /// On the layer's thread.
     void compute();
+    void chooseTask();
     void keepToSavedValues();
     void publish();
     void finishRun(const std::exception_ptr& failure);
@@ -72,6 +73,8 @@ private:
     Worker worker_;
     Job job_;
     std::unique_ptr<Task> task_;
+    /// That of the input which the task was chosen for.
+    glm::ivec3 chosenFor_{0};
     Evaluation evaluation_;
     Recipe recipe_;
     Viewing viewing_;

@@ -32,9 +32,10 @@ struct CommandForm {
     /// Empty for an operation that has no command of its own.
     std::string summary;
     /// The first names the input.
-    std::vector<CommandOption> options{
-        {"IMAGE", "The image to read.", CommandOption::Input, true},
-        {"-o,--output", "The result: .nii, .nii.gz, .mrc, .tif, .nrrd or .h5.", CommandOption::Output, true}};
+    std::vector<CommandOption> options{{"IMAGE", "The image to read.", CommandOption::Input, true},
+                                       {"-o,--output",
+                                        "The result: .nii, .nii.gz, .mrc, .tif, .ome.zarr, .nrrd or .h5.",
+                                        CommandOption::Output, true}};
     /// Tables that only the command has, before and after the operation's own.
     ParameterTable before;
     ParameterTable after;
@@ -82,6 +83,10 @@ struct Operation {
     bool (*isLength)(const Parameters& recipe, const Parameter& row) = nullptr;
     /// Whether a recipe asks for no result yet.
     bool (*isBlank)(const Parameters& recipe) = nullptr;
+    /// For an operation that can work block by block: whether a job must, and the task that then does. Only that one
+    /// is ever given a LargeImage.
+    bool (*needsBlocks)(const Job& job) = nullptr;
+    std::unique_ptr<Task> (*makeBlockTask)() = nullptr;
 };
 
 template <class Kind>

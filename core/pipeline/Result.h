@@ -31,6 +31,8 @@ struct ShownImage {
     bool isStage = false;
     /// Three frames are red, green and blue.
     bool isRgb = false;
+    /// Null unless the volume is a coarser level of its file.
+    std::shared_ptr<const FinerLevels> finer;
 };
 
 struct ShownLabels {
@@ -149,8 +151,12 @@ struct Result : ResultData {
     std::vector<Note> inputNotes;
     LayerGeometry geometry;
     std::optional<Grid> grid;
+    /// For a part of an image: all of its level.
+    std::optional<Grid> surroundings;
     /// Around its content.
     Box focus;
+    /// It was computed block by block, and its voxels are on a disk.
+    bool isInBlocks = false;
     /// The time that the latest change took to compute.
     double milliseconds = 0;
 };

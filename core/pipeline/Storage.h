@@ -21,6 +21,8 @@ public:
     [[nodiscard]] virtual bool needsCopies() const = 0;
     /// A block of whole slices.
     virtual void show(const Block& slices) = 0;
+    /// From the host, and past the engines' side.
+    virtual void show(const Block& block, std::span<const std::uint32_t> voxels) = 0;
 };
 
 class SharedCanvas : public NonCopyable {

@@ -4,6 +4,7 @@
 #include "core/base/Text.h"
 #include "core/io/Companions.h"
 #include "core/io/InputFile.h"
+#include "core/io/Remote.h"
 #include "core/io/image/VolumeFormats.h"
 
 #include <zlib-ng.h>
@@ -63,14 +64,7 @@ std::set<Path> partsOf(const Path& file) {
     return parts;
 }
 
-} // namespace
-
-void forEachInput(Scene& scene, const std::function<void(Path&)>& change) {
-    const auto visit = [&](Path& file) {
-        if (!file.empty() && demoAt(file) == nullptr) {
-            change(file);
-        }
-    };
+void forEachNamed(Scene& scene, const std::function<void(Path&)>& visit) {
     for (auto& layer : scene.layers) {
         visit(layer.file);
         for (Parameters* values : {&layer.recipe, &layer.appearance}) {
@@ -83,6 +77,33 @@ void forEachInput(Scene& scene, const std::function<void(Path&)>& change) {
             }
         }
     }
+}
+
+} // namespace
+
+void forEachInput(Scene& scene, const std::function<void(Path&)>& change) {
+    forEachNamed(scene, [&](Path& file) {
+        if (!file.empty() && demoAt(file) == nullptr && !io::isAddress(file)) {
+            change(file);
+        }
+    });
+}
+
+std::vector<std::string> addressesOf(Scene scene) {
+    std::set<std::string> addresses;
+    forEachNamed(scene, [&](const Path& file) {
+        if (io::isAddress(file)) {
+            addresses.insert(file.string());
+        }
+    });
+    for (const auto& keyframe : scene.keyframes) {
+        for (const auto& [setting, held] : keyframe.values) {
+            if (const auto* text = std::get_if<std::string>(&held.value); text != nullptr && io::isAddress(*text)) {
+                addresses.insert(*text);
+            }
+        }
+    }
+    return {addresses.begin(), addresses.end()};
 }
 
 std::vector<Path> inputsOf(Scene scene) {
@@ -138,6 +159,9 @@ std::string digestOf(std::string_view text) {
 }
 
 Path absolutePathOf(const Path& file) {
+    if (io::isAddress(file)) {
+        return file;
+    }
     const Path whole = fs::absolute(file);
     // What follows a colon may be a dataset's name, which has slashes of its own.
     const Path own = io::fileOf(whole);

@@ -9,6 +9,8 @@ namespace voxloom {
 /// Lets `change` rewrite each file's name where the scene has it. The demos are no files.
 void forEachInput(Scene& scene, const std::function<void(Path&)>& change);
 [[nodiscard]] std::vector<Path> inputsOf(Scene scene);
+/// The inputs that are on servers, which those two leave out.
+[[nodiscard]] std::vector<std::string> addressesOf(Scene scene);
 
 /// Of a file's or a folder's contents, with the gradients or angles that lie beside it under its name; empty if it is
 /// missing. It is worked out once for each state of a file, and any thread may ask.

@@ -2,6 +2,7 @@
 
 #include "core/base/Version.h"
 #include "core/io/Companions.h"
+#include "core/io/image/VolumeFormats.h"
 #include "core/project/Inputs.h"
 #include "core/scene/Dependencies.h"
 
@@ -16,7 +17,8 @@ std::string longDigestOf(const std::string& text) {
 
 bool hasContent(const Path& file) {
     std::error_code error;
-    return std::filesystem::is_regular_file(file, error) && !std::filesystem::is_empty(file, error);
+    return io::isZarrFolder(file) ||
+           (std::filesystem::is_regular_file(file, error) && !std::filesystem::is_empty(file, error));
 }
 
 [[noreturn]] void refuseChanged(const Path& file) {

@@ -90,7 +90,7 @@ private:
     }
 
     void streamFiles(Job& job, const Plan& plan, Export& output) const {
-        const Streaming streaming = streamingOf(job.backend, plan, parseBytes(output.text("memory")));
+        const Streaming streaming = streamingOf(job.backend, plan, memoryIn(output.text("memory")));
         const auto write = [&](const Path& file, const Grid& grid, Shown shown) {
             const auto writer = io::openSliceWriter(file, {grid}, output.provenance);
             const auto sink = [&](std::span<const float> slices) { writer->append(std::as_bytes(slices)); };
@@ -118,9 +118,7 @@ void checkStreaming(Parameters& /*recipe*/, const Export& output) {
     for (const auto& [option, file] : output.files) {
         io::requireSliceFormat(file);
     }
-    if (const auto text = output.text("memory"); !text.empty() && !parseBytes(text)) {
-        throw InputError("--memory must be a size such as 500M or 4G, not '" + text + "'.");
-    }
+    std::ignore = memoryIn(output.text("memory"));
 }
 
 } // namespace

@@ -172,20 +172,27 @@ ParameterTable regionAppearance() {
 }
 
 ParameterTable volumeAppearance() {
-    static const Table table =
-        asAppearance(joined({{"", imageRows()},
-                             {"",
-                              {{.name = "follow",
-                                .label = "Follow the crosshair",
-                                .type = ValueType::Flag,
-                                .automatic = "off",
-                                .onlyFor = {"follow", "true", "false"},
-                                .isHandEdit = true,
-                                .help = "Move the cube that is read when the crosshair leaves it, until a layer in it "
-                                        "has strokes, seeds or edits."}}},
-                             {"", {lookUpTableParameter(Stage::Show, {"colour-map", "labels"})}},
-                             {"", renderingRows()}}),
-                     {"look-up-table"});
+    static const Table table = asAppearance(
+        joined(
+            {{"", imageRows()},
+             {"",
+              {{.name = "follow",
+                .label = "Follow the crosshair",
+                .type = ValueType::Flag,
+                .automatic = "off",
+                .onlyFor = {"follow", "true", "false"},
+                .isHandEdit = true,
+                .help = "Move the cube that is read when the crosshair leaves it, until a layer in it "
+                        "has strokes, seeds or edits."},
+               {.name = "refine",
+                .label = "Show finer levels",
+                .type = ValueType::Flag,
+                .automatic = "on for a coarser level",
+                .onlyFor = {"refine", "true", "false"},
+                .help = "Draw a file's finer levels wherever this one would look coarse. Engines work on this one."}}},
+             {"", {lookUpTableParameter(Stage::Show, {"colour-map", "labels"})}},
+             {"", renderingRows()}}),
+        {"look-up-table"});
     return table;
 }
 

@@ -58,6 +58,8 @@ struct ImageDrawing {
     float surfaceLevel = 0;
     float surfaceOpacity = 1;
     SlabMode slabMode = SlabMode::Middle;
+    /// Shown in the volume's place wherever that would look coarse. It may be null.
+    std::shared_ptr<const FinerLevels> finer;
 };
 
 struct LabelsDrawing {

@@ -105,6 +105,7 @@ ImageDrawing inSlices(const Layer& layer, const ShownImage& shown, LayerStatus& 
                        .opacity = appearance.real("opacity"),
                        .blend = appearance.choice<Blend>("blend")};
     image.smooth = appearance.flag("smooth") && (shown.isRgb || image.colourMap != ColourMap::Labels);
+    image.finer = shown.finer && appearance.get("refine") == Value(true) ? shown.finer : nullptr;
     if (shown.isRgb) {
         image.colourMap = ColourMap::Rgb;
     } else if (image.colourMap > ColourMap::Labels) {
@@ -165,7 +166,9 @@ void addImage(const LayerStatus& status, DrawList& list) {
 
 /// A cube of a larger image has a frame, which shows what its layers are computed on.
 void markCube(const Layer& layer, const LayerStatus& status, DrawList& list) {
-    if (!layer.isImageFile() || !layer.recipe.isSet("around") || !status.grid) {
+    if (!layer.isImageFile() ||
+        !(layer.recipe.isSet("around") || (readsPart(layer.recipe) && layer.appearance.isSet("follow"))) ||
+        !status.grid) {
         return;
     }
     const Box box = status.grid->bounds();

@@ -166,6 +166,9 @@ void Workspace::openAs(const Opening& opening) {
     const auto opened = std::make_shared<Opened>();
     const auto hold = std::make_shared<std::shared_ptr<Cache>>();
     const auto read = [=](Task* /*task*/, Job& job) {
+        if (opening.prepare) {
+            opening.prepare(job.progress);
+        }
         *hold = std::make_shared<Cache>(job.progress, job.cache);
         *opened = openFile(opening, **hold, job.backend);
     };

@@ -26,11 +26,12 @@ double pixelOf(const Grid& grid) {
 class Octave {
 public:
     static constexpr double finest = 1.4;
+    static constexpr int margin = 6;
 
-    Octave(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid, BitGrid mask, double cell)
-        : kernels_(&kernels), sampling_(samplingOf(grid, cell, 6)), size_(grid.spacing() * glm::dvec3(sampling_.bin)),
-          cells_(device), blurred_(device), scratch_(device) {
-        kernels.sample({image, mask}, sampling_, cells_.resize(Grid{sampling_.shape()}.voxelCount()));
+    Octave(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid, double cell)
+        : kernels_(&kernels), sampling_(samplingOf(grid, cell, margin)),
+          size_(grid.spacing() * glm::dvec3(sampling_.bin)), cells_(device), blurred_(device), scratch_(device) {
+        sampler.sample(sampling_, cells_.resize(Grid{sampling_.shape()}.voxelCount()));
     }
 
     /// The root mean square of the Laplacian within slices, scaled by the sigma's square.
@@ -109,26 +110,38 @@ std::optional<std::size_t> firstPeakOf(std::span<const Scale> scales) {
 
 } // namespace
 
-double roughnessOf(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid, BitGrid mask,
-                   double fine, double coarse) {
+Sampler samplerOf(Kernels& kernels, const ImageView& image, BitGrid mask) {
+    return {[](std::span<const Sampling> /*samplings*/) {},
+            std::bind_front(&Kernels::sample, &kernels, Averaged{image, mask})};
+}
+
+double roughnessOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid, double fine,
+                   double coarse) {
+    sampler.expect(
+        std::array{samplingOf(grid, coarse / 2, Octave::margin), samplingOf(grid, fine / 2, Octave::margin)});
     const auto energyAt = [&](double sigma) {
-        return Octave(device, kernels, image, grid, mask, sigma / 2).energyAt(sigma);
+        return Octave(device, kernels, sampler, grid, sigma / 2).energyAt(sigma);
     };
     const double reference = energyAt(coarse);
     return reference > 0 ? energyAt(fine) / reference : 0;
 }
 
-std::optional<double> blobDiameterOf(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid,
-                                     BitGrid mask, const Progress& progress) {
+std::optional<double> blobDiameterOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid,
+                                     const Progress& progress) {
 
     const double widest = std::max(grid.shape.x * grid.spacing().x, grid.shape.y * grid.spacing().y) / 4;
     const int octaves = std::max(static_cast<int>(std::ceil(std::log2(widest / Octave::finest / pixelOf(grid)))), 1);
 
+    std::vector<Sampling> samplings(octaves);
+    for (int octave = 0; octave < octaves; ++octave) {
+        samplings[octave] = samplingOf(grid, pixelOf(grid) * std::exp2(octave), Octave::margin);
+    }
+    sampler.expect(samplings);
     std::vector<Scale> scales;
     for (int octave = octaves - 1; octave >= 0; --octave) {
         progress("Estimating the diameter", 1 - (octave + 1.0) / octaves);
         const double cell = pixelOf(grid) * std::exp2(octave);
-        Octave sample(device, kernels, image, grid, mask, cell);
+        Octave sample(device, kernels, sampler, grid, cell);
         double factor = 1;
         for (int step = scalesInOctave; step >= 0; --step) {
             const double sigma = Octave::finest * cell * std::exp2(1.0 * step / scalesInOctave);
@@ -146,8 +159,8 @@ std::optional<double> blobDiameterOf(Device& device, Kernels& kernels, const Ima
     return peak ? std::optional(3 * sigmaAround(scales, *peak)) : std::nullopt;
 }
 
-double thicknessOf(Device& device, Kernels& kernels, const ImageView& image, const Grid& grid, BitGrid mask,
-                   bool isDark, const Progress& progress) {
+double thicknessOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid, bool isDark,
+                   const Progress& progress) {
     DeviceArray<float> cells(device);
     DeviceArray<float> scratch(device);
     DeviceArray<std::uint32_t> words(device);
@@ -159,9 +172,10 @@ double thicknessOf(Device& device, Kernels& kernels, const ImageView& image, con
         const Sampling sampling = samplingOf(grid, std::max(pixelOf(grid), diameter / 24), 0);
         const glm::dvec3 size = grid.spacing() * glm::dvec3(sampling.bin);
         ImageView sample{.voxels = cells.resize(Grid{sampling.shape()}.voxelCount()), .shape = sampling.shape()};
-        kernels.sample({image, mask}, sampling, cells.data());
+        sampler.expect({&sampling, 1});
+        sampler.sample(sampling, cells.data());
         sample = blurInto(kernels, sample, std::max(pixelOf(grid), diameter / 20) / size, cells, scratch);
-        const auto level = static_cast<float>(classesOf(kernels, sample, {}).threshold);
+        const auto level = static_cast<float>(classesOf(valuesOf(kernels, sample)).threshold);
         BitGrid inside{nullptr, sample.shape};
         inside.words = words.resize(inside.wordCount());
         kernels.threshold(sample, isDark ? -infinity : level, isDark ? level : infinity, {}, inside);

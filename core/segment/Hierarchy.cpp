@@ -39,7 +39,7 @@ std::vector<float> floodLevels(std::span<const Link> passes, Index basins, Index
     return levels;
 }
 
-std::optional<std::array<Index, 2>> Merges::lastOf(Index basin) const {
+std::optional<std::array<Place, 2>> Merges::lastOf(Index basin) const {
     const Index region = looks[basin].region;
     std::optional<Link> last;
     for (std::size_t link = firstLink; link < links.size(); ++link) {
@@ -71,7 +71,7 @@ std::optional<std::array<Index, 2>> Merges::lastOf(Index basin) const {
 
 void Climbers::meet() {
     ++steps;
-    std::vector<std::pair<Index, Index>> arrivals;
+    std::vector<std::pair<Place, Index>> arrivals;
     arrivals.reserve(places.size());
     for (std::size_t climber = 0; climber < places.size(); ++climber) {
         arrivals.emplace_back(places[climber], basins[climber]);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/segment/Kernels.h"
-#include <array>
 
 // The parts of merging that go one link after another, and so run on the host. They touch no voxel.
 
@@ -16,8 +15,8 @@ void costByDepth(std::span<Link> passes, std::vector<float> heights);
 
 /// The extrema that climb through scale space.
 struct Climbers {
-    /// A voxel index for each of `basins`.
-    std::vector<Index> places;
+    /// One for each of `basins`.
+    std::vector<Place> places;
     std::vector<Index> basins;
     int steps = 0;
     /// With the step at which they met as their cost.
@@ -30,7 +29,7 @@ struct Climbers {
 /// How a grouping made regions of basins, on the host.
 struct Merges {
     std::vector<BasinLook> looks;
-    std::vector<Index> summits;
+    std::vector<Place> summits;
     std::vector<float> heights;
     std::vector<Link> links;
     std::vector<std::uint8_t> joined;
@@ -38,7 +37,7 @@ struct Merges {
     Index firstLink = 0;
 
     /// The summits of the two parts that a basin's region was last merged from; nothing for a single basin.
-    [[nodiscard]] std::optional<std::array<Index, 2>> lastOf(Index basin) const;
+    [[nodiscard]] std::optional<std::array<Place, 2>> lastOf(Index basin) const;
 };
 
 } // namespace voxloom::segment

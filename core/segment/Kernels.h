@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Progress.h"
-#include "core/compute/Device.h"
+#include "core/compute/Canvas.h"
 #include "core/segment/maths/Relief.h"
 
 namespace voxloom::segment {
@@ -17,7 +17,7 @@ struct Moments {
 
 /// Voxels that follow one another in a row, and that belong to one marker.
 struct MarkerRun {
-    Index first = 0;
+    Place first = 0;
     Index length = 0;
     /// From 1.
     Index marker = 0;
@@ -45,7 +45,7 @@ struct Basins {
 
     Index count = 0;
     /// For each basin, and for the background. A marker has its first voxel, and no height.
-    DeviceArray<Index> summits;
+    DeviceArray<Place> summits;
     DeviceArray<float> heights;
     /// Most of those that show.
     DeviceArray<Contact> contacts;
@@ -63,6 +63,41 @@ struct Link {
     Index second = 0;
     /// The height of their pass; or what merging them costs.
     float value = 0;
+};
+
+/// The highest passes that connect basins, from the highest down: a maximum spanning forest.
+struct Passes {
+    std::vector<Link> links;
+    /// For each, the index of its lower voxel, above that of the other.
+    std::vector<std::uint64_t> voxels;
+};
+
+/// A voxel with no higher neighbour.
+struct FlatVoxel {
+    Index voxel = 0;
+    /// How many steps it lies from its plateau's nearest exit; noIndex if none is known.
+    Index wave = 0;
+};
+
+/// A flood of one block of a volume, in the voxels of a relief that reaches beyond it.
+struct BlockFlood {
+    Block core;
+    /// Around the core: the voxels whose neighbours' heights are those of the whole volume.
+    Block known;
+    /// What other blocks have found of the voxels beside the core, by rising waves.
+    std::vector<FlatVoxel> seeds;
+    /// Need not exist.
+    BitGrid pinned;
+};
+
+/// The parts of basins that a block has. A piece is the voxels whose ways end at one voxel: a summit, a marker, or the
+/// first at which only another block can tell the way on.
+struct Pieces {
+    /// For piece 1, 2 and so on.
+    std::vector<Index> ends;
+    std::vector<float> heights;
+    /// Those on either side of the core's faces, in no order.
+    std::vector<FlatVoxel> flats;
 };
 
 /// What a basin shows as: the number of its region, and red, green and blue above these bits.
@@ -157,6 +192,7 @@ struct Sampling {
     glm::ivec3 tiles{1};
 
     [[nodiscard]] glm::ivec3 shape() const { return tiles * (core + 2 * margin); }
+    bool operator==(const Sampling&) const = default;
 };
 
 /// What a cell is the mean of: the finite values within a mask, kept within limits, and each times the square of its
@@ -205,6 +241,11 @@ public:
     /// Keeps the voxels of `mask`, which need not exist, whose values are finite and from `low` to `high`.
     virtual void threshold(const ImageView& input, float low, float high, BitGrid mask, BitGrid inside) = 0;
 
+    /// Keeps the voxels of `mask`, which need not exist, that lie in a block.
+    virtual void confine(BitGrid mask, const Block& block, BitGrid inside) = 0;
+    /// Lowers the values above a limit to it, and returns whether a block had any.
+    [[nodiscard]] virtual bool limit(float* values, glm::ivec3 shape, const Block& block, float most) = 0;
+
     /// Adds to `inside` the holes of at most so many voxels, within the mask. Each scratch has an element for each
     /// voxel.
     virtual void fillHoles(BitGrid inside, bool bySlices, Index largest, BitGrid mask, Index* scratch,
@@ -230,13 +271,17 @@ public:
                        const Progress& progress) = 0;
     /// Lists the basins that lie side by side, for their colours.
     virtual void contacts(LabelView labels, Basins& basins) = 0;
-    /// The highest passes that connect the basins, from the highest down: a maximum spanning forest.
-    [[nodiscard]] virtual std::vector<Link> passes(const Relief& relief, LabelView labels, Index basins,
-                                                   const Progress& progress) = 0;
+    /// Each voxel of the core and beside it gets its piece, and the others zero.
+    [[nodiscard]] virtual Pieces floodBlock(const Relief& relief, const BlockFlood& block, Index* scratch,
+                                            LabelView labels, const Progress& progress) = 0;
+    /// Copies a block's labels to an array, and clears all others.
+    virtual void keepBlock(LabelView labels, const Block& block, Index* output) = 0;
+    [[nodiscard]] virtual Passes passes(const Relief& relief, LabelView labels, Index basins,
+                                        const Progress& progress) = 0;
     /// The relief, with each basin cut off at its level. The output may be the relief's own array.
     virtual void cutOff(const Relief& relief, LabelView labels, const float* levels, float* output) = 0;
-    /// Moves each voxel index uphill for as long as it can.
-    virtual void climb(const Relief& relief, Index* places, std::size_t count) = 0;
+    /// Moves each voxel index uphill for as long as it can, or until it has left a block.
+    virtual void climb(const Relief& relief, const Block& within, Index* places, std::size_t count) = 0;
 
     virtual void countVoxels(LabelView labels, Index* sizes, Index basins) = 0;
     virtual void group(const Basins& basins, const Grouping& grouping, Regions& regions) = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/segment/maths/BlockFlood.h"
 #include "core/segment/maths/Filters.h"
 #include "core/segment/maths/Flood.h"
 #include "core/segment/maths/Groups.h"
@@ -39,6 +40,10 @@ public:
     void threshold(const ImageView& input, float low, float high, BitGrid mask, BitGrid inside) override {
         applyThreshold(run_, input, low, high, mask, inside);
     }
+    void confine(BitGrid mask, const Block& block, BitGrid inside) override { confineBits(run_, mask, block, inside); }
+    bool limit(float* values, glm::ivec3 shape, const Block& block, float most) override {
+        return limitValues(run_, *device_, values, shape, block, most);
+    }
     void fillHoles(BitGrid inside, bool bySlices, Index largest, BitGrid mask, Index* scratch,
                    Index* moreScratch) override {
         fillBackgroundHoles(run_, inside, bySlices, largest, mask, scratch, moreScratch);
@@ -68,14 +73,21 @@ public:
         floodRelief(run_, relief, scratch, labels, basins, progress);
     }
     void contacts(LabelView labels, Basins& basins) override { findContacts(run_, labels, basins); }
-    std::vector<Link> passes(const Relief& relief, LabelView labels, Index basins, const Progress& progress) override {
+    Pieces floodBlock(const Relief& relief, const BlockFlood& block, Index* scratch, LabelView labels,
+                      const Progress& progress) override {
+        return floodPieces(run_, *device_, relief, block, scratch, labels, progress);
+    }
+    void keepBlock(LabelView labels, const Block& block, Index* output) override {
+        keepBlockLabels(run_, labels, block, output);
+    }
+    Passes passes(const Relief& relief, LabelView labels, Index basins, const Progress& progress) override {
         return findPasses(run_, *device_, relief, labels, basins, progress);
     }
     void cutOff(const Relief& relief, LabelView labels, const float* levels, float* output) override {
         cutOffBasins(run_, relief, labels, levels, output);
     }
-    void climb(const Relief& relief, Index* places, std::size_t count) override {
-        climbRelief(run_, relief, places, count);
+    void climb(const Relief& relief, const Block& within, Index* places, std::size_t count) override {
+        climbRelief(run_, relief, within, places, count);
     }
     void countVoxels(LabelView labels, Index* sizes, Index basins) override {
         countBasinVoxels(run_, labels, sizes, basins);

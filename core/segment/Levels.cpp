@@ -29,16 +29,21 @@ ImageView blurInto(Kernels& kernels, ImageView input, glm::dvec3 sigma, DeviceAr
     return input;
 }
 
-Classes classesOf(Kernels& kernels, const ImageView& image, BitGrid mask) {
+Values valuesOf(Kernels& kernels, const ImageView& image, BitGrid mask) {
+    return {[&kernels, image, mask] { return kernels.moments(image, mask); },
+            std::bind_front(&Kernels::histogram, &kernels, image, mask)};
+}
+
+Classes classesOf(const Values& values) {
     constexpr std::size_t bins = 256;
-    const Moments moments = kernels.moments(image, mask);
+    const Moments moments = values.moments();
     const double mean = meanOf(moments);
     const double low = std::max<double>(moments.min, mean - 8 * deviationOf(moments));
     const double width = (std::min<double>(moments.max, mean + 8 * deviationOf(moments)) - low) / bins;
     if (width <= 0) {
         return {mean, mean, mean};
     }
-    const auto counts = kernels.histogram(image, mask, low, 1 / width, bins);
+    const auto counts = values.histogram(low, 1 / width, bins);
     const auto meanBetween = [&](std::size_t begin, std::size_t end) {
         double count = 0;
         double sum = 0;
@@ -63,19 +68,18 @@ double deviationOf(const Moments& moments) {
     return std::sqrt(std::max(moments.squares / std::max(moments.count, 1.0) - mean * mean, 0.0));
 }
 
-double otsuThresholdOf(Kernels& kernels, const ImageView& image, BitGrid mask, const Moments& withinMask,
-                       const Volume* stored) {
-    const double low = withinMask.min;
-    const double span = withinMask.max - low;
+double otsuThresholdOf(const Values& values, const Moments& moments, const Volume* stored) {
+    const double low = moments.min;
+    const double span = moments.max - low;
     if (span <= 0) {
-        return withinMask.count > 0 ? low : 0;
+        return moments.count > 0 ? low : 0;
     }
     const double unit = stored != nullptr ? std::abs(stored->slope) : 1;
     const bool whole = stored != nullptr && stored->type < DataType::Float32 && span / unit < 65536;
     const double width = whole ? unit : span / 256;
     const double first = whole ? low - unit / 2 : low;
     const auto counts =
-        kernels.histogram(image, mask, first, 1 / width, whole ? static_cast<int>(std::lround(span / unit)) + 1 : 256);
+        values.histogram(first, 1 / width, whole ? static_cast<int>(std::lround(span / unit)) + 1 : 256);
     return first + (static_cast<double>(otsuBinOf(counts)) + 0.5) * width;
 }
 

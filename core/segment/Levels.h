@@ -9,9 +9,22 @@ namespace voxloom::segment {
 /// From the centre out to four sigmas, as SciPy has them.
 [[nodiscard]] std::vector<float> gaussianWeights(double sigma);
 
+/// How many voxels those are.
+[[nodiscard]] inline glm::ivec3 reachOfBlur(glm::dvec3 sigma) {
+    return glm::round(4.0 * sigma);
+}
+
 /// A Gaussian with this sigma in voxels, into `output`. The input may be that array, but not the scratch.
 ImageView blurInto(Kernels& kernels, ImageView input, glm::dvec3 sigma, DeviceArray<float>& output,
                    DeviceArray<float>& scratch, const Progress& progress = ignoreProgress);
+
+/// What is asked of the values of an image, whether it is in memory or in blocks. The calls are as in Kernels.
+struct Values {
+    std::function<Moments()> moments;
+    std::function<std::vector<double>(double low, double binsPerUnit, int bins)> histogram;
+};
+/// Within a mask, which need not exist.
+[[nodiscard]] Values valuesOf(Kernels& kernels, const ImageView& image, BitGrid mask = {});
 
 /// Otsu's two classes.
 struct Classes {
@@ -21,14 +34,13 @@ struct Classes {
     double high = 0;
 };
 /// A few extreme values, such as hot pixels, count as no more than eight standard deviations from the mean.
-[[nodiscard]] Classes classesOf(Kernels& kernels, const ImageView& image, BitGrid mask);
+[[nodiscard]] Classes classesOf(const Values& values);
 
 [[nodiscard]] double meanOf(const Moments& moments);
 [[nodiscard]] double deviationOf(const Moments& moments);
 
 /// With scikit-image's bins: one for each whole number that is stored, or else 256. `stored` gives the type and the
 /// scale of the image's values, and is null if they have been changed.
-[[nodiscard]] double otsuThresholdOf(Kernels& kernels, const ImageView& image, BitGrid mask, const Moments& withinMask,
-                                     const Volume* stored);
+[[nodiscard]] double otsuThresholdOf(const Values& values, const Moments& moments, const Volume* stored);
 
 } // namespace voxloom::segment

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/segment/Kernels.h"
+#include "core/segment/Levels.h"
 
 namespace voxloom::segment {
 
@@ -19,6 +19,28 @@ public:
     /// which touch with no neck still have a summit each.
     void addBlobs(float* distances) const;
 
+    // The steps of `measure`, for a volume in blocks.
+
+    void begin(const Grid& grid, bool isDark, double diameter);
+    /// `scratch` has an element for each voxel.
+    void sampleCells(const ImageView& smoothed, BitGrid mask, const Classes& classes, float* scratch);
+    void blurCells();
+    /// Of the cells, once they are blurred.
+    [[nodiscard]] ImageView weights() const { return viewOf(blobs_); }
+    void settle(const Classes& classes, double meanWeight);
+    /// Their three frames, before they are settled.
+    [[nodiscard]] Volume cells() const;
+    void take(const Volume& cells);
+
+    /// The voxels of a cell.
+    [[nodiscard]] glm::ivec3 bin() const { return sampling_.bin; }
+    /// In cells: how far `blurCells` reaches, and how far the blobs do.
+    [[nodiscard]] glm::ivec3 reachOfLevels() const;
+    [[nodiscard]] glm::ivec3 reachOfBlobs() const;
+
+    /// If it is set, `measure` calls it for settled levels, and finds none itself.
+    std::function<void(LocalContrast&)> giveLevels;
+
 private:
     [[nodiscard]] ImageView viewOf(const DeviceArray<float>& cells) const {
         return {.voxels = cells.data(), .shape = sampling_.core};
@@ -26,10 +48,13 @@ private:
     [[nodiscard]] CoarseField fieldOf(const DeviceArray<float>& cells) const {
         return {cells.data(), sampling_.core, sampling_.bin};
     }
-    void average(const Averaged& averaged, DeviceArray<float>& cells);
+    void sample(const Averaged& averaged, DeviceArray<float>& cells);
+    void blur(DeviceArray<float>& cells, double diameters);
 
     Kernels* kernels_;
     glm::ivec3 shape_{0};
+    glm::vec3 spacing_{1};
+    bool isDark_ = false;
     double diameter_ = 0;
     Sampling sampling_;
     glm::dvec3 cellsInDiameter_{1};

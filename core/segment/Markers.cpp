@@ -1,6 +1,7 @@
 #include "core/segment/Markers.h"
 
 #include "core/base/Text.h"
+#include "core/compute/BlockLayout.h"
 #include "core/compute/HostRunner.h"
 
 #include <glm/matrix.hpp>
@@ -9,13 +10,13 @@ namespace voxloom::segment {
 namespace {
 
 struct LabelledRun {
-    Index first;
+    Place first;
     Index length;
     std::uint64_t label;
 };
 
 /// Voxels come in their order.
-void extend(std::vector<LabelledRun>& runs, Index voxel, std::uint64_t label, const Grid& grid) {
+void extend(std::vector<LabelledRun>& runs, Place voxel, std::uint64_t label, const Grid& grid) {
     if (!runs.empty() && runs.back().label == label && runs.back().first + runs.back().length == voxel &&
         voxel % grid.shape.x != 0) {
         ++runs.back().length;
@@ -82,7 +83,7 @@ std::uint64_t labelAt(const Volume& image, std::size_t index, const Path& name) 
     return std::llround(value);
 }
 
-void paintBall(std::map<Index, std::uint64_t>& voxels, const Ball& ball, std::uint64_t label, const Grid& grid) {
+void paintBall(std::map<Place, std::uint64_t>& voxels, const Ball& ball, std::uint64_t label, const Grid& grid) {
     const glm::ivec3 middle = grid.voxelNear(ball.centre);
     const glm::dmat3 rows = glm::transpose(glm::dmat3(grid.worldToVoxel()));
     const glm::dvec3 reach =
@@ -93,7 +94,7 @@ void paintBall(std::map<Index, std::uint64_t>& voxels, const Ball& ball, std::ui
         for (int y = low.y; y <= high.y; ++y) {
             for (glm::ivec3 voxel(low.x, y, z); voxel.x <= high.x; ++voxel.x) {
                 if (voxel == middle || ball.touches(grid.toWorld(voxel), 0)) {
-                    voxels[indexOf(voxel, grid.shape)] = label;
+                    voxels[grid.indexOf(voxel)] = label;
                 }
             }
         }
@@ -102,13 +103,21 @@ void paintBall(std::map<Index, std::uint64_t>& voxels, const Ball& ball, std::ui
 
 } // namespace
 
-Markers Markers::ofImage(const Volume& image, const Grid& grid, const Path& name) {
-    const VoxelFinder overlay(image.grid, grid);
+Markers Markers::ofImage(const OverlayParts& image, const Grid& grid, const Path& name, const Progress& progress) {
     std::vector<LabelledRun> runs;
-    for (Index voxel = 0; voxel < grid.voxelCount(); ++voxel) {
-        const auto there = overlay.indexOf(voxelAt(voxel, grid.shape));
-        if (const auto label = there ? labelAt(image, *there, name) : 0; label != 0) {
-            extend(runs, voxel, label, grid);
+    const auto depth =
+        static_cast<int>(std::clamp<std::size_t>((std::size_t{1} << 24U) / grid.indexOf({0, 0, 1}), 1, 64));
+    const BlockLayout slabs{grid.shape, {grid.shape.x, grid.shape.y, depth}};
+    for (std::size_t slab = 0; slab < slabs.count(); ++slab) {
+        progress("Reading " + name.filename().string(), static_cast<double>(slab) / static_cast<double>(slabs.count()));
+        const Grid part = gridOf(slabs.at(slab), grid);
+        const VolumePtr voxels = image(part);
+        const VoxelFinder overlay(voxels->grid, part);
+        for (Index voxel = 0; voxel < part.voxelCount(); ++voxel) {
+            const auto there = overlay.indexOf(voxelAt(voxel, part.shape));
+            if (const auto label = there ? labelAt(*voxels, *there, name) : 0; label != 0) {
+                extend(runs, grid.indexOf(slabs.at(slab).corner) + voxel, label, grid);
+            }
         }
     }
     if (runs.empty()) {
@@ -140,7 +149,7 @@ std::vector<Ball> ballsIn(const Numbers& paint) {
 }
 
 Markers Markers::painted(const Numbers& balls, const Grid& grid) const {
-    std::map<Index, std::uint64_t> voxels;
+    std::map<Place, std::uint64_t> voxels;
     for (const Ball& ball : ballsIn(balls)) {
         const auto number = static_cast<std::uint64_t>(std::clamp(ball.number, 0.0, 1e15));
         paintBall(voxels, ball, number == 0 || labels.empty() ? number : labels.back() + number, grid);
@@ -163,8 +172,27 @@ Markers Markers::with(std::span<const Seed> seeds) const {
     return numbered(std::move(all));
 }
 
-std::vector<Index> Markers::voxels() const {
-    std::vector<Index> all;
+Markers Markers::within(const Block& block, glm::ivec3 shape) const {
+    Markers part{.labels = labels};
+    const auto from = [&](int slice) {
+        return std::ranges::lower_bound(runs, offsetOf({0, 0, slice}, shape), {}, &MarkerRun::first);
+    };
+    for (const auto& [first, length, marker] : std::span(from(block.corner.z), from(block.end().z))) {
+        if (const Block run = Block{Grid{shape}.voxelAt(first), {length, 1, 1}}.within(block); run.voxelCount() > 0) {
+            part.runs.push_back(
+                {offsetOf(run.corner - block.corner, block.shape), static_cast<Index>(run.shape.x), marker});
+        }
+    }
+    return part;
+}
+
+Index Markers::markerAt(Place voxel) const {
+    const auto after = std::ranges::upper_bound(runs, voxel, {}, &MarkerRun::first);
+    return after != runs.begin() && voxel < after[-1].first + after[-1].length ? after[-1].marker : 0;
+}
+
+std::vector<Place> Markers::voxels() const {
+    std::vector<Place> all;
     for (const auto& run : runs) {
         for (Index step = 0; step < run.length; ++step) {
             all.push_back(run.first + step);
@@ -176,21 +204,26 @@ std::vector<Index> Markers::voxels() const {
 MaskBits MaskBits::with(const Markers& markers, const Grid& grid) const {
     MaskBits mask = *this;
     for (const auto& [first, length, marker] : markers.runs) {
-        for (Index index = first; index < first + length && markers.labels[marker - 1] != 0; ++index) {
-            const glm::ivec3 voxel = voxelAt(index, grid.shape);
+        for (Place index = first; index < first + length && markers.labels[marker - 1] != 0; ++index) {
+            const glm::ivec3 voxel = grid.voxelAt(index);
             mask.words[BitGrid{nullptr, grid.shape}.wordOf(voxel)] |= BitGrid::bitOf(voxel);
         }
     }
     return mask;
 }
 
-MaskBits MaskBits::of(const Volume& image, const Grid& grid, const Path& name) {
+MaskBits MaskBits::sampled(const Volume& image, const Grid& grid) {
     const VoxelFinder overlay(image.grid, grid);
     MaskBits mask{std::vector<std::uint32_t>(BitGrid{nullptr, grid.shape}.wordCount())};
     HostRunner::bits({mask.words.data(), grid.shape}, [&](glm::ivec3 voxel) {
         const auto there = overlay.indexOf(voxel);
         return there && std::abs(image.at(*there)) > 0;
     });
+    return mask;
+}
+
+MaskBits MaskBits::of(const Volume& image, const Grid& grid, const Path& name) {
+    MaskBits mask = sampled(image, grid);
     if (std::ranges::max(mask.words) == 0) {
         throw InputError(name, "masks out the whole volume: it is zero there, or lies elsewhere.");
     }

@@ -2,6 +2,7 @@
 
 #include "core/base/Error.h"
 #include "core/base/Parameters.h"
+#include "core/image/Overlay.h"
 #include "core/segment/Kernels.h"
 
 namespace voxloom::segment {
@@ -24,7 +25,7 @@ struct Ball {
 
 /// One voxel of a marker.
 struct Seed {
-    Index voxel = 0;
+    Place voxel = 0;
     std::uint64_t label = 0;
 };
 
@@ -37,14 +38,19 @@ struct Markers {
 
     /// Each whole number above zero is a marker. The image is in the grid's world. Throws InputError, with `name`, if
     /// none lies on the grid.
-    [[nodiscard]] static Markers ofImage(const Volume& image, const Grid& grid, const Path& name);
+    [[nodiscard]] static Markers ofImage(const OverlayParts& image, const Grid& grid, const Path& name,
+                                         const Progress& progress = ignoreProgress);
     /// Each point is a marker, numbered in their order.
     [[nodiscard]] static Markers ofPoints(std::span<const glm::dvec3> points, const Grid& grid, const Path& name);
     /// With balls as the `paint` parameter has them, the later over the earlier, and numbered on from the labels here.
     [[nodiscard]] Markers painted(const Numbers& balls, const Grid& grid) const;
     /// With voxels that are in no marker yet.
     [[nodiscard]] Markers with(std::span<const Seed> seeds) const;
-    [[nodiscard]] std::vector<Index> voxels() const;
+    [[nodiscard]] std::vector<Place> voxels() const;
+    /// Those in a block of a volume, in the block's voxels.
+    [[nodiscard]] Markers within(const Block& block, glm::ivec3 shape) const;
+    /// The number of the marker that a voxel is of, or zero.
+    [[nodiscard]] Index markerAt(Place voxel) const;
 };
 
 /// A mask, as a BitGrid's words.
@@ -53,6 +59,8 @@ struct MaskBits {
 
     /// Throws InputError, with `name`, if nothing of it lies on the grid.
     [[nodiscard]] static MaskBits of(const Volume& image, const Grid& grid, const Path& name);
+    /// The same, whatever it holds.
+    [[nodiscard]] static MaskBits sampled(const Volume& image, const Grid& grid);
     /// With the voxels of the objects' markers too.
     [[nodiscard]] MaskBits with(const Markers& markers, const Grid& grid) const;
 };

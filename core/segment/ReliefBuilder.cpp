@@ -1,5 +1,4 @@
 #include "core/segment/ReliefBuilder.h"
-#include "core/segment/Diameter.h"
 #include "core/segment/Levels.h"
 
 namespace voxloom::segment {
@@ -8,26 +7,26 @@ ReliefBuilder::ReliefBuilder(const Backend& backend)
     : device_(backend.device), kernels_(backend.segment), held_(*device_), spare_(*device_), maskWords_(*device_),
       insideWords_(*device_), local_(*device_, *kernels_) {}
 
-double ReliefBuilder::estimateDiameter(const Request& request, const ImageView& image, const Progress& progress) {
-    const BitGrid within = uploaded(request.masking.mask, image.shape);
-    if (request.sizing.value().objects != Objects::Nuclei) {
-        return thicknessOf(*device_, *kernels_, image, request.grid(), within, request.masking.dark, progress);
+std::optional<double> thresholdOf(const Request::Masking& masking, const std::function<Moments()>& moments,
+                                  const std::function<double()>& otsu) {
+    if (const auto* value = std::get_if<double>(&masking.threshold)) {
+        return *value;
     }
-    const auto diameter = blobDiameterOf(*device_, *kernels_, image, request.grid(), within, progress);
-    return diameter ? *diameter
-                    : throw Question(request.sizing.value().name,
-                                     "shows no objects of any one size above its noise. Set --diameter, in " +
-                                         request.grid().unit + ".",
-                                     "diameter");
+    if (const auto sigmas = sigmasIn(masking.threshold)) {
+        const Moments all = moments();
+        return meanOf(all) + (masking.dark ? -1 : 1) * *sigmas * deviationOf(all);
+    }
+    return masking.threshold == Value("otsu") ? std::optional(otsu()) : std::nullopt;
 }
 
-double ReliefBuilder::estimateRoughness(const Request& request, const ImageView& image, double diameter) {
-    const Objects objects = request.sizing.value().objects;
-    // Walls are themselves fine detail.
-    const double coarse = diameter / (objects == Objects::Cells ? 12 : 3);
-    return objects == Objects::Grains ? 0
-                                      : roughnessOf(*device_, *kernels_, image, request.grid(),
-                                                    uploaded(request.masking.mask, image.shape), coarse / 4.5, coarse);
+float limitOf(const Request::Masking& masking, std::optional<double> threshold) {
+    const auto limit = static_cast<float>(threshold.value_or(masking.dark ? infinity : -infinity));
+    // Otsu's threshold belongs to the lower class.
+    return masking.threshold == Value("otsu") && !masking.dark ? std::nextafter(limit, infinity) : limit;
+}
+
+Sampler ReliefBuilder::samplerOf(const Request& request, const ImageView& image) {
+    return segment::samplerOf(*kernels_, image, uploaded(request.masking.mask, image.shape));
 }
 
 void ReliefBuilder::take(const Request& request, const ImageView& image, const Progress& progress) {
@@ -91,7 +90,7 @@ const Moments& ReliefBuilder::moments(const Progress& progress) {
 double ReliefBuilder::otsuThreshold(BitGrid mask, const Progress& progress) {
     if (!otsu_) {
         const Moments within = mask.exists() ? kernels_->moments(smoothed(progress), mask) : moments(progress);
-        otsu_ = otsuThresholdOf(*kernels_, smoothed(progress), mask, within,
+        otsu_ = otsuThresholdOf(valuesOf(*kernels_, smoothed(progress), mask), within,
                                 smoothing_.sigma == glm::dvec3(0) ? smoothing_.volume.get() : nullptr);
     }
     return *otsu_;
@@ -112,9 +111,9 @@ BitGrid ReliefBuilder::uploaded(const std::shared_ptr<const MaskBits>& bits, glm
 ImageView ReliefBuilder::localContrast(const Progress& progress) {
     const ImageView input = smoothed(progress);
     progress("Measuring the local contrast", 0);
-    // Walls stand out from what they enclose, and not the other way.
+
     local_.measure(input, smoothing_.volume->grid, uploaded(masking_->mask, image_.shape),
-                   masking_->dark != (kind_ == ReliefKind::Contrast), masking_->diameter, spare());
+                   hasDarkContrast(*masking_, kind_), masking_->diameter, spare());
     return {.voxels = spare_.data(), .shape = image_.shape};
 }
 
@@ -130,26 +129,18 @@ void ReliefBuilder::fillHoles(BitGrid within) {
 }
 
 void ReliefBuilder::mask(const Progress& progress) {
-    const auto& [level, dark, bits, holes, diameter] = *masking_;
+    const auto& [level, dark, bits, holes, diameter, parts] = *masking_;
     const BitGrid within = uploaded(bits, image_.shape);
     const bool isLocal = level == Value("local");
-    threshold_.reset();
-    if (const auto* value = std::get_if<double>(&level)) {
-        threshold_ = *value;
-    } else if (const auto sigmas = sigmasIn(level)) {
-        threshold_ = meanOf(moments(progress)) + (dark ? -1 : 1) * *sigmas * deviationOf(moments(progress));
-    } else if (level == Value("otsu")) {
-        threshold_ = otsuThreshold(within, progress);
-    }
+    threshold_ =
+        thresholdOf(*masking_, [&] { return moments(progress); }, [&] { return otsuThreshold(within, progress); });
 
     inside_ = {nullptr, image_.shape};
     if (!threshold_ && !isLocal && !bits && !isDistance(kind_)) {
         return;
     }
 
-    auto limit = static_cast<float>(threshold_.value_or(dark ? infinity : -infinity));
-    // Otsu's threshold belongs to the lower class.
-    limit = level == Value("otsu") && !dark ? std::nextafter(limit, infinity) : limit;
+    const float limit = limitOf(*masking_, threshold_);
     inside_.words = insideWords_.resize(inside_.wordCount());
     const ImageView contrast = isLocal || kind_ == ReliefKind::Blobs ? localContrast(progress) : ImageView();
     if (isLocal) {
@@ -180,6 +171,10 @@ Relief ReliefBuilder::relief(const Progress& progress) {
             progress("Measuring distances", 0);
             content_ = Content::Nothing;
             kernels_->distance(inside_, spacing, held_.resize(smoothing_.volume->grid.voxelCount()), spare());
+            if (distanceLimit) {
+                distanceLimit->isReached =
+                    kernels_->limit(held_.data(), image_.shape, distanceLimit->watched, distanceLimit->most);
+            }
             if (kind_ == ReliefKind::Blobs) {
                 local_.addBlobs(held_.data());
             }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/Backend.h"
+#include "core/segment/Diameter.h"
 #include "core/segment/LocalContrast.h"
 #include "core/segment/Request.h"
 
@@ -14,9 +15,8 @@ public:
 
     /// The image must hold for the calls that follow.
     void take(const Request& request, const ImageView& image, const Progress& progress);
-    /// For a request with a sizing, whose image need not have been taken.
-    [[nodiscard]] double estimateDiameter(const Request& request, const ImageView& image, const Progress& progress);
-    [[nodiscard]] double estimateRoughness(const Request& request, const ImageView& image, double diameter);
+    /// Within a request's mask. The image need not have been taken.
+    [[nodiscard]] Sampler samplerOf(const Request& request, const ImageView& image);
     /// The value that the threshold came to, if there is one.
     [[nodiscard]] std::optional<double> threshold() const { return threshold_; }
 
@@ -27,6 +27,16 @@ public:
     [[nodiscard]] Relief cutOff(LabelView labels, std::span<const float> levels, const Progress& progress);
     /// An element for each voxel, which no returned view uses.
     [[nodiscard]] Index* scratch();
+
+    /// For a block, which knows only the distances that end within it.
+    struct DistanceLimit {
+        float most = 0;
+        Block watched;
+        /// The latest relief had a greater one there.
+        bool isReached = false;
+    };
+    std::optional<DistanceLimit> distanceLimit;
+    [[nodiscard]] LocalContrast& localLevels() { return local_; }
 
 private:
     enum class Content : std::uint8_t { Nothing, Smoothed, Relief };
@@ -65,5 +75,17 @@ private:
     BitGrid inside_;
     LocalContrast local_;
 };
+
+/// Whether the objects that a local contrast is to show are dark. Walls stand out from what they enclose, and not the
+/// other way.
+[[nodiscard]] inline bool hasDarkContrast(const Request::Masking& masking, ReliefKind kind) {
+    return masking.dark != (kind == ReliefKind::Contrast);
+}
+/// The value of a threshold that is no word; or of Otsu's or one in sigmas, by these.
+[[nodiscard]] std::optional<double> thresholdOf(const Request::Masking& masking,
+                                                const std::function<Moments()>& moments,
+                                                const std::function<double()>& otsu);
+/// The last value that lies within it.
+[[nodiscard]] float limitOf(const Request::Masking& masking, std::optional<double> threshold);
 
 } // namespace voxloom::segment

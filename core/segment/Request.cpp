@@ -27,9 +27,10 @@ std::shared_ptr<const Markers> markersIn(const Images& images, const Path& file,
                                       return Markers::ofPoints(io::readPointList(file, grid, pixel), grid, file);
                                   });
     }
-    return images.cache().get("markers", key,
-                              [image = overlayIn(images, file, frame, parameters), file,
-                               grid](const Progress& /*progress*/) { return Markers::ofImage(*image, grid, file); });
+    return images.cache().get(
+        "markers", key,
+        [image = images.overlayParts(file, frame, parameters.choice<OverlayRule>("overlay")), file,
+         grid](const Progress& progress) { return Markers::ofImage(image, grid, file, progress); });
 }
 
 std::optional<Request::Sizing> sizingOf(const Parameters& parameters, const Request& request, const Path& name) {
@@ -59,6 +60,11 @@ bool keepsUnmarked(const Request::Flooding& flooding, const std::string& choice)
 }
 
 } // namespace
+
+MaskBits MaskParts::in(const Block& block) const {
+    const Grid part = gridOf(block, grid);
+    return MaskBits::sampled(*image(part), part).with(painted.within(block, grid.shape), part);
+}
 
 double rounded(double value) {
     return parseNumber(numberText(value, 3)).value_or(value);
@@ -125,7 +131,7 @@ Request makeRequest(const Images& images, const Frame& frame, const Path& name, 
         request.merging.method == Merge::ScaleSpace) {
         requireSliceSpacing(frame, name);
     }
-    if (grid.voxelCount() >= noIndex - 1) {
+    if (!frame.large && grid.voxelCount() >= noIndex - 1) {
         throw InputError(name, "has " + countText(grid.voxelCount()) + " voxels, and at most " +
                                    countText(noIndex - 2) + " can be segmented at once.");
     }
@@ -137,7 +143,13 @@ Request makeRequest(const Images& images, const Frame& frame, const Path& name, 
         throw InputError("--smooth-length " + parameters.text("smooth-length") + " is " + numberText(sigma, 4) +
                          " voxels of " + name.string() + ", and at most 200 can be. It is in " + grid.unit + ".");
     }
-    if (const Path file = parameters.text("mask"); !file.empty()) {
+    if (const Path file = parameters.text("mask"); !file.empty() && frame.large) {
+        request.masking.maskParts = images.cache().get(
+            "mask", "parts " + overlayKey(images, file, frame, parameters) + '\n' + parameters.text("paint"),
+            [image = images.overlayParts(file, frame, parameters.choice<OverlayRule>("overlay")),
+             paint = request.flooding.paint,
+             grid](const Progress& /*progress*/) { return MaskParts{image, Markers().painted(paint, grid), grid}; });
+    } else if (!file.empty()) {
         request.masking.mask =
             images.cache().get("mask", overlayKey(images, file, frame, parameters),
                                [image = overlayIn(images, file, frame, parameters), file,

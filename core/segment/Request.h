@@ -18,6 +18,19 @@ enum class Objects : std::uint8_t { Nuclei, Grains, Cells };
 }
 enum class Merge : std::uint8_t { None, Depth, ScaleSpace };
 
+/// A mask that is read for one block at a time.
+struct MaskParts {
+    OverlayParts image;
+    /// Their objects belong to it too.
+    Markers painted;
+    Grid grid;
+
+    [[nodiscard]] MaskBits in(const Block& block) const;
+};
+[[nodiscard]] inline std::size_t footprint(const MaskParts& mask) {
+    return footprint(mask.painted);
+}
+
 /// A recipe with its files read, in the parts that the segmenter's stages depend on. Points are in the world.
 struct Request {
     struct Smoothing {
@@ -34,6 +47,8 @@ struct Request {
         Holes holes = Holes::Kept;
         /// For local levels and the largest hole; zero until `sized` sets it.
         double diameter = 0;
+        /// For a large image, in the place of `mask`.
+        std::shared_ptr<const MaskParts> maskParts;
         bool operator==(const Masking&) const = default;
     } masking;
 

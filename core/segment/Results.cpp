@@ -7,6 +7,18 @@
 
 namespace voxloom::segment {
 
+ScaledSums sumsOf(const Backend& backend, LabelView labels, const BasinLook* looks, const ImageView& values,
+                  Index regions) {
+    // A power of two at which no sum overflows, and whole numbers stay exact.
+    const Moments moments = backend.segment->moments(values, {});
+    const double largest =
+        moments.count > 0 ? std::max(std::abs(moments.min), std::abs(moments.max)) * moments.count : 0;
+    const double valueScale = largest > 0 ? std::exp2(61 - std::ilogb(largest)) : 1;
+    DeviceArray<RegionSums> sums(*backend.device);
+    backend.segment->measure(labels, looks, values, valueScale, sums.resize(std::size_t{regions} + 1), regions);
+    return {sums.toHost(), valueScale};
+}
+
 LabelRow rowOf(const RegionSums& sums, double valueScale, const Grid& grid) {
     const auto voxels = static_cast<double>(sums.voxels);
     return {.voxels = sums.voxels,

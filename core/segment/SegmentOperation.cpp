@@ -1,39 +1,23 @@
 #include "core/base/Text.h"
-#include "core/classify/Classifier.h"
-#include "core/classify/Tables.h"
 #include "core/compute/GpuMemory.h"
 #include "core/compute/Parallel.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
-#include "core/pipeline/Job.h"
-#include "core/segment/Segmenter.h"
+#include "core/segment/RegionsTask.h"
 #include "core/segment/Tables.h"
 
 namespace voxloom {
 namespace segment {
 namespace {
 
-class SegmentTask : public Task, public LabelProbe {
+class SegmentTask : public RegionsTask {
 public:
     void run(Job& job) override {
         const Stopwatch stopwatch;
         Result& result = job.result;
-        const Grid& grid = result.grid.emplace(job.input->volume->grid);
-        const Export* output = job.viewing.output;
-        if (output == nullptr || output->needs() == Fetch::Table || output->files.contains("table") ||
-            output->files.contains("surfaces")) {
-            requireSliceSpacing(*job.input, job.inputName);
-        }
+        begin(job);
         learn(job);
-        const Frame& frame = learnt_.frame ? *learnt_.frame : *job.input;
-        result.shownBy["brush"] = 1.5 * grid.smallestSpacing();
-        result.ranges["threshold"] = frame.summary.whole;
-        result.used = result.recipe = withDefaults(job.recipe.parameters, grid);
-        auto request = makeRequest(job.images(), frame, job.inputName, result.used);
-        const Parameters& appearance = job.viewing.appearance;
-        request.showing = {appearance.numbers("selected"), appearance.numbers("hidden"),
-                           appearance.numbers("isolated")};
-        std::ignore = namesIn(request.merging.names);
+        auto request = requestFor(job, learnt_.frame ? *learnt_.frame : *job.input);
         prepare(job);
         keepToSavedLabels(job, request);
         if (request != done_) {
@@ -48,7 +32,9 @@ public:
         const Index* regions = nullptr;
         job.timed("measure", [&] {
             job.access([&] {
-                labels->table = segmenter_->table(*image_, labels_->engineSide(), job.recipe.parameters.text("names"));
+                withStages([&](VoxelStages& voxels) {
+                    labels->table = segmenter_->table(voxels, job.recipe.parameters.text("names"));
+                });
                 regions = part != Fetch::Table ? segmenter_->relabelled(labels_->engineSide()) : nullptr;
             });
         });
@@ -66,32 +52,14 @@ public:
         } else {
             Task::write(job, output);
         }
-        const LabelOutcome& outcome = job.result.segments.value();
-        output.report = {{"count", std::uint64_t{outcome.regions}}, {"basins", std::uint64_t{outcome.basins}}};
-        for (const auto& [key, value] : {std::pair{"threshold", outcome.threshold}, {"depth", outcome.depth}}) {
-            if (value) {
-                output.report.emplace_back(key, *value);
-            }
-        }
-        job.seconds.insert(outcome.seconds.begin(), outcome.seconds.end());
-        output.messages.push_back("Wrote " + countText(outcome.regions, "region") + " to " +
-                                  output.file("output").string() + ".");
-    }
-
-    std::vector<Index> regionsAt(std::span<const glm::dvec3> points) override {
-        return segmenter_->regionsAt(points, labels_->engineSide());
-    }
-    std::vector<glm::dvec3> summitsAt(std::span<const glm::dvec3> points) override {
-        return segmenter_->summitsAt(points, labels_->engineSide());
-    }
-    std::optional<std::array<glm::dvec3, 2>> lastMergeAt(glm::dvec3 point) override {
-        return segmenter_->lastMergeAt(point, labels_->engineSide());
-    }
-    std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to) override {
-        return segmenter_->pick(from, to, labels_->engineSide());
+        report(job, output);
     }
 
 private:
+    void withStages(const std::function<void(VoxelStages&)>& work) override {
+        WholeStages voxels = segmenter_->stagesOn(*image_, labels_->engineSide());
+        work(voxels);
+    }
     /// With strokes, the probability of an object takes the image's place.
     void learn(Job& job) {
         const Parameters& given = job.recipe.parameters;
@@ -101,18 +69,10 @@ private:
             learnt_.classifier.reset();
             return;
         }
-        Parameters recipe(classify::classifyParameters());
-        for (const auto* name : {"strokes", "overlay", "diameter"}) {
-            recipe.set(name, given.isSet(name) ? given.get(name) : Value());
-        }
+        Parameters recipe = teachingOf(given);
         auto& classifier = learnt_.classifier ? *learnt_.classifier : learnt_.classifier.emplace(job.backend);
-        classifier.update(job, recipe.set("result", "objects"));
-        if (!classifier.model() || classifier.model()->classes.front().number != 1 ||
-            classifier.model()->classes.back().number > 3) {
-            throw InputError(given.text("strokes"), "must have strokes of 1 for the background, and of 2 for the "
-                                                    "inside of objects or 3 for their rims, and no others.");
-        }
-        job.recipe.parameters.set("diameter", recipe.get("diameter"));
+        classifier.update(job, recipe);
+        requireObjects(job, classifier, recipe);
         if (learnt_.model != classifier.model()) {
             const Grid& grid = job.input->volume->grid;
             const std::shared_ptr<Canvas> canvas = job.backend.device->makeCanvas(grid, {});
@@ -258,37 +218,6 @@ private:
         }
     }
 
-    /// Within a step, which is the last.
-    bool publish(Job& job, const LabelOutcome& outcome) {
-        const std::size_t bytes = segmenter_->looks().size() * sizeof(BasinLook);
-        looks_->reserve(bytes, 0);
-        Access access;
-        job.backend.device->copy(access.to<std::byte>(*looks_), segmenter_->looks().data(), bytes);
-        looks_->wrote(0, bytes);
-        job.result.labels = {labels_, looks_.get(), job.result.grid.value(), this};
-        job.result.segments = outcome;
-        job.result.notes = outcome.notes;
-        describe(job.result);
-        return false;
-    }
-
-    /// Shows the panel what the data decided.
-    static void describe(Result& result) {
-        const LabelOutcome& outcome = result.segments.value();
-        for (const auto& [name, value] : outcome.decided) {
-            result.used.setIfUnset(name, value);
-            result.recipe.setIfUnset(name, value);
-        }
-        if (outcome.depth && !result.recipe.isSet("regions")) {
-            result.recipe.setIfUnset("depth", std::min(*outcome.depth, Range{}.high));
-        }
-        const double greatest = outcome.greatestDepth > 0 ? outcome.greatestDepth : 1;
-        result.ranges["depth"] = {greatest / 1000, greatest};
-        result.summary = countText(outcome.regions) + " regions from " + countText(outcome.basins) + " basins" +
-                         (outcome.selected.empty() ? ". Click one to select it."
-                                                   : ", " + countText(outcome.selected.size()) + " selected.");
-    }
-
     /// Where the recipe no longer gives the labels that were edited by hand, those become the markers and the mask, so
     /// that they come out as they were and can be joined further.
     void keepToSavedLabels(Job& job, Request& request) {
@@ -311,7 +240,8 @@ private:
             labels.grid = request.grid();
             saved_ = {saved, job.result.used.upTo(Stage::Filter).set("join", joins)};
             if (fetch(job, Fetch::Data).labels->labels().bytes != labels.bytes) {
-                saved_.markers = std::make_shared<const Markers>(Markers::ofImage(labels, labels.grid, job.inputName));
+                saved_.markers = std::make_shared<const Markers>(
+                    Markers::ofImage(partsOf({VolumePtr(), &labels}), labels.grid, job.inputName));
                 saved_.mask = std::make_shared<const MaskBits>(MaskBits::of(labels, labels.grid, job.inputName));
             }
         }
@@ -326,10 +256,7 @@ private:
         }
     }
 
-    std::optional<Segmenter> segmenter_;
     std::shared_ptr<Image> image_;
-    std::shared_ptr<SharedLabels> labels_;
-    std::unique_ptr<Buffer> looks_;
     glm::ivec3 shape_{0};
     std::optional<Request> done_;
     std::uint64_t shownFloods_ = 0;
@@ -379,29 +306,31 @@ bool isDepthOfDistance(const Parameters& recipe, const Parameter& row) {
 } // namespace segment
 
 Operation segmentOperation() {
-    return {
-        .name = "segment",
-        .input = DataKind::Image,
-        .output = DataKind::Labels,
-        .parameters = segment::segmentParameters(),
-        .makeTask = taskOf<segment::SegmentTask>,
-        .command = {.summary = "Divide a volume into regions by a watershed.",
-                    .options = {{"VOLUME", "The image to segment.", CommandOption::Input, true},
-                                {"-o,--output",
-                                 "The labels, with 0 for the background: .nii, .nii.gz, .mrc, .tif or .nrrd.",
-                                 CommandOption::Output, true},
-                                {"--table", "Write each region's size, place and intensity to this CSV file."},
-                                {"--surfaces", "Write the regions' surfaces to this .stl, .ply or .obj file."},
-                                {"--masked-map", "Write the volume to this file, with zero outside the regions."},
-                                {"--only",
-                                 "The labels, as A,B,..., that the surfaces and the masked map are of. Default: all.",
-                                 CommandOption::Text}}},
-        .title = "Segment",
-        .shortcut = "S",
-        .layerName = "Segments",
-        .start = segment::choosePreset,
-        .follow = segment::followPreset,
-        .isLength = segment::isDepthOfDistance};
+    return {.name = "segment",
+            .input = DataKind::Image,
+            .output = DataKind::Labels,
+            .parameters = segment::segmentParameters(),
+            .makeTask = taskOf<segment::SegmentTask>,
+            .command =
+                {.summary = "Divide a volume into regions by a watershed.",
+                 .options = {{"VOLUME", "The image to segment.", CommandOption::Input, true},
+                             {"-o,--output",
+                              "The labels, with 0 for the background: .nii, .nii.gz, .mrc, .tif, .ome.zarr or .nrrd.",
+                              CommandOption::Output, true},
+                             {"--table", "Write each region's size, place and intensity to this CSV file."},
+                             {"--surfaces", "Write the regions' surfaces to this .stl, .ply or .obj file."},
+                             {"--masked-map", "Write the volume to this file, with zero outside the regions."},
+                             {"--only",
+                              "The labels, as A,B,..., that the surfaces and the masked map are of. Default: all.",
+                              CommandOption::Text}}},
+            .title = "Segment",
+            .shortcut = "S",
+            .layerName = "Segments",
+            .start = segment::choosePreset,
+            .follow = segment::followPreset,
+            .isLength = segment::isDepthOfDistance,
+            .needsBlocks = segment::segmentsInBlocks,
+            .makeBlockTask = segment::makeBlockSegmentTask};
 }
 
 } // namespace voxloom

@@ -6,8 +6,7 @@
 namespace voxloom::segment {
 
 Segmenter::Segmenter(const Backend& backend)
-    : device_(backend.device), kernels_(backend.segment), reliefBuilder_(backend), basins_(*device_),
-      regions_(*device_), places_(*device_) {}
+    : device_(backend.device), kernels_(backend.segment), whole_(backend), basins_(*device_), regions_(*device_) {}
 
 void Segmenter::timed(const std::string& stage, const std::function<void()>& work) {
     const Stopwatch stopwatch;
@@ -18,7 +17,8 @@ void Segmenter::timed(const std::string& stage, const std::function<void()>& wor
 
 bool Segmenter::hasSameBasis(const Request& request) const {
     const auto basisOf = [](const Request& any) {
-        return std::tuple(any.smoothing.volume, any.masking.mask, any.masking.dark, any.sizing.value().objects);
+        return std::tuple(any.smoothing.volume, any.masking.mask, any.masking.maskParts, any.masking.dark,
+                          any.sizing.value().objects);
     };
     return estimated_ && basisOf(*estimated_) == basisOf(request);
 }
@@ -28,16 +28,26 @@ bool Segmenter::needsEstimate(const Request& request) const {
            (!hasSameBasis(request) || estimated_.value().sizing.value().diameter != request.sizing->diameter);
 }
 
-void Segmenter::estimate(const Request& request, Image& image, const Progress& progress) {
-    Access access;
-    const auto given = request.sizing.value().diameter;
+void Segmenter::estimate(const Request& request, const Sampler& sampler, const Progress& progress) {
+    const Request::Sizing& sizing = request.sizing.value();
+    const Grid& grid = request.grid();
     diameter_ = hasSameBasis(request) ? diameter_ : std::nullopt;
     estimated_.reset();
-    if (!given && !diameter_) {
-        diameter_ = rounded(reliefBuilder_.estimateDiameter(request, access.to(image), progress));
+    if (!sizing.diameter && !diameter_) {
+        const auto found = sizing.objects == Objects::Nuclei
+                               ? blobDiameterOf(*device_, *kernels_, sampler, grid, progress)
+                               : thicknessOf(*device_, *kernels_, sampler, grid, request.masking.dark, progress);
+        diameter_ = found ? rounded(*found)
+                          : throw Question(sizing.name,
+                                           "shows no objects of any one size above its noise. Set --diameter, in " +
+                                               grid.unit + ".",
+                                           "diameter");
     }
-    sizes_.diameter = given ? *given : diameter_.value();
-    sizes_.roughness = reliefBuilder_.estimateRoughness(request, access.to(image), sizes_.diameter);
+    sizes_.diameter = sizing.diameter ? *sizing.diameter : diameter_.value();
+    // Walls are themselves fine detail.
+    const double coarse = sizes_.diameter / (sizing.objects == Objects::Cells ? 12 : 3);
+    sizes_.roughness =
+        sizing.objects == Objects::Grains ? 0 : roughnessOf(*device_, *kernels_, sampler, grid, coarse / 4.5, coarse);
     estimated_ = request;
 }
 
@@ -58,12 +68,17 @@ bool Segmenter::needsFlood(const Request& request) const {
 
 const LabelOutcome& Segmenter::update(const Request& asked, Image& image, LabelImage& labels,
                                       const Progress& progress) {
+    WholeStages voxels = stagesOn(image, labels);
+    return update(asked, voxels, progress);
+}
+
+const LabelOutcome& Segmenter::update(const Request& asked, VoxelStages& voxels, const Progress& progress) {
     outcome_.seconds.clear();
     if (needsEstimate(asked)) {
-        timed("diameter", [&] { estimate(asked, image, progress); });
+        timed("diameter", [&] { estimate(asked, voxels.samplerOf(asked), progress); });
     }
     const Request request = completed(asked, outcome_.decided);
-    Work work{request, image, labels, progress};
+    Work work{request, voxels, progress};
     if (needsFlood(asked)) {
         flooded_.reset();
         const auto& flooding = request.flooding;
@@ -73,7 +88,7 @@ const LabelOutcome& Segmenter::update(const Request& asked, Image& image, LabelI
         } else {
             flood(work, markers);
         }
-        timed("watershed", [&] { kernels_->contacts(work.access.to(labels), basins_); });
+        timed("watershed", [&] { voxels.findContacts(basins_); });
         flooded_ = request;
     }
     link(work);
@@ -81,10 +96,6 @@ const LabelOutcome& Segmenter::update(const Request& asked, Image& image, LabelI
     explain(request);
     listIdleEdits(work);
     return outcome_;
-}
-
-void Segmenter::prepareRelief(Work& work) {
-    reliefBuilder_.take(work.request, work.access.to(work.image), work.progress);
 }
 
 void Segmenter::floodAmongRegions(Work& work, const Markers& markers) {
@@ -95,17 +106,16 @@ void Segmenter::floodAmongRegions(Work& work, const Markers& markers) {
     const auto& looks = unmarked_.looks;
     const auto leaders = regions_.leaders.toHost();
     const auto& summits = unmarked_.summits;
-    const auto voxels = markers.voxels();
-    kernels_->lookUp(work.access.to(work.labels), places_.assign(voxels), voxels.size());
+
     std::vector<bool> isBasinTouched(looks.size());
     std::vector<bool> isRegionTouched(leaders.size());
-    for (const Index basin : places_.toHost()) {
+    for (const Index basin : work.voxels.basinsAt(markers.voxels())) {
         isBasinTouched[basin] = isRegionTouched[looks[basin].region] = true;
     }
 
     // Basins that were in no region become markers of the background.
     std::vector<std::uint64_t> labels(leaders.size());
-    std::vector<Index> anchors;
+    std::vector<Place> anchors;
     for (Index region = 1; region < leaders.size(); ++region) {
         if (!isRegionTouched[region]) {
             anchors.push_back(summits[leaders[region]]);
@@ -125,7 +135,7 @@ void Segmenter::floodAmongRegions(Work& work, const Markers& markers) {
     basins_.kept = static_cast<Index>(anchors.size());
     if (!anchors.empty()) {
         device_->upload(basins_.summits.data() + 1 + basins_.markers - basins_.kept, anchors.data(),
-                        anchors.size() * sizeof(Index));
+                        anchors.size() * sizeof(Place));
     }
 }
 
@@ -136,32 +146,12 @@ void Segmenter::flood(Work& work, const Markers& markers) {
     sized_ = false;
     outcome_.greatestDepth = 0;
     ++outcome_.floods;
-    Relief relief;
-    timed("relief", [&] {
-        prepareRelief(work);
-        relief = reliefBuilder_.relief(work.progress);
-    });
-    outcome_.threshold = reliefBuilder_.threshold();
+    timed("relief", [&] { outcome_.threshold = work.voxels.prepare(work.request, work.progress); });
 
     basins_.kept = 0;
     markerLabels_ = markers.labels;
     basins_.markers = static_cast<Index>(markers.labels.size());
-    timed("watershed", [&] {
-        const LabelView labels = work.access.to(work.labels);
-        if (basins_.markers > 0) {
-            basins_.markerRuns.assign(markers.runs);
-        }
-        work.progress("Flooding", 0);
-        kernels_->flood(relief, reliefBuilder_.scratch(), labels, basins_, work.progress);
-        // Once the unmarked basins are level with their passes, every way leads up to a marker, and is the way that
-        // a priority flood from the markers takes.
-        if (basins_.markers > 0) {
-            const auto levels = floodLevels(kernels_->passes(relief, labels, basins_.count, work.progress),
-                                            basins_.count, basins_.markers);
-            relief = reliefBuilder_.cutOff(labels, levels, work.progress);
-            kernels_->flood(relief, reliefBuilder_.scratch(), labels, basins_, work.progress);
-        }
-    });
+    timed("watershed", [&] { work.voxels.flood(markers, basins_, work.progress); });
     outcome_.basins = basins_.count;
 }
 
@@ -170,7 +160,7 @@ void Segmenter::climb(Work& work) {
     if (!climbers_ || climbersStepSize_ != merging.stepSize) {
         auto places = basins_.summits.toHost();
         places.erase(places.begin());
-        climbers_ = {places, places};
+        climbers_ = {places, std::vector<Index>(places.size())};
         std::iota(climbers_->basins.begin(), climbers_->basins.end(), 1);
         climbersStepSize_ = merging.stepSize;
         linked_.reset();
@@ -184,11 +174,9 @@ void Segmenter::climb(Work& work) {
         const auto progress = [&](std::string_view /*stage*/, double fraction) {
             work.progress("Climbing through scale space", (climbers_->steps + fraction) / steps);
         };
-        prepareRelief(work);
-        const Relief relief = reliefBuilder_.blurredRelief(
-            (climbers_->steps + 1) * merging.stepSize * grid.smallestSpacing() / grid.spacing(), progress);
-        kernels_->climb(relief, places_.assign(climbers_->places), climbers_->places.size());
-        places_.copyTo(climbers_->places.data());
+        work.voxels.climb(work.request,
+                          (climbers_->steps + 1) * merging.stepSize * grid.smallestSpacing() / grid.spacing(),
+                          climbers_->places, progress);
         climbers_->meet();
     }
 }
@@ -198,9 +186,7 @@ void Segmenter::link(Work& work) {
     const bool marked = basins_.markers > 0;
     if (!passes_ && !marked && (merging.method == Merge::Depth || merging.minimumSize > 1)) {
         timed("tree", [&] {
-            prepareRelief(work);
-            auto passes = kernels_->passes(reliefBuilder_.relief(work.progress), work.access.to(work.labels),
-                                           basins_.count, work.progress);
+            auto passes = work.voxels.passes(work.request, basins_.count, work.progress);
             costByDepth(passes, basins_.heights.toHost());
             outcome_.greatestDepth = passes.empty() ? 0 : std::ranges::max(passes, {}, &Link::value).value;
             passes_ = std::move(passes);
@@ -211,10 +197,7 @@ void Segmenter::link(Work& work) {
         timed("scale_space", [&] { climb(work); });
     }
     if (!sized_ && (marked || merging.minimumSize > 1)) {
-        timed("merge", [&] {
-            kernels_->countVoxels(work.access.to(work.labels),
-                                  regions_.basinSizes.resize(std::size_t{basins_.count} + 1), basins_.count);
-        });
+        timed("merge", [&] { work.voxels.countVoxels(regions_.basinSizes, basins_.count); });
         sized_ = true;
     }
     const std::pair wanted(passes_ ? passes_->size() : 0, climbing ? climbers_->meetings.size() : 0);
@@ -283,7 +266,7 @@ void Segmenter::group(Work& work, bool isShown) {
     }
 
     const auto basinsIn = [&](const Numbers& points) {
-        return basinsAt(pointsIn(points), work.request.grid(), work.labels, work.access);
+        return basinsAt(pointsIn(points), work.request.grid(), work.voxels);
     };
     grouping.splits = basinsIn(merging.splits);
     for (const auto& [points, pairs] :

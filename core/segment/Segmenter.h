@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/segment/Hierarchy.h"
-#include "core/segment/ReliefBuilder.h"
 #include "core/segment/Results.h"
+#include "core/segment/WholeStages.h"
 
 #include <array>
 
@@ -18,6 +18,10 @@ public:
     const LabelOutcome& update(const Request& asked, Image& image, LabelImage& labels,
                                const Progress& progress = ignoreProgress);
 
+    /// The same by any stages, which keep their results from one call to the next.
+    const LabelOutcome& update(const Request& asked, VoxelStages& voxels, const Progress& progress);
+    [[nodiscard]] WholeStages stagesOn(Image& image, LabelImage& labels) { return {whole_, image, labels}; }
+
     /// Whether that would write the labels anew.
     [[nodiscard]] bool needsFlood(const Request& request) const;
 
@@ -25,39 +29,36 @@ public:
 
     [[nodiscard]] const DeviceArray<BasinLook>& looks() const { return regions_.looks; }
     /// Zero for the background.
-    [[nodiscard]] std::vector<Index> regionsAt(std::span<const glm::dvec3> points, LabelImage& labels);
+    [[nodiscard]] std::vector<Index> regionsAt(std::span<const glm::dvec3> points, VoxelStages& voxels) const;
     /// The extremum of the basin at each point, which stays in its object while sliders move its edges; or the point
     /// itself.
-    [[nodiscard]] std::vector<glm::dvec3> summitsAt(std::span<const glm::dvec3> points, LabelImage& labels);
+    [[nodiscard]] std::vector<glm::dvec3> summitsAt(std::span<const glm::dvec3> points, VoxelStages& voxels) const;
     /// The extrema of the two parts that the region at a point was last merged from; nothing for a single basin.
-    [[nodiscard]] std::optional<std::array<glm::dvec3, 2>> lastMergeAt(glm::dvec3 point, LabelImage& labels);
+    [[nodiscard]] std::optional<std::array<glm::dvec3, 2>> lastMergeAt(glm::dvec3 point, VoxelStages& voxels) const;
     /// The centre of the first voxel between two points whose region is shown.
-    [[nodiscard]] std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to, LabelImage& labels) const;
+    [[nodiscard]] std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to, VoxelStages& voxels) const;
     /// `names` is the value of that parameter.
-    [[nodiscard]] LabelTable table(Image& image, LabelImage& labels, const std::string& names);
+    [[nodiscard]] LabelTable table(VoxelStages& voxels, const std::string& names) const;
     /// Each voxel's region, in the device's memory until the next call of any kind.
     [[nodiscard]] const Index* relabelled(LabelImage& labels);
     /// The same, on the host.
     [[nodiscard]] std::vector<Index> regionVoxels(LabelImage& labels);
 
 private:
-    /// The images are acquired only by a stage that needs their voxels.
     struct Work {
         const Request& request;
-        Image& image;
-        LabelImage& labels;
+        VoxelStages& voxels;
         const Progress& progress;
-        Access access;
     };
 
     void timed(const std::string& stage, const std::function<void()>& work);
     /// Whether `sizes_` is of its image and its kind of objects.
     [[nodiscard]] bool hasSameBasis(const Request& request) const;
     [[nodiscard]] bool needsEstimate(const Request& request) const;
-    void estimate(const Request& request, Image& image, const Progress& progress);
+    void estimate(const Request& request, const Sampler& sampler, const Progress& progress);
     /// With what follows from its sizes, which must be known.
     [[nodiscard]] Request completed(const Request& request, std::map<std::string, double>& decided) const;
-    void prepareRelief(Work& work);
+
     void flood(Work& work, const Markers& markers);
     /// Segments without the markers, and floods again from those and the summits of the regions that they do not touch.
     void floodAmongRegions(Work& work, const Markers& markers);
@@ -67,8 +68,8 @@ private:
     void group(Work& work, bool isShown);
     [[nodiscard]] Merges merges() const;
     [[nodiscard]] std::uint64_t limitFor(const Request::Merging& merging, const Grouping& grouping);
-    [[nodiscard]] std::vector<Index> basinsAt(std::span<const glm::dvec3> points, const Grid& grid, LabelImage& labels,
-                                              Access& access);
+    [[nodiscard]] static std::vector<Index> basinsAt(std::span<const glm::dvec3> points, const Grid& grid,
+                                                     VoxelStages& voxels);
     /// Replaces each basin by its region.
     [[nodiscard]] std::vector<Index> regionsOf(std::vector<Index> basins) const;
     void explain(const Request& request);
@@ -76,10 +77,9 @@ private:
 
     std::shared_ptr<Device> device_;
     std::shared_ptr<Kernels> kernels_;
-    ReliefBuilder reliefBuilder_;
+    WholeStages::Memory whole_;
     Basins basins_;
     Regions regions_;
-    DeviceArray<Index> places_;
 
     /// The request that the sizes are for, and the diameter that its image shows, if that was asked for.
     std::optional<Request> estimated_;

@@ -56,7 +56,7 @@ void Segmenter::listIdleEdits(Work& work) {
             {"The " + edit + " at " + join(places, " and ") + " is kept, but does not apply: " + cause + "."});
     };
     const auto regionsIn = [&](std::span<const glm::dvec3> points) {
-        return regionsOf(basinsAt(points, work.request.grid(), work.labels, work.access));
+        return regionsOf(basinsAt(points, work.request.grid(), work.voxels));
     };
     for (const auto split : idleSplits_) {
         list("split", std::array{pointsIn(merging.splits).at(split)},
@@ -82,16 +82,14 @@ void Segmenter::listIdleEdits(Work& work) {
     }
 }
 
-std::vector<glm::dvec3> Segmenter::summitsAt(std::span<const glm::dvec3> points, LabelImage& labels) {
-    Access access;
+std::vector<glm::dvec3> Segmenter::summitsAt(std::span<const glm::dvec3> points, VoxelStages& voxels) const {
     const Grid& grid = flooded_->grid();
     std::vector<glm::dvec3> summits(points.size());
-    const auto all = points.size() > 16 ? basins_.summits.toHost() : std::vector<Index>();
-    std::ranges::transform(
-        points, basinsAt(points, grid, labels, access), summits.begin(), [&](glm::dvec3 point, Index basin) {
-            return basin != 0 ? grid.toWorld(grid.voxelAt(all.empty() ? basins_.summits.toHost(basin) : all[basin]))
-                              : point;
-        });
+    const auto all = points.size() > 16 ? basins_.summits.toHost() : std::vector<Place>();
+    std::ranges::transform(points, basinsAt(points, grid, voxels), summits.begin(), [&](glm::dvec3 point, Index basin) {
+        return basin != 0 ? grid.toWorld(grid.voxelAt(all.empty() ? basins_.summits.toHost(basin) : all[basin]))
+                          : point;
+    });
     return summits;
 }
 
@@ -100,10 +98,9 @@ Merges Segmenter::merges() const {
             regions_.links.toHost(), regions_.joined.toHost(), firstLink_};
 }
 
-std::optional<std::array<glm::dvec3, 2>> Segmenter::lastMergeAt(glm::dvec3 point, LabelImage& labels) {
-    Access access;
+std::optional<std::array<glm::dvec3, 2>> Segmenter::lastMergeAt(glm::dvec3 point, VoxelStages& voxels) const {
     const Grid& grid = flooded_->grid();
-    const Index basin = basinsAt(std::array{point}, grid, labels, access).front();
+    const Index basin = basinsAt(std::array{point}, grid, voxels).front();
     const bool isKept = basin > basins_.markers - basins_.kept && basin <= basins_.markers;
     const auto& summits = unmarked_.summits;
     const auto parts = isKept ? unmarked_.lastOf(static_cast<Index>(
@@ -115,63 +112,43 @@ std::optional<std::array<glm::dvec3, 2>> Segmenter::lastMergeAt(glm::dvec3 point
     return std::array{grid.toWorld(grid.voxelAt(parts->front())), grid.toWorld(grid.voxelAt(parts->back()))};
 }
 
-std::vector<Index> Segmenter::basinsAt(std::span<const glm::dvec3> points, const Grid& grid, LabelImage& labels,
-                                       Access& access) {
-    if (points.empty()) {
-        return {};
-    }
-    std::vector<Index> places;
+std::vector<Index> Segmenter::basinsAt(std::span<const glm::dvec3> points, const Grid& grid, VoxelStages& voxels) {
+    std::vector<Place> places;
     for (const auto point : points) {
         const glm::ivec3 voxel = grid.voxelNear(point);
-        places.push_back(grid.contains(voxel) ? indexOf(voxel, grid.shape) : noIndex);
+        places.push_back(grid.contains(voxel) ? grid.indexOf(voxel) : noPlace);
     }
-    kernels_->lookUp(access.to(labels), places_.assign(places), places.size());
-    return places_.toHost();
+    return voxels.basinsAt(places);
 }
 
-std::vector<Index> Segmenter::regionsAt(std::span<const glm::dvec3> points, LabelImage& labels) {
-    Access access;
-    return regionsOf(basinsAt(points, flooded_->grid(), labels, access));
+std::vector<Index> Segmenter::regionsAt(std::span<const glm::dvec3> points, VoxelStages& voxels) const {
+    return regionsOf(basinsAt(points, flooded_->grid(), voxels));
 }
 
-std::optional<glm::dvec3> Segmenter::pick(glm::dvec3 from, glm::dvec3 to, LabelImage& labels) const {
+std::optional<glm::dvec3> Segmenter::pick(glm::dvec3 from, glm::dvec3 to, VoxelStages& voxels) const {
     const Grid& grid = flooded_->grid();
     const glm::dvec3 origin = grid.worldToVoxel() * glm::dvec4(from, 1);
     const glm::dvec3 way = grid.worldToVoxel() * glm::dvec4(to - from, 0);
     const int steps = static_cast<int>(std::min(4 * glm::length(way), 1e6)) + 1;
-    Access access;
-    const Index voxel =
-        kernels_->pick(access.to(labels), regions_.looks.data(), {origin, way / static_cast<double>(steps), steps});
-    return voxel != noIndex ? std::optional(grid.toWorld(grid.voxelAt(voxel))) : std::nullopt;
+    const Place voxel = voxels.pick(regions_, {origin, way / static_cast<double>(steps), steps});
+    return voxel != noPlace ? std::optional(grid.toWorld(grid.voxelAt(voxel))) : std::nullopt;
 }
 
-LabelTable Segmenter::table(Image& image, LabelImage& labels, const std::string& names) {
-    Access access;
-    const ImageView values = access.to(image);
-    // A power of two at which no sum overflows, and whole numbers stay exact.
-    const Moments moments = kernels_->moments(values, {});
-    const double largest =
-        moments.count > 0 ? std::max(std::abs(moments.min), std::abs(moments.max)) * moments.count : 0;
-    const double valueScale = largest > 0 ? std::exp2(61 - std::ilogb(largest)) : 1;
-    DeviceArray<RegionSums> onDevice(*device_);
-    kernels_->measure(access.to(labels), regions_.looks.data(), values, valueScale,
-                      onDevice.resize(std::size_t{regions_.count} + 1), regions_.count);
-
-    const auto sums = onDevice.toHost();
+LabelTable Segmenter::table(VoxelStages& voxels, const std::string& names) const {
     const auto leaders = regions_.leaders.toHost();
     const auto looks = regions_.looks.toHost();
     const auto summits = basins_.summits.toHost();
-    LabelTable table{flooded_->grid()};
+    LabelTable table{flooded_->grid(), voxels.measure(regions_, flooded_->grid())};
     for (Index region = 1; region <= regions_.count; ++region) {
         const Index leader = leaders[region];
-        auto& row = table.rows.emplace_back(rowOf(sums[region], valueScale, table.grid));
+        auto& row = table.rows[region - 1];
         row.label = basins_.markers > 0 ? markerLabels_[leader - 1] : region;
         row.anchor = table.grid.toWorld(table.grid.voxelAt(summits[leader]));
         row.colour = looks[leader].style >> 8U;
         row.isHidden = (looks[leader].style & BasinLook::Hidden) != 0;
     }
     for (const auto& [point, name] : namesIn(names)) {
-        if (const Index region = regionsAt(std::span(&point, 1), labels).front(); region != 0) {
+        if (const Index region = regionsAt(std::span(&point, 1), voxels).front(); region != 0) {
             table.rows[region - 1].name = name;
         }
     }
@@ -180,7 +157,7 @@ LabelTable Segmenter::table(Image& image, LabelImage& labels, const std::string&
 
 const Index* Segmenter::relabelled(LabelImage& labels) {
     Access access;
-    Index* scratch = reliefBuilder_.scratch();
+    Index* scratch = whole_.relief.scratch();
     kernels_->relabel(access.to(labels), regions_.looks.data(), scratch);
     return scratch;
 }

@@ -5,7 +5,7 @@
 namespace voxloom::trace {
 
 CellVoxels::CellVoxels(std::span<const CellLevel> cells, std::span<const std::uint8_t> codes, const Field& field)
-    : codes_(codes), shape_(field.image.shape), counts_(cellsOf(shape_)), cellVoxels_(cellVoxelsOf(shape_)),
+    : codes_(codes), shape_(field.shape), counts_(cellsOf(shape_)), cellVoxels_(cellVoxelsOf(shape_)),
       slots_(Grid{counts_}.voxelCount(), -1) {
     for (const CellLevel& cell : cells) {
         slots_[cell.number] = static_cast<int>(corners_.size());

@@ -15,9 +15,6 @@
 namespace voxloom::trace {
 namespace {
 
-/// The search for links takes 29 bytes for each.
-constexpr std::size_t voxelsLinkedAtOnce = std::size_t{1} << 27U;
-
 /// With its direction from its neighbours, which is better known than a step's guess ahead.
 Pose poseAlong(const Network& network, int number, const Field& field) {
     const Node& node = network.nodes[number];

@@ -55,7 +55,7 @@ private:
 
     /// Each thread takes some slices.
     void coverAll() {
-        const int slices = field_.image.shape.z;
+        const int slices = field_.shape.z;
         const auto parts = static_cast<int>(std::min<std::size_t>(threadCount(), slices));
         parallelFor(parts, [&](std::size_t begin, std::size_t end) {
             for (int node = 0; node < std::ssize(network_->nodes); ++node) {
@@ -209,7 +209,7 @@ private:
             network_->link(std::exchange(last, node), node);
         }
         for (int node = first; node < std::ssize(network_->nodes); ++node) {
-            cover(node, 0, field_.image.shape.z);
+            cover(node, 0, field_.shape.z);
         }
         return last;
     }

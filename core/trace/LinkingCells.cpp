@@ -36,7 +36,7 @@ std::vector<int> piecesNear(const Network& network, const Field& field, const Gr
 CellLevel levelOf(std::uint32_t number, const Field& field, const ImageStatistics& statistics, float floor) {
     const bool dark = field.gain < 0;
     const float gain = std::abs(field.gain);
-    const auto [background, noise, peak] = statistics.around(Grid{cellsOf(field.image.shape)}.voxelAt(number), dark);
+    const auto [background, noise, peak] = statistics.around(Grid{cellsOf(field.shape)}.voxelAt(number), dark);
     // 3.5 standard deviations of what smoothing leaves of white noise.
     const float ofNoise = 3.5F * (field.smoothsSlices() ? 0.23F : 0.375F) * std::max(noise, statistics.noise()) * gain;
     // Texture and shot noise reach higher than that. Among bright tubes, the peaks around are no measure of them.
@@ -59,12 +59,12 @@ std::vector<int> pieceNumbersOf(const Network& network) {
 }
 
 glm::ivec3 voxelNearest(glm::dvec3 place, const Field& field) {
-    return glm::clamp(glm::ivec3(glm::round(glm::vec3(place) / field.sides)), glm::ivec3(0), field.image.shape - 1);
+    return glm::clamp(glm::ivec3(glm::round(glm::vec3(place) / field.sides)), glm::ivec3(0), field.shape - 1);
 }
 
 std::vector<CellLevel> cellsToLink(const Network& network, std::span<const glm::ivec3> untracedPeaks,
                                    const Field& field, const ImageStatistics& statistics, float floor) {
-    const Grid cells{cellsOf(field.image.shape)};
+    const Grid cells{cellsOf(field.shape)};
     const auto near = piecesNear(network, field, cells);
     // A line in a single slice can be followed where no pixel of it stands out.
     std::vector<bool> isWanted(cells.voxelCount(), field.isFlat());

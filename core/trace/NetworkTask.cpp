@@ -15,6 +15,15 @@ bool areSame(const Network& first, const Network& second) {
            });
 }
 
+class ShapeAlone : public Image {
+public:
+    explicit ShapeAlone(const Grid& grid) : view_(imageViewOf(grid)) {}
+    [[nodiscard]] ImageView view() const override { return view_; }
+
+private:
+    ImageView view_;
+};
+
 } // namespace
 
 std::shared_ptr<const io::SwcFile> swcIn(Cache& cache, const Path& file) {
@@ -54,16 +63,23 @@ void NetworkTask::take(Tracing found) {
     ways_.clear();
 }
 
+Backend NetworkTask::backendOf(const Job& job) const {
+    Backend backend = job.backend;
+    backend.trace = blocks_ ? blocks_ : backend.trace;
+    return backend;
+}
+
 void NetworkTask::measure(Job& job) {
     if (unmaskedOf_.lock() != job.input) {
-        unmasked_ = job.blendedImageOf(*job.input);
+        blocks_ = job.result.isInBlocks ? std::make_shared<BlockKernels>(job) : nullptr;
+        unmasked_ = blocks_ ? std::make_shared<ShapeAlone>(job.input->volume->grid) : job.blendedImageOf(*job.input);
         unmaskedOf_ = job.input;
     }
     image_ = unmasked_;
     if (measuredKey_ != job.input->key) {
         job.access([&] {
             Access access;
-            statistics_.emplace(*job.backend.trace, access.to(*image_));
+            statistics_.emplace(*backendOf(job).trace, access.to(*image_));
         });
         measuredKey_ = job.input->key;
     }
@@ -86,7 +102,7 @@ void NetworkTask::edit(Job& job, const std::vector<Edit>& edits) {
         const std::array ends{from.x, from.y, from.z, to.x, to.y, to.z};
         if (!ways_.contains(ends)) {
             withField(job, [&](const Field& field) {
-                ways_[ends] = traceBetween(job.backend, field, job.input->volume->grid, from, to);
+                ways_[ends] = traceBetween(backendOf(job), field, job.input->volume->grid, from, to);
             });
         }
         return ways_.at(ends);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/network/Swc.h"
-#include "core/pipeline/Job.h"
+#include "core/trace/BlockKernels.h"
 #include "core/trace/Proofreading.h"
 
 namespace voxloom::trace {
@@ -24,6 +24,11 @@ protected:
     /// Within a step.
     void upload(Job& job, std::span<const Capsule> capsules);
 
+    /// The job's, or one whose tracing goes by blocks.
+    [[nodiscard]] Backend backendOf(const Job& job) const;
+
+    /// Null unless the job's input is taken block by block. The image then has only its shape.
+    std::shared_ptr<BlockKernels> blocks_;
     std::shared_ptr<Image> image_;
     std::optional<ImageStatistics> statistics_;
     /// The traceParameters() that ways between two points are traced by.

@@ -6,7 +6,7 @@ namespace voxloom::trace {
 
 OccupancyGrid::OccupancyGrid(const Field& field)
     : field_(field), binSides_(glm::max(4.0F * field.sides, binSide)),
-      binCounts_(glm::ivec3(glm::vec3(field.image.shape) * field.sides / binSides_) + 1),
+      binCounts_(glm::ivec3(glm::vec3(field.shape) * field.sides / binSides_) + 1),
       bins_(Grid{binCounts_}.voxelCount()) {}
 
 glm::ivec3 OccupancyGrid::binAt(glm::vec3 place) const {

@@ -40,6 +40,7 @@ Field fieldOf(const Grid& grid, const ImageStatistics& statistics, const Paramet
                          ". Lower --max-radius and --min-radius.");
     }
     return {.image = imageViewOf(grid),
+            .shape = grid.shape,
             .sides = sidesOf(grid),
             .background = statistics.background(),
             .gain = (dark ? -1.0F : 1.0F) / statistics.contrast(dark),

@@ -12,7 +12,7 @@ class TraceTask : public NetworkTask {
 public:
     HostData fetch(Job& job, Fetch part) override {
         HostData data = NetworkTask::fetch(job, part);
-        data.searchedVoxels = masked_.mask ? masked_.voxels : data.searchedVoxels;
+        data.searchedVoxels = masked_.input ? masked_.voxels : data.searchedVoxels;
         return data;
     }
     void write(Job& job, Export& output) override {
@@ -49,13 +49,20 @@ private:
         const auto key =
             job.cache.keyOf({{}, Parameters(recipe).set("seed-list", {}).set("whole-volume", false)}, Stage::Compute) +
             job.input->key;
+        if (job.result.isInBlocks && job.viewing.output != nullptr && job.viewing.output->files.contains("tube-mask")) {
+            requireRoomAtOnce(job, 2 * static_cast<double>(grid.voxelCount()), "for --tube-mask");
+        }
         measure(job);
         applyMask(job);
         describeRules(job.result);
         const bool hasOtherSeeds = recipe.get("seed-list") != rules_.get("seed-list") ||
                                    recipe.get("whole-volume") != rules_.get("whole-volume");
         if (key != key_) {
-            search_ = std::make_unique<Search>(job.backend, grid, statistics_.value(), recipe);
+            search_ = std::make_unique<Search>(backendOf(job), grid, statistics_.value(), recipe);
+            if (blocks_) {
+                search_->voxelsLinkedAtOnce =
+                    static_cast<std::size_t>(std::clamp(job.viewing.blocks.hostBytes() / 60, 0x1p22, 0x1p27));
+            }
         } else if (hasOtherSeeds) {
             search_->choose(recipe);
         }
@@ -69,6 +76,9 @@ private:
             // Steps without their network show too little for a drag.
             job.wantsToFinish = true;
             job.timed("trace", [&] { search(job); });
+            if (blocks_) {
+                blocks_->finishShard();
+            }
             take(search_->result());
             rules_.set("polarity", search_->result().dark ? "dark" : "bright");
             isTaken_ = true;
@@ -86,15 +96,23 @@ private:
         }
         const Grid& grid = job.input->volume->grid;
         const auto rule = recipe.isSet("overlay") ? recipe.choice<OverlayRule>("overlay") : OverlayRule::Auto;
+        const auto requireVoxels = [&](std::size_t voxels) {
+            return voxels > 0
+                       ? voxels
+                       : throw InputError(file, "has no voxel that is not zero within " + job.inputName.string() + ".");
+        };
+        if (blocks_) {
+            const std::size_t voxels =
+                blocks_->mask(job.images().overlayParts(file, *job.input, rule), statistics_.value().background());
+            masked_ = {.input = job.input, .voxels = requireVoxels(voxels)};
+            return;
+        }
         const auto mask = job.images().overlay(file, job.images().single(file), grid, job.input->key, rule);
         if (mask != masked_.mask || job.input != masked_.input) {
             auto inside = Volume::zeros(grid, 1, DataType::UInt8);
             std::ranges::transform(mask->resampled(grid), inside.stored<std::uint8_t>().begin(),
                                    [](float value) { return value != 0 ? 1 : 0; });
-            const std::size_t voxels = std::ranges::count(inside.stored<std::uint8_t>(), 1);
-            if (voxels == 0) {
-                throw InputError(file, "has no voxel that is not zero within " + job.inputName.string() + ".");
-            }
+            const std::size_t voxels = requireVoxels(std::ranges::count(inside.stored<std::uint8_t>(), 1));
             const auto onDevice = job.backend.device->makeImage(inside);
             const std::shared_ptr canvas = job.backend.device->makeCanvas(grid, {});
             job.access([&] {
@@ -126,6 +144,9 @@ private:
         double showingMilliseconds = 0;
         while (!search_->isDone()) {
             job.progress("Tracing", search_->fraction());
+            if (blocks_) {
+                blocks_->fraction = search_->fraction();
+            }
             // Showing the growth takes at most a twentieth of the time.
             const bool shows = showsGrowth_ && job.isShown() && sinceShown.milliseconds() >= 20 * showingMilliseconds;
             auto capsules = shows ? capsules_ : std::vector<Capsule>();
@@ -147,7 +168,11 @@ private:
     /// Takes steps for a frame's time, and returns whether that ran out. Seeding and tidying are left to the task's own
     /// thread.
     bool launch(Job& job) {
-        const std::size_t room = job.isShown() && !job.backend.device->isCuda() ? 96 : (job.isShown() ? 8192 : 16384);
+        // By blocks, each launch reads all that its tracers lie in.
+        const auto forFiles = static_cast<std::size_t>(
+            blocks_ ? std::clamp(static_cast<double>(job.input->volume->grid.voxelCount()) / 2048, 0x1p14, 0x1p21)
+                    : 0x1p14);
+        const std::size_t room = job.isShown() ? (job.backend.device->isCuda() ? 8192 : 96) : forFiles;
         steps_->reserve(room * sizeof(Step), 0);
         Access access;
         const ImageView image = access.to(*image_);
@@ -200,6 +225,11 @@ void takeSeeds(Parameters& recipe, const Export& output) {
     requireNetworkOptions(output);
 }
 
+bool tracesInBlocks(const Job& job) {
+    const double masked = job.recipe.parameters.isSet("mask") ? 5 : 0;
+    return !job.isShown() && needsBlocks(job, {imageBytesOf(*job.backend.device, *job.input->volume) + masked, masked});
+}
+
 bool hasNoSeeds(const Parameters& recipe) {
     return !recipe.flag("whole-volume") && !recipe.isSet("seed-list") && !recipe.isSet("edits");
 }
@@ -234,7 +264,9 @@ Operation traceOperation() {
             .title = "Trace",
             .shortcut = "V",
             .layerName = "Network",
-            .isBlank = trace::hasNoSeeds};
+            .isBlank = trace::hasNoSeeds,
+            .needsBlocks = trace::tracesInBlocks,
+            .makeBlockTask = taskOf<trace::TraceTask>};
 }
 
 } // namespace voxloom

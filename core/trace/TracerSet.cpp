@@ -93,7 +93,7 @@ void TracerSet::admit(Tracer& tracer, const Step& step) {
     tracer.job = {pose, TracerJob::GoOn};
     tracer.trail.along += tracer.sense * stride;
     tracer.doubtfulLength += stride;
-    if (!withinVoxels(pose.position / field_.sides, field_.image.shape)) {
+    if (!withinVoxels(pose.position / field_.sides, field_.shape)) {
         // One that lost its tube well before the edge was not stopped by that.
         stop(tracer, tracer.doubtful.size() < 2 ? EndReason::Edge : EndReason::Cost);
         return;

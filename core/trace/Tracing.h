@@ -48,6 +48,9 @@ public:
     /// Once it is done.
     [[nodiscard]] const Tracing& result() const { return result_; }
 
+    /// The search for links takes 29 bytes for each.
+    std::size_t voxelsLinkedAtOnce = std::size_t{1} << 27U;
+
 private:
     using Then = std::function<void(std::span<const Step>)>;
 

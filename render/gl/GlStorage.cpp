@@ -100,19 +100,27 @@ public:
     LabelTexture(const PathChoice& choice, const Grid& grid, VolumeTexture texture)
         : device_(choice.backend.device), isBorrowed_(choice.path == ComputePath::Interop && texture.hasEveryVoxel()),
           grid_(grid), texture_(std::move(texture)),
-          engineSide_(isBorrowed_ ? cuda::borrowLabels(texture_.gl().name(), grid) : makeLabelImage(*device_, grid)) {}
+          engineSide_(isBorrowed_ ? cuda::borrowLabels(texture_.gl().name(), grid) : nullptr) {}
 
-    [[nodiscard]] LabelImage& engineSide() override { return *engineSide_; }
+    [[nodiscard]] LabelImage& engineSide() override {
+        if (!engineSide_) {
+            engineSide_ = makeLabelImage(*device_, grid_);
+        }
+        return *engineSide_;
+    }
     [[nodiscard]] bool needsCopies() const override { return !isBorrowed_; }
 
     void show(const Block& slices) override {
-        const std::uint32_t* voxels = engineSide_->view().voxels + grid_.indexOf(slices.corner);
+        const std::uint32_t* voxels = engineSide().view().voxels + grid_.indexOf(slices.corner);
         if (device_->isCuda()) {
             staging_.resize(slices.voxelCount());
             device_->download(staging_.data(), voxels, staging_.size() * sizeof(*voxels));
             voxels = staging_.data();
         }
         texture_.fill(slices, voxels);
+    }
+    void show(const Block& block, std::span<const std::uint32_t> voxels) override {
+        texture_.fill(block, voxels.data());
     }
 
     [[nodiscard]] const VolumeTexture& texture() const { return texture_; }
@@ -230,8 +238,7 @@ VolumeTexture GlStorage::upload(const Volume& volume) {
         return texture;
     }
     const Texels texels(volume);
-    auto texture =
-        makeTexture(std::array<GLenum, 3>{GL_R8, GL_R16, GL_R32F}.at(sizeOf(texels.type()) / 2), whole.shape);
+    auto texture = makeTexture(formatOfTexels(texels.type()), whole.shape);
     texture.fill(whole, texels.data());
     return texture;
 }

@@ -61,15 +61,15 @@ VolumeTexture::VolumeTexture(GLenum format, glm::ivec3 volumeShape)
     }
 }
 
-void VolumeTexture::upload(const Block& texels, const void* values) {
+void fillTexture(const GlTexture& texture, GLenum ownFormat, const Block& texels, const void* values) {
     const PixelStore packed(GL_UNPACK_ALIGNMENT, 1);
-    const auto [format, type] = transferOf(format_);
+    const auto [format, type] = transferOf(ownFormat);
     const auto& [corner, shape] = texels;
     // Drivers stage what they are given, and count its bytes in 32 bits.
-    const std::size_t sliceBytes = bytesOfTexel(format_) * shape.x * shape.y;
+    const std::size_t sliceBytes = bytesOfTexel(ownFormat) * shape.x * shape.y;
     const int atOnce = static_cast<int>(std::clamp<std::size_t>((std::size_t{256} << 20U) / sliceBytes, 1, shape.z));
     for (int slice = 0; slice < shape.z; slice += atOnce) {
-        glTextureSubImage3D(texture_->name(), 0, corner.x, corner.y, corner.z + slice, shape.x, shape.y,
+        glTextureSubImage3D(texture.name(), 0, corner.x, corner.y, corner.z + slice, shape.x, shape.y,
                             std::min(atOnce, shape.z - slice), format, type,
                             static_cast<const std::byte*>(values) + slice * sliceBytes);
     }
@@ -78,7 +78,7 @@ void VolumeTexture::upload(const Block& texels, const void* values) {
 
 void VolumeTexture::fill(const Block& block, const void* voxels) {
     if (hasEveryVoxel()) {
-        upload(block, voxels);
+        fillTexture(*texture_, format_, block, voxels);
         return;
     }
     const auto along = [&](int axis) {
@@ -102,7 +102,7 @@ void VolumeTexture::fill(const Block& block, const void* voxels) {
                 target = std::copy_n(source + size * column, size, target);
             }
         }
-        upload(texels, plane.data());
+        fillTexture(*texture_, format_, texels, plane.data());
         ++texels.corner.z;
     }
 }

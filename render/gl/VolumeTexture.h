@@ -5,6 +5,13 @@
 
 namespace voxloom::render {
 
+/// For UInt8, UInt16 or Float32.
+[[nodiscard]] inline GLenum formatOfTexels(DataType type) {
+    return std::array<GLenum, 3>{GL_R8, GL_R16, GL_R32F}.at(sizeOf(type) / 2);
+}
+/// A block of a 3D texture, from texels of its own format.
+void fillTexture(const GlTexture& texture, GLenum ownFormat, const Block& texels, const void* values);
+
 /// A 3D texture that spans a volume. Where the volume is too large for one, each texel has the voxel at its centre.
 class VolumeTexture {
 public:
@@ -22,8 +29,6 @@ public:
     [[nodiscard]] float valueAt(glm::ivec3 voxel) const;
 
 private:
-    void upload(const Block& texels, const void* values);
-
     GLenum format_;
     glm::ivec3 volumeShape_;
     glm::ivec3 shape_;

@@ -7,8 +7,8 @@
 
 namespace voxloom::render {
 
-Resources::Resources(GlStorage& sharedStorage)
-    : storage(&sharedStorage), colourMaps(GL_RGBA16F, {colourStops, gradedMaps, 0}),
+Resources::Resources(GlStorage& sharedStorage, Refinement& sharedRefinement)
+    : storage(&sharedStorage), refinement(&sharedRefinement), colourMaps(GL_RGBA16F, {colourStops, gradedMaps, 0}),
       transfers(GL_RGBA16F, {transferSize, volumesInRay, 0}), hits(GL_RG32UI, {rayTileSide, rayTileSide, 0}) {
     for (int map = 0; map < gradedMaps; ++map) {
         glTextureSubImage2D(colourMaps.name(), 0, 0, map, colourStops, 1, GL_RGB, GL_FLOAT,
@@ -42,6 +42,33 @@ Program& Pass::use(const std::string& shader, const std::string& defines) const 
         .set("eyeToClip", glm::mat4(projection.eyeToClip))
         .set("targetSize", glm::vec2(targetSize()))
         .set("colourMaps", resources.colourMaps);
+}
+
+Program& Pass::use(const std::string& shader, const std::string& defines,
+                   std::span<const ImageDrawing* const> images) const {
+    if (std::ranges::none_of(images, isRefined)) {
+        return use(shader, defines);
+    }
+    Program& program = use(shader, defines + " BRICKS");
+    resources.refinement->bind(program, images, axis(), pixelsInVoxel());
+    return program;
+}
+
+double finestSpacingOf(const Pass& pass, const ImageDrawing& image) {
+    const Grid& grid = image.volume->grid;
+    double finest = grid.smallestSpacing();
+    if (image.finer) {
+        const glm::dmat4& eyeToClip = pass.projection.eyeToClip;
+        const glm::dvec3 eye = glm::inverse(pass.projection.worldToEye)[3];
+        const double away =
+            eyeToClip[2][3] != 0 ? glm::distance(eye, glm::clamp(eye, grid.bounds().low, grid.bounds().high)) : 1;
+        const double sharp = pass.pixelsInVoxel() * 2 * away / std::abs(eyeToClip[1][1] * pass.targetSize().y);
+        for (auto level = image.finer->levels.rbegin(); level != image.finer->levels.rend() && finest > sharp;
+             ++level) {
+            finest = level->header.grid.smallestSpacing();
+        }
+    }
+    return finest;
 }
 
 glm::vec3 valueScaleOf(const Volume& volume) {

@@ -2,6 +2,7 @@
 
 #include "core/scene/DrawList.h"
 #include "render/Cameras.h"
+#include "render/Refinement.h"
 #include "render/gl/GlStorage.h"
 
 namespace voxloom::render {
@@ -14,11 +15,12 @@ inline constexpr int rayTileSide = 1024;
 /// What all views draw with.
 class Resources : public NonCopyable {
 public:
-    explicit Resources(GlStorage& sharedStorage);
+    Resources(GlStorage& sharedStorage, Refinement& sharedRefinement);
     /// Compiled when first asked for.
     [[nodiscard]] Program& program(const std::string& shader, const std::string& defines);
 
     GlStorage* storage;
+    Refinement* refinement;
     GlVertexArray vertexArray;
     GlTexture colourMaps;
     /// A row of colours and opacities for each volume that a ray passes through.
@@ -78,10 +80,19 @@ struct Pass {
     }
     /// Makes it the current program, with the uniforms of Common.glsl set.
     [[nodiscard]] Program& use(const std::string& shader, const std::string& defines = "") const;
+    /// The same for a shader that reads images, with BRICKS and the uniforms of Bricks.glsl if any has finer levels.
+    [[nodiscard]] Program& use(const std::string& shader, const std::string& defines,
+                               std::span<const ImageDrawing* const> images) const;
+    /// How large a voxel of a finer level may look, in the target's pixels. Rays make do with a coarser one.
+    [[nodiscard]] float pixelsInVoxel() const {
+        return (isSlice() ? 1.4F : 2.8F) * static_cast<float>(quality.supersampling);
+    }
 };
 
 /// To the coordinates in which a grid's texture runs from 0 to 1.
 [[nodiscard]] glm::mat4 worldToTexture(const Grid& grid, glm::dvec3 shift = glm::dvec3(0));
+/// The least voxel size of the levels of an image that a view may show.
+[[nodiscard]] double finestSpacingOf(const Pass& pass, const ImageDrawing& image);
 /// What valueOf takes in a shader.
 [[nodiscard]] glm::vec3 valueScaleOf(const Volume& volume);
 /// Sets the uniforms of Regions.glsl.

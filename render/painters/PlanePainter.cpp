@@ -20,12 +20,13 @@ void drawRectangle(const Pass& pass, Program& program, int axis, const Box& box)
 /// A sample for each voxel on either side of the plane.
 void setSlab(const Pass& pass, Program& program, const ImageDrawing& image, int axis) {
     const Grid& grid = image.volume->grid;
+    const double fineness = finestSpacingOf(pass, image) / grid.smallestSpacing();
     const glm::dvec3 voxels = glm::dmat3(grid.worldToVoxel()) * pass.drawList.sliceAxes[axis];
     const glm::dvec3 step = voxels / glm::length(voxels);
     const double count =
         pass.isSlice() && image.slabMode != SlabMode::Middle ? pass.drawList.slab / 2 * glm::length(voxels) + 1e-4 : 0;
-    program.set("slabSteps", static_cast<int>(std::min(count, glm::length(step * glm::dvec3(grid.shape)))))
-        .set("slabStep", glm::vec3(step / glm::dvec3(grid.shape)))
+    program.set("slabSteps", static_cast<int>(std::min(count, glm::length(step * glm::dvec3(grid.shape))) / fineness))
+        .set("slabStep", glm::vec3(fineness * step / glm::dvec3(grid.shape)))
         .set("slabSense", std::array{0.0F, 1.0F, -1.0F, 0.0F}.at(static_cast<std::size_t>(image.slabMode)));
 }
 
@@ -44,7 +45,8 @@ void paintImages(const Pass& pass, int axis) {
         const Blend blend = pass.isSlice() && &image != pass.drawList.images.data() ? image.blend : Blend::Over;
         const bool darkens = blend == Blend::Multiply || blend == Blend::Minimum;
         setBlend(blend);
-        Program& program = pass.use("Plane");
+        Program& program = pass.use("Plane", "", std::array{&image});
+        program.set("textureToWorld", glm::inverse(worldToTexture(image.volume->grid)));
         program.set("image", pass.resources.storage->textureOf(image.volume))
             .set("worldToTexture", worldToTexture(image.volume->grid, image.shift))
             .set("valueScale", valueScaleOf(*image.volume))

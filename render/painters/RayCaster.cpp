@@ -80,14 +80,16 @@ void castTogether(const Pass& pass, std::span<const ImageDrawing* const> images,
     for (std::size_t number = 1; number < images.size(); ++number) {
         defines += std::array{" SECOND", " THIRD", " FOURTH"}.at(number - 1);
     }
-    Program& program = pass.use("Volumes", defines).set("onPaper", pass.quality.onPaper);
+    // Shadows are soft, and need no finer level.
+    Program& program = pass.use("Volumes", defines, images.first(defines.starts_with("DEPTH") ? 0 : images.size()))
+                           .set("onPaper", pass.quality.onPaper);
     Box box = images.front()->volume->grid.bounds();
     double finest = images.front()->volume->grid.smallestSpacing();
     for (int number = 0; number < std::ssize(images); ++number) {
         const ImageDrawing& image = *images[number];
         const Grid& grid = image.volume->grid;
         box = {glm::min(box.low, grid.bounds().low), glm::max(box.high, grid.bounds().high)};
-        finest = std::min(finest, grid.smallestSpacing());
+        finest = std::min(finest, finestSpacingOf(pass, image));
         setTransfer(pass, image, number);
         const auto index = "[" + std::to_string(number) + "]";
         program.set(("image" + std::to_string(number)).c_str(), pass.resources.storage->textureOf(image.volume))
@@ -129,14 +131,15 @@ void castSurfaces(const Pass& pass, bool opaque) {
     for (const auto& image : pass.drawList.images) {
         if (image.rendering == Rendering::Surface && (image.surfaceOpacity == 1) == opaque) {
             const Grid& grid = image.volume->grid;
-            Program& program = pass.use("Isosurface");
+            Program& program = pass.use("Isosurface", "", std::array{&image});
+            const double finest = finestSpacingOf(pass, image);
             program.set("image", pass.resources.storage->textureOf(image.volume))
                 .set("worldToTexture", worldToTexture(grid))
                 .set("toExcess", fromTexels(*image.volume, image.surfaceLevel, image.range.high - image.range.low))
-                .set("spacing", glm::vec3(CanonicalGrid(grid).grid.spacing()))
+                .set("spacing", glm::vec3(CanonicalGrid(grid).grid.spacing() * finest / grid.smallestSpacing()))
                 .set("tint", colourAt(image, 0.8F))
                 .set("opacity", image.surfaceOpacity);
-            cast(pass, program, grid.bounds(), grid.smallestSpacing());
+            cast(pass, program, grid.bounds(), finest);
         }
     }
 }

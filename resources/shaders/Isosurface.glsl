@@ -11,7 +11,17 @@ uniform vec3 spacing;
 uniform vec3 tint;
 uniform float opacity;
 
+#ifdef BRICKS
+#include Bricks
+#endif
+
 float excessAt(vec3 world) {
+#ifdef BRICKS
+    float finer;
+    if (sampleFiner(0, world, withinBrick, finer)) {
+        return finer * toExcess.x + toExcess.y;
+    }
+#endif
     return textureLod(image, (worldToTexture * vec4(world, 1.0)).xyz, 0.0).r * toExcess.x + toExcess.y;
 }
 

@@ -87,7 +87,18 @@ uniform float slabSense;
 
 bool isOutside(vec3 place) { return any(lessThan(place, vec3(0.0))) || any(greaterThanEqual(place, vec3(1.0))); }
 
+#ifdef BRICKS
+#include Bricks
+uniform mat4 textureToWorld;
+#endif
+
 vec3 valueAt(vec3 place) {
+#ifdef BRICKS
+    float texel;
+    if (sampleFiner(0, (textureToWorld * vec4(place, 1.0)).xyz, interpolate ? acrossBricks : nearestVoxel, texel)) {
+        return vec3(valueOf(texel, valueScale), 0.0, 0.0);
+    }
+#endif
     vec3 nearest = texelFetch(image, ivec3(place * textureSize(image, 0)), 0).rgb;
     vec3 value = interpolate ? textureLod(image, place, 0.0).rgb : nearest;
     value = isnan(value.r) ? nearest : value;

@@ -21,9 +21,18 @@ uniform float stopShare;
 
 const float nothing = -1e30;
 
+#ifdef BRICKS
+#include Bricks
+#endif
+
 float shareAt(sampler3D image, int number, vec3 world) {
     vec3 place = (worldToTextures[number] * vec4(world, 1.0)).xyz;
-    float share = textureLod(image, place, 0.0).r * toShares[number].x + toShares[number].y;
+    float texel = textureLod(image, place, 0.0).r;
+#ifdef BRICKS
+    float finer;
+    texel = place == clamp(place, 0.0, 1.0) && sampleFiner(number, world, withinBrick, finer) ? finer : texel;
+#endif
+    float share = texel * toShares[number].x + toShares[number].y;
     return place == clamp(place, 0.0, 1.0) && !isnan(share) ? share : nothing;
 }
 

@@ -74,7 +74,7 @@ void Viewport::goOnWithCpu() {
 
 bool Viewport::isUpToDate() const {
     return viewer_ && viewer_->workspace().isSettled() && !pumpTimer_.isActive() && waiting_.empty() &&
-           drawnRevision_ == viewer_->workspace().revision();
+           drawnRevision_ == viewer_->workspace().revision() && !viewer_->isLoadingBricks();
 }
 
 void Viewport::pump() {
@@ -99,7 +99,10 @@ void Viewport::pump() {
     setCursor(workspace.scene().tool == Tool::Point ? Qt::ArrowCursor : Qt::CrossCursor);
     if (workspace.revision() != drawnRevision_) {
         redraw();
+    } else if (viewer_->hasNewBricks()) {
+        update();
     }
+    postWarnings();
     emit changed();
 }
 
@@ -120,7 +123,7 @@ void Viewport::paintGL() {
         const bool moving = restTimer_.isActive();
         drawnCoarsely_ = viewer_->draw(moving ? Detail::Moving : Detail::Still);
         viewer_->copyTo(defaultFramebufferObject());
-        if (!moving && viewer_->isRefining()) {
+        if ((!moving && viewer_->isRefining()) || viewer_->hasNewBricks()) {
             QMetaObject::invokeMethod(this, [this] { update(); }, Qt::QueuedConnection);
         }
         if (moving) {
@@ -128,6 +131,10 @@ void Viewport::paintGL() {
             restTimer_.start();
         }
     });
+    postWarnings();
+}
+
+void Viewport::postWarnings() {
     for (const auto& warning : viewer_->takeWarnings()) {
         emit failed(qt(warning));
     }

@@ -48,6 +48,7 @@ protected:
 
 private:
     void pump();
+    void postWarnings();
     void redraw();
     void guarded(const std::function<void()>& work);
     [[nodiscard]] glm::dvec2 pixelOf(QPointF position) const;

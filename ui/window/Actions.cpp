@@ -11,6 +11,7 @@
 #include "ui/window/Help.h"
 #include "ui/window/RawDialog.h"
 
+#include <QInputDialog>
 #include <QLabel>
 #include <QMainWindow>
 #include <QMenuBar>
@@ -50,6 +51,15 @@ public:
         add(menu, "Open a folder of slices…", {}, always, [this, &document] {
             askForFolder(window_, "Open a folder of slices, a DICOM study or a Zarr store",
                          [&document](const auto& folders) { document.open(folders); });
+        });
+        add(menu, "Open an address…", {}, always, [this, &document] {
+            auto* dialog = new QInputDialog(window_);
+            dialog->setAttribute(Qt::WA_DeleteOnClose);
+            dialog->setWindowTitle("Open an address");
+            dialog->setLabelText("OME-Zarr or IMS that is public, at an https://, s3:// or gs:// address:");
+            QObject::connect(dialog, &QInputDialog::textValueSelected, &document,
+                             [&document](const QString& text) { document.open({text.trimmed().toStdString()}); });
+            dialog->open();
         });
         add(menu, "Open raw voxels…", {}, always, [this] {
             askForFile(window_, "Open a file of bare voxels", "All files (*)",

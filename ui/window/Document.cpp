@@ -1,6 +1,8 @@
 #include "ui/window/Document.h"
 
+#include "core/base/Text.h"
 #include "core/io/Companions.h"
+#include "core/io/Remote.h"
 #include "core/project/Inputs.h"
 #include "core/project/SavedResults.h"
 #include "ui/Dialogs.h"
@@ -106,7 +108,7 @@ Project Document::project() const {
 
 void Document::open(std::vector<Path> files) {
     for (const auto& file : files) {
-        if (std::error_code error; std::filesystem::exists(file, error)) {
+        if (std::error_code error; std::filesystem::exists(file, error) || io::isAddress(file)) {
             remember(file);
         }
     }
@@ -121,13 +123,28 @@ void Document::open(std::vector<Path> files) {
     afterAsking([this, file = *found] { load(file, false); });
 }
 
-void Document::load(const Path& file, bool isRecovery) {
+void Document::askAboutAddresses(const std::vector<std::string>& addresses, const std::function<void()>& then) {
+    auto* box = new QMessageBox(QMessageBox::Question, "Contact a server?",
+                                qt("This project reads its images from:\n\n" + join(addresses, "\n")),
+                                QMessageBox::Cancel, window_);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    connect(box->addButton("Contact and open", QMessageBox::AcceptRole), &QPushButton::clicked, this, then);
+    box->open();
+}
+
+void Document::load(const Path& file, bool isRecovery, const std::vector<std::string>& allowed) {
     // Looking for inputs that have moved may read them.
-    background_->run([this, file, isRecovery] {
+    background_->run([this, file, isRecovery, allowed] {
         std::ignore = readProject(file);
-        return [this, file, isRecovery] {
+        return [this, file, isRecovery, allowed] {
             try {
                 const Project read = readProject(file, workspace().scene());
+                if (const auto addresses = addressesOf(read.scene); addresses != allowed) {
+                    askAboutAddresses(addresses,
+                                      [this, file, isRecovery, addresses] { load(file, isRecovery, addresses); });
+                    return;
+                }
                 take(read);
                 const Path own = isRecovery ? read.original : file;
                 // A project that was saved after the autosave has work that the autosave lacks.

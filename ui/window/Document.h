@@ -55,7 +55,8 @@ private:
     /// `make` runs in the background. A write that is not the last of its save is not announced.
     void write(const Path& file, std::function<Project()> make, std::uint64_t changes, bool isLast,
                const std::function<void()>& then);
-    void load(const Path& file, bool isRecovery);
+    void load(const Path& file, bool isRecovery, const std::vector<std::string>& allowed = {});
+    void askAboutAddresses(const std::vector<std::string>& addresses, const std::function<void()>& then);
     void take(const Project& project);
     void askAboutConflict(const std::function<void()>& then);
     void askToSave(const std::function<void()>& then);

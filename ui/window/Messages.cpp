@@ -45,6 +45,12 @@ Banner::Message bannerMessageOf(Workspace& workspace, const Workspace::Message& 
     if (message.layer != 0) {
         result.holds = [&workspace, message] { return workspace.holds(message); };
     }
+    if (setting == conversionSetting) {
+        const Opening conversion = conversionOf(message.note.answers.at(0));
+        result.answers.push_back({qt("Convert it to " + conversion.file.filename().string()),
+                                  [&workspace, conversion] { workspace.openAs(conversion); }});
+        return result;
+    }
     const LayerId owner = workspace.layerWith(message.layer, setting);
     if (owner == 0) {
         return result;

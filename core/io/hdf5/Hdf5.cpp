@@ -1,6 +1,7 @@
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
 #include "core/io/Provenance.h"
+#include "core/io/Remote.h"
 #include "core/io/hdf5/Hdf5File.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
@@ -154,15 +155,18 @@ std::optional<DataType> imageTypeOf(hid_t dataset) {
 hid_t openHdf5(const Path& path) {
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     H5Pset_file_locking(access.id, false, true);
+    if (remoteOrigin()) {
+        useRemoteDriver(access.id);
+    }
     const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id);
     return file >= 0 ? file : throw InputError(path, "is truncated, damaged or not an HDF5 file.");
 }
 
-void requireStored(const Path& path, hid_t dataset) {
+void requireStored(const Path& path, hid_t dataset, bool isPartRead) {
     const Handle creation(H5Dget_create_plist(dataset));
     if (H5Pget_layout(creation.id) == H5D_VIRTUAL) {
         requireSources(path, dataset, creation.id);
-    } else if (H5Pget_external_count(creation.id) <= 0) {
+    } else if (!isPartRead && H5Pget_external_count(creation.id) <= 0) {
         auto bytes = static_cast<double>(H5Tget_size(Handle(H5Dget_type(dataset)).id));
         for (const double size : sizesOf(dataset)) {
             bytes *= size;

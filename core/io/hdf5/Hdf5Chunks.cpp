@@ -151,23 +151,25 @@ std::vector<Filter> filtersOf(const Path& path, hid_t creation) {
     return filters;
 }
 
-/// Whether every chunk is stored, in the machine's own type, and by filters of which only the last changes its size.
-bool suitsThreads(hid_t dataset, DataType type, const std::vector<Filter>& filters, const Sizes& chunk) {
+/// Whether every chunk of a part is stored, in the machine's own type, and by filters of which only the last changes
+/// its size.
+bool suitsThreads(hid_t dataset, DataType type, const std::vector<Filter>& filters, const Sizes& chunk,
+                  const ArrayPart& part) {
     const auto isKnown = [&](const Filter& filter) {
         return filter.id == H5Z_FILTER_SHUFFLE ||
                (&filter == &filters.back() &&
                 (filter.id == H5Z_FILTER_DEFLATE || std::ranges::count(addedFilters, filter.id) > 0));
     };
-    const auto whole = sizesOf(dataset);
-    double expected = 1;
-    for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
-        expected *= std::ceil(whole[chunk.size() - 1 - axis] / static_cast<double>(chunk[axis]));
+    bool suits = !filters.empty() && std::ranges::all_of(filters, isKnown) &&
+                 H5Tequal(Handle(H5Dget_type(dataset)).id, nativeTypeOf(type)) > 0;
+    for (std::size_t number = 0; suits && number < productOf(part.countsOf(chunk)); ++number) {
+        const Sizes first = part.chunkAt(number, chunk);
+        hsize_t size = 0;
+        suits =
+            H5Dget_chunk_storage_size(dataset, std::vector<hsize_t>(first.begin(), first.end()).data(), &size) >= 0 &&
+            size > 0;
     }
-    hsize_t stored = 0;
-    return !filters.empty() && std::ranges::all_of(filters, isKnown) &&
-           H5Tequal(Handle(H5Dget_type(dataset)).id, nativeTypeOf(type)) > 0 &&
-           H5Dget_num_chunks(dataset, Handle(H5Dget_space(dataset)).id, &stored) >= 0 &&
-           static_cast<double>(stored) == expected;
+    return suits;
 }
 
 void readChunks(const Path& path, hid_t dataset, const std::vector<Filter>& filters, const Sizes& chunk,
@@ -232,7 +234,7 @@ void readDataset(const Path& path, hid_t dataset, DataType type, const ArrayPart
     std::vector<hsize_t> count(part.sizes.size());
     const int rank = static_cast<int>(count.size());
     if (H5Pget_chunk(creation.id, rank, count.data()) == rank &&
-        suitsThreads(dataset, type, filters, {count.begin(), count.end()})) {
+        suitsThreads(dataset, type, filters, {count.begin(), count.end()}, part)) {
         readChunks(path, dataset, filters, {count.begin(), count.end()}, part, sizeOf(type), target, progress);
         return;
     }

@@ -26,8 +26,11 @@ public:
 [[nodiscard]] std::unique_lock<std::recursive_mutex> lockHdf5();
 /// For reading. Throws InputError if it cannot be.
 [[nodiscard]] hid_t openHdf5(const Path& path);
-/// Throws InputError for a dataset that is far larger than what its file stores of it, or that lacks a part.
-void requireStored(const Path& path, hid_t dataset);
+/// Throws InputError for a dataset that is far larger than what its file stores of it, or that lacks a part. The first
+/// takes a look at every chunk, and is left out where only a part is read.
+void requireStored(const Path& path, hid_t dataset, bool isPartRead = false);
+/// Has the library read a file at an address.
+void useRemoteDriver(hid_t access);
 /// Empty if there is none.
 [[nodiscard]] std::string textAttribute(hid_t object, const char* name);
 /// The name of every link below a group, each with a slash before it.

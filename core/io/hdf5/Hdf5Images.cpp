@@ -2,6 +2,7 @@
 #include "core/base/Text.h"
 #include "core/io/Companions.h"
 #include "core/io/InputFile.h"
+#include "core/io/RandomFile.h"
 #include "core/io/hdf5/Hdf5File.h"
 #include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"
@@ -141,7 +142,7 @@ VolumeFile readHdf5(const Path& path, const Reading& reading, const Progress& pr
         throw InputError(own, images.empty() ? "has no dataset of numbers with two to five dimensions."
                                              : "has no image named " + name + ". It has: " + join(images, ", ") + ".");
     }
-    requireStored(own, data.id);
+    requireStored(own, data.id, reading.part.has_value());
     const Sizes sizes = slowestFirst(own, data.id);
     VolumeFile result = describeArray(own, namedAxes(own, sizes, axisTagsOf(data.id)), *type, reading);
     std::tie(result.series, result.seriesNumber) = std::tie(choice.series, choice.seriesNumber);
@@ -151,7 +152,7 @@ VolumeFile readHdf5(const Path& path, const Reading& reading, const Progress& pr
                                 false, "series"});
     }
     setSpacing(result, own, spacingOf(data.id), "µm");
-    const ArrayPart part = narrow(result, own, reading.part);
+    const ArrayPart part = narrow(result, own, reading.part, reading.frame);
     Bytes stored(productOf(part.sizes) * sizeOf(*type));
     readDataset(own, data.id, *type, part, stored, progress);
     takeArray(result, std::move(stored));
@@ -159,7 +160,7 @@ VolumeFile readHdf5(const Path& path, const Reading& reading, const Progress& pr
 }
 
 VolumeFile readIms(const Path& path, const Reading& reading, const Progress& progress) {
-    if (const auto first = InputFile(path).readStart(); !first.starts_with("\x89HDF")) {
+    if (const RandomFile start(path); start.size() < 4 || textOf(start.read(0, 4)) != "\x89HDF") {
         throw InputError(path, "is not in the format of Imaris 5.5 and later, which is the one that Voxloom reads.");
     }
     const auto lock = lockHdf5();
@@ -194,19 +195,18 @@ VolumeFile readIms(const Path& path, const Reading& reading, const Progress& pro
     std::tie(result.series, result.seriesNumber, result.notes, result.levels) =
         std::tie(choice.series, choice.seriesNumber, choice.notes, levels);
     describeImaris(result, path, file.id, "/DataSetInfo" + suffix);
-    const ArrayPart all = narrow(result, path, reading.part);
+    const ArrayPart all = narrow(result, path, reading.part, reading.frame);
     const ArrayPart part{{all.corner.begin() + 2, all.corner.end()}, {all.sizes.begin() + 2, all.sizes.end()}, sizes};
     const auto bytes = allocate(result);
     const std::size_t frames = result.volume.frames;
     for (std::size_t frame = 0; frame < frames; ++frame) {
-        const Handle data(
-            H5Dopen2(file.id, (groupOf(frame / channels, frame % channels) + "/Data").c_str(), H5P_DEFAULT));
+        const auto group = groupOf(all.corner[0] + frame / channels, all.corner[1] + frame % channels);
+        const Handle data(H5Dopen2(file.id, (group + "/Data").c_str(), H5P_DEFAULT));
         if (const Sizes stored = slowestFirst(path, data.id);
             stored.size() != 3 || !std::ranges::equal(sizes, stored, std::less_equal())) {
-            throw InputError(path, "is truncated or damaged: " + groupOf(frame / channels, frame % channels) +
-                                       " lacks its voxels.");
+            throw InputError(path, "is truncated or damaged: " + group + " lacks its voxels.");
         }
-        requireStored(path, data.id);
+        requireStored(path, data.id, reading.part.has_value());
         readDataset(path, data.id, result.volume.type, part, bytes.subspan(frame * bytes.size() / frames),
                     [&](std::string_view stage, double share) {
                         progress(stage, (static_cast<double>(frame) + share) / static_cast<double>(frames));

@@ -41,8 +41,9 @@ struct ArrayPart {
               std::byte* target, const Sizes& strides, std::size_t elementSize) const;
 };
 /// Makes a file that has its axes and its geometry, and no bytes yet, that of the part to read; with none, it stays
-/// whole.
-ArrayPart narrow(VolumeFile& file, const Path& path, const std::optional<VoxelBox>& box);
+/// whole. With a channel and a time point, it has only that frame.
+ArrayPart narrow(VolumeFile& file, const Path& path, const std::optional<VoxelBox>& box,
+                 const std::optional<glm::ivec2>& frame = {});
 /// Of an array that is not compressed, and begins at an offset in its file. It comes in the stored order.
 [[nodiscard]] Bytes readBarePart(const Path& path, std::uint64_t offset, const ArrayPart& part, std::size_t elementSize,
                                  const Progress& progress);

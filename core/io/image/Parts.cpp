@@ -44,18 +44,24 @@ void ArrayPart::take(const std::byte* bytes, const Sizes& first, const Sizes& ch
     copyBlock(bytes, chunkStrides, target, strides, extent, elementSize);
 }
 
-ArrayPart narrow(VolumeFile& file, const Path& path, const std::optional<VoxelBox>& box) {
+ArrayPart narrow(VolumeFile& file, const Path& path, const std::optional<VoxelBox>& box,
+                 const std::optional<glm::ivec2>& frame) {
     Grid& grid = file.volume.grid;
     const auto [low, high] = box.value_or(VoxelBox{glm::ivec3(0), grid.shape});
-    if (!grid.contains(low) || !grid.contains(high - 1) || glm::any(glm::lessThanEqual(high, low))) {
+    if (!grid.contains(low) || !grid.contains(high - 1) || glm::any(glm::lessThanEqual(high, low)) ||
+        (frame && (frame->x >= file.channels || frame->y >= file.volume.frames / file.channels))) {
         throw InputError(path, "does not hold the part that is to be read. Has it changed meanwhile?");
     }
     ArrayPart part;
     for (Axis& axis : file.axes) {
         const auto own = axis.size > 1 ? static_cast<int>(std::string_view("xyz").find(axis.letter)) : -1;
+        const bool isPicked = frame && axis.size > 1 && own < 0;
         part.wholeSizes.push_back(axis.size);
-        part.corner.push_back(own >= 0 ? low[own] : 0);
-        axis.size = part.sizes.emplace_back(own >= 0 ? high[own] - low[own] : axis.size);
+        part.corner.push_back(own >= 0 ? low[own] : (isPicked ? (*frame)[axis.letter == 'c' ? 0 : 1] : 0));
+        axis.size = part.sizes.emplace_back(own >= 0 ? high[own] - low[own] : (isPicked ? 1 : axis.size));
+    }
+    if (frame) {
+        file.channels = file.volume.frames = 1;
     }
     if (box) {
         file.whole = file.whole.value_or(grid);

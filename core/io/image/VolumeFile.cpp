@@ -3,6 +3,7 @@
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
 #include "core/io/RandomFile.h"
+#include "core/io/Remote.h"
 #include "core/io/image/Arrays.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/io/image/VolumeFormats.h"
@@ -52,6 +53,14 @@ ImageFormat imageFormatOf(const Path& path) {
 }
 
 FormatReader* readerOf(const Path& path) {
+    if (isAddress(path)) {
+        FormatReader* read = imageFormatOf(path).read;
+        if (read != nullptr && read != readIms && read != readHdf5 && !hasEnding(path, ".zarr")) {
+            throw InputError(
+                path, "is not OME-Zarr, IMS or HDF5, which are what Voxloom reads from an address. Download it first.");
+        }
+        return read != nullptr ? read : readZarr;
+    }
     if (std::error_code error; std::filesystem::is_directory(path, error)) {
         return isZarrFolder(path) ? readZarr : readFolder;
     }
@@ -70,6 +79,11 @@ FormatReader* readerOf(const Path& path) {
     std::vector<std::string> names(imageFormats.size());
     std::ranges::transform(imageFormats, names.begin(), &ImageFormat::name);
     throw InputError(path, "is not an image that Voxloom reads: " + join(names, ", ") + ".");
+}
+
+/// With the copies that reading and writing make.
+bool fitsAtOnce(const Volume& layout, double bytes) {
+    return 4 * static_cast<double>(layout.grid.voxelCount() * sizeOf(layout.type)) * layout.frames <= bytes;
 }
 
 } // namespace
@@ -103,7 +117,10 @@ std::vector<std::string> volumeExtensions() {
 }
 
 VolumeFile readVolume(const Path& path, const Progress& progress, const Reading& reading) {
-    auto file = withinMemory(path, [&] { return readerOf(path)(path, reading, progress); });
+    VolumeFile file;
+    whileReading(path, progress, [&](const Progress& own) {
+        file = withinMemory(path, [&] { return readerOf(path)(path, reading, own); });
+    });
     const Grid& grid = file.volume.grid;
     if (!grid.isValid()) {
         throw InputError(path, "has a damaged header: its voxel-to-world matrix is singular or not finite.");
@@ -131,7 +148,7 @@ VolumeFile readVolume(const Path& path, const Progress& progress, const Reading&
     return file;
 }
 
-std::optional<VolumeFile> readLayout(const Path& path, Reading reading) {
+std::optional<VolumeFile> readLayout(const Path& path, Reading reading, const Progress& progress) {
     FormatReader* read = readerOf(path);
     constexpr std::uint16_t gzipMark = 0x8B1F;
     const bool isBare = (read == readMrc || (read == readNifti && formatOf(path) == ".nii")) &&
@@ -141,7 +158,8 @@ std::optional<VolumeFile> readLayout(const Path& path, Reading reading) {
         return std::nullopt;
     }
     reading.part = {glm::ivec3(0), glm::ivec3(1)};
-    VolumeFile file = readVolume(path, ignoreProgress, reading);
+    reading.frame.reset();
+    VolumeFile file = readVolume(path, progress, reading);
     if (!file.whole) {
         return std::nullopt;
     }
@@ -150,29 +168,46 @@ std::optional<VolumeFile> readLayout(const Path& path, Reading reading) {
     return file;
 }
 
-std::string writeBySlabs(const Path& path, const VolumeFile& layout, const SlabReader& read,
+void requireFormatForBoxes(const Path& path, const Volume& layout, double bytes) {
+    requireVolumeFormat(path);
+    FormatWriter* write = imageFormatOf(path).write;
+    if (write != writeZarr && !fitsAtOnce(layout, bytes) && (layout.frames > 1 || write == writeNrrd)) {
+        throw InputError(
+            path, std::string(layout.frames > 1 ? "cannot take several channels or time points" : "cannot be written") +
+                      " a few slices at a time, and memory does not hold them all. Write .ome.zarr.");
+    }
+}
+
+std::string writeByBoxes(const Path& path, const VolumeFile& layout, const BoxSource& source,
                          const Provenance& provenance) {
-    const bool isScaled = layout.volume.slope != 1 || layout.volume.intercept != 0;
-    const bool isZarr = imageFormatOf(path).write == writeZarr;
-    const DataType plain = isScaled ? DataType::Float32 : layout.volume.type;
+    requireFormatForBoxes(path, layout.volume, source.bytes);
+    const glm::ivec3 shape = layout.volume.grid.shape;
     Volume volume = layout.volume;
+    if (fitsAtOnce(volume, source.bytes)) {
+        volume.bytes = source.read({glm::ivec3(0), shape}).bytes;
+        return writeVolume(path, volume, layout.channels, provenance, layout.legend);
+    }
+    const bool isScaled = volume.slope != 1 || volume.intercept != 0;
+    const bool isZarr = imageFormatOf(path).write == writeZarr;
+    const DataType plain = isScaled ? DataType::Float32 : volume.type;
     std::tie(volume.type, volume.slope, volume.intercept) =
         std::tuple(isZarr ? plain : sliceTypeFor(path, plain), 1, 0);
-    const auto readPlain = [&](int first, int end) {
-        Volume slab = read(first, end);
-        return isScaled || slab.type != volume.type ? converted(slab, volume.type) : std::move(slab);
+    const auto readPlain = [&](const VoxelBox& box) {
+        Volume part = source.read(box);
+        return isScaled || part.type != volume.type ? converted(part, volume.type) : std::move(part);
     };
     if (isZarr) {
-        writeZarrBySlabs(path, {volume, layout.channels, provenance, layout.legend}, readPlain);
+        writeZarrByBoxes(path, {volume, layout.channels, provenance, layout.legend},
+                         {readPlain, source.bytes, source.progress});
         return lossOfPlacement(path, volume.grid, true);
     }
-    if (volume.frames > 1) {
-        throw InputError(path, "cannot take several channels or time points a few slices at a time. Write .ome.zarr.");
-    }
-    constexpr int depth = 64;
+    const double sliceBytes = static_cast<double>(sizeOf(volume.type)) * shape.x * shape.y;
+    const auto depth = static_cast<int>(std::clamp(source.bytes / 4 / sliceBytes, 1.0, 64.0));
     const auto writer = openSliceWriter(path, volume, provenance);
-    for (int first = 0; first < volume.grid.shape.z; first += depth) {
-        writer->append(readPlain(first, std::min(first + depth, volume.grid.shape.z)).bytes);
+    for (int first = 0; first < shape.z; first += depth) {
+        source.progress("Writing", 1.0 * first / shape.z);
+        writer->append(
+            readPlain({glm::ivec3(0, 0, first), {shape.x, shape.y, std::min(first + depth, shape.z)}}).bytes);
     }
     writer->commit();
     FormatWriter* write = imageFormatOf(path).write;

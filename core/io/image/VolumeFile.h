@@ -68,6 +68,8 @@ struct Reading {
     int level = 0;
     /// A box within the image. Only for a file that readLayout can describe.
     std::optional<VoxelBox> part;
+    /// With a part: the channel and the time point that are wanted. A reader may give all frames nonetheless.
+    std::optional<glm::ivec2> frame;
 };
 
 /// Reads any format that Voxloom knows, by the file's extension; or a folder of slices; or FILE.h5:/DATASET.
@@ -75,7 +77,8 @@ struct Reading {
                                     const Reading& reading = {});
 /// All that readVolume would give but the voxels, which are not read and may be more than memory holds. It is nothing
 /// for a file that cannot be read in parts.
-[[nodiscard]] std::optional<VolumeFile> readLayout(const Path& path, Reading reading = {});
+[[nodiscard]] std::optional<VolumeFile> readLayout(const Path& path, Reading reading = {},
+                                                   const Progress& progress = ignoreProgress);
 /// The same part of a file that is in memory.
 [[nodiscard]] VolumeFile partOf(const VolumeFile& file, const VoxelBox& box);
 /// The letters of those that are longer than one voxel, and of y and x.
@@ -95,12 +98,20 @@ struct RawLayout {
 /// In the format of the file's extension. It returns a sentence on what that could not keep.
 std::string writeVolume(const Path& path, const Volume& volume, int channels = 1, const Provenance& provenance = {},
                         const Legend& legend = {});
-/// Gives the slices from a first up to an end, in all frames.
-using SlabReader = std::function<Volume(int first, int end)>;
-/// As writeVolume, with only a few slices in memory. The format must be Zarr, or for a single frame one of
-/// SliceWriter's.
-std::string writeBySlabs(const Path& path, const VolumeFile& layout, const SlabReader& read,
+/// An image that is taken a box at a time.
+struct BoxSource {
+    /// In all frames.
+    std::function<Volume(const VoxelBox&)> read;
+    /// The memory that writing it may take.
+    double bytes = 0;
+    Progress progress = ignoreProgress;
+};
+/// As writeVolume, within that memory.
+std::string writeByBoxes(const Path& path, const VolumeFile& layout, const BoxSource& source,
                          const Provenance& provenance);
+/// Throws InputError unless the image fits in that memory, or the format is Zarr, or for a single frame one of
+/// SliceWriter's.
+void requireFormatForBoxes(const Path& path, const Volume& layout, double bytes);
 /// Those that readVolume knows, such as ".nii".
 [[nodiscard]] std::vector<std::string> volumeExtensions();
 /// Throws InputError unless writeVolume knows the path's format.

@@ -41,7 +41,8 @@ struct Written {
 using FormatWriter = std::string(const Path& path, const Written& written);
 FormatWriter writeNifti, writeNrrd, writeMrc, writeTiff, writeHdf5, writeZarr;
 /// The volume needs no bytes.
-void writeZarrBySlabs(const Path& path, const Written& written, const SlabReader& read);
+void writeZarrByBoxes(const Path& path, const Written& written, const BoxSource& source);
+[[nodiscard]] Provenance zarrProvenance(const Path& path);
 /// For a format that holds the voxels' size, and with `hasOrigin` the first one's place too.
 [[nodiscard]] std::string lossOfPlacement(const Path& path, const Grid& grid, bool hasOrigin = false);
 /// RGB or RGBA bytes, top row first.

@@ -18,12 +18,12 @@ struct ZarrImage {
 
 void findImages(const ZarrStore& store, const std::string& prefix, int depth, std::vector<ZarrImage>& images) {
     const Json node = store.json(prefix + "zarr.json");
-    if (node.is_null() ? store.find(prefix + ".zarray").has_value() : node.value("node_type", "") == "array") {
+    if (node.is_null() ? store.find(prefix + ".zarray", RemoteFile::Wanted::Metadata).has_value()
+                       : node.value("node_type", "") == "array") {
         images.push_back({prefix});
         return;
     }
-    Json attributes = node.is_null() ? store.json(prefix + ".zattrs") : node.value("attributes", Json());
-    attributes = attributes.contains("ome") ? Json(attributes["ome"]) : attributes;
+    const Json attributes = store.attributesOf(prefix);
     const bool isImage = attributes.contains("multiscales");
     if (isImage) {
         images.push_back({prefix, attributes});
@@ -110,12 +110,23 @@ Legend legendIn(const Json& attributes) {
 
 } // namespace
 
+Provenance zarrProvenance(const Path& path) try {
+    const Json group = ZarrStore::open(path)->json("zarr.json");
+    return group.is_null() ? Provenance() : group.value(Json::json_pointer("/attributes/voxloom"), Provenance());
+} catch (const Json::exception&) {
+    return {};
+}
+
 VolumeFile readZarr(const Path& path, const Reading& reading, const Progress& progress) try {
     const auto store = ZarrStore::open(path);
     std::vector<ZarrImage> images;
     findImages(*store, "", 0, images);
     if (images.empty()) {
-        throw InputError(path, "holds no Zarr array. If it is a zip of other files, unpack it first.");
+        throw InputError(
+            path,
+            isAddress(path)
+                ? "has no Zarr image that is public. Give the address of the folder that holds zarr.json or .zattrs."
+                : "holds no Zarr array. If it is a zip of other files, unpack it first.");
     }
     std::vector<std::string> names;
     std::ranges::transform(images, std::back_inserter(names), [](const ZarrImage& image) {
@@ -142,7 +153,7 @@ VolumeFile readZarr(const Path& path, const Reading& reading, const Progress& pr
         placeLevel(file, path, multiscale, level);
         file.legend = legendIn(attributes);
     }
-    const ArrayPart part = narrow(file, path, reading.part);
+    const ArrayPart part = narrow(file, path, reading.part, reading.frame);
     array.read(part, allocate(file), stridesOf(file), progress);
     if (array.type.isHalf) {
         widenHalves(file.volume);

@@ -14,16 +14,53 @@
 namespace voxloom::io {
 namespace {
 
+Path keyWithin(const Path& store, const std::string& key) {
+    Path own = Path(key).lexically_normal();
+    if (own.is_absolute() || *own.begin() == "..") {
+        throw InputError(store, "names an array outside itself: " + key + ".");
+    }
+    return own;
+}
+
+class RemoteStore : public ZarrStore {
+public:
+    using ZarrStore::ZarrStore;
+
+    [[nodiscard]] std::optional<Value> find(const std::string& key, RemoteFile::Wanted wanted) const override {
+        const auto file = RemoteFile::open(urlOf(urlOf(path()) / keyWithin(path(), key)), wanted, origin_);
+        return file ? std::optional(Value{file->size(), std::bind_front(&RemoteFile::read, *file)}) : std::nullopt;
+    }
+
+    /// A server lists nothing, so these are the groups that OME-Zarr's metadata names.
+    [[nodiscard]] std::vector<std::string> below(const std::string& prefix) const override {
+        const auto attributes = attributesOf(prefix);
+        std::vector<std::string> found;
+        for (const auto* pointer : {"/labels", "/plate/wells", "/well/images"}) {
+            const nlohmann::json::json_pointer list(pointer);
+            for (const auto& entry : attributes.contains(list) ? attributes.at(list) : nlohmann::json()) {
+                found.push_back(prefix + (entry.is_string() ? entry : entry.at("path")).get<std::string>() + "/");
+            }
+        }
+        for (std::string next; attributes.contains("bioformats2raw.layout") && found.size() < 10000;
+             found.push_back(next)) {
+            if (next = prefix + std::to_string(found.size()) + "/"; attributesOf(next).is_null()) {
+                break;
+            }
+        }
+        return found;
+    }
+
+private:
+    std::shared_ptr<RemoteOrigin> origin_ = remoteOrigin();
+};
+
 class FolderStore : public ZarrStore {
 public:
     using ZarrStore::ZarrStore;
 
-    [[nodiscard]] std::optional<Value> find(const std::string& key) const override {
-        const Path own = Path(key).lexically_normal();
+    [[nodiscard]] std::optional<Value> find(const std::string& key, RemoteFile::Wanted /*wanted*/) const override {
+        const Path own = keyWithin(path(), key);
         std::error_code error;
-        if (own.is_absolute() || *own.begin() == "..") {
-            throw InputError(path(), "names an array outside itself: " + key + ".");
-        }
         if (const auto status = std::filesystem::symlink_status(path() / own, error);
             status.type() == std::filesystem::file_type::not_found || is_directory(status)) {
             return std::nullopt;
@@ -59,7 +96,7 @@ public:
         }
     }
 
-    [[nodiscard]] std::optional<Value> find(const std::string& key) const override {
+    [[nodiscard]] std::optional<Value> find(const std::string& key, RemoteFile::Wanted /*wanted*/) const override {
         const auto found = entries_.find(key);
         if (found == entries_.end()) {
             return std::nullopt;
@@ -106,14 +143,23 @@ bool isZarrFolder(const Path& path) {
 }
 
 std::unique_ptr<ZarrStore> ZarrStore::open(const Path& path) {
+    if (remoteOrigin()) {
+        return std::make_unique<RemoteStore>(path);
+    }
     if (std::filesystem::is_directory(path)) {
         return std::make_unique<FolderStore>(path);
     }
     return std::make_unique<ZipStore>(path);
 }
 
+nlohmann::json ZarrStore::attributesOf(const std::string& prefix) const {
+    const auto node = json(prefix + "zarr.json");
+    const auto attributes = node.is_null() ? json(prefix + ".zattrs") : node.value("attributes", nlohmann::json());
+    return attributes.contains("ome") ? attributes["ome"] : attributes;
+}
+
 nlohmann::json ZarrStore::json(const std::string& key) const {
-    const auto value = find(key);
+    const auto value = find(key, RemoteFile::Wanted::Metadata);
     if (!value) {
         return nullptr;
     }

@@ -6,7 +6,7 @@
 
 namespace voxloom::io {
 
-/// Values under keys with slashes: the files of a folder, or of a zip. Any thread may call it.
+/// Values under keys with slashes: the files of a folder, of a zip, or below an address. Any thread may call it.
 class ZarrStore : public NonCopyable {
 public:
     /// Reads any parts of one value.
@@ -20,11 +20,14 @@ public:
 
     [[nodiscard]] const Path& path() const { return path_; }
     /// Nothing if there is none.
-    [[nodiscard]] virtual std::optional<Value> find(const std::string& key) const = 0;
+    [[nodiscard]] virtual std::optional<Value> find(const std::string& key, RemoteFile::Wanted wanted) const = 0;
     /// The prefixes one level below a prefix, which is empty or ends in a slash, as these do.
     [[nodiscard]] virtual std::vector<std::string> below(const std::string& prefix) const = 0;
     /// Null if there is none.
     [[nodiscard]] nlohmann::json json(const std::string& key) const;
+
+    /// A group's, or OME's among them.
+    [[nodiscard]] nlohmann::json attributesOf(const std::string& prefix) const;
 
 private:
     Path path_;

@@ -1,5 +1,6 @@
 // OME-Zarr 0.5, with levels of half the size each, in shards of zstd chunks.
 #include "core/base/Text.h"
+#include "core/compute/BlockLayout.h"
 #include "core/compute/Parallel.h"
 #include "core/io/Codecs.h"
 #include "core/io/image/Arrays.h"
@@ -8,6 +9,8 @@
 #include <nlohmann/json.hpp>
 
 #include <fstream>
+#include <future>
+#include <set>
 #include <utility>
 
 namespace voxloom::io {
@@ -73,7 +76,7 @@ Volume halved(const Volume& volume, glm::ivec3 factors, bool isLabels) {
     return result;
 }
 
-/// Its chunks, but for those of zeros, and then their index.
+/// Its chunks, but for those of zeros, and then their index; or nothing if all are zeros.
 Bytes shardOf(const Volume& volume, std::size_t frame, glm::ivec3 corner, glm::ivec3 chunk, glm::ivec3 counts) {
     const std::size_t size = sizeOf(volume.type);
     const auto stridesIn = [&](glm::ivec3 shape) { return Sizes{size * shape.x * shape.y, size * shape.x, size}; };
@@ -102,6 +105,9 @@ Bytes shardOf(const Volume& volume, std::size_t frame, glm::ivec3 corner, glm::i
                      {bytes.empty() ? ~std::uint64_t{0} : total, bytes.empty() ? ~std::uint64_t{0} : bytes.size()});
         total += bytes.size();
     }
+    if (total == 0) {
+        return {};
+    }
     const auto indexBytes = std::as_bytes(std::span(index));
     Bytes shard(total + indexBytes.size() + 4);
     std::byte* next = shard.data();
@@ -115,9 +121,9 @@ Bytes shardOf(const Volume& volume, std::size_t frame, glm::ivec3 corner, glm::i
 
 class ZarrWriter {
 public:
-    /// It takes slabs of `depth` slices, which is the whole or that of a chunk.
-    ZarrWriter(const Path& path, const Written& written, int depth)
-        : path_(path.has_filename() ? path : path.parent_path()), written_(&written), depth_(depth),
+    /// No shard is larger than the boxes that it is given.
+    ZarrWriter(const Path& path, const Written& written, glm::ivec3 box)
+        : path_(path.has_filename() ? path : path.parent_path()), written_(&written), box_(box),
           folder_(path_, fs::file_type::directory) {
         if (std::error_code error;
             fs::is_directory(path_, error) && !isZarrFolder(path_) && !fs::is_empty(path_, error)) {
@@ -129,27 +135,90 @@ public:
         }
     }
 
-    /// Each coarser level is written as it gathers a slab of its own.
-    void append(const Volume& slab) {
-        if (!written_->legend.channels.empty()) {
-            const auto [least, greatest, sum] = statisticsOf(slab);
+    [[nodiscard]] std::size_t levelCount() const { return levels_.size(); }
+
+    /// It begins where a shard does, and holds whole ones.
+    void putBox(std::size_t number, glm::ivec3 corner, const Volume& box) {
+        if (number == 0 && !written_->legend.channels.empty()) {
+            const auto [least, greatest, sum] = statisticsOf(box);
             values_ = {std::min(values_.x, least), std::max(values_.y, greatest)};
         }
-        putSlab(0, slab);
-        Volume full;
-        const Volume* finer = &slab;
-        for (std::size_t number = 1; number < levels_.size(); ++number) {
-            if (!gather(levels_[number],
-                        halved(*finer, factorsOf(levels_[number - 1].grid), written_->legend.isLabels))) {
-                return;
+        Level& level = levels_[number];
+        const glm::ivec3 chunk = chunkOf(level.grid.shape);
+        const BlockLayout shards{box.grid.shape, level.shards.block};
+        const int channels = written_->channels;
+        std::size_t done = 0;
+        encodeInOrder(
+            shards.count() * box.frames, Grid{shards.block}.voxelCount() * sizeOf(box.type),
+            [&](std::size_t own) {
+                return shardOf(box, own / shards.count(), shards.at(own % shards.count()).corner, chunk,
+                               shards.block / chunk);
+            },
+            [&](const Bytes& bytes) {
+                const auto frame = static_cast<int>(done / shards.count());
+                const glm::ivec3 first = corner + shards.at(done++ % shards.count()).corner;
+                Path key = Path(std::to_string(number)) / "c";
+                for (const int place : listed(frame / channels, frame % channels, first / shards.block)) {
+                    key /= std::to_string(place);
+                }
+                if (!bytes.empty()) {
+                    put(key, bytes);
+                    level.filled.insert(level.shards.numberAt(first));
+                }
+            });
+    }
+
+    /// From the finer one, which is read back a shard at a time.
+    void deriveLevel(std::size_t number, const Progress& progress) {
+        describeGroup();
+        const Level& finer = levels_[number - 1];
+        const glm::ivec3 factors = factorsOf(finer.grid);
+        const BlockLayout& shards = levels_[number].shards;
+        for (std::size_t own = 0; own < shards.count(); ++own) {
+            progress("Writing level " + std::to_string(number),
+                     static_cast<double>(own) / static_cast<double>(shards.count()));
+            const Block block = shards.at(own);
+            Volume shard;
+            for (const std::size_t source : finer.shards.numbersIn({block.corner * factors, block.shape * factors})) {
+                if (const Block from = finer.shards.at(source); finer.filled.contains(source)) {
+                    const Reading reading{.level = static_cast<int>(number) - 1,
+                                          .part = VoxelBox{from.corner, from.end()}};
+                    const Volume half = halved(readZarr(folder_.path(), reading, ignoreProgress).volume, factors,
+                                               written_->legend.isLabels);
+                    if (shard.bytes.empty()) {
+                        shard = Volume::zeros({block.shape}, half.frames, half.type);
+                    }
+                    copyShared(half, {from.corner / factors, half.grid.shape}, shard, block);
+                }
             }
-            full = std::exchange(levels_[number].waiting, {});
-            putSlab(number, full);
-            finer = &full;
+            if (!shard.bytes.empty()) {
+                putBox(number, block.corner, shard);
+            }
         }
     }
 
     void commit() {
+        describeGroup();
+        reportWriting(1);
+        const Path target = targetOf(path_);
+        fs::permissions(folder_.path(),
+                        fs::status(fs::is_directory(target) ? target : folder_.path() / "0").permissions());
+        const TemporaryPath earlier(path_, fs::file_type::directory);
+        if (fs::exists(target)) {
+            fs::rename(target, earlier.path() / "earlier");
+        }
+        fs::rename(folder_.path(), target);
+    }
+
+private:
+    struct Level {
+        Grid grid;
+        BlockLayout shards;
+        /// Those that are not all zeros.
+        std::set<std::size_t> filled;
+    };
+
+    void describeGroup() const {
         OrderedJson ome{{"version", "0.5"},
                         {"multiscales", OrderedJson::array({{{"axes", axes()}, {"datasets", datasets_}}})}};
         if (written_->legend.isLabels) {
@@ -167,83 +236,14 @@ public:
         putJson("", {{"zarr_format", 3},
                      {"node_type", "group"},
                      {"attributes", {{"ome", ome}, {"voxloom", written_->provenance}}}});
-        reportWriting(1);
-        const Path target = targetOf(path_);
-        fs::permissions(folder_.path(),
-                        fs::status(fs::is_directory(target) ? target : folder_.path() / "0").permissions());
-        const TemporaryPath earlier(path_, fs::file_type::directory);
-        if (fs::exists(target)) {
-            fs::rename(target, earlier.path() / "earlier");
-        }
-        fs::rename(folder_.path(), target);
-    }
-
-private:
-    struct Level {
-        Grid grid;
-        /// The chunks of a shard.
-        glm::ivec3 counts;
-        int slicesWritten = 0;
-        /// The next slab, with so many of its slices.
-        Volume waiting;
-        int slicesWaiting = 0;
-    };
-
-    /// Returns whether the level's slab is full.
-    bool gather(Level& level, Volume slices) const {
-        const glm::ivec3 shape(glm::ivec2(level.grid.shape),
-                               std::min(depth_, level.grid.shape.z - level.slicesWritten));
-        if (slices.grid.shape == shape) {
-            level.waiting = std::move(slices);
-            return true;
-        }
-        if (level.slicesWaiting == 0) {
-            level.waiting = Volume::zeros({shape}, slices.frames, slices.type);
-        }
-        const std::size_t sliceBytes = sizeOf(slices.type) * shape.x * shape.y;
-        const std::size_t frameBytes = sliceBytes * slices.grid.shape.z;
-        for (std::size_t frame = 0; std::cmp_less(frame, slices.frames); ++frame) {
-            std::copy_n(&slices.bytes[frame * frameBytes], frameBytes,
-                        &level.waiting.bytes[(frame * shape.z + level.slicesWaiting) * sliceBytes]);
-        }
-        level.slicesWaiting = (level.slicesWaiting + slices.grid.shape.z) % shape.z;
-        return level.slicesWaiting == 0;
-    }
-
-    void putSlab(std::size_t number, const Volume& slab) {
-        Level& level = levels_[number];
-        const glm::ivec3 chunk = chunkOf(level.grid.shape);
-        const glm::ivec3 shard = level.counts * chunk;
-        const glm::ivec3 first(0, 0, level.slicesWritten / shard.z);
-        const Grid shards{(slab.grid.shape + shard - 1) / shard};
-        const int channels = written_->channels;
-        std::size_t done = 0;
-        encodeInOrder(
-            shards.voxelCount() * slab.frames, Grid{shard}.voxelCount() * sizeOf(slab.type),
-            [&](std::size_t own) {
-                return shardOf(slab, own / shards.voxelCount(), shards.voxelAt(own % shards.voxelCount()) * shard,
-                               chunk, level.counts);
-            },
-            [&](const Bytes& bytes) {
-                const auto frame = static_cast<int>(done / shards.voxelCount());
-                Path key = Path(std::to_string(number)) / "c";
-                for (const int place :
-                     listed(frame / channels, frame % channels, first + shards.voxelAt(done++ % shards.voxelCount()))) {
-                    key /= std::to_string(place);
-                }
-                put(key, bytes);
-            });
-        level.slicesWritten += slab.grid.shape.z;
     }
 
     void describeLevel(const Grid& grid) {
         const auto name = std::to_string(levels_.size());
         const Volume& volume = written_->volume;
         const glm::ivec3 chunk = chunkOf(grid.shape);
-        glm::ivec3 counts = glm::min((grid.shape + chunk - 1) / chunk, chunksAcrossShard);
-        counts.z = depth_ < grid.shape.z ? 1 : counts.z;
-        levels_.push_back({grid, counts});
-        const glm::ivec3 shard = counts * chunk;
+        const glm::ivec3 shard = chunk * glm::min((glm::min(grid.shape, box_) + chunk - 1) / chunk, chunksAcrossShard);
+        levels_.push_back({grid, {grid.shape, shard}});
         const int channels = written_->channels;
         const OrderedJson plain{{"name", "bytes"}, {"configuration", {{"endian", "little"}}}};
         const OrderedJson sharding{
@@ -315,7 +315,7 @@ private:
 
     Path path_;
     const Written* written_;
-    int depth_;
+    glm::ivec3 box_;
     TemporaryPath folder_;
     std::vector<Level> levels_;
     OrderedJson datasets_ = OrderedJson::array();
@@ -326,18 +326,42 @@ private:
 } // namespace
 
 std::string writeZarr(const Path& path, const Written& written) {
-    ZarrWriter writer(path, written, written.volume.grid.shape.z);
-    writer.append(written.volume);
+    ZarrWriter writer(path, written, written.volume.grid.shape);
+    writer.putBox(0, {0, 0, 0}, written.volume);
+    Volume coarse;
+    for (std::size_t level = 1; level < writer.levelCount(); ++level) {
+        const Volume& finer = level == 1 ? written.volume : coarse;
+        coarse = halved(finer, factorsOf(finer.grid), written.legend.isLabels);
+        writer.putBox(level, {0, 0, 0}, coarse);
+    }
     writer.commit();
     return lossOfPlacement(path, written.volume.grid, true);
 }
 
-void writeZarrBySlabs(const Path& path, const Written& written, const SlabReader& read) {
-    const glm::ivec3 shape = written.volume.grid.shape;
-    const int depth = chunkOf(shape).z;
-    ZarrWriter writer(path, written, depth);
-    for (int first = 0; first < shape.z; first += depth) {
-        writer.append(read(first, std::min(first + depth, shape.z)));
+void writeZarrByBoxes(const Path& path, const Written& written, const BoxSource& source) {
+    const Volume& volume = written.volume;
+    BlockLayout boxes{volume.grid.shape, chunkOf(volume.grid.shape)};
+    // As wide as can be, since some files are read by whole slices. One is read while another is packed.
+    const double mostVoxels = source.bytes / 4 / static_cast<double>(sizeOf(volume.type)) / volume.frames;
+    for (int axis = 0; axis < 3; ++axis) {
+        while (boxes.block[axis] < (axis < 2 ? boxes.shape[axis] : std::min(boxes.shape.z, 256)) &&
+               2 * static_cast<double>(boxes.at(0).voxelCount()) <= mostVoxels) {
+            boxes.block[axis] *= 2;
+        }
+    }
+    ZarrWriter writer(path, written, boxes.block);
+    std::future<void> writing = std::async(std::launch::deferred, [] {});
+    for (std::size_t number = 0; number < boxes.count(); ++number) {
+        source.progress("Writing", static_cast<double>(number) / static_cast<double>(boxes.count()));
+        const Block box = boxes.at(number);
+        Volume voxels = source.read({box.corner, box.end()});
+        writing.get();
+        writing = std::async(std::launch::async,
+                             [&writer, box, own = std::move(voxels)] { writer.putBox(0, box.corner, own); });
+    }
+    writing.get();
+    for (std::size_t level = 1; level < writer.levelCount(); ++level) {
+        writer.deriveLevel(level, source.progress);
     }
     writer.commit();
 }

@@ -214,4 +214,27 @@ void applyThreshold(Runner& run, ImageView input, float low, float high, BitGrid
         });
 }
 
+template <class Runner>
+void confineBits(Runner& run, BitGrid mask, Block block, BitGrid inside) {
+    run.bits(
+        inside,
+        VOXLOOM_KERNEL(glm::ivec3 voxel) { return block.contains(voxel) && (!mask.exists() || mask.has(voxel)); });
+}
+
+template <class Runner>
+bool limitValues(Runner& run, Device& device, float* values, glm::ivec3 shape, Block block, float most) {
+    DeviceArray<Index> flag(device);
+    Index* isReached = run.fill(flag.resize(1), 1, 0U);
+    run.voxels(
+        shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
+            if (float& value = values[offsetOf(voxel, shape)]; value > most) {
+                value = most;
+                if (block.contains(voxel)) {
+                    shared::store(*isReached, 1U);
+                }
+            }
+        });
+    return flag.toHost(0) != 0;
+}
+
 } // namespace voxloom::segment

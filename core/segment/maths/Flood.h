@@ -145,6 +145,25 @@ VOXLOOM_HOST_DEVICE void joinSummit(const FloodView& flood, glm::ivec3 voxel) {
     });
 }
 
+/// The end of a voxel's way, or noIndex in the background. A way of more than `longest` links is cut short for those
+/// who come later.
+VOXLOOM_HOST_DEVICE Index endOfWay(Index* links, Index start, int longest) {
+    Index end = shared::load(links[start]);
+    if (end == noIndex) {
+        return end;
+    }
+    int length = 1;
+    for (Index next = shared::load(links[end]); next != end; next = shared::load(links[end]), ++length) {
+        end = next;
+    }
+    for (Index place = start; length > longest && place != end;) {
+        const Index next = shared::load(links[place]);
+        shared::store(links[place], end);
+        place = next;
+    }
+    return end;
+}
+
 /// Finds the basin at the end of a voxel's way.
 struct Numbering {
     FloodView flood;
@@ -168,23 +187,9 @@ struct Numbering {
         return runs[low].marker;
     }
 
-    /// A way of more than `longest` links is cut short for those who come later.
     [[nodiscard]] VOXLOOM_HOST_DEVICE Index follow(Index start, int longest) const {
-        Index* links = flood.links;
-        Index end = shared::load(links[start]);
-        if (end == noIndex) {
-            return 0;
-        }
-        int length = 1;
-        for (Index next = shared::load(links[end]); next != end; next = shared::load(links[end]), ++length) {
-            end = next;
-        }
-        for (Index place = start; length > longest && place != end;) {
-            const Index next = shared::load(links[place]);
-            shared::store(links[place], end);
-            place = next;
-        }
-        return basinOf(end);
+        const Index end = endOfWay(flood.links, start, longest);
+        return end == noIndex ? 0 : basinOf(end);
     }
 };
 
@@ -196,7 +201,7 @@ BitGrid pinMarkers(Runner& run, glm::ivec3 shape, Basins& basins) {
         const MarkerRun* runs = basins.markerRuns.data();
         run.each(
             basins.markerRuns.size(), VOXLOOM_KERNEL(Index number) {
-                glm::ivec3 voxel = voxelAt(runs[number].first, shape);
+                glm::ivec3 voxel = voxelAt(static_cast<Index>(runs[number].first), shape);
                 for (Index step = 0; step < runs[number].length; ++step, ++voxel.x) {
                     shared::setBits(pinned.words[pinned.wordOf(voxel)], BitGrid::bitOf(voxel));
                 }
@@ -207,7 +212,7 @@ BitGrid pinMarkers(Runner& run, glm::ivec3 shape, Basins& basins) {
 
 template <class Runner>
 void listSummits(Runner& run, Numbering numbering, Basins& basins) {
-    Index* summits = run.fill(basins.summits.resize(basins.count + 1), basins.markers + 1, noIndex);
+    Place* summits = run.fill(basins.summits.resize(basins.count + 1), basins.markers + 1, noPlace);
     float* heights = run.fill(basins.heights.resize(basins.count + 1), basins.markers + 1, infinity);
     const FloodView flood = numbering.flood;
     run.each(
@@ -271,12 +276,12 @@ void cutOffBasins(Runner& run, Relief relief, LabelView labels, const float* lev
 }
 
 template <class Runner>
-void climbRelief(Runner& run, Relief relief, Index* places, std::size_t count) {
+void climbRelief(Runner& run, Relief relief, Block within, Index* places, std::size_t count) {
     run.each(
         count, VOXLOOM_KERNEL(Index number) {
             glm::ivec3 best = voxelAt(places[number], relief.shape());
             float highest = relief.height(best);
-            for (glm::ivec3 voxel(-1); voxel != best;) {
+            for (glm::ivec3 voxel(-1); voxel != best && within.contains(best);) {
                 voxel = best;
                 relief.forNeighbours(voxel, [&](glm::ivec3 beside) {
                     if (const float height = relief.height(beside); height > highest) {

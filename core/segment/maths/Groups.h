@@ -146,13 +146,13 @@ void numberRegions(Runner& run, GroupView view, const Basins& basins, const Grou
 
     BasinLook* looks = regions.looks.resize(view.size);
     Index* leaders = regions.leaders.resize(view.size);
-    const Index* summits = basins.summits.data();
+    const Place* summits = basins.summits.data();
     const Index markers = basins.markers - basins.kept;
     Tint* tints = regions.tints.resize(view.size);
     run.each(
         view.size, VOXLOOM_KERNEL(Index basin) {
             const Index leader = view.roots[basin] == basin ? ~numberInKey(view.best[basin]) : 0;
-            tints[basin] = Tint::of(leader <= markers ? leader : summits[leader]);
+            tints[basin] = Tint::of(leader <= markers ? leader : static_cast<Index>(summits[leader]));
         });
     spreadHues(run, tints, view.size, view.roots,
                {basins.contacts.data(), grouping.isShown ? basins.contacts.size() : 0});

@@ -102,14 +102,15 @@ VOXLOOM_HOST_DEVICE Index labelBeside(const LabelView& labels, glm::ivec3 voxel,
 template <class Runner>
 void findContacts(Runner& run, LabelView labels, Basins& basins) {
     Contact* contacts = basins.contacts.resize(basins.count < 1U << 21U ? std::size_t{6} * basins.count : 0);
-    const Index* summits = basins.summits.data();
+    const Place* summits = basins.summits.data();
     run.each(
         basins.contacts.size(), VOXLOOM_KERNEL(Index number) {
             const Index basin = 1 + number / 6;
-            contacts[number] = {basin, summits[basin] == noIndex
-                                           ? 0
-                                           : labelBeside(labels, voxelAt(summits[basin], labels.shape), basin,
-                                                         static_cast<int>(number % 6))};
+            contacts[number] = {basin,
+                                summits[basin] == noPlace
+                                    ? 0
+                                    : labelBeside(labels, voxelAt(static_cast<Index>(summits[basin]), labels.shape),
+                                                  basin, static_cast<int>(number % 6))};
         });
 }
 

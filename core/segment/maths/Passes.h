@@ -135,19 +135,19 @@ struct Clusters {
         }
     }
 
-    /// The basins at a cluster's best pass: its own, and the other.
+    /// The higher voxel of a cluster's best pass, and the cluster across that.
     [[nodiscard]] VOXLOOM_HOST_DEVICE Link passOutOf(Index root) const {
         const glm::ivec3 voxel = voxelAt(numberInKey(best[root]), labels.shape);
-        const Index basin = labels.at(voxel);
-        const bool isOwn = roots[basin] == root;
-        Index across = 0;
+        const Index cluster = roots[labels.at(voxel)];
+        Link pass{noIndex};
         relief.forNeighbours(voxel, [&](glm::ivec3 beside) {
             const Index other = labels.at(beside);
-            if (across == 0 && other != 0 && (roots[other] == root) != isOwn && keyAt(beside) > best[root]) {
-                across = other;
+            if (pass.first == noIndex && other != 0 && (roots[other] == root) != (cluster == root) &&
+                keyAt(beside) > best[root]) {
+                pass = {indexOf(beside, labels.shape), cluster == root ? roots[other] : cluster};
             }
         });
-        return isOwn ? Link{basin, across} : Link{across, basin};
+        return pass;
     }
 };
 
@@ -202,8 +202,8 @@ private:
 };
 
 template <class Runner>
-std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelView labels, Index basins,
-                             const Progress& progress) {
+Passes findPasses(Runner& run, Device& device, Relief relief, LabelView labels, Index basins,
+                  const Progress& progress) {
     const std::size_t size = std::size_t{basins} + 1;
     DeviceArray<Index> numbers(device);
     DeviceArray<std::uint64_t> wides(device);
@@ -233,8 +233,8 @@ std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelVi
                 targets[root] = root;
                 if (roots[root] == root && best[root] != 0 && best[root] != Clusters::finished) {
                     const Link pass = clusters.passOutOf(root);
-                    targets[root] = roots[pass.second];
-                    ends[root] = std::uint64_t{pass.first} << 32U | pass.second;
+                    targets[root] = pass.second;
+                    ends[root] = pass.first;
                 }
             });
         run.each(
@@ -257,11 +257,22 @@ std::vector<Link> findPasses(Runner& run, Device& device, Relief relief, LabelVi
     auto* links = reinterpret_cast<Link*>(roots);
     run.each(
         count, VOXLOOM_KERNEL(Index place) {
-            links[place] = {static_cast<Index>(sortedEnds[place] >> 32U), static_cast<Index>(sortedEnds[place]),
-                            valueInKey(sortedKeys[place])};
+            const std::uint64_t key = sortedKeys[place];
+            const auto higher = static_cast<Index>(sortedEnds[place]);
+            Index rank = place;
+            for (Index other = place; other > 0 && sortedKeys[other - 1] == key; --other) {
+                rank -= sortedEnds[other - 1] > higher ? 1 : 0;
+            }
+            for (Index other = place + 1; other < count && sortedKeys[other] == key; ++other) {
+                rank += sortedEnds[other] < higher ? 1 : 0;
+            }
+            links[rank] = {labels.at(voxelAt(numberInKey(key), labels.shape)), labels.at(voxelAt(higher, labels.shape)),
+                           valueInKey(key)};
+            keys[rank] = key << 32U | higher;
         });
-    std::vector<Link> result(count);
-    device.download(result.data(), links, count * sizeof(Link));
+    Passes result{std::vector<Link>(count), std::vector<std::uint64_t>(count)};
+    device.download(result.links.data(), links, count * sizeof(Link));
+    device.download(result.voxels.data(), keys, count * sizeof(std::uint64_t));
     return result;
 }
 

@@ -9,6 +9,9 @@ namespace voxloom::segment {
 /// A voxel's offset, or the number of a basin or a region. Zero is the background's number.
 using Index = std::uint32_t;
 inline constexpr Index noIndex = ~Index{0};
+/// The offset of a voxel in a volume of any size.
+using Place = std::uint64_t;
+inline constexpr Place noPlace = ~Place{0};
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
 
 VOXLOOM_HOST_DEVICE Index indexOf(glm::ivec3 voxel, glm::ivec3 shape) {

@@ -95,10 +95,11 @@ void settleLevels(Runner& run, std::size_t cells, LevelRule rule, const float* w
 
 /// Of a coarse field at a voxel, blended from the eight cells around it.
 VOXLOOM_HOST_DEVICE float blendedAt(const CoarseField& field, glm::ivec3 voxel) {
-    const glm::vec3 place =
-        glm::clamp((glm::vec3(voxel) + 0.5F) / glm::vec3(field.bin) - 0.5F, glm::vec3(0), glm::vec3(field.shape - 1));
-    const glm::ivec3 low(place);
-    const glm::vec3 share = place - glm::vec3(low);
+    // In halves of a voxel, so that no rounding depends on where a block begins.
+    const glm::ivec3 place = glm::clamp(2 * voxel + 1 - field.bin, glm::ivec3(0), 2 * field.bin * (field.shape - 1));
+    const glm::vec3 inverse = 0.5F / glm::vec3(field.bin);
+    const glm::ivec3 low((glm::vec3(place) + 0.5F) * inverse);
+    const glm::vec3 share = glm::vec3(place - 2 * field.bin * low) * inverse;
     const glm::ivec3 step = glm::min(low + 1, field.shape - 1) - low;
     const float* first = field.cells + offsetOf(low, field.shape);
     const std::size_t row = static_cast<std::size_t>(step.y) * field.shape.x;

@@ -64,8 +64,7 @@ VOXLOOM_HOST_DEVICE float smoothedAt(const Field& field, glm::ivec3 voxel) {
         for (int place = 0; place < 9; ++place) {
             const glm::ivec3 step(place % 3 - 1, place / 3 - 1, z);
             const glm::ivec3 weights = 2 - glm::abs(step);
-            sum += static_cast<float>(weights.x * weights.y * weights.z) *
-                   field.image.value(glm::clamp(voxel + step, glm::ivec3(0), field.image.shape - 1));
+            sum += static_cast<float>(weights.x * weights.y * weights.z) * field.valueAt(voxel + step);
         }
     }
     return isFinite(sum) ? (sum / (depth > 0 ? 64.0F : 32.0F) - field.background) * field.gain : 0;
@@ -95,14 +94,14 @@ std::vector<std::uint8_t> cellVoxelsOn(Device& device, const Field& field, std::
     const DeviceArray<CellLevel> wanted(device, cells);
     const CellLevel* all = wanted.data();
     DeviceArray<std::uint8_t> result(device);
-    const int cellVoxels = cellVoxelsOf(field.image.shape);
+    const int cellVoxels = cellVoxelsOf(field.shape);
     std::uint8_t* codes = result.resize(cells.size() * cellVoxels);
     Runner::each(
         result.size(), VOXLOOM_KERNEL(std::uint32_t item) {
             const CellLevel cell = all[item / cellVoxels];
-            const glm::ivec3 voxel = voxelInCell(field.image.shape, cell.number, static_cast<int>(item % cellVoxels));
+            const glm::ivec3 voxel = voxelInCell(field.shape, cell.number, static_cast<int>(item % cellVoxels));
             float height = 0;
-            if (isVoxelOf(voxel, field.image.shape)) {
+            if (isVoxelOf(voxel, field.shape)) {
                 height = field.isFlat() ? ridgeAt(field, voxel) : smoothedAt(field, voxel) - cell.background;
             }
             codes[item] = static_cast<std::uint8_t>(
@@ -165,8 +164,7 @@ std::vector<glm::vec3> brightestWayOn(Device& device, const Field& field, glm::v
     const float mostCells = device.isCuda() ? 4e6F : 1e6F;
     const float margin = 16 + glm::distance(from, to) / 3;
     const glm::vec3 low = glm::max(glm::floor((glm::min(from, to) - margin) / field.sides), 0.0F);
-    const glm::vec3 span =
-        glm::min((glm::max(from, to) + margin) / field.sides, glm::vec3(field.image.shape - 1)) - low;
+    const glm::vec3 span = glm::min((glm::max(from, to) + margin) / field.sides, glm::vec3(field.shape - 1)) - low;
     const float coarseness = std::max(std::cbrt((span.x + 1) * (span.y + 1) * (span.z + 1) / mostCells), 1.0F);
     const Grid box{glm::ivec3(span / coarseness) + 1};
     DeviceArray<float> cells(device);

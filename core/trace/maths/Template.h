@@ -16,6 +16,9 @@ enum class Cost : std::uint8_t { Correlation, Difference };
 /// An image, and the rules for following its tubes.
 struct Field {
     ImageView image;
+    /// Of the whole volume, of which the image may hold only the box from this corner on.
+    glm::ivec3 shape{0};
+    glm::ivec3 corner{0};
     /// A voxel's sides.
     glm::vec3 sides{1};
     /// Values are read as (value - background) * gain, which is 1 for the strongest tubes, whether bright or dark.
@@ -33,31 +36,38 @@ struct Field {
     bool isHollow = false;
 
     /// In a single slice, tubes and their templates lie in its plane.
-    [[nodiscard]] VOXLOOM_HOST_DEVICE bool isFlat() const { return image.shape.z == 1; }
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool isFlat() const { return shape.z == 1; }
+
+    /// That of the nearest voxel which the image holds.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float valueAt(glm::ivec3 voxel) const {
+        return image.value(glm::clamp(voxel - corner, glm::ivec3(0), image.shape - 1));
+    }
 
     [[nodiscard]] VOXLOOM_HOST_DEVICE bool smoothsSlices() const { return !isFlat() && sides.z < 2; }
 
     /// Zero outside the volume, and where it is not finite. A single slice's edge repeats, as its background is seldom
     /// even.
     [[nodiscard]] VOXLOOM_HOST_DEVICE float atVoxel(glm::vec3 voxel) const {
-        const bool within = isFlat() || withinVoxels(voxel, image.shape);
+        const bool within = isFlat() || withinVoxels(voxel, shape);
 #ifdef __CUDA_ARCH__
         // With no branch before it, a column's fetches are all under way at once.
-        const float sample = tex3D<float>(image.linearTexture, voxel.x + 0.5F, voxel.y + 0.5F, voxel.z + 0.5F);
+        // The corner is taken off last, which rounds nothing.
+        const glm::vec3 texel = (voxel + 0.5F) - glm::vec3(corner);
+        const float sample = tex3D<float>(image.linearTexture, texel.x, texel.y, texel.z);
         const float value = image.scale.valueOfStored(sample * glm::max(image.scale.steps, 1.0F));
 #else
         if (!within) {
             return 0;
         }
-        voxel = isFlat() ? glm::clamp(voxel, glm::vec3(0), glm::vec3(image.shape - 1)) : voxel;
+        voxel = glm::clamp(voxel - glm::vec3(corner), glm::vec3(0), glm::vec3(image.shape - 1));
         const glm::ivec3 low(voxel);
         const glm::vec3 share = glm::max(voxel - glm::vec3(low), 0.0F);
-        const float* corner = image.voxels + offsetOf(low, image.shape);
+        const float* first = image.voxels + offsetOf(low, image.shape);
         const std::size_t x = low.x + 1 < image.shape.x ? 1 : 0;
         const std::size_t y = low.y + 1 < image.shape.y ? image.shape.x : 0;
         const std::size_t z = low.z + 1 < image.shape.z ? static_cast<std::size_t>(image.shape.x) * image.shape.y : 0;
-        const glm::vec4 near(corner[0], corner[x], corner[y], corner[x + y]);
-        const glm::vec4 far(corner[z], corner[z + x], corner[z + y], corner[z + x + y]);
+        const glm::vec4 near(first[0], first[x], first[y], first[x + y]);
+        const glm::vec4 far(first[z], first[z + x], first[z + y], first[z + x + y]);
         const glm::vec4 square = near + share.z * (far - near);
         const float left = square.x + share.y * (square.z - square.x);
         const float value = left + share.x * (square.y + share.y * (square.w - square.y) - left);
@@ -93,8 +103,8 @@ struct Field {
         using Floats = float __attribute__((vector_size(16)));
         using Ints = int __attribute__((vector_size(16)));
         const glm::vec3 last = first + (patchLength - 1.0F) * along;
-        const glm::vec3 least = glm::min(first, last);
-        const glm::vec3 room = glm::vec3(image.shape) - glm::max(first, last);
+        const glm::vec3 least = glm::min(first, last) - glm::vec3(corner);
+        const glm::vec3 room = glm::vec3(corner + image.shape) - glm::max(first, last);
         const bool fitsInDepth = isFlat() ? first.z == 0 && along.z == 0 : least.z >= 0.01F && room.z >= 1.01F;
         if (std::min(least.x, least.y) < 0.01F || std::min(room.x, room.y) < 1.01F || !fitsInDepth) {
             return false;
@@ -109,6 +119,7 @@ struct Field {
                 const Floats place = first[axis] + rows * along[axis];
                 lows[axis] = __builtin_convertvector(place, Ints);
                 shares[axis] = place - __builtin_convertvector(lows[axis], Floats);
+                lows[axis] -= corner[axis];
             }
             // For each row, the square of four values at its z.
             std::array<Floats, 4> squares{};
@@ -118,11 +129,11 @@ struct Field {
                 const Floats front{near[0], near[1], near[pitch], near[pitch + 1]};
                 squares[row] = front + shares[2][row] * (Floats{far[0], far[1], far[pitch], far[pitch + 1]} - front);
             }
-            const auto corner = [&](int which) {
+            const auto ofRows = [&](int which) {
                 return Floats{squares[0][which], squares[1][which], squares[2][which], squares[3][which]};
             };
-            const Floats left = corner(0) + shares[1] * (corner(2) - corner(0));
-            const Floats right = corner(1) + shares[1] * (corner(3) - corner(1));
+            const Floats left = ofRows(0) + shares[1] * (ofRows(2) - ofRows(0));
+            const Floats right = ofRows(1) + shares[1] * (ofRows(3) - ofRows(1));
             const Floats result = (left + shares[0] * (right - left) - background) * gain;
             for (int row = 0; row < 4; ++row) {
                 values[half + row] = isFinite(result[row]) ? result[row] : 0;

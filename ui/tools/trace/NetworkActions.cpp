@@ -1,4 +1,6 @@
 #include "core/base/Text.h"
+#include "core/image/Images.h"
+#include "core/trace/Continuation.h"
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
 #include "ui/window/ActionMaker.h"
@@ -22,6 +24,14 @@ bool hasSeeds(const Scene& scene) {
 }
 bool hasEdits(const Scene& scene) {
     return hasNetwork(scene) && scene.currentNetwork()->recipe.isSet("edits");
+}
+
+bool isOfPart(const Scene& scene) {
+    if (!hasNetwork(scene)) {
+        return false;
+    }
+    const Layer& root = scene.rootOf(*scene.currentNetwork());
+    return root.isImageFile() && readsPart(root.recipe);
 }
 
 /// The last edit, or else the last seed.
@@ -62,6 +72,8 @@ public:
         auto* next = add(menu, "Next doubt", Qt::Key_Period, hasNetwork, [this] { showNextDoubt(); });
         next->setToolTip("Go to the worst loop, gap or doubtful join that you have not seen yet (.)");
         bar_->addAction(next);
+        auto* beyond = add(menu, "Continue beyond", {}, isOfPart, [this] { continueBeyond(); });
+        beyond->setToolTip("Widen the computed part of the volume wherever the trace leaves it");
         bar_->addAction(addEdit(
             menu, "Take back", "Take back the last edit, or else the last seed (Backspace)", Qt::Key_Backspace,
             [](const Scene& scene) { return hasEdits(scene) || hasSeeds(scene); }, takeBack));
@@ -85,6 +97,23 @@ public:
     }
 
 private:
+    void continueBeyond() {
+        const Layer& network = *workspace().scene().currentNetwork();
+        const LayerId root = workspace().scene().rootOf(network).id;
+        const auto outcome = workspace().status(network.id).network;
+        const LayerStatus& image = workspace().status(root);
+        const std::string part = outcome && image.grid && image.surroundings
+                                     ? partToContinueIn(outcome->whole->network, *image.grid, *image.surroundings)
+                                     : "";
+        if (part.empty()) {
+            window_->statusBar()->showMessage("The trace ends within the part that is computed.", 6000);
+            return;
+        }
+        workspace().edit([&](Scene& scene) {
+            scene.at(root).recipe.set("around", {}).set("within", part);
+            scene.at(root).appearance.set("follow", false);
+        });
+    }
     /// After the last, it begins again.
     void showNextDoubt() {
         const LayerId id = workspace().scene().currentNetwork()->id;

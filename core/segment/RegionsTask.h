@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/classify/Classifier.h"
+#include "core/segment/Segmenter.h"
+
+namespace voxloom::segment {
+
+/// What the task of a layer of segments does whether its volume is in memory or in blocks.
+class RegionsTask : public Task, public LabelProbe {
+public:
+    std::vector<Index> regionsAt(std::span<const glm::dvec3> points) final;
+    std::vector<glm::dvec3> summitsAt(std::span<const glm::dvec3> points) final;
+    std::optional<std::array<glm::dvec3, 2>> lastMergeAt(glm::dvec3 point) final;
+    std::optional<glm::dvec3> pick(glm::dvec3 from, glm::dvec3 to) final;
+
+protected:
+    /// Those of the latest run.
+    virtual void withStages(const std::function<void(VoxelStages&)>& work) = 0;
+
+    /// Before any work.
+    static void begin(Job& job);
+    /// That of the classifier which a recipe's strokes teach.
+    [[nodiscard]] static Parameters teachingOf(const Parameters& recipe);
+    /// Throws InputError unless it has learnt what a segmentation needs. The job's recipe takes its diameter.
+    static void requireObjects(Job& job, const classify::Classifier& classifier, const Parameters& teaching);
+    /// For the frame that is flooded.
+    [[nodiscard]] static Request requestFor(Job& job, const Frame& frame);
+    /// Within a step, which is the last.
+    bool publish(Job& job, const LabelOutcome& outcome);
+    /// Shows the panel what the data decided.
+    static void describe(Result& result);
+    static void report(Job& job, Export& output);
+
+    std::optional<Segmenter> segmenter_;
+    std::shared_ptr<SharedLabels> labels_;
+    std::unique_ptr<Buffer> looks_;
+};
+
+[[nodiscard]] bool segmentsInBlocks(const Job& job);
+[[nodiscard]] std::unique_ptr<Task> makeBlockSegmentTask();
+
+} // namespace voxloom::segment

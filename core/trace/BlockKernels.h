@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/blocks/BlockRun.h"
+#include "core/trace/Kernels.h"
+
+namespace voxloom::trace {
+
+/// The tracer's kernels for a volume that is in blocks. Each call sorts its items into boxes that fit, and reads those.
+/// So one search runs over the whole volume, as it does in memory, and nothing is left to join. The images that it is
+/// given need only their shape.
+class BlockKernels : public Kernels {
+public:
+    explicit BlockKernels(Job& job);
+
+    /// From now on, the image has this value outside a mask. Returns how many voxels lie inside.
+    std::size_t mask(OverlayParts parts, float outside);
+    /// Throws ShardFinished if the job is a shard.
+    void finishShard() const;
+
+    std::vector<Cell> cellStatistics(const ImageView& image) override;
+    void run(const Field& field, std::span<const TracerJob> jobs, int count, Step* steps) override;
+    std::vector<Pose> sections(const Field& field, std::span<const Pose> poses) override;
+    std::vector<float> valuesAt(const Field& field, std::span<const glm::vec3> places) override;
+    std::vector<Ball> balls(const Field& field, std::span<const Ball> starts) override;
+    std::vector<std::uint8_t> voxelsOf(const Field& field, std::span<const CellLevel> cells) override;
+    Patches patches(const Field& field, const Pose& pose) override;
+    std::vector<glm::vec3> brightestWay(const Field& field, glm::vec3 from, glm::vec3 to) override;
+
+    /// Of the search, for its reports of progress.
+    double fraction = 0;
+
+private:
+    /// In the tracer's space: where an item lies, how far it may read, and how far it must be able to.
+    struct Reach {
+        glm::vec3 place;
+        float most;
+        float least;
+    };
+    /// Gives so many results for each item, in their order. They are kept on the disk by the blocks that they lie in,
+    /// for a later run and for other shards.
+    template <class Result, class Item>
+    std::vector<Result> inBoxes(const Field& field, std::span<const Item> items, std::size_t each,
+                                const std::function<Reach(const Item&)>& reachOf,
+                                const std::function<std::vector<Result>(const Field&, std::span<const Item>)>& work);
+    [[nodiscard]] Block boxOf(const Field& field, const Reach& reach) const;
+    [[nodiscard]] std::unique_ptr<Image> imageOf(const Volume& voxels) const;
+
+    BlockRun run_;
+    Backend backend_;
+    LargeImage input_;
+    BlockStage survey_;
+    BlockFiles results_;
+    /// Of a box.
+    double mostVoxels_;
+    OverlayParts mask_;
+    float outside_ = 0;
+    std::size_t calls_ = 0;
+};
+
+} // namespace voxloom::trace
