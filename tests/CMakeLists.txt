@@ -1,4 +1,4 @@
-find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(Qt6 REQUIRED COMPONENTS Network Test)
 
 add_library(voxloom_test_engine STATIC support/Definitions.cpp support/Engine.cpp support/Faults.cpp support/Layers.cpp
   support/Segmenting.cpp support/Tomography.cpp support/Tracing.cpp support/WatchedStorage.cpp)
@@ -29,7 +29,7 @@ endif()
 add_library(voxloom_example OBJECT ../examples/linking/CountRegions.cpp)
 target_link_libraries(voxloom_example PRIVATE voxloom_core)
 
-add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Filtering.cpp benchmarks/Job.cpp benchmarks/Labelling.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp benchmarks/Viewing.cpp)
+add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Filtering.cpp benchmarks/Job.cpp benchmarks/Labelling.cpp benchmarks/LargeVolumes.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp benchmarks/Viewing.cpp)
 target_link_libraries(voxloom_benchmark PRIVATE voxloom_test_engine voxloom_render)
 
 if(VOXLOOM_CUDA)
@@ -55,7 +55,7 @@ file(GLOB sources CONFIGURE_DEPENDS core/*.cpp cuda/*.cpp app/*.cpp ui/*.cpp)
 if(VOXLOOM_SANITIZE)
   list(FILTER sources INCLUDE REGEX "/(Readers|Files|Formats|Tables|Parts|Monkey|Driver|WindowSuite)[A-Za-z]*.cpp")
 endif()
-add_executable(voxloom_tests ${sources} support/main.cpp support/Pictures.cpp support/Program.cpp support/Suite.cpp support/Synthetic.cpp)
+add_executable(voxloom_tests ${sources} support/main.cpp support/Pictures.cpp support/Program.cpp support/Server.cpp support/Suite.cpp support/Synthetic.cpp)
 set_target_properties(voxloom_tests PROPERTIES AUTOMOC ON)
 file(GLOB kept_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" projects/* fuzz/findings/*)
 qt_add_resources(voxloom_tests kept_files PREFIX / FILES ${kept_files})
@@ -63,15 +63,15 @@ target_compile_options(voxloom_tests PRIVATE -O1)
 voxloom_compile_by_folder(voxloom_tests)
 get_filename_component(ffmpeg_folder "${FFMPEG_PROGRAM}" DIRECTORY)
 target_compile_definitions(voxloom_tests PRIVATE VOXLOOM_FFMPEG_FOLDER="${ffmpeg_folder}" ${folders})
-target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_test_readers voxloom_ui Qt6::Test "${hdf5_LIBRARY}")
+target_link_libraries(voxloom_tests PRIVATE voxloom_test_engine voxloom_test_readers voxloom_ui Qt6::Network Qt6::Test "${hdf5_LIBRARY}")
 add_dependencies(voxloom_tests voxloom)
 
-set(window_suites window viewer labelling tracer reconstructor keeping saving questions keyboard limits operations connecting looking large monkey)
+set(window_suites window viewer labelling tracer reconstructor keeping saving questions keyboard limits operations connecting looking large cramped monkey)
 # A suite with a dash in its name needs a GPU.
 foreach(suite base formats tables readers samples volumes fit tracking brain bundles regions watershed merging maps tubes stacks networks morphometry
               tomography evidence beamlines overlays edits cases commands outputs segmenting scans projects batch pictures
               presets specimens measures classifier presets-cuda specimens-cuda classifier-cuda labelling-interop labelling-copies
-              tissues connectome registration tissues-cuda connectome-cuda registration-cuda connecting-interop connecting-copies looking-interop large-interop parts
+              tissues connectome registration tissues-cuda connectome-cuda registration-cuda connecting-interop connecting-copies looking-interop large-interop cramped-interop parts blocks blocks-cuda remote
               files evaluator filters run filters-cuda operations-interop operations-copies
               ${window_suites} manual
               fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda tomography-cuda

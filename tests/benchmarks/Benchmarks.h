@@ -22,6 +22,9 @@ void timeTrackingWindow(const Path& scan, render::ComputePath best);
 void timeViewing(int side, render::ComputePath best);
 /// With no operation, it only opens the file.
 void timeJob(const Path& file, const std::string& operation, const Settings& settings);
+/// An OME-Zarr of SIDE × SIDE × SIDE / 2 with the demo's nuclei all through an ellipsoid, and zeros in the other 81%.
+void writeSpecimen(const Path& store, int side);
+void timeLargeVolume(const Path& store, render::ComputePath best);
 void timeFiltering(int side);
 void timeLabelling(int side);
 void timeSegmenting(int side);

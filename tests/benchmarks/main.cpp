@@ -2,6 +2,8 @@
 // voxloom_benchmark kernels FILE NAME=VALUE...  the time to track on the GPU, as JSON
 // voxloom_benchmark view SIDE [cpu]             turning a cube of noise, and the time until its shadows have converged
 // voxloom_benchmark job FILE [OPERATION NAME=VALUE...]  from the start of the viewer until a layer is drawn
+// voxloom_benchmark specimen STORE SIDE         writes a large OME-Zarr
+// voxloom_benchmark large STORE [cpu]           opening that, flying through it, and a slider on a cube of it
 // voxloom_benchmark filter [SIDE]               each filter's slider, on a cube of noise in a GL texture
 // voxloom_benchmark segment [SIDE]              the segmenter's times and memory, on a cube of noise in a GL texture
 // voxloom_benchmark trace FOLDER [SIDE]         the tracer's times, on the DIADEM stacks there and on a generated cube
@@ -97,6 +99,8 @@ int main(int argc, char** argv) try {
         {"window", {2, [&] { test::timeTrackingWindow(words[1], path); }}},
         {"view", {2, [&] { test::timeViewing(sideAt(1, 0), path); }}},
         {"job", {2, [&] { test::timeJob(words[1], words.size() > 2 ? words[2] : "", from(3)); }}},
+        {"specimen", {3, [&] { test::writeSpecimen(words[1], sideAt(2, 0)); }}},
+        {"large", {2, [&] { test::timeLargeVolume(words[1], path); }}},
         {"filter", {1, [&] { test::timeFiltering(sideAt(1, 512)); }}},
         {"label", {1, [&] { test::timeLabelling(sideAt(1, 512)); }}},
         {"segment", {1, [&] { test::timeSegmenting(sideAt(1, 512)); }}},
@@ -106,7 +110,7 @@ int main(int argc, char** argv) try {
     if (part == parts.end() || words.size() < part->second.first) {
         throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
                          "job FILE [OPERATION NAME=VALUE...] | view SIDE [cpu] | label [SIDE] | filter [SIDE] | "
-                         "trace FOLDER [SIDE] | reconstruct [SIDE]");
+                         "trace FOLDER [SIDE] | reconstruct [SIDE] | specimen STORE SIDE | large STORE [cpu]");
     }
     part->second.second();
     return 0;

@@ -118,7 +118,7 @@ private slots:
     }
 
     void aCommandNamesTheWaysToReadLess() {
-        const auto refused = runIn16Megabytes("filter streamed.zarr -o filtered.nii");
+        const auto refused = runIn16Megabytes("measure streamed.zarr -o table.csv");
         QCOMPARE(refused.status, 2);
         VERIFY_MENTIONS(refused.errors, "--within or --around, or a coarser --level");
         QCOMPARE(runIn16Megabytes("filter streamed.zarr -o filtered.nii --within 10:50,:,500:540").status, 0);

@@ -8,7 +8,7 @@ namespace voxloom::test {
 namespace {
 
 class HeldTask : public ImageTask {
-    Plan plan(Job& job, Parameters& /*recipe*/) override { return {{job.input->volume->grid}, 1e30}; }
+    ImagePlan plan(Job& job, Parameters& /*recipe*/) override { return {{job.input->volume->grid}, 1e30}; }
 
     void compute(Job& job, Parameters& /*recipe*/, const ImageView& input, const CanvasView& output) override {
         ++gate().entries;

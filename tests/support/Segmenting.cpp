@@ -40,7 +40,8 @@ std::vector<segment::Index> Segmenting::regions(const Settings& settings) {
 }
 
 Segmentation Segmenting::whole() {
-    return {segmenter_.table(*image_, *labels_, names_), segmenter_.regionVoxels(*labels_)};
+    auto voxels = segmenter_.stagesOn(*image_, *labels_);
+    return {segmenter_.table(voxels, names_), segmenter_.regionVoxels(*labels_)};
 }
 
 std::vector<float> Segmenting::relief(const Settings& settings) {

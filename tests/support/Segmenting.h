@@ -15,7 +15,10 @@ public:
     [[nodiscard]] std::vector<segment::Index> regions(const Settings& settings);
     /// Of the latest run.
     [[nodiscard]] Segmentation whole();
-    [[nodiscard]] auto lastMergeAt(glm::dvec3 point) { return segmenter_.lastMergeAt(point, *labels_); }
+    [[nodiscard]] auto lastMergeAt(glm::dvec3 point) {
+        auto voxels = segmenter_.stagesOn(*image_, *labels_);
+        return segmenter_.lastMergeAt(point, voxels);
+    }
     /// What is flooded, on the host.
     [[nodiscard]] std::vector<float> relief(const Settings& settings);
     [[nodiscard]] const Volume& volume() const { return *frame_.volume; }

@@ -64,6 +64,7 @@ public:
     [[nodiscard]] LabelImage& engineSide() override { return labels_; }
     [[nodiscard]] bool needsCopies() const override { return false; }
     void show(const Block& /*slices*/) override {}
+    void show(const Block& /*block*/, std::span<const std::uint32_t> /*voxels*/) override {}
 
 private:
     Watched<LabelImage> labels_;

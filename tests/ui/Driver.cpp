@@ -90,6 +90,15 @@ void Driver::trigger(const QString& action) {
     settle();
 }
 
+void Driver::press(const QString& label) {
+    const auto buttons = window_.findChildren<QPushButton*>();
+    const auto found = std::ranges::find_if(
+        buttons, [&](const QPushButton* button) { return button->isVisible() && button->text() == label; });
+    (found != buttons.end() ? *found : throw std::runtime_error("There is no button named " + label.toStdString()))
+        ->click();
+    settle();
+}
+
 void Driver::dismissWarning() {
     control<QPushButton>("dismiss").click();
     settle();

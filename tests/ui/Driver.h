@@ -22,6 +22,8 @@ public:
     void wheel(QPoint where, int notches, Qt::KeyboardModifiers keys = {});
     void drop(const std::vector<Path>& files);
     void trigger(const QString& action);
+    /// The button that shows with this label.
+    void press(const QString& label);
     void dismissWarning();
     /// Clicks a layer's row in the list.
     void select(const QString& layer);

@@ -1,12 +1,16 @@
 #include "core/base/Text.h"
 #include "core/project/Project.h"
+#include "tests/support/Layers.h"
 #include "tests/support/Program.h"
+#include "tests/support/Segmenting.h"
+#include "tests/support/Server.h"
 #include "tests/ui/WindowSuite.h"
 #include "ui/window/Banner.h"
 #include "ui/window/Document.h"
 
 #include <QSignalSpy>
 
+#include <QMessageBox>
 #include <nlohmann/json.hpp>
 
 namespace voxloom::test::large_suite {
@@ -72,6 +76,22 @@ class LargeVolumeTest : public WindowSuite {
         driver_->settle();
     }
 
+    /// Until 200 voxels are across the axial view, with a place in its middle.
+    void lookCloselyAt(glm::dvec3 place) {
+        auto& cameras = driver_->viewer().cameras();
+        const auto whole = cameras.projection(View::Axial);
+        const glm::dvec2 middle = whole.area.corner + whole.area.size / 2;
+        cameras.pan(View::Axial, middle - glm::dvec2(whole.toPixel(place)));
+        while (cameras.projection(View::Axial).pixelSize() * whole.area.size.y > 200) {
+            cameras.zoom(View::Axial, 1.2, middle);
+        }
+    }
+    void startWith(const std::vector<Path>& files) {
+        driver_.reset();
+        driver_ = std::make_unique<Driver>(path(), files);
+        driver_->settle();
+    }
+
 private slots:
     void itOpensAsAnOverviewAndACube() {
         writeStore();
@@ -82,6 +102,25 @@ private slots:
         QCOMPARE(cube().spacing(), glm::dvec3(1));
         QVERIFY(cube().contains(cube().voxelNear(scene().cursor)));
         QVERIFY(isBright(colourAt(View::Axial, {6144, 6144, 2048})));
+    }
+
+    void slicesGrowSharpBeyondTheCubeAndABrokenBrickIsNamed() {
+        const glm::dvec3 ball(3216, 12816, 2064);
+        const auto before = driver_->viewer().cameraLayout();
+        io::writeText(scratch("huge.zarr/1/64.400.200"), "cut");
+        goTo({8200, 8200, 2064});
+        QVERIFY(!isBright(colourAt(View::Axial, ball)));
+        lookCloselyAt(ball);
+        QTRY_VERIFY_WITH_TIMEOUT(isBright(colourAt(View::Axial, ball + glm::dvec3(8, 0, 0))), 60'000);
+        QVERIFY(!isBright(colourAt(View::Axial, ball + glm::dvec3(12, 0, 0))));
+        lookCloselyAt(ball + glm::dvec3(3200, 0, 0));
+        driver_->window().viewport().update();
+        QTRY_VERIFY_WITH_TIMEOUT(driver_->window().banner().text().contains("damaged"), 60'000);
+        VERIFY_MENTIONS(driver_->window().banner().text(), "huge.zarr");
+        driver_->window().viewport().makeCurrent();
+        VERIFY_MENTIONS(refusalOf([&] { std::ignore = driver_->viewer().screenshot(); }), "damaged");
+        driver_->viewer().holdCameras(before);
+        std::filesystem::remove(scratch("huge.zarr/1/64.400.200"));
     }
 
     void segmentsFollowTheCrosshair() {
@@ -126,6 +165,44 @@ private slots:
         QCOMPARE(cube().toWorld({0, 0, 0}), 2.0 * before.toWorld({0, 0, 0}));
         driver_->select("Segments");
         QCOMPARE(regions(), 1U);
+    }
+
+    void aTraceIsContinuedBeyondItsCube() {
+        io::writeVolume(scratch("tube.zarr"),
+                        volumeOf(
+                            {200, 40, 40},
+                            [](glm::ivec3 voxel) {
+                                return 20 + 200 * std::clamp(3.5 - std::hypot(voxel.y - 20, voxel.z - 20), 0.0, 1.0);
+                            },
+                            DataType::UInt8));
+        startWith({});
+        driver_->workspace().edit([&](Scene& scene) {
+            scene.selected =
+                addChild(scene, "trace", addFile(scene, "image", scratch("tube.zarr"), {"around=20,20,20", "side=64"}),
+                         {"seed-list=20,20,20"});
+        });
+        driver_->settle();
+        const auto length = [&] {
+            return driver_->workspace().status(scene().selected).network->whole->network.length();
+        };
+        VERIFY_NEAR(length(), 63, 8);
+        for (int step = 0; step < 4; ++step) {
+            driver_->trigger("Continue beyond");
+        }
+        VERIFY_NEAR(length(), 199, 8);
+    }
+
+    void aProjectAsksBeforeItContactsAnAddress() {
+        Server server(scratch(""));
+        Project project;
+        addFile(project.scene, "image", server.addressOf("tube.zarr"));
+        writeProject(scratch("far.voxloom"), project);
+        startWith({scratch("far.voxloom")});
+        QTRY_VERIFY(driver_->window().findChild<QMessageBox*>() != nullptr);
+        QCOMPARE(server.requests.load(), 0);
+        driver_->press("Contact and open");
+        QTRY_VERIFY(driver_->workspace().grid().has_value());
+        QCOMPARE(driver_->workspace().grid().value().shape, glm::ivec3(200, 40, 40));
     }
 };
 
