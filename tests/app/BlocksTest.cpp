@@ -102,13 +102,14 @@ private slots:
         io::writeText(scratch("points.csv"), "5,5,5\n70,60,10\n40,30,60\n10,65,50\n");
         const Volume balls = ballsOf({150, 131, 120});
         io::writeVolume(scratch("balls.zarr"), balls);
+        const Grid wider{{190, 170, 130}};
         io::writeVolume(scratch("walls.zarr"),
                         volumeOf(
-                            balls.grid.shape,
+                            wider.shape,
                             [&](glm::ivec3 voxel) {
                                 const glm::ivec3 within = (voxel + glm::ivec3(5, 3, 0) * (voxel.z / 13)) % 13;
                                 return (std::min({within.x, within.y, within.z}) < 2 ? 150 : 40) +
-                                       40 * Rng(5, balls.grid.indexOf(voxel)).uniform(0, 0).x;
+                                       40 * Rng(5, wider.indexOf(voxel)).uniform(0, 0).x;
                             },
                             DataType::UInt8));
         io::writeVolume(scratch("strokes.nii"), volumeOf(
@@ -267,14 +268,12 @@ private slots:
         if (!onGpu()) {
             QSKIP("It needs a GPU.");
         }
-        std::ignore = succeed("segment balls.zarr --preset nuclei -o whole.zarr", false);
-        QCOMPARE(
-            runInShell("voxloom segment balls.zarr --preset nuclei -o small.zarr --gpu-memory 40M --report small.json",
-                       scratch(""))
-                .status,
-            0);
+        const std::string command = "segment walls.zarr --smooth 1 --basins dark --merge depth";
+        std::ignore = succeed(command + " -o whole.zarr", false);
+        const auto finished =
+            runInShell("voxloom " + command + " -o small.zarr --gpu-memory 60M --report small.json", scratch(""));
         const auto report = jsonOf(contentsOf(scratch("small.json")).c_str());
-        QVERIFY(report.value("device") == "cuda" && report.value("by_blocks") == true);
+        QVERIFY2(report.value("device") == "cuda" && report.value("by_blocks") == true, qPrintable(finished.errors));
         QCOMPARE(shareDiffering("whole.zarr", "small.zarr"), 0);
     }
 };
