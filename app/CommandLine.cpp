@@ -127,14 +127,18 @@ std::vector<Path> Command::inputs() const {
 void Command::requireWritable(const Path& file, bool force) const {
     io::requireNoInput(file, inputs());
     const bool isStore = io::isZarrFolder(file);
-    if (std::filesystem::is_directory(file) && !isStore) {
-        throw InputError(file, "is a folder. Give the name of a file.");
+    // A name that ends in a slash is of a folder that is to be made.
+    const bool isNewFolder =
+        !file.has_filename() && (!std::filesystem::exists(file) || std::filesystem::is_empty(file));
+    if (std::filesystem::is_directory(file) && !isStore && !isNewFolder) {
+        throw InputError(file, "is a folder. Give the name of a file, or of a folder that is new or empty.");
     }
     if (!force && (isStore || std::filesystem::is_regular_file(file))) {
         throw InputError(file, "exists already. Pass --force to overwrite it.");
     }
-    if (file.has_parent_path() && !std::filesystem::is_directory(file.parent_path())) {
-        throw InputError(file, "cannot be written, as there is no folder " + file.parent_path().string() + ".");
+    if (const Path parent = (file.has_filename() ? file : file.parent_path()).parent_path();
+        !parent.empty() && !std::filesystem::is_directory(parent)) {
+        throw InputError(file, "cannot be written, as there is no folder " + parent.string() + ".");
     }
 }
 

@@ -30,6 +30,7 @@ public:
     [[nodiscard]] bool hasArrivals();
     /// Whether any that there is room for is still on its way, or has come.
     [[nodiscard]] bool isLoading() { return cache_.isReading() || hasArrivals(); }
+    [[nodiscard]] bool areSlicesSharp() const { return std::ranges::none_of(misses_, &Miss::isForSlice); }
     /// Waits for all of those, and returns whether any came. Throws InputError if one has failed.
     bool finishLoading();
     /// Why bricks cannot be read, each cause once.

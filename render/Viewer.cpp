@@ -337,6 +337,10 @@ bool Viewer::hasNewBricks() {
     return parts_->refinement.hasArrivals();
 }
 
+bool Viewer::areSlicesSharp() const {
+    return parts_->refinement.areSlicesSharp();
+}
+
 bool Viewer::isLoadingBricks() {
     return parts_->refinement.isLoading();
 }

@@ -65,6 +65,8 @@ public:
     /// Whether bricks of a large image have come that drawing again would show; and whether any are still on their way.
     [[nodiscard]] bool hasNewBricks();
     [[nodiscard]] bool isLoadingBricks();
+    /// Whether the slices, as they were last drawn, had every brick.
+    [[nodiscard]] bool areSlicesSharp() const;
     /// Copies what was drawn into a framebuffer of the same size.
     void copyTo(unsigned framebuffer);
     /// Waits for the exact result, and draws it in full.

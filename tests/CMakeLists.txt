@@ -29,7 +29,7 @@ endif()
 add_library(voxloom_example OBJECT ../examples/linking/CountRegions.cpp)
 target_link_libraries(voxloom_example PRIVATE voxloom_core)
 
-add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Filtering.cpp benchmarks/Job.cpp benchmarks/Labelling.cpp benchmarks/LargeVolumes.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp benchmarks/Viewing.cpp)
+add_executable(voxloom_benchmark benchmarks/main.cpp benchmarks/Cones.cpp benchmarks/Filtering.cpp benchmarks/Job.cpp benchmarks/Labelling.cpp benchmarks/LargeVolumes.cpp benchmarks/Reconstructing.cpp benchmarks/Segmenting.cpp benchmarks/Tracing.cpp benchmarks/Tracking.cpp benchmarks/Viewing.cpp)
 target_link_libraries(voxloom_benchmark PRIVATE voxloom_test_engine voxloom_render)
 
 if(VOXLOOM_CUDA)
@@ -71,7 +71,7 @@ set(window_suites window viewer labelling tracer reconstructor keeping saving qu
 foreach(suite base formats tables readers samples volumes fit tracking brain bundles regions watershed merging maps tubes stacks networks morphometry
               tomography evidence beamlines overlays edits cases commands outputs segmenting scans projects batch pictures
               presets specimens measures classifier presets-cuda specimens-cuda classifier-cuda labelling-interop labelling-copies
-              tissues connectome registration tissues-cuda connectome-cuda registration-cuda connecting-interop connecting-copies looking-interop large-interop cramped-interop parts blocks blocks-cuda remote
+              tissues connectome registration tissues-cuda connectome-cuda registration-cuda connecting-interop connecting-copies looking-interop large-interop cramped-interop parts blocks blocks-cuda remote cones cones-cuda artefacts artefacts-cuda
               files evaluator filters run filters-cuda operations-interop operations-copies
               ${window_suites} manual
               fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda stacks-cuda tomography-cuda

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/classify/Tables.h"
+#include "core/compute/GpuMemory.h"
 #include "core/data/Brush.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/segment/Diameter.h"
@@ -117,9 +118,17 @@ void Classifier::addChannel(std::shared_ptr<Image> image, const Grid& grid, cons
         device.finish();
     };
     // The contrasts need much memory of their own, and so come as early as they can.
+    const std::size_t first = volumes_.size();
     addScales(0, 2);
     image.reset();
+    // On a small card, what they do not read waits on the host.
+    const bool isTight =
+        device.isCuda() && spareGpuBytes() < 8.0 * sizeof(float) * static_cast<double>(grid.voxelCount());
+    std::map<std::size_t, std::vector<float>> waiting;
     for (const bool isDark : {false, true}) {
+        if (const std::size_t unread = first + (isDark ? 2 : 0); isTight) {
+            waiting[unread] = std::exchange(volumes_[unread], DeviceArray<float>(device)).toHost();
+        }
         progress("Measuring the local contrast", isDark ? 0.5 : 0);
         float* contrast = volumes_.emplace_back(device).resize(grid.voxelCount());
         segment::LocalContrast local(device, *backend_.segment);
@@ -127,8 +136,12 @@ void Classifier::addChannel(std::shared_ptr<Image> image, const Grid& grid, cons
             levels_.at(2 * channels_.size() + (isDark ? 1 : 0)).lend(local, block);
         }
         local.measure(smoothed, grid, {}, isDark, diameter_, contrast);
-        channel.contrasts.at(isDark ? 1 : 0) = contrast;
     }
+    for (const auto& [number, values] : waiting) {
+        volumes_[number].assign(values);
+    }
+    channel.smoothed.at(0) = volumes_[first].data();
+    channel.contrasts = {volumes_[first + 2].data(), volumes_[first + 3].data()};
     addScales(2, scaleCount);
     channels_.push_back(channel);
 }

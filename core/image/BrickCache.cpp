@@ -115,7 +115,8 @@ void BrickCache::wish(std::vector<Wish> wishes) {
     // Threads that wait for a server take no core.
     const bool isRemote =
         std::ranges::any_of(wishes, [](const Wish& own) { return own.image->cost == LargeImage::Remote; });
-    while (shared.threads.size() < std::min(wishes.size(), isRemote ? 16 : std::min<std::size_t>(threadCount(), 16))) {
+    while (shared.threads.size() <
+           std::min(wishes.size(), isRemote ? 16 : std::clamp<std::size_t>(threadCount() / 2, 2, 8))) {
         shared.threads.emplace_back([&shared](const std::stop_token& stop) { shared.work(stop); });
     }
     std::ranges::reverse(wishes);

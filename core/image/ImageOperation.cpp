@@ -1,6 +1,7 @@
 #include "core/base/Text.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/pipeline/Job.h"
+#include <thread>
 
 namespace voxloom {
 namespace {
@@ -38,6 +39,13 @@ public:
         Result& result = job.result;
         if (leavesOnDisk(job)) {
             return;
+        }
+        // A cube that keeps moving is read where it comes to rest.
+        const bool hasMoved = job.isShown() && std::exchange(around_, recipe.get("around")) != recipe.get("around");
+        const bool keepsMoving = hasMoved && std::exchange(sinceMove_, {}).seconds() < 1.5 && result.grid;
+        for (const Stopwatch rest; keepsMoving && rest.milliseconds() < 450;) {
+            job.progress("Reading " + file.filename().string(), 0);
+            std::this_thread::sleep_for(std::chrono::milliseconds(5));
         }
         const auto stored = job.images().asStored(file, recipe);
         result.geometry.grid = stored->whole.value_or(stored->volume.grid);
@@ -141,6 +149,9 @@ private:
             }
         }
     }
+
+    Value around_;
+    Stopwatch sinceMove_;
 };
 
 } // namespace

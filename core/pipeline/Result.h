@@ -128,6 +128,8 @@ struct ResultData {
     /// For the panel.
     std::string summary;
     std::vector<CountTable> counts;
+    /// Of each step that an iterative method has taken.
+    std::vector<double> residuals;
     /// On demand, the data as an image on the host. Its key is that of the result which it is of.
     std::shared_ptr<const Frame> hostFrame;
 };

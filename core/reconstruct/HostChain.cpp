@@ -75,6 +75,34 @@ void backprojectTile(const Backprojection& job, glm::ivec3 corner) {
     }
 }
 
+constexpr glm::ivec3 coneTile(32, 8, 16);
+
+/// For each view, the tile's shadows are found once, and its slices then read a few rows at a time.
+void backprojectTile(const ConeBackprojection& job, const Block& tile) {
+    constexpr std::size_t area = std::size_t{coneTile.x} * coneTile.y;
+    std::array<std::array<float, area>, coneTile.z> sums{};
+    std::array<Shadow, area> shadows{};
+    const int count = tile.shape.x * tile.shape.y;
+    const auto voxelOf = [&](int number, int slice) {
+        return tile.corner + glm::ivec3(number % tile.shape.x, number / tile.shape.x, slice);
+    };
+    for (int view = 0; view < job.base.viewCount; ++view) {
+        for (int number = 0; number < count; ++number) {
+            shadows[number] = job.shadowOf(job.base.views[view], voxelOf(number, 0));
+        }
+        for (int slice = 0; slice < tile.shape.z; ++slice) {
+            for (int number = 0; number < count; ++number) {
+                const Shadow& shadow = shadows[number];
+                sums[slice][number] +=
+                    job.weightOf(shadow) * job.valueAt(view, {shadow.column, job.rowOf(shadow, tile.corner.z + slice)});
+            }
+        }
+    }
+    for (int number = 0; number < count * tile.shape.z; ++number) {
+        job.base.target.set(voxelOf(number % count, number / count), sums[number / count][number % count]);
+    }
+}
+
 /// Lines of `length` numbers that lie `stride` apart; `startOf(line)` gives each one's first.
 template <class StartOf>
 void transformLines(std::size_t lines, int length, std::size_t stride, bool inverse, const StartOf& startOf) {
@@ -116,6 +144,18 @@ struct HostProcessor : HostRunner {
         parallelFor(parts.voxelCount(), [&](std::size_t begin, std::size_t end) {
             for (std::size_t part = begin; part < end; ++part) {
                 isThin ? job.sum(parts.voxelAt(part)) : backprojectTile(job, parts.voxelAt(part) * tile);
+            }
+        });
+    }
+
+    static void backproject(const ConeBackprojection& job) {
+        const Block& block = job.base.block;
+        const Grid parts{job.turn.y != 0 ? block.shape : (block.shape - 1) / coneTile + 1};
+        parallelFor(parts.voxelCount(), [&](std::size_t begin, std::size_t end) {
+            for (std::size_t part = begin; part < end; ++part) {
+                const glm::ivec3 place = parts.voxelAt(part);
+                job.turn.y != 0 ? job.sum(place)
+                                : backprojectTile(job, Block{block.corner + place * coneTile, coneTile}.within(block));
             }
         });
     }

@@ -1,6 +1,7 @@
 #include "core/reconstruct/LiveVolume.h"
 #include "core/pipeline/Planes.h"
 
+#include <thread>
 #include <utility>
 
 namespace voxloom::reconstruct {
@@ -26,7 +27,7 @@ void LiveVolume::update(Job& job, const PlannedScan& planned) {
         }
     };
     // While a large scan is first read, its middle slice stands in for it.
-    if (job.isShown() && !wasWhole_ && plan.halo() == 0 && slices > 2 &&
+    if (job.isShown() && !wasWhole_ && plan.sharedRows() == 0 && plan.iteration.count == 0 && slices > 2 &&
         1.0 * plan.detector.x * plan.detector.z * slices * plan.binning * plan.binning > 2e7) {
         fill({slices / 2, 1});
         std::ignore = slabIn(job.cache, planned, {0, slices});
@@ -52,24 +53,65 @@ void LiveVolume::takeUp(Job& job, const std::shared_ptr<const Plan>& plan, const
     if (plan_ && *plan_ == *plan && slab_ == slab) {
         return;
     }
+    // The user has stopped at the iteration that is shown.
+    if (plan_ && slab_ == slab && plan_->posesProblemOf(*plan) &&
+        std::ssize(job.result.residuals) == plan->iteration.count) {
+        plan_ = plan;
+        slicesDone_ = plan->grid.shape.z;
+        finish(job);
+        return;
+    }
     const auto earlier = std::exchange(plan_, nullptr);
+    if (!earlier || slab_ != slab || !earlier->posesProblemOf(*plan) ||
+        std::ssize(job.result.residuals) > plan->iteration.count) {
+        job.result.residuals.clear();
+    }
     // The contrast holds still while the centre's slider moves, so that slices can be compared.
-    const bool hasSameValues = earlier && slab_ == slab && earlier->phaseLength == plan->phaseLength;
+    const bool hasSameValues = earlier && slab_ == slab && earlier->phaseLength == plan->phaseLength &&
+                               earlier->scale == plan->scale && earlier->shaping.hardening == plan->shaping.hardening;
     needsSummary_ = needsSummary_ || !hasSameValues;
     job.result.frame.reset();
     renew(job, volume_, plan->grid);
-    // Uploading and filtering every row may take longer than a frame. One voxel has the chain do that here.
-    if (job.sharesMemory() && (!hasSameValues || earlier->stripeWidth != plan->stripeWidth)) {
-        DeviceArray<float> voxel(*job.backend.device);
-        const Block block{{0, 0, std::max(slab->firstRow - plan->firstRow, 0)}, {1, 1, 1}};
-        chain_->run({slab, plan, block}, {voxel.resize(1), 0, block.shape, block.corner}, job.progress);
-        job.backend.device->finish();
+    needsFiltering_ = plan->isCone() || (earlier && (needsFiltering_ || earlier->shaping != plan->shaping));
+    if (!hasSameValues || earlier->stripeWidth != plan->stripeWidth || earlier->zingerSense != plan->zingerSense) {
+        prepare(job, plan, slab);
     }
     plan_ = plan;
     slab_ = slab;
     planes_.clear();
     stageShown_ = Shown::Volume;
     slicesDone_ = 0;
+}
+
+void LiveVolume::prepare(Job& job, const std::shared_ptr<const Plan>& plan, const std::shared_ptr<const Slab>& slab) {
+    if (plan->iteration.count == 0 && job.sharesMemory()) {
+        DeviceArray<float> voxel(*job.backend.device);
+        const Block block{{0, 0, std::max(slab->firstRow - plan->firstRow, 0)}, {1, 1, 1}};
+        chain_->run({slab, plan, block}, {voxel.resize(1), 0, block.shape, block.corner}, job.progress);
+        job.backend.device->finish();
+    }
+    needsFiltering_ = false;
+}
+
+void LiveVolume::finish(Job& job) const {
+    // A volume of its own tells the layers after this one that the voxels are new.
+    job.result.frame = std::make_shared<const Frame>(
+        std::make_shared<const Volume>(Volume{plan_->grid}), volume_.summary.value(), job.result.key,
+        std::shared_ptr<Image>(volume_.canvas, &volume_.canvas->engineSide()));
+}
+
+/// As many as take a tenth of a second.
+LiveVolume::Piece LiveVolume::nextIterations(Job& job) {
+    const int count = plan_->iteration.count;
+    Piece piece{.jobs = {{slab_, plan_, slabOf({0, plan_->grid.shape.z})}}, .residuals = job.result.residuals};
+    const Stopwatch stopwatch;
+    do {
+        piece.jobs.front().iterations = job.isShown() ? static_cast<int>(piece.residuals.size()) + 1 : count;
+        piece.residuals = chain_->iterate(piece.jobs.front(), job.progress);
+    } while (std::ssize(piece.residuals) < count && stopwatch.milliseconds() < 100);
+    piece.summarised = piece.jobs.front().block;
+    piece.slices = std::ssize(piece.residuals) == count ? plan_->grid.shape.z : 0;
+    return piece;
 }
 
 Block LiveVolume::slabOf(io::Stack::Run slices) const {
@@ -92,7 +134,9 @@ int LiveVolume::slicesInStep(const Job& job) const {
     const bool isCuda = job.backend.device->isCuda();
     const double updatesInSlice = 1.0 * plan_->grid.shape.x * plan_->grid.shape.y * plan_->detector.z;
     const auto paced = static_cast<double>(batchSizer_.itemsWithin(isCuda ? job.stepMilliseconds() / 2 : 150));
-    return 2 * static_cast<int>(std::clamp(std::max(paced, isCuda ? 3e8 / updatesInSlice : 0) / 2, 1.0, 1e6));
+    const int multiple = plan_->isCone() ? 8 : 2;
+    return multiple *
+           static_cast<int>(std::clamp(std::max(paced, isCuda ? 3e8 / updatesInSlice : 0) / multiple, 1.0, 1e6));
 }
 
 std::optional<LiveVolume::Piece> LiveVolume::nextPiece(Job& job) {
@@ -103,6 +147,9 @@ std::optional<LiveVolume::Piece> LiveVolume::nextPiece(Job& job) {
         return Piece{{{slab_, plan_, all, shown}}, all};
     }
     const int slices = plan_->grid.shape.z;
+    if (plan_->iteration.count > 0) {
+        return slicesDone_ < slices ? std::optional(nextIterations(job)) : std::nullopt;
+    }
     Piece piece{.planes = planesAt(job.viewing.cursor)};
     if (job.isShown() && shown == Shown::Volume && slicesDone_ < slices && piece.planes != planes_) {
         for (const auto& plane : piece.planes) {
@@ -111,11 +158,20 @@ std::optional<LiveVolume::Piece> LiveVolume::nextPiece(Job& job) {
             if (const int count = plane.corner.z + plane.shape.z - first; count > 0) {
                 piece.jobs.push_back(
                     {slab_, plan_, {{plane.corner.x, plane.corner.y, first}, {plane.shape.x, plane.shape.y, count}}});
+                piece.jobs.back().isPreview = true;
             }
         }
         piece.summarised = needsSummary_ || !volume_.summary ? std::optional(piece.planes.back()) : std::nullopt;
     }
     if (piece.jobs.empty() && slicesDone_ < slices && slab_->shape.y >= slices) {
+        // A slider that is still moving needs the rows as they are.
+        for (const Stopwatch rest; needsFiltering_ && job.isShown() && rest.milliseconds() < 60;) {
+            job.progress("Reconstructing", 0);
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
+        if (needsFiltering_) {
+            prepare(job, plan_, slab_);
+        }
         piece.slices = std::min(slicesInStep(job), slices - slicesDone_);
         piece.jobs = {{slab_, plan_, slabOf({slicesDone_, piece.slices}), Shown::Volume, plan_->isFourier}};
         piece.summarised = slicesDone_ + piece.slices == slices ? std::optional(slabOf({0, slices})) : std::nullopt;
@@ -158,11 +214,11 @@ void LiveVolume::perform(Job& job, const Piece& piece) {
             planes_ = shown == Shown::Volume ? piece.planes : planes_;
             job.result.milliseconds = milliseconds;
         }
+        if (!piece.residuals.empty()) {
+            job.result.residuals = piece.residuals;
+        }
         if (piece.slices > 0 && summary) {
-            // A volume of its own tells the layers after this one that the voxels are new.
-            job.result.frame = std::make_shared<const Frame>(
-                std::make_shared<const Volume>(Volume{plan_->grid}), *summary, job.result.key,
-                std::shared_ptr<Image>(volume_.canvas, &volume_.canvas->engineSide()));
+            finish(job);
         }
         describe(job);
         return slicesDone_ < plan_->grid.shape.z;

@@ -26,6 +26,8 @@ private:
         /// The slices of the whole volume that it adds.
         int slices = 0;
         std::vector<Block> planes;
+        /// Of the iterations that it shows.
+        std::vector<double> residuals;
     };
 
     void takeUp(Job& job, const std::shared_ptr<const Plan>& plan, const std::shared_ptr<const Slab>& slab);
@@ -34,6 +36,10 @@ private:
     [[nodiscard]] std::vector<Block> planesAt(glm::dvec3 cursor) const;
     [[nodiscard]] int slicesInStep(const Job& job) const;
     [[nodiscard]] std::optional<Piece> nextPiece(Job& job);
+    [[nodiscard]] Piece nextIterations(Job& job);
+    /// Has the chain do all that comes before the backprojection, which may take longer than a frame.
+    void prepare(Job& job, const std::shared_ptr<const Plan>& plan, const std::shared_ptr<const Slab>& slab);
+    void finish(Job& job) const;
     void perform(Job& job, const Piece& piece);
     void describe(Job& job) const;
 
@@ -49,6 +55,8 @@ private:
     /// The volume's summary is of an earlier plan.
     bool needsSummary_ = true;
     bool wasWhole_ = false;
+    /// The filtered rows are of an earlier geometry, which does only for the planes.
+    bool needsFiltering_ = false;
     BatchSizer batchSizer_;
 };
 

@@ -1,7 +1,9 @@
 #include "core/reconstruct/PlanCache.h"
 
+#include "core/base/Text.h"
 #include "core/compute/HostMemory.h"
 #include "core/reconstruct/Chain.h"
+#include "core/reconstruct/scan/Optics.h"
 
 namespace voxloom::reconstruct {
 namespace {
@@ -17,8 +19,10 @@ std::size_t footprint(const Inspected& /*inspected*/) {
 
 bool fits(const Plan& plan, double room, bool onGpu) {
     const double rows = plan.rowsFor({0, plan.grid.shape.z}).count;
-    const double bytes = 4 * (rows * plan.detector.z * (4 * plan.detector.x + plan.filtering.length) +
-                              2 * static_cast<double>(plan.grid.voxelCount()));
+    const double bytes =
+        4 * (rows * plan.detector.z * ((plan.shaping != Shaping{} ? 5 : 4) * plan.detector.x + plan.filtering.length) +
+             2 * static_cast<double>(plan.grid.voxelCount())) +
+        plan.solverBytes(plan.grid.shape.z);
     // The largest 3D textures of software renderers, and of NVIDIA's cards.
     return bytes <= room &&
            std::max({plan.grid.shape.x, plan.grid.shape.y, plan.grid.shape.z}) <= (onGpu ? 16384 : 2048);
@@ -32,11 +36,14 @@ PlannedScan planIn(Cache& cache, const Backend& backend, const Source& source, b
                              [file = source.file, recipe = source.parameters](const Progress& progress) {
                                  return Projections(file, recipe, progress);
                              });
+    // In steps, so that the axis is not looked for anew with every move of a distance's slider.
+    const double nearness = std::exp2(std::round(8 * std::log2(Optics(*planned.scan, planned.recipe).nearness())) / 8);
     const auto inspected =
-        cache.get("center", planned.key, [scan = planned.scan, backend](const Progress& /*progress*/) {
-            return Inspected{inspect(*scan),
-                             std::min(backend.makeChain(backend.device)->memory() / 2, 2 * hostMemory())};
-        });
+        cache.get("center", planned.key + '\n' + numberText(nearness),
+                  [scan = planned.scan, backend, nearness](const Progress& progress) {
+                      return Inspected{inspect(*scan, nearness, progress),
+                                       std::min(backend.makeChain(backend.device)->memory() / 2, 2 * hostMemory())};
+                  });
     planned.inspection = inspected->inspection;
     Plan plan = planOf(*planned.scan, planned.inspection, planned.recipe);
     // Slices and sizes are counted after binning, so with those given, the binning is the user's too.

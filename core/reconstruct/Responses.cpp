@@ -83,7 +83,8 @@ int gridSideOf(const Plan& plan) {
 }
 
 glm::ivec2 phaseSizeOf(const Plan& plan, int rows) {
-    return {quickLengthFrom(plan.detector.x + 2 * plan.halo()), rows > 1 ? quickLengthFrom(rows + 2 * plan.halo()) : 1};
+    return {quickLengthFrom(plan.detector.x + 2 * plan.phaseHalo()),
+            rows > 1 ? quickLengthFrom(rows + 2 * plan.phaseHalo()) : 1};
 }
 
 } // namespace voxloom::reconstruct

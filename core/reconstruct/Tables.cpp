@@ -37,7 +37,7 @@ Table mainRows() {
          .label = "Remove rings",
          .type = ValueType::Flag,
          .fallback = false,
-         .help = "Take from each column of a sinogram what its mean has over those of its neighbours."},
+         .help = "Remove a sinogram's stripes: full, wide, partial, fluctuating and dead ones."},
         {.name = "stripe-width",
          .label = "Widest ring",
          .type = ValueType::Integer,
@@ -47,6 +47,49 @@ Table mainRows() {
          .slider = {1, 30},
          .onlyFor = {"remove-stripes", "true"},
          .help = "The neighbours on each side that a column is compared with."},
+        {.name = "remove-zingers",
+         .label = "Remove zingers",
+         .type = ValueType::Flag,
+         .automatic = "if rings are removed",
+         .help = "Replace single pixels that have far more light than their neighbours."},
+        {.name = "beam-hardening",
+         .label = "Beam hardening",
+         .fallback = 0.0,
+         .limits = {0, 10},
+         .slider = {0, 1},
+         .help =
+             "Each attenuation p becomes p (1 + this × p). Raise it until an even material no longer looks hollow."},
+        {.name = "method",
+         .label = "Method",
+         .type = ValueType::Choice,
+         .fallback = "auto",
+         .choices = {"auto", "direct", "fourier", "sirt", "cgls", "tv"},
+         .help = "Filtered backprojection, which for a cone beam is FDK; gridding in Fourier space, which auto takes "
+                 "for parallel scans of at least 64 rows, 1,024 "
+                 "columns and 720 angles; or for few views or a missing wedge SIRT, CGLS or total variation."},
+        {.name = "iterations",
+         .label = "Iterations",
+         .type = ValueType::Integer,
+         .automatic = "200, or 30 for cgls",
+         .limits = {1, 100'000},
+         .slider = {1, 500},
+         .onlyFor = {"method", "sirt", "cgls", "tv"},
+         .help = "More fit the projections better, and their noise too."},
+        {.name = "non-negative",
+         .label = "No negative values",
+         .type = ValueType::Flag,
+         .fallback = true,
+         .onlyFor = {"method", "sirt", "tv"},
+         .help = "Keep every voxel at zero or above."},
+        {.name = "smoothing",
+         .label = "Smoothing",
+         .fallback = 1.0,
+         .limits = {0, 1e4},
+         .slider = {0.03, 30},
+         .logarithmic = true,
+         .onlyFor = {"method", "tv"},
+         .help =
+             "The weight of the total variation, as a multiple of the one that the scan's noise and contrast suggest."},
         {.name = "paganin",
          .label = "Retrieve phase",
          .type = ValueType::Flag,
@@ -105,17 +148,70 @@ Table regionRows() {
          .automatic = "0,0",
          .groupSize = 2,
          .help = "How far the slice's middle voxel lies from the axis along x and y, in voxels."},
-        {.name = "method",
-         .label = "Method",
+        {.name = "circular-mask",
+         .label = "Circular mask",
+         .type = ValueType::Flag,
+         .fallback = false,
+         .help = "Set to zero what lies outside the circle that fits in a slice."},
+        {.name = "attenuation-per",
+         .label = "Attenuation per",
          .type = ValueType::Choice,
+         .fallback = "voxel",
+         .choices = {"voxel", "cm"},
+         .help = "The length that the values are for."},
+    };
+}
+
+Table geometryRows() {
+    const auto length = [](const char* name, const char* label, const char* unit, Range slider, const char* help) {
+        return Parameter{.name = name,
+                         .label = label,
+                         .unit = unit,
+                         .automatic = "the file's",
+                         .limits = {1e-6, 1e9},
+                         .slider = slider,
+                         .logarithmic = true,
+                         .help = help};
+    };
+    return {
+        {.name = "tilt",
+         .label = "Tilt of the axis",
+         .unit = "degrees",
          .fallback = "auto",
-         .choices = {"auto", "direct", "fourier"},
-         .help = "Backprojection, or gridding in Fourier space; auto takes that for scans of at least 64 rows, 1,024 "
-                 "columns and 720 angles."},
+         .limits = {-45, 45},
+         .slider = {-5, 5},
+         .choices = {"auto"},
+         .help = "It is positive if the axis's column grows with the row; or auto, to find it. The centre is that of "
+                 "the middle row."},
+        length("source-object", "Source to axis", "mm", {5, 2000},
+               "From the source to the axis, which makes the beam a cone, or for one row a fan."),
+        length("source-detector", "Source to detector", "mm", {50, 3000}, "From the source to the detector."),
+        length("detector-pixel", "Detector pixel", "µm", {1, 1000},
+               "The size of a pixel on the detector, before binning."),
+        {.name = "middle-row",
+         .label = "Row of the source",
+         .unit = "pixels",
+         .automatic = "the file's, or else the detector's middle",
+         .limits = {-1e5, 1e5},
+         .help = "In a cone beam, the detector row whose rays cross the axis at a right angle, counted from 0 before "
+                 "binning."},
+        {.name = "rotation",
+         .label = "Rotation",
+         .type = ValueType::Choice,
+         .automatic = "given, unless a cone beam's rays show the other",
+         .choices = {"given", "reversed"},
+         .help = "Whether the sample turns as the angles say, or the other way."},
     };
 }
 
 Table inputRows() {
+    const auto place = [](const char* name, const char* label, const char* help) {
+        return Parameter{.name = name,
+                         .label = label,
+                         .type = ValueType::Text,
+                         .automatic = "what the file's names and shapes show",
+                         .help = help};
+    };
     Table rows{
         {.name = "values",
          .label = "Values are",
@@ -156,6 +252,26 @@ Table inputRows() {
          .type = ValueType::File,
          .isOfSpecimen = true,
          .help = "A file of what to add to the centre for each projection, in pixels."},
+        {.name = "align",
+         .label = "Align the tilts",
+         .type = ValueType::Flag,
+         .fallback = false,
+         .help = "Find how far each image of a tilt series has moved, by correlating it with its neighbour."},
+        {.name = "axis",
+         .label = "The axis is",
+         .type = ValueType::Choice,
+         .fallback = "vertical",
+         .choices = {"vertical", "horizontal"},
+         .help = "In the images as they are stored. For a horizontal one, their rows are taken as columns."},
+        {.name = "drop",
+         .label = "Leave out",
+         .type = ValueType::Text,
+         .automatic = "those with far more or less light than the ones around them",
+         .help = "Bad projections, counted from 0, such as 3,17:20 for 3, 17, 18 and 19; or none."},
+        place("entry", "Entry", "The group of an HDF5 file that holds the scan."),
+        place("frames-at", "Frames at", "The dataset of an HDF5 file that holds the frames."),
+        place("keys-at", "Keys at", "The dataset with 0 for each projection, 1 for a flat and 2 for a dark."),
+        place("angles-at", "Angles at", "The dataset with the angle of each frame, or of each projection."),
         {.name = "center-row",
          .label = "Row for the centre",
          .type = ValueType::Integer,
@@ -180,7 +296,8 @@ Table inputRows() {
 } // namespace
 
 ParameterTable reconstructParameters() {
-    static const Table table = joined({{"", mainRows()}, {"Region", regionRows()}, {"Scan", inputRows()}});
+    static const Table table =
+        joined({{"", mainRows()}, {"Geometry", geometryRows()}, {"Region", regionRows()}, {"Scan", inputRows()}});
     return table;
 }
 

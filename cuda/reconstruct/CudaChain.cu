@@ -3,6 +3,7 @@
 #include "core/compute/GpuMemory.h"
 #include "core/reconstruct/ChainOn.h"
 #include "cuda/reconstruct/Backprojection.cuh"
+#include "cuda/reconstruct/ConeBackprojection.cuh"
 
 #include <cufft.h>
 
@@ -69,6 +70,23 @@ public:
         }
         const Tiling tiling(job.block.shape, {tileSide, tileSide, 1});
         backprojectTiles<<<tiling.blocks(), tileThreads * tileThreads, 0, stream()>>>(job, tiling);
+        check(cudaGetLastError(), "launching a kernel");
+    }
+
+    static void backproject(const ConeBackprojection& job) {
+        const Block& block = job.base.block;
+        if (job.isThin()) {
+            const glm::ivec3 shape = block.shape;
+            each(
+                block.voxelCount(), VOXLOOM_KERNEL(std::uint32_t item) {
+                    job.sum(glm::ivec3(item % shape.x, item / shape.x % shape.y, item / shape.x / shape.y));
+                });
+            return;
+        }
+        const bool isDeep = block.shape.z > 16;
+        const Tiling tiling(block.shape, {coneSide, coneSide, isDeep ? 32 : 8});
+        (isDeep ? backprojectColumns<32>
+                : backprojectColumns<8>)<<<tiling.blocks(), coneThreads, 0, stream()>>>(job, tiling);
         check(cudaGetLastError(), "launching a kernel");
     }
 

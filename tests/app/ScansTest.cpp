@@ -1,4 +1,5 @@
 #include "core/base/Text.h"
+#include "core/io/OutputFile.h"
 #include "core/io/hdf5/Hdf5File.h"
 #include "core/io/image/SliceWriter.h"
 #include "tests/support/Program.h"
@@ -90,6 +91,53 @@ private slots:
         expected_ = reconstructOn(engine(), scratch("plain.tif")).volume;
         QCOMPARE_LT(
             errorOf(expected_, [](glm::dvec2 place) { return 6 * valueAt(softBlobs(30), place); }, 30, 5), 0.06);
+    }
+
+    void aFacilitysOwnLayoutIsFoundByItsShapes() {
+        Numbers keys(62, 0);
+        keys[0] = 2;
+        keys[1] = 1;
+        const auto frames = framesOf({shape.x, shape.y, 62}, [](glm::ivec3 pixel) {
+            return pixel.z > 1 ? countsAt(pixel - glm::ivec3(0, 0, 2)) : (pixel.z > 0 ? flatAt(pixel) : 100);
+        });
+        std::vector<Dataset> datasets{{"/entry1/instrument/pco/data", frames},
+                                      {"/entry1/instrument/tomo/imagekey", listOf(keys)},
+                                      {"/entry1/instrument/tomo/ss1_theta", listOf(evenAngles(62, 3, -6)), "deg"},
+                                      {"/entry1/instrument/ring/current", listOf(evenAngles(62, 0.1))}};
+        writeHdf5(scratch("own.nxs"), datasets);
+        QCOMPARE_LT(differenceFor({scratch("own.nxs"), "--pixel-size", "2.5"}), 1e-4);
+        datasets.push_back({"/entry1/instrument/tomo/mirror_angle", listOf(evenAngles(62, 1))});
+        datasets.push_back({"/entry2/data", darks_});
+        writeHdf5(scratch("own.nxs"), datasets);
+        VERIFY_MENTIONS(command({scratch("own.nxs")}).errors, "Set --frames-at");
+        VERIFY_MENTIONS(command({scratch("own.nxs"), "--entry", "entry1"}).errors, "Set --angles-at");
+        VERIFY_MENTIONS(command({scratch("own.nxs"), "--entry", "entry3"}).errors, "has nothing at /entry3");
+        QCOMPARE_LT(differenceFor({scratch("own.nxs"), "--pixel-size", "2.5", "--entry", "entry1", "--angles-at",
+                                   "/entry1/instrument/tomo/ss1_theta"}),
+                    1e-4);
+    }
+
+    void aFolderOfEdfFilesGivesTheSameVolume() {
+        std::filesystem::create_directory(scratch("esrf"));
+        const auto put = [&](const std::string& name, const std::function<double(glm::ivec3)>& value) {
+            std::string header = "{\nHeaderID = EH:000001:000000:000000 ;\nByteOrder = LowByteFirst ;\nDataType = "
+                                 "FloatValue ;\nDim_1 = 64 ;\nDim_2 = 6 ;\nSize = 1536 ;\n";
+            header.resize(1022, ' ');
+            const Volume image = framesOf({shape.x, shape.y, 1}, value);
+            io::writeText(scratch("esrf/" + name + ".edf"),
+                          header + "}\n" +
+                              std::string(reinterpret_cast<const char*>(image.bytes.data()), image.bytes.size()));
+        };
+        for (int view = 0; view < shape.z; ++view) {
+            put("bone_" + std::to_string(10'000 + view).substr(1),
+                [&](glm::ivec3 pixel) { return countsAt({pixel.x, pixel.y, view}); });
+        }
+        put("refHST0000", flatAt);
+        put("dark", [](glm::ivec3 /*pixel*/) { return 100; });
+        put("darkend0000", [](glm::ivec3 /*pixel*/) { return 2000; });
+        QCOMPARE_LT(differenceFor({scratch("esrf"), "--pixel-size", "2.5"}), 1e-4);
+        std::filesystem::resize_file(scratch("esrf/bone_0031.edf"), 2000);
+        VERIFY_MENTIONS(command({scratch("esrf")}).errors, "bone_0031.edf is truncated");
     }
 
     void hdf5ScansGiveTheSameVolume() {

@@ -29,6 +29,7 @@ void timeFiltering(int side);
 void timeLabelling(int side);
 void timeSegmenting(int side);
 void timeReconstructing(int side);
+void timeCones(int side, render::ComputePath best);
 void timeTracing(const Path& stacks, int side);
 
 } // namespace voxloom::test

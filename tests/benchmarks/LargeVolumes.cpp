@@ -98,16 +98,17 @@ void timeLargeVolume(const Path& store, render::ComputePath best) {
             const Stopwatch rest;
             do {
                 draw(Detail::Still);
-            } while (viewer.isLoadingBricks() && rest.seconds() < 20);
+            } while (!viewer.areSlicesSharp() && rest.seconds() < 5);
             waits.push_back(rest.milliseconds());
         }
     }
     std::ranges::sort(frames);
     std::ranges::sort(waits);
     printRow("A frame of the flight", frames);
-    printRow("From stopping until all four views are sharp", waits);
+    printRow("From stopping until the slices are sharp", waits);
     printRow("The longest of those", {waits.back()});
 
+    printFrameTime(viewer, "the volume from there");
     LayerId segments = 0;
     workspace.edit([&](Scene& scene) { segments = addChild(scene, "segment", scene.selected); });
     printRow("A threshold slider on the cube", millisecondsOf(best == render::ComputePath::Cpu ? 1 : 100, [&](int run) {

@@ -4,6 +4,7 @@
 // voxloom_benchmark job FILE [OPERATION NAME=VALUE...]  from the start of the viewer until a layer is drawn
 // voxloom_benchmark specimen STORE SIDE         writes a large OME-Zarr
 // voxloom_benchmark large STORE [cpu]           opening that, flying through it, and a slider on a cube of it
+// voxloom_benchmark cone SIDE [cpu]             FDK, SIRT and the geometry's sliders, on a cube from as many views
 // voxloom_benchmark filter [SIDE]               each filter's slider, on a cube of noise in a GL texture
 // voxloom_benchmark segment [SIDE]              the segmenter's times and memory, on a cube of noise in a GL texture
 // voxloom_benchmark trace FOLDER [SIDE]         the tracer's times, on the DIADEM stacks there and on a generated cube
@@ -101,6 +102,7 @@ int main(int argc, char** argv) try {
         {"job", {2, [&] { test::timeJob(words[1], words.size() > 2 ? words[2] : "", from(3)); }}},
         {"specimen", {3, [&] { test::writeSpecimen(words[1], sideAt(2, 0)); }}},
         {"large", {2, [&] { test::timeLargeVolume(words[1], path); }}},
+        {"cone", {2, [&] { test::timeCones(sideAt(1, 0), path); }}},
         {"filter", {1, [&] { test::timeFiltering(sideAt(1, 512)); }}},
         {"label", {1, [&] { test::timeLabelling(sideAt(1, 512)); }}},
         {"segment", {1, [&] { test::timeSegmenting(sideAt(1, 512)); }}},
@@ -108,9 +110,10 @@ int main(int argc, char** argv) try {
         {"reconstruct", {1, [&] { test::timeReconstructing(sideAt(1, 2048)); }}}};
     const auto part = parts.find(words.empty() ? "" : words.front());
     if (part == parts.end() || words.size() < part->second.first) {
-        throw InputError("Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
-                         "job FILE [OPERATION NAME=VALUE...] | view SIDE [cpu] | label [SIDE] | filter [SIDE] | "
-                         "trace FOLDER [SIDE] | reconstruct [SIDE] | specimen STORE SIDE | large STORE [cpu]");
+        throw InputError(
+            "Usage: voxloom_benchmark window DWI [cpu] | kernels FILE NAME=VALUE... | segment [SIDE] | "
+            "job FILE [OPERATION NAME=VALUE...] | view SIDE [cpu] | label [SIDE] | filter [SIDE] | "
+            "trace FOLDER [SIDE] | reconstruct [SIDE] | cone SIDE [cpu] | specimen STORE SIDE | large STORE [cpu]");
     }
     part->second.second();
     return 0;

@@ -3,6 +3,7 @@
 #include "core/io/image/VolumeFile.h"
 #include "core/reconstruct/Tables.h"
 #include "core/reconstruct/scan/Centre.h"
+#include "core/reconstruct/scan/Optics.h"
 #include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Tomography.h"
@@ -43,7 +44,10 @@ class EvidenceTest : public Suite {
         return {path, parametersOf(reconstruct::reconstructParameters(), settings)};
     }
     static QString refusalToOpen(const Path& path, const Settings& settings = {}) {
-        return refusalOf([&] { std::ignore = open(path, settings); });
+        return refusalOf([&] {
+            std::ignore =
+                reconstruct::Optics(open(path, settings), parametersOf(reconstruct::reconstructParameters(), settings));
+        });
     }
 
     Path saved(const std::string& name, const Volume& volume) {

@@ -279,7 +279,7 @@ private slots:
             const double budget = onGpu() ? 12e6 : 7e6;
             QCOMPARE_LT(reconstruct::streamingOf(engine().stages().backend(), plan, budget).slicesInSlab, 24);
             QCOMPARE_LT(differenceOf(reconstructOn(engine(), demo, settings, Shown::Volume, budget).volume, whole),
-                        plan.halo() > 0 ? 3e-4 : 1e-5);
+                        plan.phaseHalo() > 0 ? 3e-4 : 1e-5);
             if (onGpu()) {
                 Engine cpu(false);
                 QCOMPARE_LT(differenceOf(whole, reconstructOn(cpu, demo, settings).volume), 1e-4);

@@ -14,6 +14,7 @@
 #include "core/io/image/VolumeFile.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/network/Swc.h"
+#include "core/io/projections/ConeHeaders.h"
 #include "core/io/projections/ProjectionFile.h"
 #include "core/io/projections/TiltAngles.h"
 #include "core/io/streamlines/StreamlineFile.h"
@@ -34,10 +35,11 @@ namespace {
 using namespace std::string_literals;
 
 constexpr std::array fuzzedNames{
-    "a.nii",    "a.nii.gz", "a.mrc",         "a.mif",  "a.tif", "a.ome.tif",   "scan.mrc",  "scan.tif",   "a.tck",
-    "a.trk",    "a.trx",    "a.swc",         "a.b",    "a.tlt", "a.csv",       "a.voxloom", "a.mdoc",     "a.fcsv",
-    "part.vtp", "a.czi",    "a.lif",         "a.nd2",  "a.lsm", "a.mgh",       "a.npy",     "shaped.tif", "a.zip",
-    "old.zip",  "lzf.h5",   "bitshuffle.h5", "a.json", "a.lut", "weights.txt", "matrix.txt"};
+    "a.nii",       "a.nii.gz",   "a.mrc",    "a.mif",    "a.tif",  "a.ome.tif",     "scan.mrc", "scan.tif",
+    "a.tck",       "a.trk",      "a.trx",    "a.swc",    "a.b",    "a.tlt",         "a.csv",    "a.voxloom",
+    "a.mdoc",      "a.fcsv",     "part.vtp", "a.czi",    "a.lif",  "a.nd2",         "a.lsm",    "a.mgh",
+    "a.npy",       "shaped.tif", "a.zip",    "old.zip",  "lzf.h5", "bitshuffle.h5", "a.json",   "a.lut",
+    "weights.txt", "matrix.txt", "scan.edf", "a.xtekct", "a.log"};
 constexpr std::string_view betweenEntries = "\n--\n";
 
 /// A part is read by sizes that the whole would be refused for. What is wrong with the file is left to the whole.
@@ -156,6 +158,11 @@ std::map<std::string, std::string> sampleFiles(const Path& folder) {
          {"a.b", "0 0 0 0\n1 0 0 1000\n0 0.6 0.8 1000\n"},
          {"weights.txt", "# comment\n0.5 1e-3,2\r\n3\n"},
          {"matrix.txt", "# centre: 0 0 0\n1 0 0 5\n0 0.8 -0.6 2\n0 0.6 0.8 -1\n0 0 0 1\n"},
+         {"scan.edf", "{\nByteOrder = HighByteFirst ;\nDataType = UnsignedShort ;\nDim_1 = 3 ;\nDim_2 = 2 ;\nSize = 12 "
+                      ";\n }\nabcdefghijkl"},
+         {"a.xtekct", "[XTekCT]\r\nSrcToObject=20\r\nSrcToDetector=90\r\nDetectorPixelSizeX=0.2\r\nDetectorPixelSizeY="
+                      "0.2\r\nAngularStep=90\r\n"},
+         {"a.log", "Scanner=SkyScan\nObject to Source (mm)=9,5\nOptical Axis (line)= 1\nRotation Step (deg)=0.6\n"},
          {"a.tlt", "-60.5\n0\n60.5\n"},
          {"a.csv", "name;X (mm);Y (mm);Z (mm)\n\"a;\"\"b\";1.001,5;2;3,5\nc;4;5;6\n"},
          {"a.fcsv", "# CoordinateSystem = LPS\n# columns = id,x,y,z\n1,1,2,3.5\n"},
@@ -174,6 +181,9 @@ void readWhole(const Path& file) {
         for (int number = 0; number < shape.z; ++number) {
             pages.read({number, 1}, {0, shape.y}, frame);
         }
+    } else if (format == ".xtekct" || format == ".log") {
+        io::ProjectionFile scan{io::Pages::allOf(io::stackOf(Volume::zeros({{3, 3, 4}})))};
+        io::takeConeHeader(scan, file);
     } else if (io::isStreamlineFile(file)) {
         std::ignore = io::readStreamlines(file);
     } else if (io::isSwcFile(file)) {

@@ -1,7 +1,9 @@
 #include "tests/support/Tomography.h"
 
+#include "core/base/Text.h"
 #include "core/compute/HostRunner.h"
 #include "core/reconstruct/Tables.h"
+#include "core/reconstruct/scan/Optics.h"
 
 namespace voxloom::test {
 namespace {
@@ -82,6 +84,68 @@ Volume sinogramOf(const Ellipses& phantom, int width, const Numbers& degrees, do
     return sinogram;
 }
 
+Spheres nestedSpheres(double radius) {
+    return {{{0, 0, 0}, radius, 0.01},
+            {radius * glm::dvec3(0.45, 0.2, 0), 0.25 * radius, 0.02},
+            {radius * glm::dvec3(-0.4, -0.45, 0.2), 0.2 * radius, 0.03},
+            {radius * glm::dvec3(-0.3, 0.4, -0.45), 0.2 * radius, 0.03},
+            {radius * glm::dvec3(0.2, -0.2, 0.65), 0.18 * radius, 0.02}};
+}
+
+double valueAt(const Spheres& phantom, glm::dvec3 place) {
+    double sum = 0;
+    for (const auto& [centre, radius, value] : phantom) {
+        sum += glm::distance(centre, place) <= radius ? value : 0;
+    }
+    return sum;
+}
+
+Settings Scanner::settings() const {
+    const Settings plain{"values=attenuation",
+                         "angles=" + numberText(degrees.front()) + ":" + numberText(degrees.back())};
+    return distance > 1e8 ? plain
+                          : plain + Settings{"source-object=100", "source-detector=400",
+                                             "detector-pixel=" + numberText(4e5 / distance)};
+}
+
+Volume Scanner::scan(const Spheres& phantom) const {
+    auto frames = Volume::zeros({{detector, degrees.size()}, glm::dmat4(1), "voxel"});
+    frames.grid.given = Geometry::Unknown;
+    const glm::dvec2 across = wayAt(tiltDegrees);
+    HostRunner::rows(frames.grid.shape, [&](glm::ivec3 pixel) {
+        const glm::dvec2 way = wayAt(degrees[pixel.z]);
+        for (; pixel.x < detector.x; ++pixel.x) {
+            const glm::dvec2 own = glm::dvec2(pixel) - glm::dvec2(detector - 1) / 2.0 - offset -
+                                   (moves.empty() ? glm::dvec2(0) : moves[pixel.z]);
+            const glm::dvec3 point(glm::dot(own, across) * way, own.y * across.x - own.x * across.y);
+            const glm::dvec3 ray = glm::normalize(point + distance * glm::dvec3(-way.y, way.x, 0));
+            double sum = 0;
+            for (const auto& [centre, radius, value] : phantom) {
+                const glm::dvec3 away = glm::cross(centre - point, ray);
+                sum += 2 * value * std::sqrt(std::max(radius * radius - glm::dot(away, away), 0.0));
+            }
+            frames.stored<float>()[frames.grid.indexOf(pixel)] = static_cast<float>(sum);
+        }
+    });
+    return frames;
+}
+
+double Scanner::errorOf(const Volume& volume, const Spheres& phantom, double height) const {
+    const glm::dvec3 middle(glm::ivec2(volume.grid.shape) / 2,
+                            (detector.y - 1) / 2.0 + offset.y + offset.x * -wayAt(tiltDegrees).y);
+    glm::dvec2 sums(0);
+    for (std::size_t index = 0; index < volume.grid.voxelCount(); ++index) {
+        const glm::dvec3 place = glm::dvec3(volume.grid.voxelAt(index)) - middle;
+        const bool isAtSurface = std::ranges::any_of(phantom, [&](const Sphere& sphere) {
+            return std::abs(glm::distance(sphere.centre, place) - sphere.radius) < 1.5;
+        });
+        if (const double value = valueAt(phantom, place); std::abs(place.z) <= height && value > 0 && !isAtSurface) {
+            sums += glm::dvec2(std::pow(volume.at(index) - value, 2), value * value);
+        }
+    }
+    return std::sqrt(sums.x / sums.y);
+}
+
 double errorOf(const Volume& volume, const std::function<double(glm::dvec2)>& expected, double radius, int slice) {
     const Grid plane{{volume.grid.shape.x, volume.grid.shape.y, 1}};
     double errors = 0;
@@ -114,7 +178,7 @@ Reconstructed reconstructOn(Engine& engine, const Path& scan, const Settings& se
     using namespace reconstruct;
     const auto recipe = parametersOf(reconstructParameters(), settings);
     const Projections opened(scan, recipe);
-    const Plan plan = planOf(opened, inspect(opened), recipe);
+    const Plan plan = planOf(opened, inspect(opened, Optics(opened, recipe).nearness()), recipe);
     Volume volume{shown == Shown::Volume ? plan.grid : Grid{{plan.detector.x, plan.detector.z, plan.grid.shape.z}}};
     const Backend& backend = engine.stages().backend();
     stream(backend, opened, plan, streamingOf(backend, plan, budget), shown, [&](std::span<const float> slices) {

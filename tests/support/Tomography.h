@@ -29,6 +29,36 @@ using Ellipses = std::vector<Ellipse>;
 [[nodiscard]] Volume sinogramOf(const Ellipses& phantom, int width, const Numbers& degrees, double centre,
                                 const Numbers& shifts = {});
 
+struct Sphere {
+    glm::dvec3 centre;
+    double radius;
+    double value;
+};
+using Spheres = std::vector<Sphere>;
+
+/// A large one with smaller ones in it, within this radius.
+[[nodiscard]] Spheres nestedSpheres(double radius);
+[[nodiscard]] double valueAt(const Spheres& phantom, glm::dvec3 place);
+
+/// Lengths are in pixels at the axis.
+struct Scanner {
+    glm::ivec2 detector;
+    Numbers degrees;
+    /// From the source to the axis.
+    double distance = 1e9;
+    /// Where the central ray falls, from the detector's middle.
+    glm::dvec2 offset{0};
+    double tiltDegrees = 0;
+    /// Of each projection; or empty.
+    std::vector<glm::dvec2> moves;
+
+    /// For a source 100 mm from the axis, and a magnification of 4.
+    [[nodiscard]] Settings settings() const;
+    [[nodiscard]] Volume scan(const Spheres& phantom) const;
+    /// The relative L2 difference from the phantom, away from its surfaces, of the slices within a height.
+    [[nodiscard]] double errorOf(const Volume& volume, const Spheres& phantom, double height) const;
+};
+
 /// The relative L2 difference of a slice from `expected(place)`, within a radius of its middle voxel.
 [[nodiscard]] double errorOf(const Volume& volume, const std::function<double(glm::dvec2)>& expected, double radius,
                              int slice = 0);

@@ -41,6 +41,47 @@ private slots:
 
     void cleanup() { QCOMPARE(driver_->window().banner().text(), ""); }
 
+    void aConeBeamGoesFromAWrongAxisToSegments() {
+        const Spheres beads{{{14, 5, 0}, 6, 0.03}, {{-12, -9, 18}, 4, 0.03}, {{-6, 15, -19}, 4, 0.03}};
+        const Scanner scanner{{64, 60}, evenAngles(90, 4), 120, {2, 0}, 4};
+        io::writeVolume(scratch("cone.tif"), scanner.scan(beads));
+        driver_->workspace().openAs({scratch("cone.tif"), "reconstruct",
+                                     parametersOf(operationNamed("reconstruct").parameters,
+                                                  scanner.settings() + Settings{"center=30", "tilt=-2"})});
+        driver_->settle();
+        QCOMPARE_GT(scanner.errorOf(saved(), beads, 30), 0.2);
+        driver_->type("center", "33.5");
+        // A change of the tilt shows at once from the rows as they were filtered, and is then computed in full.
+        driver_->slide("tilt", 0.9);
+        VERIFY_NEAR(driver_->selected().recipe.number("tilt"), 4, 0.3);
+        QCOMPARE_LT(scanner.errorOf(saved(), beads, 30), 0.05);
+        driver_->trigger("Find centre");
+        QCOMPARE_LT(scanner.errorOf(saved(), beads, 30), 0.05);
+        driver_->trigger("Segment");
+        QCOMPARE(driver_->workspace().status(driver_->selected().id).segments.value().regions, 3U);
+    }
+
+    void iterationsShowAsTheyRunAndCanBeStopped() {
+        const Scanner scanner{{48, 4}, evenAngles(12, 15)};
+        io::writeVolume(scratch("few.tif"), scanner.scan(nestedSpheres(20)));
+        Workspace& workspace = driver_->workspace();
+        const Settings settings = scanner.settings() + Settings{"center=23.5", "method=sirt"};
+        workspace.openAs(
+            {scratch("few.tif"), "reconstruct",
+             parametersOf(operationNamed("reconstruct").parameters, settings + Settings{"iterations=100000"})});
+        QTRY_VERIFY_WITH_TIMEOUT(workspace.scene().selected != 0 &&
+                                     workspace.status(workspace.scene().selected).residuals.size() > 3,
+                                 30'000);
+        QTRY_VERIFY(driver_->control<QWidget>("residuals").isVisible());
+        driver_->trigger("Stop iterating");
+        const auto residuals = workspace.status(workspace.scene().selected).residuals;
+        QCOMPARE(driver_->selected().recipe.integer("iterations"), std::ssize(residuals));
+        QVERIFY(residuals.size() < 100'000 && residuals.back() < 0.3 * residuals.front());
+        const Settings stopped{"iterations=" + std::to_string(residuals.size())};
+        QCOMPARE_LT(differenceOf(saved(), reconstructOn(engine(), scratch("few.tif"), settings + stopped).volume),
+                    1e-5);
+    }
+
     void theDemoGoesFromProjectionsToSegmentsWithoutCopies() {
         const Device& device = *driver_->workspace().backend().device;
         const auto before = device.downloadedBytes();

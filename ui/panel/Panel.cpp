@@ -5,6 +5,7 @@
 #include "ui/QtText.h"
 #include "ui/Theme.h"
 #include "ui/panel/NetworkSummary.h"
+#include "ui/tables/ProfilePlot.h"
 #include "ui/window/Messages.h"
 
 #include <QCoreApplication>
@@ -54,6 +55,17 @@ QString tableOf(const CountTable& table) {
     return rows.isEmpty() ? ""
                           : "<table style='margin-top:4px'><tr><td colspan='2'>" + qt(table.title) + "</td></tr>" +
                                 rows + "</table>";
+}
+
+void plotResiduals(const std::vector<double>& residuals, ProfilePlot& plot) {
+    plot.setVisible(residuals.size() > 1);
+    if (residuals.size() > 1) {
+        std::vector<Spread> logarithms(residuals.size());
+        std::ranges::transform(residuals, logarithms.begin(),
+                               [](double residual) { return Spread{std::log10(residual + 1e-12)}; });
+        plot.plot(qt("log₁₀ of the residual, now " + numberText(100 * residuals.back(), 3) + "%"), logarithms,
+                  {"1", countText(residuals.size())}, "iteration");
+    }
 }
 
 } // namespace
@@ -152,6 +164,10 @@ void Panel::rebuild(const Layer* layer) {
     }
     patches_ = new PatchView(page);
     page->layout()->addWidget(patches_);
+    residuals_ = new ProfilePlot(page, "");
+    residuals_->setObjectName("residuals");
+    residuals_->hide();
+    page->layout()->addWidget(residuals_);
     // It comes last, so that the controls hold still while its height changes.
     summary_ = addLabel(*page, "summary", Qt::RichText);
     qobject_cast<QVBoxLayout*>(page->layout())->addStretch();
@@ -266,6 +282,7 @@ void Panel::refresh() {
     title_->setText(qt(layer->name));
     summary_->setText(summaryOf(*layer, workspace_->status(layer->id)));
     patches_->present(workspace_->status(layer->id));
+    plotResiduals(workspace_->status(layer->id).residuals, *residuals_);
     const bool namesImages =
         std::ranges::any_of(rows_, [](const Row& row) { return row.parameter->type == ValueType::Image; });
     const auto images = namesImages ? imagesAtHand() : ImageChoices();

@@ -12,6 +12,7 @@ class QVBoxLayout;
 namespace voxloom::ui {
 
 class PatchView;
+class ProfilePlot;
 
 /// The selected layer's parameters, generated from its tables, and what it has come to.
 class Panel : public QScrollArea {
@@ -55,6 +56,7 @@ private:
     QLabel* title_ = nullptr;
     QLabel* summary_ = nullptr;
     PatchView* patches_ = nullptr;
+    ProfilePlot* residuals_ = nullptr;
     std::vector<Row> rows_;
     std::map<std::string, Fold> folds_;
     std::set<std::string> unfolded_;

@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <set>
 
 namespace voxloom::io {
 namespace {
@@ -106,19 +107,35 @@ public:
         return scan;
     }
 
-    [[nodiscard]] ProjectionFile nxTomo(const std::string& entry) const {
-        const auto stack = stackAt(entry + "instrument/detector/data");
+    /// What NXtomo's names do not lead to is looked for by its shape.
+    [[nodiscard]] ProjectionFile nxTomo(const std::string& entry, const ScanPlaces& places) const {
+        ProjectionFile scan;
+        const auto stack =
+            stackAt(places.frames.empty() ? framesOf(entry, scan.notes) : existing(places.frames, "frames-at"));
         const auto frames = static_cast<std::size_t>(stack->grid.shape.z);
-        auto keys = quantity(entry, {"instrument/detector/image_key_control", "instrument/detector/image_key",
-                                     "data/image_key"})
-                        .values;
-        keys.resize(keys.empty() ? frames : keys.size());
-        auto angles = quantity(entry, {"sample/rotation_angle", "data/rotation_angle"});
+        auto keys =
+            listOf(entry, places.keys,
+                   {"keys-at",
+                    {"instrument/detector/image_key_control", "instrument/detector/image_key", "data/image_key"},
+                    {"key"},
+                    {frames}},
+                   scan.notes)
+                .values;
+        if (keys.empty()) {
+            keys.resize(frames);
+            scan.flats = fieldOf(entry, {"flat", "white"}, *stack);
+            scan.darks = fieldOf(entry, {"dark"}, *stack);
+        }
+        const auto angles = listOf(entry, places.angles,
+                                   {"angles-at",
+                                    {"sample/rotation_angle", "data/rotation_angle"},
+                                    {"theta", "angle", "rot"},
+                                    {frames, std::max<std::size_t>(std::ranges::count(keys, 0), 1)}},
+                                   scan.notes);
         if (keys.size() != frames) {
             throw InputError(path_, "has " + countText(frames) + " frames, but " + countText(keys.size()) +
                                         " values of image_key.");
         }
-        ProjectionFile scan;
         const std::array kinds{&scan.projections, &scan.flats, &scan.darks};
         std::vector<double> kept;
         for (std::size_t frame = 0; frame < frames; ++frame) {
@@ -158,7 +175,104 @@ public:
         return scan;
     }
 
+    [[nodiscard]] std::string existing(const std::string& name, const std::string& option) const {
+        return has(name) ? name : throw InputError(path_, "has nothing at " + name + ", which --" + option + " names.");
+    }
+
 private:
+    /// One name for each dataset of so many dimensions in the top group that an entry is in.
+    [[nodiscard]] std::map<std::string, std::vector<double>> datasetsNear(const std::string& entry,
+                                                                          std::size_t rank) const {
+        std::map<std::string, std::vector<double>> found;
+        std::set<std::string> objects;
+        for (const auto& name : linksIn(file_.id)) {
+            const Handle data(name.starts_with(entry.substr(0, entry.find('/', 1) + 1))
+                                  ? H5Dopen2(file_.id, name.c_str(), H5P_DEFAULT)
+                                  : -1);
+            if (H5O_info2_t info{};
+                data.id >= 0 && sizesOf(data.id).size() == rank && H5Oget_info3(data.id, &info, H5O_INFO_BASIC) >= 0 &&
+                objects.emplace(reinterpret_cast<const char*>(&info.token), sizeof(info.token)).second) {
+                found[name] = sizesOf(data.id);
+            }
+        }
+        return found;
+    }
+
+    static bool mentions(const std::string& name, Names words) {
+        return std::ranges::any_of(words, [&](const char* word) {
+            return lowerCase(name.substr(name.rfind('/'))).find(word) != std::string::npos;
+        });
+    }
+
+    [[nodiscard]] std::string onlyOneOf(const std::vector<std::string>& names, const std::string& option,
+                                        std::vector<Note>& notes) const {
+        if (names.size() > 1) {
+            throw Question(path_,
+                           "has more than one dataset that would do: " + join(names, ", ") + ". Set --" + option + ".",
+                           option, names);
+        }
+        notes.insert(notes.end(), names.size(), {"--" + option + " is taken to be " + join(names, "") + "."});
+        return join(names, "");
+    }
+
+    [[nodiscard]] std::string framesOf(const std::string& entry, std::vector<Note>& notes) const {
+        const std::string usual = entry + "instrument/detector/data";
+        if (Handle(H5Dopen2(file_.id, usual.c_str(), H5P_DEFAULT)).id >= 0) {
+            return usual;
+        }
+        const auto angles =
+            static_cast<double>(quantity(entry, {"sample/rotation_angle", "data/rotation_angle"}).values.size());
+        std::vector<std::string> names;
+        for (const auto& [name, sizes] : datasetsNear(entry, 3)) {
+            names.insert(names.end(),
+                         (angles == 0 || sizes[2] == angles) && !mentions(name, {"flat", "white", "dark"}) ? 1 : 0,
+                         name);
+        }
+        if (names.empty() && !has(usual)) {
+            throw InputError(path_, "is not a scan: it has neither /exchange/data nor any other stack of frames.");
+        }
+        return names.empty() ? usual : onlyOneOf(names, "frames-at", notes);
+    }
+
+    /// Where a list is usually, or else what its name mentions and how long it may be.
+    struct Sought {
+        std::string option;
+        Names usual;
+        Names words;
+        std::set<std::size_t> lengths;
+    };
+    [[nodiscard]] Quantity listOf(const std::string& entry, const std::string& given, const Sought& sought,
+                                  std::vector<Note>& notes) const {
+        Quantity found =
+            given.empty() ? quantity(entry, sought.usual) : quantity("", {existing(given, sought.option).c_str()});
+        if (!given.empty() || !found.values.empty()) {
+            return found;
+        }
+        std::vector<std::string> names;
+        for (const auto& [name, sizes] : datasetsNear(entry, 1)) {
+            // A motor that stood still, or a copy, is no other choice.
+            if (auto own = mentions(name, sought.words) ? quantity("", {name.c_str()}) : Quantity();
+                sought.lengths.contains(own.values.size()) && own.values != found.values &&
+                std::ranges::count(own.values, own.values.front()) < std::ssize(own.values)) {
+                found = std::move(own);
+                names.push_back(name);
+            }
+        }
+        std::ignore = onlyOneOf(names, sought.option, notes);
+        return found;
+    }
+
+    /// Flats or darks in a dataset of their own.
+    [[nodiscard]] Pages fieldOf(const std::string& entry, Names words, const Stack& frames) const {
+        for (const auto& [name, sizes] : datasetsNear(entry, 3)) {
+            if (mentions(name, words) && sizes[0] == frames.grid.shape.x && sizes[1] == frames.grid.shape.y &&
+                sizes[2] > 0) {
+                return Pages::allOf(stackAt(name));
+            }
+        }
+        return {};
+    }
+
     /// As ESRF's nxtomo records them: by half turns about McStas axes, of which y is up and z along the beam, or by
     /// flags.
     [[nodiscard]] glm::bvec2 flipsOf(const std::string& detector) const {
@@ -286,20 +400,22 @@ bool isHdf5Scan(const Path& path) {
     }
 }
 
-ProjectionFile openHdf5Scan(const Path& path) {
+ProjectionFile openHdf5Scan(const Path& path, const ScanPlaces& places) {
     const ScanReader reader(path);
-    if (reader.has("/exchange/data")) {
+    if (reader.has("/exchange/data") && (places.entry + places.frames + places.keys + places.angles).empty()) {
         return reader.dataExchange();
     }
-    const auto entries = reader.nxTomoEntries();
-    if (entries.empty()) {
-        throw InputError(
-            path, "is not a scan: it has neither /exchange/data nor an NXtomo entry with frames and rotation angles.");
+    auto entries = reader.nxTomoEntries();
+    if (!places.entry.empty()) {
+        entries = {reader.existing("/" + join(split(places.entry, "/"), "/"), "entry") + "/"};
     }
-    auto scan = reader.nxTomo(entries.front());
+    auto scan = reader.nxTomo(entries.empty() ? "/" : entries.front(), places);
     if (entries.size() > 1) {
-        scan.notes.push_back(
-            {path.string() + " has the entries " + join(entries, ", ") + ", and the first is read.", true});
+        scan.notes.push_back({path.string() + " has the entries " + join(entries, ", ") +
+                                  ", and the first is read. --entry chooses another.",
+                              true,
+                              "entry",
+                              {entries.begin() + 1, entries.end()}});
     }
     return scan;
 }

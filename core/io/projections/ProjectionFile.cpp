@@ -5,6 +5,7 @@
 #include "core/io/InputFile.h"
 #include "core/io/Provenance.h"
 #include "core/io/image/VolumeFormats.h"
+#include "core/io/projections/ConeHeaders.h"
 #include "core/io/projections/TiltAngles.h"
 
 #include <algorithm>
@@ -22,38 +23,20 @@ bool hasWord(const std::string& text, Words words) {
     return std::ranges::find_first_of(own, words) != own.end();
 }
 
-/// Nikon's .xtekct, Waygate's .pca, or the log of a Bruker SkyScan.
-bool describesConeBeam(const Path& file) {
-    const auto format = formatOf(file);
-    if (format != ".log" || fs::is_empty(file)) {
-        return format == ".xtekct" || format == ".xtekhelixct" || format == ".pca";
-    }
-    const auto text = lowerCase(InputFile(file).readStart());
-    return text.find("skyscan") != std::string::npos || text.find("object to source") != std::string::npos;
+std::shared_ptr<const Stack> openSeries(const std::vector<Path>& files) {
+    return formatOf(files.front()) == ".edf" ? openEdfStack(files) : openTiffStack(files);
 }
 
-/// A description is of the folder that it is in; and of a file or a folder's images beside it whose names begin with
-/// its own.
-void refuseConeBeam(const Path& path) {
-    const bool isFolder = fs::is_directory(path);
-    auto files = isFolder ? filesIn(path) : std::vector<Path>();
-    const auto images = isFolder ? tiffFilesIn(path) : std::vector{path};
-    std::error_code error;
-    for (const auto& entry : fs::directory_iterator(fs::weakly_canonical(fs::absolute(path)).parent_path(), error)) {
-        if (!images.empty() &&
-            images[images.size() / 2].filename().string().starts_with(entry.path().stem().string()) &&
-            entry.is_regular_file(error)) {
-            files.push_back(entry.path());
-        }
+/// Its TIFFs, or its EDFs if those are more.
+std::vector<Path> imagesIn(const Path& folder) {
+    auto edfs = filesIn(folder);
+    std::erase_if(edfs, [](const Path& file) { return formatOf(file) != ".edf"; });
+    // ESRF's darkend is the sum of the darks of which the others are the mean.
+    if (std::ranges::any_of(edfs, [](const Path& file) { return hasWord(file.stem(), {"dark", "darkhst"}); })) {
+        std::erase_if(edfs, [](const Path& file) { return hasWord(file.stem(), {"darkend"}); });
     }
-    for (const auto& file : files) {
-        if (describesConeBeam(file)) {
-            throw InputError(path,
-                             "is a cone-beam scan, as " + file.filename().string() +
-                                 " shows. Voxloom reconstructs only parallel beams, which would blur this one and "
-                                 "get its sizes wrong.");
-        }
-    }
+    auto tiffs = tiffFilesIn(folder);
+    return edfs.size() > tiffs.size() ? edfs : tiffs;
 }
 
 /// Whether the name of a series says, beyond what the projections' says, that it is of this kind.
@@ -68,7 +51,7 @@ void takeProjections(ProjectionFile& scan, const std::vector<Path>& projections,
     // Flats of another name may take their turn in the same count.
     const bool isEven = numbering.fault.empty() || numberingOf(all, "image").fault.empty();
     const bool isWhole = numbering.files.size() == projections.size();
-    scan.projections = Pages::allOf(openTiffStack(isWhole ? numbering.files : projections));
+    scan.projections = Pages::allOf(openSeries(isWhole ? numbering.files : projections));
     if (!isEven) {
         scan.numberingFault = numbering.fault;
         scan.places = isWhole ? numbering.places : std::vector<double>();
@@ -77,16 +60,16 @@ void takeProjections(ProjectionFile& scan, const std::vector<Path>& projections,
 
 /// The longest series of files is the projections. Returns the name of one.
 Path takeFolder(ProjectionFile& scan, const Path& folder) {
-    const auto files = tiffFilesIn(folder);
+    const auto files = imagesIn(folder);
     std::map<std::string, std::vector<Path>> series;
     for (const auto& file : files) {
         series[seriesNameOf(file)].push_back(file);
     }
     if (series.empty()) {
-        throw InputError(folder, "is a folder with no TIFF files in it.");
+        throw InputError(folder, "is a folder with no TIFF or EDF files in it.");
     }
-    const Words darkWords{"dark", "darks", "darkfield", "dc", "df", "di", "dk", "drk"};
-    const Words flatWords{"flat", "flats", "flatfield", "white", "ob", "ff", "ref", "openbeam", "bak"};
+    const Words darkWords{"dark", "darks", "darkfield", "dc", "df", "di", "dk", "drk", "darkhst", "darkend"};
+    const Words flatWords{"flat", "flats", "flatfield", "white", "ob", "ff", "ref", "openbeam", "bak", "refhst"};
     // One stack of projections may lie beside many flats.
     const auto [name, projections] = *std::ranges::max_element(series, {}, [&](const auto& one) {
         const bool isField = one.first.find(' ') == std::string::npos &&
@@ -102,18 +85,21 @@ Path takeFolder(ProjectionFile& scan, const Path& folder) {
             std::ranges::copy(own, std::back_inserter(isDark ? darks : flats));
         } else {
             try {
-                scan.others[own.front().filename()] = Pages::allOf(openTiffStack(own));
+                scan.others[own.front().filename()] = Pages::allOf(openSeries(own));
             } catch (const InputError& error) {
                 scan.notes.push_back({std::string(error.what()) + " It is left out."});
             }
         }
     }
-    scan.darks = darks.empty() ? Pages{} : Pages::allOf(openTiffStack(darks));
-    scan.flats = flats.empty() ? Pages{} : Pages::allOf(openTiffStack(flats));
+    scan.darks = darks.empty() ? Pages{} : Pages::allOf(openSeries(darks));
+    scan.flats = flats.empty() ? Pages{} : Pages::allOf(openSeries(flats));
     return projections.front();
 }
 
 void takeMetadata(ProjectionFile& scan, const Path& file) {
+    if (formatOf(file) == ".edf") {
+        return;
+    }
     const auto labels = isTiffName(file) ? "" : mrcLabelsOf(file);
     // SerialEM and Tomo5 record the tilt axis, and IMOD's newstack adds a label when it has transformed the images.
     scan.isUnaligned =
@@ -178,6 +164,19 @@ void Pages::read(Stack::Run frames, Stack::Run rows, std::span<float> values) co
     }
 }
 
+void ProjectionFile::transpose() {
+    const auto turn = [](Pages& pages) {
+        pages.stack = pages.stack ? transposedStack(pages.stack) : nullptr;
+        pages.isFlipped = {pages.isFlipped.y, pages.isFlipped.x};
+    };
+    std::ranges::for_each(std::array{&projections, &flats, &darks}, [&](Pages* pages) { turn(*pages); });
+    std::ranges::for_each(others, [&](auto& other) { turn(other.second); });
+    pixelSize *= pixelAspect;
+    cone.detectorPixel *= pixelAspect;
+    cone.middleRow.reset();
+    pixelAspect = 1 / pixelAspect;
+}
+
 bool isHdf5Name(const Path& path) {
     return std::ranges::count(std::array{".h5", ".hdf5", ".hdf", ".nxs", ".nx"}, formatOf(path)) > 0;
 }
@@ -186,25 +185,31 @@ bool isProjectionFile(const Path& path) {
     if (isHdf5Name(path)) {
         return formatOf(path).starts_with(".nx") || isHdf5Scan(path);
     }
+    if (describesConeBeam(path)) {
+        return true;
+    }
     // Any MRC file that SerialEM saves may have an .mdoc.
     const Path tilts = tiltFileOf(path);
     return !tilts.empty() &&
            (formatOf(tilts) != ".mdoc" || InputFile(tilts).readStart().find("[ZValue") != std::string::npos);
 }
 
-ProjectionFile openProjections(const Path& path) {
+ProjectionFile openProjections(const Path& path, const ScanPlaces& places) {
     std::error_code error;
     const bool isFolder = fs::is_directory(path, error);
     if (!isFolder) {
         requireFile(path);
     }
     if (isHdf5Name(path) && !isFolder) {
-        return openHdf5Scan(path);
+        return openHdf5Scan(path, places);
     }
-    refuseConeBeam(path);
+    const bool isHeader = !isFolder && describesConeBeam(path);
+    const Path header = isHeader ? path : coneHeaderOf(path);
     ProjectionFile scan{.isPlainStack = true};
-    const Path example = isFolder ? takeFolder(scan, path) : path;
-    const auto stack = isFolder ? scan.projections.stack : openStack(path);
+    const Path example =
+        isFolder || isHeader ? takeFolder(scan, isHeader ? fs::absolute(path).parent_path() : path) : path;
+    const auto stack = scan.projections.stack ? scan.projections.stack
+                                              : (formatOf(path) == ".edf" ? openEdfStack({path}) : openStack(path));
     const Grid& grid = stack->grid;
     scan.projections =
         Pages::allOf(stack, grid.shape.z == 1 || hasWord(example.stem(), {"sino", "sinos", "sinogram", "sinograms"}));
@@ -218,8 +223,11 @@ ProjectionFile openProjections(const Path& path) {
         scan.angleUnit = "degrees";
         scan.notes.push_back({"The angles are those of " + tilts.filename().string() + "."});
     }
-    scan.isTiltSeries = !tilts.empty() || !isTiffName(example);
+    scan.isTiltSeries = !tilts.empty() || (!isTiffName(example) && formatOf(example) != ".edf");
     takeMetadata(scan, example);
+    if (!header.empty()) {
+        takeConeHeader(scan, header);
+    }
     return scan;
 }
 

@@ -23,7 +23,29 @@ struct Pages {
     void read(Stack::Run frames, Stack::Run rows, std::span<float> values) const;
 };
 
-/// A parallel-beam scan as its files have it.
+/// As a scanner's header gives it; zero for what that lacks.
+struct ConeGeometry {
+    /// The header's name; empty if there is none.
+    std::string description;
+    /// In mm.
+    double sourceObject = 0;
+    double sourceDetector = 0;
+    /// In µm.
+    double detectorPixel = 0;
+    std::optional<double> middleRow;
+    /// The value of the open beam.
+    double whiteLevel = 0;
+};
+
+/// Where the parts of a scan are in an HDF5 file; empty for those that are to be found.
+struct ScanPlaces {
+    std::string entry;
+    std::string frames;
+    std::string keys;
+    std::string angles;
+};
+
+/// A scan as its files have it.
 struct ProjectionFile {
     Pages projections;
     /// With no stack where there are none.
@@ -52,19 +74,22 @@ struct ProjectionFile {
     double distanceMm = 0;
     /// A pixel's height over its width.
     double pixelAspect = 1;
+    ConeGeometry cone;
     std::vector<Note> notes;
+
+    /// Takes the rows of all its images as columns.
+    void transpose();
 };
 
-/// Whether the file says that it is a scan: Data Exchange with angles or flats, NXtomo, or MRC with its angles beside
-/// it.
+/// Whether the file says that it is a scan: Data Exchange with angles or flats, NeXus, MRC with its angles beside
+/// it, or a scanner's header.
 [[nodiscard]] bool isProjectionFile(const Path& path);
-/// Those, or TIFF. The pages of a plain stack are taken as its name and its shape suggest. Throws InputError for the
-/// files of a cone beam.
-[[nodiscard]] ProjectionFile openProjections(const Path& path);
+/// Those, TIFF or EDF. The pages of a plain stack are taken as its name and its shape suggest.
+[[nodiscard]] ProjectionFile openProjections(const Path& path, const ScanPlaces& places = {});
 
 [[nodiscard]] bool isHdf5Name(const Path& path);
 
 [[nodiscard]] bool isHdf5Scan(const Path& path);
-[[nodiscard]] ProjectionFile openHdf5Scan(const Path& path);
+[[nodiscard]] ProjectionFile openHdf5Scan(const Path& path, const ScanPlaces& places);
 
 } // namespace voxloom::io

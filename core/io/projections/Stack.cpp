@@ -52,7 +52,35 @@ private:
     Volume volume_;
 };
 
+class TransposedStack : public Stack {
+public:
+    explicit TransposedStack(std::shared_ptr<const Stack> stack) : stack_(std::move(stack)) {
+        type = stack_->type;
+        grid = stack_->grid;
+        std::swap(grid.shape.x, grid.shape.y);
+    }
+
+    void read(Run pages, Run rows, std::span<float> values) const override {
+        std::vector<float> stored(static_cast<std::size_t>(grid.shape.x) * grid.shape.y);
+        for (auto value = values.begin(); pages.count-- > 0; ++pages.first) {
+            stack_->read({pages.first, 1}, {0, grid.shape.x}, stored);
+            for (int row = rows.first; row < rows.first + rows.count; ++row) {
+                for (int column = 0; column < grid.shape.x; ++column) {
+                    *value++ = stored[stack_->grid.indexOf({row, column, 0})];
+                }
+            }
+        }
+    }
+
+private:
+    std::shared_ptr<const Stack> stack_;
+};
+
 } // namespace
+
+std::shared_ptr<const Stack> transposedStack(std::shared_ptr<const Stack> stack) {
+    return std::make_shared<TransposedStack>(std::move(stack));
+}
 
 void convertToFloats(std::span<const std::byte> bytes, DataType type, std::span<float> values) {
     withType(type, [&](auto stored) {

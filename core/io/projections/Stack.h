@@ -31,7 +31,11 @@ public:
 /// Pages that follow each other from an offset on; `layout` gives their grid and their type.
 [[nodiscard]] std::shared_ptr<const Stack> openBareStack(const Path& path, const Volume& layout, std::uint64_t offset,
                                                          bool swapped);
+/// ESRF's format, with one page in each file.
+[[nodiscard]] std::shared_ptr<const Stack> openEdfStack(const std::vector<Path>& files);
 [[nodiscard]] std::shared_ptr<const Stack> stackOf(Volume volume);
+/// Its rows are the other's columns, so any of them costs a whole page.
+[[nodiscard]] std::shared_ptr<const Stack> transposedStack(std::shared_ptr<const Stack> stack);
 
 void convertToFloats(std::span<const std::byte> bytes, DataType type, std::span<float> values);
 

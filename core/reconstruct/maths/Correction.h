@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/HostDevice.h"
+#include "core/reconstruct/maths/Views.h"
 
 // From a detector's frames to sinograms. A sinogram's shape is (columns, projections, rows).
 
@@ -70,40 +70,44 @@ void correct(const Frames& frames, float* sinograms) {
         });
 }
 
-/// Takes from each column what its mean has over the median of the means within `reach` of it. `means` has room for
-/// twice the columns of all rows.
+/// What is done to the corrected projections, so that the axis runs along their columns.
+struct Rectifying {
+    const float* sinograms;
+    glm::ivec3 shape;
+    /// The cosine and the sine of the axis's tilt, and the pixel that they turn about.
+    glm::vec2 turn;
+    glm::vec2 pivot;
+    /// What each projection adds to a row's number; or null.
+    const float* rises;
+    float hardening;
+
+    /// Catmull and Rom's, of a pixel so far from the place.
+    [[nodiscard]] static VOXLOOM_HOST_DEVICE float cubic(float away) {
+        away = std::fabs(away);
+        return away < 1 ? 1 + away * away * (1.5F * away - 2.5F) : -0.5F * (away - 1) * (away - 2) * (away - 2);
+    }
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float at(glm::ivec3 pixel) const {
+        float value = sinograms[offsetOf(pixel, shape)];
+        if (turn.y != 0 || rises != nullptr) {
+            const glm::vec2 own = glm::vec2(pixel.x, pixel.z) + glm::vec2(0, rises != nullptr ? rises[pixel.y] : 0);
+            const glm::vec2 place = pivot + turned(own - pivot, turn);
+            value = 0;
+            for (int tap = 0; tap < 16; ++tap) {
+                const glm::ivec2 near = glm::ivec2(glm::floor(place)) + glm::ivec2(tap % 4 - 1, tap / 4 - 1);
+                const glm::vec2 away = glm::vec2(near) - place;
+                value += cubic(away.x) * cubic(away.y) *
+                         sinograms[offsetOf(glm::clamp(glm::ivec3(near.x, pixel.y, near.y), glm::ivec3(0), shape - 1),
+                                            shape)];
+            }
+        }
+        return value * (1 + hardening * glm::max(value, 0.0F));
+    }
+};
+
 template <class Runner>
-void removeStripes(const float* sinograms, glm::ivec3 shape, int reach, float* means, float* result) {
-    const glm::ivec3 columns(shape.x, shape.z, 1);
-    float* stripes = means + static_cast<std::size_t>(shape.x) * shape.z;
-    Runner::voxels(
-        columns, VOXLOOM_KERNEL(glm::ivec3 column) {
-            float sum = 0;
-            for (int view = 0; view < shape.y; ++view) {
-                sum += sinograms[offsetOf({column.x, view, column.y}, shape)];
-            }
-            means[offsetOf(column, columns)] = sum / static_cast<float>(shape.y);
-        });
-    Runner::voxels(
-        columns, VOXLOOM_KERNEL(glm::ivec3 column) {
-            const auto meanAt = [&](int step) {
-                return means[offsetOf({glm::clamp(column.x + step, 0, shape.x - 1), column.y, 0}, columns)];
-            };
-            float median = -std::numeric_limits<float>::max();
-            for (int step = -reach; step <= reach; ++step) {
-                int below = 0;
-                for (int other = -reach; other <= reach; ++other) {
-                    below += meanAt(other) < meanAt(step) ? 1 : 0;
-                }
-                median = below <= reach ? glm::max(median, meanAt(step)) : median;
-            }
-            stripes[offsetOf(column, columns)] = meanAt(0) - median;
-        });
-    Runner::voxels(
-        shape, VOXLOOM_KERNEL(glm::ivec3 pixel) {
-            result[offsetOf(pixel, shape)] =
-                sinograms[offsetOf(pixel, shape)] - stripes[offsetOf({pixel.x, pixel.z, 0}, columns)];
-        });
+void rectify(const Rectifying& job, float* result) {
+    Runner::voxels(job.shape, VOXLOOM_KERNEL(glm::ivec3 pixel) { result[offsetOf(pixel, job.shape)] = job.at(pixel); });
 }
 
 } // namespace voxloom::reconstruct

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/reconstruct/maths/Views.h"
+#include "core/reconstruct/maths/Cone.h"
 
 // The filters that work in Fourier space. Each is real and even, so one complex transform carries two real signals.
 // A processor is a runner that also has `transform(values, size, count, inverse)`, which does not scale.
@@ -59,6 +59,7 @@ struct PaddedRows {
     const float* weights;
     /// Null unless only one side of the axis is seen twice.
     const float* offsetAxes;
+    ConeWeights cone;
 
     /// Of a column that lies so far beyond the axis, towards the detector's far edge. With that of its mirror image it
     /// makes 1, and it falls smoothly to 0 at the near edge.
@@ -75,7 +76,7 @@ struct PaddedRows {
         if (view >= shape.y || row >= shape.z || (column != nearest && !padsWithEdge)) {
             return 0;
         }
-        float weight = weights[view];
+        float weight = weights[view] * (cone.beam.nearness > 0 ? cone.at(nearest, view, row) : 1);
         if (column != nearest) {
             const float middle = static_cast<float>(shape.x - 1) / 2;
             const float end = column < 0 ? reach.x : reach.y;

@@ -14,4 +14,15 @@ void paint(const float* values, glm::vec<3, std::size_t> strides, const Block& b
         });
 }
 
+/// Sets to zero what is further from a slice's middle than the radius.
+template <class Runner>
+void maskOutside(glm::ivec2 middle, float radius, const Block& block, const CanvasView& target) {
+    Runner::voxels(
+        block.shape, VOXLOOM_KERNEL(glm::ivec3 inBlock) {
+            if (glm::length(glm::vec2(glm::ivec2(block.corner + inBlock) - middle)) > radius) {
+                target.set(block.corner + inBlock, 0);
+            }
+        });
+}
+
 } // namespace voxloom::reconstruct

@@ -14,6 +14,31 @@ struct View {
     bool operator==(const View&) const = default;
 };
 
+/// A step on the detector, from along and across a tilted axis to its columns and rows. `turn` is the tilt's cosine and
+/// sine.
+VOXLOOM_HOST_DEVICE glm::vec2 turned(glm::vec2 step, glm::vec2 turn) {
+    return {turn.x * step.x + turn.y * step.y, turn.x * step.y - turn.y * step.x};
+}
+
+/// Lengths are in voxels, which are the detector's pixels as seen at the axis.
+struct Beam {
+    /// One over the distance from the source to the axis; zero for a parallel beam.
+    float nearness = 0;
+    /// The detector row whose rays cross the axis at a right angle.
+    float middleRow = 0;
+    /// Of a slice's middle voxel, from the axis.
+    glm::vec2 offset{0};
+    /// A pixel's height over its width.
+    float aspect = 1;
+
+    /// One over the cosine between the central ray and that of a pixel so far from it.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float slantAt(glm::vec2 pixel) const {
+        pixel *= nearness * glm::vec2(1, aspect);
+        return std::sqrt(1 + glm::dot(pixel, pixel));
+    }
+    bool operator==(const Beam&) const = default;
+};
+
 /// What a padded row has before the detector's first column.
 VOXLOOM_HOST_DEVICE int marginOf(int length, int width) {
     return (length - width) / 2;

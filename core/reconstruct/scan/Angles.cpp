@@ -51,6 +51,15 @@ double folded(double angle, double period) {
     return rest < period ? std::max(rest, 0.0) : 0;
 }
 
+double startOf(std::vector<double> angles) {
+    std::ranges::for_each(angles, [](double& angle) { angle = folded(angle + 1e-6, 2 * std::numbers::pi); });
+    std::ranges::sort(angles);
+    std::vector<double> gaps(angles.size());
+    std::adjacent_difference(angles.begin(), angles.end(), gaps.begin());
+    gaps.front() += 2 * std::numbers::pi - angles.back() + 1e-4;
+    return angles[std::ranges::max_element(gaps) - gaps.begin()] - 2e-6;
+}
+
 bool isFullTurn(std::span<const double> angles) {
     const Circle circle(angles, 2 * std::numbers::pi);
     // A few frames that were dropped do not spoil it.

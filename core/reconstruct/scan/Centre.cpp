@@ -2,59 +2,15 @@
 
 #include "core/compute/HostRunner.h"
 #include "core/reconstruct/scan/Angles.h"
+#include "core/reconstruct/scan/Axis.h"
 #include "core/reconstruct/scan/Profiles.h"
 #include "core/reconstruct/scan/TiltSeries.h"
-
-#include <map>
-#include <numeric>
+#include <glm/trigonometric.hpp>
 
 namespace voxloom::reconstruct {
 namespace {
 
 using namespace profile;
-constexpr double halfTurn = std::numbers::pi;
-
-/// The end of the widest gap around the circle, as a stage's angles may wrap at any place.
-double startOf(std::vector<double> angles) {
-    std::ranges::for_each(angles, [](double& angle) { angle = folded(angle + 1e-6, 2 * halfTurn); });
-    std::ranges::sort(angles);
-    std::vector<double> gaps(angles.size());
-    std::adjacent_difference(angles.begin(), angles.end(), gaps.begin());
-    gaps.front() += 2 * halfTurn - angles.back() + 1e-4;
-    return angles[std::ranges::max_element(gaps) - gaps.begin()] - 2e-6;
-}
-
-/// Projections half a turn apart. Where the scan ends just short of that, both ends are carried on to meet.
-std::vector<Pair> facingPairs(const std::vector<Row>& profiles, const std::vector<double>& angles) {
-    const double start = startOf(angles);
-    std::map<double, const Row*> sorted;
-    for (std::size_t view = 0; view < angles.size(); ++view) {
-        sorted.emplace(std::round(folded(angles[view] - start, 2 * halfTurn) * 1e5) / 1e5, &profiles[view]);
-    }
-    if (sorted.size() < 4) {
-        return {};
-    }
-    const auto at = [&](double angle) -> Row {
-        auto next = sorted.upper_bound(angle);
-        next = next == sorted.begin() ? std::next(next) : (next == sorted.end() ? std::prev(next) : next);
-        const auto& [before, row] = *std::prev(next);
-        return *row + (*next->second - *row) * ((angle - before) / (next->first - before));
-    };
-    const double first = sorted.begin()->first;
-    const double step = (sorted.rbegin()->first - first) / static_cast<double>(sorted.size() - 1);
-    const double spare = sorted.rbegin()->first - first - halfTurn;
-    if (spare < -3.5 * step || spare < -0.2) {
-        return {};
-    }
-    std::vector<Pair> pairs;
-    const int count = std::clamp(static_cast<int>(spare / step), 1, 48);
-    for (int pair = 0; pair < count; ++pair) {
-        const double angle = first + spare * (pair + 0.5) / count;
-        pairs.push_back({at(angle), at(angle + halfTurn)});
-    }
-    return pairs;
-}
-
 /// The square of a cylinder's projection falls with that of the distance from its axis, and is fitted at the row's
 /// start.
 double reachOf(const Row& mean) {
@@ -78,17 +34,25 @@ glm::dvec2 reachesOf(const Slab& slab) {
     return {reachOf(mean), reachOf(mean.reverse())};
 }
 
-Inspection centreOf(const Projections& scan, bool isCut) {
+Inspection centreOf(const Projections& scan, bool isCut, double nearness) {
     const auto profiles = profilesOf(*scan.sample(), scan.shifts());
-    const auto pairs = facingPairs(profiles, scan.angles());
+    const auto pairs = facingPairs([&](std::size_t view) { return profiles[view]; }, scan.angles(), 48);
     const double width = scan.shape().x;
     if (std::ranges::all_of(profiles, [](const Row& row) { return row.minCoeff() == row.maxCoeff(); })) {
         return {std::floor(width / 2), "as the projections show nothing"};
     }
+    if (nearness > 0) {
+        return inspectFan(profiles, scan.angles(), nearness);
+    }
+    if (!scan.rises().empty()) {
+        return {(width - 1) / 2, "as the images are aligned to the middle"};
+    }
     if (pairs.empty() && scan.file().isTiltSeries) {
         const auto fault = faultOfTiltSeries(scan.file().isUnaligned, scan.overview(), *scan.sample(), scan.angles());
         return fault.empty() ? Inspection{(width - 1) / 2, "as an aligned tilt series has it in the middle"}
-                             : Inspection{{}, fault + ". Align the series first, with its axis upright"};
+                             : Inspection{{},
+                                          fault + ". Align the series first, or by --align, with its axis upright or "
+                                                  "given by --axis and --tilt"};
     }
     const Sinusoid mass = sinusoidThrough(centresOfMass(profiles), scan.angles());
     // Across a wide step the ends of a half turn meet less exactly than the centres of mass follow their path.
@@ -109,9 +73,14 @@ Inspection centreOf(const Projections& scan, bool isCut) {
 
 } // namespace
 
-Inspection inspect(const Projections& scan) {
+Inspection inspect(const Projections& scan, double nearness, const Progress& progress) {
     const bool isCut = isTruncated(*scan.sample());
-    Inspection inspection = centreOf(scan, isCut);
+    Inspection inspection = centreOf(scan, isCut, nearness);
+    if (const auto axis =
+            inspection.centre ? tiltedAxisOf(scan, *inspection.centre, nearness > 0, progress) : std::nullopt) {
+        inspection.centre = axis->centre;
+        inspection.tilt = std::round(1000 * glm::degrees(axis->tilt)) / 1000;
+    }
     if (inspection.centre) {
         inspection.centre = std::round(100 * *inspection.centre) / 100;
     }

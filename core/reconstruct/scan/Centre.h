@@ -14,12 +14,18 @@ struct Inspection {
     bool isTruncated = false;
     /// Where a round sample would end, on the left and on the right, in columns from the detector's middle.
     glm::dvec2 reach{1e9};
+    /// In degrees; zero unless the projections clearly show another. The centre is then that of the middle row.
+    double tilt = 0;
+    /// A cone beam's sample clearly turns against its angles.
+    bool isReversed = false;
 };
 
 [[nodiscard]] inline std::size_t footprint(const Inspection& /*inspection*/) {
     return 0;
 }
 
-[[nodiscard]] Inspection inspect(const Projections& scan);
+/// The nearness is as a Beam has it, and need not be exact.
+[[nodiscard]] Inspection inspect(const Projections& scan, double nearness = 0,
+                                 const Progress& progress = ignoreProgress);
 
 } // namespace voxloom::reconstruct

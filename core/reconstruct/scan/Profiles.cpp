@@ -1,19 +1,59 @@
 #include "core/reconstruct/scan/Profiles.h"
 
 #include "core/compute/HostRunner.h"
+#include "core/reconstruct/scan/Angles.h"
 
 #include <Eigen/LU>
 
 namespace voxloom::reconstruct::profile {
-namespace {
-
 double sampleOf(const Row& row, double column) {
     const double within = std::clamp(column, 0.0, static_cast<double>(row.size() - 1));
     const auto low = std::min(static_cast<Eigen::Index>(within), row.size() - 2);
     return std::lerp(row[low], row[low + 1], within - static_cast<double>(low));
 }
 
-} // namespace
+std::vector<Pair> facingPairs(const std::function<Row(std::size_t view)>& rowOf, const std::vector<double>& angles,
+                              int most) {
+    constexpr double half = std::numbers::pi;
+    const double start = startOf(angles);
+    std::map<double, std::size_t> sorted;
+    for (std::size_t view = 0; view < angles.size(); ++view) {
+        sorted.emplace(std::round(folded(angles[view] - start, 2 * half) * 1e5) / 1e5, view);
+    }
+    if (sorted.size() < 4) {
+        return {};
+    }
+    const auto at = [&](double angle) -> Row {
+        auto next = sorted.upper_bound(angle);
+        next = next == sorted.begin() ? std::next(next) : (next == sorted.end() ? std::prev(next) : next);
+        const auto& [before, view] = *std::prev(next);
+        const Row row = rowOf(view);
+        return row + (rowOf(next->second) - row) * ((angle - before) / (next->first - before));
+    };
+    const double first = sorted.begin()->first;
+    const double step = (sorted.rbegin()->first - first) / static_cast<double>(sorted.size() - 1);
+    const double spare = sorted.rbegin()->first - first - half;
+    if (spare < -3.5 * step || spare < -0.2) {
+        return {};
+    }
+    std::vector<Pair> pairs;
+    const int count = std::clamp(static_cast<int>(spare / step), 1, most);
+    for (int pair = 0; pair < count; ++pair) {
+        const double angle = first + spare * (pair + 0.5) / count;
+        pairs.push_back({at(angle), at(angle + half)});
+    }
+    return pairs;
+}
+
+Row wholeFrameOf(const Projections& scan, int view, int binning) {
+    const Slab slab = scan.read({0, scan.shape(binning).y}, binning, {view, 1}, ignoreProgress);
+    const Frames frames = framesOf(slab);
+    Row frame(slab.frames.size());
+    HostRunner::voxels(slab.shape, [&](glm::ivec3 pixel) {
+        frame[Eigen::Index{pixel.y} * slab.shape.x + pixel.x] = frames.attenuation(pixel);
+    });
+    return frame;
+}
 
 std::vector<Row> profilesOf(const Slab& slab, std::span<const double> shifts) {
     const Frames frames = framesOf(slab);

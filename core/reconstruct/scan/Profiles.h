@@ -18,6 +18,17 @@ using Pair = std::array<Row, 2>;
 /// Each projection's mean attenuation over the sample's rows, with its shift undone, and a little smoothed.
 [[nodiscard]] std::vector<Row> profilesOf(const Slab& slab, std::span<const double> shifts);
 
+/// Linear between a row's values. Its ends repeat.
+[[nodiscard]] double sampleOf(const Row& row, double column);
+
+/// At most so many pairs of projections half a turn apart. Where the scan ends just short of that, both ends are
+/// carried on to meet.
+[[nodiscard]] std::vector<Pair> facingPairs(const std::function<Row(std::size_t view)>& rowOf,
+                                            const std::vector<double>& angles, int most);
+
+/// One whole projection's attenuation, row after row.
+[[nodiscard]] Row wholeFrameOf(const Projections& scan, int view, int binning);
+
 /// Whether the sample covers an edge of the detector in more than a few of the rows.
 [[nodiscard]] bool isTruncated(const Slab& slab);
 

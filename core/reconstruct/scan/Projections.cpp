@@ -6,6 +6,8 @@
 #include "core/io/projections/TiltAngles.h"
 #include "core/io/text/NumberTable.h"
 #include "core/reconstruct/Phantom.h"
+#include "core/reconstruct/scan/Alignment.h"
+#include "core/reconstruct/scan/Dropping.h"
 #include "core/reconstruct/scan/ScanAngles.h"
 #include "core/reconstruct/scan/TiltSeries.h"
 
@@ -51,18 +53,13 @@ Question questionOfValues(const Path& path, const Levels& levels, bool isTiltSer
 } // namespace
 
 Projections::Projections(const Path& path, const Parameters& recipe, const Progress& progress)
-    : path_(path), file_(path == demoScanPath ? makeDemoScan() : io::openProjections(path)), notes_(file_.notes) {
+    : path_(path),
+      file_(path == demoScanPath ? makeDemoScan()
+                                 : io::openProjections(path, {recipe.text("entry"), recipe.text("frames-at"),
+                                                              recipe.text("keys-at"), recipe.text("angles-at")})),
+      notes_(file_.notes) {
     auto listed = listedAngles(file_, recipe);
-    if (io::Pages& pages = file_.projections; path != demoScanPath && !io::isHdf5Name(path)) {
-        const bool mayBeOther = file_.isPlainStack && !file_.flats.stack && !recipe.isSet("flats");
-        pages = io::Pages::allOf(pages.stack,
-                                 recipe.isSet("layout")
-                                     ? recipe.text("layout") == "sinograms"
-                                     : (mayBeOther ? holdsSinograms(path, pages, listed.size()) : pages.areSinograms));
-        if (pages.areSinograms && rows() > 1 && !recipe.isSet("layout")) {
-            notes_.push_back({"The pages are taken as sinograms."});
-        }
-    }
+    decideLayout(recipe, listed.size());
     requireEnough(path, shape());
     Slab sample = readSample(recipe, progress);
     sortFrames(sample, listed, recipe);
@@ -82,10 +79,50 @@ Projections::Projections(const Path& path, const Parameters& recipe, const Progr
     overview_->addFields(usesFields ? fields_.flat : std::span<float>(), usesFields ? fields_.dark : std::span<float>(),
                          levels_);
     convert(overview_->slab);
-    sample_ = std::make_shared<const Slab>(std::move(sample));
     if (angles_.empty()) {
-        angles_ = anglesShown(path, file_, *sample_, shifts_, notes_);
+        angles_ = anglesShown(path, file_, sample, shifts_, notes_);
     }
+    dropFrames(sample, recipe);
+    sample_ = std::make_shared<const Slab>(std::move(sample));
+    if (recipe.flag("align")) {
+        shifts_.clear();
+        for (const glm::dvec2 move : movesOfImages(*this, progress)) {
+            shifts_.push_back(move.x);
+            rises_.push_back(move.y);
+        }
+    }
+}
+
+void Projections::decideLayout(const Parameters& recipe, std::size_t listedAngles) {
+    io::Pages& pages = file_.projections;
+    const bool isHorizontal = recipe.text("axis") == "horizontal";
+    if (path_ != demoScanPath && !io::isHdf5Name(path_)) {
+        const bool mayBeOther =
+            file_.isPlainStack && !file_.flats.stack && !recipe.isSet("flats") && file_.cone.description.empty();
+        pages = io::Pages::allOf(pages.stack,
+                                 recipe.isSet("layout") || isHorizontal
+                                     ? recipe.text("layout") == "sinograms"
+                                     : (mayBeOther ? holdsSinograms(path_, pages, listedAngles) : pages.areSinograms));
+        if (pages.areSinograms && rows() > 1 && !recipe.isSet("layout")) {
+            notes_.push_back({"The pages are taken as sinograms."});
+        }
+    }
+    if (isHorizontal && pages.areSinograms) {
+        throw InputError(path_, "holds sinograms, whose axis cannot be horizontal.");
+    }
+    if (isHorizontal) {
+        file_.transpose();
+    }
+}
+
+void Projections::dropFrames(Slab& sample, const Parameters& recipe) {
+    const auto kinds = framesToKeep(path_, sample, angles_, recipe, notes_);
+    keepProjections(file_.projections.numbers, kinds);
+    keepProjections(angles_, kinds);
+    keepProjections(shifts_, kinds);
+    keepProjections(sample.frames, kinds, sample.flat.size());
+    sample.shape.z = shape().z;
+    requireEnough(path_, shape());
 }
 
 void Projections::requireTilts(const Parameters& recipe, const Slab& sample) const {
@@ -96,7 +133,8 @@ void Projections::requireTilts(const Parameters& recipe, const Slab& sample) con
                        "both included, or to its .tlt or .mdoc file.",
                        "angles");
     }
-    if (!recipe.isSet("angles") && !recipe.isSet("shifts") && !file_.isUnaligned && isOutOfOrder(sample, angles_)) {
+    if (!recipe.isSet("angles") && !recipe.isSet("shifts") && !recipe.flag("align") && !file_.isUnaligned &&
+        isOutOfOrder(sample, angles_)) {
         throw Question(
             path_,
             "has images that do not follow one another in the order of the angles in " +
@@ -124,7 +162,8 @@ void Projections::takeFields(const Parameters& recipe, std::vector<io::Pages> fl
          {std::tuple{"flats", &flats, &file_.flats}, {"darks", &darks, &file_.darks}}) {
         series->push_back(*own);
         if (recipe.isSet(name)) {
-            *series = {io::Pages::allOf(io::openStack(recipe.text(name)))};
+            const auto stack = io::openStack(recipe.text(name));
+            *series = {io::Pages::allOf(recipe.text("axis") == "horizontal" ? io::transposedStack(stack) : stack)};
             series->front().isFlipped = file_.projections.isFlipped;
         }
     }
@@ -203,7 +242,11 @@ void Projections::decideValues(const Parameters& recipe, const Slab& raw) {
         notes_.push_back(
             {"The values are taken as " + choices.at(static_cast<std::size_t>(values_)) + ": " + found->reason + "."});
     }
-    levels_ = {values_ == Values::Transmission ? 1 : levels.brightest,
+    // A scanner's white level is that of the open beam, unless the images have been scaled since.
+    const auto white = static_cast<float>(file_.cone.whiteLevel);
+    levels_ = {values_ == Values::Transmission
+                   ? 1
+                   : (white > levels.brightest / 1.2F && white < 20 * levels.brightest ? white : levels.brightest),
                values_ == Values::Counts && isOffset ? -32768 : 0};
     if (values_ <= Values::Transmission && 4 * std::ranges::count_if(raw.frames, [&](float value) {
                                                return value < levels_.y;
@@ -243,9 +286,9 @@ void Projections::addFields(Slab& slab, io::Stack::Run rows, int binning) const 
     convert(slab);
 }
 
-Slab Projections::read(io::Stack::Run rows, int binning, const Progress& progress) const {
+Slab Projections::read(io::Stack::Run rows, int binning, io::Stack::Run frames, const Progress& progress) const {
     const glm::ivec2 sides(binning, std::min(binning, this->rows()));
-    Slab slab{{shape(binning).x, rows.count, shape().z}, rows.first};
+    Slab slab{{shape(binning).x, rows.count, frames.count}, rows.first};
     slab.frames.resize(
         io::checkedSize(path_, {1.0 * slab.shape.x, 1.0 * slab.shape.y, 1.0 * slab.shape.z, sizeof(float)}) /
         sizeof(float));
@@ -258,7 +301,7 @@ Slab Projections::read(io::Stack::Run rows, int binning, const Progress& progres
         const int count = std::min(atOnce, slab.shape.z - first);
         const auto target = std::span(slab.frames).subspan(offsetOf({0, 0, first}, slab.shape));
         stored.resize(binning > 1 ? count * frameSize : 0);
-        file_.projections.read({first, count}, {rows.first * sides.y, rows.count * sides.y},
+        file_.projections.read({frames.first + first, count}, {rows.first * sides.y, rows.count * sides.y},
                                binning > 1 ? std::span(stored) : target.first(count * frameSize));
         if (binning > 1) {
             bin(stored, shape().x, sides, {slab.shape.x, slab.shape.y, count}, target.data());

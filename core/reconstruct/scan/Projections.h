@@ -25,6 +25,10 @@ public:
     [[nodiscard]] const std::vector<double>& angles() const { return angles_; }
     /// What each projection adds to the centre.
     [[nodiscard]] const std::vector<double>& shifts() const { return shifts_; }
+    /// The same for the rows, if it has been aligned; or else empty.
+    [[nodiscard]] const std::vector<double>& rises() const { return rises_; }
+    /// Of a cone beam, as far as its files say.
+    [[nodiscard]] double middleRow() const { return file_.cone.middleRow.value_or((rows() - 1) / 2.0); }
     [[nodiscard]] Values values() const { return values_; }
     [[nodiscard]] const std::vector<Note>& notes() const { return notes_; }
     /// A few projections over the whole detector, not binned.
@@ -33,12 +37,17 @@ public:
     [[nodiscard]] const std::shared_ptr<const Slab>& sample() const { return sample_; }
 
     /// The rows are counted after binning. Any thread may call it.
-    [[nodiscard]] Slab read(io::Stack::Run rows, int binning, const Progress& progress = ignoreProgress) const;
+    [[nodiscard]] Slab read(io::Stack::Run rows, int binning, const Progress& progress = ignoreProgress) const {
+        return read(rows, binning, {0, shape().z}, progress);
+    }
+    [[nodiscard]] Slab read(io::Stack::Run rows, int binning, io::Stack::Run frames, const Progress& progress) const;
 
     [[nodiscard]] friend std::size_t footprint(const Projections& scan) { return footprint(*scan.sample_); }
 
 private:
     [[nodiscard]] int rows() const { return file_.projections.shape().y; }
+    void decideLayout(const Parameters& recipe, std::size_t listedAngles);
+    void dropFrames(Slab& sample, const Parameters& recipe);
     [[nodiscard]] Slab readSample(const Parameters& recipe, const Progress& progress);
     /// Takes flats and darks out of the projections and the other series, and what they stood for out of `listed`.
     void sortFrames(Slab& sample, std::vector<double>& listed, const Parameters& recipe);
@@ -55,6 +64,7 @@ private:
     io::ProjectionFile file_;
     std::vector<double> angles_;
     std::vector<double> shifts_;
+    std::vector<double> rises_;
     Fields fields_;
     Values values_ = Values::Attenuation;
     /// The values of the open beam and of no beam, where there are no flats or no darks.
