@@ -223,7 +223,9 @@ private:
             complete(layer_.recipe, output_);
         }
         takeInput(texts_.at(keyOf(form_->options.front())));
-        requireFormats(layer_.kind(), output_);
+        if (!form_->writesFolders || output_.file("output").has_filename()) {
+            requireFormats(layer_.kind(), output_);
+        }
         layer_.parent = source_ ? scene_.add(*source_) : 0;
         layer_.id = scene_.add(layer_);
         for (const auto& recipe : regions()) {

@@ -41,6 +41,8 @@ struct CommandForm {
     ParameterTable after;
     /// What --shard shares out; empty if there is no such option.
     std::string shardItems;
+    /// An output that ends in a slash is a folder, which `complete` checks.
+    bool writesFolders = false;
     /// Checks the command's other options before anything is read, and completes the recipe from them.
     void (*complete)(Parameters& recipe, const Export& output) = nullptr;
     /// For an input that another operation reads: that one's name, or else null. Its layer lies in the first --image.

@@ -172,6 +172,7 @@ Operation reconstructOperation() {
                    "the memory that there is.",
                    CommandOption::Text}},
              .shardItems = "slices",
+             .writesFolders = true,
              .complete = reconstruct::checkStreaming},
         .followsCursor = true};
 }

@@ -72,16 +72,16 @@ private slots:
                               {{5, -28, 0}, 3, 0.04}};
         const Volume truth = smoothed(
             volumeOf({128, 128, 1}, [&](glm::ivec3 voxel) { return valueAt(spheres, voxel - glm::ivec3(64, 64, 0)); }));
+        // The bounds are the errors, by this measure, of 200 rounds of ASTRA 2.5's SIRT.
         for (const auto& [name, angles, most] :
-             {std::tuple{"fewview_sino.tif", "angles=0:170", 0.091}, {"wedge_sino.tif", "angles=-60:60", 0.198}}) {
+             {std::tuple{"fewview_sino.tif", "angles=0:170", 0.091}, {"wedge_sino.tif", "angles=-60:60", 0.1993}}) {
             const auto errorBy = [&, file = name, range = angles](const char* method) {
                 return errorAgainst(smoothed(run(file, {"values=attenuation", "center=64", range, method}).volume),
                                     truth, 55);
             };
             const glm::dvec2 errors(errorBy("method=sirt"), errorBy("method=tv"));
             qInfo("%s: %.4f by SIRT, %.4f by total variation", name, errors.x, errors.y);
-            // ASTRA's are given to three places.
-            QCOMPARE_LT(errors.x, most + 0.0005);
+            QCOMPARE_LT(errors.x, most);
             QCOMPARE_LT(errors.y, 0.9 * errors.x);
         }
     }

@@ -45,6 +45,9 @@ class ConesTest : public Suite {
 
 private slots:
     void fullShortAndOffsetScansHaveTheRightValues() {
+        // So few pixels and views leave an error in a parallel beam too.
+        const Scanner parallel{{64, 1}, evenAngles(60, 3)};
+        const double sampling = parallel.errorOf(run(parallel).volume, spheres_, 0);
         for (const Scanner& scanner :
              {Scanner{{64, 61}, evenAngles(120, 3), 120, {1.3, 0}},
               Scanner{{64, 61}, evenAngles(108, 2, 40), 120, {-0.8, 0}},
@@ -54,7 +57,7 @@ private slots:
             QCOMPARE(plan.shaping.tilt, 0);
             VERIFY_NEAR(volume.grid.spacing().x, 1e5 / 120, 1e-6);
             // FDK is exact only in the plane of the source.
-            QCOMPARE_LT(scanner.errorOf(volume, spheres_, 0), 0.025);
+            QCOMPARE_LT(scanner.errorOf(volume, spheres_, 0), 1.1 * sampling);
             QCOMPARE_LT(scanner.errorOf(volume, spheres_, 30), 0.05);
         }
     }

@@ -136,8 +136,8 @@ private slots:
 
     void truncatedFilesAreNamed() {
         for (const auto& [name, bytes] : samples_) {
-            // Plain tables have no length to be held to.
-            if (!QString(".swc .b .tlt .csv .pdb .txt").contains(Path(name).extension().c_str())) {
+            // Plain tables and lists of keys have no length to be held to.
+            if (!QString(".swc .b .tlt .csv .pdb .txt .log .xtekct").contains(Path(name).extension().c_str())) {
                 for (const std::size_t length :
                      {std::size_t{3}, bytes.size() / 4, bytes.size() / 2, 3 * bytes.size() / 4}) {
                     verifyRefused(name, bytes.substr(0, length));

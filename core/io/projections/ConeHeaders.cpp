@@ -105,8 +105,12 @@ Path coneHeaderOf(const Path& path) {
 }
 
 void takeConeHeader(ProjectionFile& scan, const Path& header) {
-    const KeyValues keys(InputFile(header).readStart(), "\r\n");
+    const std::string text = InputFile(header).readStart();
+    const KeyValues keys(text, "\r\n");
     const auto format = formatOf(header);
+    if (!describesConeBeam(header) || (format == ".xtekct" && lowerCase(text).find("[xtekct]") == std::string::npos)) {
+        throw InputError(header, "is not a scanner's description of a scan.");
+    }
     const auto trajectory = keys.text("scanning trajectory");
     if (format == ".xtekhelixct" || (!trajectory.empty() && trajectory != "round") ||
         keys.number("number of horizontal offset positions") > 1) {
