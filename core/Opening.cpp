@@ -130,6 +130,13 @@ std::optional<int> overviewLevelOf(const Layer& layer, int levels) {
     return std::nullopt;
 }
 
+Note noteOfLargeImage(const Path& file, double bytes, bool hasOverview) {
+    const auto text = file.string() + " holds " + numberText(bytes / 1e9, 3) +
+                      " GB, so the engines work on a cube around the crosshair." +
+                      (hasOverview ? "" : " It has no coarser levels, which a view of the whole needs.");
+    return hasOverview || io::isAddress(file) ? Note{text, true} : Note{text, true, conversionSetting, {file.string()}};
+}
+
 /// An overview, if the file has levels, and a cube at full resolution that follows the crosshair.
 Opened openLargeImage(Layer cube, const io::VolumeFile& layout, track::Stages& stages) {
     const Grid& grid = layout.volume.grid;
@@ -172,13 +179,7 @@ Opened openLargeImage(Layer cube, const io::VolumeFile& layout, track::Stages& s
             }
         }
     };
-    const bool offersLevels = !level && !io::isAddress(cube.file);
-    return {add,
-            grid,
-            {{cube.file.string() + " holds " + numberText(bytesOfLayout(layout) / 1e9, 3) +
-                  " GB, so the engines work on a cube around the crosshair." +
-                  (level ? "" : " It has no coarser levels, which a view of the whole needs."),
-              true, offersLevels ? conversionSetting : "", std::vector(offersLevels ? 1 : 0, cube.file.string())}}};
+    return {add, grid, {noteOfLargeImage(cube.file, bytesOfLayout(layout), level.has_value())}};
 }
 
 Opened openImage(const Opening& opening, track::Stages& stages) {

@@ -2,6 +2,7 @@
 #include "core/io/image/VolumeFormats.h"
 #include "core/pipeline/Job.h"
 #include <thread>
+#include <utility>
 
 namespace voxloom {
 namespace {
@@ -106,7 +107,7 @@ private:
     }
     /// Finds what the file has beside the voxels that are read.
     static void lookBeyond(Job& job) {
-        const Source source = job.recipe;
+        const Source source{job.recipe.file, job.recipe.parameters};
         Result& result = job.result;
         const bool isPart = readsPart(source.parameters);
         result.surroundings.reset();

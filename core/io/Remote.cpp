@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 namespace voxloom::io {
 
@@ -183,7 +184,8 @@ private:
 };
 
 std::shared_ptr<const Reply> fetchReply(const std::string& url, const std::string& range, RemoteOrigin& origin) {
-    if (auto kept = keptReplies().find(url + ' ' + range)) {
+    const std::string key = url + ' ' + range;
+    if (auto kept = keptReplies().find(key)) {
         return kept;
     }
     for (int tries = 1;; ++tries) {
@@ -192,7 +194,7 @@ std::shared_ptr<const Reply> fetchReply(const std::string& url, const std::strin
         if (failure.empty()) {
             auto reply = std::make_shared<const Reply>(std::move(transfer.reply));
             if (reply->bytes.size() <= pageBytes) {
-                keptReplies().keep(url + ' ' + range, reply);
+                keptReplies().keep(key, reply);
             }
             return reply;
         }

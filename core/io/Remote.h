@@ -5,6 +5,7 @@
 #include "core/base/Progress.h"
 
 #include <memory>
+#include <optional>
 #include <span>
 
 // Files at addresses: http, https, s3 and gs. They are read as anybody may read them, with no credentials.

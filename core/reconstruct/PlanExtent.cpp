@@ -14,7 +14,7 @@ glm::dvec2 magnificationsWithin(const Beam& beam, double radius) {
 int haloOf(const Plan& plan) {
     const auto& [hardening, tilt, rises] = plan.shaping;
     double reach = rises.empty() ? 0 : std::max(std::ranges::max(rises), -std::ranges::min(rises));
-    reach += (std::abs(std::sin(tilt)) * plan.detector.x + (1 - std::cos(tilt)) * plan.detector.y) / 2;
+    reach += (std::abs(std::sin(double{tilt})) * plan.detector.x + (1 - std::cos(double{tilt})) * plan.detector.y) / 2;
     return plan.phaseHalo() + (tilt != 0 || !rises.empty() ? static_cast<int>(reach) + 3 : 0);
 }
 

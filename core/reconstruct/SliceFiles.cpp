@@ -17,7 +17,7 @@ struct Storing {
             throw InputError("--type must be float32, uint16 or uint8, not '" + name + "'.");
         }
         type = dataTypeNamed(name).value_or(DataType::Float32);
-        range = rangeIn(output.text("range")).value_or(Range{});
+        range = rangeIn(output.text("range")).value_or(Range{0, 0});
         if (type == DataType::Float32 ? !output.text("range").empty() : range.high <= range.low) {
             throw InputError("A --type of uint8 or uint16 goes with a --range of LOW:HIGH, with HIGH the greater.");
         }

@@ -184,6 +184,12 @@ std::vector<SharedFlat> newSeedsFor(const BlockFiles& files, std::size_t block) 
     return isNew ? seeds : std::vector<SharedFlat>();
 }
 
+std::size_t countable(std::size_t pieces, const Path& name) {
+    return pieces < noIndex
+               ? pieces
+               : throw InputError(name, "has more than 4 billion basins. Smooth it, or give it a threshold.");
+}
+
 } // namespace
 
 BlockBasins::BlockBasins(BlockRun& run, BlockRelief& relief, const BlockStage& stage, const Markers& markers,
@@ -233,12 +239,9 @@ std::vector<Index> BlockBasins::joinPieces(const Markers& markers) {
     for (std::size_t block = 0; block < layout.count(); ++block) {
         offsets_.push_back(static_cast<Index>(total));
         total += files.list<StoredPiece>(block, PieceList).size();
-        isFlattened = isFlattened || files.list<BlockFacts>(block, FactList).at(0).isFlattened != 0;
+        isFlattened |= files.list<BlockFacts>(block, FactList).at(0).isFlattened != 0;
     }
-    if (total >= noIndex) {
-        throw InputError(run_->job().inputName, "has more than 4 billion basins. Smooth it, or give it a threshold.");
-    }
-    auto parents = countingTo(total + 1);
+    auto parents = countingTo(countable(total, run_->job().inputName) + 1);
     const Forest forest{parents.data()};
     const LargeImage pieces = files.image({{layout.shape}, 1, DataType::UInt32});
     for (std::size_t block = 0; block < layout.count(); ++block) {
@@ -259,9 +262,9 @@ std::vector<Index> BlockBasins::joinPieces(const Markers& markers) {
             forest.join(own != 0 ? offsets_[block] + own : others[number], others[number]);
             ++number;
         }
-        for (Index piece = offsets_[block];
-             const StoredPiece& stored :
-             markers.runs.empty() ? std::vector<StoredPiece>() : files.list<StoredPiece>(block, PieceList)) {
+    }
+    for (std::size_t block = 0; block < layout.count() && !markers.runs.empty(); ++block) {
+        for (Index piece = offsets_[block]; const StoredPiece& stored : files.list<StoredPiece>(block, PieceList)) {
             ++piece;
             const Index marker = markers.markerAt(stored.end);
             forest.join(marker != 0 ? marker : piece, piece);

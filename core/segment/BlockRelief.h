@@ -44,7 +44,7 @@ private:
     std::optional<double> threshold_;
     std::optional<StoredLevels> levels_;
     double usualDistance_ = 0;
-    double greatestDistance_ = infinity;
+    double greatestDistance_ = std::numeric_limits<double>::infinity();
     /// A block has needed more than the usual distance, and so the next are likely to.
     bool isThick_ = false;
     std::optional<ReliefBuilder> builder_;

@@ -1,6 +1,7 @@
 #include "core/segment/BlockStages.h"
 
 #include "core/segment/Hierarchy.h"
+#include <utility>
 
 namespace voxloom::segment {
 

@@ -8,6 +8,7 @@
 
 #include <mutex>
 #include <numeric>
+#include <utility>
 
 namespace voxloom::segment {
 namespace {

@@ -212,7 +212,7 @@ void BlockKernels::run(const Field& field, std::span<const TracerJob> jobs, int 
         // By what PoseSearch allows each kind: how much the radius may grow, and how many radii it may move.
         const auto strides = static_cast<float>(count);
         const bool goesOn = job.kind == TracerJob::Start || job.kind == TracerJob::GoOn;
-        const float growth = goesOn ? std::pow(1.3F, strides) * (job.kind == TracerJob::Start ? 2 : 1) : 2.5F;
+        const float growth = goesOn ? std::pow(1.3F, strides) * (job.kind == TracerJob::Start ? 2.0F : 1.0F) : 2.5F;
         const float radius = std::max(std::min(growth * job.pose.radius, field.greatestRadius), job.pose.radius);
         const float way = goesOn ? strides * (0.4F * radius + 0.9F) + radius : 1.5F * radius;
         return Reach{job.pose.position, reachOfPatches(field, radius) + way, 3.5F * job.pose.radius + 2 * strides + 12};

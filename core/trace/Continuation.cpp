@@ -2,6 +2,8 @@
 
 #include "core/base/Text.h"
 
+#include <algorithm>
+
 namespace voxloom {
 
 std::string partToContinueIn(const Network& network, const Grid& part, const Grid& whole) {

@@ -108,7 +108,7 @@ private slots:
                             wider.shape,
                             [&](glm::ivec3 voxel) {
                                 const glm::ivec3 within = (voxel + glm::ivec3(5, 3, 0) * (voxel.z / 13)) % 13;
-                                return (std::min({within.x, within.y, within.z}) < 2 ? 150 : 40) +
+                                return (std::min({within.x, within.y, within.z}) < 2 ? 150.0 : 40.0) +
                                        40 * Rng(5, wider.indexOf(voxel)).uniform(0, 0).x;
                             },
                             DataType::UInt8));
@@ -190,7 +190,7 @@ private slots:
         const std::string command = "segment noise.zarr --merge depth";
         std::ignore = succeed(command + " -o whole.zarr", false);
         for (const std::string shard : {"3/3", "1/3"}) {
-            QCOMPARE(run(command + " -o joined.zarr --shard " + shard).status, 0);
+            QCOMPARE(run(join({command, "-o joined.zarr --shard", shard}, " ")).status, 0);
             QVERIFY(!fs::exists(scratch("joined.zarr")));
         }
         // One shard is missing, as after a kill.

@@ -79,7 +79,7 @@ void timeCones(int side, render::ComputePath best) {
                          return (status.key != before && status.image) || workspace.isSettled();
                      };
                      do {
-                         workspace.advance(0);
+                         workspace.advance(2);
                      } while (!isShown());
                      viewer.draw(render::Viewer::Detail::Moving);
                      render::Viewer::finish();

@@ -72,7 +72,7 @@ private slots:
                               {{5, -28, 0}, 3, 0.04}};
         const Volume truth = smoothed(
             volumeOf({128, 128, 1}, [&](glm::ivec3 voxel) { return valueAt(spheres, voxel - glm::ivec3(64, 64, 0)); }));
-        // The bounds are the errors, by this measure, of 200 rounds of ASTRA 2.5's SIRT.
+        // The bounds are the errors of 200 rounds of ASTRA 2.5's SIRT.
         for (const auto& [name, angles, most] :
              {std::tuple{"fewview_sino.tif", "angles=0:170", 0.091}, {"wedge_sino.tif", "angles=-60:60", 0.1993}}) {
             const auto errorBy = [&, file = name, range = angles](const char* method) {

@@ -1,7 +1,8 @@
 """FDK and SIRT beside ASTRA's, on a GPU; and with the part "fan", the real fan-beam scan, which needs only the CPU."""
 
 import importlib
-from typing import Any
+import subprocess
+from types import ModuleType
 
 import h5py
 import numpy as np
@@ -10,7 +11,7 @@ from common import Bench, load, parse_arguments, seconds_of
 SIDE = 1024
 
 
-def compare_fan(bench: Bench, astra: Any) -> None:
+def compare_fan(bench: Bench, astra: ModuleType) -> None:
     scan = bench.data / "tomo" / "htc2022_ta_60deg.h5"
     with h5py.File(scan) as file:
         sinogram, degrees = file["exchange/data"][:, 0], file["exchange/theta"][:]
@@ -35,8 +36,8 @@ def compare_fan(bench: Bench, astra: Any) -> None:
     print(f"htc2022: {np.linalg.norm(ours - theirs) / np.linalg.norm(theirs):.1%} from ASTRA's SIRT")
 
 
-def compare_speed(bench: Bench, astra: Any) -> None:
-    print(bench.benchmark("cone", SIDE))
+def compare_speed(bench: Bench, astra: ModuleType) -> None:
+    subprocess.run([bench.benchmarks, "cone", str(SIDE)], check=True)
     cupy = importlib.import_module("cupy")
     angles = np.arange(SIDE) * 2 * np.pi / SIDE
     rays = astra.create_proj_geom("cone", 1, 1, SIDE, SIDE, angles, 4 * SIDE, 0)

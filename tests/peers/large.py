@@ -12,16 +12,23 @@ from typing import Any
 
 from common import Bench, parse_arguments, run, seconds_of, timed
 
+TensorStore = Any
 
-def open_level(store: Path, **options: object) -> Any:
+
+def open_level(store: Path, **options: object) -> TensorStore:
     spec = {"driver": "zarr3", "kvstore": {"driver": "file", "path": str(store / "0")}}
     return importlib.import_module("tensorstore").open(spec | {"context": {"file_io_sync": False}}, **options).result()
 
 
-def boxes_of(array: Any) -> list[tuple[slice, ...]]:
+def boxes_of(array: TensorStore) -> list[tuple[slice, ...]]:
     """Whole shards, and enough of them at a time to keep every core busy."""
-    steps = [max(side, wanted) for side, wanted in zip(array.chunk_layout.write_chunk.shape, (256, 1024, 2048))]
-    ranges = [[slice(at, min(at + step, size)) for at in range(0, size, step)] for size, step in zip(array.shape, steps)]
+    steps = [
+        max(side, wanted) for side, wanted in zip(array.chunk_layout.write_chunk.shape, (256, 1024, 2048), strict=True)
+    ]
+    ranges = [
+        [slice(at, min(at + step, size)) for at in range(0, size, step)]
+        for size, step in zip(array.shape, steps, strict=True)
+    ]
     return list(itertools.product(*ranges))
 
 
@@ -49,7 +56,9 @@ def measure(bench: Bench, side: str) -> None:
     seconds, report = timed(bench, "segment", image, labels.name, *options)
     print(f"{report['count']:,} regions on {report['device']} with {os.cpu_count()} cores, {packed(labels)}")
     reading, writing = time_tensorstore(image, labels, copy)
-    print(f"tensorstore reads in {reading:.1f} s and writes in {writing:.1f} s: {seconds / (reading + writing):.1f}×")
+    print(
+        f"tensorstore reads in {reading:.1f} s and writes in {writing:.1f} s: {seconds / (reading + writing):.1f} times"
+    )
     for store in (image, labels, copy):
         shutil.rmtree(store)
 

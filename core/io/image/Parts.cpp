@@ -44,6 +44,23 @@ void ArrayPart::take(const std::byte* bytes, const Sizes& first, const Sizes& ch
     copyBlock(bytes, chunkStrides, target, strides, extent, elementSize);
 }
 
+namespace {
+
+ArrayPart narrowAxes(Axes& axes, const VoxelBox& box, const std::optional<glm::ivec2>& frame) {
+    const auto [low, high] = box;
+    ArrayPart part;
+    for (Axis& axis : axes) {
+        const auto own = axis.size > 1 ? static_cast<int>(std::string_view("xyz").find(axis.letter)) : -1;
+        const bool isPicked = frame && axis.size > 1 && own < 0;
+        part.wholeSizes.push_back(axis.size);
+        part.corner.push_back(own >= 0 ? low[own] : (isPicked ? (*frame)[axis.letter == 'c' ? 0 : 1] : 0));
+        axis.size = part.sizes.emplace_back(own >= 0 ? high[own] - low[own] : (isPicked ? 1 : axis.size));
+    }
+    return part;
+}
+
+} // namespace
+
 ArrayPart narrow(VolumeFile& file, const Path& path, const std::optional<VoxelBox>& box,
                  const std::optional<glm::ivec2>& frame) {
     Grid& grid = file.volume.grid;
@@ -52,14 +69,7 @@ ArrayPart narrow(VolumeFile& file, const Path& path, const std::optional<VoxelBo
         (frame && (frame->x >= file.channels || frame->y >= file.volume.frames / file.channels))) {
         throw InputError(path, "does not hold the part that is to be read. Has it changed meanwhile?");
     }
-    ArrayPart part;
-    for (Axis& axis : file.axes) {
-        const auto own = axis.size > 1 ? static_cast<int>(std::string_view("xyz").find(axis.letter)) : -1;
-        const bool isPicked = frame && axis.size > 1 && own < 0;
-        part.wholeSizes.push_back(axis.size);
-        part.corner.push_back(own >= 0 ? low[own] : (isPicked ? (*frame)[axis.letter == 'c' ? 0 : 1] : 0));
-        axis.size = part.sizes.emplace_back(own >= 0 ? high[own] - low[own] : (isPicked ? 1 : axis.size));
-    }
+    ArrayPart part = narrowAxes(file.axes, {low, high}, frame);
     if (frame) {
         file.channels = file.volume.frames = 1;
     }

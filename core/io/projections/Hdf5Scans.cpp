@@ -216,7 +216,7 @@ private:
     }
 
     [[nodiscard]] std::string framesOf(const std::string& entry, std::vector<Note>& notes) const {
-        const std::string usual = entry + "instrument/detector/data";
+        std::string usual = entry + "instrument/detector/data";
         if (Handle(H5Dopen2(file_.id, usual.c_str(), H5P_DEFAULT)).id >= 0) {
             return usual;
         }

@@ -214,9 +214,8 @@ void ZarrArray::readShard(const Sizes& first, const ArrayPart& part, std::span<s
         thread_local Bytes bytes;
         for (std::size_t number = begin; number < end; ++number) {
             Sizes corner = placeOf(number, counts);
-            for (std::size_t axis = 0; axis < corner.size(); ++axis) {
-                corner[axis] = first[axis] + corner[axis] * chunk_[axis];
-            }
+            std::ranges::transform(corner, chunk_, corner.begin(), std::multiplies());
+            std::ranges::transform(corner, first, corner.begin(), std::plus());
             if (!part.touches(corner, chunk_)) {
                 continue;
             }

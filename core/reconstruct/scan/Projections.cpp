@@ -37,6 +37,12 @@ void requireEnough(const Path& path, glm::ivec3 size) {
     }
 }
 
+/// A scanner's white level, unless the images have been scaled since.
+float openBeamOf(const io::ProjectionFile& file, const Levels& levels) {
+    const auto white = static_cast<float>(file.cone.whiteLevel);
+    return white > levels.brightest / 1.2F && white < 20 * levels.brightest ? white : levels.brightest;
+}
+
 Question questionOfValues(const Path& path, const Levels& levels, bool isTiltSeries, bool isOffset) {
     const char* ifPositive = levels.brightest < 2 ? "transmission" : "counts";
     const char* ifDark = levels.lowest < 0 ? "bright-field" : ifPositive;
@@ -242,11 +248,7 @@ void Projections::decideValues(const Parameters& recipe, const Slab& raw) {
         notes_.push_back(
             {"The values are taken as " + choices.at(static_cast<std::size_t>(values_)) + ": " + found->reason + "."});
     }
-    // A scanner's white level is that of the open beam, unless the images have been scaled since.
-    const auto white = static_cast<float>(file_.cone.whiteLevel);
-    levels_ = {values_ == Values::Transmission
-                   ? 1
-                   : (white > levels.brightest / 1.2F && white < 20 * levels.brightest ? white : levels.brightest),
+    levels_ = {values_ == Values::Transmission ? 1 : openBeamOf(file_, levels),
                values_ == Values::Counts && isOffset ? -32768 : 0};
     if (values_ <= Values::Transmission && 4 * std::ranges::count_if(raw.frames, [&](float value) {
                                                return value < levels_.y;
