@@ -62,7 +62,7 @@ void plotResiduals(const std::vector<double>& residuals, ProfilePlot& plot) {
     if (residuals.size() > 1) {
         std::vector<Spread> logarithms(residuals.size());
         std::ranges::transform(residuals, logarithms.begin(),
-                               [](double residual) { return Spread{std::log10(residual + 1e-12)}; });
+                               [](double residual) { return Spread{std::log10(std::max(residual, 1e-12))}; });
         plot.plot(qt("log₁₀ of the residual, now " + numberText(100 * residuals.back(), 3) + "%"), logarithms,
                   {"1", countText(residuals.size())}, "iteration");
     }
@@ -167,7 +167,8 @@ void Panel::rebuild(const Layer* layer) {
     residuals_ = new ProfilePlot(page, "");
     residuals_->setObjectName("residuals");
     residuals_->hide();
-    page->layout()->addWidget(residuals_);
+    // Above the folds, where it is in view while the method runs.
+    qobject_cast<QVBoxLayout*>(page->layout())->insertWidget(page->layout()->indexOf(main) + 1, residuals_);
     // It comes last, so that the controls hold still while its height changes.
     summary_ = addLabel(*page, "summary", Qt::RichText);
     qobject_cast<QVBoxLayout*>(page->layout())->addStretch();
