@@ -88,6 +88,7 @@ foreach(suite base formats tables readers samples volumes fit tracking brain bun
 endforeach()
 # Windows would take the keyboard from each other. They take the longest, so they start first.
 set_tests_properties(${window_suites} PROPERTIES RESOURCE_LOCK display COST 100)
+set_tests_properties(blocks PROPERTIES COST 200)
 # It times the window's answers.
 set_tests_properties(operations PROPERTIES RUN_SERIAL ON)
 voxloom_compile_by_folder(voxloom_benchmark)
