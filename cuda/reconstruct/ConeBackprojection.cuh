@@ -20,7 +20,8 @@ __device__ inline int4 patchOf(const reconstruct::ConeBackprojection& job, int v
     glm::vec2 high(-1e9F);
     float greatest = 0;
     for (int number = 0; number < 8; ++number) {
-        const auto shadow = job.shadowOf(job.base.views[view], glm::ivec2(corner) + (coneSide - 1) * glm::ivec2(number % 2, number / 2 % 2));
+        const auto shadow = job.shadowOf(job.base.views[view],
+                                         glm::ivec2(corner) + (coneSide - 1) * glm::ivec2(number % 2, number / 2 % 2));
         const glm::vec2 place(shadow.column, job.rowOf(shadow, corner.z + number / 4 * (depth - 1)));
         low = glm::min(low, place);
         high = glm::max(high, place);
@@ -44,7 +45,8 @@ __global__ void __launch_bounds__(coneThreads) backprojectColumns(reconstruct::C
     for (int view = 0; view < job.base.viewCount; ++view) {
         if (view % coneThreads == 0) {
             __syncthreads();
-            boxes[threadIdx.x] = patchOf(job, min(view + static_cast<int>(threadIdx.x), job.base.viewCount - 1), corner, depth);
+            boxes[threadIdx.x] =
+                patchOf(job, min(view + static_cast<int>(threadIdx.x), job.base.viewCount - 1), corner, depth);
             __syncthreads();
         }
         const int4 box = boxes[view % coneThreads];
