@@ -10,6 +10,9 @@ using Progress = std::function<void(std::string_view stage, double fraction)>;
 
 inline void ignoreProgress(std::string_view /*stage*/, double /*fraction*/) {}
 
+/// Calls `poll` every few milliseconds meanwhile, which may throw to end the wait.
+void waitFor(double milliseconds, const std::function<void()>& poll);
+
 class Stopwatch {
 public:
     [[nodiscard]] double seconds() const { return now() - start_; }

@@ -9,7 +9,6 @@
 #include <deque>
 #include <map>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 namespace voxloom::io {
@@ -202,9 +201,7 @@ std::shared_ptr<const Reply> fetchReply(const std::string& url, const std::strin
             throw InputError(url, "cannot be read: " + failure +
                                       (tries > 1 ? ", in " + std::to_string(tries) + " tries." : "."));
         }
-        for (const Stopwatch pause; pause.milliseconds() < 100 * std::exp2(tries); origin.poll()) {
-            std::this_thread::sleep_for(std::chrono::milliseconds(20));
-        }
+        waitFor(100 * std::exp2(tries), [&] { origin.poll(); });
     }
 }
 

@@ -1,7 +1,6 @@
 #include "core/reconstruct/LiveVolume.h"
 #include "core/pipeline/Planes.h"
 
-#include <thread>
 #include <utility>
 
 namespace voxloom::reconstruct {
@@ -55,7 +54,8 @@ void LiveVolume::takeUp(Job& job, const std::shared_ptr<const Plan>& plan, const
     }
     // The user has stopped at the iteration that is shown.
     if (plan_ && slab_ == slab && plan_->posesProblemOf(*plan) &&
-        std::ssize(job.result.residuals) == plan->iteration.count) {
+        std::ssize(job.result.residuals) == plan->iteration.count &&
+        iterationsPainted_ == job.result.residuals.size()) {
         plan_ = plan;
         slicesDone_ = plan->grid.shape.z;
         finish(job);
@@ -165,11 +165,8 @@ std::optional<LiveVolume::Piece> LiveVolume::nextPiece(Job& job) {
     }
     if (piece.jobs.empty() && slicesDone_ < slices && slab_->shape.y >= slices) {
         // A slider that is still moving needs the rows as they are.
-        for (const Stopwatch rest; needsFiltering_ && job.isShown() && rest.milliseconds() < 60;) {
-            job.progress("Reconstructing", 0);
-            std::this_thread::sleep_for(std::chrono::milliseconds(1));
-        }
         if (needsFiltering_) {
+            waitFor(job.isShown() ? 60 : 0, [&] { job.progress("Reconstructing", 0); });
             prepare(job, plan_, slab_);
         }
         piece.slices = std::min(slicesInStep(job), slices - slicesDone_);
@@ -194,6 +191,7 @@ void LiveVolume::perform(Job& job, const Piece& piece) {
         };
         for (const auto& part : piece.jobs) {
             progress("", 0);
+            iterationsPainted_ = shown == Shown::Volume ? piece.residuals.size() : iterationsPainted_;
             chain_->run(part, target.canvas->engineSide().target(), progress);
         }
         summary =

@@ -51,6 +51,8 @@ private:
     std::shared_ptr<const Slab> slab_;
     std::vector<Block> planes_;
     int slicesDone_ = 0;
+    /// A run that is stopped may have painted more of them than the result tells of.
+    std::size_t iterationsPainted_ = 0;
     Shown stageShown_ = Shown::Volume;
     /// The volume's summary is of an earlier plan.
     bool needsSummary_ = true;

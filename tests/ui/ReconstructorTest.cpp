@@ -73,6 +73,8 @@ private slots:
                                      workspace.status(workspace.scene().selected).residuals.size() > 3,
                                  30'000);
         QTRY_VERIFY(driver_->control<QWidget>("residuals").isVisible());
+        // Meanwhile the task paints further iterations, which the window has not shown.
+        QTest::qSleep(500);
         driver_->trigger("Stop iterating");
         const auto residuals = workspace.status(workspace.scene().selected).residuals;
         QCOMPARE(driver_->selected().recipe.integer("iterations"), std::ssize(residuals));
