@@ -4,6 +4,7 @@
 #include "core/compute/HostMemory.h"
 #include "core/reconstruct/Responses.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -89,7 +90,7 @@ void compute(Chain& chain, const Chain::Job& whole, io::Stack::Run slices, Devic
     for (int slice = 0; slice < slices.count; ++slice) {
         job.block = {{0, plan.firstRow + slices.first + slice - job.slab->firstRow, 0},
                      {plan.detector.x, 1, plan.detector.z}};
-        chain.run(job, {result.data() + size * slice, 0, job.block.shape, job.block.corner}, ignoreProgress);
+        chain.run(job, {result.data() + size * slice, 0, job.block.shape, job.block.corner}, progress);
     }
 }
 
@@ -145,6 +146,12 @@ std::map<std::string, double> stream(const Backend& backend, const Projections& 
     const int total = plan.grid.shape.z;
     Turns turns;
     std::map<std::string, double> seconds;
+    std::atomic<int> written = 0;
+    // Only iterations take long enough to count within the slabs that are under way.
+    const Progress withinSlabs = [&](std::string_view stage, double fraction) {
+        const int underWay = std::min(streaming.lanes * streaming.slicesInSlab, total - written);
+        progress("Reconstructing", (written + (stage == "Iterating" ? fraction * underWay : 0)) / total);
+    };
     const auto runLane = [&] {
         const auto chain = backend.makeChain(backend.device);
         chain->scratchBytes = streaming.scratchBytes;
@@ -160,7 +167,7 @@ std::map<std::string, double> stream(const Backend& backend, const Projections& 
                                  shown,
                                  plan.isFourier};
             const double read = stopwatch.seconds();
-            compute(*chain, job, slices, result, plan.isOneProblem() ? progress : ignoreProgress);
+            compute(*chain, job, slices, result, withinSlabs);
             if (backend.device->isCuda()) {
                 copy.resize(result.size());
                 result.copyTo(copy.data());
@@ -172,7 +179,8 @@ std::map<std::string, double> stream(const Backend& backend, const Projections& 
                 seconds["read"] += read;
                 seconds["reconstruct"] += computed - read;
                 seconds["write"] += writing.seconds();
-                progress("Reconstructing", static_cast<double>(first + slices.count) / total);
+                written = first + slices.count;
+                withinSlabs("Writing", 0);
             });
         }
     };
