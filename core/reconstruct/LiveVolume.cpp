@@ -63,7 +63,7 @@ void LiveVolume::takeUp(Job& job, const std::shared_ptr<const Plan>& plan, const
     }
     const auto earlier = std::exchange(plan_, nullptr);
     if (!earlier || slab_ != slab || !earlier->posesProblemOf(*plan) ||
-        std::ssize(job.result.residuals) > plan->iteration.count) {
+        std::ssize(job.result.residuals) >= plan->iteration.count) {
         job.result.residuals.clear();
     }
     // The contrast holds still while the centre's slider moves, so that slices can be compared.
