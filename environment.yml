@@ -20,6 +20,14 @@ dependencies:
   - blosc=1.21.6
   - gemmi=0.7.5
   - libcurl=8.23.0
+  # The Python module, and what its tests and its manual use.
+  - python=3.12
+  - nanobind=2.12.0
+  - numpy=2.5
+  - pandas=3.0.6
+  - nibabel=5.4.2
+  - distributed=2026.8.0
+  - pytest=9.1.1
   # Run as programs, and not linked.
   - dcm2niix=1.0.20260724
   - ffmpeg=9.0.2

@@ -62,7 +62,8 @@ def main() -> int:
         entry
         for compiled in json.loads((build / "compile_commands.json").read_text())
         for entry in separated(compiled)
-        if entry["file"].endswith(".cpp") and not Path(entry["file"]).is_relative_to(build)
+        if entry["file"].endswith(".cpp")
+        and not any(map(Path(entry["file"]).is_relative_to, [build, ROOT / ".toolchain"]))
     ]
     (build / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

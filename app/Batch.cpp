@@ -14,6 +14,10 @@ std::unique_ptr<Cache> Batch::makeCache(Progress progress) {
     return std::make_unique<Cache>(std::move(progress), static_cast<std::size_t>(hostMemory() / 4));
 }
 
+std::unique_ptr<Cache> Batch::shareCache(Progress progress) const {
+    return std::make_unique<Cache>(std::move(progress), *cache_);
+}
+
 void Batch::evaluate(const Scene& scene, const Layer& layer, const Wanted& wanted,
                      const std::function<void(const Note&)>& tell) {
     evaluator_.update(scene, wanted);
@@ -43,10 +47,20 @@ void Batch::write(const Scene& scene, const Layer& layer, Export& output) {
     if (!output.provenance.contains("voxloom_version")) {
         output.provenance.merge(provenanceOf(scene, layer, evaluator_.evaluation(layer.id).used));
     }
+    ask(layer, [&](Task& task, Job& job) { task.write(job, output); });
+}
+
+void Batch::ask(const Layer& layer, const std::function<void(Task&, Job&)>& work) {
     std::exception_ptr failure;
-    evaluator_.ask(layer.id, {[&](Task* task, Job& job) { task->write(job, output); },
+    evaluator_.ask(layer.id, {[&](Task* task, Job& job) { work(*task, job); },
                               [&](const std::exception_ptr& thrown) { failure = thrown; }});
-    evaluator_.settle(progress_);
+    try {
+        evaluator_.settle(progress_);
+    } catch (const Cancelled&) {
+        evaluator_.cancel();
+        evaluator_.settle();
+        throw;
+    }
     if (failure) {
         std::rethrow_exception(failure);
     }

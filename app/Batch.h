@@ -11,6 +11,8 @@ public:
     Batch(const Backend& backend, Progress progress, std::unique_ptr<Cache> cache = nullptr);
 
     [[nodiscard]] static std::unique_ptr<Cache> makeCache(Progress progress);
+    /// With what this one has read and fitted.
+    [[nodiscard]] std::unique_ptr<Cache> shareCache(Progress progress) const;
 
     /// Waits for the layers that are wanted. It throws what `layer` has failed by, after passing on the notes of all
     /// that this is made from. No note is passed on twice.
@@ -18,6 +20,9 @@ public:
                   const std::function<void(const Note&)>& tell);
     /// For a layer that was just evaluated. The export gets its provenance here, beside any that it has.
     void write(const Scene& scene, const Layer& layer, Export& output);
+
+    /// Any work on such a layer's task. It has ended once this returns or throws.
+    void ask(const Layer& layer, const std::function<void(Task&, Job&)>& work);
 
     [[nodiscard]] const Evaluator& evaluator() const { return evaluator_; }
 

@@ -18,6 +18,12 @@ struct Option {
     bool isInput = false;
 };
 
+/// Takes a line for the user.
+using Say = std::function<void(const std::string&)>;
+void sayOnStandardError(const std::string& text);
+/// Now and then.
+void showOnStandardError(std::string_view stage, double fraction);
+
 class Command : public NonCopyable {
 public:
     Command(std::string commandName, std::string commandSummary)
@@ -25,17 +31,23 @@ public:
     virtual void run() = 0;
     /// The files that its arguments name to be read.
     [[nodiscard]] virtual std::vector<Path> inputs() const;
-    /// Throws InputError if the file is an input, or exists and `force` is not given, or could not be written.
     void requireWritable(const Path& file, bool force) const;
-    /// To standard error, now and then.
-    [[nodiscard]] static Progress progress();
 
     std::string name;
     std::string summary;
     std::vector<Option> options;
     /// Each row of their tables is an option too.
     std::vector<Parameters*> parameters;
+    Say say = sayOnStandardError;
+    Progress progress = showOnStandardError;
 };
+
+/// Throws InputError if a file is one of the inputs, or is named twice, or exists and `force` is not given, or could
+/// not be written. Empty names are passed over.
+void requireWritable(const std::vector<Path>& files, const std::vector<Path>& inputs, bool force);
+
+/// Those of all operations, and then run, render, info and convert. None of them needs Qt.
+[[nodiscard]] std::vector<std::unique_ptr<Command>> commandsWithoutWindow();
 
 [[nodiscard]] std::unique_ptr<Command> operationCommand(const Operation& operation, const CommandForm& form);
 [[nodiscard]] std::unique_ptr<Command> runCommand();
@@ -53,8 +65,7 @@ public:
 [[nodiscard]] std::string referencePage(std::span<const std::unique_ptr<Command>> commands);
 
 [[nodiscard]] bool hasDisplay();
-/// A line on standard error.
-void say(const std::string& text);
+
 /// With "Warning: " before a warning.
 [[nodiscard]] std::string textOf(const Note& note);
 

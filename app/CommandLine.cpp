@@ -1,8 +1,6 @@
 #include "app/Command.h"
 #include "core/base/Version.h"
-#include "core/io/Companions.h"
 #include "core/io/TemporaryPath.h"
-#include "core/io/image/VolumeFormats.h"
 
 #include <CLI/CLI.hpp>
 
@@ -68,87 +66,19 @@ void addCommand(CLI::App& parser, Command& command) {
 }
 
 std::vector<std::unique_ptr<Command>> allCommands() {
-    std::vector<std::unique_ptr<Command>> commands;
-    commands.push_back(windowCommand());
-    for (const auto& operation : operations()) {
-        if (!operation.command.summary.empty()) {
-            commands.push_back(operationCommand(operation, operation.command));
-        }
-        for (const auto& form : operation.otherCommands) {
-            commands.push_back(operationCommand(operation, form));
-        }
-    }
-    for (const auto make : {runCommand, renderCommand, infoCommand, convertCommand, doctorCommand}) {
-        commands.push_back(make());
-    }
+    auto commands = commandsWithoutWindow();
+    commands.insert(commands.begin(), windowCommand());
+    commands.push_back(doctorCommand());
     return commands;
 }
 
 } // namespace
-
-void say(const std::string& text) {
-    std::cerr << text << '\n';
-}
 
 bool hasDisplay() {
     return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY"}, [](const char* variable) {
         const char* value = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
         return value != nullptr && *value != 0;
     });
-}
-
-std::string textOf(const Note& note) {
-    return (note.isWarning ? "Warning: " : "") + note.text;
-}
-
-std::vector<Path> Command::inputs() const {
-    std::vector<Path> files;
-    for (const auto& option : options) {
-        if (!option.isInput && option.names.starts_with('-')) {
-            continue;
-        }
-        if (const auto* text = std::get_if<std::string*>(&option.target)) {
-            files.emplace_back(**text);
-        } else {
-            std::ranges::copy(*std::get<std::vector<std::string>*>(option.target), std::back_inserter(files));
-        }
-    }
-    for (const auto* values : parameters) {
-        for (const auto& row : values->table()) {
-            if (namesAFile(row, values->text(row.name))) {
-                files.emplace_back(values->text(row.name));
-            }
-        }
-    }
-    std::erase(files, Path());
-    return files;
-}
-
-void Command::requireWritable(const Path& file, bool force) const {
-    io::requireNoInput(file, inputs());
-    const bool isStore = io::isZarrFolder(file);
-    // A name that ends in a slash is of a folder that is to be made.
-    const bool isNewFolder =
-        !file.has_filename() && (!std::filesystem::exists(file) || std::filesystem::is_empty(file));
-    if (std::filesystem::is_directory(file) && !isStore && !isNewFolder) {
-        throw InputError(file, "is a folder. Give the name of a file, or of a folder that is new or empty.");
-    }
-    if (!force && (isStore || std::filesystem::is_regular_file(file))) {
-        throw InputError(file, "exists already. Pass --force to overwrite it.");
-    }
-    if (const Path parent = (file.has_filename() ? file : file.parent_path()).parent_path();
-        !parent.empty() && !std::filesystem::is_directory(parent)) {
-        throw InputError(file, "cannot be written, as there is no folder " + parent.string() + ".");
-    }
-}
-
-Progress Command::progress() {
-    return [](std::string_view stage, double fraction) {
-        if (static Stopwatch since; since.seconds() > 2) {
-            since = {};
-            say(std::string(stage) + ": " + std::to_string(static_cast<int>(100 * fraction)) + "%");
-        }
-    };
 }
 
 int runCommandLine(std::span<char*> arguments) {
@@ -176,13 +106,13 @@ int runCommandLine(std::span<char*> arguments) {
     } catch (const CLI::ParseError& error) {
         return parser.exit(error) == 0 ? 0 : badInput;
     } catch (const InputError& error) {
-        say(std::string("voxloom: ") + error.what());
+        sayOnStandardError(std::string("voxloom: ") + error.what());
         return badInput;
     } catch (const std::bad_alloc&) {
-        say("voxloom: there is not enough memory for this work.");
+        sayOnStandardError("voxloom: there is not enough memory for this work.");
         return failed;
     } catch (const std::exception& error) {
-        say(std::string("voxloom: ") + error.what());
+        sayOnStandardError(std::string("voxloom: ") + error.what());
         return failed;
     }
 }

@@ -133,9 +133,9 @@ private:
             (layout->volume.frames > 1 && !io::findGradientFiles(inputs_.front(), {}).empty())) {
             return false;
         }
-        std::ranges::for_each(layout->notes, [](const Note& note) { say(textOf(note)); });
+        std::ranges::for_each(layout->notes, [this](const Note& note) { say(textOf(note)); });
         if (const auto loss = convertByBoxes(inputs_.front(), reading_, output_, memory,
-                                             provenance_.contains("job") ? provenance_ : io::Provenance(), progress());
+                                             provenance_.contains("job") ? provenance_ : io::Provenance(), progress);
             !loss.empty()) {
             say("Warning: " + loss);
         }
@@ -198,7 +198,7 @@ private:
         Export output{.files = {{"output", output_}}, .provenance = provenance_};
         output.options["voxels"].resize(inVoxels_ ? 1 : 0);
         Batch batch(hostBackend(), ignoreProgress);
-        const auto tell = [](const Note& note) { say(textOf(note)); };
+        const auto tell = [this](const Note& note) { say(textOf(note)); };
         batch.evaluate(scene, layer, {{{layer.id, Demand::Files}}}, tell);
         batch.write(scene, layer, output);
         std::ranges::for_each(output.messages, say);

@@ -6,18 +6,16 @@
 #include "core/compute/GpuMemory.h"
 #include "core/compute/HostMemory.h"
 #include "core/compute/Parallel.h"
-#include "core/io/Companions.h"
 #include "core/project/Inputs.h"
 #include "core/scene/Workspace.h"
 #include "cuda/Cuda.h"
 
 #include <future>
-#include <set>
 
 namespace voxloom::app {
 
-void settleOrFail(Workspace& workspace) {
-    workspace.settle();
+void settleOrFail(Workspace& workspace, const Command& command) {
+    workspace.settle(command.progress);
     for (const auto& message : workspace.takeMessages()) {
         if (message.isGpuFault) {
             throw DeviceError(message.note.text);
@@ -25,7 +23,7 @@ void settleOrFail(Workspace& workspace) {
         if (message.isFailure) {
             throw InputError(message.note.text);
         }
-        say("Warning: " + message.note.text);
+        command.say("Warning: " + message.note.text);
     }
 }
 
@@ -51,13 +49,19 @@ ParameterTable deviceParameters() {
     return table;
 }
 
-Backend chooseBackend(const Parameters& device) {
-    limitThreads(device.integer("threads"));
+void applyLimits(const Parameters& device) {
+    if (device.isSet("threads")) {
+        limitThreads(device.integer("threads"));
+    }
     if (const auto text = device.text("gpu-memory"); !text.empty()) {
         const auto bytes = parseBytes(text);
         limitGpuMemory(bytes ? *bytes
                              : throw InputError("--gpu-memory must be a size such as 500M or 4G, not '" + text + "'."));
     }
+}
+
+Backend chooseBackend(const Parameters& device) {
+    applyLimits(device);
     const auto wanted = device.text("device");
     if (wanted == "cuda" && !cuda::status().usable()) {
         throw InputError("--device cuda cannot be used: " + cuda::status().obstacle +
@@ -86,21 +90,9 @@ void EngineCommand::addInputsOf(const Project& project) {
 }
 
 void EngineCommand::requireOutputs(const std::vector<Path>& files) const {
-    std::set<Path> taken;
-    const auto take = [&](const Path& file, bool mayReplace) {
-        if (file.empty()) {
-            return;
-        }
-        requireWritable(file, mayReplace);
-        if (!taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(io::targetOf(file)))).second) {
-            throw InputError(file, "is named twice. Give each output a file of its own.");
-        }
-    };
-
-    take(reportFile_, force_ || replacesOwnOutputs);
-    for (const auto& file : files) {
-        take(file, force_ || replacesOwnOutputs);
-    }
+    auto all = files;
+    all.insert(all.begin(), reportFile_);
+    app::requireWritable(all, inputs(), force_ || replacesOwnOutputs);
 }
 
 void EngineCommand::timed(const std::string& stage, const std::function<void()>& work) {
@@ -109,7 +101,7 @@ void EngineCommand::timed(const std::string& stage, const std::function<void()>&
     addSeconds(stage, stopwatch.seconds());
 }
 
-void EngineCommand::sayNotes(std::span<const Note> notes, nlohmann::ordered_json& report) {
+void EngineCommand::sayNotes(std::span<const Note> notes, nlohmann::ordered_json& report) const {
     for (const auto& note : notes) {
         say(textOf(note));
         report["notes"].push_back(textOf(note));
@@ -136,7 +128,7 @@ void EngineCommand::run() {
         readAhead();
     }
     const Backend backend = starting.get();
-    nlohmann::ordered_json report;
+    nlohmann::ordered_json& report = report_;
     try {
         report = computeOn(backend);
     } catch (const DeviceError& error) {
@@ -152,9 +144,7 @@ void EngineCommand::run() {
         report = computeOn(hostBackend());
         report["notes"].push_back(note);
     }
-    if (reportFile_.empty()) {
-        return;
-    }
+
     for (const auto* values : parameters) {
         for (const auto& [key, text] : values->asText()) {
             const auto& value = values->get(key);
@@ -168,7 +158,13 @@ void EngineCommand::run() {
     report["peak_host_bytes"] = peakHostBytes();
     seconds_["total"] = total.seconds();
     report["seconds"] = seconds_;
-    io::writeText(reportFile_, report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+    if (!reportFile_.empty()) {
+        io::writeText(reportFile_, reportText());
+    }
+}
+
+std::string EngineCommand::reportText() const {
+    return report_.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
 } // namespace voxloom::app

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/Command.h"
+#include "app/KeptResult.h"
 #include "core/Backend.h"
 #include "core/project/Project.h"
 
@@ -13,11 +14,13 @@ class Workspace;
 namespace voxloom::app {
 
 /// Waits for every layer, says the warnings, and throws for a failure: DeviceError if it is the GPU's.
-void settleOrFail(Workspace& workspace);
+void settleOrFail(Workspace& workspace, const Command& command);
 
 /// --device, --threads and --gpu-memory.
 [[nodiscard]] ParameterTable deviceParameters();
-/// Also caps the threads and the GPU's memory. Throws InputError if CUDA is asked for and cannot be used.
+/// Caps the process's threads and GPU memory, where those are set.
+void applyLimits(const Parameters& device);
+/// Applies the limits too. Throws InputError if CUDA is asked for and cannot be used.
 [[nodiscard]] Backend chooseBackend(const Parameters& device);
 
 /// A command that computes: it has a device, progress on standard error, guarded outputs, and a report.
@@ -26,6 +29,14 @@ public:
     EngineCommand(std::string commandName, std::string commandSummary);
     void run() final;
     [[nodiscard]] std::vector<Path> inputs() const override;
+    /// After a run, as --report writes it.
+    [[nodiscard]] std::string reportText() const;
+
+    /// Has an operation's command write no file, and leave its result in `kept`.
+    bool keepsResult = false;
+    /// A result whose files and fits need not be read and made again, or null.
+    const KeptResult* earlier = nullptr;
+    std::unique_ptr<KeptResult> kept;
 
 protected:
     /// Must set the report's "count".
@@ -45,7 +56,7 @@ protected:
     void timed(const std::string& stage, const std::function<void()>& work);
     void addSeconds(const std::string& stage, double seconds) { seconds_[stage] += seconds; }
 
-    static void sayNotes(std::span<const Note> notes, nlohmann::ordered_json& report);
+    void sayNotes(std::span<const Note> notes, nlohmann::ordered_json& report) const;
 
     /// Outputs that are there have been found to be this job's own.
     bool replacesOwnOutputs = false;
@@ -58,6 +69,7 @@ private:
     std::vector<Path> projectInputs_;
     bool force_ = false;
     std::string reportFile_;
+    nlohmann::ordered_json report_;
     std::map<std::string, double> seconds_;
 };
 

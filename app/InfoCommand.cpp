@@ -29,15 +29,7 @@ void describeGrid(const Grid& grid, Json& facts) {
 }
 
 Json describeImage(const Path& file, const Parameters& reading) {
-    DiffusionScan scan;
-    try {
-        scan = loadScan(file, reading);
-    } catch (const InputError& error) {
-        // A fault in the gradient table is no reason to withhold what the image is.
-        scan.file = std::make_shared<const io::VolumeFile>(readImage(file, reading));
-        scan.volume = {scan.file, &scan.file->volume};
-        say(std::string("Warning: ") + error.what());
-    }
+    const DiffusionScan scan = scanEvenWithoutGradients(file, reading, ignoreProgress);
     const Volume& volume = *scan.volume;
     Json facts{{"kind", std::array{"volume", "diffusion", "fod"}.at(static_cast<std::size_t>(scan.kind))}};
     describeGrid(volume.grid, facts);
@@ -59,7 +51,7 @@ Json describeImage(const Path& file, const Parameters& reading) {
         facts["levels"] = scan.file->levels;
     }
     for (const auto& note : scan.notes) {
-        say(textOf(note));
+        sayOnStandardError(textOf(note));
         facts["notes"].push_back(note.text);
     }
     const auto statistics = statisticsOf(volume);

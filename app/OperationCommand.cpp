@@ -5,6 +5,7 @@
 #include "core/base/Text.h"
 #include "core/base/Version.h"
 #include "core/data/Roi.h"
+#include "core/io/MemoryFiles.h"
 #include "core/io/Provenance.h"
 #include "core/project/Inputs.h"
 
@@ -65,10 +66,6 @@ public:
 private:
     [[nodiscard]] bool worksInBlocks() const { return layer_.operation->needsBlocks != nullptr; }
     [[nodiscard]] std::string shardItems() const { return worksInBlocks() ? "blocks" : form_->shardItems; }
-
-    static std::string keyOf(const CommandOption& option) {
-        return option.names.substr(option.names.starts_with('-') ? option.names.rfind("--") + 2 : 0);
-    }
 
     decltype(Option::target) targetOf(const CommandOption& option) {
         switch (option.form) {
@@ -142,21 +139,27 @@ private:
     }
 
     void takeOptions() {
-        output_ = {.options = lists_, .before = before_, .after = after_, .mayReplace = isForced()};
+        output_ = {
+            .options = lists_, .before = before_, .after = after_, .mayReplace = isForced(), .isKept = keepsResult};
         for (const auto& option : form_->options) {
             const auto key = keyOf(option);
             if (option.form == CommandOption::Flag && flags_.at(key)) {
                 output_.options[key] = {"true"};
             } else if (texts_.contains(key) && option.form != CommandOption::Output) {
                 output_.options[key] = {texts_.at(key)};
-            } else if (texts_.contains(key) && (option.required || !texts_.at(key).empty())) {
+            } else if (texts_.contains(key) && !keepsResult && (option.required || !texts_.at(key).empty())) {
                 output_.files[key] = texts_.at(key);
             }
         }
         output_.requireWritable = [this](const std::vector<Path>& files) { requireOutputs(files); };
         output_.provenance = before_.asText();
         output_.provenance.merge(after_.asText());
-        if (!shardItems().empty()) {
+        if (keepsResult && (!shard_.empty() || skipsFinished_)) {
+            throw InputError("--shard and --skip-finished need an --output.");
+        }
+        if (keepsResult) {
+            blocks_ = {memoryIn(memory_)};
+        } else if (!shardItems().empty()) {
             const auto shard = parseShard(shard_.empty() ? "1/1" : shard_);
             output_.shard =
                 shard ? *shard : throw InputError("--shard must be K/N, with K from 1 to N, not '" + shard_ + "'.");
@@ -236,7 +239,10 @@ private:
 
     void readAhead() override {
         const Layer& reader = source_ ? *source_ : layer_;
-        cache_ = Batch::makeCache(progress());
+        if (earlier != nullptr || io::isInMemory(reader.file)) {
+            return;
+        }
+        cache_ = Batch::makeCache(progress);
         if (reader.kind() == DataKind::DiffusionModel) {
             std::ignore = Images(*cache_).file(reader.file, choiceOfImageIn(reader.recipe));
         } else if (source_ && !blocks_.isShared()) {
@@ -249,9 +255,34 @@ private:
     }
 
     void compute(const Backend& backend, nlohmann::ordered_json& report) override {
+        // What was uploaded to one kind of device is of no use on the other.
+        if (earlier != nullptr && earlier->device().isCuda() == backend.device->isCuda()) {
+            cache_ = earlier->batch().shareCache(progress);
+        }
+        for (const auto& [role, texts] : regionTexts_) {
+            report["parameters"][role] = texts;
+        }
+        if (keepsResult) {
+            kept = std::make_unique<KeptResult>(
+                KeptResult::Request{scene_, layer_.id, form_, output_, blocks_, inputs()}, backend, *this,
+                [&](const Note& note) { sayNotes({&note, 1}, report); }, std::move(cache_));
+            takeOutcome(kept->batch().evaluator());
+        } else {
+            writeFiles(backend, report);
+        }
+    }
+
+    void takeOutcome(const Evaluator& evaluator) {
+        for (const auto& [stage, seconds] : evaluator.secondsByStage()) {
+            addSeconds(stage, seconds);
+        }
+        layer_.recipe = evaluator.evaluation(layer_.id).used;
+    }
+
+    void writeFiles(const Backend& backend, nlohmann::ordered_json& report) {
         const Layer& layer = scene_.at(layer_.id);
         Export output = output_;
-        Batch batch(backend, progress(), std::move(cache_));
+        Batch batch(backend, progress, std::move(cache_));
         try {
             batch.evaluate(
                 scene_, layer,
@@ -274,13 +305,7 @@ private:
             std::visit([&](const auto& value) { report[nlohmann::ordered_json::json_pointer("/" + key)] = value; },
                        fact);
         }
-        for (const auto& [role, texts] : regionTexts_) {
-            report["parameters"][role] = texts;
-        }
-        for (const auto& [stage, seconds] : batch.evaluator().secondsByStage()) {
-            addSeconds(stage, seconds);
-        }
-        layer_.recipe = batch.evaluator().evaluation(layer.id).used;
+        takeOutcome(batch.evaluator());
     }
 
     const CommandForm* form_;

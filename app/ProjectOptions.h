@@ -22,7 +22,7 @@ struct ProjectOptions {
     }
 
     /// Throws InputError for an input that is missing, and warns of one that has changed.
-    [[nodiscard]] Project read() const {
+    [[nodiscard]] Project read(const Say& say) const {
         Project project = readProject(file);
         if (const auto addresses = addressesOf(project.scene); !addresses.empty() && !mayContact) {
             throw InputError(file, "reads " + addresses.front() + ". Pass --online to contact that.");

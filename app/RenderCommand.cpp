@@ -49,7 +49,7 @@ private:
         if (project.cameraLayout) {
             viewer.holdCameras(cameraLayout);
         }
-        timed("compute", [&] { settleOrFail(viewer.workspace()); });
+        timed("compute", [&] { settleOrFail(viewer.workspace(), *this); });
         report.update({{"count", 1}, {"renderer", viewer.path().glRenderer}});
         const auto origin = provenanceOfPictures(project.scene);
         if (isMovie) {
@@ -57,11 +57,11 @@ private:
         } else {
             timed("figure", [&] { writePicture(output_, viewer.figure(framingOf(viewer, false)), origin); });
         }
-        std::ranges::for_each(viewer.takeWarnings(), [](const std::string& text) { say("Warning: " + text); });
+        std::ranges::for_each(viewer.takeWarnings(), [this](const std::string& text) { say("Warning: " + text); });
     }
 
     Project prepared() {
-        Project project = project_.read();
+        Project project = project_.read(say);
         for (const auto& row : film_.table()) {
             if (film_.isSet(row.name)) {
                 project.scene.film.set(row.name, film_.get(row.name));
@@ -85,7 +85,7 @@ private:
         MovieFile movie(output_, filming.framing().size, filming.rate(),
                         filming.framing().backdrop == Backdrop::Transparent, origin);
         for (int frame = 0; frame < filming.frameCount(); ++frame) {
-            progress()("Filming", static_cast<double>(frame) / filming.frameCount());
+            progress("Filming", static_cast<double>(frame) / filming.frameCount());
             filming.stage(frame);
             timed("draw", [&] { filming.shoot(movie); });
         }

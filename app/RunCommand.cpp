@@ -85,7 +85,7 @@ public:
 
 private:
     void compute(const Backend& backend, nlohmann::ordered_json& report) override {
-        const Project project = project_.read();
+        const Project project = project_.read(say);
         const Scene& scene = project.scene;
         addInputsOf(project);
         const auto derived = std::ranges::count_if(scene.layers, isDerived);
@@ -98,7 +98,7 @@ private:
         for (const auto& layer : scene.layers) {
             blocks_.key += resultKeyOf(scene, layer);
         }
-        Batch batch(backend, progress());
+        Batch batch(backend, progress);
         for (std::span left(due); !left.empty(); left = left.subspan(1)) {
             say(left.front().layer->name + ":");
             timed(left.front().layer->name, [&] { perform(scene, left, batch, report); });

@@ -62,10 +62,10 @@ private:
         render::Viewer viewer(render::OffscreenContext::loader(), best);
         Workspace& workspace = viewer.workspace();
         workspace.open(files);
-        settleOrFail(workspace);
+        settleOrFail(workspace, *this);
         viewer.resize({1600, 1200}, 1.25);
         render::writePicture(screenshot_, viewer.screenshot());
-        std::ranges::for_each(viewer.takeWarnings(), [](const std::string& text) { say("Warning: " + text); });
+        std::ranges::for_each(viewer.takeWarnings(), [this](const std::string& text) { say("Warning: " + text); });
     }
 
     std::vector<std::string> files_;

@@ -12,6 +12,8 @@ struct Status {
     std::string obstacle;
     std::string gpu;
     std::string driver;
+    /// Of the GPUs that the process may use. It computes on the first.
+    int count = 0;
 
     [[nodiscard]] bool usable() const { return obstacle.empty(); }
 };

@@ -203,6 +203,7 @@ Status probe() {
     auto error = cudaGetDeviceProperties(&properties, 0);
     if (error == cudaSuccess) {
         result.gpu = std::data(properties.name);
+        disregard(cudaGetDeviceCount(&result.count));
         error = tryKernel();
     }
     if (error != cudaSuccess) {

@@ -1,7 +1,7 @@
 # rattler-build build -r packaging -c conda-forge builds this checkout, or with VOXLOOM_GIT set, that repository's main.
 package:
   name: voxloom
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   - if: env.exists("VOXLOOM_GIT")
@@ -13,7 +13,7 @@ source:
 
 build:
   script:
-    - cmake -S . -B build-package -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX="$PREFIX" -DVOXLOOM_BUNDLE=OFF -DVOXLOOM_TESTS=OFF
+    - cmake -S . -B build-package -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX="$PREFIX" -DVOXLOOM_BUNDLE=OFF -DVOXLOOM_TESTS=OFF -DPython_EXECUTABLE="$PYTHON"
     - cmake --build build-package -j "$CPU_COUNT"
     - cmake --install build-package
 
@@ -28,6 +28,9 @@ requirements:
     - ninja
     - pkg-config
   host:
+    - python 3.12.*
+    - nanobind 2.12.*
+    - numpy
     - vtk-base 9.6.2.*
     - vtk-io-ffmpeg 9.6.2.*
     - libitk-devel 5.4.7.*
@@ -59,6 +62,9 @@ requirements:
     - libcufft-dev
     - cuda-cccl
   run:
+    - numpy >=2
+    - pandas
+    - nibabel
     - dcm2niix
     - ffmpeg
     - libitk 5.4.7.*
@@ -69,6 +75,7 @@ requirements:
 tests:
   - script:
       - voxloom segment demo:segment -o labels.nii --preset nuclei --device cpu
+      - python -c "import voxloom; assert len(voxloom.segment('demo:segment', preset='nuclei').table) > 0"
       - test -s "$PREFIX/share/applications/voxloom.desktop"
 
 about:

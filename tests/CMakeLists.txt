@@ -91,5 +91,16 @@ set_tests_properties(${window_suites} PROPERTIES RESOURCE_LOCK display COST 100)
 set_tests_properties(blocks PROPERTIES COST 200)
 # It times the window's answers.
 set_tests_properties(operations PROPERTIES RUN_SERIAL ON)
+if(VOXLOOM_MODULE)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  set(pytest Python::Interpreter -m pytest -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/python")
+  add_test(NAME python COMMAND ${pytest})
+  add_test(NAME python-cuda COMMAND ${pytest} --device cuda)
+  set_tests_properties(python-cuda PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+  set_tests_properties(python python-cuda PROPERTIES TIMEOUT 900)
+  set_property(TEST python python-cuda operations operations-interop operations-copies PROPERTY ENVIRONMENT_MODIFICATION
+    "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python" "PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+    "VOXLOOM_TEST_PYTHON=set:${Python_EXECUTABLE}" PYTHONDONTWRITEBYTECODE=set:1)
+endif()
 voxloom_compile_by_folder(voxloom_benchmark)
 add_test(NAME installed COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/installed" "${PROJECT_BINARY_DIR}")

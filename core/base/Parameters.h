@@ -92,6 +92,8 @@ struct Parameter {
     bool isHandEdit = false;
     /// It names a file that belongs to one specimen, and so does not suit another input.
     bool isOfSpecimen = false;
+    /// The File that it names holds voxels.
+    bool isImageFile = false;
     /// A whole number that picks one of the names which the data lists.
     bool isListed = false;
     /// For a value that holds points in the world: the value after the world is transformed by a matrix.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/compute/Canvas.h"
+#include "core/compute/StridedView.h"
 #include "core/image/Summary.h"
 
 namespace voxloom {
@@ -14,6 +15,12 @@ public:
     /// From an array of a block's voxels, in the device's memory.
     virtual void place(const float* values, const Block& block, const CanvasView& target) = 0;
     virtual void placeLabels(const std::uint32_t* values, const Block& block, LabelView target) = 0;
+    /// Fills the target from an array of its shape, in the device's memory.
+    virtual void gather(const StridedView& array, const CanvasView& target) = 0;
+    /// Writes all voxels to such an array, with x fastest. Its type is one that StridedView::value takes.
+    virtual void pack(const ImageView& image, std::byte* array, DataType type) = 0;
+    /// The same for a table's entry for each voxel's region, in elements of 2, 4 or 8 bytes.
+    virtual void packLabels(LabelView regions, const std::uint64_t* table, std::byte* array, std::size_t bytes) = 0;
     /// The image where `inside` is not zero, and elsewhere one value.
     virtual void mask(const ImageView& image, const ImageView& inside, float outside, const CanvasView& target) = 0;
     [[nodiscard]] virtual std::vector<float> copyToHost(const ImageView& image, const Block& block) = 0;

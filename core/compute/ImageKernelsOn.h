@@ -84,6 +84,27 @@ void placeVoxels(const Element* values, const Block& block, const Target& target
 }
 
 template <class Runner>
+void gatherVoxels(const StridedView& array, const CanvasView& target) {
+    Runner::voxels(target.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) { target.set(voxel, array.value(voxel)); });
+}
+
+template <class Runner, class Element>
+void packVoxels(const ImageView& image, Element* array) {
+    Runner::voxels(
+        image.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
+            array[offsetOf(voxel, image.shape)] = static_cast<Element>(image.value(voxel));
+        });
+}
+
+template <class Runner, class Element>
+void packLabelVoxels(LabelView regions, const std::uint64_t* table, Element* array) {
+    Runner::voxels(
+        regions.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
+            array[offsetOf(voxel, regions.shape)] = static_cast<Element>(table[regions.at(voxel)]);
+        });
+}
+
+template <class Runner>
 void maskVoxels(const ImageView& image, const ImageView& mask, float outside, const CanvasView& target) {
     Runner::voxels(
         target.shape,
@@ -104,6 +125,21 @@ public:
     }
     void placeLabels(const std::uint32_t* values, const Block& block, LabelView target) override {
         placeVoxels<Runner>(values, block, target);
+    }
+    void gather(const StridedView& array, const CanvasView& target) override { gatherVoxels<Runner>(array, target); }
+    void pack(const ImageView& image, std::byte* array, DataType type) override {
+        withType(type, [&]<class Element>(Element /*zero*/) {
+            if constexpr (sizeof(Element) <= 2 || std::is_same_v<Element, float>) {
+                packVoxels<Runner>(image, reinterpret_cast<Element*>(array));
+            }
+        });
+    }
+    void packLabels(LabelView regions, const std::uint64_t* table, std::byte* array, std::size_t bytes) override {
+        switch (bytes) {
+        case 2: return packLabelVoxels<Runner>(regions, table, reinterpret_cast<std::uint16_t*>(array));
+        case 4: return packLabelVoxels<Runner>(regions, table, reinterpret_cast<std::uint32_t*>(array));
+        default: return packLabelVoxels<Runner>(regions, table, reinterpret_cast<std::uint64_t*>(array));
+        }
     }
     void mask(const ImageView& image, const ImageView& inside, float outside, const CanvasView& target) override {
         maskVoxels<Runner>(image, inside, outside, target);

@@ -3,6 +3,7 @@
 #include "core/base/Error.h"
 #include "core/base/Text.h"
 #include "core/data/Brush.h"
+#include "core/io/MemoryFiles.h"
 
 namespace voxloom {
 
@@ -104,7 +105,8 @@ Parameters parseRegion(const std::string& role, const std::string& text) {
     if (const auto colon = text.rfind(':'); colon != std::string::npos && !std::filesystem::exists(text)) {
         // A dataset in an HDF5 file is named after a colon too, from its root.
         const auto labels = text.substr(colon + 1);
-        if (parseNumbers(labels) || (!labels.starts_with('/') && std::filesystem::exists(text.substr(0, colon)))) {
+        if (parseNumbers(labels) || io::isInMemory(text) ||
+            (!labels.starts_with('/') && std::filesystem::exists(text.substr(0, colon)))) {
             return region.set("image", text.substr(0, colon)).set("labels", labels);
         }
     }

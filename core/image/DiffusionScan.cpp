@@ -2,6 +2,7 @@
 
 #include "core/data/HarmonicOrder.h"
 #include "core/io/InputFile.h"
+#include "core/io/MemoryFiles.h"
 
 #include <glm/matrix.hpp>
 
@@ -109,7 +110,7 @@ DiffusionScan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFil
     if (std::ranges::any_of(scan.gradients, &Gradient::isWeighted)) {
         scan.kind = DiffusionScanKind::Diffusion;
     } else if (scan.gradients.empty() && holdsPeaks(volume) &&
-               (io::formatOf(path) == ".nii" || io::formatOf(path) == ".mif")) {
+               (io::formatOf(path) == ".nii" || io::formatOf(path) == ".mif" || io::isInMemory(path))) {
         scan.kind = DiffusionScanKind::Peaks;
     } else if (scan.gradients.empty() && image->channels == 1 && holdsHarmonics(volume)) {
         scan.lookalike = lookalikeIn(volume);
@@ -120,6 +121,18 @@ DiffusionScan scanOf(const Path& path, const std::shared_ptr<const io::VolumeFil
 
 DiffusionScan loadScan(const Path& path, const Parameters& recipe) {
     return scanOf(path, std::make_shared<const io::VolumeFile>(readImage(path, recipe)), {});
+}
+
+DiffusionScan scanEvenWithoutGradients(const Path& path, const Parameters& recipe, const Progress& progress) {
+    const auto image = std::make_shared<const io::VolumeFile>(readImage(path, recipe, progress));
+    try {
+        return scanOf(path, image, {});
+    } catch (const InputError& error) {
+        DiffusionScan scan{path, {image, &image->volume}, {}, DiffusionScanKind::Plain, image->channels, image->notes,
+                           image};
+        scan.notes.push_back({error.what(), true});
+        return scan;
+    }
 }
 
 void requireDirections(const DiffusionScan& scan) {

@@ -28,6 +28,10 @@ struct DiffusionScan {
 /// Reads the image too.
 [[nodiscard]] DiffusionScan loadScan(const Path& path, const Parameters& recipe = Parameters(fileParameters()));
 
+/// The same, but a fault in the gradient table becomes a warning on a plain image.
+[[nodiscard]] DiffusionScan scanEvenWithoutGradients(const Path& path, const Parameters& recipe,
+                                                     const Progress& progress);
+
 /// Throws InputError for a plain image, with what it lacks.
 void requireDirections(const DiffusionScan& scan);
 

@@ -1,7 +1,8 @@
 #include "core/base/Text.h"
+#include "core/compute/Texels.h"
+#include "core/io/MemoryFiles.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/pipeline/Job.h"
-#include <thread>
 #include <utility>
 
 namespace voxloom {
@@ -38,16 +39,13 @@ public:
     void run(Job& job) override {
         const auto& [file, recipe] = static_cast<const Source&>(job.recipe);
         Result& result = job.result;
-        if (leavesOnDisk(job)) {
+        if (takesWhereItLies(job) || leavesOnDisk(job)) {
             return;
         }
         // A cube that keeps moving is read where it comes to rest.
         const bool hasMoved = job.isShown() && std::exchange(around_, recipe.get("around")) != recipe.get("around");
         const bool keepsMoving = hasMoved && std::exchange(sinceMove_, {}).seconds() < 1.5 && result.grid;
-        for (const Stopwatch rest; keepsMoving && rest.milliseconds() < 450;) {
-            job.progress("Reading " + file.filename().string(), 0);
-            std::this_thread::sleep_for(std::chrono::milliseconds(5));
-        }
+        waitFor(keepsMoving ? 450 : 0, [&] { job.progress("Reading " + file.filename().string(), 0); });
         const auto stored = job.images().asStored(file, recipe);
         result.geometry.grid = stored->whole.value_or(stored->volume.grid);
         const auto whole = job.images().file(file, recipe);
@@ -77,8 +75,6 @@ public:
         result.maps = {{"", result.frame->volume}};
         if (job.isShown()) {
             lookBeyond(job);
-        }
-        if (job.isShown()) {
             result.labelNames = std::make_shared<const io::LabelNames>(
                 io::labelNamesFor(file, job.viewing.appearance.text("look-up-table")));
         }
@@ -89,9 +85,39 @@ public:
         }
     }
 
-    HostData fetch(Job& job, Fetch /*part*/) override { return {job.result.grid.value(), job.result.frame->volume}; }
+    HostData fetch(Job& job, Fetch /*part*/) override {
+        return {job.result.grid.value(), job.hostVolumeOf(*job.result.frame)};
+    }
 
 private:
+    /// Another program's array that is on the job's device stays there, if floats hold its values and all of it is
+    /// read.
+    static bool takesWhereItLies(Job& job) {
+        const auto lent = io::memoryFileAt(job.recipe.file);
+        const Parameters& recipe = job.recipe.parameters;
+        const auto changesVoxels = [&](const Parameter& row) {
+            return recipe.isSet(row.name) && row.name != "spacing" && row.name != "unit";
+        };
+        if (!lent || !lent->array || (lent->array->gpu != nullptr) != job.backend.device->isCuda() ||
+            std::ranges::any_of(recipe.table(), changesVoxels) || job.viewing.blocks.memory) {
+            return false;
+        }
+        Volume header = lent->image.volume;
+        if (header.frames > 1 || (header.type >= DataType::UInt32 && header.type != DataType::Float32)) {
+            return false;
+        }
+        const glm::dvec2 storedPixel = header.grid.spacing();
+        header.grid = correctedGrid(header.grid, recipe);
+        const std::shared_ptr<Canvas> canvas = job.backend.device->makeCanvas(header.grid, texelScaleOf(header));
+        job.backend.images->gather(lent->array->frame, canvas->target());
+        job.result.frame =
+            std::make_shared<const Frame>(std::make_shared<const Volume>(header),
+                                          job.backend.images->summarise(canvas->view(), {.shape = header.grid.shape}),
+                                          job.result.key + job.recipe.file.string(), canvas, storedPixel);
+        job.result.grid = header.grid;
+        job.result.notes = lent->image.notes;
+        return true;
+    }
     static bool leavesOnDisk(Job& job) {
         const BlockOptions& blocks = job.viewing.blocks;
         const auto frame =

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/compute/Parallel.h"
+#include "core/io/MemoryFiles.h"
 
 #include <unistd.h>
 
@@ -188,6 +189,10 @@ Provenance parseProvenance(std::string_view text, const std::string& prefix, con
 }
 
 void writeText(const Path& path, std::string_view text) {
+    if (isInMemory(path)) {
+        writeToMemory(path, {.text = std::string(text)});
+        return;
+    }
     OutputFile file(path);
     file.write(text);
     file.commit();

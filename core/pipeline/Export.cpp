@@ -87,6 +87,16 @@ std::vector<std::uint32_t> chosenRegions(const LabelTable& table, const Export& 
     return regions;
 }
 
+OutputKind kindOfOutput(const std::string& option) {
+    if (option == "table" || option == "connections" || isNetworkTable(option)) {
+        return OutputKind::Table;
+    }
+    if (option == "density" || option == "masked-map" || option == "tube-mask" || option == "save-scan") {
+        return OutputKind::Image;
+    }
+    return option == "connectome" ? OutputKind::Matrix : OutputKind::Other;
+}
+
 bool isTable(const std::string& option, const Path& file) {
     return option == "table" || (option == "output" && io::formatOf(file) == ".csv");
 }
@@ -106,9 +116,7 @@ void requireFormats(DataKind kind, const Export& output) {
         const bool isResult = option == "output";
         const bool isImage = isResult ? (kind == DataKind::Image && !io::isMatrixFile(file)) ||
                                             (kind == DataKind::Labels && !isTable(option, file))
-                                      : (kind == DataKind::Streamlines
-                                             ? option == "density"
-                                             : option != "table" && !isNetworkTable(option) && option != "save-model");
+                                      : kindOfOutput(option) == OutputKind::Image;
         if (option == "save-weights" && io::formatOf(file) == ".tck") {
             throw InputError(file, "has no room for weights. Name a text file, or TRX.");
         }

@@ -32,6 +32,8 @@ struct Export {
     /// For a task that names files itself. It throws InputError for one that may not be written.
     std::function<void(const std::vector<Path>&)> requireWritable;
     bool mayReplace = false;
+    /// The result stays in memory, and its files are named later, if at all.
+    bool isKept = false;
 
     /// For the user, and with `notes` for the report too.
     std::vector<std::string> messages;
@@ -55,6 +57,9 @@ struct Export {
     [[nodiscard]] Fetch needs() const;
 };
 
+/// What the file of an option other than "output" holds.
+enum class OutputKind : std::uint8_t { Other, Image, Table, Matrix };
+[[nodiscard]] OutputKind kindOfOutput(const std::string& option);
 /// For labels: whether a file is to hold their table.
 [[nodiscard]] bool isTable(const std::string& option, const Path& file);
 /// Those that surfaces and a masked map are of. Throws InputError if "only" names a label that is not there.

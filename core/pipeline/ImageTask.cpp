@@ -90,10 +90,12 @@ void ImageTask::run(Job& job) {
 }
 
 HostData ImageTask::fetch(Job& job, Fetch /*part*/) {
-    const Volume& header = *job.result.frame->volume;
-    const VolumePtr floats = job.hostVolumeOf(*job.result.frame);
-    return {header.grid,
-            header.type == DataType::Float32 ? floats : std::make_shared<const Volume>(storedLike(header, *floats))};
+    return {job.result.frame->volume->grid, job.hostVolumeOf(*job.result.frame)};
+}
+
+std::optional<DeviceVolume> ImageTask::fetchOnDevice(Job& job) {
+    // Floats may not hold the values of an input on the host.
+    return job.input->resident ? job.deviceVolumeOf(*job.result.frame) : std::nullopt;
 }
 
 Volume storedLike(const Volume& header, const Volume& floats) {

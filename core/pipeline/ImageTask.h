@@ -19,6 +19,7 @@ class ImageTask : public Task {
 public:
     void run(Job& job) final;
     [[nodiscard]] HostData fetch(Job& job, Fetch part) override;
+    [[nodiscard]] std::optional<DeviceVolume> fetchOnDevice(Job& job) override;
 
 protected:
     /// Checks the recipe, and completes it with what the input's grid decides.

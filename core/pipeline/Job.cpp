@@ -1,6 +1,7 @@
 #include "core/pipeline/Job.h"
 
 #include "core/compute/Texels.h"
+#include "core/pipeline/ImageTask.h"
 
 namespace voxloom {
 namespace {
@@ -239,6 +240,27 @@ VolumePtr Job::hostVolumeOf(const Frame& frame) {
             std::ranges::copy(backend.images->copyToHost(mapped.to(*frame.resident), slab),
                               &volume->stored<float>()[volume->grid.indexOf(slab.corner)]);
         });
+    });
+    return frame.volume->type == DataType::Float32 ? volume
+                                                   : std::make_shared<Volume>(storedLike(*frame.volume, *volume));
+}
+
+DeviceVolume Job::makeDeviceVolume(const Volume& header) const {
+    DeviceVolume volume{header, backend.device->makeBuffer()};
+    volume.voxels->reserve(header.grid.voxelCount() * sizeOf(header.type), 0);
+    return volume;
+}
+
+std::optional<DeviceVolume> Job::deviceVolumeOf(const Frame& frame) {
+    const Volume& header = *frame.volume;
+    if (!frame.resident || header.slope != 1 || header.intercept != 0) {
+        return std::nullopt;
+    }
+    const DeviceVolume volume = makeDeviceVolume(header);
+    access([&] {
+        Access mapped;
+        backend.images->pack(mapped.to(*frame.resident), volume.voxels->data(), header.type);
+        backend.device->finish();
     });
     return volume;
 }

@@ -121,6 +121,10 @@ public:
     [[nodiscard]] std::shared_ptr<Image> blendedImageOf(const Frame& frame);
     /// With its bytes.
     [[nodiscard]] VolumePtr hostVolumeOf(const Frame& frame);
+    /// Room for a header's voxels.
+    [[nodiscard]] DeviceVolume makeDeviceVolume(const Volume& header) const;
+    /// For a resident frame whose values are as they are stored; otherwise nothing.
+    [[nodiscard]] std::optional<DeviceVolume> deviceVolumeOf(const Frame& frame);
     /// In pieces that each fit in a frame.
     void download(Buffer& buffer, void* host, std::size_t bytes);
 

@@ -14,6 +14,8 @@ public:
     virtual void run(Job& job) = 0;
     /// After a run that was for more than files.
     [[nodiscard]] virtual HostData fetch(Job& job, Fetch part) = 0;
+    /// The voxels that it would write, in memory of their own; nothing if they are to be had only on the host.
+    [[nodiscard]] virtual std::optional<DeviceVolume> fetchOnDevice(Job& /*job*/) { return std::nullopt; }
     /// After a run. A task that streams its result does the work only now.
     virtual void write(Job& job, Export& output);
 };

@@ -182,6 +182,13 @@ struct HostData {
     std::optional<glm::dmat4> transform;
 };
 
+/// An image or labels in a device's memory, with x fastest.
+struct DeviceVolume {
+    /// With no bytes.
+    Volume header;
+    std::shared_ptr<Buffer> voxels;
+};
+
 /// How much of a layer of labels is copied; or that of lines, only their connectome is.
 enum class Fetch : std::uint8_t { Table, Data, DataAndSource, Connectome };
 

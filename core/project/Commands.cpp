@@ -56,36 +56,38 @@ Parameters withFiles(const Scene& scene, const Layer& layer, Parameters values) 
     return values;
 }
 
-void addValues(std::vector<std::string>& words, const Parameters& values) {
+void addValues(std::vector<LayerCommand::Argument>& arguments, const Parameters& values) {
     for (const auto& row : values.table()) {
         if (values.isSet(row.name) && (row.type != ValueType::Flag || values.get(row.name) != row.fallback)) {
-            words.push_back(optionOf(row) + (row.type == ValueType::Flag ? "" : "=" + values.text(row.name)));
+            arguments.push_back({row.name, values.text(row.name),
+                                 row.type == ValueType::Flag ? LayerCommand::Flag : LayerCommand::Single});
         }
     }
 }
 
-std::vector<std::string> commandWordsOf(const Scene& scene, const Layer& layer) {
+LayerCommand commandOf(const Scene& scene, const Layer& layer) {
     const Layer* parent = scene.find(layer.parent);
     if (imageInputOf(layer) != 0 && !parent->hasVolume() && !parent->hasLabels()) {
         refuseCommand(layer, *parent);
     }
     const Path input = parent == nullptr ? Path() : (isDerived(*parent) ? resultFileOf(scene, *parent) : parent->file);
     const bool hasCommand = !layer.operation->command.summary.empty();
-    std::vector<std::string> words{hasCommand ? layer.operation->name : "convert",
-                                   layer.file.empty() ? input : layer.file, "-o", resultFileOf(scene, layer)};
+    LayerCommand command{hasCommand ? layer.operation->name : "convert", layer.file.empty() ? input : layer.file,
+                         resultFileOf(scene, layer)};
+    auto& arguments = command.arguments;
     if (!layer.file.empty() && parent != nullptr) {
-        words.push_back("--template=" + input.string());
+        arguments.push_back({"template", input});
     }
     if (parent != nullptr && !isDerived(*parent)) {
-        addValues(words, withFiles(scene, layer, parent->recipe));
+        addValues(arguments, withFiles(scene, layer, parent->recipe));
     }
     if (hasCommand && (layer.hasLabels() || layer.hasNetwork())) {
-        words.push_back("--table=./" + fileNameOf(scene, layer) + ".csv");
+        arguments.push_back({"table", "./" + fileNameOf(scene, layer) + ".csv", LayerCommand::Output});
     }
     if (layer.hasLines() && layer.recipe.isSet("atlas")) {
-        words.push_back("--connectome=./" + fileNameOf(scene, layer) + ".connectome.csv");
+        arguments.push_back({"connectome", "./" + fileNameOf(scene, layer) + ".connectome.csv", LayerCommand::Output});
     }
-    addValues(words, withFiles(scene, layer, layer.recipe));
+    addValues(arguments, withFiles(scene, layer, layer.recipe));
     const Recipe recipe = recipeOf(scene, layer);
     for (const auto& region : recipe.regions) {
         if (parent == nullptr && recipe.scan && region.text("shape") == "image" && isMapName(region.text("image"))) {
@@ -95,33 +97,30 @@ std::vector<std::string> commandWordsOf(const Scene& scene, const Layer& layer) 
             throw InputError("No command gives " + layer.name +
                              ", as one of its regions is painted. Save the project, and use voxloom run.");
         }
-        if (const auto names = "--look-up-table=" + region.text("look-up-table");
+        if (const LayerCommand::Argument names{"look-up-table", region.text("look-up-table")};
             region.isSet("look-up-table") && !layer.recipe.isSet("look-up-table") &&
-            std::ranges::count(words, names) == 0) {
-            words.push_back(names);
+            std::ranges::count(arguments, names) == 0) {
+            arguments.push_back(names);
         }
-        words.push_back("--" + region.text("role") + "=" + regionText(withFiles(scene, layer, region)));
+        arguments.push_back({region.text("role"), regionText(withFiles(scene, layer, region)), LayerCommand::Repeated});
     }
-    return words;
+    return command;
 }
 
-/// Each after those that it reads.
-void addCommands(const Scene& scene, const Layer& layer, std::vector<LayerId>& done,
-                 std::vector<std::string>& commands) {
-    if (std::ranges::count(done, layer.id) > 0) {
+void addInOrder(const Scene& scene, const Layer& layer, std::vector<LayerId>& met,
+                std::vector<LayerCommand>& commands) {
+    if (std::ranges::count(met, layer.id) > 0) {
         return;
     }
-    done.push_back(layer.id);
+    met.push_back(layer.id);
     auto inputs = layersIn(recipeOf(scene, layer));
     inputs.push_back(layer.parent);
     for (const LayerId id : inputs) {
         if (scene.find(id) != nullptr && isDerived(scene.at(id))) {
-            addCommands(scene, scene.at(id), done, commands);
+            addInOrder(scene, scene.at(id), met, commands);
         }
     }
-    auto words = commandWordsOf(scene, layer);
-    std::ranges::transform(words, words.begin(), [](const std::string& word) { return voxloom::quoted(word); });
-    commands.push_back("voxloom " + join(words, " "));
+    commands.push_back(commandOf(scene, layer));
 }
 
 } // namespace
@@ -150,14 +149,28 @@ std::string endingOf(const Layer& layer) {
     return layer.hasNetwork() ? ".swc" : (layer.hasLabels() ? ".nii.gz" : ".nii");
 }
 
-std::string shellCommandFor(const Scene& scene, const Layer& layer) {
+std::vector<LayerCommand> commandsFor(const Scene& scene, const Layer& layer) {
     // No option can be taken for a name that begins at the root.
     Scene absolute = scene;
     forEachInput(absolute, [](Path& file) { file = absolutePathOf(file); });
-    std::vector<LayerId> done;
-    std::vector<std::string> commands;
-    addCommands(absolute, absolute.at(layer.id), done, commands);
-    return join(commands, " && ");
+    std::vector<LayerId> met;
+    std::vector<LayerCommand> commands;
+    addInOrder(absolute, absolute.at(layer.id), met, commands);
+    return commands;
+}
+
+std::string shellCommandFor(const Scene& scene, const Layer& layer) {
+    std::vector<std::string> lines;
+    for (const auto& command : commandsFor(scene, layer)) {
+        std::vector<std::string> words{command.name, command.input, "-o", command.output};
+        for (const auto& [name, value, form] : command.arguments) {
+            const bool isFlag = form == LayerCommand::Flag;
+            words.push_back((isFlag && value == "false" ? "--no-" : "--") + name + (isFlag ? "" : "=" + value));
+        }
+        std::ranges::transform(words, words.begin(), [](const std::string& word) { return voxloom::quoted(word); });
+        lines.push_back("voxloom " + join(words, " "));
+    }
+    return join(lines, " && ");
 }
 
 } // namespace voxloom

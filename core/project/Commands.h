@@ -2,7 +2,7 @@
 
 #include "core/scene/Scene.h"
 
-// The command lines that give what a scene's layers show.
+// The command lines, and the Python, that give what a scene's layers show.
 
 namespace voxloom {
 
@@ -12,8 +12,27 @@ namespace voxloom {
 [[nodiscard]] std::string fileNameOf(const Scene& scene, const Layer& layer);
 /// That of the file which holds a derived layer's result.
 [[nodiscard]] std::string endingOf(const Layer& layer);
-/// For a POSIX shell, with the commands of the layers that it reads before it. Throws InputError for a layer that
-/// commands cannot give.
+struct LayerCommand {
+    enum Form : std::uint8_t { Single, Flag, Repeated, Output };
+    struct Argument {
+        std::string name;
+        std::string value;
+        Form form = Single;
+        bool operator==(const Argument&) const = default;
+    };
+
+    std::string name;
+    std::string input;
+    /// Later commands read it.
+    std::string output;
+    std::vector<Argument> arguments;
+};
+/// A layer's, after those of the layers that it reads. Throws InputError for a layer that commands cannot give.
+[[nodiscard]] std::vector<LayerCommand> commandsFor(const Scene& scene, const Layer& layer);
+/// Those for a POSIX shell.
 [[nodiscard]] std::string shellCommandFor(const Scene& scene, const Layer& layer);
+
+/// The same as calls of the module, which pass their results on in memory.
+[[nodiscard]] std::string pythonFor(const Scene& scene, const Layer& layer);
 
 } // namespace voxloom

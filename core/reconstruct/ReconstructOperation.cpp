@@ -32,6 +32,10 @@ double tiltOf(const Plan& plan) {
     return std::round(1e4 * glm::degrees(double{plan.shaping.tilt})) / 1e4;
 }
 
+bool changesType(const Export& output) {
+    return !output.text("type").empty() || !output.text("range").empty();
+}
+
 class ReconstructTask : public Task {
 public:
     void run(Job& job) override {
@@ -49,6 +53,8 @@ public:
         return {planned_.plan->grid, job.hostVolumeOf(*job.result.frame)};
     }
 
+    std::optional<DeviceVolume> fetchOnDevice(Job& job) override { return job.deviceVolumeOf(*job.result.frame); }
+
     void write(Job& job, Export& output) override {
         const Plan plan = partOf(*planned_.plan, output.shard);
         const glm::ivec3 shape = plan.grid.shape;
@@ -60,7 +66,8 @@ public:
                          {"projections", plan.detector.z},
                          {"method", plan.iteration.count > 0 ? planned_.recipe.text("method")
                                                              : (plan.isFourier ? "fourier" : "direct")}};
-        if (job.viewing.demand == Demand::Files) {
+        if (job.viewing.demand == Demand::Files || changesType(output) || output.files.contains("sinograms") ||
+            !output.file("output").has_filename()) {
             streamFiles(job, plan, output);
         } else {
             Task::write(job, output);
@@ -124,7 +131,9 @@ private:
             }
             job.timed("write", [&] { writer->commit(); });
         };
-        write(openSlices(plan.grid, plan.firstRow, output), Shown::Volume);
+        if (output.files.contains("output")) {
+            write(openSlices(plan.grid, plan.firstRow, output), Shown::Volume);
+        }
         if (const Path file = output.file("sinograms"); !file.empty()) {
             output.provenance["content"] = "corrected sinograms";
             const Grid grid{
@@ -140,6 +149,9 @@ private:
 };
 
 void checkStreaming(Parameters& /*recipe*/, const Export& output) {
+    if (output.files.empty() && changesType(output)) {
+        throw InputError("--type and --range are those of a file, and so need an --output.");
+    }
     requireSliceFiles(output);
     std::ignore = memoryIn(output.text("memory"));
 }

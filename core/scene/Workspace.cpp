@@ -402,11 +402,14 @@ bool Workspace::advance(double budgetMilliseconds) {
     return hasMore || changed_;
 }
 
-void Workspace::settle() {
+void Workspace::settle(const Progress& progress) {
     while (!isCallingWaiting_) {
         const bool hasMore = advance(200);
         if (settled_) {
             return;
+        }
+        if (const auto now = evaluator_->activity()) {
+            progress(now->stage, now->fraction);
         }
         if (!hasMore) {
             evaluator_->wait();

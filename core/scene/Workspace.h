@@ -46,7 +46,7 @@ public:
     /// Serves the tasks for about this long at most, and returns whether to call again at once.
     bool advance(double budgetMilliseconds);
     /// Waits until every layer has its exact result, or has failed.
-    void settle();
+    void settle(const Progress& progress = ignoreProgress);
     [[nodiscard]] bool isSettled() const { return settled_; }
     [[nodiscard]] std::optional<Activity> activity() const { return evaluator_->activity(); }
     /// Calls `action`, within `advance`, once the scene as it is now has its exact results. Later edits are computed

@@ -68,6 +68,7 @@ public:
     }
 
     void write(Job& job, Export& output) override {
+        requireLengths(job, &output);
         const auto labels = fetch(job, Fetch::Table).labels;
         const LabelTable& table = labels->table;
         const auto chosen = chosenRegions(table, output);

@@ -32,7 +32,10 @@ std::optional<glm::dvec3> RegionsTask::pick(glm::dvec3 from, glm::dvec3 to) {
 
 void RegionsTask::begin(Job& job) {
     job.result.grid = job.input->volume->grid;
-    const Export* output = job.viewing.output;
+    requireLengths(job, job.viewing.output);
+}
+
+void RegionsTask::requireLengths(const Job& job, const Export* output) {
     if (output == nullptr || output->needs() == Fetch::Table || output->files.contains("table") ||
         output->files.contains("surfaces")) {
         requireSliceSpacing(*job.input, job.inputName);

@@ -19,6 +19,8 @@ protected:
 
     /// Before any work.
     static void begin(Job& job);
+    /// Throws Question if files that hold lengths are wanted, or may be, and those are not known.
+    static void requireLengths(const Job& job, const Export* output);
     /// That of the classifier which a recipe's strokes teach.
     [[nodiscard]] static Parameters teachingOf(const Parameters& recipe);
     /// Throws InputError unless it has learnt what a segmentation needs. The job's recipe takes its diameter.

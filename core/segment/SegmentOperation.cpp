@@ -45,7 +45,22 @@ public:
         return {labels->table.grid, part == Fetch::DataAndSource ? job.hostVolumeOf(*job.input) : nullptr, labels};
     }
 
+    std::optional<DeviceVolume> fetchOnDevice(Job& job) override {
+        const auto labels = fetch(job, Fetch::Table).labels;
+        std::vector<std::uint64_t> numbers{0};
+        std::ranges::transform(labels->table.rows, std::back_inserter(numbers), &LabelRow::label);
+        const DeviceArray<std::uint64_t> table(*job.backend.device, numbers);
+        const DeviceVolume volume = job.makeDeviceVolume({labels->table.grid, 1, labels->labelType()});
+        job.access([&] {
+            const LabelView regions{const_cast<Index*>(segmenter_->relabelled(labels_->engineSide())), 0, shape_};
+            job.backend.images->packLabels(regions, table.data(), volume.voxels->data(), sizeOf(volume.header.type));
+            job.backend.device->finish();
+        });
+        return volume;
+    }
+
     void write(Job& job, Export& output) override {
+        requireLengths(job, &output);
         if (!job.sharesMemory() && io::isTiffName(output.file("output")) &&
             output.files.size() == 1 + output.files.count("table") && output.text("only").empty()) {
             writeBySlabs(job, output);

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
+#include "core/io/MemoryFiles.h"
 #include "core/track/LinesTask.h"
 
 namespace voxloom::track {
@@ -135,7 +136,8 @@ void writeFitFiles(Job& job, Export& output) {
         }
     }
     const Path folder = output.text("output");
-    if (std::error_code error; !std::filesystem::create_directories(folder, error) && error) {
+    if (std::error_code error;
+        !io::isInMemory(folder) && !std::filesystem::create_directories(folder, error) && error) {
         throw InputError(folder, "cannot be made: " + error.message() + ".");
     }
     auto written = mapsOf(output, job.recipe.parameters);

@@ -122,10 +122,7 @@ private:
         result.summary = countText(result.lines) + " lines from " + countText(tally.seeds) + " seeds" +
                          (summary().empty() ? "" : "." + summary());
         result.counts = {countsOf("Rejected", rejections), countsOf("Why the ends stopped", stopsOf(tally))};
-        result.notes.clear();
-        if (result.lines == 0 && tracker_->isDone() && job.isShown()) {
-            result.notes.push_back({whyEmpty(tally)});
-        }
+        result.notes = tracker_->isDone() ? shortfallOf(result) : std::vector<Note>();
         result.shownLines.value().meanLength = static_cast<double>(tally.points) /
                                                std::max(static_cast<double>(tally.kept()), 1.0) *
                                                result.recipe.number("step");
@@ -184,12 +181,21 @@ private:
                 output.messages.push_back(title + join(pieces, "; ") + ".");
             }
         }
-        if (result.lines == 0) {
-            output.messages.push_back(whyEmpty(tally));
-        } else if (static_cast<double>(tally.kept()) < result.used.number("select")) {
-            output.messages.push_back("Warning: the seeds ran out before " + result.used.text("select") +
-                                      " lines were kept. Raise --seeds.");
+        if (streams_) {
+            std::ranges::copy(shortfallOf(result), std::back_inserter(output.notes));
         }
+    }
+
+    /// Why there are fewer lines than were wanted, if there are.
+    [[nodiscard]] std::vector<Note> shortfallOf(const Result& result) const {
+        if (result.lines == 0) {
+            return {{whyEmpty(tracker_->tally())}};
+        }
+        if (static_cast<double>(tracker_->tally().kept()) < result.used.number("select")) {
+            return {
+                {"The seeds ran out before " + result.used.text("select") + " lines were kept. Raise --seeds.", true}};
+        }
+        return {};
     }
 
     std::optional<Tracker> tracker_;
@@ -207,7 +213,7 @@ void checkTracking(Parameters& recipe, const Export& output) {
         throw InputError("--shard gives a part of the lines, and weights, clusters and outliers need them all. Join "
                          "the parts, and then use weigh or dissect.");
     }
-    if (output.files.empty()) {
+    if (output.files.empty() && !output.isKept) {
         throw InputError("--output is required, unless --connectome or --connections is given.");
     }
     if (output.files.contains("save-weights")) {

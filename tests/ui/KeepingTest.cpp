@@ -75,6 +75,15 @@ class KeepingTest : public WindowSuite {
     }
 
 private slots:
+    void aSavedProjectKeepsTheArraysThatPythonHasShown() {
+        std::filesystem::create_directory(scratch("shown"));
+        io::writeText(scratch("shown/.voxloom-unsaved"), "");
+        io::writeVolume(scratch("shown/array.nii"), Volume::zeros({{4, 4, 4}}));
+        driver_->drop({scratch("shown/array.nii")});
+        QVERIFY(std::filesystem::exists(scratch("shown/.voxloom-unsaved")));
+        await(document(), [&] { document().saveTo(scratch("shown.voxloom")); });
+        QVERIFY(!std::filesystem::exists(scratch("shown/.voxloom-unsaved")));
+    }
     void init() {
         document().clear();
         driver_->window().banner().clear();

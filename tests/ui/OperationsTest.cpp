@@ -74,8 +74,24 @@ class OperationsTest : public WindowSuite {
             QVERIFY2(command.status == 0, qPrintable(line.c_str() + command.errors));
             verifySame(folder / name, folder / "commands" / name);
             verifySame(folder / name, folder / "run" / name);
+            if (!python_.empty()) {
+                verifyCopiedPython(layer, folder / name);
+            }
         }
         init();
+    }
+
+    void verifyCopiedPython(const Layer& layer, const Path& expected) {
+        driver_->trigger("Copy as Python");
+        const Path folder = expected.parent_path() / "commands";
+        const std::string saving =
+            layer.operation->command.summary.empty() ? "" : "result.save('" + expected.filename().string() + "')\n";
+        io::writeText(scratch("copied.py"), QGuiApplication::clipboard()->text().toStdString() + saving);
+        const auto finished = runInShell(std::string("rm -f ./*; ") + (onGpu() ? "" : "CUDA_VISIBLE_DEVICES= ") +
+                                             python_ + " " + scratch("copied.py").string(),
+                                         folder);
+        QVERIFY2(finished.status == 0, qPrintable(finished.errors));
+        verifySame(expected, folder / expected.filename());
     }
 
     /// How late a timer of 10 ms is at worst, from the call of `start` until `isOver`.
@@ -98,6 +114,8 @@ class OperationsTest : public WindowSuite {
     }
 
     std::set<std::string> done_;
+    /// One that has the module; empty if there is none.
+    std::string python_ = qEnvironmentVariable("VOXLOOM_TEST_PYTHON").toStdString();
 
 private slots:
     void init() {
@@ -107,7 +125,7 @@ private slots:
     }
     void cleanup() { init(); }
 
-    void everyOperationGivesTheSameInTheWindowByItsCommandAndByRun() {
+    void everyOperationGivesTheSameInTheWindowByItsCommandByRunAndInPython() {
         driver_->workspace().openAs(
             {"demo:reconstruct", "reconstruct", parametersOf(operationNamed("reconstruct").parameters, {"binning=4"})});
         driver_->settle();
@@ -162,6 +180,9 @@ private slots:
             // An atomic model is only drawn.
             QVERIFY2(done_.contains(operation.name) || operation.output == DataKind::AtomicModel,
                      operation.name.c_str());
+        }
+        if (python_.empty()) {
+            QSKIP("All but Copy as Python has passed, for which VOXLOOM_TEST_PYTHON must name a Python.");
         }
     }
 

@@ -97,12 +97,13 @@ public:
         addIcon(*bar_,
                 add(menu, "Find a command…", QKeySequence("Ctrl+F"), always, [this] { searchCommands(*window_); }));
         menu.addSeparator();
-        add(
-            menu, "Copy as command", {},
-            [](const Scene& scene) {
-                return scene.find(scene.selected) != nullptr && isDerived(scene.at(scene.selected));
-            },
-            [this] { exports_->copyCommand(workspace().scene().selected); });
+        const auto isComputed = [](const Scene& scene) {
+            return scene.find(scene.selected) != nullptr && isDerived(scene.at(scene.selected));
+        };
+        for (const bool asPython : {false, true}) {
+            add(menu, asPython ? "Copy as Python" : "Copy as command", {}, isComputed,
+                [this, asPython] { exports_->copyCommand(workspace().scene().selected, asPython); });
+        }
     }
 
     void addLayerMenu() {

@@ -53,9 +53,16 @@ void remember(const Path& file) {
     QSettings("Voxloom", "Voxloom").setValue("recent", files.mid(0, 12));
 }
 
-void discard(const Path& autosave) {
+void discard(const Path& file) {
     std::error_code ignored;
-    std::filesystem::remove(autosave, ignored);
+    std::filesystem::remove(file, ignored);
+}
+
+/// Python's `show` removes the files of its arrays when the window closes, unless this mark beside them has gone.
+void keepShownArrays(const Scene& scene) {
+    for (const auto& input : inputsOf(scene)) {
+        discard(input.parent_path() / ".voxloom-unsaved");
+    }
 }
 
 } // namespace
@@ -301,6 +308,7 @@ void Document::write(const Path& file, std::function<Project()> make, std::uint6
         const Project now = make();
         io::requireNoInput(file, inputsOf(now.scene));
         writeProject(file, now);
+        keepShownArrays(now.scene);
         discard(autosaveFile_);
         return [this, file, then, changes, isLast, number, contents = contentsOf(file)] {
             if (number == projectNumber_) {

@@ -165,11 +165,11 @@ void Exports::copyFigure() {
     });
 }
 
-void Exports::copyCommand(LayerId layer) {
+void Exports::copyCommand(LayerId layer, bool asPython) {
     const Scene& scene = viewport_->viewer()->workspace().scene();
     try {
-        QGuiApplication::clipboard()->setText(qt(shellCommandFor(scene, scene.at(layer))));
-        emit copied("the command");
+        QGuiApplication::clipboard()->setText(qt((asPython ? pythonFor : shellCommandFor)(scene, scene.at(layer))));
+        emit copied(asPython ? "the Python" : "the command");
     } catch (const std::exception& error) {
         emit warned(error.what());
     }

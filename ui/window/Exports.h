@@ -20,8 +20,8 @@ public:
     /// As the scene's film parameters have it.
     void saveFigure(const Path& file);
     void copyFigure();
-    /// The command line that gives a derived layer.
-    void copyCommand(LayerId layer);
+    /// The command line, or the Python, that gives a derived layer.
+    void copyCommand(LayerId layer, bool asPython = false);
     void saveText(const Path& file, std::string text);
     /// Whether a file is waiting for its result, or is being written.
     [[nodiscard]] bool isBusy() const { return waiting_ > 0 || background_.isBusy(); }

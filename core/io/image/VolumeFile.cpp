@@ -2,6 +2,7 @@
 #include "core/io/Companions.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
+#include "core/io/MemoryFiles.h"
 #include "core/io/RandomFile.h"
 #include "core/io/Remote.h"
 #include "core/io/image/Arrays.h"
@@ -53,6 +54,9 @@ ImageFormat imageFormatOf(const Path& path) {
 }
 
 FormatReader* readerOf(const Path& path) {
+    if (isInMemory(path)) {
+        return readFromMemory;
+    }
     if (isAddress(path)) {
         FormatReader* read = imageFormatOf(path).read;
         if (read != nullptr && read != readIms && read != readHdf5 && !hasEnding(path, ".zarr")) {
@@ -97,6 +101,11 @@ bool isPictureName(const Path& path) {
 }
 
 std::shared_ptr<const Stack> openStack(const Path& path) {
+    if (isInMemory(path)) {
+        Volume volume = readVolume(path).volume;
+        return volume.frames == 1 ? stackOf(std::move(volume))
+                                  : throw InputError(path, "has more than the three dimensions of a stack.");
+    }
     if (std::error_code error; std::filesystem::is_directory(path, error)) {
         const auto files = tiffFilesIn(path);
         return !files.empty() ? openTiffStack(files) : throw InputError(path, "is a folder with no TIFF files in it.");
@@ -180,10 +189,15 @@ void requireFormatForBoxes(const Path& path, const Volume& layout, double bytes)
 
 std::string writeByBoxes(const Path& path, const VolumeFile& layout, const BoxSource& source,
                          const Provenance& provenance) {
-    requireFormatForBoxes(path, layout.volume, source.bytes);
     const glm::ivec3 shape = layout.volume.grid.shape;
     Volume volume = layout.volume;
-    if (fitsAtOnce(volume, source.bytes)) {
+    if (isInMemory(path)) {
+        std::ignore = checkedSize(
+            path, {static_cast<double>(volume.grid.voxelCount() * sizeOf(volume.type)), 2.0 * volume.frames});
+    } else {
+        requireFormatForBoxes(path, volume, source.bytes);
+    }
+    if (isInMemory(path) || fitsAtOnce(volume, source.bytes)) {
         volume.bytes = source.read({glm::ivec3(0), shape}).bytes;
         return writeVolume(path, volume, layout.channels, provenance, layout.legend);
     }
@@ -226,6 +240,10 @@ void requireVolumeFormat(const Path& path) {
 std::string writeVolume(const Path& path, const Volume& volume, int channels, const Provenance& provenance,
                         const Legend& legend) {
     requireVolumeFormat(path);
+    if (isInMemory(path)) {
+        writeToMemory(path, {{.volume = volume, .channels = channels, .legend = legend}});
+        return "";
+    }
     FormatWriter* write = imageFormatOf(path).write;
     // The other formats have no slope and intercept.
     if (write != writeNifti && (volume.slope != 1 || volume.intercept != 0)) {

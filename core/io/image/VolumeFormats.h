@@ -13,6 +13,8 @@ FormatReader readTiff, readZarr, readCzi, readNd2, readLif, readIms;
 FormatReader readHdf5;
 /// One file, or all in a folder and those within it.
 FormatReader readDicom;
+/// An array of MemoryFiles.h.
+FormatReader readFromMemory;
 /// The slices or stacks in a folder.
 FormatReader readFolder;
 

@@ -3,6 +3,7 @@
 #include "core/base/Text.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"
+#include "core/io/MemoryFiles.h"
 #include "core/io/Provenance.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/projections/ConeHeaders.h"
@@ -197,14 +198,15 @@ bool isProjectionFile(const Path& path) {
 ProjectionFile openProjections(const Path& path, const ScanPlaces& places) {
     std::error_code error;
     const bool isFolder = fs::is_directory(path, error);
-    if (!isFolder) {
+    const bool isArray = isInMemory(path);
+    if (!isFolder && !isArray) {
         requireFile(path);
     }
     if (isHdf5Name(path) && !isFolder) {
         return openHdf5Scan(path, places);
     }
     const bool isHeader = !isFolder && describesConeBeam(path);
-    const Path header = isHeader ? path : coneHeaderOf(path);
+    const Path header = isHeader ? path : (isArray ? Path() : coneHeaderOf(path));
     ProjectionFile scan{.isPlainStack = true};
     const Path example =
         isFolder || isHeader ? takeFolder(scan, isHeader ? fs::absolute(path).parent_path() : path) : path;
@@ -216,6 +218,9 @@ ProjectionFile openProjections(const Path& path, const ScanPlaces& places) {
     if (grid.unit != "voxel") {
         scan.pixelSize = grid.spacing().x;
         scan.unit = grid.unit;
+    }
+    if (isArray) {
+        return scan;
     }
     const Path tilts = tiltFileOf(path);
     if (!tilts.empty()) {

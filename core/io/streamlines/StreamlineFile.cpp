@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/io/InputFile.h"
+#include "core/io/MemoryFiles.h"
 
 namespace voxloom::io {
 
@@ -11,13 +12,16 @@ bool isStreamlineFile(const Path& path) {
 }
 
 Streamlines readStreamlines(const Path& path, const Progress& progress) {
-    requireFile(path);
+    const auto lent = memoryFileAt(path);
+    if (!lent) {
+        requireFile(path);
+    }
     if (!isStreamlineFile(path)) {
         throw InputError(path, "is not a tractogram that Voxloom reads: .tck, .trk or .trx.");
     }
     const auto format = formatOf(path);
     const auto read = format == ".tck" ? readTck : (format == ".trk" ? readTrk : readTrx);
-    auto lines = withinMemory(path, [&] { return read(path, progress); });
+    auto lines = withinMemory(path, [&] { return lent ? *lent->lines : read(path, progress); });
     if (!std::ranges::all_of(lines.points,
                              [](glm::vec3 point) { return std::isfinite(point.x + point.y + point.z); })) {
         throw InputError(path, "is damaged: some of its points are not finite numbers.");

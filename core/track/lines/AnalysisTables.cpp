@@ -118,6 +118,7 @@ std::vector<Parameter> weightRows() {
           .type = ValueType::File,
           .exclusiveGroup = "weighing",
           .isOfSpecimen = true,
+          .isImageFile = true,
           .help = "Find the weights by SIFT2, against this FOD image or diffusion scan."},
          tissueParameter(Stage::Filter, "The weights match the FOD only in this tissue map's white matter.")});
 }

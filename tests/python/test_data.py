@@ -1,0 +1,209 @@
+"""Arrays, grids and results."""
+
+import gc
+import pickle
+
+import nibabel
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import voxloom
+
+TYPES = ["bool", "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64"]
+
+
+@pytest.mark.parametrize("seed", range(44))
+def test_a_crop_of_any_view_is_numpys(seed, device):
+    random = np.random.default_rng(seed)
+    dtype = np.dtype(TYPES[seed % len(TYPES)])
+    shape = random.integers(4, 12, 3)
+    if dtype.kind in "iu":
+        whole = random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
+    else:
+        whole = random.normal(size=shape).astype(dtype) if dtype.kind == "f" else random.random(shape) > 0.5
+    view = whole.transpose(random.permutation(3))[
+        tuple(slice(None, None, step) for step in random.choice([-2, -1, 1, 2], 3))
+    ]
+    axes = "".join(random.permutation(list("zyx")))
+    image = voxloom.crop(view, axes=axes, box=np.s_[1:, :, :2], device=device).image
+    expected = view.transpose([axes.index(letter) for letter in "zyx"])[1:, :, :2]
+    assert_array_equal(image, expected.astype(np.uint8 if dtype.kind == "b" else dtype), strict=True)
+
+
+def test_channels_and_times_are_chosen_from_any_order(device):
+    array = np.random.default_rng(0).integers(0, 255, (5, 2, 6, 3, 7), np.uint8)
+    assert_array_equal(voxloom.crop(array, axes="ztycx", channel=2, time=1, device=device).image, array[:, 1, :, 2])
+
+
+def test_a_plane_stays_a_plane_and_a_slab_a_slab(balls, device):
+    assert voxloom.segment(balls[9], threshold=500, device=device).labels.shape == (34, 48)
+    assert voxloom.segment(balls[9:10], threshold=500, device=device).masked_map.shape == (1, 34, 48)
+
+
+def test_a_chain_keeps_its_place_in_the_world(balls, device):
+    cropped = voxloom.crop(balls, spacing=(0.5, 1, 2), box="16:32,16:,:", device=device)
+    table = voxloom.segment(voxloom.filter(cropped, size=1, device=device), preset="grains", device=device).table
+    assert_allclose(table[["centroid_x", "centroid_y", "centroid_z"]], [[12, 24, 18]], atol=0.2)
+    assert table["unit"].tolist() == ["um"]
+
+
+def test_segments_lines_and_networks_are_masks(balls, scan, device):
+    left = voxloom.segment(voxloom.crop(balls, box=":16,:,:"), threshold=500, device=device)
+    assert len(voxloom.segment(balls, preset="grains", mask=left, overlay="world", device=device).table) == 2
+    lines = voxloom.track(scan, algorithm="tensor", seeds=100, device=device)
+    assert_array_equal(voxloom.crop(lines).image, voxloom.dissect(lines).density)
+
+
+def test_outputs_outlive_their_result_and_their_input(balls, device):
+    array = balls.copy()
+    with voxloom.segment(array, preset="grains", device=device) as result:
+        array[...] = 0
+        del array
+        labels = result.labels
+        assert result.masked_map.max() == balls.max()
+    with pytest.raises(ValueError, match="closed"):
+        _ = result.table
+    del result
+    gc.collect()
+    assert_array_equal(np.unique(labels), range(7))
+
+
+def test_changing_an_output_changes_no_other(scan, device):
+    result = voxloom.dissect(voxloom.track(scan, algorithm="tensor", seeds=100, device=device))
+    before = result.streamlines.points.copy()
+    result.streamlines.points[...] = 0
+    result.save("lines.tck")
+    assert_array_equal(voxloom.read("lines.tck").points, before)
+
+
+def test_an_image_acts_as_an_array(balls):
+    image = voxloom.Image(balls, spacing=2)
+    assert np.shares_memory(np.asarray(image), balls)
+    assert np.shares_memory(np.from_dlpack(image), balls)
+    assert_array_equal(image > 500, balls > 500, strict=True)
+    assert (image.max(), len(image), image[1, 2, 3]) == (balls.max(), 20, balls[1, 2, 3])
+
+
+def test_data_is_pickled_and_a_result_says_what_to_pickle(balls, scan, device):
+    result = voxloom.segment(balls, spacing=(1, 2, 3), threshold=500, device=device)
+    labels = pickle.loads(pickle.dumps(result.labels))
+    assert_array_equal(labels, result.labels)
+    assert (labels.grid.spacing, labels.is_labels) == ((1, 2, 3), True)
+    lines = voxloom.track(scan, algorithm="tensor", seeds=100, device=device).streamlines
+    assert_array_equal(pickle.loads(pickle.dumps(lines))[-1], lines[-1])
+    with pytest.raises(TypeError, match="labels, table"):
+        pickle.dumps(result)
+
+
+def test_nibabel_gets_the_same_voxels_at_the_same_places(scan):
+    ours, theirs = voxloom.read(scan).to_nibabel(), nibabel.load(scan)
+    assert_array_equal(ours.dataobj, np.asanyarray(theirs.dataobj))
+    assert_allclose(ours.affine, theirs.affine)
+
+
+def test_lines_keep_their_data_through_a_file():
+    points = [np.eye(3, dtype=np.float32), np.ones((2, 3), np.float32)]
+    tractogram = nibabel.streamlines.Tractogram(
+        points, {"weights": [[2], [3]]}, {"half": [p / 2 for p in points]}, np.eye(4)
+    )
+    voxloom.Streamlines.of(tractogram).save("lines.trx")
+    lines = voxloom.read("lines.trx")
+    assert lines.weights.tolist() == [2, 3]
+    assert_array_equal(lines.to_nibabel().data_per_point["half"][1], points[1] / 2)
+
+
+def test_names_stay_text_in_a_table(balls, device):
+    names = {(8, 8): "=1+1", (24, 8): "NA", (40, 8): "007"}
+    given = ";".join(f"{x},{y},9={name}" for (x, y), name in names.items())
+    table = voxloom.segment(balls, preset="grains", names=given, device=device).table
+    assert sorted(table["name"]) == sorted(["", "", "", *names.values()])
+
+
+def test_a_file_name_need_be_no_utf8(balls):
+    voxloom.Image(balls).save("caf\udce9.tif")
+    assert_array_equal(voxloom.read(b"caf\xe9.tif"), balls)
+    with pytest.raises(voxloom.InputError, match="th\udce9"):
+        voxloom.read("th\udce9.tif")
+
+
+def test_no_file_replaces_another_unasked_or_an_input_at_all(balls, device):
+    voxloom.Image(balls).save("in.tif")
+    result = voxloom.segment("in.tif", threshold=500, device=device)
+    result.save("out.tif")
+    with pytest.raises(voxloom.InputError, match=r"out\.tif exists already\. Pass `force`"):
+        result.save("out.tif")
+    result.save("out.tif", force=True)
+    with pytest.raises(voxloom.InputError, match="is an input"):
+        result.save("in.tif", force=True)
+
+
+def test_lengths_are_not_given_from_an_assumed_distance_of_slices(balls, device):
+    grid = voxloom.Grid(balls.shape, unit="µm", known="pixel size")
+    result = voxloom.segment(voxloom.Image(balls, grid=grid), threshold=500, device=device)
+    with pytest.raises(voxloom.InputError, match="how far apart its slices are"):
+        _ = result.table
+
+
+@pytest.mark.parametrize(
+    ("source", "keywords", "kind", "words"),
+    [
+        (np.zeros(9), {}, ValueError, r"2 to 5 axes.*\(9,\)"),
+        (np.zeros((2,) * 6), {}, ValueError, "2 to 5 axes"),
+        (np.zeros((4, 0, 4)), {}, ValueError, "none of them empty"),
+        (np.zeros((4, 4), complex), {}, TypeError, "not complex128"),
+        (np.array([["a", "b"]]), {}, TypeError, "whole numbers or floats"),
+        (None, {}, TypeError, "a path or an array, not NoneType"),
+        ("absent.tif", {}, ValueError, "absent.tif"),
+        (..., {"treshold": 1}, TypeError, "no keyword 'treshold'. Did you mean 'threshold'"),
+        (..., {"threads": 1}, TypeError, "voxloom.limit"),
+        (..., {"threshold": {}}, TypeError, "`threshold` must be"),
+        (..., {"min_size": True}, TypeError, "`min_size` must be"),
+        (..., {"min_size": "many"}, ValueError, "`min_size` must be a number"),
+        (..., {"min_size": -1}, ValueError, "`min_size`"),
+        (..., {"smooth": float("nan")}, ValueError, "`smooth`"),
+        (..., {"merge": "all"}, ValueError, "`merge`.*scale-space"),
+        (..., {"force": "no"}, TypeError, "True or False"),
+        (..., {"depth": 1, "regions": 2}, ValueError, "`regions` excludes `depth`"),
+        (..., {"axes": "zyy"}, ValueError, "`axes` must give"),
+        (..., {"channel": 1}, ValueError, "`volume` has 1 channel"),
+        (..., {"mask": np.ones((2, 3, 4, 5))}, ValueError, "`mask` has 2 volumes"),
+        (..., {"mask": np.ones((3, 4, 5))}, ValueError, "`mask`"),
+        (..., {"output": 3}, TypeError, "`output` must be a path"),
+        (..., {"shard": "1/2"}, ValueError, "need an `output`"),
+        (..., {"progress": "yes"}, TypeError, "`progress`"),
+    ],
+)
+def test_a_mistake_gets_a_clear_exception(balls, source, keywords, kind, words, device):
+    with pytest.raises(kind, match=words):
+        voxloom.segment(balls if source is ... else source, device=device, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: voxloom.Streamlines(np.zeros((3, 3)), [0, 4]), "offsets must rise"),
+        (lambda: voxloom.Streamlines(np.zeros((3, 3)), [0, 3], {"weights": [1, 2]}), "must have 1 rows"),
+        (lambda: voxloom.Streamlines(np.zeros((3, 3)), [0, 3], groups={"a": [-1]}), "names a line"),
+        (lambda: voxloom.Streamlines(np.full((3, 3), np.nan), [0, 3]), "not finite"),
+        (lambda: [np.zeros((3, 2))], "a row of x, y and z"),
+    ],
+)
+def test_broken_lines_are_refused(make, words):
+    with pytest.raises(voxloom.InputError, match=words):
+        voxloom.dissect(make())
+
+
+@pytest.mark.parametrize(
+    ("keywords", "words"),
+    [
+        ({"affine": np.zeros((4, 4))}, "singular"),
+        ({"affine": np.eye(3)}, "4 x 4"),
+        ({"spacing": (1, 2)}, "`spacing` must be"),
+        ({"spacing": 1, "unit": "furlong"}, "no unit of length"),
+        ({"grid": voxloom.Grid((3, 3, 3))}, "another shape than its grid"),
+    ],
+)
+def test_a_broken_grid_is_refused(balls, keywords, words):
+    with pytest.raises(voxloom.InputError, match=words):
+        voxloom.crop(voxloom.Image(balls, **keywords))
