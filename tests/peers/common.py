@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -83,6 +83,43 @@ class Bench:
         path = self.work / "everywhere.nii"
         nib.save(nib.Nifti1Image(np.ones(values.shape, np.uint8), affine), path)
         return path
+
+
+def short(number: float) -> str:
+    return f"{float(f'{number:.3g}'):,g}"
+
+
+@dataclass(frozen=True)
+class Row:
+    """A figure beside a peer's. The ratio says how many times as fast Voxloom is."""
+
+    job: str
+    figure: float
+    unit: str
+    peer: str
+    time_peer: Callable[[], float]
+    share: str = ""
+
+    def __str__(self) -> str:
+        try:
+            theirs = self.time_peer()
+            ratio = theirs / self.figure if self.unit in ("ms", "s") else self.figure / theirs
+            beside = f"{self.peer}: {short(theirs)} | {short(ratio)}"
+        except ImportError as error:
+            beside = f"{self.peer}: {error.name} is missing |"
+        return f"| {self.job} | {short(self.figure)} {self.unit} | {beside} |" + (self.share and f" {self.share} |")
+
+
+def print_rows(bench: Bench, title: str, parts: Mapping[str, Callable[[], list[Row]]], *more_titles: str) -> None:
+    """Print a table of the parts that are wanted."""
+    titles = [title, "Voxloom", "Peer", "Ratio", *more_titles]
+    print(f"\n| {' | '.join(titles)} |\n" + "| --- " * len(titles) + "|")
+    for name in filter(bench.wants, parts):
+        try:
+            for row in parts[name]():
+                print(row, flush=True)
+        except ImportError as error:
+            print(f"| {name} | | {error.name} is missing |" + " |" * (len(titles) - 3))
 
 
 def seconds_of(work: Callable[[], object]) -> float:

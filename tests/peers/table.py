@@ -1,4 +1,4 @@
-"""Run every engine beside its peer on a GPU, and print the table of docs/performance.md.
+"""Run every engine beside its peer on a GPU, as kernels and as a whole command, for docs/performance.md.
 
 A peer that is not installed is named as missing, and so is the share of the limit without Nsight Compute. The
 benchmarks' whole tables and the profiles stay in the work folder.
@@ -11,41 +11,19 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+
 from functools import partial
 
+import commands
 import inputs
 import numpy as np
-from common import Bench, parse_arguments, run
+from common import Bench, Row, parse_arguments, print_rows, run
 
 DURATION = "gpu__time_duration.sum"
 UNITS = {
     "sm__throughput.avg.pct_of_peak_sustained_elapsed": "compute",
     "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed": "memory",
 }
-
-
-@dataclass(frozen=True)
-class Row:
-    job: str
-    figure: float
-    unit: str
-    peer: str
-    time_peer: Callable[[], float]
-    share: str
-
-    def __str__(self) -> str:
-        try:
-            theirs = self.time_peer()
-            ratio = theirs / self.figure if self.unit == "ms" else self.figure / theirs
-            beside = f"{self.peer}: {short(theirs)} | {short(ratio)}"
-        except ImportError as error:
-            beside = f"{self.peer}: {error.name} is missing |"
-        return f"| {self.job} | {short(self.figure)} {self.unit} | {beside} | {self.share} |"
-
-
-def short(number: float) -> str:
-    return f"{float(f'{number:.3g}'):,g}"
 
 
 def figure_in(table: str, title: str) -> float:
@@ -161,7 +139,7 @@ def tracing(bench: Bench) -> list[Row]:
     table = bench.benchmark("trace", bench.data / "tubes")
     ours, theirs = (figure_in(table, title) / 1000 for title in ("Stepping", "The baseline"))
     share = share_of_limit(
-        bench, "trace", "runErrands", *bench.command("trace", inputs.write_vessels(bench, 256), "a.swc")
+        bench, "trace", "runTracerJobs", *bench.command("trace", inputs.write_vessels(bench, 256), "a.swc")
     )
     return [Row("Trace, stepping in 512³", ours, "thousand steps/s", "a read-back a search", lambda: theirs, share)]
 
@@ -185,16 +163,24 @@ def reconstructing(bench: Bench) -> list[Row]:
     ]
 
 
+def calling(bench: Bench) -> list[Row]:
+    """The watershed of an array that is on the GPU, from the call until the labels are there too."""
+    import cupy
+
+    import voxloom
+
+    values = cupy.tile(cupy.asarray(inputs.smooth_noise(256)), (2, 2, 2))
+    ours = milliseconds_on_gpu(lambda: cupy.from_dlpack(voxloom.segment(values).labels))
+    window = partial(figure_in, bench.benchmark("segment"), "The watershed at 26")
+    return [Row("Python, the watershed of a 512³ CuPy array", ours, "ms", "the window", window, "as above")]
+
+
 def main() -> None:
     bench = parse_arguments(__doc__)
-    print("| Job | Voxloom | Peer | Ratio | Main kernel's share of the limit |\n" + "| --- " * 5 + "|")
-    engines = {"track": tracking, "segment": segmenting, "trace": tracing, "reconstruct": reconstructing}
-    for name in filter(bench.wants, engines):
-        try:
-            for row in engines[name](bench):
-                print(row, flush=True)
-        except ImportError as error:
-            print(f"| {name} | | {error.name} is missing | | |")
+    jobs = {"track": tracking, "segment": segmenting, "python": calling, "trace": tracing, "reconstruct": reconstructing}
+    kernels = {name: partial(job, bench) for name, job in jobs.items()}
+    print_rows(bench, "Job", kernels, "Main kernel's share of the limit")
+    commands.print_table(bench)
 
 
 if __name__ == "__main__":
