@@ -1,5 +1,5 @@
 #include "app/Command.h"
-#include "core/data/Branches.h"
+#include "core/data/network/Branches.h"
 #include "core/image/DiffusionScan.h"
 #include "core/image/Shells.h"
 #include "core/io/image/VolumeFile.h"

@@ -13,7 +13,7 @@
 #include "core/io/streamlines/StreamlineFile.h"
 #include "core/reconstruct/Phantom.h"
 #include "core/reconstruct/PlanCache.h"
-#include "core/trace/NetworkTask.h"
+#include "core/trace/network/NetworkTask.h"
 #include "core/track/Stages.h"
 #include <set>
 

@@ -5,10 +5,10 @@
 #include "core/compute/GpuMemory.h"
 #include "core/data/Brush.h"
 #include "core/io/image/VolumeFormats.h"
-#include "core/segment/Diameter.h"
-#include "core/segment/Levels.h"
-#include "core/segment/LocalContrast.h"
 #include "core/segment/Request.h"
+#include "core/segment/relief/Diameter.h"
+#include "core/segment/relief/Levels.h"
+#include "core/segment/relief/LocalContrast.h"
 #include <utility>
 
 namespace voxloom::classify {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/classify/Model.h"
-#include "core/segment/BlockStatistics.h"
+#include "core/segment/blocks/BlockStatistics.h"
 
 namespace voxloom::classify {
 

@@ -2,7 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/filter/Filters.h"
-#include "core/segment/BlockStatistics.h"
+#include "core/segment/blocks/BlockStatistics.h"
 
 namespace voxloom::filter {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/pipeline/ImageTask.h"
-#include "core/segment/Levels.h"
+#include "core/segment/relief/Levels.h"
 
 // What a filter's recipe comes to on an image.
 

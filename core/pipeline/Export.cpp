@@ -1,7 +1,7 @@
 #include "core/pipeline/Export.h"
 
 #include "core/base/Text.h"
-#include "core/data/Solids.h"
+#include "core/data/network/Solids.h"
 #include "core/io/InputFile.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/network/NetworkFile.h"

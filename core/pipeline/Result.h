@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/data/Branches.h"
 #include "core/data/Bundles.h"
 #include "core/data/Connectome.h"
 #include "core/data/DeviceData.h"
 #include "core/data/Labels.h"
+#include "core/data/network/Branches.h"
 #include "core/image/Images.h"
 #include "core/io/text/LookUpTable.h"
 #include "core/pipeline/Storage.h"

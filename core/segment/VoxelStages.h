@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/data/Labels.h"
-#include "core/segment/Diameter.h"
 #include "core/segment/Request.h"
+#include "core/segment/relief/Diameter.h"
 
 namespace voxloom::segment {
 

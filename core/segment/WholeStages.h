@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/segment/ReliefBuilder.h"
 #include "core/segment/VoxelStages.h"
+#include "core/segment/relief/ReliefBuilder.h"
 
 namespace voxloom::segment {
 

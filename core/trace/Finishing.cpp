@@ -1,13 +1,13 @@
 // The stages of a Search that make one network of what its tracers found.
 
 #include "core/io/image/VolumeFormats.h"
-#include "core/trace/Crossings.h"
-#include "core/trace/Linking.h"
-#include "core/trace/LinkingCells.h"
-#include "core/trace/Origins.h"
-#include "core/trace/Somata.h"
 #include "core/trace/Tidying.h"
 #include "core/trace/Tracing.h"
+#include "core/trace/linking/Crossings.h"
+#include "core/trace/linking/Linking.h"
+#include "core/trace/linking/LinkingCells.h"
+#include "core/trace/linking/Origins.h"
+#include "core/trace/linking/Somata.h"
 
 #include <numeric>
 #include <utility>

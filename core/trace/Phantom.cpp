@@ -1,6 +1,6 @@
 #include "core/trace/Phantom.h"
 
-#include "core/data/Network.h"
+#include "core/data/network/Network.h"
 
 #include <glm/ext/matrix_transform.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Parameters.h"
-#include "core/data/Network.h"
+#include "core/data/network/Network.h"
 #include "core/trace/ImageStatistics.h"
 
 #include <functional>

@@ -1,7 +1,7 @@
 #include "core/trace/Tables.h"
 
 #include "core/image/Overlay.h"
-#include "core/trace/Proofreading.h"
+#include "core/trace/network/Proofreading.h"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/data/Network.h"
+#include "core/data/network/Network.h"
 
 namespace voxloom::trace {
 

@@ -1,8 +1,8 @@
 #include "core/base/Text.h"
 #include "core/pipeline/NetworkExport.h"
-#include "core/trace/NetworkTask.h"
-#include "core/trace/NetworkView.h"
 #include "core/trace/Tables.h"
+#include "core/trace/network/NetworkTask.h"
+#include "core/trace/network/NetworkView.h"
 
 namespace voxloom {
 namespace trace {

@@ -2,8 +2,8 @@
 
 #include "core/base/Error.h"
 #include "core/base/Text.h"
-#include "core/trace/Somata.h"
 #include "core/trace/Tidying.h"
+#include "core/trace/linking/Somata.h"
 
 #include <utility>
 

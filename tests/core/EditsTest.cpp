@@ -1,6 +1,6 @@
 #include "core/base/Text.h"
 #include "core/io/image/VolumeFile.h"
-#include "core/trace/Proofreading.h"
+#include "core/trace/network/Proofreading.h"
 #include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
 

@@ -1,5 +1,5 @@
-#include "core/data/Morphometry.h"
-#include "core/data/TubeSurface.h"
+#include "core/data/network/Morphometry.h"
+#include "core/data/network/TubeSurface.h"
 #include "core/io/image/VolumeFile.h"
 #include "core/io/network/Placing.h"
 #include "tests/support/Suite.h"

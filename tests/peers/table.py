@@ -11,7 +11,6 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable
-
 from functools import partial
 
 import commands
@@ -177,7 +176,13 @@ def calling(bench: Bench) -> list[Row]:
 
 def main() -> None:
     bench = parse_arguments(__doc__)
-    jobs = {"track": tracking, "segment": segmenting, "python": calling, "trace": tracing, "reconstruct": reconstructing}
+    jobs = {
+        "track": tracking,
+        "segment": segmenting,
+        "python": calling,
+        "trace": tracing,
+        "reconstruct": reconstructing,
+    }
     kernels = {name: partial(job, bench) for name, job in jobs.items()}
     print_rows(bench, "Job", kernels, "Main kernel's share of the limit")
     commands.print_table(bench)

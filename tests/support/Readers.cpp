@@ -2,8 +2,8 @@
 
 #include "core/base/Text.h"
 #include "core/classify/Model.h"
-#include "core/data/Branches.h"
 #include "core/data/RegionFilter.h"
+#include "core/data/network/Branches.h"
 #include "core/io/Backbone.h"
 #include "core/io/Folders.h"
 #include "core/io/InputFile.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/mesh/MeshFile.h"
-#include "core/trace/Proofreading.h"
+#include "core/trace/network/Proofreading.h"
 #include "tests/support/Engine.h"
 
 namespace voxloom::test {

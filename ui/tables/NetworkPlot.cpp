@@ -1,7 +1,7 @@
 #include "ui/tables/NetworkPlot.h"
 
 #include "core/base/Text.h"
-#include "core/data/Morphometry.h"
+#include "core/data/network/Morphometry.h"
 #include "ui/QtText.h"
 
 #include <QComboBox>

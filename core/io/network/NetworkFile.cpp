@@ -1,8 +1,8 @@
 #include "core/io/network/NetworkFile.h"
 
 #include "core/base/Text.h"
-#include "core/data/Solids.h"
-#include "core/data/TubeSurface.h"
+#include "core/data/network/Solids.h"
+#include "core/data/network/TubeSurface.h"
 #include "core/io/InputFile.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/network/NetworkTables.h"

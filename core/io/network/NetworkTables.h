@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/data/Morphometry.h"
+#include "core/data/network/Morphometry.h"
 #include "core/io/OutputFile.h"
 
 // A network's measures and its graph, as the text of files.

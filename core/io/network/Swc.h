@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Note.h"
-#include "core/data/Network.h"
+#include "core/data/network/Network.h"
 #include "core/io/OutputFile.h"
 
 namespace voxloom::io {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/compute/ImageView.h"
-#include "core/data/Pose.h"
+#include "core/data/network/Pose.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "core/base/Text.h"
 #include "core/image/Images.h"
-#include "core/trace/Continuation.h"
+#include "core/trace/network/Continuation.h"
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
 #include "ui/window/ActionMaker.h"

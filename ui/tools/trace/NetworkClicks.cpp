@@ -2,7 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/data/Colours.h"
-#include "core/trace/Proofreading.h"
+#include "core/trace/network/Proofreading.h"
 #include "render/Picking.h"
 #include "ui/views/ToolDrags.h"
 

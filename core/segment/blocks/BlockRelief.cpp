@@ -1,0 +1,119 @@
+#include "core/segment/blocks/BlockRelief.h"
+
+namespace voxloom::segment {
+namespace {
+
+/// In diameters: the thickest that a usual object is around its middle, and the widest that a hole is.
+constexpr double usualRadius = 0.6;
+constexpr double widestHole = 0.6;
+
+} // namespace
+
+BlockRelief::BlockRelief(BlockRun& run, const Request& request) : run_(&run), request_(request) {
+    const Backend& backend = run.job().backend;
+    const Grid& grid = request.grid();
+    Request::Masking& masking = request_.masking;
+    const bool isSmoothed = request.smoothing.sigma != glm::dvec3(0);
+    const std::vector sigmas(isSmoothed ? 1 : 0, request.smoothing.sigma);
+    const BlockValues masked = smoothedBlocks(backend, "masked", run.input(), sigmas, masking.maskParts);
+    threshold_ =
+        thresholdOf(masking, valuesOf(run, smoothedBlocks(backend, "smoothed", run.input(), sigmas)).moments, [&] {
+            const Values values = valuesOf(run, masked);
+            return otsuThresholdOf(values, values.moments(), isSmoothed ? nullptr : request.smoothing.volume.get());
+        });
+    if (threshold_) {
+        masking.threshold = double{limitOf(masking, threshold_)};
+    }
+    const ReliefKind kind = request.flooding.relief;
+    if (masking.threshold == Value("local") || kind == ReliefKind::Blobs || kind == ReliefKind::Contrast) {
+        levels_.emplace(run, masked, hasDarkContrast(masking, kind), masking.diameter);
+    }
+    if (isDistance(kind)) {
+        usualDistance_ = masking.diameter > 0 ? usualRadius * masking.diameter : 12 * grid.smallestSpacing();
+        const BlockStage stage = firstStage();
+        const BlockLayout layout = run.filesFor(run.input(), stage).layout;
+        for (int axis = 0; axis < 3; ++axis) {
+            if (layout.block[axis] < grid.shape[axis]) {
+                const double spare = std::floor(stage.spareShare * layout.block[axis]) * grid.spacing()[axis];
+                greatestDistance_ = std::min(greatestDistance_, usualDistance_ + spare);
+            }
+        }
+    }
+}
+
+glm::ivec3 BlockRelief::marginFor(double distance) const {
+    const Grid& grid = request_.grid();
+    const auto inVoxels = [&](double length) {
+        return glm::ivec3(glm::min(glm::ceil(length / grid.spacing()), glm::dvec3(grid.shape)));
+    };
+    const ReliefKind kind = request_.flooding.relief;
+    const Holes holes = request_.masking.holes;
+    const glm::ivec3 values = glm::max(reachOfBlur(request_.smoothing.sigma) + (kind == ReliefKind::Gradient ? 1 : 0),
+                                       levels_ ? levels_->bin : glm::ivec3(0));
+    const glm::ivec3 ofHoles = inVoxels(holes != Holes::Kept ? widestHole * request_.masking.diameter : 0) *
+                               glm::ivec3(1, 1, holes == Holes::Volume ? 1 : 0);
+    const glm::ivec3 ofBlobs =
+        kind == ReliefKind::Blobs ? (levels_.value().reachOfBlobs + 2) * levels_->bin : glm::ivec3(0);
+    return values + glm::max(ofHoles + inVoxels(isDistance(kind) ? distance : 0), ofBlobs);
+}
+
+BlockStage BlockRelief::stageFor(const std::string& name, const std::string& activity, glm::ivec3 reach) const {
+    const glm::ivec3 bin = levels_ ? levels_->bin : glm::ivec3(1);
+    const double cellBytes = levels_ ? 16.0 / bin.x / bin.y / bin.z : 0;
+    // The relief, its scratch and the pieces; and the queue of flat voxels, or the search for passes.
+    const double bytes = imageBytesOf(*run_->job().backend.device, *request_.smoothing.volume) + 12 + 8 + cellBytes +
+                         (run_->hasOtherInput() ? 4 : 0);
+    return {name, activity, {bytes, 5 + cellBytes / 2}, marginFor(greatestDistance_) + reach, bin};
+}
+
+BlockStage BlockRelief::firstStage() const {
+    BlockStage stage = stageFor("basins", "Flooding", glm::ivec3(0));
+    stage.margin = marginFor(usualDistance_) + floodReach;
+    stage.spareShare = isDistance(request_.flooding.relief) ? 1.0 / 6 : 0;
+    return stage;
+}
+
+BlockRelief::Taken BlockRelief::take(const Block& core, const Block& padded, const Volume& voxels, glm::ivec3 reach,
+                                     double distance) {
+    const Job& job = run_->job();
+    if (!builder_) {
+        builder_.emplace(job.backend);
+    }
+    image_.reset();
+    image_ = job.backend.device->makeImage(voxels);
+    Request own = request_;
+    own.smoothing.volume =
+        std::make_shared<const Volume>(Volume{voxels.grid, 1, voxels.type, voxels.slope, voxels.intercept});
+    if (own.masking.maskParts) {
+        own.masking.mask = std::make_shared<const MaskBits>(own.masking.maskParts->in(padded));
+    }
+    if (levels_) {
+        levels_->lend(builder_->localLevels(), padded);
+    }
+    builder_->distanceLimit = {static_cast<float>(distance), core.grown(reach).from(padded)};
+    builder_->take(own, image_->view(), ignoreProgress);
+    std::ignore = builder_->relief(ignoreProgress);
+    return {padded, image_->view(), builder_->distanceLimit->isReached};
+}
+
+BlockRelief::Taken BlockRelief::take(const LoadedBlock& block, glm::ivec3 reach) {
+    const Block wide = paddedOf(block.core, marginFor(greatestDistance_) + reach, run_->input(),
+                                levels_ ? levels_->bin : glm::ivec3(1));
+    if (wide.within(block.padded) == wide) {
+        return take(block.core, block.padded, block.voxels, reach, greatestDistance_);
+    }
+    if (!isThick_) {
+        const Taken taken = take(block.core, block.padded, block.voxels, reach, usualDistance_);
+        if (isThick_ = taken.isFlattened; !isThick_) {
+            return taken;
+        }
+    }
+    return take(block.core, wide, run_->input().read(wide), reach, greatestDistance_);
+}
+
+void BlockRelief::release() {
+    builder_.reset();
+    image_.reset();
+}
+
+} // namespace voxloom::segment

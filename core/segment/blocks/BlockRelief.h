@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/segment/blocks/BlockStatistics.h"
+#include "core/segment/relief/ReliefBuilder.h"
+
+namespace voxloom::segment {
+
+/// A request's relief for any block, with the thresholds and levels of the whole volume.
+class BlockRelief {
+public:
+    /// Makes the passes that those need.
+    BlockRelief(BlockRun& run, const Request& request);
+
+    [[nodiscard]] std::optional<double> threshold() const { return threshold_; }
+    /// No distance is taken to be greater, as no block could tell. It is infinite if there is only one.
+    [[nodiscard]] double greatestDistance() const { return greatestDistance_; }
+
+    /// For work that reads the relief so far around each block.
+    [[nodiscard]] BlockStage stageFor(const std::string& name, const std::string& activity, glm::ivec3 reach) const;
+    /// The first flood's. Its margins are only as wide as usual objects need, and `take` widens them for thicker ones.
+    [[nodiscard]] BlockStage firstStage() const;
+
+    struct Taken {
+        Block padded;
+        ImageView image;
+        /// A distance was greater than the greatest.
+        bool isFlattened = false;
+    };
+    /// Has the builder take a block, for work that reads so far around it.
+    Taken take(const LoadedBlock& block, glm::ivec3 reach);
+    [[nodiscard]] ReliefBuilder& builder() { return builder_.value(); }
+    /// Frees the device's memory.
+    void release();
+
+    /// How far around its block a flood reads the relief. Few ways go on beyond that.
+    static constexpr int floodReach = 4;
+
+private:
+    [[nodiscard]] glm::ivec3 marginFor(double distance) const;
+    Taken take(const Block& core, const Block& padded, const Volume& voxels, glm::ivec3 reach, double distance);
+
+    BlockRun* run_;
+    Request request_;
+    std::optional<double> threshold_;
+    std::optional<StoredLevels> levels_;
+    double usualDistance_ = 0;
+    double greatestDistance_ = std::numeric_limits<double>::infinity();
+    /// A block has needed more than the usual distance, and so the next are likely to.
+    bool isThick_ = false;
+    std::optional<ReliefBuilder> builder_;
+    std::unique_ptr<Image> image_;
+};
+
+} // namespace voxloom::segment

@@ -1,0 +1,327 @@
+#include "core/segment/blocks/BlockStatistics.h"
+
+#include "core/base/Text.h"
+#include "core/compute/Parallel.h"
+#include "core/compute/Texels.h"
+#include "core/segment/maths/Filters.h"
+#include "core/segment/maths/Samples.h"
+
+#include <mutex>
+#include <numeric>
+#include <utility>
+
+namespace voxloom::segment {
+namespace {
+
+BitGrid confined(Kernels& kernels, const BlockValues::Masked& masked, const Block& block,
+                 DeviceArray<std::uint32_t>& words) {
+    BitGrid inside{nullptr, masked.values.shape};
+    inside.words = words.resize(inside.wordCount());
+    kernels.confine(masked.mask, block, inside);
+    return inside;
+}
+
+Moments totalOf(const BlockFiles& files) {
+    Moments total;
+    for (std::size_t block = 0; block < files.layout.count(); ++block) {
+        include(total, files.list<Moments>(block).at(0));
+    }
+    return total;
+}
+
+/// The voxels of a block that count for one row, column or slice of a sample's cells.
+struct Stretch {
+    int cell;
+    int first;
+    int end;
+};
+using Stretches = std::array<std::vector<Stretch>, 3>;
+
+Stretches stretchesOf(const Sampling& sampling, const Block& block, glm::ivec3 shape) {
+    Stretches stretches;
+    for (int axis = 0; axis < 3; ++axis) {
+        for (glm::ivec3 cell(0); cell[axis] < sampling.shape()[axis]; ++cell[axis]) {
+            const int first = sourceOf(sampling, cell, shape)[axis] * sampling.bin[axis] - block.corner[axis];
+            if (const Stretch own{cell[axis], std::max(first, 0),
+                                  std::min(first + sampling.bin[axis], block.shape[axis])};
+                own.first < own.end) {
+                stretches.at(axis).push_back(own);
+            }
+        }
+    }
+    return stretches;
+}
+
+std::size_t cellCountOf(const Stretches& stretches) {
+    return stretches[0].size() * stretches[1].size() * stretches[2].size();
+}
+
+struct CellSum {
+    double sum = 0;
+    double count = 0;
+};
+
+std::vector<CellSum> sumsInSlice(std::span<const float> slice, int width, const Stretches& stretches) {
+    std::vector<CellSum> sums;
+    for (const Stretch& rows : stretches[1]) {
+        sums.resize(sums.size() + stretches[0].size());
+        for (int row = rows.first; row < rows.end; ++row) {
+            for (auto own = sums.end() - std::ssize(stretches[0]); const auto& [cell, first, end] : stretches[0]) {
+                CellSum run;
+                for (const float value : slice.subspan(static_cast<std::size_t>(row) * width + first, end - first)) {
+                    run = isFinite(value) ? CellSum{run.sum + value, run.count + 1} : run;
+                }
+                *own = {own->sum + run.sum, own->count + run.count};
+                ++own;
+            }
+        }
+    }
+    return sums;
+}
+
+/// The samples' sums over one block. A cell may be far larger than that, so they are taken on the host.
+class BlockSums {
+public:
+    BlockSums(std::span<const Sampling> samplings, const Block& box, glm::ivec3 shape) {
+        for (const Sampling& sampling : samplings) {
+            sums.emplace_back(cellCountOf(stretches_.emplace_back(stretchesOf(sampling, box, shape))));
+        }
+    }
+
+    void add(const Volume& voxels, int slice, const BitGrid& mask) {
+        const glm::ivec3 shape = voxels.grid.shape;
+        std::vector<float> values;
+        for (std::size_t number = 0; number < sums.size(); ++number) {
+            for (std::size_t place = 0; const auto& [cell, first, end] : stretches_[number][2]) {
+                if (slice >= first && slice < end && !sums[number].empty()) {
+                    values = values.empty() ? valuesIn(voxels, slice, mask) : std::move(values);
+                    const auto own = sumsInSlice(values, shape.x, stretches_[number]);
+                    const std::scoped_lock lock(mutex_);
+                    const auto total = std::span(sums[number]).subspan(place * own.size(), own.size());
+                    std::ranges::transform(own, total, total.begin(), [](CellSum one, CellSum other) {
+                        return CellSum{one.sum + other.sum, one.count + other.count};
+                    });
+                }
+                ++place;
+            }
+        }
+    }
+
+    std::vector<std::vector<CellSum>> sums;
+
+private:
+    static std::vector<float> valuesIn(const Volume& voxels, int slice, const BitGrid& mask) {
+        const glm::ivec3 shape(glm::ivec2(voxels.grid.shape), 1);
+        auto values = Texels(cutOut(voxels, {{0, 0, slice}, shape})).values();
+        for (Index index = 0; mask.exists() && index < values.size(); ++index) {
+            values[index] = mask.has(voxelAt(index, shape) + glm::ivec3(0, 0, slice)) ? values[index] : infinity;
+        }
+        return values;
+    }
+
+    std::vector<Stretches> stretches_;
+    std::mutex mutex_;
+};
+
+class BlockSampler {
+public:
+    BlockSampler(const BlockRun& run, LargeImage image, std::shared_ptr<const MaskParts> mask)
+        : run_(&run), image_(std::move(image)), mask_(std::move(mask)) {}
+
+    void expect(std::span<const Sampling> samplings) {
+        samplings_.assign(samplings.begin(), samplings.end());
+        const glm::ivec3 bin = samplings.back().bin;
+        // A block has at most all the cells of the finest samples.
+        const double cells = std::min(2.0, 2e7 * 8 / static_cast<double>(image_.header.grid.voxelCount()));
+        BlockStage stage{"sample" +
+                             join({std::to_string(samplings.size()), std::to_string(bin.x), std::to_string(bin.y),
+                                   std::to_string(bin.z), std::to_string(samplings.front().bin.x),
+                                   std::to_string(samplings.front().margin.x)},
+                                  "-"),
+                         "Estimating the diameter",
+                         {0, sizeof(CellSum) * cells}};
+        stage.boxOf = [this](const Block& core) { return boxIn(core); };
+        files_ = run_->pass(image_, stage, [this](const LoadedBlock& block) {
+            MaskBits bits = mask_ ? mask_->in(block.padded) : MaskBits();
+            BlockSums sums(samplings_, block.padded, image_.header.grid.shape);
+            parallelFor(block.padded.shape.z, [&](std::size_t begin, std::size_t end) {
+                for (std::size_t slice = begin; slice < end; ++slice) {
+                    sums.add(block.voxels, static_cast<int>(slice),
+                             {mask_ ? bits.words.data() : nullptr, block.padded.shape});
+                }
+            });
+            BlockResult result;
+            for (auto& own : sums.sums) {
+                result.add(std::exchange(own, {}));
+            }
+            return result;
+        });
+    }
+
+    void sample(const Sampling& sampling, float* output) const {
+        const std::size_t list = std::ranges::find(samplings_, sampling) - samplings_.begin();
+        std::vector<float> means(Grid{sampling.shape()}.voxelCount());
+        std::vector<float> counts(means.size());
+        for (std::size_t block = 0; block < files_.value().layout.count(); ++block) {
+            const Stretches stretches = stretchesOf(sampling, files_->layout.at(block), image_.header.grid.shape);
+            const Grid own{{stretches[0].size(), stretches[1].size(), stretches[2].size()}};
+            const auto sums = own.voxelCount() > 0 ? files_->list<CellSum>(block, list) : std::vector<CellSum>();
+            for (std::size_t number = 0; number < sums.size(); ++number) {
+                const glm::ivec3 at = own.voxelAt(number);
+                const std::size_t cell =
+                    offsetOf({stretches[0].at(at.x).cell, stretches[1].at(at.y).cell, stretches[2].at(at.z).cell},
+                             sampling.shape());
+                const double count = counts[cell] + sums[number].count;
+                means[cell] =
+                    count > 0 ? static_cast<float>((double{means[cell]} * counts[cell] + sums[number].sum) / count) : 0;
+                counts[cell] = static_cast<float>(count);
+            }
+        }
+        std::ranges::transform(means, counts, means.begin(),
+                               [](float mean, float count) { return count > 0 ? mean : infinity; });
+        run_->job().backend.device->upload(output, means.data(), means.size() * sizeof(float));
+    }
+
+private:
+    /// Around the voxels that any sample has.
+    [[nodiscard]] std::optional<Block> boxIn(const Block& core) const {
+        glm::ivec3 low = core.shape;
+        glm::ivec3 high(0);
+        for (const Sampling& sampling : samplings_) {
+            const Stretches stretches = stretchesOf(sampling, core, image_.header.grid.shape);
+            for (int axis = 0; axis < 3 && cellCountOf(stretches) > 0; ++axis) {
+                low[axis] = std::min(low[axis], std::ranges::min(stretches.at(axis), {}, &Stretch::first).first);
+                high[axis] = std::max(high[axis], std::ranges::max(stretches.at(axis), {}, &Stretch::end).end);
+            }
+        }
+        return high.x > 0 ? std::optional(Block{core.corner + low, high - low}) : std::nullopt;
+    }
+
+    const BlockRun* run_;
+    LargeImage image_;
+    std::shared_ptr<const MaskParts> mask_;
+    std::vector<Sampling> samplings_;
+    std::optional<BlockFiles> files_;
+};
+
+} // namespace
+
+BlockValues smoothedBlocks(const Backend& backend, const std::string& name, const LargeImage& image,
+                           const std::vector<glm::dvec3>& sigmas, const std::shared_ptr<const MaskParts>& mask) {
+    struct Memory {
+        explicit Memory(Device& device) : held(device), scratch(device), words(device) {}
+
+        std::unique_ptr<Image> image;
+        DeviceArray<float> held;
+        DeviceArray<float> scratch;
+        DeviceArray<std::uint32_t> words;
+    };
+    Device& device = *backend.device;
+    const auto memory = std::make_shared<Memory>(device);
+    BlockValues values{name, image, glm::ivec3(0), imageBytesOf(device, image.header) + (sigmas.empty() ? 1 : 9)};
+    for (const glm::dvec3 sigma : sigmas) {
+        values.margin += reachOfBlur(sigma);
+    }
+    values.of = [=](const LoadedBlock& block) {
+        memory->image.reset();
+        memory->image = backend.device->makeImage(block.voxels);
+        ImageView view = memory->image->view();
+        for (const glm::dvec3 sigma : sigmas) {
+            view = blurInto(*backend.segment, view, sigma, memory->held, memory->scratch);
+        }
+        return BlockValues::Masked{view,
+                                   {mask ? memory->words.assign(mask->in(block.padded).words) : nullptr, view.shape}};
+    };
+    values.release = [memory, &device] { *memory = Memory(device); };
+    return values;
+}
+
+Values valuesOf(const BlockRun& run, const BlockValues& values) {
+    const auto pass = [&run, values](const std::string& what,
+                                     const std::function<BlockResult(Kernels&, const ImageView&, BitGrid)>& work) {
+        const Backend& backend = run.job().backend;
+        DeviceArray<std::uint32_t> words(*backend.device);
+        auto files = run.pass(
+            values.image, {values.name + what, "Measuring the values", {values.deviceBytes}, values.margin},
+            [&](const LoadedBlock& block) {
+                const auto masked = values.of(block);
+                return work(*backend.segment, masked.values, confined(*backend.segment, masked, block.inner(), words));
+            });
+        values.release();
+        return files;
+    };
+    return {[pass] {
+                return totalOf(pass("-moments", [](Kernels& kernels, const ImageView& view, BitGrid inside) {
+                    return BlockResult::of(std::vector{kernels.moments(view, inside)});
+                }));
+            },
+            [pass](double low, double binsPerUnit, int bins) {
+                const auto name = "-histogram" + std::to_string(bitsOf(static_cast<float>(low))) + "-" +
+                                  std::to_string(bitsOf(static_cast<float>(binsPerUnit)));
+                const BlockFiles files = pass(name, [&](Kernels& kernels, const ImageView& view, BitGrid inside) {
+                    return BlockResult::of(kernels.histogram(view, inside, low, binsPerUnit, bins));
+                });
+                std::vector<double> counts(bins);
+                for (std::size_t block = 0; block < files.layout.count(); ++block) {
+                    std::ranges::transform(files.list<double>(block), counts, counts.begin(), std::plus());
+                }
+                return counts;
+            }};
+}
+
+Sampler samplerOf(const BlockRun& run, const LargeImage& image, const std::shared_ptr<const MaskParts>& mask) {
+    const auto sampler = std::make_shared<BlockSampler>(run, image, mask);
+    return {std::bind_front(&BlockSampler::expect, sampler), std::bind_front(&BlockSampler::sample, sampler)};
+}
+
+StoredLevels::StoredLevels(const BlockRun& run, const BlockValues& smoothed, bool isDark, double diameter)
+    : classes_(classesOf(valuesOf(run, smoothed))) {
+    const Backend& backend = run.job().backend;
+    const Grid& grid = smoothed.image.header.grid;
+    LocalContrast contrast(*backend.device, *backend.segment);
+    contrast.begin(grid, isDark, diameter);
+    bin = contrast.bin();
+    reachOfBlobs = contrast.reachOfBlobs();
+    const Volume header{{(grid.shape - 1) / bin + 1}, 3};
+    const double cellBytes = 12.0 / bin.x / bin.y / bin.z;
+    const std::string activity = "Measuring the local contrast";
+
+    const BlockStage sampling{smoothed.name + "-cells",
+                              activity,
+                              {smoothed.deviceBytes + 4 + cellBytes, 1.5 * cellBytes},
+                              smoothed.margin + 1,
+                              bin};
+    const BlockFiles sampled = run.pass(
+        smoothed.image, sampling,
+        [&, own = std::make_shared<LocalContrast>(*backend.device, *backend.segment)](const LoadedBlock& block) {
+            const auto [values, mask] = smoothed.of(block);
+            DeviceArray<float> slopes(*backend.device);
+            own->begin(block.voxels.grid, isDark, diameter);
+            own->sampleCells(values, mask, classes_, slopes.resize(block.padded.voxelCount()));
+            return BlockResult{
+                .voxels = cutOut(own->cells(), {block.inner().corner / bin, (block.core.shape - 1) / bin + 1})};
+        });
+    smoothed.release();
+
+    DeviceArray<std::uint32_t> words(*backend.device);
+    const BlockStage blurring{
+        smoothed.name + (isDark ? "-dark" : "-bright"), activity, {17, 18}, contrast.reachOfLevels()};
+    const BlockFiles blurred = run.pass(sampled.image(header, bin), blurring, [&](const LoadedBlock& block) {
+        contrast.take(block.voxels);
+        contrast.blurCells();
+        const BitGrid core = confined(*backend.segment, {contrast.weights()}, block.inner(), words);
+        return BlockResult::of(std::vector{backend.segment->moments(contrast.weights(), core)},
+                               cutOut(contrast.cells(), block.inner()));
+    });
+    meanWeight_ = meanOf(totalOf(blurred));
+    cells_ = blurred.image(header);
+}
+
+void StoredLevels::lend(LocalContrast& contrast, const Block& block) const {
+    contrast.giveLevels = [this, block](LocalContrast& own) {
+        own.take(cells_.read({block.corner / bin, (block.shape - 1) / bin + 1}));
+        own.settle(classes_, meanWeight_);
+    };
+}
+
+} // namespace voxloom::segment

@@ -1,0 +1,115 @@
+#include "core/segment/relief/LocalContrast.h"
+
+namespace voxloom::segment {
+
+namespace {
+
+// In diameters: the sigma of every local mean, and how far the background is sought.
+constexpr double localSigma = 0.16;
+constexpr double backgroundReach = 0.6;
+
+double contrastOf(const Classes& classes) {
+    // An even image has no objects at any contrast.
+    return classes.high > classes.low ? classes.high - classes.low : 1 + std::abs(classes.low);
+}
+
+} // namespace
+
+void LocalContrast::sample(const Averaged& averaged, DeviceArray<float>& cells) {
+    kernels_->sample(averaged, sampling_, cells.resize(Grid{sampling_.core}.voxelCount()));
+}
+
+void LocalContrast::blur(DeviceArray<float>& cells, double diameters) {
+    blurInto(*kernels_, viewOf(cells), diameters * cellsInDiameter_, cells, scratch_);
+}
+
+void LocalContrast::begin(const Grid& grid, bool isDark, double diameter) {
+    shape_ = grid.shape;
+    spacing_ = grid.spacing();
+    isDark_ = isDark;
+    diameter_ = diameter;
+    sampling_.bin = glm::clamp(glm::round(diameter / 8 / grid.spacing()), glm::dvec3(1), glm::dvec3(shape_));
+    sampling_.core = (shape_ - 1) / sampling_.bin + 1;
+    cellsInDiameter_ = glm::min(diameter / (grid.spacing() * glm::dvec3(sampling_.bin)), 24.0);
+}
+
+void LocalContrast::sampleCells(const ImageView& smoothed, BitGrid mask, const Classes& classes, float* scratch) {
+    sample({smoothed, mask}, background_);
+    kernels_->gradient(smoothed, spacing_, scratch);
+    const ImageView slopes{.voxels = scratch, .shape = shape_};
+    const auto scale = static_cast<float>(diameter_ / contrastOf(classes));
+    sample({smoothed, mask, -infinity, infinity, slopes, scale}, edges_);
+    sample({smoothed, mask, 1, 1, slopes, scale}, blobs_);
+}
+
+void LocalContrast::blurCells() {
+    for (auto* cells : {&background_, &edges_, &blobs_}) {
+        blur(*cells, localSigma);
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+        glm::ivec3 reach(0);
+        reach[axis] = static_cast<int>(std::lround(backgroundReach * cellsInDiameter_[axis]));
+        kernels_->lowest(viewOf(background_), reach, isDark_ ? -1 : 1, scratch_.data());
+        std::swap(background_, scratch_);
+    }
+    blur(background_, backgroundReach / 2);
+}
+
+glm::ivec3 LocalContrast::reachOfBlobs() const {
+    return reachOfBlur(localSigma * cellsInDiameter_);
+}
+
+glm::ivec3 LocalContrast::reachOfLevels() const {
+    return reachOfBlobs() + glm::ivec3(glm::round(backgroundReach * cellsInDiameter_)) +
+           reachOfBlur(backgroundReach / 2 * cellsInDiameter_);
+}
+
+void LocalContrast::settle(const Classes& classes, double meanWeight) {
+    const LevelRule rule{.background = static_cast<float>(isDark_ ? classes.high : classes.low),
+                         .edge = static_cast<float>(classes.threshold),
+                         .contrast = static_cast<float>(isDark_ ? -contrastOf(classes) : contrastOf(classes)),
+                         .prior = static_cast<float>(0.15 * meanWeight),
+                         .leastShare = 0.4F,
+                         .mostShare = 1.2F};
+    kernels_->settle(edges_.size(), rule, blobs_.data(), edges_.data(), background_.data());
+}
+
+Volume LocalContrast::cells() const {
+    auto all = Volume::zeros({sampling_.core}, 3);
+    for (std::size_t first = 0; const auto* frame : {&background_, &edges_, &blobs_}) {
+        frame->copyTo(&all.stored<float>()[first]);
+        first += frame->size();
+    }
+    return all;
+}
+
+void LocalContrast::take(const Volume& cells) {
+    sampling_.core = cells.grid.shape;
+    for (std::size_t first = 0; auto* frame : {&background_, &edges_, &blobs_}) {
+        frame->assign(cells.stored<float>().subspan(first, cells.grid.voxelCount()));
+        first += frame->size();
+    }
+}
+
+void LocalContrast::measure(const ImageView& smoothed, const Grid& grid, BitGrid mask, bool isDark, double diameter,
+                            float* output) {
+    begin(grid, isDark, diameter);
+    if (giveLevels) {
+        giveLevels(*this);
+    } else {
+        const Classes classes = classesOf(valuesOf(*kernels_, smoothed, mask));
+        sampleCells(smoothed, mask, classes, output);
+        blurCells();
+        settle(classes, meanOf(kernels_->moments(weights(), {})));
+    }
+    kernels_->contrast(smoothed, fieldOf(background_), fieldOf(edges_), output);
+    // Bright spots within an object count for no more than the rest of it.
+    sample({{.voxels = output, .shape = shape_}, mask, 0, 1}, blobs_);
+    blur(blobs_, localSigma);
+}
+
+void LocalContrast::addBlobs(float* distances) const {
+    kernels_->add(fieldOf(blobs_), static_cast<float>(0.8 * diameter_), shape_, distances);
+}
+
+} // namespace voxloom::segment

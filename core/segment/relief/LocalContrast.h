@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/segment/relief/Levels.h"
+
+namespace voxloom::segment {
+
+/// Puts objects of any brightness on one scale: 0 at the background around them, and one half at their edges. The
+/// edges' level is the mean of the values nearby, weighted by the squares of their gradients (Kittler, Illingworth and
+/// Föglein, CVGIP 1985). Both levels vary slowly, so they are kept in cells of an eighth of the diameter.
+class LocalContrast {
+public:
+    LocalContrast(Device& device, Kernels& kernels)
+        : kernels_(&kernels), background_(device), edges_(device), blobs_(device), scratch_(device) {}
+
+    /// `output` has an element for each voxel.
+    void measure(const ImageView& smoothed, const Grid& grid, BitGrid mask, bool isDark, double diameter,
+                 float* output);
+    /// Raises the distances of the same image where its contrast is high over the width of an object, so that objects
+    /// which touch with no neck still have a summit each.
+    void addBlobs(float* distances) const;
+
+    // The steps of `measure`, for a volume in blocks.
+
+    void begin(const Grid& grid, bool isDark, double diameter);
+    /// `scratch` has an element for each voxel.
+    void sampleCells(const ImageView& smoothed, BitGrid mask, const Classes& classes, float* scratch);
+    void blurCells();
+    /// Of the cells, once they are blurred.
+    [[nodiscard]] ImageView weights() const { return viewOf(blobs_); }
+    void settle(const Classes& classes, double meanWeight);
+    /// Their three frames, before they are settled.
+    [[nodiscard]] Volume cells() const;
+    void take(const Volume& cells);
+
+    /// The voxels of a cell.
+    [[nodiscard]] glm::ivec3 bin() const { return sampling_.bin; }
+    /// In cells: how far `blurCells` reaches, and how far the blobs do.
+    [[nodiscard]] glm::ivec3 reachOfLevels() const;
+    [[nodiscard]] glm::ivec3 reachOfBlobs() const;
+
+    /// If it is set, `measure` calls it for settled levels, and finds none itself.
+    std::function<void(LocalContrast&)> giveLevels;
+
+private:
+    [[nodiscard]] ImageView viewOf(const DeviceArray<float>& cells) const {
+        return {.voxels = cells.data(), .shape = sampling_.core};
+    }
+    [[nodiscard]] CoarseField fieldOf(const DeviceArray<float>& cells) const {
+        return {cells.data(), sampling_.core, sampling_.bin};
+    }
+    void sample(const Averaged& averaged, DeviceArray<float>& cells);
+    void blur(DeviceArray<float>& cells, double diameters);
+
+    Kernels* kernels_;
+    glm::ivec3 shape_{0};
+    glm::vec3 spacing_{1};
+    bool isDark_ = false;
+    double diameter_ = 0;
+    Sampling sampling_;
+    glm::dvec3 cellsInDiameter_{1};
+    DeviceArray<float> background_;
+    DeviceArray<float> edges_;
+    DeviceArray<float> blobs_;
+    DeviceArray<float> scratch_;
+};
+
+} // namespace voxloom::segment

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/compute/Forest.h"
+#include "core/data/network/Network.h"
+
+#include <functional>
+#include <span>
+
+// A cell or a vessel comes from somewhere: from a soma, or through a face of the volume. So a piece with no such origin
+// belongs to another, and two that each have one need not belong together.
+
+namespace voxloom::trace {
+
+/// A network's pieces as they are joined, each known by any of its nodes.
+class PieceSets {
+public:
+    struct Extent {
+        double length = 0;
+        bool hasOrigin = false;
+        bool hasSoma = false;
+    };
+
+    explicit PieceSets(const Network& network);
+
+    [[nodiscard]] bool areOne(int first, int second) { return rootOf(first) == rootOf(second); }
+    [[nodiscard]] Extent extentOf(int node) { return extents_[rootOf(node)]; }
+    void join(int first, int second);
+
+private:
+    [[nodiscard]] Forest::Index rootOf(int node) { return Forest{parents_.data()}.rootOf(node); }
+
+    std::vector<Forest::Index> parents_;
+    std::vector<Extent> extents_;
+};
+
+using ImageReader = std::function<std::vector<float>(std::span<const glm::vec3>)>;
+
+/// Cuts the dim necks beside junctions and somata that alone join a cell with a soma to another large piece with an
+/// origin. It is in the tracer's space, and the image's background is zero.
+void partTouchingCells(Network& network, const ImageReader& valuesAt);
+
+} // namespace voxloom::trace

@@ -1,0 +1,127 @@
+#include "core/trace/linking/Somata.h"
+
+#include "core/data/Volume.h"
+
+namespace voxloom::trace {
+namespace {
+
+/// Each is compared with every node, and a volume has few.
+constexpr std::size_t mostBalls = 200;
+
+/// From the tubes around it. Another round body that touches it is no tube.
+bool standsOut(const Network& network, const Ball& ball, std::span<const Ball> round) {
+    const auto isInOther = [&](const Node& node) {
+        return std::ranges::any_of(round, [&](const Ball& other) {
+            return glm::distance(other.centre, ball.centre) > 1.5F * ball.radius && other.radius > ball.radius / 2 &&
+                   glm::distance(node.position, glm::dvec3(other.centre)) < 1.3 * other.radius;
+        });
+    };
+    std::vector<float> radii;
+    for (const Node& node : network.nodes) {
+        const double away = glm::distance(node.position, glm::dvec3(ball.centre));
+        if (node.type == ballType && away < node.radius + ball.least / 2) {
+            return false;
+        }
+        if (node.type != ballType && away > 1.7 * ball.radius && away < 3.5 * ball.radius && !isInOther(node)) {
+            radii.push_back(static_cast<float>(node.radius));
+        }
+    }
+    return !radii.empty() && ball.least > 1.8 * quantileOf(radii, 0.5) && ball.least > 1.2 * std::ranges::max(radii);
+}
+
+void collapse(Network& network, const Ball& ball) {
+    const auto middle = static_cast<int>(network.nodes.size());
+    const glm::dvec3 centre = ball.centre;
+    network.nodes.push_back({.position = centre, .radius = ball.radius, .type = ballType});
+    const auto beyondWall = [&](int node) { return network.distance(node, middle) - ball.radius; };
+    const auto isInside = [&](int node) {
+        return node != middle && network.nodes[node].type != ballType &&
+               beyondWall(node) < 0.5 * network.nodes[node].radius + 1;
+    };
+    std::vector<int> ends;
+    for (int node = 0; node < middle; ++node) {
+        const auto& neighbours = network.nodes[node].neighbours;
+        const bool isEnd = neighbours.size() == 1 && beyondWall(node) < 0.3 * ball.radius + 5 &&
+                           beyondWall(neighbours[0]) > beyondWall(node);
+        if (!isInside(node) && (isEnd || std::ranges::any_of(neighbours, isInside))) {
+            ends.push_back(node);
+        }
+    }
+    for (int node = 0; node < middle; ++node) {
+        while (isInside(node) && !network.nodes[node].neighbours.empty()) {
+            network.unlink(node, network.nodes[node].neighbours.back());
+        }
+    }
+    // A neurite begins on the wall.
+    for (const int end : ends) {
+        if (!network.nodes[end].neighbours.empty()) {
+            network.nodes[end].stop = EndReason::None;
+            Node first = network.nodes[end];
+            first.position =
+                glm::mix(centre, first.position, ball.radius / std::max(network.distance(end, middle), 1e-6));
+            first.neighbours.clear();
+            network.nodes.push_back(first);
+            network.link(middle, static_cast<int>(network.nodes.size()) - 1);
+            network.link(end, static_cast<int>(network.nodes.size()) - 1);
+        }
+    }
+    network.dropLoneNodes();
+}
+
+} // namespace
+
+void collapseBalls(Network& network, std::span<const Ball> balls) {
+    std::vector<Ball> round;
+    std::ranges::copy_if(balls, std::back_inserter(round),
+                         [](const Ball& ball) { return ball.least >= 4 && ball.greatest < 2.5F * ball.least; });
+    std::ranges::stable_sort(round, std::greater(), &Ball::radius);
+    round.resize(std::min(round.size(), mostBalls));
+    for (const Ball& ball : round) {
+        if (standsOut(network, ball, round)) {
+            collapse(network, ball);
+        }
+    }
+}
+
+void chooseSomata(Network& network, double leastRadius) {
+    for (auto& balls : network.pieces()) {
+        std::erase_if(balls, [&](int node) { return network.nodes[node].type != ballType; });
+        const auto radiusOf = [&](int node) { return network.nodes[node].radius; };
+        std::ranges::stable_sort(balls, std::greater(), radiusOf);
+        for (const int node : balls) {
+            const bool isSoma = node == balls.front() && radiusOf(node) >= leastRadius &&
+                                (balls.size() < 4 || radiusOf(node) > 1.4 * radiusOf(balls[balls.size() / 2]));
+            network.nodes[node].type = isSoma ? 1 : 0;
+        }
+    }
+}
+
+void rootAtSomata(Network& network, bool areNeurons) {
+    for (const auto& piece : network.pieces()) {
+        const auto soma = std::ranges::find(piece, 1, [&](int node) { return network.nodes[node].type; });
+        if (soma == piece.end()) {
+            continue;
+        }
+        Node& body = network.nodes[*soma];
+        const auto root = std::ranges::find(network.roots, piece.front());
+        std::size_t linkEnds = 0;
+        for (const int node : piece) {
+            linkEnds += network.nodes[node].neighbours.size();
+        }
+        // With more than two loops it is rather a vessel bed.
+        if (root == network.roots.end() && (areNeurons || linkEnds / 2 < piece.size() + 2)) {
+            network.roots.push_back(*soma);
+        } else if (root != network.roots.end() && (areNeurons || network.distance(*root, *soma) <= 1.3 * body.radius)) {
+            *root = *soma;
+        } else {
+            body.type = 0;
+            continue;
+        }
+        // SWC's "basal dendrite", as readers refuse a neurite that has no type.
+        for (const int node : piece) {
+            network.nodes[node].type = node == *soma ? 1 : 3;
+        }
+    }
+}
+
+} // namespace voxloom::trace
