@@ -26,13 +26,14 @@ void bindProjects(nb::module_& module);
 /// A file's name need be no UTF-8, and so need no message.
 [[nodiscard]] nb::str textOf(const std::string& text);
 
-// The arrays share the data's memory. That of a single slice has a z axis only with `keepsZ`.
+// The arrays share the data's memory. `order` has the five letters of an image's axes, in the order that its array is
+// to have. Those but x and y are left out where they have one place, unless they are capitals.
 
 [[nodiscard]] nb::dict fieldsOf(const Grid& grid);
-[[nodiscard]] nb::dict fieldsOf(std::shared_ptr<const io::VolumeFile> image, bool keepsZ,
+[[nodiscard]] nb::dict fieldsOf(std::shared_ptr<const io::VolumeFile> image, const std::string& order,
                                 const Gradients& gradients = {});
-[[nodiscard]] nb::dict fieldsOf(const DeviceVolume& volume, bool keepsZ, bool isOnGpu, bool isLabels);
+[[nodiscard]] nb::dict fieldsOf(const DeviceVolume& volume, const std::string& order, bool isOnGpu, bool isLabels);
 [[nodiscard]] nb::dict fieldsOf(const std::shared_ptr<const Streamlines>& lines, const std::optional<Grid>& grid);
-[[nodiscard]] nb::dict fieldsOf(const Network& network, const Grid& grid);
+[[nodiscard]] nb::dict fieldsOf(const Network& network, const std::string& unit);
 
 } // namespace voxloom::python

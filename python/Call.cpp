@@ -61,7 +61,7 @@ private:
 
 nb::dict takeRead(const Call& call) {
     const auto& read = dynamic_cast<const ReadCommand&>(call.command());
-    return read.lines ? fieldsOf(read.lines, std::nullopt) : fieldsOf(read.scan.file, false, read.scan.gradients);
+    return read.lines ? fieldsOf(read.lines, std::nullopt) : fieldsOf(read.scan.file, "tczyx", read.scan.gradients);
 }
 
 void writeKept(Call& call, const std::map<std::string, nb::bytes>& given, bool force) {
@@ -80,22 +80,22 @@ nb::dict fetchKept(Call& call) {
     return data.lines
                ? fieldsOf(data.lines.use_count() > 1 ? std::make_shared<const Streamlines>(*data.lines) : data.lines,
                           data.grid)
-               : fieldsOf(*data.network, data.grid);
+               : fieldsOf(*data.network, data.grid.unit);
 }
 
-/// The image that lines or a network amount to.
-nb::dict fetchKeptAsImage(Call& call) {
+/// The image that it is to other layers.
+nb::dict fetchKeptAsImage(Call& call, const std::string& order) {
     VolumePtr image;
     call.perform([&] { image = imageFrom(call.kept().fetch()); });
-    return fieldsOf(std::make_shared<const io::VolumeFile>(io::VolumeFile{*image}), true);
+    return fieldsOf(std::make_shared<const io::VolumeFile>(io::VolumeFile{*image}), order);
 }
 
-std::optional<nb::dict> fetchKeptOnDevice(Call& call, bool keepsZ) {
+std::optional<nb::dict> fetchKeptOnDevice(Call& call, const std::string& order) {
     std::optional<DeviceVolume> volume;
     call.perform([&] { volume = call.kept().fetchOnDevice(); });
-    return volume ? std::optional(
-                        fieldsOf(*volume, keepsZ, call.kept().device().isCuda(), call.kept().layer().hasLabels()))
-                  : std::nullopt;
+    return volume
+               ? std::optional(fieldsOf(*volume, order, call.kept().device().isCuda(), call.kept().layer().hasLabels()))
+               : std::nullopt;
 }
 
 nb::dict describeKept(const Call& call) {
@@ -117,8 +117,7 @@ std::vector<std::unique_ptr<app::Command>> commandsOfModule() {
     return commands;
 }
 
-Call::Call(std::unique_ptr<app::Command> command, nb::object progress)
-    : progress_(std::move(progress)), command_(std::move(command)) {
+Call::Call(std::unique_ptr<app::Command> command) : command_(std::move(command)) {
     command_->progress = std::bind_front(&Call::report, this);
     command_->say = [this](const std::string& text) {
         const std::scoped_lock lock(mutex_);
@@ -180,7 +179,7 @@ void Call::report(std::string_view stage, double fraction) {
             throw nb::python_error();
         }
         if (!raised_) {
-            progress_(textOf(std::string(stage)), fraction);
+            progress(textOf(std::string(stage)), fraction);
         }
     } catch (const nb::python_error&) {
         raised_ = std::current_exception();
@@ -202,11 +201,12 @@ nb::list Call::takeMessages() {
 void bindCalls(nb::module_& module) {
     nb::class_<Call>(module, "Call")
         .def("__init__",
-             [](Call* call, const std::string& name, nb::object progress) {
+             [](Call* call, const std::string& name) {
                  auto commands = commandsOfModule();
                  const auto found = std::ranges::find(commands, name, &app::Command::name);
-                 new (call) Call(std::move(commands.at(found - commands.begin())), std::move(progress));
+                 new (call) Call(std::move(commands.at(found - commands.begin())));
              })
+        .def_rw("progress", &Call::progress, nb::arg().none())
         .def("set", &Call::set)
         .def("run", &Call::run, nb::arg("keeps_result"), nb::arg("earlier").none())
         .def("take_messages", &Call::takeMessages)

@@ -14,8 +14,11 @@ namespace voxloom::python {
 /// A command that Python runs, and then the result that it keeps. One thread at a time uses it.
 class Call : public NonCopyable {
 public:
-    /// `progress` takes a stage and its fraction done. What it or a signal's handler raises stops the work.
-    Call(std::unique_ptr<app::Command> command, nb::object progress);
+    explicit Call(std::unique_ptr<app::Command> command);
+
+    /// It takes a stage and its fraction done. What it or a signal's handler raises stops the work. Python's collector
+    /// does not see it here, so it is set only while there is work.
+    nb::object progress = nb::none();
 
     /// An option, by any of its long names, or a parameter. A flag takes "true" or "false".
     void set(const std::string& name, const std::vector<nb::bytes>& values);
@@ -34,7 +37,6 @@ public:
 private:
     void report(std::string_view stage, double fraction);
 
-    nb::object progress_;
     /// The GIL guards it.
     std::exception_ptr raised_;
     std::mutex mutex_;

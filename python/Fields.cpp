@@ -1,5 +1,7 @@
 // Voxloom's data as Python takes it.
 
+#include "core/base/Text.h"
+#include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"
 #include "python/Bindings.h"
 #include "python/Types.h"
@@ -17,9 +19,9 @@ nb::capsule holderOf(std::shared_ptr<const void> owner) {
 /// Only its owner may use the data otherwise.
 template <class Framework = nb::numpy>
 nb::object arrayOf(const void* data, DataType type, const Shape& shape, std::shared_ptr<const void> owner,
-                   int device = nb::device::cpu::value) {
+                   const std::int64_t* strides = nullptr, int device = nb::device::cpu::value) {
     return nb::cast(nb::ndarray<Framework>(const_cast<void*>(data), shape.size(), shape.data(),
-                                           holderOf(std::move(owner)), nullptr, elementTypeOf(type), device));
+                                           holderOf(std::move(owner)), strides, elementTypeOf(type), device));
 }
 
 template <class Number>
@@ -28,10 +30,28 @@ nb::object arrayOf(std::vector<Number> numbers, const Shape& shape) {
     return arrayOf(held->data(), std::is_integral_v<Number> ? DataType::Int64 : DataType::Float64, shape, held);
 }
 
-Shape shapeOf(const Volume& volume, int channels) {
-    const glm::vec<3, std::size_t> shape = volume.grid.shape;
-    return {static_cast<std::size_t>(volume.frames / channels), static_cast<std::size_t>(channels), shape.z, shape.y,
-            shape.x};
+struct ArrayLayout {
+    std::string axes;
+    Shape shape;
+    std::vector<std::int64_t> strides;
+};
+
+ArrayLayout layoutOf(const Volume& volume, int channels, const std::string& order) {
+    const glm::vec<3, std::size_t> size = volume.grid.shape;
+    const Shape sizes{static_cast<std::size_t>(volume.frames / channels), static_cast<std::size_t>(channels), size.z,
+                      size.y, size.x};
+    const Shape strides = io::stridesFor(sizes);
+    const std::string letters = lowerCase(order);
+    ArrayLayout layout;
+    for (std::size_t place = 0; place < order.size(); ++place) {
+        const std::size_t axis = std::string_view("tczyx").find(letters[place]);
+        if (sizes.at(axis) > 1 || axis > 2 || letters[place] != order[place]) {
+            layout.axes += letters[place];
+            layout.shape.push_back(sizes[axis]);
+            layout.strides.push_back(static_cast<std::int64_t>(strides[axis]));
+        }
+    }
+    return layout;
 }
 
 nb::dict arraysOf(const Attributes& attributes, const std::shared_ptr<const Streamlines>& owner) {
@@ -43,17 +63,9 @@ nb::dict arraysOf(const Attributes& attributes, const std::shared_ptr<const Stre
     return arrays;
 }
 
-/// Those but the array, and the shape of that.
-nb::dict imageFieldsOf(const Volume& volume, int channels, bool keepsZ, bool isLabels, Shape& shape) {
+/// Those but the array.
+nb::dict imageFieldsOf(const Volume& volume, const std::string& axes, bool isLabels) {
     nb::dict fields;
-    std::string axes = "tczyx";
-    shape = shapeOf(volume, channels);
-    for (const int axis : {2, 1, 0}) {
-        if (shape[axis] == 1 && (axis < 2 || !keepsZ)) {
-            shape.erase(shape.begin() + axis);
-            axes.erase(axis, 1);
-        }
-    }
     fields["axes"] = axes;
     fields["grid"] = fieldsOf(volume.grid);
     fields["is_labels"] = isLabels;
@@ -77,16 +89,16 @@ nb::dict fieldsOf(const Grid& grid) {
     return fields;
 }
 
-nb::dict fieldsOf(std::shared_ptr<const io::VolumeFile> image, bool keepsZ, const Gradients& gradients) {
+nb::dict fieldsOf(std::shared_ptr<const io::VolumeFile> image, const std::string& order, const Gradients& gradients) {
     if (image->volume.slope != 1 || image->volume.intercept != 0) {
         image = std::make_shared<const io::VolumeFile>(
             io::VolumeFile{.volume = io::converted(image->volume, DataType::Float32),
                            .channels = image->channels,
                            .legend = image->legend});
     }
-    Shape shape;
-    nb::dict fields = imageFieldsOf(image->volume, image->channels, keepsZ, image->legend.isLabels, shape);
-    fields["array"] = arrayOf(image->volume.bytes.data(), image->volume.type, shape, image);
+    const auto [axes, shape, strides] = layoutOf(image->volume, image->channels, order);
+    nb::dict fields = imageFieldsOf(image->volume, axes, image->legend.isLabels);
+    fields["array"] = arrayOf(image->volume.bytes.data(), image->volume.type, shape, image, strides.data());
     nb::list channels;
     for (const auto& channel : image->legend.channels) {
         channels.append(textOf(channel.name));
@@ -102,11 +114,12 @@ nb::dict fieldsOf(std::shared_ptr<const io::VolumeFile> image, bool keepsZ, cons
     return fields;
 }
 
-nb::dict fieldsOf(const DeviceVolume& volume, bool keepsZ, bool isOnGpu, bool isLabels) {
-    Shape shape;
-    nb::dict fields = imageFieldsOf(volume.header, 1, keepsZ, isLabels, shape);
-    fields["array"] = arrayOf<nb::array_api>(volume.voxels->data(), volume.header.type, shape, volume.voxels,
-                                             isOnGpu ? nb::device::cuda::value : nb::device::cpu::value);
+nb::dict fieldsOf(const DeviceVolume& volume, const std::string& order, bool isOnGpu, bool isLabels) {
+    const auto [axes, shape, strides] = layoutOf(volume.header, 1, order);
+    nb::dict fields = imageFieldsOf(volume.header, axes, isLabels);
+    fields["array"] =
+        arrayOf<nb::array_api>(volume.voxels->data(), volume.header.type, shape, volume.voxels, strides.data(),
+                               isOnGpu ? nb::device::cuda::value : nb::device::cpu::value);
     return fields;
 }
 
@@ -126,7 +139,7 @@ nb::dict fieldsOf(const std::shared_ptr<const Streamlines>& lines, const std::op
     return fields;
 }
 
-nb::dict fieldsOf(const Network& network, const Grid& grid) {
+nb::dict fieldsOf(const Network& network, const std::string& unit) {
     std::vector<double> positions;
     std::vector<double> radii;
     std::vector<std::int64_t> types;
@@ -148,7 +161,9 @@ nb::dict fieldsOf(const Network& network, const Grid& grid) {
     fields["radii"] = arrayOf(std::move(radii), {nodes});
     fields["types"] = arrayOf(std::move(types), {nodes});
     fields["links"] = arrayOf(std::move(links), {linkCount, 2});
-    fields["grid"] = fieldsOf(grid);
+    fields["roots"] =
+        arrayOf(std::vector<std::int64_t>(network.roots.begin(), network.roots.end()), {network.roots.size()});
+    fields["unit"] = textOf(unit);
     return fields;
 }
 

@@ -3,6 +3,7 @@
 #include "core/io/MemoryFiles.h"
 #include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"
+#include "core/io/network/Swc.h"
 #include "cuda/Cuda.h"
 #include "python/Bindings.h"
 #include "python/Types.h"
@@ -29,14 +30,18 @@ DataType typeOf(nb::dlpack::dtype element, const std::string& name) {
     throw nb::type_error((name + " must hold whole numbers, or floats of 32 or 64 bits.").c_str());
 }
 
-Grid gridOf(nb::handle given) {
-    const auto shape = nb::cast<std::vector<int>>(given.attr("shape"));
+std::string unitOf(nb::handle given) {
     const auto unit = nb::cast<std::string>(given.attr("unit"));
     if (unit != "voxel" && io::lengthUnitNamed(unit).empty()) {
         throw InputError("'" + unit + "' is no unit of length, and not 'voxel'.");
     }
+    return unit == "voxel" ? unit : io::lengthUnitNamed(unit);
+}
+
+Grid gridOf(nb::handle given) {
+    const auto shape = nb::cast<std::vector<int>>(given.attr("shape"));
     Grid grid{.shape = {shape.at(2), shape.at(1), shape.at(0)},
-              .unit = unit == "voxel" ? unit : io::lengthUnitNamed(unit),
+              .unit = unitOf(given),
               .space = nb::cast<std::int16_t>(given.attr("space"))};
     const auto affine = nb::cast<NumberRows>(given.attr("affine"));
     for (int element = 0; element < 12; ++element) {
@@ -130,15 +135,36 @@ public:
         return folder_.path() / name;
     }
 
+    /// `given` is a Network, which has checked its arrays. It is copied.
+    Path lendNetwork(const Path& name, nb::handle given) {
+        const auto positions = nb::cast<nb::ndarray<const double, nb::shape<-1, 3>>>(given.attr("positions"));
+        const auto radii = nb::cast<Column<double>>(given.attr("radii"));
+        const auto types = nb::cast<Column<std::int64_t>>(given.attr("types"));
+        const auto links = nb::cast<nb::ndarray<const std::int64_t, nb::shape<-1, 2>>>(given.attr("links"));
+        auto file = std::make_shared<io::SwcFile>(io::SwcFile{.coordinates = "ras", .unit = unitOf(given)});
+        Network& network = file->network;
+        for (std::size_t node = 0; node < positions.shape(0); ++node) {
+            network.nodes.push_back({.position = {positions(node, 0), positions(node, 1), positions(node, 2)},
+                                     .radius = radii(node),
+                                     .type = static_cast<int>(types(node))});
+        }
+        for (std::size_t link = 0; link < links.shape(0); ++link) {
+            network.link(static_cast<int>(links(link, 0)), static_cast<int>(links(link, 1)));
+        }
+        network.roots = nb::cast<std::vector<int>>(given.attr("roots").attr("tolist")());
+        io::writeToMemory(folder_.path() / name, {.network = file});
+        return folder_.path() / name;
+    }
+
     [[nodiscard]] Path folder() const { return folder_.path(); }
 
     /// What has been written to the folder, by name: texts, and the fields of images.
-    nb::dict takeFiles(bool keepsZ) {
+    nb::dict takeFiles(const std::string& order) {
         nb::dict files;
         for (auto& [name, file] : folder_.takeFiles()) {
             files[textOf(name)] = file.text
                                       ? nb::object(textOf(*file.text))
-                                      : fieldsOf(std::make_shared<const io::VolumeFile>(std::move(file.image)), keepsZ);
+                                      : fieldsOf(std::make_shared<const io::VolumeFile>(std::move(file.image)), order);
         }
         return files;
     }
@@ -184,6 +210,7 @@ void bindLoans(nb::module_& module) {
         .def(nb::init())
         .def("lend_image", &Loan::lendImage)
         .def("lend_lines", &Loan::lendLines)
+        .def("lend_network", &Loan::lendNetwork)
         .def("folder", &Loan::folder)
         .def("take_files", &Loan::takeFiles);
 }

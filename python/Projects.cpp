@@ -88,9 +88,7 @@ private:
 void bindProjects(nb::module_& module) {
     module.def("layers_of", layersOf);
     module.def("save_project", saveProject, nb::call_guard<nb::gil_scoped_release>());
-    module.def("layer_call", [](std::size_t place, nb::object progress) {
-        return new Call(std::make_unique<LayerCommand>(place), std::move(progress));
-    });
+    module.def("layer_call", [](std::size_t place) { return new Call(std::make_unique<LayerCommand>(place)); });
 }
 
 } // namespace voxloom::python

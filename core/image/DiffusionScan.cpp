@@ -154,9 +154,11 @@ void requireDirections(const DiffusionScan& scan) {
         throw InputError(scan.path, "is a single 3D image, and neither a diffusion scan nor an FOD.");
     }
     const auto stem = io::stemOf(scan.path);
-    throw InputError(scan.path, "has " + std::to_string(scan.volume->frames) + " volumes but no gradient table. Put " +
-                                    stem + ".bval and " + stem +
-                                    ".bvec beside it, or pass --bval and --bvec, or --grad.");
+    throw InputError(
+        scan.path,
+        "has " + std::to_string(scan.volume->frames) + " volumes but no gradient table. " +
+            (io::isInMemory(scan.path) ? "Pass" : "Put " + stem + ".bval and " + stem + ".bvec beside it, or pass") +
+            " --bval and --bvec, or --grad.");
 }
 
 } // namespace voxloom

@@ -9,6 +9,8 @@
 
 namespace voxloom::io {
 
+struct SwcFile;
+
 /// Voxels that stay where another program has them.
 struct LentArray {
     /// The first.
@@ -26,6 +28,8 @@ struct MemoryFile {
     VolumeFile image;
     std::optional<LentArray> array;
     std::shared_ptr<const Streamlines> lines;
+    /// It may have loops.
+    std::shared_ptr<const SwcFile> network;
     std::optional<std::string> text;
 };
 

@@ -120,7 +120,12 @@ void addInOrder(const Scene& scene, const Layer& layer, std::vector<LayerId>& me
             addInOrder(scene, scene.at(id), met, commands);
         }
     }
-    commands.push_back(commandOf(scene, layer));
+    // A classifier passes on one class, and would write them all.
+    Layer passedOn = layer;
+    if (layer.id != met.front() && layer.recipe.has("class") && layer.recipe.text("result") == "classes") {
+        passedOn.recipe.set("result", "one-class");
+    }
+    commands.push_back(commandOf(scene, passedOn));
 }
 
 } // namespace

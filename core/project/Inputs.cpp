@@ -4,6 +4,7 @@
 #include "core/base/Text.h"
 #include "core/io/Companions.h"
 #include "core/io/InputFile.h"
+#include "core/io/MemoryFiles.h"
 #include "core/io/Remote.h"
 #include "core/io/image/VolumeFormats.h"
 
@@ -134,6 +135,17 @@ std::string checksumOf(const Path& input) {
 }
 
 std::string fingerprintOf(const Path& input) {
+    if (const auto lent = io::memoryFileAt(input); lent && lent->array) {
+        const io::VolumeFile image = io::readVolume(input);
+        const Grid& grid = image.volume.grid;
+        const auto digest = [](const auto& elements) {
+            return digestOf({reinterpret_cast<const char*>(std::data(elements)), std::span(elements).size_bytes()});
+        };
+        return join({digest(image.volume.bytes), digest(image.gradients), digest(std::array{grid.voxelToWorld}),
+                     digest(std::array{grid.shape}), std::string(nameOf(image.volume.type)), grid.unit,
+                     std::to_string(image.channels)},
+                    " ");
+    }
     const auto files = io::filesOf(input);
     // A dataset's name tells it from the others in its file.
     std::string text = files.empty() ? input.string() : input.string().substr(io::fileOf(input).string().size());

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._data import Image, Streamlines, is_on_gpu
+from ._data import Image, Network, Streamlines, is_on_gpu
 from ._messages import InputError
 from ._results import Result
 from ._table import Argument, Command
@@ -39,21 +39,11 @@ def text_of(keyword: str, value: Any) -> str:
         return str(int(value))
     if isinstance(value, numbers.Real):
         return repr(float(value))
-    if hasattr(value, "tolist"):
+    if hasattr(value, "tolist") and getattr(value, "ndim", 0) <= 2:
         return text_of(keyword, value.tolist())
     if isinstance(value, Sequence):
         return ",".join(text_of(keyword, part) for part in value)
     raise _refusal(keyword, "a text, a number or several numbers", value)
-
-
-def _box_of(keyword: str, value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    slices = value if isinstance(value, tuple) else ()
-    if len(slices) not in (2, 3) or not all(isinstance(own, slice) and own.step in (None, 1) for own in slices):
-        raise _refusal(keyword, "'X0:X1,Y0:Y1,Z0:Z1', or slices along z, y and x that have no step", value)
-    ends = [("" if own.start is None else own.start, "" if own.stop is None else own.stop) for own in slices]
-    return ",".join(f"{first}:{last}" for first, last in [*reversed(ends), ("", "")][:3])
 
 
 def _is_numbers(value: Any) -> bool:
@@ -62,13 +52,16 @@ def _is_numbers(value: Any) -> bool:
 
 
 def is_lines(value: Any) -> bool:
-    """Ours, or one of nibabel's tractograms and sequences."""
+    """Ours, one of nibabel's tractograms and sequences, or a list with an array of points for each."""
+    if isinstance(value, list | tuple):
+        return all(isinstance(line, np.ndarray | list) and np.ndim(line) == 2 for line in value)
     return not isinstance(value, Result) and (
         isinstance(value, Streamlines) or hasattr(value, "streamlines") or hasattr(value, "is_array_sequence")
     )
 
 
 def image_of(value: Any, axes: str | None = None) -> Image:
+    """`axes` are those of a bare array."""
     if isinstance(value, Result):
         return value._as_image()
     if hasattr(value, "dataobj") and hasattr(value, "affine"):
@@ -83,55 +76,71 @@ class Arguments:
         self.command = command
         self.texts: dict[str, list[str]] = {}
         self.source = source
-        """The main input: as an Image, if it is an array."""
+        """The main input: as an Image, if it is one or an array."""
         self._held: list[object] = []
-        given = {keyword: value for keyword, value in keywords.items() if value is not None}
-        self._take_source(given)
+        given = dict(keywords)
+        if isinstance(source, Result) and source._kind == "model" and command.takes == "model":
+            self._take_scan_of(source)
+        else:
+            is_many = command.input.is_repeated and isinstance(source, list) and not is_lines(source)
+            self.texts[command.input.key] = [self._take_source(own, given) for own in (source if is_many else [source])]
+        if np.size(given.get("spacing", 0)) == 2 and self._spatial_axes in ("yx", "xy"):
+            given["spacing"] = [*given["spacing"], given["spacing"][0]]
+        if "matrix" in given and not is_path(given["matrix"]):
+            given.setdefault("matrix_kind", "voxloom")
         for keyword, value in given.items():
             argument = command.keywords[keyword]
             values = self._each(argument, value) if argument.is_repeated else [(keyword, value)]
             self.texts[argument.key] = [self._text(argument, name, own) for name, own in values]
 
-    def _take_source(self, given: dict[str, Any]) -> None:
-        command, source = self.command, self.source
+    @property
+    def _spatial_axes(self) -> str:
+        return self.source.axes.replace("t", "").replace("c", "") if isinstance(self.source, Image) else "zyx"
+
+    @property
+    def order(self) -> str:
+        """That of its outputs' axes, which is its input's. A capital letter stays even where its axis has one place."""
+        axes = self.source.axes if isinstance(self.source, Image) else "yx"
+        lacking = [letter for letter in "tczyx" if letter not in axes]
+        axes = axes.replace("z", "Z")
+        if axes.startswith("x"):
+            return axes + "".join(sorted(lacking, key="xyztc".index))
+        if "z" in lacking:
+            axes = axes.replace("y", "zy")
+        return "".join(letter for letter in lacking if letter != "z" or "z" not in axes) + axes
+
+    def _take_source(self, source: Any, given: dict[str, Any]) -> str:
+        command = self.command
         name = command.input.keyword
-        kind = source._kind if isinstance(source, Result) else ""
-        takes_lines = "streamlines" in command.readers or command.input.is_repeated
-        if kind == "model" and command.takes == "model":
-            self._take_scan_of(source)
-            return
+        kinds = ["streamlines", "network"] if command.input.is_repeated else list(command.readers)
+        if isinstance(source, Result) and source._kind in kinds:
+            source = source._computed()
         if is_path(source):
-            texts = [os.fsdecode(source)]
-        elif command.input.is_repeated and isinstance(source, list) and source and all(map(is_path, source)):
-            texts = [os.fsdecode(file) for file in source]
-        elif kind == "network" and "network" in command.readers:
-            texts = [str(self._folder / f"{name}.swc")]
-            source.save(texts[0])
-        elif takes_lines and (kind == "streamlines" or is_lines(source)):
-            texts = [self._lend_lines(name, source.streamlines if kind else source)]
-        elif command.gives == command.readers.get("streamlines"):
-            if not isinstance(source, list | tuple):
-                raise _refusal(name, "a path, streamlines, or a list with an array for each line", source)
-            texts = [self._lend_lines(name, source)]
-        elif command.name in ("run", "render"):
+            return os.fsdecode(source)
+        if "network" in kinds and isinstance(source, Network):
+            return str(self._loan().lend_network(f"{name}.swc", dataclasses.replace(source)))
+        if "streamlines" in kinds and is_lines(source):
+            lines = dataclasses.replace(source) if isinstance(source, Streamlines) else Streamlines.of(source)
+            return str(self._loan().lend_lines(f"{name}.trx", lines))
+        if command.gives == "streamlines" and not command.takes:
+            raise _refusal(name, "a path, streamlines, or a list with an array for each line", source)
+        if command.name in ("run", "render"):
             raise _refusal(name, "a path", source)
-        else:
-            is_bare = not isinstance(source, Image | Result) and not hasattr(source, "dataobj")
-            is_scan = "model" in (command.takes, command.gives) and getattr(source, "ndim", 0) == 4
-            self.source = image_of(source, given.pop("axes", "tzyx" if is_scan else None) if is_bare else None)
-            texts = [self._lend_image(name, self.source)]
-        self.texts[command.input.key] = texts
+        is_bare = not isinstance(source, Image | Result) and not hasattr(source, "dataobj")
+        is_scan = "model" in (command.takes, command.gives) and getattr(source, "ndim", 0) == 4
+        self.source = image_of(source, given.pop("axes", "tzyx" if is_scan else None) if is_bare else None)
+        return self._lend_image(name, self.source)
 
     def _take_scan_of(self, fit: Result) -> None:
         """The scan and the settings of a fit, which is then not done again."""
         earlier = fit._arguments
         if earlier is None:
-            raise TypeError("Give the scan of a project's layer by its file, or use the project's own lines.")
+            raise TypeError("This fit is closed or a project's, and so has no scan to give. Give the scan itself.")
         own = {argument.key for argument in self.command.keywords.values() if not argument.is_of_files}
         self.texts = {key: texts for key, texts in earlier.texts.items() if key in own - {"force", "output"}}
         self.texts[self.command.input.key] = earlier.texts[earlier.command.input.key]
-        if fit.parameters.get("model") == fit.parameters.get("deconvolution"):
-            self.texts["deconvolution"] = [fit.parameters["deconvolution"]]
+        if fit.parameters["model"] == fit.parameters.get("deconvolution"):
+            self.texts["deconvolution"] = [fit.parameters["model"]]
         self._held.append(earlier)
         self.source = earlier.source
 
@@ -141,23 +150,26 @@ class Arguments:
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return Path(folder)
 
-    def _lend_image(self, name: str, image: Image) -> str:
+    def _loan(self) -> Any:
         self._held.append(loan := _core.Loan())
-        return str(loan.lend_image(name.replace("/", "_") + ".array", image._exported(), image))
+        return loan
 
-    def _lend_lines(self, name: str, lines: Any) -> str:
-        self._held.append(loan := _core.Loan())
-        lines = dataclasses.replace(lines) if isinstance(lines, Streamlines) else Streamlines.of(lines)
-        return str(loan.lend_lines(name + ".trx", lines))
+    def _lend_image(self, name: str, image: Image) -> str:
+        return str(self._loan().lend_image(name.replace("/", "_") + ".array", image._exported(), image))
 
     @staticmethod
-    def _each(argument: Argument, value: Any) -> list[tuple[str, Any]]:
+    def _has_labels(argument: Argument, value: Any) -> bool:
+        """Whether it is an atlas with the labels of a region."""
+        if argument.kind != "region" or not isinstance(value, tuple) or len(value) != 2 or _is_numbers(value[0]):
+            return False
+        labels = value[1] if isinstance(value[1], list | tuple | range) else [value[1]]
+        return _is_numbers(value[1]) or all(isinstance(label, str | numbers.Integral) for label in labels)
+
+    def _each(self, argument: Argument, value: Any) -> list[tuple[str, Any]]:
         if argument.kind == "image" and isinstance(value, Mapping):
             return [(str(name), own) for name, own in value.items()]
-        is_points = argument.kind == "text" and isinstance(value, np.ndarray)
-        is_pair = argument.kind == "region" and isinstance(value, tuple) and len(value) == 2
-        is_pair = is_pair and not _is_numbers(value[0])
-        if _is_numbers(value) or is_pair or not (isinstance(value, list | tuple) or is_points):
+        is_many = isinstance(value, list | tuple) or (argument.kind == "text" and isinstance(value, np.ndarray))
+        if _is_numbers(value) or self._has_labels(argument, value) or not is_many:
             return [(argument.keyword, value)]
         return [(f"{argument.keyword}{number + 1}", own) for number, own in enumerate(value)]
 
@@ -165,32 +177,56 @@ class Arguments:
         keyword, kind = argument.keyword, argument.kind
         if (kind == "flag") != isinstance(value, bool | np.bool_):
             raise _refusal(keyword, "True or False" if kind == "flag" else "a value of its own", value)
-        if kind == "box":
-            return _box_of(keyword, value)
-        if is_path(value):
-            return os.fsdecode(value)
-        if argument.is_output:
-            raise _refusal(keyword, "a path", value)
-        if kind == "region" and isinstance(value, tuple) and len(value) == 2:
+        if isinstance(value, tuple) and any(isinstance(part, slice) for part in value):
+            return self._box_of(keyword, value)
+        if self._has_labels(argument, value):
             labels = text_of(keyword, value[1])
             return self._text(argument, name, value[0]) + ("" if labels.startswith("@") else ":") + labels
         if kind == "image" or (kind == "region" and not _is_numbers(value)):
-            image = image_of(value)
-            # An option's image is read only when an output is asked for, and its owner may have changed it by then.
-            if argument.is_repeated and kind == "image":
-                image = copy.deepcopy(image)
-            return self._lend_image(name, image)
-        return self._file_of(keyword, value) if kind == "file" else text_of(keyword, value)
+            return self._image_text(argument, name, value)
+        return self._file_of(keyword, value) if kind == "file" and not is_path(value) else text_of(keyword, value)
+
+    def _box_of(self, keyword: str, slices: tuple[Any, ...]) -> str:
+        axes = self._spatial_axes
+        if len(slices) != len(axes) or not all(isinstance(own, slice) and own.step in (None, 1) for own in slices):
+            raise TypeError(f"`{keyword}` must have a slice without a step for each of {', '.join(axes)}.")
+        ends = {
+            letter: ":".join("" if end is None else str(end) for end in (own.start, own.stop))
+            for letter, own in zip(axes, slices, strict=True)
+        }
+        return ",".join(ends.get(letter, ":") for letter in "xyz")
+
+    def _image_text(self, argument: Argument, name: str, value: Any) -> str:
+        # A map of lines is read only when an output is asked for, and may have changed by then.
+        is_read_late = self.command.gives == "streamlines" and argument.keyword in ("map", "template")
+        if is_path(value) and is_read_late:
+            from ._calls import invoke
+
+            file = Path(os.fsdecode(value))
+            is_named = not name.startswith(argument.keyword)
+            stem = name if is_named else Path(file.name.removesuffix(".gz")).stem
+            return self._lend_image(stem, invoke("read", file, {}))
+        if is_path(value):
+            return os.fsdecode(value)
+        is_rows = isinstance(value, list | tuple) or hasattr(value, "to_csv") or getattr(value, "shape", ())[1:] == (3,)
+        if argument.keyword == "markers" and is_rows and not isinstance(value, Image):
+            return self._file_of(name, value)
+        own_axes = [self._spatial_axes, self.source.axes] if isinstance(self.source, Image) else []
+        image = image_of(value, next((axes for axes in own_axes if len(axes) == getattr(value, "ndim", 0)), None))
+        return self._lend_image(name, copy.deepcopy(image) if is_read_late else image)
 
     def _file_of(self, keyword: str, value: Any) -> str:
         file = self._folder / f"{keyword}.txt"
-        if isinstance(value, Result):
-            value.save(file)
+        if isinstance(value, Result) and keyword == "model":
+            value.save(save_model=file)
             return str(file)
-        rows = np.asarray(value.tolist() if is_on_gpu(value) else value)
+        if hasattr(value, "columns"):
+            value.to_csv(file, index=False)
+            return str(file)
+        rows = np.asarray(value.matrix if isinstance(value, Result) else value.tolist() if is_on_gpu(value) else value)
         if rows.dtype.kind not in "uif":
             raise _refusal(keyword, "a path or an array of numbers", value)
         if rows.ndim not in (1, 2):
             raise InputError(f"`{keyword}` must be a list or a table of numbers, not of the shape {rows.shape}.")
-        np.savetxt(file, rows, "%.17g")
+        np.savetxt(file, np.atleast_2d(rows), "%.17g")
         return str(file)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,14 @@ if TYPE_CHECKING:
     import nibabel
 
 File = str | os.PathLike[str]
+_NIFTI_UNITS = {
+    "m": ("meter", 1),
+    "cm": ("mm", 10),
+    "mm": ("mm", 1),
+    **dict.fromkeys(["µm", "um"], ("micron", 1)),
+    "nm": ("micron", 1e-3),
+    **dict.fromkeys(["Å", "angstrom"], ("micron", 1e-4)),
+}
 _DLPACK_HOST = (1, 3)
 _DLPACK_LEGACY_STREAM = 1
 
@@ -51,7 +60,9 @@ def is_on_gpu(array: object) -> bool:
 
 def _on_host(array: Any) -> NDArray[Any]:
     """Without a copy, unless its elements are of a form that the engines do not read."""
-    plain = np.asarray(array) if hasattr(array, "__array__") or isinstance(array, list) else None
+    if np.ma.is_masked(array):
+        raise TypeError("An array's mask would be ignored. Fill the array, and give the call a `mask`.")
+    plain = np.asarray(array) if hasattr(array, "__array__") else None
     if plain is None and hasattr(array, "__dlpack__"):
         plain = np.from_dlpack(array)
     if plain is None:
@@ -68,7 +79,7 @@ class Image(np.lib.mixins.NDArrayOperatorsMixin):
     NumPy takes it as an array, and so do CuPy and PyTorch by `from_dlpack`. Indexing, arithmetic and NumPy's methods
     give plain arrays on the host.
 
-    array: NumPy's, or any with DLPack. It is not copied.
+    array: NumPy's, or any with DLPack. It is not copied. Another Image also gives what the keywords do not.
     axes: a letter of t, c, z, y and x for each of its axes. The default is that of a .npy file.
     spacing: a voxel's size along x, y and z, or one size for all. Its `unit` is µm by default.
     affine: in place of that, the matrix from a voxel's x, y, z to the world. Its `unit` is mm by default.
@@ -89,10 +100,16 @@ class Image(np.lib.mixins.NDArrayOperatorsMixin):
         grid: Grid | None = None,
         gradients: ArrayLike | None = None,
         channels: Sequence[str] = (),
-        is_labels: bool = False,
+        is_labels: bool | None = None,
         seconds: float = 0,
     ) -> None:
-        array = array.array if isinstance(array, Image) else array
+        if isinstance(array, Image):
+            is_placed = any(own is not None for own in (axes, spacing, affine, unit, grid))
+            grid = grid if is_placed else array.grid
+            axes, channels, seconds = axes or array.axes, channels or array.channels, seconds or array.seconds
+            gradients = array.gradients if gradients is None else gradients
+            is_labels = array.is_labels if is_labels is None else is_labels
+            array = array.array
         self.array: Any = array if is_on_gpu(array) else _on_host(array)
         shape, dtype = _core.layout_of(self._exported())
         self.shape: tuple[int, ...] = tuple(shape)
@@ -108,9 +125,9 @@ class Image(np.lib.mixins.NDArrayOperatorsMixin):
         )
         if self.gradients is not None and self.gradients.shape[1:] != (4,):
             raise InputError(f"`gradients` must have rows of x, y, z and b, and not the shape {self.gradients.shape}.")
-        self.channels = list(channels)
-        self.is_labels = is_labels
-        self.seconds = float(seconds)
+        self.channels: list[str] = list(channels)
+        self.is_labels: bool = bool(is_labels)
+        self.seconds: float = float(seconds)
 
     def _grid_of(self, spacing: Any, affine: Any, unit: str | None, grid: Grid | None) -> Grid:
         sizes = dict(zip(self.axes, self.shape, strict=True))
@@ -122,7 +139,7 @@ class Image(np.lib.mixins.NDArrayOperatorsMixin):
         if spacing is None:
             return grid or Grid(shape, unit=unit or "voxel", known="nothing")
         spacing = np.ravel(spacing)
-        if spacing.size not in (1, 3) or not (spacing > 0).all():
+        if spacing.size not in (1, 2 if shape[0] == 1 else 3, 3) or not (spacing > 0).all():
             raise InputError(f"`spacing` must be one size above 0, or three for x, y and z, not {spacing.tolist()}.")
         return Grid(shape, np.diag([*np.resize(spacing, 3), 1]), unit or "µm", "voxel size")
 
@@ -130,21 +147,26 @@ class Image(np.lib.mixins.NDArrayOperatorsMixin):
     def from_nibabel(image: Any) -> Image:
         """Its array keeps nibabel's order of axes, which begins with x."""
         array = np.asanyarray(image.dataobj)
-        units = image.header.get_xyzt_units()[0] if hasattr(image.header, "get_xyzt_units") else "mm"
-        unit = {"meter": "m", "micron": "µm"}.get(units, "mm")
-        return Image(array, axes="xyztc"[: array.ndim], affine=image.affine, unit=unit)
+        header = image.header
+        length, time = header.get_xyzt_units() if hasattr(header, "get_xyzt_units") else ("mm", "")
+        space = int(header["sform_code"] or header["qform_code"] or 1) if "sform_code" in header else 1
+        shape = tuple(reversed((*array.shape, 1)[:3]))
+        grid = Grid(shape, image.affine, {"meter": "m", "micron": "µm"}.get(length, "mm"), space=space)
+        seconds = header.get_zooms()[3] * {"sec": 1, "msec": 1e-3}.get(time, 0) if array.ndim > 3 else 0
+        return Image(array, axes="xyztc"[: array.ndim], grid=grid, seconds=seconds)
 
     def to_nibabel(self) -> nibabel.Nifti1Image:
         import nibabel
 
-        whole = "xyz" + "".join(letter for letter in "tc" if letter in self.axes)
-        letters = self.axes + "".join(letter for letter in whole if letter not in self.axes)
-        array = np.asarray(self).reshape(self.shape + (1,) * (len(letters) - self.ndim))
-        array = array.transpose([letters.index(letter) for letter in whole])
+        array = self._in_order("xyZtc").array
         array = array.view(np.uint8) if array.dtype == bool else array
-        image = nibabel.Nifti1Image(array, self.grid.affine, dtype=array.dtype)
-        unit = {"m": "meter", "mm": "mm", "µm": "micron", "um": "micron"}.get(self.grid.unit, "unknown")
-        image.header.set_xyzt_units(unit)
+        # NIfTI has a code for few units.
+        unit, scale = _NIFTI_UNITS.get(self.grid.unit, ("unknown", 1))
+        affine = np.diag([scale, scale, scale, 1]) @ self.grid.affine
+        image = nibabel.Nifti1Image(array, affine, dtype=array.dtype)
+        image.set_sform(affine, self.grid.space)
+        image.header.set_xyzt_units(unit, "sec" if self.seconds else None)
+        image.header["pixdim"][4] = self.seconds or 1
         return image
 
     def save(self, file: File, *, force: bool = False) -> None:
@@ -164,6 +186,16 @@ class Image(np.lib.mixins.NDArrayOperatorsMixin):
     def _exported(self) -> Any:
         # The array's owner orders its work before the legacy stream, for which the engines' streams wait.
         return self.array.__dlpack__(stream=_DLPACK_LEGACY_STREAM) if self.is_on_gpu else self.array
+
+    def _in_order(self, order: str) -> Image:
+        """On the host, with its axes in the order of these letters. It gains the axes that are capitals."""
+        axes = "".join(letter.lower() for letter in order if letter.lower() in self.axes or letter.isupper())
+        letters = self.axes + "".join(letter for letter in axes if letter not in self.axes)
+        image = copy.copy(self)
+        array = np.asarray(image).reshape(self.shape + (1,) * (len(letters) - self.ndim))
+        image.array = array.transpose([letters.index(letter) for letter in axes])
+        image.axes, image.shape = axes, image.array.shape
+        return image
 
     def _downloaded(self) -> NDArray[Any]:
         from ._calls import invoke
@@ -241,6 +273,9 @@ class Streamlines:
     @staticmethod
     def of(lines: Any) -> Streamlines:
         """From an array of points for each line, or from nibabel's tractogram with its data."""
+        header = getattr(lines, "header", {})
+        sizes = [int(size) for size in header.get("dimensions", ())]
+        grid = Grid((sizes[2], sizes[1], sizes[0]), header["voxel_to_rasmm"], "mm") if sizes and all(sizes) else None
         lines = getattr(lines, "tractogram", lines)
         per_line, per_point = {}, {}
         if hasattr(lines, "affine_to_rasmm"):
@@ -251,7 +286,7 @@ class Streamlines:
         if any(line.shape[1:] != (3,) for line in arrays):
             raise InputError("Each line must be an array with a row of x, y and z for each of its points.")
         points = np.concatenate([np.empty((0, 3), np.float32), *arrays], dtype=np.float32)
-        return Streamlines(points, np.cumsum([0, *map(len, arrays)]), per_line, per_point)
+        return Streamlines(points, np.cumsum([0, *map(len, arrays)]), per_line, per_point, grid=grid)
 
     @property
     def weights(self) -> NDArray[Any] | None:
@@ -272,9 +307,19 @@ class Streamlines:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, line: int) -> NDArray[np.float32]:
-        line = range(len(self))[line]
-        return self.points[self.offsets[line] : self.offsets[line + 1]]
+    def __getitem__(self, index: Any) -> Any:
+        """One line's points; or for a slice, numbers or a mask, those lines with their data."""
+        if isinstance(index, int | np.integer):
+            line = range(len(self))[index]
+            return self.points[self.offsets[line] : self.offsets[line + 1]]
+        lines = np.arange(len(self))[index]
+        counts = np.diff(self.offsets)[lines]
+        offsets = np.concatenate([[0], np.cumsum(counts)])
+        points = np.arange(offsets[-1]) + np.repeat(self.offsets[lines] - offsets[:-1], counts)
+        per_line = {name: rows[lines] for name, rows in self.per_line.items()}
+        per_point = {name: rows[points] for name, rows in self.per_point.items()}
+        groups = {name: np.flatnonzero(np.isin(lines, members)) for name, members in self.groups.items()}
+        return Streamlines(self.points[points], offsets, per_line, per_point, groups, self.grid)
 
     def __iter__(self) -> Iterator[NDArray[np.float32]]:
         return map(self.__getitem__, range(len(self)))
@@ -283,7 +328,7 @@ class Streamlines:
         return f"<Streamlines: {len(self)} lines of {len(self.points)} points in all>"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Network:
     """Centrelines as a graph, which may have loops. A link is a row of two nodes' numbers, and a type is SWC's."""
 
@@ -291,14 +336,38 @@ class Network:
     radii: NDArray[np.float64]
     types: NDArray[np.int64]
     links: NDArray[np.int64]
-    grid: Grid
+    roots: NDArray[np.int64]
+    """The nodes that their pieces hang from, where that was chosen."""
+    unit: str
+
+    def __post_init__(self) -> None:
+        self.positions, self.radii = (np.ascontiguousarray(own, np.float64) for own in (self.positions, self.radii))
+        self.types, self.links, self.roots = (np.array(own, np.int64) for own in (self.types, self.links, self.roots))
+        count = len(self.positions)
+        if [self.positions.shape, self.radii.shape, self.types.shape] != [(count, 3), (count,), (count,)]:
+            raise InputError("A network must have x, y and z, a radius and a type for each node.")
+        if not (np.abs(self.positions) < 1e18).all() or not ((self.radii >= 0) & (self.radii < 1e18)).all():
+            raise InputError("A network's positions must be finite, and so must its radii, from 0 up.")
+        named = np.concatenate([self.links.ravel(), self.roots.ravel()])
+        if self.links.shape[1:] != (2,) or self.roots.ndim != 1 or ((named < 0) | (named >= count)).any():
+            raise InputError("A network's links must be rows of two of its nodes' numbers, and its roots a list.")
+        if (self.links[:, 0] == self.links[:, 1]).any() or len(np.unique(np.sort(self.links), axis=0)) < len(
+            self.links
+        ):
+            raise InputError("A network's links must each join two nodes that no other joins.")
+
+    def save(self, file: File, *, force: bool = False) -> None:
+        """Write it as SWC, VTP, GraphML or a surface."""
+        from ._calls import invoke
+
+        invoke("convert", self, {"output": file, "force": force, "progress": False})
 
     def __repr__(self) -> str:
-        return f"<Network: {len(self.positions)} nodes and {len(self.links)} links, in {self.grid.unit}>"
+        return f"<Network: {len(self.positions)} nodes and {len(self.links)} links, in {self.unit}>"
 
 
-def data_of(fields: dict[str, Any]) -> Image | Streamlines | Network:
-    """From what the engines give."""
-    kind = Image if "array" in fields else (Streamlines if "points" in fields else Network)
-    fields["grid"] = fields["grid"] and Grid(**fields["grid"])
-    return kind(**fields)
+def data_of(fields: dict[str, Any]) -> Any:
+    """An image, lines or a network, from what the engines give."""
+    if fields.get("grid"):
+        fields["grid"] = Grid(**fields["grid"])
+    return (Image if "array" in fields else (Streamlines if "points" in fields else Network))(**fields)

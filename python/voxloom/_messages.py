@@ -1,7 +1,6 @@
 """The engines' errors, warnings, notes and progress, in Python's terms."""
 
 import keyword
-import logging
 import re
 import sys
 import time
@@ -12,7 +11,7 @@ from pathlib import Path
 Progress = Callable[[str, float], object] | bool
 
 _OPTION = re.compile(r"(?<![^\s(])--(no-)?([a-z][a-z0-9]*(?:-[a-z0-9]+)*)")
-_LENT = re.compile(r"/proc/self/arrays/\d+/([^/]*?)\.(?:array|trx|nii|csv|txt)")
+_LENT = re.compile(r"/proc/self/arrays/\d+/([^/]*?)\.(?:array|trx|swc|nii|csv|txt)")
 
 
 def keyword_of(option: str) -> str:
@@ -44,15 +43,15 @@ class VoxloomWarning(UserWarning):
     """What a command would print as a warning."""
 
 
-def tell(messages: list[str]) -> list[str]:
-    """Warn of the warnings, log the other messages, and return them all."""
+def tell(messages: list[str], progress: Progress) -> list[str]:
+    """Warn of the warnings, print the other messages along with the progress, and return them all."""
     texts = [in_python_terms(message) for message in messages]
     for text in texts:
         if text.startswith("Warning: "):
             own = (str(Path(__file__).parent),)
             warnings.warn(text.removeprefix("Warning: "), VoxloomWarning, skip_file_prefixes=own, stacklevel=2)
-        else:
-            logging.getLogger("voxloom").info(text)
+        elif progress is True:
+            print(text, file=sys.stderr)
     return texts
 
 

@@ -6,12 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from . import _core
-from ._arguments import text_of
-from ._calls import run
+from ._arguments import is_path, text_of
 from ._data import File
-from ._messages import InputError, Progress, keyword_of, reporter
+from ._messages import InputError, Progress, keyword_of
 from ._results import RESULTS, Result
+from ._running import Running
 from ._table import COMMANDS
+
+
+def _lasting(file: File) -> str:
+    """A name that holds in any working folder. An address, a demo or a map keeps its own."""
+    name = os.fsdecode(file)
+    return os.path.join(os.getcwd(), name) if os.path.exists(name.rsplit(":", 1)[0]) or os.path.exists(name) else name
 
 
 @dataclass(frozen=True)
@@ -65,8 +71,13 @@ class Project:
         unknown = parameters.keys() - self[layer].parameters.keys()
         if unknown:
             raise TypeError(f"{layer} has no parameter '{min(unknown)}'.")
-        settings = self._settings | ({layer: os.fspath(file)} if file is not None else {})
+        settings = self._settings | ({layer: _lasting(file)} if file is not None else {})
+        command = COMMANDS.get(self[layer].operation)
         for keyword, value in parameters.items():
+            if command and command.keywords[keyword].kind in ("image", "file") and value is not None:
+                if not is_path(value):
+                    raise TypeError(f"A project names files, so `{keyword}` must be a path.")
+                value = _lasting(value)
             name = f"{layer}.{keyword.rstrip('_').replace('_', '-')}"
             # The latest of two that exclude each other holds.
             settings.pop(name, None)
@@ -76,11 +87,11 @@ class Project:
 
     def result(self, layer: str, *, device: str = "auto", progress: Progress = True) -> Result:
         """Compute one layer, with its hand edits, and keep it in memory."""
-        call = _core.layer_call(self._place_of(layer), reporter(progress))
+        running = Running(_core.layer_call(self._place_of(layer)), progress)
         texts = {"PROJECT": [str(self.file)], "set": self._texts_of(self._settings), "device": [device]}
-        messages = run(call, texts | {"online": [text_of("online", self.online)]}, keeps_result=True)
+        running.run(texts | {"online": [text_of("online", self.online)]}, keeps_result=True)
         operation = self[layer].operation
-        return RESULTS.get(operation, Result)(COMMANDS.get(operation), call, messages, None, is_kept=True)
+        return RESULTS.get(operation, Result)(COMMANDS.get(operation), running, None, is_kept=True)
 
     def _invoke(self, name: str, output: File, keywords: dict[str, Any]) -> dict[str, Any]:
         import voxloom

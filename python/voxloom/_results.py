@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import glob
 import io
 import json
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -17,13 +15,22 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._data import File, Grid, Image, Network, Streamlines, data_of
-from ._messages import in_python_terms, keyword_of, tell
+from ._messages import in_python_terms, keyword_of
+from ._running import Running
 from ._table import COMMANDS, Argument, Command
 
 if TYPE_CHECKING:
     from ._arguments import Arguments
 
 _ENDINGS = {"image output": ".nii", "table output": ".csv", "matrix output": ".csv"}
+
+
+_TEXTS = (".csv", ".txt")
+_NOT_READ = (".vtp", ".graphml", ".stl", ".ply", ".obj")
+
+
+def _numbers_of(text: str, delimiter: str | None = None) -> NDArray[np.float64]:
+    return np.loadtxt(io.StringIO(text), delimiter=delimiter, ndmin=2)
 
 
 def _table_of(text: str) -> Any:
@@ -47,32 +54,34 @@ def _table_of(text: str) -> Any:
 class Result:
     """An operation's result. Each output is an attribute, which is made when it is first asked for.
 
-    Until it is closed or dropped, it holds the operation's input and stages, on the GPU too. Outputs outlive it.
-    After a call that has written files, the attributes are read from those.
+    Until it is closed or dropped, it holds the operation's input and stages, on the GPU too. Outputs are copies, which
+    outlive it. After a call that has written files, the attributes are read from those.
     """
 
     def __init__(
-        self, command: Command | None, call: Any, messages: list[str], arguments: Arguments | None, *, is_kept: bool
+        self, command: Command | None, running: Running, arguments: Arguments | None, *, is_kept: bool
     ) -> None:
         self._command = command
-        self._call = call
+        self._running: Running | None = running
         self._arguments = arguments
         self._is_kept = is_kept
         self._lock = threading.RLock()
         self._outputs: dict[str, Any] = {}
-        self.messages = messages
+        self.messages = running.messages
         """All that the command would have printed."""
-        self.report: dict[str, Any] = json.loads(call.report())
+        self.report: dict[str, Any] = json.loads(running.call.report()) or {"command": command and command.name}
         """As the command's --report has it."""
         self.parameters: dict[str, Any] = {keyword_of(k): v for k, v in self.report.get("parameters", {}).items()}
         """The values that it was computed by, with those that the data decided."""
         source = arguments.source if arguments else None
-        self._has_z = isinstance(source, Image) and "z" in source.axes
-        self._stays_on_device = self.report["device"] == "cpu" or (isinstance(source, Image) and source.is_on_gpu)
+        self._order = arguments.order if arguments else "tczyx"
+        self._is_of_labels = isinstance(source, Image) and source.is_labels
+        self._stays_on_device = self.report.get("device") == "cpu" or (isinstance(source, Image) and source.is_on_gpu)
         self._files: dict[str, Path] = {}
+        self._stamps: dict[Path, int] = {}
         self._grid: Grid | None = None
         if is_kept:
-            facts = call.describe()
+            facts = running.call.describe()
             self._kind: str = facts["kind"]
             self._grid = facts["grid"] and Grid(**facts["grid"])
         elif command and arguments:
@@ -83,6 +92,9 @@ class Result:
     def _take_files(self, command: Command, texts: dict[str, list[str]]) -> None:
         outputs = [own.key for own in command.arguments if own.is_output and own.key in texts]
         self._files = {key: Path(texts[key][0]).absolute() for key in outputs}
+        if command.gives == "model":
+            self._files |= {file.name.split(".")[0]: file for file in sorted(self._files.pop("output").glob("*.*"))}
+        self._stamps = {file: file.stat().st_mtime_ns for file in self._files.values() if file.exists()}
         ending = Path(texts[command.input.key][0]).suffix.lower()
         read = {".swc": "network", ".tck": "streamlines", ".trk": "streamlines", ".trx": "streamlines"}.get(ending, "")
         self._kind = command.readers.get(read, command.gives)
@@ -90,49 +102,49 @@ class Result:
     def _take_maps(self) -> None:
         loan = _core.Loan()
         self._write({"output": loan.folder()})
-        for file, content in loan.take_files(self._has_z).items():
+        for file, content in loan.take_files(self._order).items():
             is_text = isinstance(content, str)
-            self._outputs[file.split(".")[0]] = np.loadtxt(io.StringIO(content)) if is_text else data_of(content)
+            self._outputs[file.split(".")[0]] = _numbers_of(content) if is_text else data_of(content)
 
-    @contextmanager
-    def _working(self) -> Iterator[Any]:
+    def _perform(self, work: Callable[[Any], Any]) -> Any:
         with self._lock:
-            if self._call is None:
+            if self._running is None:
                 raise ValueError("The result is closed, and has only the outputs that were taken before.")
-            try:
-                yield self._call
-            finally:
-                self.messages += tell(self._call.take_messages())
+            return self._running.perform(work)
 
     def _write(self, options: dict[str, Any], *, force: bool = False) -> None:
-        with self._working() as call:
-            call.write({key: os.fsencode(value) for key, value in options.items()}, force)
+        self._perform(lambda call: call.write({key: os.fsencode(value) for key, value in options.items()}, force))
 
     def _content_of(self, key: str, ending: str) -> Any:
         """That of the file which an option writes: a text, or the data that it holds."""
         if self._is_kept:
             loan = _core.Loan()
             self._write({key: loan.folder() / (key + ending)})
-            content = loan.take_files(self._has_z)[key + ending]
+            content = loan.take_files(self._order)[key + ending]
             return content if isinstance(content, str) else data_of(content)
-        main = self._files.get("output", Path())
-        file = self._files.get(key, main if key == "table" and main.suffix == ".csv" else None)
-        if file is None or (file.suffix in (".csv", ".txt")) != (ending in (".csv", ".txt")):
-            raise AttributeError(f"The call wrote files, and no `{keyword_of(key)}` of this kind is among them.")
-        return file.read_text() if ending in (".csv", ".txt") else self._read(file)
+        main = self._files.get("output", self._files.get("save-weights", Path()))
+        file = main if key == "output" or (key == "table" and main.suffix == ".csv") else self._files.get(key, Path())
+        if not file.name or file.suffix in _NOT_READ or (file.suffix in _TEXTS) != (ending in _TEXTS):
+            names = ", ".join(own.name for own in self._files.values())
+            raise AttributeError(f"The call wrote {names}, from which this cannot be read. Call it with no `output`.")
+        return self._read(file)
 
-    @staticmethod
-    def _read(file: Path) -> Any:
+    def _read(self, file: Path) -> Any:
         from ._calls import invoke
 
-        return invoke("measure", file, {}).network if file.suffix == ".swc" else invoke("read", file, {})
+        if not file.exists() or file.stat().st_mtime_ns != self._stamps.get(file):
+            raise ValueError(f"{file} is not there as the call wrote it.")
+        if file.suffix in _TEXTS:
+            return file.read_text("utf-8")
+        data = invoke("read", file, {})
+        return data._in_order(self._order) if isinstance(data, Image) else data
 
     def _output(self, name: str, argument: Argument) -> Any:
         with self._lock:
             if name not in self._outputs:
                 content = self._content_of(argument.key, _ENDINGS[argument.kind])
                 if argument.kind == "matrix output":
-                    content = np.loadtxt(io.StringIO(content), delimiter=",", ndmin=2)
+                    content = _numbers_of(content, ",")
                 self._outputs[name] = _table_of(content) if isinstance(content, str) else content
             return self._outputs[name]
 
@@ -141,31 +153,34 @@ class Result:
             raise AttributeError(f"This result has no `{kind}`. It has: {', '.join(self._names())}.")
         with self._lock:
             if kind not in self._outputs:
-                fields = None
-                if self._is_kept and (kind in ("streamlines", "network") or self._stays_on_device):
-                    with self._working() as call:
-                        fields = (
-                            call.fetch() if kind in ("streamlines", "network") else call.fetch_on_device(self._has_z)
-                        )
-                self._outputs[kind] = data_of(fields) if fields else self._content_of("output", ".nii")
+                self._outputs[kind] = self._computed()
             return self._outputs[kind]
 
+    def _computed(self) -> Any:
+        """Its own data, as a copy that nobody has changed."""
+        fields = None
+        if self._is_kept and self._kind in ("streamlines", "network"):
+            fields = self._perform(lambda call: call.fetch())
+        elif self._is_kept and self._stays_on_device:
+            fields = self._perform(lambda call: call.fetch_on_device(self._order))
+        data = data_of(fields) if fields else self._content_of("output", ".nii")
+        if self._is_of_labels and self.report["command"] in ("crop", "register", "transform"):
+            data.is_labels = data.dtype.kind in "iu"
+        return data
+
     def _as_image(self) -> Image:
-        """The image that it amounts to, as a mask or another operation's input."""
+        """The image that it is to other layers: of a classifier one class, and of lines their density."""
         if self._kind == "model":
             raise TypeError(f"A fit is several images. Give one of them: {', '.join(self._names())}.")
-        if self._kind in ("image", "labels"):
-            image: Image = self._data(self._kind)
-            return image
-        if not self._is_kept:
-            raise TypeError("Only lines and networks that are kept in memory, with no `output`, amount to an image.")
-        with self._working() as call:
-            fields = call.fetch_image()
-        return Image(**(fields | {"grid": Grid(**fields["grid"])}))
+        is_itself = self._kind in ("image", "labels") and "class" not in self.report.get("parameters", {})
+        if not is_itself and not self._is_kept:
+            raise TypeError("A result of this kind amounts to an image only if its call has no `output`.")
+        image: Image = self._computed() if is_itself else data_of(self._perform(lambda c: c.fetch_image(self._order)))
+        return image
 
     def _names(self) -> list[str]:
         if self._kind == "model":
-            return list(self._outputs)
+            return list(self._outputs if self._is_kept else self._files)
         return [self._kind, *(self._command.outputs if self._command else ())]
 
     @property
@@ -194,7 +209,7 @@ class Result:
     def weights(self) -> NDArray[Any]:
         """One for each of the streamlines."""
         is_apart = self._files.get("save-weights", Path("lines.trx")).suffix != ".trx"
-        weights = np.loadtxt(self._files["save-weights"], ndmin=1) if is_apart else self.streamlines.weights
+        weights = _numbers_of(self._read(self._files["save-weights"])).ravel() if is_apart else self.streamlines.weights
         if weights is None:
             raise AttributeError("The lines have no weights. Track with weigh=True, or call weigh.")
         return weights
@@ -204,12 +219,12 @@ class Result:
         """Of register or transform: from the moving world to the fixed."""
         if self.report["command"] not in ("register", "transform", "result") or self._kind != "image":
             raise AttributeError(f"This result has no `matrix`. It has: {', '.join(self._names())}.")
-        return np.loadtxt(io.StringIO(self._content_of("output", ".txt")))
+        return _numbers_of(self._content_of("output", ".txt"))
 
     @property
     def grid(self) -> Grid | None:
         """That of its image, or of the image which its data lies in."""
-        return self._grid or (None if self._kind == "model" else self._data(self._kind).grid)
+        return self._grid or (self._data(self._kind).grid if self._kind in ("image", "labels") else None)
 
     def save(self, output: File | None = None, *, force: bool = False, **options: Any) -> None:
         """Write files as the command does. The keywords are the call's own for files, such as `table`."""
@@ -217,13 +232,15 @@ class Result:
 
         if not self._is_kept:
             raise ValueError("The call has written its files, and has not kept its result.")
-        known = {k: own.key for k, own in self._command.keywords.items() if own.is_of_files} if self._command else {}
-        texts = {known.get("output", "output"): os.fspath(output)} if output is not None else {}
+        known = {k: own for k, own in self._command.keywords.items() if own.is_of_files} if self._command else {}
+        texts = {known["output"].key if known else "output": os.fspath(output)} if output is not None else {}
         for keyword, value in options.items():
             if keyword not in known:
                 raise TypeError(f"save() has no keyword '{keyword}'. It has: {', '.join(known)}.")
+            if known[keyword].is_output and not isinstance(value, str | os.PathLike | None):
+                raise TypeError(f"`{keyword}` must be a path, not {type(value).__name__}.")
             if value is not None and value is not False:
-                texts[known[keyword]] = text_of(keyword, value)
+                texts[known[keyword].key] = text_of(keyword, value)
         if not texts:
             raise TypeError("save() needs a file to write.")
         scratch = _core.Loan()
@@ -232,7 +249,7 @@ class Result:
     def close(self) -> None:
         """Free the operation's memory now."""
         with self._lock:
-            self._call = None
+            self._running = None
             self._arguments = None
 
     def __enter__(self) -> Self:
@@ -245,9 +262,9 @@ class Result:
         """An output by its name, which may be none that Python takes for an attribute, such as "5tt"."""
         if self._kind != "model":
             return getattr(self, name)
-        if name not in self._outputs and not self._is_kept:
-            for file in self._files["output"].glob(f"{glob.escape(name)}.*"):
-                self._outputs[name] = np.loadtxt(file) if file.suffix == ".txt" else self._read(file)
+        if name not in self._outputs and name in self._files:
+            content = self._read(self._files[name])
+            self._outputs[name] = _numbers_of(content) if isinstance(content, str) else content
         if name not in self._outputs:
             raise KeyError(f"This fit has no '{name}'. It has: {', '.join(self._names())}.")
         return self._outputs[name]
@@ -256,7 +273,7 @@ class Result:
         raise TypeError(f"A result stays in its process. Return its outputs: {', '.join(self._names())}.")
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} on the {self.report['device']}, with {', '.join(self._names())}>"
+        return f"<{type(self).__name__} with {', '.join(self._names())}>"
 
 
 class _Maps(Result):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ._arguments import image_of, is_lines, is_path
-from ._data import File, Image, Streamlines
+from ._data import File, Image, Network, Streamlines
 from ._messages import InputError
 from ._project import Project
 from ._results import Result
@@ -38,11 +38,12 @@ def _files_for(thing: Any, stem: Path, shown: list[Any]) -> list[str]:
         return [str(thing.file)]
     if isinstance(thing, Result):
         source = thing._arguments.source if thing._arguments else None
-        has_source = source is not None and thing._kind != "image" and not isinstance(source, Result | Streamlines)
-        files = _files_for(source, stem.with_name(f"{stem.name} input"), shown) if has_source else []
-        if thing._kind == "network":
-            return [*files, str(thing._files.get("output") or _saved(thing, f"{stem}.swc"))]
-        return files + (_files_for(thing[thing._kind], stem, shown) if thing._kind != "model" else [])
+        # A scan would open with live tracts of its own.
+        is_over_image = thing._kind in ("labels", "network") and (isinstance(source, Image) or is_path(source))
+        files = _files_for(source, stem.with_name(f"{stem.name} input"), shown) if is_over_image else []
+        return files + _files_for(source if thing._kind == "model" else thing[thing._kind], stem, shown)
+    if isinstance(thing, Network):
+        return [_saved(thing, f"{stem}.swc")]
     if is_lines(thing):
         return [_saved(thing if isinstance(thing, Streamlines) else Streamlines.of(thing), f"{stem}.trx")]
     image = image_of(thing)
@@ -50,7 +51,7 @@ def _files_for(thing: Any, stem: Path, shown: list[Any]) -> list[str]:
     return [_saved(image, f"{stem}{'.nii' if is_nifti else '.ome.zarr'}")]
 
 
-def _saved(thing: Image | Streamlines | Result, file: str) -> str:
+def _saved(thing: Image | Streamlines | Network, file: str) -> str:
     thing.save(file)
     return file
 
@@ -63,14 +64,14 @@ def _see_out(window: "subprocess.Popen[str]", folder: Path) -> str:
     return errors
 
 
-def show(*things: Any, wait: bool = True, screenshot: File | None = None, **named: Any) -> None:
+def show(*things: Any, wait: bool = True, screenshot: File | None = None, force: bool = False, **named: Any) -> None:
     """Open the window on arrays, images, streamlines, results, files or a saved project.
 
-    A keyword names its layer. Labels, lines and networks that are results are shown over their input. The data goes
+    A keyword names its layer. Labels and networks that are results are shown over their input. The data goes
     through files in the user's data folder, which stay only if a saved project names them.
 
     wait: return only once the window has closed.
-    screenshot: draw the four views into this PNG file, with no window or display.
+    screenshot: draw the four views into this PNG file, with no window or display. `force` overwrites one.
     """
     home = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "voxloom/shown")
     home.mkdir(parents=True, exist_ok=True)
@@ -80,7 +81,7 @@ def show(*things: Any, wait: bool = True, screenshot: File | None = None, **name
         layers = {f"Data {number + 1}": thing for number, thing in enumerate(things)} | named
         shown: list[Any] = []
         files = [own for name, thing in layers.items() for own in _files_for(thing, folder / name, shown)]
-        options = ["--screenshot", os.fspath(screenshot), "--force"] if screenshot is not None else []
+        options = ["--screenshot", os.fspath(screenshot)] + ["--force"] * force if screenshot is not None else []
         window = subprocess.Popen(
             [_program(), *options, "--", *files], stderr=subprocess.PIPE, errors="replace", start_new_session=True
         )

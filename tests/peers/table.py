@@ -5,6 +5,7 @@ benchmarks' whole tables and the profiles stay in the work folder.
 """
 
 import csv
+import importlib
 import re
 import shutil
 import statistics
@@ -166,7 +167,7 @@ def calling(bench: Bench) -> list[Row]:
     """The watershed of an array that is on the GPU, from the call until the labels are there too."""
     import cupy
 
-    import voxloom
+    voxloom = importlib.import_module("voxloom")
 
     values = cupy.tile(cupy.asarray(inputs.smooth_noise(256)), (2, 2, 2))
     ours = milliseconds_on_gpu(lambda: cupy.from_dlpack(voxloom.segment(values).labels))

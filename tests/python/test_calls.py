@@ -1,11 +1,13 @@
 """Threads, interrupts, messages, help and stubs."""
 
+import gc
 import inspect
 import os
 import signal
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -77,6 +79,35 @@ def test_a_warning_points_at_the_caller(scan, device):
         result = voxloom.track(scan, algorithm="tensor", seeds=50, select=1000, device=device)
     assert caught[-1].filename == __file__
     assert any("seeds ran out" in message for message in result.messages)
+
+
+def test_what_is_inferred_is_printed_with_the_progress(balls, capsys, device):
+    voxloom.crop(np.stack([balls, balls]), progress=False, device=device)
+    assert capsys.readouterr().err == ""
+    voxloom.crop(np.stack([balls, balls]), device=device)
+    assert "has 2 channels, and the first is taken. Set `channel`" in capsys.readouterr().err
+
+
+def test_a_result_is_freed_though_its_progress_refers_to_it(balls, device):
+    class Job:
+        def __init__(self):
+            self.result = voxloom.filter(balls, progress=lambda *_: self, device=device)
+
+    job = weakref.ref(Job())
+    gc.collect()
+    assert job() is None
+
+
+def test_python_exits_while_a_daemon_thread_is_in_a_call(device):
+    code = f"""if True:
+        import threading, numpy, voxloom
+        begun = threading.Event()
+        keywords = {ENDLESS} | dict(progress=lambda *_: begun.set(), device="{device}")
+        scan = numpy.ones((36, 32, 64))
+        threading.Thread(target=voxloom.reconstruct, args=[scan], kwargs=keywords, daemon=True).start()
+        begun.wait(30)"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=100)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_help_and_signature_come_from_the_table():

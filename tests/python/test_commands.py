@@ -47,7 +47,8 @@ def placed(array):
 
 def assert_holds(file, image):
     written = nibabel.load(file)
-    array = np.asanyarray(written.dataobj).T
+    array = np.asanyarray(written.dataobj)
+    array = array if image.axes.startswith("x") else array.T
     assert_array_equal(np.asarray(image), array.reshape([size for size in array.shape if size > 1]), strict=True)
     assert_allclose(image.grid.affine, written.affine, atol=1e-4)
 
@@ -167,10 +168,10 @@ def test_transform(balls, laid_out, scan, command, device):
     save("in.nii", balls)
     np.savetxt("m.txt", matrix)
     command("transform in.nii -o out.nii --matrix m.txt --matrix-kind voxloom")
-    moving = {"matrix": laid_out(matrix), "matrix_kind": "voxloom", "device": device}
+    moving = {"matrix": laid_out(matrix), "device": device}
     assert_holds("out.nii", voxloom.transform(placed(laid_out(balls)), **moving).image)
     line = np.array([[1, 2, 3], [4, 5, 7]], np.float32)
-    lines = voxloom.transform(voxloom.Streamlines.of([laid_out(line)]), **moving).streamlines
+    lines = voxloom.transform([laid_out(line), line[:1]], **moving).streamlines
     assert_allclose(lines[0], nibabel.affines.apply_affine(matrix, line))
 
 
@@ -182,7 +183,9 @@ def test_fit(scan, laid_out, command, device):
     result = voxloom.fit(image, model="csd", bval=bval, bvec=bvec, device=device)
     for name in ("fod", "peaks", "mask"):
         assert_holds(f"maps/{name}.nii.gz", result[name])
-    assert_array_equal(result.response, np.loadtxt("maps/response.txt"))
+    assert_array_equal(result.response, np.loadtxt("maps/response.txt", ndmin=2))
+    again = voxloom.fit(scan, model="csd", response_wm=result.response[0], device=device)
+    assert_allclose(again.fod, np.asarray(result.fod).T, atol=1e-3)
 
 
 def test_track(scan, laid_out, command, device):

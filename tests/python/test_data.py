@@ -5,6 +5,7 @@ import pickle
 
 import nibabel
 import numpy as np
+import pandas
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -27,13 +28,94 @@ def test_a_crop_of_any_view_is_numpys(seed, device):
     ]
     axes = "".join(random.permutation(list("zyx")))
     image = voxloom.crop(view, axes=axes, box=np.s_[1:, :, :2], device=device).image
-    expected = view.transpose([axes.index(letter) for letter in "zyx"])[1:, :, :2]
+    expected = view[1:, :, :2]
     assert_array_equal(image, expected.astype(np.uint8 if dtype.kind == "b" else dtype), strict=True)
 
 
 def test_channels_and_times_are_chosen_from_any_order(device):
     array = np.random.default_rng(0).integers(0, 255, (5, 2, 6, 3, 7), np.uint8)
     assert_array_equal(voxloom.crop(array, axes="ztycx", channel=2, time=1, device=device).image, array[:, 1, :, 2])
+
+
+def test_bare_arrays_and_outputs_have_the_order_of_the_input(balls, device):
+    cube = nibabel.Nifti1Image(balls[:, :20, :20].T * (np.arange(20) < 9), np.eye(4), dtype=np.int64)
+    values = cube.get_fdata()
+    result = voxloom.segment(cube, threshold=500, mask=values > 500, device=device)
+    assert_array_equal(result.labels > 0, values > 500)
+    table = voxloom.measure(result, image={"bare": values, "placed": cube}, device=device).table
+    assert table["mean_bare"].tolist() == table["mean_placed"].tolist()
+    written = voxloom.segment(cube, threshold=500, output="out.nii", device=device)
+    assert_array_equal(written.labels, result.labels)
+
+
+def test_an_image_of_an_image_keeps_what_is_not_given(balls):
+    image = voxloom.Image(voxloom.Image(balls, axes="xyz", spacing=(1, 2, 3)), is_labels=True)
+    assert (image.axes, image.grid.spacing, voxloom.crop(image).image.is_labels) == ("xyz", (1, 2, 3), True)
+
+
+def test_a_classifier_passes_on_its_class_and_its_model(balls, device):
+    strokes = np.zeros(balls.shape, np.uint8)
+    strokes[9, 8, 5:12], strokes[9, 16, :] = 2, 1
+    taught = voxloom.classify(balls, strokes=strokes, diameter=10, device=device)
+    assert_array_equal(voxloom.crop(taught, device=device).image, taught.image[1])
+    assert_array_equal(voxloom.classify(balls, model=taught, device=device).image, taught.image)
+
+
+def test_markers_may_be_points(balls, device):
+    for markers in ([(8, 8, 9), (24, 24, 9)], pandas.DataFrame({"z": [9, 9], "y": [8, 24], "x": [8, 24]})):
+        labels = voxloom.segment(balls, threshold=500, markers=markers, device=device).labels
+        assert (labels[9, 8, 8], labels[9, 24, 24], labels.max()) == (1, 2, 2)
+
+
+def test_a_network_keeps_its_loop_and_its_unit():
+    angles = np.radians(np.arange(0, 360, 10))
+    nodes = np.arange(36)
+    positions = 20 * np.c_[np.cos(angles), np.sin(angles), 0 * angles]
+    ring = voxloom.Network(positions, np.ones(36), 0 * nodes, np.c_[nodes, np.roll(nodes, 1)], [], "voxel")
+    summary = voxloom.measure(ring).summary.set_index("measure")
+    assert summary.loc["length"].tolist() == [pytest.approx(36 * 40 * np.sin(np.radians(5))), "voxel"]
+    assert summary.loc["loops", "value"] == 1
+    with pytest.warns(voxloom.VoxloomWarning, match="1 loop is cut"):
+        ring.save("ring.swc")
+    assert voxloom.read("ring.swc").unit == "voxel"
+    ring.links[0, 0] = 36
+    with pytest.raises(voxloom.InputError, match="links must be"):
+        voxloom.measure(ring)
+
+
+def test_a_result_never_gives_what_a_file_holds_later(balls, device):
+    voxloom.Image(balls, affine=np.eye(4)).save("map.nii.gz")
+    measured = voxloom.dissect([np.array([[8.0, 8, 9], [9, 8, 9]])], map="map.nii.gz", device=device)
+    written = voxloom.segment(balls, threshold=500, output="out.tif", device=device)
+    for file in ("map.nii.gz", "out.tif"):
+        voxloom.Image(0 * balls, affine=np.eye(4)).save(file, force=True)
+    assert measured.table["mean_map"][0] == pytest.approx(1000, abs=30)
+    with pytest.raises(ValueError, match="not there as the call wrote it"):
+        _ = written.labels
+
+
+def test_a_finished_file_is_known_by_its_array(balls, device):
+    for array in (balls, np.asfortranarray(balls)):
+        result = voxloom.filter(array, size=1, output="out.nii", skip_finished=True, device=device)
+    assert result.messages == ["out.nii is finished already."]
+    assert_array_equal(result.image, voxloom.filter(balls, size=1, device=device).image)
+    with pytest.raises(voxloom.InputError, match="other inputs"):
+        voxloom.filter(balls + 1, size=1, output="out.nii", skip_finished=True, device=device)
+
+
+def test_nibabel_keeps_lengths_space_and_time():
+    grid = voxloom.Grid((3, 4, 5), np.diag([5, 5, 5, 1]), "nm", space=4)
+    theirs = voxloom.Image(np.zeros((2, 3, 4, 5)), axes="tzyx", grid=grid, seconds=2.5).to_nibabel()
+    back = voxloom.Image.from_nibabel(theirs)
+    assert (back.grid.unit, back.grid.space, back.seconds, back.grid.shape) == ("µm", 4, 2.5, (3, 4, 5))
+    assert_allclose(back.grid.spacing, 0.005)
+
+
+def test_chosen_lines_keep_their_data():
+    lines = voxloom.Streamlines(np.arange(18).reshape(6, 3), [0, 1, 3, 6], {"weights": [1, 2, 3]}, groups={"a": [2]})
+    chosen = lines[[True, False, True]]
+    assert (chosen.weights.tolist(), chosen.groups["a"].tolist()) == ([1, 3], [1])
+    assert_array_equal(chosen[1], lines[2])
 
 
 def test_a_plane_stays_a_plane_and_a_slab_a_slab(balls, device):
@@ -75,6 +157,7 @@ def test_changing_an_output_changes_no_other(scan, device):
     result.streamlines.points[...] = 0
     result.save("lines.tck")
     assert_array_equal(voxloom.read("lines.tck").points, before)
+    assert_array_equal(voxloom.dissect(result).streamlines.points, before)
 
 
 def test_an_image_acts_as_an_array(balls):
@@ -170,6 +253,9 @@ def test_lengths_are_not_given_from_an_assumed_distance_of_slices(balls, device)
         (..., {"mask": np.ones((2, 3, 4, 5))}, ValueError, "`mask` has 2 volumes"),
         (..., {"mask": np.ones((3, 4, 5))}, ValueError, "`mask`"),
         (..., {"output": 3}, TypeError, "`output` must be a path"),
+        (..., {"table": True}, TypeError, "`table` must be a path"),
+        (..., {"within": np.s_[1:, :]}, TypeError, "a slice without a step for each of z, y, x"),
+        (np.ma.masked_equal(np.eye(4), 1), {}, TypeError, "mask would be ignored"),
         (..., {"shard": "1/2"}, ValueError, "need an `output`"),
         (..., {"progress": "yes"}, TypeError, "`progress`"),
     ],

@@ -31,7 +31,7 @@ def test_no_voxel_crosses_to_the_host(balls, cupy):
     smooth = voxloom.filter(array, size=1)
     result = voxloom.segment(smooth, threshold=500)
     assert int(cupy.from_dlpack(result.labels).max()) >= 6 * 8 * 4 * 4
-    assert sum(own._call.describe()["downloaded_bytes"] for own in (smooth, result)) < array.nbytes / 10
+    assert sum(own._running.call.describe()["downloaded_bytes"] for own in (smooth, result)) < array.nbytes / 10
 
 
 def test_work_that_is_queued_on_another_stream_comes_first(cupy):

@@ -142,6 +142,8 @@ private slots:
         driver_->drop({scratch("noise.nii")});
         driver_->trigger("Classify");
         driver_->type("painted", "8,8,6,3,2,2, 20,14,6,2,3,1");
+        driver_->choose("result", "classes");
+        driver_->trigger("Crop");
         verifyThreeWays();
 
         io::writeTransform(scratch("shift.txt"), glm::translate(glm::dmat4(1), {2, 1, 0}));

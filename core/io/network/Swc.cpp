@@ -4,6 +4,7 @@
 #include "core/base/Text.h"
 #include "core/compute/Parallel.h"
 #include "core/io/InputFile.h"
+#include "core/io/MemoryFiles.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/text/NumberTable.h"
 #include "core/io/text/TextTable.h"
@@ -26,7 +27,7 @@ glm::dvec3 readComments(const TextTable& table, SwcFile& file) {
         } else if (words.size() >= 2 && words[0] == "coordinates" &&
                    (words.back() == "voxels" || words.back() == "ras")) {
             file.coordinates = words.back();
-            file.unit = words.back() == "voxels" ? "voxel" : lengthUnitNamed(words[1]);
+            file.unit = words.back() == "voxels" || words[1] == "voxel" ? "voxel" : lengthUnitNamed(words[1]);
         }
     }
     for (const auto& line : table.comments()) {
@@ -147,6 +148,9 @@ bool isSwcFile(const Path& path) {
 }
 
 SwcFile readSwc(const Path& path) {
+    if (const auto lent = memoryFileAt(path)) {
+        return *lent->network;
+    }
     const TextTable table(path, radiusColumn);
     const NumberTable rows = swcRowsOf(table);
     SwcFile file;
