@@ -104,6 +104,10 @@ Path coneHeaderOf(const Path& path) {
     return found != files.end() ? *found : Path();
 }
 
+std::string prefixOfProjections(const Path& header) {
+    return KeyValues(InputFile(header).readStart(), "\r\n").text("filename prefix");
+}
+
 void takeConeHeader(ProjectionFile& scan, const Path& header) {
     const std::string text = InputFile(header).readStart();
     const KeyValues keys(text, "\r\n");

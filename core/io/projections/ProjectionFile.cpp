@@ -59,9 +59,30 @@ void takeProjections(ProjectionFile& scan, const std::vector<Path>& projections,
     }
 }
 
-/// The longest series of files is the projections. Returns the name of one.
-Path takeFolder(ProjectionFile& scan, const Path& folder) {
-    const auto files = imagesIn(folder);
+/// The names of a scanner's connected scans differ only in a number, which runs on into that of the projection.
+void dropOtherParts(std::vector<Path>& files, const Path& header, ProjectionFile& scan) {
+    const auto prefix = prefixOfProjections(header);
+    const auto isOwn = [&](const Path& file) { return lowerCase(file.filename().string()).starts_with(prefix); };
+    const auto own = std::ranges::find_if(files, isOwn);
+    if (own == files.end()) {
+        return;
+    }
+    const auto isOfOtherPart = [&, series = seriesNameOf(*own)](const Path& file) {
+        return !isOwn(file) && seriesNameOf(file) == series;
+    };
+    if (std::erase_if(files, isOfOtherPart) > 0) {
+        scan.notes.push_back({"Of the connected scans in its folder, only " + prefix + " is taken, which " +
+                                  header.filename().string() + " describes. For another, give that one's log.",
+                              true});
+    }
+}
+
+/// The longest series of files is the projections. Returns the name of one. The header may be empty.
+Path takeFolder(ProjectionFile& scan, const Path& folder, const Path& header) {
+    auto files = imagesIn(folder);
+    if (!header.empty()) {
+        dropOtherParts(files, header, scan);
+    }
     std::map<std::string, std::vector<Path>> series;
     for (const auto& file : files) {
         series[seriesNameOf(file)].push_back(file);
@@ -209,7 +230,7 @@ ProjectionFile openProjections(const Path& path, const ScanPlaces& places) {
     const Path header = isHeader ? path : (isArray ? Path() : coneHeaderOf(path));
     ProjectionFile scan{.isPlainStack = true};
     const Path example =
-        isFolder || isHeader ? takeFolder(scan, isHeader ? fs::absolute(path).parent_path() : path) : path;
+        isFolder || isHeader ? takeFolder(scan, isHeader ? fs::absolute(path).parent_path() : path, header) : path;
     const auto stack = scan.projections.stack ? scan.projections.stack
                                               : (formatOf(path) == ".edf" ? openEdfStack({path}) : openStack(path));
     const Grid& grid = stack->grid;

@@ -34,6 +34,30 @@ glm::dvec2 reachesOf(const Slab& slab) {
     return {reachOf(mean), reachOf(mean.reverse())};
 }
 
+/// A few smoothed columns of a few rows may mirror each other by chance, and then the other rows do not.
+bool isChance(const Projections& scan, Match mirror) {
+    const glm::ivec3 shape = scan.shape();
+    const int bands = std::min(shape.y / 4, 8);
+    if (2 * std::min(mirror.place, shape.x - 1 - mirror.place) > 64 || bands < 3 ||
+        std::ranges::count(scan.shifts(), 0) < shape.z) {
+        return false;
+    }
+    const auto frameAt = [&](std::size_t view) { return wholeFrameOf(scan, static_cast<int>(view), 1); };
+    std::vector<Pair> pairs;
+    for (const auto& frames : facingPairs(frameAt, scan.angles(), 4)) {
+        for (int band = 0; band < bands; ++band) {
+            const auto meanOfBand = [&](const Row& frame) -> Row {
+                return frame.reshaped(shape.x, shape.y)
+                    .middleCols(band * shape.y / bands, shape.y / bands)
+                    .rowwise()
+                    .mean();
+            };
+            pairs.push_back({meanOfBand(frames[0]), meanOfBand(frames[1])});
+        }
+    }
+    return mismatchOf(pairs, std::lround(2 * mirror.place), floorOf(pairs)) > 0.6;
+}
+
 Inspection centreOf(const Projections& scan, bool isCut, double nearness) {
     const auto profiles = profilesOf(*scan.sample(), scan.shifts());
     const auto pairs = facingPairs([&](std::size_t view) { return profiles[view]; }, scan.angles(), 48);
@@ -62,13 +86,19 @@ Inspection centreOf(const Projections& scan, bool isCut, double nearness) {
         return {mass.middle, "by the path of the sample's centre of mass"};
     }
     if (pairs.empty()) {
-        return {{}, "no two projections face each other, and the sample's centre of mass keeps to no clear path"};
+        return {{},
+                "no two projections face each other, and the sample's centre of mass keeps to no clear path. If the "
+                "axis runs along the rows, set --axis to horizontal"};
     }
     const Match mirror = bestMirror(pairs, isFullTurn(scan.angles()));
-    return mirror.mismatch < 0.5 ? Inspection{mirror.place, "by mirroring projections half a turn apart"}
-                                 : Inspection{{},
-                                              "projections half a turn apart do not mirror each other. If its angles "
-                                              "are right, choose other rows with --center-row"};
+    if (mirror.mismatch >= 0.5) {
+        return {{},
+                "projections half a turn apart do not mirror each other. If its angles are right, choose other "
+                "rows with --center-row"};
+    }
+    return isChance(scan, mirror)
+               ? Inspection{{}, "projections half a turn apart mirror each other in only a few rows. Check its angles"}
+               : Inspection{mirror.place, "by mirroring projections half a turn apart"};
 }
 
 } // namespace

@@ -88,6 +88,14 @@ Projections::Projections(const Path& path, const Parameters& recipe, const Progr
     if (angles_.empty()) {
         angles_ = anglesShown(path, file_, sample, shifts_, notes_);
     }
+    const auto [first, last] = std::ranges::minmax(angles_);
+    if (!recipe.isSet("axis") && !file_.projections.areSinograms && last - first < 0.9 * pi &&
+        tiltsAboutRows(overview_->slab)) {
+        throw Question(
+            path,
+            "seems to turn about an axis that runs along the rows. Set --axis to horizontal, or else to vertical.",
+            "axis", {"horizontal", "vertical"});
+    }
     dropFrames(sample, recipe);
     sample_ = std::make_shared<const Slab>(std::move(sample));
     if (recipe.flag("align")) {
@@ -250,6 +258,11 @@ void Projections::decideValues(const Parameters& recipe, const Slab& raw) {
     }
     levels_ = {values_ == Values::Transmission ? 1 : openBeamOf(file_, levels),
                values_ == Values::Counts && isOffset ? -32768 : 0};
+    if (values_ == Values::DarkField) {
+        levels_.y = vacuumOf(raw).value_or(isOffset ? -32768.0F : 0.0F);
+        notes_.insert(notes_.end(), levels_.y != 0 ? 1 : 0,
+                      {"The detector's offset of " + numberText(levels_.y, 5) + " is taken from the values."});
+    }
     if (values_ <= Values::Transmission && 4 * std::ranges::count_if(raw.frames, [&](float value) {
                                                return value < levels_.y;
                                            }) > std::ssize(raw.frames)) {
@@ -270,6 +283,8 @@ void Projections::convert(Slab& slab) const {
     slab.needsLogarithm = values_ <= Values::Transmission;
     if (values_ == Values::BrightField) {
         std::ranges::for_each(slab.frames, [&](float& value) { value = levels_.x - value; });
+    } else if (values_ == Values::DarkField) {
+        std::ranges::for_each(slab.frames, [&](float& value) { value -= levels_.y; });
     }
 }
 

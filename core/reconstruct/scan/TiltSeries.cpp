@@ -76,14 +76,18 @@ bool jumps(const Slab& sample, std::span<const double> angles) {
 
 } // namespace
 
+bool tiltsAboutRows(const Slab& overview) {
+    // Tilting moves nothing along the axis.
+    const float alongRows = changeOf(overview, true);
+    return overview.shape.y >= 32 && alongRows > 0.02F && alongRows < 1 && alongRows > 3 * changeOf(overview, false);
+}
+
 std::string faultOfTiltSeries(bool isRawByHeader, const Slab& overview, const Slab& sample,
                               std::span<const double> angles) {
     if (isRawByHeader) {
         return "its header is that of a tilt series straight from the microscope";
     }
-    // Tilting moves nothing along the axis.
-    if (const float alongRows = changeOf(overview, true);
-        overview.shape.y >= 32 && alongRows > 0.02F && alongRows < 1 && alongRows > 3 * changeOf(overview, false)) {
+    if (tiltsAboutRows(overview)) {
         return "its axis seems to run along the rows";
     }
     return jumps(sample, angles) ? "its images jump about from tilt to tilt" : "";

@@ -7,6 +7,9 @@
 
 namespace voxloom::reconstruct {
 
+/// Whether a few whole images show a sample that tilts about an axis along their rows.
+[[nodiscard]] bool tiltsAboutRows(const Slab& overview);
+
 /// Why a tilt series is clearly not aligned with its axis along the columns, as in "its images jump about"; or nothing.
 /// `overview` has a few whole images, and `sample` a few rows of all.
 [[nodiscard]] std::string faultOfTiltSeries(bool isRawByHeader, const Slab& overview, const Slab& sample,

@@ -129,7 +129,8 @@ private:
 /// The kind of values in which dense matter is dark, or bright.
 Values valuesWith(int sign, const Evidence& evidence, const Levels& levels, bool isElectron) {
     if (sign > 0) {
-        return isElectron && evidence.high() > leastCount ? Values::DarkField : Values::Attenuation;
+        return (isElectron && evidence.high() > leastCount) || evidence.low() < -leastCount ? Values::DarkField
+                                                                                            : Values::Attenuation;
     }
     if (evidence.low() < -0.05F * evidence.span()) {
         return Values::BrightField;
@@ -158,6 +159,10 @@ Levels levelsOf(const Slab& raw) {
     }
     return {quantileOf(sample, 0.02), quantileOf(sample, 0.99),
             std::ranges::all_of(sample, [](float value) { return value == std::round(value); })};
+}
+
+std::optional<float> vacuumOf(const Slab& raw) {
+    return Evidence(raw).air(false);
 }
 
 std::optional<ValuesFound> recogniseValues(const Slab& raw, std::span<const double> angles, bool isElectron) {

@@ -23,6 +23,9 @@ struct Levels {
 
 [[nodiscard]] Levels levelsOf(const Slab& raw);
 
+/// The level beside the sample in a dark field, where nothing scatters, if an edge shows it.
+[[nodiscard]] std::optional<float> vacuumOf(const Slab& raw);
+
 struct ValuesFound {
     Values values;
     /// As in "the air beside the sample is dark".
