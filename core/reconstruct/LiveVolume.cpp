@@ -179,6 +179,7 @@ std::optional<LiveVolume::Piece> LiveVolume::nextPiece(Job& job) {
 void LiveVolume::perform(Job& job, const Piece& piece) {
     const Shown shown = piece.jobs.front().shown;
     Target& target = shown == Shown::Volume ? volume_ : stage_;
+    iterationsPainted_ = shown == Shown::Volume ? piece.residuals.size() : iterationsPainted_;
     const Stopwatch stopwatch;
     double milliseconds = 0;
     std::optional<Summary> summary;
@@ -191,7 +192,7 @@ void LiveVolume::perform(Job& job, const Piece& piece) {
         };
         for (const auto& part : piece.jobs) {
             progress("", 0);
-            iterationsPainted_ = shown == Shown::Volume ? piece.residuals.size() : iterationsPainted_;
+
             chain_->run(part, target.canvas->engineSide().target(), progress);
         }
         summary =

@@ -37,7 +37,7 @@ public:
         }
         output.messages.push_back("Traced " + countText(whole.branches.size()) +
                                   (whole.branches.size() == 1 ? " branch, " : " branches, ") + numberText(length, 5) +
-                                  " " + job.result.grid.value().unit + " in all.");
+                                  " " + replaced(job.result.grid.value().unit, "voxel", "voxels") + " in all.");
     }
 
 private:

@@ -136,6 +136,17 @@ Mask tissueIn(std::span<const float> image, std::span<const float> even, const G
     return tissue;
 }
 
+/// Beside fluid, tissue can be as dark as air at b = 0. But once weighted it is the brighter, which air never is.
+bool isOnlyFluid(const Mask& bright, std::span<const float> weighted) {
+    std::array<double, 2> sums{};
+    std::array<double, 2> counts{};
+    for (std::size_t voxel = 0; voxel < bright.size(); ++voxel) {
+        sums.at(bright[voxel]) += weighted[voxel];
+        ++counts.at(bright[voxel]);
+    }
+    return sums[0] * counts[1] > 1.1 * sums[1] * counts[0];
+}
+
 } // namespace
 
 std::vector<std::uint8_t> brainMask(const Volume& scan, const Shells& shells) {
@@ -156,6 +167,9 @@ std::vector<std::uint8_t> brainMask(const Volume& scan, const Shells& shells) {
         std::vector<float> even(mean.size());
         std::ranges::transform(mean, field, even.begin(), std::divides());
         Mask bright = brightVoxels(mean, even);
+        if (&mean == &means.back() && isOnlyFluid(bright, means.front())) {
+            bright.clear();
+        }
         if (bright.empty() && (&mean == &means.back() || shells.unweighted.empty())) {
             std::ranges::transform(mean, std::back_inserter(bright), [](float value) { return value > 0; });
         }
