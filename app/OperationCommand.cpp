@@ -154,6 +154,9 @@ private:
         output_.requireWritable = [this](const std::vector<Path>& files) { requireOutputs(files); };
         output_.provenance = before_.asText();
         output_.provenance.merge(after_.asText());
+    }
+
+    void takeDivisionOfWork() {
         if (keepsResult && (!shard_.empty() || skipsFinished_)) {
             throw InputError("--shard and --skip-finished need an --output.");
         }
@@ -212,6 +215,7 @@ private:
         replacesOwnOutputs = skipsFinished_;
         requireOutputs({});
         takeOptions();
+        takeDivisionOfWork();
         if (skipsFinished_ && !isForced() && isFinished()) {
             say(output_.file("output").string() + " is finished already.");
             return false;

@@ -256,7 +256,7 @@ std::optional<DeviceVolume> Job::deviceVolumeOf(const Frame& frame) {
     if (!frame.resident || header.slope != 1 || header.intercept != 0) {
         return std::nullopt;
     }
-    const DeviceVolume volume = makeDeviceVolume(header);
+    DeviceVolume volume = makeDeviceVolume(header);
     access([&] {
         Access mapped;
         backend.images->pack(mapped.to(*frame.resident), volume.voxels->data(), header.type);

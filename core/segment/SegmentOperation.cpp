@@ -50,7 +50,7 @@ public:
         std::vector<std::uint64_t> numbers{0};
         std::ranges::transform(labels->table.rows, std::back_inserter(numbers), &LabelRow::label);
         const DeviceArray<std::uint64_t> table(*job.backend.device, numbers);
-        const DeviceVolume volume = job.makeDeviceVolume({labels->table.grid, 1, labels->labelType()});
+        DeviceVolume volume = job.makeDeviceVolume({labels->table.grid, 1, labels->labelType()});
         job.access([&] {
             const LabelView regions{const_cast<Index*>(segmenter_->relabelled(labels_->engineSide())), 0, shape_};
             job.backend.images->packLabels(regions, table.data(), volume.voxels->data(), sizeOf(volume.header.type));

@@ -43,6 +43,14 @@ float openBeamOf(const io::ProjectionFile& file, const Levels& levels) {
     return white > levels.brightest / 1.2F && white < 20 * levels.brightest ? white : levels.brightest;
 }
 
+float offsetOfDarkField(const Slab& raw, bool isStoredLess, std::vector<Note>& notes) {
+    const float offset = vacuumOf(raw).value_or(isStoredLess ? -32768.0F : 0.0F);
+    if (offset != 0) {
+        notes.push_back({"The detector's offset of " + numberText(offset, 5) + " is taken from the values."});
+    }
+    return offset;
+}
+
 Question questionOfValues(const Path& path, const Levels& levels, bool isTiltSeries, bool isOffset) {
     const char* ifPositive = levels.brightest < 2 ? "transmission" : "counts";
     const char* ifDark = levels.lowest < 0 ? "bright-field" : ifPositive;
@@ -259,9 +267,7 @@ void Projections::decideValues(const Parameters& recipe, const Slab& raw) {
     levels_ = {values_ == Values::Transmission ? 1 : openBeamOf(file_, levels),
                values_ == Values::Counts && isOffset ? -32768 : 0};
     if (values_ == Values::DarkField) {
-        levels_.y = vacuumOf(raw).value_or(isOffset ? -32768.0F : 0.0F);
-        notes_.insert(notes_.end(), levels_.y != 0 ? 1 : 0,
-                      {"The detector's offset of " + numberText(levels_.y, 5) + " is taken from the values."});
+        levels_.y = offsetOfDarkField(raw, isOffset, notes_);
     }
     if (values_ <= Values::Transmission && 4 * std::ranges::count_if(raw.frames, [&](float value) {
                                                return value < levels_.y;
