@@ -48,7 +48,7 @@ def _files_for(thing: Any, stem: Path, shown: list[Any]) -> list[str]:
         return [_saved(thing if isinstance(thing, Streamlines) else Streamlines.of(thing), f"{stem}.trx")]
     image = image_of(thing)
     is_nifti = image.gradients is not None or (image.grid.unit == "mm" and image.grid.known == "everything")
-    return [_saved(image, f"{stem}{'.nii' if is_nifti else '.ome.zarr'}")]
+    return [_saved(image, f"{stem}{'.nii' if is_nifti else '.zarr'}")]
 
 
 def _saved(thing: Image | Streamlines | Network, file: str) -> str:

@@ -81,7 +81,7 @@ def test_show_keeps_the_files_whose_mark_the_window_has_removed(balls, monkeypat
     Path("window").chmod(0o700)
     monkeypatch.setattr("voxloom._window._program", lambda: "./window")
     voxloom.show(stack=balls)
-    assert_array_equal(voxloom.read(shown_folders()[0] / "stack.ome.zarr"), balls)
+    assert_array_equal(voxloom.read(shown_folders()[0] / "stack.zarr"), balls)
 
 
 def test_show_raises_what_the_window_could_not_open():
