@@ -66,6 +66,14 @@ public:
         return std::nullopt;
     }
 
+    /// Whether an edge keeps to a level at nearly all angles. That of a slab or a film grows as it tilts.
+    [[nodiscard]] bool edgeStaysAt(float level) const {
+        const auto stays = [&](Eigen::Index band) {
+            return quantileIn((sinogram_.col(band) - level).abs(), 0.9) <= 0.02F * span();
+        };
+        return stays(0) || stays(sinogram_.cols() - 1);
+    }
+
     /// Slits leave dark edges too, but the full beam begins straight after them.
     [[nodiscard]] bool mayHaveSlits() const {
         const auto* first = std::ranges::find_if(still_.data(), still_.data() + still_.size(),
@@ -162,7 +170,9 @@ Levels levelsOf(const Slab& raw) {
 }
 
 std::optional<float> vacuumOf(const Slab& raw) {
-    return Evidence(raw).air(false);
+    const Evidence evidence(raw);
+    const auto level = evidence.air(false);
+    return level && evidence.edgeStaysAt(*level) ? level : std::nullopt;
 }
 
 std::optional<ValuesFound> recogniseValues(const Slab& raw, std::span<const double> angles, bool isElectron) {
