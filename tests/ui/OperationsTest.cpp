@@ -45,7 +45,7 @@ class OperationsTest : public WindowSuite {
 
     /// Compares each result of the window with those of its command and of `run`, and empties the window.
     void verifyThreeWays() {
-        const Path folder = scratch("round " + std::to_string(done_.size()));
+        const Path folder = scratch("round " + std::to_string(++rounds_));
         std::filesystem::create_directories(folder / "commands");
         const QSignalSpy savedProject(&driver_->window().document(), &ui::Document::saved);
         driver_->window().document().saveTo(folder / "work.voxloom");
@@ -56,7 +56,8 @@ class OperationsTest : public WindowSuite {
         const Scene scene = driver_->workspace().scene();
         for (const auto& layer : scene.layers) {
             done_.insert(layer.operation->name);
-            if (!isDerived(layer)) {
+            // Of all classes, the window saves the one that it shows, and a command each as a channel.
+            if (!isDerived(layer) || (layer.recipe.has("class") && layer.recipe.text("result") == "classes")) {
                 continue;
             }
             const auto name = fileNameOf(scene, layer) + endingOf(layer);
@@ -114,6 +115,7 @@ class OperationsTest : public WindowSuite {
     }
 
     std::set<std::string> done_;
+    int rounds_ = 0;
     /// One that has the module; empty if there is none.
     std::string python_ = qEnvironmentVariable("VOXLOOM_TEST_PYTHON").toStdString();
 
@@ -139,6 +141,10 @@ private slots:
         verifyThreeWays();
 
         io::writeVolume(scratch("noise.nii"), smoothNoise(engine(), {30, 24, 12}, 2, 1));
+        driver_->drop({scratch("noise.nii")});
+        driver_->trigger("Classify");
+        driver_->type("painted", "8,8,6,3,2,2, 20,14,6,2,3,1");
+        verifyThreeWays();
         driver_->drop({scratch("noise.nii")});
         driver_->trigger("Classify");
         driver_->type("painted", "8,8,6,3,2,2, 20,14,6,2,3,1");
