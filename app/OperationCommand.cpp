@@ -8,6 +8,7 @@
 #include "core/io/MemoryFiles.h"
 #include "core/io/Provenance.h"
 #include "core/project/Inputs.h"
+#include "cuda/Cuda.h"
 
 #include <nlohmann/json.hpp>
 
@@ -259,6 +260,10 @@ private:
     }
 
     void compute(const Backend& backend, nlohmann::ordered_json& report) override {
+        // Block after block, and call after call from Python, asks for arrays of the same sizes.
+        if (backend.device->isCuda()) {
+            cuda::keepFreedMemory();
+        }
         // What was uploaded to one kind of device is of no use on the other.
         if (earlier != nullptr && earlier->device().isCuda() == backend.device->isCuda()) {
             cache_ = earlier->batch().shareCache(progress);

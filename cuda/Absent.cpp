@@ -20,6 +20,7 @@ std::unique_ptr<Image> borrowTexture(unsigned /*glTexture*/, const Grid& /*grid*
 std::unique_ptr<Canvas> borrowCanvas(unsigned /*glTexture*/, const Grid& /*grid*/) {
     throw DeviceError(status().obstacle);
 }
+void keepFreedMemory() {}
 std::size_t usedBytes() {
     throw DeviceError(status().obstacle);
 }

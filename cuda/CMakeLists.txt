@@ -13,7 +13,7 @@ set_source_files_properties(${approximate} PROPERTIES COMPILE_OPTIONS "--prec-di
 # These round as the CPU does, so that both give the same labels.
 set(exact classify/CudaKernels.cu filter/CudaKernels.cu segment/CudaKernels.cu track/CudaLineKernels.cu)
 set_source_files_properties(${exact} PROPERTIES COMPILE_OPTIONS "--fmad=false")
-add_library(voxloom_cuda STATIC Runtime.cpp Staging.cpp Interop.cpp Primitives.cu CudaImageKernels.cu ${approximate} ${exact})
+add_library(voxloom_cuda STATIC Runtime.cpp MemoryPool.cpp Staging.cpp Interop.cpp Primitives.cu CudaImageKernels.cu ${approximate} ${exact})
 set_target_properties(voxloom_cuda PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None)
 # Diagnostic 20012 is about annotations on GLM's defaulted constructors.
 target_compile_options(voxloom_cuda PRIVATE

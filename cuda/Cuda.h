@@ -24,6 +24,9 @@ struct Status {
 /// Throws DeviceError unless CUDA is usable.
 [[nodiscard]] Backend backend();
 
+/// From now on, up to a sixteenth of the card is kept for reuse when it is freed. CUDA must be usable.
+void keepFreedMemory();
+
 /// The GPU's memory that is in use, by all programs.
 [[nodiscard]] std::size_t usedBytes();
 

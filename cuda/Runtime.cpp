@@ -5,6 +5,7 @@
 #include "core/compute/Texels.h"
 #include "cuda/Cuda.h"
 #include "cuda/CudaImageKernels.h"
+#include "cuda/MemoryPool.h"
 #include "cuda/Staging.h"
 #include "cuda/classify/CudaKernels.h"
 #include "cuda/filter/CudaKernels.h"
@@ -40,11 +41,9 @@ public:
             claim_ = {};
         }
         GpuClaim claim(capacity);
-        void* allocated = nullptr;
-        check(cudaMalloc(&allocated, capacity), "allocating memory");
-        Memory larger(allocated, cudaFree);
+        Allocation larger = allocateBytes(capacity);
         if (memory_) {
-            check(cudaMemcpyAsync(allocated, memory_.get(), kept, cudaMemcpyDeviceToDevice, stream()), "copying");
+            check(cudaMemcpyAsync(larger.get(), memory_.get(), kept, cudaMemcpyDeviceToDevice, stream()), "copying");
             synchronise();
         }
         memory_ = std::move(larger);
@@ -53,42 +52,30 @@ public:
     [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(memory_.get()); }
 
 private:
-    using Memory = std::unique_ptr<void, decltype(&cudaFree)>;
-    Memory memory_{nullptr, cudaFree};
+    Allocation memory_;
     GpuClaim claim_;
 };
 
-struct Array {
-    GpuClaim claim;
-    std::unique_ptr<cudaArray, decltype(&cudaFreeArray)> memory;
+class Array {
+public:
+    Array(const Grid& grid, DataType type, unsigned flags)
+        : claim_(grid.voxelCount() * sizeOf(type)), memory_(allocateArray(grid.shape, type, flags)) {}
+    [[nodiscard]] cudaArray_t get() const { return static_cast<cudaArray_t>(memory_.get()); }
 
-    [[nodiscard]] cudaArray_t get() const { return memory.get(); }
+private:
+    GpuClaim claim_;
+    Allocation memory_;
 };
-
-cudaExtent extentOf(const Grid& grid) {
-    const glm::vec<3, std::size_t> shape(grid.shape);
-    return {shape.x, shape.y, shape.z};
-}
-
-Array allocateArray(const Grid& grid, DataType type, unsigned flags) {
-    const auto format =
-        cudaCreateChannelDesc(static_cast<int>(8 * sizeOf(type)), 0, 0, 0,
-                              type == DataType::Float32 ? cudaChannelFormatKindFloat : cudaChannelFormatKindUnsigned);
-    GpuClaim claim(grid.voxelCount() * sizeOf(type));
-    cudaArray_t array = nullptr;
-    check(cudaMalloc3DArray(&array, &format, extentOf(grid), flags), "allocating an image");
-    return {std::move(claim), {array, cudaFreeArray}};
-}
 
 class DeviceImage : public Image {
 public:
     DeviceImage(const Grid& grid, const Texels& texels, Staging& staging)
-        : array_(allocateArray(grid, texels.type(), cudaArrayDefault)), view_(imageViewOf(grid, texels.scale())),
+        : array_(grid, texels.type(), cudaArrayDefault), view_(imageViewOf(grid, texels.scale())),
           samplers_(array_.get(), view_) {
         const std::size_t sliceBytes = grid.indexOf({0, 0, 1}) * sizeOf(texels.type());
         const auto copySlices = [&](const std::byte* slices, std::size_t offset, std::size_t bytes) {
             cudaMemcpy3DParms copy{};
-            copy.extent = extentOf(grid);
+            copy.extent = extentOf(grid.shape);
             copy.extent.depth = bytes / sliceBytes;
             copy.srcPtr = {const_cast<std::byte*>(slices), copy.extent.width * sizeOf(texels.type()), copy.extent.width,
                            copy.extent.height};
@@ -114,7 +101,7 @@ private:
 class DeviceCanvas : public Canvas {
 public:
     DeviceCanvas(const Grid& grid, TexelScale scale)
-        : array_(allocateArray(grid, texelTypeOf(scale), cudaArraySurfaceLoadStore)), view_(imageViewOf(grid, scale)),
+        : array_(grid, texelTypeOf(scale), cudaArraySurfaceLoadStore), view_(imageViewOf(grid, scale)),
           samplers_(array_.get(), view_), surface_(array_.get()) {}
     [[nodiscard]] ImageView view() const override { return view_; }
     [[nodiscard]] CanvasView target() const override {
@@ -142,7 +129,14 @@ public:
     }
     // A copy from pageable memory has read its source by the time that the call returns.
     void upload(void* device, const void* host, std::size_t bytes) override {
-        check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream()), "taking data");
+        const auto copyPiece = [&](const void* source, std::size_t offset, std::size_t size) {
+            check(cudaMemcpyAsync(static_cast<std::byte*>(device) + offset, source, size, cudaMemcpyHostToDevice,
+                                  stream()),
+                  "taking data");
+        };
+        if (!staging_.upload({static_cast<const std::byte*>(host), bytes}, 1, copyPiece)) {
+            copyPiece(host, 0, bytes);
+        }
     }
     void download(void* host, const void* device, std::size_t bytes) override {
         const auto copyPiece = [&](void* target, std::size_t offset, std::size_t size) {
@@ -267,8 +261,13 @@ Backend backend() {
     if (!status().usable()) {
         throw DeviceError("CUDA cannot be used: " + status().obstacle + ".");
     }
-    fitGpuMemory(static_cast<double>(cardMemory().free));
+    fitGpuMemory(static_cast<double>(cardMemory().free + pooledBytes()));
     return kernelsOn(makeDevice());
+}
+
+void keepFreedMemory() {
+    static const std::size_t total = cardMemory().total;
+    limitPool(total / 16);
 }
 
 std::size_t usedBytes() {

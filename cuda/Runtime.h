@@ -17,6 +17,10 @@ void check(cudaError_t result, const char* doing);
 /// For calls in destructors, where a failure has been reported already or changes nothing.
 void disregard(cudaError_t result) noexcept;
 
+inline cudaExtent extentOf(glm::vec<3, std::size_t> shape) {
+    return {shape.x, shape.y, shape.z};
+}
+
 /// Samples a 3D array by nearest voxel or linearly, with coordinates clamped to its edge.
 class TextureObject : public NonCopyable {
 public:

@@ -42,6 +42,17 @@ def test_work_that_is_queued_on_another_stream_comes_first(cupy):
         assert float(cupy.from_dlpack(voxloom.crop(array).image).min()) == 200
 
 
+def test_memory_that_is_reused_is_bounded_and_leaves_earlier_outputs_alone(cupy):
+    arrays = [cupy.full((256, 512, 512), value, cupy.float32) for value in range(2)]
+    first = cupy.from_dlpack(voxloom.crop(arrays[0]).image)
+    free, total = cupy.cuda.Device().mem_info
+    for side in range(60):
+        assert float(cupy.from_dlpack(voxloom.crop(arrays[1][:, :, side:]).image).min()) == 1
+        voxloom.crop(arrays[0] + 2)
+    assert float(first.max()) == 0
+    assert free - cupy.cuda.Device().mem_info[0] < total / 16 + 2**30
+
+
 def test_a_tensor_comes_back_as_a_tensor(balls):
     torch = pytest.importorskip("torch")
     with torch.cuda.stream(torch.cuda.Stream()):
