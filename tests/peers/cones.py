@@ -6,9 +6,12 @@ from types import ModuleType
 
 import h5py
 import numpy as np
-from common import Bench, load, parse_arguments, seconds_of
+import tifffile
+from common import Array, Bench, load, parse_arguments, seconds_of
 
 SIDE = 1024
+# Each is x, y, z, radius and value. They are symmetric in z.
+SPHERES = ((0, 0, 0, 48, 0.02), (20, 8, 0, 12, 0.01), (-15, 18, 20, 9, -0.01), (-15, 18, -20, 9, -0.01))
 
 
 def compare_fan(bench: Bench, astra: ModuleType) -> None:
@@ -36,6 +39,55 @@ def compare_fan(bench: Bench, astra: ModuleType) -> None:
     print(f"htc2022: {np.linalg.norm(ours - theirs) / np.linalg.norm(theirs):.1%} from ASTRA's SIRT")
 
 
+def spheres_through(sources: Array, pixels: Array) -> Array:
+    """Return the exact line integrals from sources to pixels."""
+    rays = (pixels - sources) / np.linalg.norm(pixels - sources, axis=-1, keepdims=True)
+    total = np.zeros(rays.shape[:-1], np.float32)
+    for *centre, radius, value in SPHERES:
+        misses = np.sum(np.cross(centre - sources, rays) ** 2, axis=-1)
+        total += 2 * value * np.sqrt(np.maximum(radius**2 - misses, 0))
+    return total
+
+
+def error_of(volume: Array) -> float:
+    """The relative L2 error of the cube around the axis, away from surfaces, in the best of the 8 turns and flips."""
+    cube = volume[tuple(slice(side // 2 - 50, side // 2 + 51) for side in volume.shape)]
+    places = np.stack(np.mgrid[-50:51, -50:51, -50:51][::-1], axis=-1)
+    depths = [radius - np.linalg.norm(places - centre, axis=-1) for *centre, radius, _ in SPHERES]
+    truth = sum(sphere[-1] * (depth > 0) for sphere, depth in zip(SPHERES, depths, strict=True))
+    counted = np.all(np.abs(depths) > 2, axis=0) & (depths[0] > 0)
+    turns = [np.rot90(side, turn, (1, 2)) for side in (cube, cube[:, ::-1]) for turn in range(4)]
+    return float(min(np.linalg.norm((turn - truth)[counted]) for turn in turns) / np.linalg.norm(truth[counted]))
+
+
+def compare_accuracy(bench: Bench, astra: ModuleType) -> None:
+    """The source is 400 pixels from the axis. ASTRA has no weights for an offset detector, and is given them."""
+    for name, degrees, left in (("full", 360, 64), ("short", 200, 64), ("offset", 360, 16)):
+        angles = np.radians(np.arange(degrees))
+        way, depth = (
+            np.c_[x, y, 0 * x] for x, y in ((np.cos(angles), np.sin(angles)), (-np.sin(angles), np.cos(angles)))
+        )
+        across = np.arange(-64, 65)
+        pixels = across[:, None] * way[:, None, None] + across[:, None, None] * np.array([0, 0, 1])
+        views = spheres_through(-400 * depth[:, None, None], pixels)
+        tifffile.imwrite(bench.work / "spheres.tif", views[..., 64 - left :])
+        geometry = ("--source-object", 400, "--source-detector", 800, "--detector-pixel", 2000, "--center", left)
+        options = ("--angles", f"0:{degrees - 1}", "--values", "attenuation", "--layout", "projections")
+        bench.report_of("reconstruct", bench.work / "spheres.tif", bench.work / "cone.nii", *geometry, *options)
+        print(f"| {name.title()} | {error_of(load(bench.work / 'cone.nii')[0].T):.4f}", end=" ", flush=True)
+        if left < 64:
+            views *= 1 + np.sin(np.pi / 2 * np.clip(across / left, -1, 1)).astype(np.float32)
+        rays = astra.create_proj_geom("cone", 1, 1, 129, 129, angles, 400, 0)
+        result = astra.data3d.create("-vol", astra.create_vol_geom(129, 129, 129))
+        job = astra.astra_dict("FDK_CUDA") | {
+            "ProjectionDataId": astra.data3d.create("-sino", rays, np.ascontiguousarray(views.swapaxes(0, 1))),
+            "ReconstructionDataId": result,
+            "option": {"ShortScan": degrees < 360},
+        }
+        astra.algorithm.run(astra.algorithm.create(job))
+        print(f"| {error_of(astra.data3d.get(result)):.4f} |")
+
+
 def compare_speed(bench: Bench, astra: ModuleType) -> None:
     subprocess.run([bench.benchmarks, "cone", str(SIDE)], check=True)
     cupy = importlib.import_module("cupy")
@@ -53,7 +105,7 @@ def compare_speed(bench: Bench, astra: ModuleType) -> None:
 def main() -> None:
     bench = parse_arguments(__doc__)
     astra = importlib.import_module("astra")
-    for name, compare in (("fan", compare_fan), ("speed", compare_speed)):
+    for name, compare in (("fan", compare_fan), ("accuracy", compare_accuracy), ("speed", compare_speed)):
         if bench.wants(name):
             compare(bench, astra)
 
