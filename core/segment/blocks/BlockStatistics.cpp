@@ -63,17 +63,23 @@ struct CellSum {
 
 std::vector<CellSum> sumsInSlice(std::span<const float> slice, int width, const Stretches& stretches) {
     std::vector<CellSum> sums;
+    // Down the columns first, where no addition waits for the one before it.
+    std::vector<double> columnSums(width);
+    std::vector<float> columnCounts(width);
     for (const Stretch& rows : stretches[1]) {
-        sums.resize(sums.size() + stretches[0].size());
+        std::ranges::fill(columnSums, 0);
+        std::ranges::fill(columnCounts, 0);
         for (int row = rows.first; row < rows.end; ++row) {
-            for (auto own = sums.end() - std::ssize(stretches[0]); const auto& [cell, first, end] : stretches[0]) {
-                CellSum run;
-                for (const float value : slice.subspan(static_cast<std::size_t>(row) * width + first, end - first)) {
-                    run = isFinite(value) ? CellSum{run.sum + value, run.count + 1} : run;
-                }
-                *own = {own->sum + run.sum, own->count + run.count};
-                ++own;
+            const float* values = &slice[static_cast<std::size_t>(row) * width];
+            for (int column = 0; column < width; ++column) {
+                const bool counts = isFinite(values[column]);
+                columnSums[column] += counts ? values[column] : 0.0F;
+                columnCounts[column] += counts ? 1.0F : 0.0F;
             }
+        }
+        for (const auto& [cell, first, end] : stretches[0]) {
+            sums.push_back({std::reduce(columnSums.begin() + first, columnSums.begin() + end, 0.0),
+                            std::accumulate(columnCounts.begin() + first, columnCounts.begin() + end, 0.0)});
         }
     }
     return sums;
