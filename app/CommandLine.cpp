@@ -22,7 +22,10 @@ std::string placeholderOf(ValueType type) {
     case ValueType::List: return "A,B,...";
     case ValueType::Sphere: return "X,Y,Z,R";
     case ValueType::VoxelBox: return "X0:X1,Y0:Y1,Z0:Z1";
-    default: return "NAME";
+    case ValueType::Point: return "X,Y,Z";
+    case ValueType::RangeOrFile: return "FIRST:LAST|FILE";
+    case ValueType::Choice: return "NAME";
+    default: return "TEXT";
     }
 }
 
@@ -33,7 +36,7 @@ void addTable(CLI::App& parser, Parameters& values) {
         const auto setText = [&](const std::string& text) { values.set(row.name, parseValue(row, text)); };
         auto* option =
             row.type == ValueType::Flag
-                ? parser.add_flag_function("--" + row.name + (row.fallback == Value(true) ? ",!" + optionOf(row) : ""),
+                ? parser.add_flag_function("--" + row.name + (mayBeOnByDefault(row) ? ",!--no-" + row.name : ""),
                                            setFlag)
                 : parser.add_option_function<std::string>("--" + row.name, setText)->type_name(placeholderOf(row.type));
         option->description(describe(row))->group(row.section.empty() ? "Parameters" : row.section);

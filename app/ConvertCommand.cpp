@@ -44,9 +44,14 @@ public:
                                               "TCK, and join those into a VTP file.");
         }
         orderInputs();
+        const bool isNetwork = io::isSwcFile(inputs_.front()) && inputs_.size() == 1;
+        const bool isImage = !isNetwork && !io::isStreamlineFile(inputs_.front());
+        if (asTissues_ && (!isImage || inputs_.size() > 1)) {
+            throw InputError("--five-tissue takes one image of labels.");
+        }
         if (io::isStreamlineFile(inputs_.front())) {
             convertLines();
-        } else if (io::isSwcFile(inputs_.front()) && inputs_.size() == 1) {
+        } else if (isNetwork) {
             convertNetwork();
         } else {
             convertImage();

@@ -13,7 +13,15 @@ std::string rowOf(const std::string& name, const std::string& meaning) {
 }
 
 std::string namesOf(const Parameter& row) {
-    return "--" + row.name + (row.fallback == Value(true) ? "," + optionOf(row) : "");
+    return "--" + row.name + (mayBeOnByDefault(row) ? ",--no-" + row.name : "");
+}
+
+/// With labels in the place of options, which these settings do not have.
+std::string inLabels(std::string text, ParameterTable table) {
+    for (const auto& row : table) {
+        text = replaced(text, "--" + row.name + ".", "**" + row.label + "**.");
+    }
+    return text;
 }
 
 } // namespace
@@ -62,7 +70,7 @@ std::string referencePage(std::span<const std::unique_ptr<Command>> commands) {
         page += std::string("\n| ") + title + " | Meaning |\n| --- | --- |\n";
         for (const auto& row : table) {
             if (!row.label.empty() && firstCommandOf.emplace(row.label + describe(row), title).second) {
-                page += rowOf(row.label, describe(row));
+                page += rowOf(row.label, inLabels(describe(row), table));
             }
         }
     }

@@ -87,7 +87,7 @@ private:
         for (int frame = 0; frame < filming.frameCount(); ++frame) {
             progress("Filming", static_cast<double>(frame) / filming.frameCount());
             filming.stage(frame);
-            timed("draw", [&] { filming.shoot(movie); });
+            timed("draw", [&] { filming.renderFrame(movie); });
         }
         movie.commit();
         return filming.frameCount();

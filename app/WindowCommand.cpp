@@ -2,6 +2,7 @@
 #include "core/Demos.h"
 #include "core/io/Remote.h"
 #include "core/project/Project.h"
+#include "render/Filming.h"
 #include "render/gl/OffscreenContext.h"
 #include "ui/Launch.h"
 
@@ -57,6 +58,7 @@ private:
         if (std::ranges::any_of(files, isProjectFile)) {
             throw InputError("voxloom render draws projects.");
         }
+        render::requirePictureFormat(screenshot_);
         requireWritable(screenshot_, force_);
         const render::OffscreenContext context;
         render::Viewer viewer(render::OffscreenContext::loader(), best);
@@ -64,7 +66,7 @@ private:
         workspace.open(files);
         settleOrFail(workspace, *this);
         viewer.resize({1600, 1200}, 1.25);
-        render::writePicture(screenshot_, viewer.screenshot());
+        render::writePicture(screenshot_, viewer.screenshot(), render::provenanceOfPictures(workspace.scene()));
         std::ranges::for_each(viewer.takeWarnings(), [this](const std::string& text) { say("Warning: " + text); });
     }
 

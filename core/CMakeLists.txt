@@ -13,13 +13,14 @@ target_compile_features(voxloom_core PUBLIC cxx_std_20)
 target_link_libraries(voxloom_core
   PUBLIC glm::glm-header-only Threads::Threads
   PRIVATE "$<BUILD_INTERFACE:Eigen3::Eigen;nlohmann_json::nlohmann_json>" Voxloom::libraries)
-voxloom_compile_by_folder(voxloom_core)
+voxloom_compile_by_folder(voxloom_core 3)
 # One rounding moves a basin, so no processor may fuse a product with a sum.
 target_compile_options(voxloom_core PRIVATE -ffp-contract=off)
 # The engines' inner loops are written for the vectoriser.
 set_source_files_properties(
   classify/HostKernels.cpp filter/HostKernels.cpp track/HostKernels.cpp track/lines/HostLineKernels.cpp register/HostKernels.cpp segment/HostKernels.cpp trace/HostKernels.cpp reconstruct/HostChain.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fcx-limited-range")
+set_source_files_properties(segment/blocks/BlockStatistics.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
 if(VOXLOOM_SANITIZE STREQUAL "thread")
   set_source_files_properties(compute/Parallel.cpp PROPERTIES COMPILE_DEFINITIONS VOXLOOM_SERIAL_LOOPS)

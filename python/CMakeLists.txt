@@ -10,7 +10,7 @@ set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}" INS
 target_link_libraries(_core PRIVATE voxloom_commands)
 # CuPy and PyTorch bring CUDA runtimes of their own, which must not meet this one's names.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
-voxloom_compile_by_folder(_core)
+voxloom_compile_by_folder(_core 2)
 
 file(GLOB scripts CONFIGURE_DEPENDS voxloom/*.py voxloom/*.pyi voxloom/py.typed)
 add_custom_command(OUTPUT "${package}/_operations.pyi"

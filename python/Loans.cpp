@@ -1,5 +1,7 @@
 // Python's data as Voxloom's readers take it.
 
+#include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/MemoryFiles.h"
 #include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"
@@ -32,10 +34,10 @@ DataType typeOf(nb::dlpack::dtype element, const std::string& name) {
 
 std::string unitOf(nb::handle given) {
     const auto unit = nb::cast<std::string>(given.attr("unit"));
-    if (unit != "voxel" && io::lengthUnitNamed(unit).empty()) {
+    if (unit != "voxel" && lengthUnitNamed(unit).empty()) {
         throw InputError("'" + unit + "' is no unit of length, and not 'voxel'.");
     }
-    return unit == "voxel" ? unit : io::lengthUnitNamed(unit);
+    return unit == "voxel" ? unit : lengthUnitNamed(unit);
 }
 
 Grid gridOf(nb::handle given) {
@@ -47,8 +49,13 @@ Grid gridOf(nb::handle given) {
     for (int element = 0; element < 12; ++element) {
         grid.voxelToWorld[element % 4][element / 4] = affine(element / 4, element % 4);
     }
-    const auto known = std::ranges::find(geometryNames, nb::cast<std::string>(given.attr("known")));
-    grid.given = static_cast<Geometry>(std::min(known, geometryNames.end() - 1) - geometryNames.begin());
+    const auto name = nb::cast<std::string>(given.attr("known"));
+    const auto known = std::ranges::find(geometryNames, name);
+    grid.given =
+        known != geometryNames.end()
+            ? static_cast<Geometry>(known - geometryNames.begin())
+            : throw InputError("A grid's `known` is one of " +
+                               join({geometryNames.begin(), geometryNames.end()}, ", ") + ", and not '" + name + "'.");
     return grid;
 }
 

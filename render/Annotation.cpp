@@ -96,7 +96,7 @@ void Annotation::update(const Pass& pass, const Rectangle& part) {
     showLines();
 }
 
-glm::dvec3 Annotation::ink() const {
+glm::dvec3 Annotation::textColour() const {
     return pass_->quality.onPaper ? glm::dvec3(0.1) : glm::dvec3(0.78, 0.8, 0.84);
 }
 
@@ -111,7 +111,7 @@ void Annotation::write(const std::string& text, glm::dvec2 place, Side side, std
     actor.SetInput(text.c_str());
     actor.SetPosition(std::round(place.x) + shift_.x, std::round(place.y) + shift_.y);
     vtkTextProperty& style = *actor.GetTextProperty();
-    const glm::dvec3 own = colour.value_or(ink());
+    const glm::dvec3 own = colour.value_or(textColour());
     style.SetColor(own.r, own.g, own.b);
     style.SetFontSize(std::max(static_cast<int>(fontPixels * pass_->quality.pixelRatio), 1));
     style.SetJustification(static_cast<int>(side));
@@ -152,9 +152,7 @@ void Annotation::showLines() {
 
 void Annotation::addTitle() {
     const Pass& pass = *pass_;
-    std::string title = (pass.drawList.isAnatomy() ? std::array{"Sagittal", "Coronal", "Axial", "3D"}
-                                                   : std::array{"YZ", "XZ", "XY", "3D"})
-                            .at(pass.axis());
+    std::string title = nameOf(pass.view, pass.drawList.isAnatomy());
     if (pass.isSlice() && pass.drawList.isOblique()) {
         title += "   oblique";
     } else if (pass.isSlice()) {
@@ -268,7 +266,7 @@ void Annotation::addScaleBar() {
     const double length = power * (most >= 5 * power ? 5 : (most >= 2 * power ? 2 : 1));
     if (std::isfinite(length) && length > 0) {
         const glm::dvec2 end(projection.area.size.x - 12 * unit, 12 * unit);
-        addLine(end - glm::dvec2(length / pixelSize, 0), end, 3, ink());
+        addLine(end - glm::dvec2(length / pixelSize, 0), end, 3, textColour());
         write(lengthWithUnit(length, pass_->drawList.grid.value().unit, 6), end + glm::dvec2(0, 13 * unit),
               Side::Right);
     }

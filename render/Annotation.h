@@ -22,7 +22,7 @@ private:
     enum class Side : std::uint8_t { Left, Middle, Right };
     void write(const std::string& text, glm::dvec2 place, Side side, std::optional<glm::dvec3> colour = {});
     void addLine(glm::dvec2 from, glm::dvec2 to, double width, glm::dvec3 colour);
-    [[nodiscard]] glm::dvec3 ink() const;
+    [[nodiscard]] glm::dvec3 textColour() const;
 
     /// Nothing for a point that lies off the slice, or behind the camera.
     [[nodiscard]] std::optional<glm::dvec2> placeOf(glm::dvec3 point) const;

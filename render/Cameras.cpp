@@ -1,4 +1,5 @@
 #include "render/Cameras.h"
+#include "core/data/network/Network.h"
 
 #include <glm/gtc/type_ptr.hpp>
 #include <vtkCamera.h>
@@ -42,6 +43,13 @@ glm::dvec3 Projection::toWorld(glm::dvec3 pixel) const {
     const glm::dvec2 flat = 2.0 * (glm::dvec2(pixel) - glm::dvec2(area.corner)) / size - 1.0;
     const glm::dvec4 world = glm::inverse(eyeToClip * worldToEye) * glm::dvec4(flat.x, -flat.y, pixel.z, 1);
     return world / world.w;
+}
+
+Ray::Approach Ray::approachOf(glm::dvec3 from, glm::dvec3 to) const {
+    const auto depthOf = [&](glm::dvec3 point) { return glm::dot(point - origin, direction); };
+    const auto across = [&](glm::dvec3 point) { return point - depthOf(point) * direction; };
+    const glm::dvec3 point = glm::mix(from, to, shareNearest(across(from), across(to), origin));
+    return {point, depthOf(point), glm::distance(across(point), origin)};
 }
 
 Ray Projection::rayAt(glm::dvec2 pixel) const {

@@ -17,6 +17,10 @@ inline constexpr std::array allViews{View::Sagittal, View::Coronal, View::Axial,
 [[nodiscard]] constexpr int numberOf(View view) {
     return static_cast<int>(view);
 }
+[[nodiscard]] constexpr const char* nameOf(View view, bool isAnatomy) {
+    return (isAnatomy ? std::array{"Sagittal", "Coronal", "Axial", "3D"} : std::array{"YZ", "XZ", "XY", "3D"})
+        .at(numberOf(view));
+}
 
 /// In pixels, from the top left.
 struct Rectangle {
@@ -29,6 +33,15 @@ struct Rectangle {
 struct Ray {
     glm::dvec3 origin;
     glm::dvec3 direction;
+
+    struct Approach {
+        glm::dvec3 point;
+        /// Along the ray, and across it.
+        double depth;
+        double off;
+    };
+    /// Where a segment comes nearest.
+    [[nodiscard]] Approach approachOf(glm::dvec3 from, glm::dvec3 to) const;
 };
 
 /// All that places the world in a view.

@@ -62,7 +62,7 @@ void Filming::stage(int frame) {
     viewer_->holdCameras(moment.cameraLayout);
 }
 
-void Filming::shoot(MovieFile& movie) {
+void Filming::renderFrame(MovieFile& movie) {
     if (const auto earlier = std::exchange(lastShot_, viewer_->startFigure(framing_))) {
         movie.add(earlier());
     }

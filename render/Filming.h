@@ -24,7 +24,7 @@ public:
     void stage(int frame);
     /// Draws the frame that is staged, computed exactly. Each frame reaches the movie while the GPU draws the next, and
     /// the last at once. Throws InputError if a layer in view fails in it.
-    void shoot(MovieFile& movie);
+    void renderFrame(MovieFile& movie);
 
 private:
     Viewer* viewer_;

@@ -41,7 +41,7 @@ Quality withRays(Quality quality, bool software, Viewer::Detail detail, glm::ive
     const bool moving = detail == Viewer::Detail::Moving;
     quality.supersampling = moving ? 1 : quality.supersampling;
     quality.raySteps = moving ? 1200 : 4000;
-    if (software && detail != Viewer::Detail::Full) {
+    if (software) {
         quality.raySteps = moving ? 160 : 600;
         quality.coarsening = static_cast<int>(std::sqrt(size.x * size.y / (moving ? 4e4 : 5e5))) + 1;
     }
@@ -120,8 +120,8 @@ struct Viewer::Parts {
         }
     }
 
-    /// Takes the workspace's picture, and points the cameras at it if it is a new one.
-    void look() {
+    /// Takes the workspace's draw list, and points the cameras at it if it is a new one.
+    void updateDrawList() {
         drawList = workspace.drawList();
         if (drawList.grid) {
             if (std::exchange(framed, drawList.focus) != drawList.focus) {
@@ -287,13 +287,13 @@ void Viewer::holdCameras(const CameraLayout& cameraLayout) {
 }
 
 CameraLayout Viewer::cameraLayout() {
-    parts_->look();
+    parts_->updateDrawList();
     return parts_->cameras.cameraLayout();
 }
 
 bool Viewer::draw(Detail detail) {
     Parts& parts = *parts_;
-    parts.look();
+    parts.updateDrawList();
     parts.refinement.update(parts.path.isSoftwareRenderer() ? 50 : (detail == Detail::Moving ? 4 : 12));
     const auto pixelRatio = static_cast<float>(parts.cameras.pixelRatio());
     std::uint64_t points = 0;
@@ -301,10 +301,8 @@ bool Viewer::draw(Detail detail) {
         points += drawing.lines.selected.points;
     }
     const bool software = parts.path.isSoftwareRenderer();
-    const auto strideFor = [&](Detail level) {
-        return level == Detail::Full ? 1 : static_cast<int>(points / pointBudget(software, level)) + 1;
-    };
-    const bool antialiased = detail == Detail::Full || (!software && pixelRatio < 2);
+    const auto strideFor = [&](Detail level) { return static_cast<int>(points / pointBudget(software, level)) + 1; };
+    const bool antialiased = !software && pixelRatio < 2;
     // Antialiasing fills four times the pixels.
     const bool isRough = antialiased && detail == Detail::Moving && points > 500'000;
     const Quality flat{

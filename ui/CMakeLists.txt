@@ -9,4 +9,4 @@ qt_add_resources(voxloom_ui pictures PREFIX / BASE "${PROJECT_SOURCE_DIR}/resour
 target_link_libraries(voxloom_ui PUBLIC voxloom_render Qt6::Widgets Qt6::OpenGLWidgets PRIVATE Qt6::Svg)
 # Widgets do no heavy work, and compile sooner so.
 target_compile_options(voxloom_ui PRIVATE -O1)
-voxloom_compile_by_folder(voxloom_ui)
+voxloom_compile_by_folder(voxloom_ui 2)

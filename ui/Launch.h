@@ -9,6 +9,9 @@
 
 namespace voxloom::ui {
 
+/// Chooses the window system and the OpenGL version. Call it before the QApplication is made.
+void prepareQt();
+
 /// Shows the window until it is closed.
 void runWindow(render::ComputePath best, const std::vector<Path>& files);
 

@@ -5,30 +5,13 @@
 #include <QHeaderView>
 #include <QPalette>
 #include <QStyleHints>
-#include <QSurfaceFormat>
 #include <QTableView>
 
 #include <QSettings>
-#include <filesystem>
 
 namespace voxloom::ui {
 
 namespace {
-
-/// Libraries that were installed with the program still look for their data where they were built.
-void findBundle() {
-    std::error_code error;
-    const auto bundle = std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / "../lib/voxloom";
-    if (!std::filesystem::exists(bundle, error)) {
-        return;
-    }
-    qputenv("QT_PLUGIN_PATH", (bundle / "qt6/plugins").c_str());
-    for (const auto& [variable, path] : {std::pair{"FONTCONFIG_PATH", "/etc/fonts"},
-                                         {"XKB_CONFIG_ROOT", "/usr/share/X11/xkb"},
-                                         {"XLOCALEDIR", "/usr/share/X11/locale"}}) {
-        qputenv(variable, qEnvironmentVariable(variable, path).toUtf8());
-    }
-}
 
 void applyPalette(bool isLight) {
     QGuiApplication::styleHints()->setColorScheme(isLight ? Qt::ColorScheme::Light : Qt::ColorScheme::Dark);
@@ -51,21 +34,6 @@ void applyPalette(bool isLight) {
 }
 
 } // namespace
-
-void prepareQt() {
-    findBundle();
-    // CUDA shares objects with a GLX context; under Wayland that goes through XWayland.
-    if (const auto platform = qgetenv("QT_QPA_PLATFORM");
-        (platform.isEmpty() || platform.startsWith("wayland")) && !qEnvironmentVariableIsEmpty("DISPLAY")) {
-        qputenv("QT_QPA_PLATFORM", "xcb");
-    }
-    QSurfaceFormat format;
-    format.setRenderableType(QSurfaceFormat::OpenGL);
-    format.setVersion(4, 5);
-    format.setProfile(QSurfaceFormat::CoreProfile);
-    QSurfaceFormat::setDefaultFormat(format);
-    QCoreApplication::setApplicationName("Voxloom");
-}
 
 void applyTheme() {
     QApplication::setStyle("Fusion");

@@ -5,9 +5,6 @@ class QWidget;
 
 namespace voxloom::ui {
 
-/// Chooses the window system and the OpenGL version. Call it before the QApplication is made.
-void prepareQt();
-
 /// The quiet look, dark unless the user has chosen the light one.
 void applyTheme();
 [[nodiscard]] bool isThemeLight();

@@ -8,10 +8,15 @@ namespace voxloom {
 namespace {
 
 glm::dvec3 corner(const Grid& grid, int number) {
-    return glm::dvec3(glm::ivec3(number & 1, number >> 1 & 1, number >> 2) * grid.shape) - 0.5;
+    return glm::dvec3(cornerOffset(number) * grid.shape) - 0.5;
 }
 
 } // namespace
+
+glm::dvec3 Grid::voxelsPerUnit() const {
+    const glm::dmat3 rows = glm::transpose(glm::dmat3(worldToVoxel()));
+    return {glm::length(rows[0]), glm::length(rows[1]), glm::length(rows[2])};
+}
 
 glm::dmat4 Grid::worldToVoxel() const {
     return glm::inverse(voxelToWorld);

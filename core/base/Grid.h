@@ -10,6 +10,11 @@
 
 namespace voxloom {
 
+/// That of a point which a matrix takes to a grid's voxels. It may lie far outside.
+[[nodiscard]] inline glm::ivec3 nearestVoxel(const glm::dmat4& toVoxels, glm::dvec3 point) {
+    return glm::clamp(glm::round(glm::dvec3(toVoxels * glm::dvec4(point, 1))), -2e9, 2e9);
+}
+
 struct Box {
     glm::dvec3 low{0};
     glm::dvec3 high{0};
@@ -39,11 +44,11 @@ struct Grid {
     }
     [[nodiscard]] bool contains(glm::ivec3 voxel) const { return isVoxelOf(voxel, shape); }
     /// The nearest voxel, which may lie outside.
-    [[nodiscard]] glm::ivec3 voxelNear(glm::dvec3 world) const {
-        return glm::clamp(glm::round(glm::dvec3(worldToVoxel() * glm::dvec4(world, 1))), -2e9, 2e9);
-    }
+    [[nodiscard]] glm::ivec3 voxelNear(glm::dvec3 world) const { return nearestVoxel(worldToVoxel(), world); }
     [[nodiscard]] glm::dvec3 toWorld(glm::dvec3 voxel) const { return voxelToWorld * glm::dvec4(voxel, 1); }
     [[nodiscard]] glm::dmat4 worldToVoxel() const;
+    /// How many voxels a ball of radius 1 reaches along each of their axes.
+    [[nodiscard]] glm::dvec3 voxelsPerUnit() const;
     [[nodiscard]] glm::dvec3 spacing() const;
     [[nodiscard]] double smallestSpacing() const;
     /// The affine's 3x3 part with unit columns: it takes directions from voxel axes to the world.

@@ -50,6 +50,16 @@ VOXLOOM_HOST_DEVICE bool isVoxelOf(glm::ivec3 voxel, glm::ivec3 shape) {
     return voxel.x >= 0 && voxel.y >= 0 && voxel.z >= 0 && voxel.x < shape.x && voxel.y < shape.y && voxel.z < shape.z;
 }
 
+/// To one of the 27 voxels in a cube around a voxel, with x fastest. Number 13 is the voxel itself.
+VOXLOOM_HOST_DEVICE glm::ivec3 neighbourStep(int number) {
+    return glm::ivec3(number % 3, number / 3 % 3, number / 9) - 1;
+}
+
+/// From the lowest of a cube's 8 corners to one of them, with x fastest.
+VOXLOOM_HOST_DEVICE glm::ivec3 cornerOffset(int number) {
+    return {number & 1, number >> 1 & 1, number >> 2};
+}
+
 /// Two unit vectors that make a right-handed frame with an axis.
 struct Perpendiculars {
     glm::vec3 first;

@@ -94,6 +94,14 @@ std::vector<Parameter> joined(const std::vector<Section>& sections) {
     return table;
 }
 
+Numbers numbersOfPoints(std::span<const glm::dvec3> points) {
+    Numbers numbers;
+    for (const auto point : points) {
+        numbers.insert(numbers.end(), {point.x, point.y, point.z});
+    }
+    return numbers;
+}
+
 std::vector<glm::dvec3> pointsIn(const Numbers& numbers) {
     std::vector<glm::dvec3> points;
     for (std::size_t first = 0; first + 3 <= numbers.size(); first += 3) {
@@ -208,8 +216,8 @@ std::array<glm::ivec3, 2> voxelBoxIn(const std::string& text, glm::ivec3 shape) 
     return box;
 }
 
-std::string optionOf(const Parameter& parameter) {
-    return (parameter.fallback == Value(true) ? "--no-" : "--") + parameter.name;
+bool mayBeOnByDefault(const Parameter& parameter) {
+    return parameter.type == ValueType::Flag && (parameter.fallback == Value(true) || !parameter.automatic.empty());
 }
 
 std::string describe(const Parameter& parameter) {
@@ -222,7 +230,7 @@ std::string describe(const Parameter& parameter) {
     }
     if (!parameter.onlyFor.empty() && parameter.onlyFor.back() == "true") {
         text += " With --" + parameter.onlyFor.front() + ".";
-    } else if (!parameter.onlyFor.empty()) {
+    } else if (!parameter.onlyFor.empty() && parameter.onlyFor.front() != parameter.name) {
         text += " For " + join({parameter.onlyFor.begin() + 1, parameter.onlyFor.end()}, ", ") + ".";
     }
     const auto fallback = parameter.automatic.empty() ? valueText(parameter.fallback) : parameter.automatic;

@@ -104,6 +104,8 @@ struct Parameter {
 [[nodiscard]] inline Numbers numbersOf(glm::dvec3 point) {
     return {point.x, point.y, point.z};
 }
+/// As X,Y,Z after X,Y,Z.
+[[nodiscard]] Numbers numbersOfPoints(std::span<const glm::dvec3> points);
 [[nodiscard]] inline glm::dvec3 pointOf(const Numbers& numbers) {
     return {numbers.at(0), numbers.at(1), numbers.at(2)};
 }
@@ -134,8 +136,8 @@ struct Section {
 /// The first voxel and the one after the last along each axis, from a VoxelBox. An end that is left out is the
 /// image's, as all are in an empty text. Throws InputError for another form, or a box that is empty or reaches outside.
 [[nodiscard]] std::array<glm::ivec3, 2> voxelBoxIn(const std::string& text, glm::ivec3 shape);
-/// The option that turns a flag away from its default: --NAME, or --no-NAME for one that is on.
-[[nodiscard]] std::string optionOf(const Parameter& parameter);
+/// Such a flag has the option --no-NAME as well.
+[[nodiscard]] bool mayBeOnByDefault(const Parameter& parameter);
 /// The help, followed by the choices, the unit and the default.
 [[nodiscard]] std::string describe(const Parameter& parameter);
 

@@ -102,8 +102,12 @@ std::string numbersText(const std::vector<double>& values) {
     return join(pieces, ",");
 }
 
+double roundedTo(double value, int digits) {
+    return parseNumber(numberText(value, digits)).value_or(value);
+}
+
 std::string countText(std::uint64_t count, const std::string& noun) {
-    return countText(count) + " " + noun + (count == 1 ? "" : "s");
+    return countText(count) + " " + noun + (count == 1 ? "" : (noun.ends_with("ch") ? "es" : "s"));
 }
 
 std::string countText(std::uint64_t count) {

@@ -26,9 +26,11 @@ namespace voxloom {
 [[nodiscard]] std::string numberText(double value);
 [[nodiscard]] std::string numberText(double value, int significantDigits);
 [[nodiscard]] std::string numbersText(const std::vector<double>& values);
+/// To so many significant digits, so that it reads well and can be typed.
+[[nodiscard]] double roundedTo(double value, int digits);
 /// 1234567 as "1,234,567".
 [[nodiscard]] std::string countText(std::uint64_t count);
-/// As in "1 flat" and "2 flats".
+/// As in "1 flat" and "2 flats", or "2 branches".
 [[nodiscard]] std::string countText(std::uint64_t count, const std::string& noun);
 
 } // namespace voxloom

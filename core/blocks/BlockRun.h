@@ -57,8 +57,7 @@ public:
     explicit BlockRun(Job& job);
 
     [[nodiscard]] Job& job() const { return *job_; }
-    /// Of the job's recipe and inputs.
-    [[nodiscard]] const std::string& key() const { return key_; }
+
     [[nodiscard]] const Path& folder() const { return folder_; }
     /// A channel of the job's input; by default its own. One whose boxes are costly is first copied into blocks.
     [[nodiscard]] const LargeImage& input(std::optional<int> channel = {});

@@ -1,10 +1,10 @@
 #include "core/classify/Classifier.h"
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/classify/Tables.h"
 #include "core/compute/GpuMemory.h"
 #include "core/data/Brush.h"
-#include "core/io/image/VolumeFormats.h"
 #include "core/segment/Request.h"
 #include "core/segment/relief/Diameter.h"
 #include "core/segment/relief/Levels.h"
@@ -29,8 +29,8 @@ double diameterOf(const Model& model, const Frame& frame, const Path& name, cons
         throw InputError(name, "was trained on " + words(model.channels, model.isOfOneSlice) + ", but " +
                                    image.string() + " has " + words(channelCountOf(frame), grid.shape.z == 1) + ".");
     }
-    const auto from = io::metresIn(model.unit);
-    const auto to = io::metresIn(grid.unit);
+    const auto from = metresIn(model.unit);
+    const auto to = metresIn(grid.unit);
     if (from.has_value() != to.has_value()) {
         throw Question(name,
                        "measures in " + model.unit + ", and " + image.string() + " in " + grid.unit +
@@ -55,8 +55,7 @@ std::map<int, std::vector<std::size_t>> strokesIn(Job& job, const Parameters& re
     const auto dabs = recipe.numbers("painted");
     for (std::span dab(dabs); !dab.empty(); dab = dab.subspan(numbersInDab)) {
         const int number = classNumbered(dab[5], "--painted");
-        forVoxelsUnder({{dab[0], dab[1], dab[2]}, dab[3], static_cast<int>(std::clamp(dab[4], 0.0, 3.0))}, grid,
-                       [&](glm::ivec3 voxel) { painted[grid.indexOf(voxel)] = number; });
+        forVoxelsUnder(dabIn(dab), grid, [&](glm::ivec3 voxel) { painted[grid.indexOf(voxel)] = number; });
     }
     std::map<int, std::vector<std::size_t>> strokes;
     if (const Path file = recipe.text("strokes"); !file.empty()) {
@@ -228,7 +227,7 @@ void Classifier::update(Job& job, Parameters& recipe, BlockRun* run) {
         if (recipe.isSet("strokes") || recipe.isSet("painted")) {
             throw InputError("--model cannot learn from further strokes. Give either it or the strokes.");
         }
-        saved = job.cache.get("load", "model " + job.cache.keyOf(file),
+        saved = job.cache.get("load", "classifier " + job.cache.keyOf(file),
                               [file](const Progress& /*progress*/) { return readModel(file); });
         Model header{saved->diameter, recipe.isSet("diameter") ? grid.unit : saved->unit, saved->channels,
                      saved->isOfOneSlice};
@@ -239,7 +238,7 @@ void Classifier::update(Job& job, Parameters& recipe, BlockRun* run) {
             image ? segment::samplerOf(*backend_.segment, image->view()) : segment::samplerOf(*run, run->input());
         const auto estimate = segment::blobDiameterOf(*backend_.device, *backend_.segment, sampler, grid, job.progress);
         // Classes need be no objects, and the strokes decide which scales matter.
-        estimate_ = segment::rounded(estimate.value_or(20 * grid.smallestSpacing()));
+        estimate_ = roundedTo(estimate.value_or(20 * grid.smallestSpacing()), segment::decidedDigits);
     }
     if (!recipe.isSet("diameter")) {
         recipe.set("diameter", estimate_);

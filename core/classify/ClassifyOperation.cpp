@@ -240,7 +240,7 @@ bool hasNothingToLearnFrom(const Parameters& recipe) {
     return !recipe.isSet("strokes") && !recipe.isSet("painted") && !recipe.isSet("model");
 }
 
-void requireTeacher(Parameters& recipe, const Export& /*output*/) {
+void requireStrokesOrModel(Parameters& recipe, const Export& /*output*/) {
     if (hasNothingToLearnFrom(recipe)) {
         throw InputError("Give --strokes to learn from, or a --model that has been saved.");
     }
@@ -264,7 +264,7 @@ Operation classifyOperation() {
                                     {"-o,--output", "The probabilities: .nii, .nii.gz, .tif, .ome.zarr, .nrrd or .h5.",
                                      CommandOption::Output, true},
                                     {"--save-model", "The classifier, as JSON, for --model."}},
-                        .complete = classify::requireTeacher},
+                        .complete = classify::requireStrokesOrModel},
             .title = "Classify",
             .shortcut = "Shift+C",
             .layerName = "Probabilities",

@@ -81,7 +81,7 @@ struct ImageView {
         }
         float sum = 0;
         for (int corner = team.rank(); corner < 8; corner += Team::size) {
-            sum += cornerWeight(voxel - low, corner) * fetch(low + glm::vec3(corner & 1, corner >> 1 & 1, corner >> 2));
+            sum += cornerWeight(voxel - low, corner) * fetch(low + glm::vec3(cornerOffset(corner)));
         }
         return scale.blended(team.sum(sum));
     }

@@ -1,8 +1,10 @@
 #include "core/data/Brush.h"
 
-#include <glm/matrix.hpp>
-
 namespace voxloom {
+
+Dab dabIn(std::span<const double> numbers) {
+    return {{numbers[0], numbers[1], numbers[2]}, numbers[3], static_cast<int>(std::clamp(numbers[4], 0.0, 3.0))};
+}
 
 Value transformedDabs(const Value& painted, const glm::dmat4& matrix) {
     Numbers moved = std::get<Numbers>(painted);
@@ -27,8 +29,7 @@ Parameter maskDabsParameter(Stage stage) {
 
 void paintMask(const Numbers& dabs, const Grid& grid, std::span<std::uint8_t> mask) {
     for (std::span dab(dabs); !dab.empty(); dab = dab.subspan(numbersInDab)) {
-        forVoxelsUnder({{dab[0], dab[1], dab[2]}, dab[3], static_cast<int>(std::clamp(dab[4], 0.0, 3.0))}, grid,
-                       [&](glm::ivec3 voxel) { mask[grid.indexOf(voxel)] = dab[5] != 0 ? 1 : 0; });
+        forVoxelsUnder(dabIn(dab), grid, [&](glm::ivec3 voxel) { mask[grid.indexOf(voxel)] = dab[5] != 0 ? 1 : 0; });
     }
 }
 
@@ -42,9 +43,7 @@ int voxelAxisAlong(const Grid& grid, int worldAxis) {
 
 void forVoxelsUnder(const Dab& dab, const Grid& grid, const std::function<void(glm::ivec3)>& visit) {
     const glm::ivec3 middle = grid.voxelNear(dab.centre);
-    const glm::dmat3 rows = glm::transpose(glm::dmat3(grid.worldToVoxel()));
-    glm::dvec3 reach =
-        std::abs(dab.radius) * glm::dvec3(glm::length(rows[0]), glm::length(rows[1]), glm::length(rows[2])) + 1.0;
+    glm::dvec3 reach = std::abs(dab.radius) * grid.voxelsPerUnit() + 1.0;
     glm::dvec3 centre = grid.worldToVoxel() * glm::dvec4(dab.centre, 1);
     if (const int axis = voxelAxisAlong(grid, dab.axis); axis < 3) {
         reach[axis] = 0;

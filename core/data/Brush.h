@@ -15,6 +15,8 @@ struct Dab {
 
 /// How many numbers of a parameter make one dab: its centre, its radius, its axis, and the value that it paints.
 inline constexpr int numbersInDab = 6;
+/// The first of them.
+[[nodiscard]] Dab dabIn(std::span<const double> numbers);
 [[nodiscard]] Value transformedDabs(const Value& painted, const glm::dmat4& matrix);
 /// The parameter for the dabs that add to a mask, with the value 1, and that erase from it.
 [[nodiscard]] Parameter maskDabsParameter(Stage stage);

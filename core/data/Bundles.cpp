@@ -8,7 +8,6 @@
 #include "core/io/text/NumberTable.h"
 
 #include <limits>
-#include <mutex>
 #include <numeric>
 
 namespace voxloom {
@@ -83,7 +82,7 @@ std::optional<double> valueAt(const ImageView& map, glm::vec3 point) {
     const glm::vec3 low = glm::floor(voxel);
     Moments around;
     for (int corner = 0; corner < 8; ++corner) {
-        if (const float value = valueOf(low + glm::vec3(corner & 1, corner >> 1 & 1, corner >> 2)); isFinite(value)) {
+        if (const float value = valueOf(low + glm::vec3(cornerOffset(corner))); isFinite(value)) {
             around.add(value, cornerWeight(voxel - low, corner));
         }
     }
@@ -166,11 +165,13 @@ Profile profileOf(const TurnedLines& turned, const NamedMap& map) {
     const auto voxelSize = static_cast<float>(map.volume->grid.smallestSpacing());
     // The last holds the whole length.
     using Sums = std::array<Moments, Profile::nodes + 1>;
-    Sums total{};
-    std::mutex mutex;
-    parallelFor(lines.count(), [&](std::size_t begin, std::size_t end) {
-        Sums sums{};
-        for (auto number = begin; number < end; ++number) {
+    // In parts of a fixed size, so that the order of the threads does not show.
+    constexpr std::size_t linesInPart = 1024;
+    std::vector<Sums> parts(lines.count() / linesInPart + 1);
+    parallelFor(parts.size(), [&](std::size_t begin, std::size_t end) {
+        for (auto number = begin * linesInPart; number < std::min<std::size_t>(end * linesInPart, lines.count());
+             ++number) {
+            Sums& sums = parts[number / linesInPart];
             const auto nodes = turned.nodesOf(number);
             for (int node = 0; node < Profile::nodes; ++node) {
                 if (const auto value = valueAt(view, nodes.at(node))) {
@@ -179,11 +180,13 @@ Profile profileOf(const TurnedLines& turned, const NamedMap& map) {
             }
             integrate(view, lines.line(number), voxelSize, turned.weightOf(number), sums.back());
         }
-        const std::scoped_lock lock(mutex);
+    });
+    Sums total{};
+    for (const Sums& sums : parts) {
         for (std::size_t node = 0; node < sums.size(); ++node) {
             total.at(node).add(sums.at(node));
         }
-    });
+    }
     Profile profile{map.name, total.back().spread().mean, std::vector<Spread>(Profile::nodes)};
     std::transform(total.begin(), total.end() - 1, profile.along.begin(), std::mem_fn(&Moments::spread));
     return profile;

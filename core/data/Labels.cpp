@@ -1,6 +1,7 @@
 #include "core/data/Labels.h"
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/compute/Parallel.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/text/NumberTable.h"
@@ -71,7 +72,7 @@ std::string LabelTable::csv() const {
                 isWhole ? std::to_string(std::llround(value)) : (std::isnan(value) ? "" : numberText(value, 9));
         }
         cells.front() = labelText(row);
-        text += lineOf(cells, io::csvText(row.name), io::asciiUnit(grid.unit));
+        text += lineOf(cells, io::csvText(row.name), asciiUnit(grid.unit));
     }
     return text;
 }

@@ -31,7 +31,7 @@ std::vector<float> Volume::resampled(const Grid& target) const {
     const auto toSource = grid.worldToVoxel() * target.voxelToWorld;
     std::vector<float> values(target.voxelCount());
     for (std::size_t index = 0; index < values.size(); ++index) {
-        const glm::ivec3 voxel = glm::round(toSource * glm::dvec4(target.voxelAt(index), 1));
+        const glm::ivec3 voxel = nearestVoxel(toSource, target.voxelAt(index));
         values[index] = grid.contains(voxel) ? source[grid.indexOf(voxel)] : 0;
     }
     return values;

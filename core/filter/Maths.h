@@ -136,7 +136,7 @@ VOXLOOM_HOST_DEVICE float resampledAt(const ImageView& image, FixedPlace place, 
     const glm::vec3 fraction = glm::vec3(glm::ivec3((place & (one - 1)) >> (shift - 24))) * 0x1p-24F;
     float sum = 0;
     for (int corner = 0; corner < 8; ++corner) {
-        const float value = clampedValue(image, low + glm::ivec3(corner & 1, corner >> 1 & 1, corner >> 2));
+        const float value = clampedValue(image, low + cornerOffset(corner));
         sum += isFinite(value) ? cornerWeight(fraction, corner) * (value - nearest) : 0;
     }
     return nearest + sum;

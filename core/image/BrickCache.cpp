@@ -152,9 +152,4 @@ void BrickCache::wait() const {
     });
 }
 
-std::size_t BrickCache::bytes() const {
-    const std::scoped_lock lock(shared_->mutex);
-    return shared_->bytes;
-}
-
 } // namespace voxloom

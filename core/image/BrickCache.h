@@ -36,7 +36,6 @@ public:
     [[nodiscard]] bool isReading() const;
     /// Until a brick has come or failed, or none is on its way.
     void wait() const;
-    [[nodiscard]] std::size_t bytes() const;
 
 private:
     struct Shared;

@@ -1,4 +1,5 @@
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/compute/Texels.h"
 #include "core/io/MemoryFiles.h"
 #include "core/io/image/VolumeFormats.h"
@@ -163,10 +164,10 @@ private:
     static void describe(const Parameters& recipe, const Grid& finest, Result& result) {
         auto sizes = numbersOf(finest.spacing());
         for (double& size : sizes) {
-            size = parseNumber(numberText(size, 5)).value_or(size);
+            size = roundedTo(size, 5);
         }
         result.recipe.setIfUnset("spacing", sizes);
-        if (const auto unit = io::asciiUnit(result.grid.value().unit);
+        if (const auto unit = asciiUnit(result.grid.value().unit);
             std::ranges::count(recipe.describe("unit").choices, unit) > 0) {
             result.recipe.setIfUnset("unit", unit);
         }

@@ -2,6 +2,7 @@
 
 #include "core/Demos.h"
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/InputFile.h"
 #include "core/io/Remote.h"
 #include "core/io/image/Arrays.h"
@@ -42,7 +43,7 @@ std::optional<io::VolumeFile> storedLayoutOf(const Path& path, const Parameters&
 }
 
 std::string unitNamed(const std::string& choice) {
-    return choice == "voxel" ? choice : io::lengthUnitNamed(choice);
+    return choice == "voxel" ? choice : lengthUnitNamed(choice);
 }
 
 /// Only the file's geometry is used.
@@ -182,8 +183,8 @@ void setAffine(Parameters& recipe, const std::optional<Grid>& grid) {
     for (int element = 0; grid && element < 12; ++element) {
         rows.push_back(grid->voxelToWorld[element % 4][element / 4] + 0.0);
     }
-    const bool hasLength = grid && io::metresIn(grid->unit);
-    recipe.set("affine", rows).set("affine-unit", hasLength ? io::asciiUnit(grid->unit) : (grid ? "voxel" : ""));
+    const bool hasLength = grid && metresIn(grid->unit);
+    recipe.set("affine", rows).set("affine-unit", hasLength ? asciiUnit(grid->unit) : (grid ? "voxel" : ""));
 }
 
 io::VolumeFile readImage(const Path& path, const Parameters& recipe, const Progress& progress) {

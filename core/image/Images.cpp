@@ -120,7 +120,7 @@ OverlayParts Images::overlayParts(const Path& path, const Frame& target, Overlay
         glm::ivec3 low = own.shape - 1;
         glm::ivec3 high(0);
         for (int corner = 0; corner < 8; ++corner) {
-            const glm::ivec3 far(corner & 1, corner >> 1 & 1, corner >> 2);
+            const glm::ivec3 far = cornerOffset(corner);
             const glm::ivec3 voxel =
                 glm::clamp(own.voxelNear(part.toWorld(far * (part.shape - 1))), glm::ivec3(0), own.shape - 1);
             low = glm::min(low, voxel);

@@ -1,7 +1,7 @@
 #include "core/image/Overlay.h"
 
 #include "core/base/Text.h"
-#include "core/io/image/VolumeFormats.h"
+#include "core/base/Units.h"
 
 #include <algorithm>
 #include <cmath>
@@ -31,8 +31,7 @@ double shareWithin(const Grid& grid, const Grid& other, const Counts& counts) {
     for (std::size_t index = 0; index < grid.voxelCount(); index += grid.voxelCount() / 200'000 * 2 + 1) {
         if (counts(index)) {
             ++counted;
-            within +=
-                other.contains(glm::clamp(glm::round(toOther * glm::dvec4(grid.voxelAt(index), 1)), -1.0, 2e9)) ? 1 : 0;
+            within += other.contains(nearestVoxel(toOther, grid.voxelAt(index))) ? 1 : 0;
         }
     }
     return counted > 0 ? within / counted : 1;
@@ -88,7 +87,7 @@ Parameter overlayParameter(Stage stage, bool hasVoxels) {
 }
 
 Grid inUnitOf(const Grid& own, const Grid& target) {
-    const Grid converted = io::inUnit(own, target.unit);
+    const Grid converted = inUnit(own, target.unit);
     Grid renamed = own;
     renamed.unit = target.unit;
     const bool mayLackUnit =

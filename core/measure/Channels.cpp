@@ -36,7 +36,7 @@ Volume onVoxelsOf(const Grid& grid, const Volume& image, int frame) {
     const glm::dmat4 toImage = image.grid.worldToVoxel() * grid.voxelToWorld;
     parallelFor(grid.voxelCount(), [&](std::size_t begin, std::size_t end) {
         for (std::size_t index = begin; index < end; ++index) {
-            const glm::ivec3 voxel = glm::clamp(glm::round(toImage * glm::dvec4(grid.voxelAt(index), 1)), -1.0, 2e9);
+            const glm::ivec3 voxel = nearestVoxel(toImage, grid.voxelAt(index));
             result.stored<float>()[index] = image.grid.contains(voxel)
                                                 ? static_cast<float>(image.at(image.grid.indexOf(voxel), frame))
                                                 : std::numeric_limits<float>::quiet_NaN();

@@ -268,6 +268,10 @@ private:
             values[row] = kept_[row] ? table.valueOf(table.rows[row], column) : values[row];
             range = {std::fmin(range.low, values[row]), std::fmax(range.high, values[row])};
         }
+        if (std::isnan(range.low)) {
+            colouring_ = " None has a " + name + " to colour it by.";
+            return;
+        }
         std::ranges::transform(values, std::back_inserter(colours_), [&](double value) {
             return viridisAt(range.high > range.low ? (value - range.low) / (range.high - range.low) : 0.5);
         });

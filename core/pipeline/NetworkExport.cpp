@@ -1,6 +1,7 @@
 #include "core/pipeline/NetworkExport.h"
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/network/NetworkFile.h"
 #include "core/io/network/NetworkTables.h"
@@ -54,12 +55,12 @@ std::string profileTextOf(const HostData& data, Export& output) {
                                   numberText(std::round(100 * (1 - radius / profile.medianRadius))) +
                                   "% less than its median.");
     }
-    return io::radiusProfileCsv(profile, io::asciiUnit(data.grid.unit));
+    return io::radiusProfileCsv(profile, asciiUnit(data.grid.unit));
 }
 
 std::string tableTextOf(const std::string& option, const HostData& data, Export& output) {
     const Network& network = *data.network;
-    const auto unit = io::asciiUnit(data.grid.unit);
+    const auto unit = asciiUnit(data.grid.unit);
     if (option == "summary") {
         return io::summaryCsv(summaryOf(network, data.grid, data.searchedVoxels), unit);
     }

@@ -3,7 +3,7 @@
 #include "core/project/Format1.h"
 
 #include "core/base/Text.h"
-#include "core/io/image/VolumeFormats.h"
+#include "core/base/Units.h"
 #include "core/scene/Dependencies.h"
 
 #include <nlohmann/json.hpp>
@@ -27,11 +27,11 @@ constexpr std::string_view format1Defaults = R"({
 
 double format1Length(const Grid& grid, double micrometres, double voxelsOtherwise) {
     const double voxel = grid.smallestSpacing();
-    const auto metres = io::metresIn(grid.unit);
+    const auto metres = metresIn(grid.unit);
     const double voxels = metres ? micrometres * 1e-6 / *metres / voxel : 0;
     const double length =
         voxel * (voxels < micrometres / 20 ? voxelsOtherwise : std::clamp(voxels, voxelsOtherwise / 2, 8.0));
-    return parseNumber(numberText(length, 4)).value_or(length);
+    return roundedTo(length, 4);
 }
 
 std::map<std::string, Value> format1Preset(const std::string& preset, const Grid& grid) {

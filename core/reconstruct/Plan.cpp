@@ -1,6 +1,7 @@
 #include "core/reconstruct/Plan.h"
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/reconstruct/scan/Angles.h"
 #include "core/reconstruct/scan/Optics.h"
@@ -189,7 +190,7 @@ std::vector<double> anglesOf(Plan& plan, const Projections& scan, const Inspecti
 
 void planOutput(Plan& plan, const Projections& scan, const Parameters& recipe) {
     if (recipe.text("attenuation-per") == "cm") {
-        const auto metres = io::metresIn(plan.grid.unit);
+        const auto metres = metresIn(plan.grid.unit);
         plan.scale = metres
                          ? static_cast<float>(0.01 / (*metres * plan.grid.spacing().x))
                          : throw Question(scan.path(),
@@ -259,7 +260,7 @@ Plan planOf(const Projections& scan, const Inspection& inspection, const Paramet
     plan.sampleGrid = {scan.shape(), plan.grid.voxelToWorld * toVoxels};
     plan.phaseLength =
         recipe.flag("paganin")
-            ? static_cast<float>(phaseLengthOf(scan, recipe, optics, pixel * io::metresIn(plan.grid.unit).value_or(0)))
+            ? static_cast<float>(phaseLengthOf(scan, recipe, optics, pixel * metresIn(plan.grid.unit).value_or(0)))
             : 0;
     plan.beam = {static_cast<float>(binning * optics.nearness()),
                  0,

@@ -2,7 +2,7 @@
 
 #include "core/compute/Canvas.h"
 #include "core/reconstruct/maths/Views.h"
-#include "core/reconstruct/scan/Centre.h"
+#include "core/reconstruct/scan/axis/Centre.h"
 
 namespace voxloom::reconstruct {
 

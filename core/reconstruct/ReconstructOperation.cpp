@@ -1,4 +1,5 @@
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/reconstruct/LiveVolume.h"
 #include "core/reconstruct/SliceFiles.h"
@@ -90,7 +91,7 @@ private:
         recipe.setIfUnset("binning", 1.0);
         recipe.setIfUnset("remove-zingers", plan.zingerSense != 0);
         const Optics optics(scan, planned_.recipe);
-        const double pixel = optics.pixel * io::metresIn(optics.unit).value_or(0) / 1e-6;
+        const double pixel = optics.pixel * metresIn(optics.unit).value_or(0) / 1e-6;
         for (const auto& [name, value] : {std::pair{"energy", scan.file().energyKev},
                                           {"distance", scan.file().distanceMm},
                                           {"pixel-size", plan.isCone() ? 0 : pixel},

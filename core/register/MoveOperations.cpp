@@ -1,6 +1,7 @@
 // register and transform: an image with another place in the world.
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/compute/HostRunner.h"
 #include "core/image/DiffusionScan.h"
 #include "core/image/Shells.h"
@@ -140,7 +141,7 @@ private:
         if (recipe.text("resample") == "no") {
             return volume;
         }
-        return target ? std::make_shared<const Volume>(resampledOn(io::inUnit(target->grid, image.grid.unit), *volume,
+        return target ? std::make_shared<const Volume>(resampledOn(inUnit(target->grid, image.grid.unit), *volume,
                                                                    recipe.text("resample") == "linear"))
                       : throw Question({}, "--resample needs the image whose voxels are taken. Set --to.", "to");
     }

@@ -166,6 +166,17 @@ struct DrawList {
 
     /// Bodies are measured in mm, and only they have a left and a right.
     [[nodiscard]] bool isAnatomy() const { return !grid || grid->unit == "mm"; }
+    /// The selected layer's image, or else the topmost, of those that have values to show.
+    [[nodiscard]] const ImageDrawing* currentImage(LayerId selected, bool takesRgb) const {
+        const ImageDrawing* current = nullptr;
+        for (const auto& image : images) {
+            if (image.colourMap != ColourMap::Tint && (takesRgb || image.colourMap != ColourMap::Rgb) &&
+                (current == nullptr || current->layer != selected)) {
+                current = &image;
+            }
+        }
+        return current;
+    }
     [[nodiscard]] bool isOblique() const { return sliceAxes != glm::dmat3(1); }
     /// Of a point above a slice.
     [[nodiscard]] double heightOf(glm::dvec3 point, int axis) const {

@@ -1,6 +1,7 @@
 #include "core/scene/Drawing.h"
 
 #include "core/base/Text.h"
+#include "core/data/Brush.h"
 #include "core/data/Colours.h"
 #include "core/io/InputFile.h"
 #include "core/scene/Dependencies.h"
@@ -179,20 +180,18 @@ void markCube(const Layer& layer, const LayerStatus& status, DrawList& list) {
     }
 }
 
-/// Each dab is a centre, a radius, the axis across its slice or 3, and a class.
 void addStrokes(const Layer& layer, const LayerStatus& status, DrawList& list) {
     const auto dabs = status.grid ? layer.recipe.numbers("painted") : Numbers();
-    for (std::size_t first = 0; first < dabs.size(); first += 6) {
-        const double least = status.grid->smallestSpacing() / 2;
-        glm::dvec3 halfSize(std::max(dabs[first + 3], least));
-        if (dabs[first + 4] >= 0 && dabs[first + 4] < 3) {
-            const auto axis = static_cast<int>(dabs[first + 4]);
+    for (std::span numbers(dabs); !numbers.empty(); numbers = numbers.subspan(numbersInDab)) {
+        const auto [centre, radius, axis] = dabIn(numbers);
+        glm::dvec3 halfSize(std::max(radius, status.grid->smallestSpacing() / 2));
+        if (axis < 3) {
             halfSize[axis] = CanonicalGrid(*status.grid).grid.spacing()[axis] / 2;
         }
         list.marks.push_back(
-            {.centre = {dabs[first], dabs[first + 1], dabs[first + 2]},
+            {.centre = centre,
              .halfSize = halfSize,
-             .colour = pointOf(bundleColour(static_cast<int>(std::clamp(dabs[first + 5], 1.0, 16.0)) - 1))});
+             .colour = pointOf(bundleColour(static_cast<int>(std::clamp(numbers[5], 1.0, 16.0)) - 1))});
     }
 }
 
@@ -244,8 +243,7 @@ void addLines(const Layer& layer, const Scene& scene, const LayerStatus& status,
                          .layer = layer.id};
     if (appearance.flag("long-lines") && isWholeBrain(layer, scene)) {
         // Two digits, so that it holds still while the lines change a little.
-        drawing.shortestInSpace =
-            static_cast<float>(parseNumber(numberText(1.5 * status.shownLines->meanLength, 2)).value_or(0));
+        drawing.shortestInSpace = static_cast<float>(roundedTo(1.5 * status.shownLines->meanLength, 2));
     }
     if (drawing.colouring == LineColouring::Length) {
         // In steps of ten voxels, so that the colours hold still while the lines change a little.

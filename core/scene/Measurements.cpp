@@ -1,6 +1,7 @@
 #include "core/scene/Measurements.h"
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/text/NumberTable.h"
 
 #include <glm/trigonometric.hpp>
@@ -19,7 +20,7 @@ double blendAt(const Grid& grid, glm::dvec3 voxel, const std::function<double(gl
     }
     double sum = 0;
     for (int corner = 0; corner < 8; ++corner) {
-        const glm::dvec3 near = glm::floor(voxel) + glm::dvec3(corner & 1, corner >> 1 & 1, corner >> 2);
+        const glm::dvec3 near = glm::floor(voxel) + glm::dvec3(cornerOffset(corner));
         const glm::dvec3 weights = 1.0 - glm::abs(voxel - near);
         if (const double weight = weights.x * weights.y * weights.z; weight > 0) {
             sum += weight * valueAt(glm::clamp(glm::ivec3(near), glm::ivec3(0), grid.shape - 1));
@@ -94,20 +95,19 @@ LineProfile lineProfileOf(const Grid& grid, glm::dvec3 from, glm::dvec3 to,
 }
 
 std::string lengthWithUnit(double length, const std::string& unit, int digits) {
-    static const std::vector<std::pair<std::string, double>> units{
-        {"Å", 1e-10}, {"nm", 1e-9}, {"µm", 1e-6}, {"mm", 1e-3}, {"m", 1}};
-    auto best = std::ranges::find(units, unit, [](const auto& entry) { return entry.first; });
+    static const std::vector<std::string> units{"Å", "nm", "µm", "mm", "m"};
+    auto best = std::ranges::find(units, unit);
     if (best == units.end()) {
         return numberText(length, digits) + " " + unit + (unit == "voxel" && length != 1 ? "s" : "");
     }
-    const double metres = std::abs(length) * best->second * (1 + 1e-9);
-    while (best + 1 != units.end() && metres >= 1000 * best->second) {
+    const auto size = [&] { return std::abs(inUnit(length, unit, *best)) * (1 + 1e-9); };
+    while (best + 1 != units.end() && size() >= 1000) {
         ++best;
     }
-    while (best != units.begin() && metres > 0 && metres < 0.1 * best->second) {
+    while (best != units.begin() && size() > 0 && size() < 0.1) {
         --best;
     }
-    return numberText(std::copysign(metres / (1 + 1e-9), length) / best->second, digits) + " " + best->first;
+    return numberText(inUnit(length, unit, *best), digits) + " " + *best;
 }
 
 } // namespace voxloom

@@ -1,7 +1,7 @@
 #include "core/scene/Placement.h"
 
+#include "core/base/Units.h"
 #include "core/image/Images.h"
-#include "core/io/image/VolumeFormats.h"
 #include "core/pipeline/Evaluator.h"
 
 #include <algorithm>
@@ -121,7 +121,7 @@ void placeLayers(Scene& scene, const std::map<LayerId, LayerGeometry>& geometrie
     auto images = imagesOf(scene, geometries);
     // A scan or a reconstruction keeps its unit, and otherwise the first volume that has one does.
     const auto first = std::ranges::min_element(images, {}, [](const ImageLayer& image) {
-        return std::tuple(!io::metresIn(image.own.unit), image.layer->isImageFile(),
+        return std::tuple(!metresIn(image.own.unit), image.layer->isImageFile(),
                           knownGeometryOf(image.own) == Geometry::Unknown, image.layer);
     });
     for (auto image = images.begin(); image != images.end(); ++image) {

@@ -8,7 +8,7 @@
 
 namespace voxloom {
 
-/// What the left button does. The last five are in the order of trace::Edit's kinds.
+/// What the left button does. Those from Between on are in the order of trace::Edit's kinds.
 enum class Tool : std::uint8_t {
     Point,
     PaintObject,

@@ -3,8 +3,7 @@
 #include "core/base/Text.h"
 #include "core/compute/BlockLayout.h"
 #include "core/compute/HostRunner.h"
-
-#include <glm/matrix.hpp>
+#include "core/data/Brush.h"
 
 namespace voxloom::segment {
 namespace {
@@ -57,8 +56,7 @@ public:
         : image_(&image), toImage_(image.worldToVoxel() * grid.voxelToWorld), same_(image.matches(grid)) {}
 
     [[nodiscard]] std::optional<std::size_t> indexOf(glm::ivec3 voxel) const {
-        const glm::ivec3 there =
-            same_ ? voxel : glm::ivec3(glm::clamp(glm::round(toImage_ * glm::dvec4(voxel, 1)), -1.0, 2e9));
+        const glm::ivec3 there = same_ ? voxel : nearestVoxel(toImage_, voxel);
         return image_->contains(there) ? std::optional(image_->indexOf(there)) : std::nullopt;
     }
 
@@ -84,21 +82,7 @@ std::uint64_t labelAt(const Volume& image, std::size_t index, const Path& name) 
 }
 
 void paintBall(std::map<Place, std::uint64_t>& voxels, const Ball& ball, std::uint64_t label, const Grid& grid) {
-    const glm::ivec3 middle = grid.voxelNear(ball.centre);
-    const glm::dmat3 rows = glm::transpose(glm::dmat3(grid.worldToVoxel()));
-    const glm::dvec3 reach =
-        std::abs(ball.radius) * glm::dvec3(glm::length(rows[0]), glm::length(rows[1]), glm::length(rows[2])) + 1.0;
-    const glm::ivec3 low = glm::clamp(glm::dvec3(middle) - reach, glm::dvec3(0), glm::dvec3(grid.shape));
-    const glm::ivec3 high = glm::clamp(glm::dvec3(middle) + reach, glm::dvec3(-1), glm::dvec3(grid.shape - 1));
-    for (int z = low.z; z <= high.z; ++z) {
-        for (int y = low.y; y <= high.y; ++y) {
-            for (glm::ivec3 voxel(low.x, y, z); voxel.x <= high.x; ++voxel.x) {
-                if (voxel == middle || ball.touches(grid.toWorld(voxel), 0)) {
-                    voxels[grid.indexOf(voxel)] = label;
-                }
-            }
-        }
-    }
+    forVoxelsUnder({ball.centre, ball.radius}, grid, [&](glm::ivec3 voxel) { voxels[grid.indexOf(voxel)] = label; });
 }
 
 } // namespace

@@ -97,7 +97,7 @@ void RegionsTask::describe(Result& result) {
     }
     const double greatest = outcome.greatestDepth > 0 ? outcome.greatestDepth : 1;
     result.ranges["depth"] = {greatest / 1000, greatest};
-    result.summary = countText(outcome.regions) + " regions from " + countText(outcome.basins) + " basins" +
+    result.summary = countText(outcome.regions, "region") + " from " + countText(outcome.basins, "basin") +
                      (outcome.selected.empty() ? ". Click one to select it."
                                                : ", " + countText(outcome.selected.size()) + " selected.");
 }

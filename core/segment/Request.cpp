@@ -66,10 +66,6 @@ MaskBits MaskParts::in(const Block& block) const {
     return MaskBits::sampled(*image(part), part).with(painted.within(block, grid.shape), part);
 }
 
-double rounded(double value) {
-    return parseNumber(numberText(value, 3)).value_or(value);
-}
-
 std::optional<Objects> objectsOf(const std::string& preset) {
     static const std::map<std::string, Objects> kinds{
         {"nuclei", Objects::Nuclei}, {"grains", Objects::Grains}, {"cells", Objects::Cells}};
@@ -84,12 +80,12 @@ Request sized(Request request, Sizes sizes, std::map<std::string, double>& decid
     const double diameter = request.masking.diameter = decided["diameter"] = sizes.diameter;
     if (sizing.setsSmoothing && areGrains) {
         request.smoothing.sigma =
-            glm::dvec3(decided["smooth"] = rounded(std::clamp(diameter / voxel / 40, 1.0, 200.0)));
+            glm::dvec3(decided["smooth"] = roundedTo(std::clamp(diameter / voxel / 40, 1.0, 200.0), decidedDigits));
     } else if (sizing.setsSmoothing) {
         // Rough objects need more smoothing and more depth to stay whole; blurred ones less, to come apart.
         const double share = sizing.objects == Objects::Cells ? std::clamp(0.06 * sizes.roughness, 0.02, 0.05)
                                                               : std::clamp(0.12 * sizes.roughness, 0.04, 0.08);
-        decided["smooth-length"] = rounded(std::min(share * diameter, 200 * voxel));
+        decided["smooth-length"] = roundedTo(std::min(share * diameter, 200 * voxel), decidedDigits);
         request.smoothing.sigma = decided["smooth-length"] / grid.spacing();
     }
     if (sizing.setsDepth) {
@@ -98,7 +94,7 @@ Request sized(Request request, Sizes sizes, std::map<std::string, double>& decid
                                   ? std::clamp(0.06 * sizes.roughness, 0.02, 0.04) * diameter
                                   : std::max(diameter / 25, voxel);
         request.merging.depth = decided["depth"] =
-            request.flooding.relief == ReliefKind::Contrast ? 0.1 : rounded(length);
+            request.flooding.relief == ReliefKind::Contrast ? 0.1 : roundedTo(length, decidedDigits);
     }
     if (sizing.setsMinimumSize) {
         const double side = diameter * (areGrains ? 0.12 : (sizing.objects == Objects::Cells ? 0.1 : 0.28));

@@ -117,7 +117,7 @@ struct Sizes {
 
 /// With all that follows from those. The values are added to `decided` too, by their parameters' names.
 [[nodiscard]] Request sized(Request request, Sizes sizes, std::map<std::string, double>& decided);
-/// To three digits, so that it can be read in the panel and typed into a command.
-[[nodiscard]] double rounded(double value);
+/// Sizes that the data decides have so many, so that they can be read in the panel and typed into a command.
+inline constexpr int decidedDigits = 3;
 
 } // namespace voxloom::segment

@@ -5,6 +5,7 @@
 #include "core/io/image/VolumeFormats.h"
 #include "core/segment/RegionsTask.h"
 #include "core/segment/Tables.h"
+#include <numeric>
 
 namespace voxloom {
 namespace segment {
@@ -46,14 +47,25 @@ public:
     }
 
     std::optional<DeviceVolume> fetchOnDevice(Job& job) override {
-        const auto labels = fetch(job, Fetch::Table).labels;
-        std::vector<std::uint64_t> numbers{0};
-        std::ranges::transform(labels->table.rows, std::back_inserter(numbers), &LabelRow::label);
-        const DeviceArray<std::uint64_t> table(*job.backend.device, numbers);
-        DeviceVolume volume = job.makeDeviceVolume({labels->table.grid, 1, labels->labelType()});
+        auto labels = segmenter_->labelsOfRegions();
+        const std::uint64_t regions = job.result.segments.value().regions;
+        Segmentation highest;
+        highest.table.rows.emplace_back().label = labels.empty() ? regions : std::ranges::max(labels);
+        DeviceVolume volume = job.makeDeviceVolume({job.result.grid.value(), 1, highest.labelType()});
         job.access([&] {
-            const LabelView regions{const_cast<Index*>(segmenter_->relabelled(labels_->engineSide())), 0, shape_};
-            job.backend.images->packLabels(regions, table.data(), volume.voxels->data(), sizeOf(volume.header.type));
+            if (labels.empty() && volume.header.type == DataType::UInt32) {
+                segmenter_->relabel(labels_->engineSide(), reinterpret_cast<Index*>(volume.voxels->data()));
+                job.backend.device->finish();
+                return;
+            }
+            if (labels.empty()) {
+                labels.resize(regions + 1);
+                std::iota(labels.begin(), labels.end(), 0);
+            }
+            const DeviceArray<std::uint64_t> table(*job.backend.device, labels);
+            job.backend.images->packLabels(
+                {const_cast<Index*>(segmenter_->relabelled(labels_->engineSide())), 0, shape_}, table.data(),
+                volume.voxels->data(), sizeOf(volume.header.type));
             job.backend.device->finish();
         });
         return volume;

@@ -1,4 +1,5 @@
 #include "core/segment/Segmenter.h"
+#include "core/base/Text.h"
 
 #include <numeric>
 #include <utility>
@@ -37,7 +38,7 @@ void Segmenter::estimate(const Request& request, const Sampler& sampler, const P
         const auto found = sizing.objects == Objects::Nuclei
                                ? blobDiameterOf(*device_, *kernels_, sampler, grid, progress)
                                : thicknessOf(*device_, *kernels_, sampler, grid, request.masking.dark, progress);
-        diameter_ = found ? rounded(*found)
+        diameter_ = found ? roundedTo(*found, decidedDigits)
                           : throw Question(sizing.name,
                                            "shows no objects of any one size above its noise. Set --diameter, in " +
                                                grid.unit + ".",

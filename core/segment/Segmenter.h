@@ -41,8 +41,10 @@ public:
     [[nodiscard]] LabelTable table(VoxelStages& voxels, const std::string& names) const;
     /// Each voxel's region, in the device's memory until the next call of any kind.
     [[nodiscard]] const Index* relabelled(LabelImage& labels);
-    /// The same, on the host.
-    [[nodiscard]] std::vector<Index> regionVoxels(LabelImage& labels);
+    /// Each region's label, after a zero. Nothing where those are the regions' own numbers.
+    [[nodiscard]] std::vector<std::uint64_t> labelsOfRegions() const;
+    /// As `relabelled`, into other memory of the device.
+    void relabel(LabelImage& labels, Index* regions);
 
 private:
     struct Work {

@@ -138,11 +138,12 @@ LabelTable Segmenter::table(VoxelStages& voxels, const std::string& names) const
     const auto leaders = regions_.leaders.toHost();
     const auto looks = regions_.looks.toHost();
     const auto summits = basins_.summits.toHost();
+    const auto labels = labelsOfRegions();
     LabelTable table{flooded_->grid(), voxels.measure(regions_, flooded_->grid())};
     for (Index region = 1; region <= regions_.count; ++region) {
         const Index leader = leaders[region];
         auto& row = table.rows[region - 1];
-        row.label = basins_.markers > 0 ? markerLabels_[leader - 1] : region;
+        row.label = labels.empty() ? region : labels[region];
         row.anchor = table.grid.toWorld(table.grid.voxelAt(summits[leader]));
         row.colour = looks[leader].style >> 8U;
         row.isHidden = (looks[leader].style & BasinLook::Hidden) != 0;
@@ -156,16 +157,26 @@ LabelTable Segmenter::table(VoxelStages& voxels, const std::string& names) const
 }
 
 const Index* Segmenter::relabelled(LabelImage& labels) {
-    Access access;
     Index* scratch = whole_.relief.scratch();
-    kernels_->relabel(access.to(labels), regions_.looks.data(), scratch);
+    relabel(labels, scratch);
     return scratch;
 }
 
-std::vector<Index> Segmenter::regionVoxels(LabelImage& labels) {
-    std::vector<Index> voxels(flooded_->grid().voxelCount());
-    device_->download(voxels.data(), relabelled(labels), voxels.size() * sizeof(Index));
-    return voxels;
+void Segmenter::relabel(LabelImage& labels, Index* regions) {
+    Access access;
+    kernels_->relabel(access.to(labels), regions_.looks.data(), regions);
+}
+
+std::vector<std::uint64_t> Segmenter::labelsOfRegions() const {
+    if (basins_.markers == 0) {
+        return {};
+    }
+    const auto leaders = regions_.leaders.toHost();
+    std::vector<std::uint64_t> labels(std::size_t{regions_.count} + 1);
+    for (Index region = 1; region <= regions_.count; ++region) {
+        labels[region] = markerLabels_[leaders[region] - 1];
+    }
+    return labels;
 }
 
 } // namespace voxloom::segment

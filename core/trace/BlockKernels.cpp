@@ -69,7 +69,7 @@ Field heldIn(Field field, const Image& image, const Block& box) {
     return field;
 }
 
-BlockStage surveyFor(const Job& job) {
+BlockStage statisticsStageFor(const Job& job) {
     const double masked = job.recipe.parameters.isSet("mask") ? 12 : 0;
     return {"cells",
             "Measuring the background",
@@ -81,9 +81,9 @@ BlockStage surveyFor(const Job& job) {
 } // namespace
 
 BlockKernels::BlockKernels(Job& job)
-    : run_(job), backend_(job.backend), input_(run_.input()), survey_(surveyFor(job)),
-      results_(run_.folder() / "steps", run_.filesFor(input_, survey_).layout),
-      mostVoxels_(run_.mostVoxels(input_, survey_.bytes)) {}
+    : run_(job), backend_(job.backend), input_(run_.input()), statisticsStage_(statisticsStageFor(job)),
+      results_(run_.folder() / "steps", run_.filesFor(input_, statisticsStage_).layout),
+      mostVoxels_(run_.mostVoxels(input_, statisticsStage_.bytes)) {}
 
 std::size_t BlockKernels::mask(OverlayParts parts, float outside) {
     mask_ = std::move(parts);
@@ -127,7 +127,7 @@ Block BlockKernels::boxOf(const Field& field, const Reach& reach) const {
     while (length > reach.least && 2 * static_cast<double>(within(length).voxelCount()) > mostVoxels_) {
         length = std::max(0.9F * length, reach.least);
     }
-    run_.requireRoom(static_cast<double>(within(length).voxelCount()) / mostVoxels_, input_, survey_.bytes,
+    run_.requireRoom(static_cast<double>(within(length).voxelCount()) / mostVoxels_, input_, statisticsStage_.bytes,
                      "its thickest tubes");
     return within(length);
 }
@@ -188,7 +188,7 @@ BlockKernels::inBoxes(const Field& field, std::span<const Item> items, std::size
 
 std::vector<Cell> BlockKernels::cellStatistics(const ImageView& image) {
     const auto cellsIn = [](const Block& voxels) { return Block{voxels.corner / cellSide, cellsOf(voxels.shape)}; };
-    const BlockFiles files = run_.pass(input_, survey_, [&](const LoadedBlock& block) {
+    const BlockFiles files = run_.pass(input_, statisticsStage_, [&](const LoadedBlock& block) {
         const auto all = backend_.trace->cellStatistics(backend_.device->makeImage(block.voxels)->view());
         const Block own = cellsIn(block.inner());
         std::vector<Cell> cells(own.voxelCount());

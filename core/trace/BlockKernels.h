@@ -48,7 +48,7 @@ private:
     BlockRun run_;
     Backend backend_;
     LargeImage input_;
-    BlockStage survey_;
+    BlockStage statisticsStage_;
     BlockFiles results_;
     /// Of a box.
     double mostVoxels_;

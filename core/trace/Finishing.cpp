@@ -1,6 +1,6 @@
 // The stages of a Search that make one network of what its tracers found.
 
-#include "core/io/image/VolumeFormats.h"
+#include "core/base/Units.h"
 #include "core/trace/Tidying.h"
 #include "core/trace/Tracing.h"
 #include "core/trace/linking/Crossings.h"
@@ -140,7 +140,7 @@ void Search::fitRadii() {
 
 void Search::keep() {
     // No cell body is under 4 µm across.
-    const auto metres = io::metresIn(grid_.unit);
+    const auto metres = metresIn(grid_.unit);
     chooseSomata(draft_, metres ? 2e-6 / *metres / unitOf(grid_) : 0);
     hasExtraSeedsTraced_ = everywhere_.has_value();
     if (!everywhere_) {

@@ -29,7 +29,7 @@ class HostKernels : public Kernels {
 public:
     std::vector<Cell> cellStatistics(const ImageView& image) override {
         std::vector<Cell> cells(Grid{cellsOf(image.shape)}.voxelCount());
-        HostRunner::each(cells.size(), [&](std::uint32_t cell) { cells[cell] = surveyCell(image, cell); });
+        HostRunner::each(cells.size(), [&](std::uint32_t cell) { cells[cell] = measureCell(image, cell); });
         return cells;
     }
 

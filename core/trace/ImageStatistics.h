@@ -49,8 +49,7 @@ private:
 template <class Visit>
 void forCellsAround(glm::ivec3 cell, glm::ivec3 counts, const Visit& visit) {
     for (int place = 0; place < 27; ++place) {
-        if (const glm::ivec3 other = cell + glm::ivec3(place % 3, place / 3 % 3, place / 9) - 1;
-            isVoxelOf(other, counts)) {
+        if (const glm::ivec3 other = cell + neighbourStep(place); isVoxelOf(other, counts)) {
             visit(offsetOf(other, counts));
         }
     }

@@ -24,7 +24,7 @@ std::uint32_t coverOf(const Grid& grid, glm::ivec3 voxel, glm::dvec3 from, glm::
     }
     std::uint32_t cover = 0;
     for (int point = 0; point < 27; ++point) {
-        const glm::dvec3 offset = glm::dvec3(glm::ivec3(point % 3, point / 3 % 3, point / 9) - 1) / 3.0;
+        const glm::dvec3 offset = glm::dvec3(neighbourStep(point)) / 3.0;
         cover |= distanceToSegment(from, to, grid.toWorld(glm::dvec3(voxel) + offset)) <= radius ? 1U << point : 0;
     }
     return cover;

@@ -35,9 +35,9 @@ public:
             output.report.emplace_back(
                 key, static_cast<std::uint64_t>(std::ranges::count(whole.network.nodes, why, &Node::stop)));
         }
-        output.messages.push_back("Traced " + countText(whole.branches.size()) +
-                                  (whole.branches.size() == 1 ? " branch, " : " branches, ") + numberText(length, 5) +
-                                  " " + replaced(job.result.grid.value().unit, "voxel", "voxels") + " in all.");
+        output.messages.push_back("Traced " + countText(whole.branches.size(), "branch") + ", " +
+                                  numberText(length, 5) + " " +
+                                  replaced(job.result.grid.value().unit, "voxel", "voxels") + " in all.");
     }
 
 private:
@@ -79,8 +79,8 @@ private:
             if (blocks_) {
                 blocks_->finishShard();
             }
-            take(search_->result());
-            rules_.set("polarity", search_->result().dark ? "dark" : "bright");
+            take(search_->takeResult());
+            rules_.set("polarity", found_.value().dark ? "dark" : "bright");
             isTaken_ = true;
             job.result.milliseconds = stopwatch.milliseconds();
         }

@@ -60,12 +60,6 @@ void Search::choose(const Parameters& parameters) {
     isDone_ = seeds_.empty() && !parameters.flag("whole-volume");
 }
 
-std::size_t Search::advance(const ImageView& image, std::span<Step> room) {
-    const std::size_t count = launch(image, room);
-    admit();
-    return count;
-}
-
 std::size_t Search::launch(const ImageView& image, std::span<Step> room) {
     field_.image = image;
     if (probe_) {
@@ -106,7 +100,9 @@ void Search::admit() {
 }
 
 double Search::fraction() const {
-    return !allPeaks_.empty() ? 1 - static_cast<double>(peaks_.size()) / static_cast<double>(allPeaks_.size()) : 0;
+    // Most peaks lie in the tubes that the first seeds lead to, so those that are left fall away geometrically.
+    const auto logOf = [](const auto& peaks) { return std::log1p(static_cast<double>(peaks.size())); };
+    return !allPeaks_.empty() ? 1 - logOf(peaks_) / logOf(allPeaks_) : 0;
 }
 
 void Search::send(std::vector<TracerJob> jobs, int stepsEach, Then then) {

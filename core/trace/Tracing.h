@@ -8,6 +8,7 @@
 #include "core/trace/TracerSet.h"
 
 #include <deque>
+#include <utility>
 
 namespace voxloom::trace {
 
@@ -34,9 +35,8 @@ public:
     void choose(const Parameters& parameters);
 
     /// Takes as many steps as fit in `room`, which is the device's memory, and returns how many it wrote there.
-    std::size_t advance(const ImageView& image, std::span<Step> room);
-    /// The same in two parts: the kernel, and then the host's work on what it found.
     std::size_t launch(const ImageView& image, std::span<Step> room);
+    /// The host's work on what that found.
     void admit();
     /// Only the quick part of that, short of seeding or tidying. It returns whether there is more to launch.
     bool admitRound();
@@ -45,8 +45,13 @@ public:
     [[nodiscard]] double fraction() const;
     /// What has been found so far, untidied and in the tracer's space.
     [[nodiscard]] const Network& growth() const { return tracers_.network(); }
-    /// Once it is done.
-    [[nodiscard]] const Tracing& result() const { return result_; }
+    /// Once it is done. The network is given only once for each choice of seeds.
+    [[nodiscard]] Tracing takeResult() {
+        Network network = std::exchange(result_.network, {});
+        Tracing taken = result_;
+        taken.network = std::move(network);
+        return taken;
+    }
 
     /// The search for links takes 29 bytes for each.
     std::size_t voxelsLinkedAtOnce = std::size_t{1} << 27U;

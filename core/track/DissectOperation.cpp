@@ -1,6 +1,7 @@
 // Lines from files, and the regions that filter lines.
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/InputFile.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/track/LinesTask.h"
@@ -146,7 +147,7 @@ public:
     void run(Job& job) override {
         // A map in nm or µm has its model in that unit. Any other unit is a format's default for numbers in Å.
         const std::string unit = job.viewing.unit == "nm" || job.viewing.unit == "µm" ? job.viewing.unit : "Å";
-        const auto scale = static_cast<float>(1e-10 / io::metresIn(unit).value());
+        const auto scale = static_cast<float>(1e-10 / metresIn(unit).value());
         lines_ = std::make_shared<Streamlines>(*stagesOf(job).backbone(job.recipe.file));
         Grid& grid = job.result.grid.emplace(lines_->grid());
         grid.unit = unit;

@@ -3,8 +3,8 @@
 #include "core/base/Text.h"
 #include "core/data/Brush.h"
 #include "core/image/Transforms.h"
-#include "core/io/Backbone.h"
 #include "core/io/image/VolumeFile.h"
+#include "core/io/streamlines/Backbone.h"
 #include "core/io/streamlines/StreamlineFile.h"
 #include "core/io/text/NumberTable.h"
 #include "core/track/Tables.h"
@@ -204,7 +204,7 @@ std::vector<float> Stages::weights(const Path& file, std::size_t lines) {
 }
 
 std::shared_ptr<const Streamlines> Stages::backbone(const Path& file) {
-    return cache_->get("load", "model " + cache_->keyOf(file),
+    return cache_->get("load", "backbone " + cache_->keyOf(file),
                        [file](const Progress& /*progress*/) { return io::readBackbone(file); });
 }
 

@@ -119,7 +119,7 @@ private:
         const Tally& tally = tracker_->tally();
         auto rejections = rejectionsOf(tally);
         rejections.push_back({"", "fail the regions or the bundle's rules", store(job).count() - result.lines});
-        result.summary = countText(result.lines) + " lines from " + countText(tally.seeds) + " seeds" +
+        result.summary = countText(result.lines, "line") + " from " + countText(tally.seeds, "seed") +
                          (summary().empty() ? "" : "." + summary());
         result.counts = {countsOf("Rejected", rejections), countsOf("Why the ends stopped", stopsOf(tally))};
         result.notes = tracker_->isDone() ? shortfallOf(result) : std::vector<Note>();
@@ -163,7 +163,7 @@ private:
     void summarise(const Result& result, Export& output) const {
         const Tally& tally = tracker_->tally();
         output.report = {{"count", result.lines}, {"points", tally.points}, {"seeds", tally.seeds}};
-        const auto found = countText(result.lines) + " lines from " + countText(tally.seeds) + " seeds";
+        const auto found = countText(result.lines, "line") + " from " + countText(tally.seeds, "seed");
         output.messages.push_back((output.files.contains("output")
                                        ? "Wrote " + found + " to " + output.file("output").string()
                                        : "Kept " + found) +

@@ -15,7 +15,7 @@ constexpr std::uint64_t batchBytes = std::uint64_t{1280} << 20U;
 
 /// So that a default reads well, and is the same for voxel sizes that differ by rounding.
 double rounded(double value) {
-    return parseNumber(numberText(value, 4)).value_or(value);
+    return roundedTo(value, 4);
 }
 
 TransportSettings transportOf(const Parameters& parameters, TransportSettings settings) {

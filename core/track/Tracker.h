@@ -2,9 +2,9 @@
 
 #include "core/base/Shard.h"
 #include "core/track/Field.h"
-#include "core/track/LineStore.h"
-#include "core/track/Rois.h"
 #include "core/track/Seeds.h"
+#include "core/track/lines/LineStore.h"
+#include "core/track/lines/Rois.h"
 
 namespace voxloom::track {
 

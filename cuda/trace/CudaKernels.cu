@@ -10,10 +10,10 @@ namespace voxloom::cuda {
 
 using namespace trace;
 
-inline constexpr int threadBlockThreads = 224;
-static_assert(threadBlockThreads % 32 == 0 && threadBlockThreads >= directionCandidates);
+inline constexpr int tracerThreads = 224;
+static_assert(tracerThreads % 32 == 0 && tracerThreads >= directionCandidates);
 
-struct BlockThreadBlock {
+struct CudaThreadBlock {
     /// One for each warp.
     std::uint64_t* keys;
 
@@ -29,7 +29,7 @@ struct BlockThreadBlock {
             keys[threadIdx.x / 32] = key;
         }
         __syncthreads();
-        for (int warp = 0; warp < threadBlockThreads / 32; ++warp) {
+        for (int warp = 0; warp < tracerThreads / 32; ++warp) {
             key = min(key, keys[warp]);
         }
         return {valueInKey(key), static_cast<int>(numberInKey(key))};
@@ -43,10 +43,10 @@ struct BlockThreadBlock {
     }
 };
 
-__global__ void __launch_bounds__(threadBlockThreads)
+__global__ void __launch_bounds__(tracerThreads)
     runTracerJobs(Field field, const TracerJob* jobs, int count, Step* steps) {
-    __shared__ std::uint64_t keys[threadBlockThreads / 32];
-    runTracerJob(BlockThreadBlock{keys}, field, jobs[blockIdx.x], count, steps + std::size_t{blockIdx.x} * count);
+    __shared__ std::uint64_t keys[tracerThreads / 32];
+    runTracerJob(CudaThreadBlock{keys}, field, jobs[blockIdx.x], count, steps + std::size_t{blockIdx.x} * count);
 }
 
 class TraceKernels : public trace::Kernels {
@@ -56,13 +56,13 @@ public:
     std::vector<Cell> cellStatistics(const ImageView& image) override {
         DeviceArray<Cell> result(*device_);
         Cell* cells = result.resize(Grid{cellsOf(image.shape)}.voxelCount());
-        Runner::each(result.size(), VOXLOOM_KERNEL(std::uint32_t cell) { cells[cell] = surveyCell(image, cell); });
+        Runner::each(result.size(), VOXLOOM_KERNEL(std::uint32_t cell) { cells[cell] = measureCell(image, cell); });
         return result.toHost();
     }
 
     void run(const Field& field, std::span<const TracerJob> jobs, int count, Step* steps) override {
-        runTracerJobs<<<static_cast<unsigned>(jobs.size()), threadBlockThreads, 0, stream()>>>(
-            field, jobs_.assign(jobs), count, steps);
+        runTracerJobs<<<static_cast<unsigned>(jobs.size()), tracerThreads, 0, stream()>>>(field, jobs_.assign(jobs),
+                                                                                          count, steps);
         check(cudaGetLastError(), "launching a kernel");
     }
 

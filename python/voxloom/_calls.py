@@ -7,13 +7,13 @@ from typing import Any
 from . import _core
 from ._arguments import Arguments, is_path
 from ._data import data_of
-from ._results import RESULTS, Result
+from ._results import NETWORK_ENDINGS, RESULTS, Result
 from ._running import Running
 from ._table import COMMANDS
 
 
 def invoke(name: str, source: Any, keywords: dict[str, Any]) -> Any:
-    if name == "read" and is_path(source) and os.fsdecode(source).lower().endswith((".swc", ".eswc")):
+    if name == "read" and is_path(source) and os.fsdecode(source).lower().endswith(NETWORK_ENDINGS):
         return invoke("measure", source, keywords).network
     command = COMMANDS[name]
     given = {keyword: value for keyword, value in keywords.items() if value is not None}

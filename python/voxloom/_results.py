@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _ENDINGS = {"image output": ".nii", "table output": ".csv", "matrix output": ".csv"}
 
 
+NETWORK_ENDINGS = (".swc", ".eswc")
 _TEXTS = (".csv", ".txt")
 _NOT_READ = (".vtp", ".graphml", ".stl", ".ply", ".obj")
 
@@ -96,7 +97,7 @@ class Result:
             self._files |= {file.name.split(".")[0]: file for file in sorted(self._files.pop("output").glob("*.*"))}
         self._stamps = {file: file.stat().st_mtime_ns for file in self._files.values() if file.exists()}
         ending = Path(texts[command.input.key][0]).suffix.lower()
-        read = {".swc": "network", ".tck": "streamlines", ".trk": "streamlines", ".trx": "streamlines"}.get(ending, "")
+        read = "network" if ending in NETWORK_ENDINGS else "streamlines" if ending in (".tck", ".trk", ".trx") else ""
         self._kind = command.readers.get(read, command.gives)
 
     def _take_maps(self) -> None:

@@ -56,7 +56,7 @@ def _saved(thing: Image | Streamlines | Network, file: str) -> str:
     return file
 
 
-def _see_out(window: "subprocess.Popen[str]", folder: Path) -> str:
+def _wait_and_clean_up(window: "subprocess.Popen[str]", folder: Path) -> str:
     errors = window.communicate()[1]
     # After a crash, the autosave may name the files.
     if (folder / _MARK).exists() and window.returncode >= 0:
@@ -89,7 +89,7 @@ def show(*things: Any, wait: bool = True, screenshot: File | None = None, force:
         shutil.rmtree(folder)
         raise
     errors: list[str] = []
-    watcher = threading.Thread(target=lambda: errors.append(_see_out(window, folder)))
+    watcher = threading.Thread(target=lambda: errors.append(_wait_and_clean_up(window, folder)))
     watcher.start()
     watcher.join(None if wait or screenshot is not None else 1)
     if errors and window.returncode != 0:

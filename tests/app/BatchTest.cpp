@@ -2,9 +2,9 @@
 #include "core/io/streamlines/StreamlineFile.h"
 #include "core/project/Project.h"
 #include "tests/support/Program.h"
-#include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
-#include "tests/support/Tomography.h"
+#include "tests/support/engine/Segmenting.h"
+#include "tests/support/engine/Tomography.h"
 
 namespace voxloom::test::batch_suite {
 namespace {

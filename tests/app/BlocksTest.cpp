@@ -2,10 +2,10 @@
 #include "core/compute/Random.h"
 #include "core/io/OutputFile.h"
 #include "core/project/Project.h"
-#include "tests/support/Layers.h"
 #include "tests/support/Program.h"
-#include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
+#include "tests/support/engine/Layers.h"
+#include "tests/support/engine/Segmenting.h"
 
 namespace voxloom::test::blocks_suite {
 namespace {

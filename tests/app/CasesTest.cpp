@@ -4,7 +4,7 @@
 #include "core/io/text/PointList.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
-#include "tests/support/Tomography.h"
+#include "tests/support/engine/Tomography.h"
 
 #include <QJsonArray>
 

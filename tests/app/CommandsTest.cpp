@@ -87,6 +87,19 @@ private slots:
         QCOMPARE_GT(statisticsOf(io::readVolume(scratch("density.nii")).volume).sum, 10.0 * above);
     }
 
+    void aFlagThatAnotherTurnsOnCanBeTurnedOff() {
+        QCOMPARE(runVoxloom({"reconstruct", "demo:reconstruct", "-o", file("slice.nii"), "--slices", "8:9",
+                             "--remove-stripes", "--no-remove-zingers", "--report", file("slice.json")})
+                     .status,
+                 0);
+        VERIFY_MENTIONS(contentsOf(scratch("slice.json")).c_str(), "\"remove-zingers\": false");
+    }
+
+    void linesNameTheVersionOnce() {
+        QCOMPARE(runVoxloom({"convert", lines_, "-o", file("once.tck")}).status, 0);
+        QCOMPARE(QByteArray::fromStdString(contentsOf(scratch("once.tck"))).count("voxloom_version"), 1);
+    }
+
     void badUsageAndInputExitWithTwoAndLoseNothing() {
         const auto before = contentsOf(lines_);
         io::writeText(scratch("short.bval"), "0 1000");
@@ -100,6 +113,8 @@ private slots:
             {{"track", scan_, "-o", file("lines.txt")}, "End it in .tck"},
             {{"track", scan_, "-o", file("no/folder.tck")}, "no folder"},
             {{"track", scan_}, "--output"},
+            {{"convert", scan_, scan_, "--five-tissue", "-o", file("tissues.nii")}, "takes one image"},
+            {{"demo:segment", "--screenshot", file("picture.jpg")}, ".png"},
             {{"info", scratch("short.bval")}, "short.bval is not an image"},
             {{"trakc"}, "trakc is neither a file nor one of the commands"},
             {{scan_}, "no display"}};

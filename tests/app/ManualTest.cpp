@@ -3,7 +3,7 @@
 #include "core/project/Project.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
-#include "tests/support/Tomography.h"
+#include "tests/support/engine/Tomography.h"
 
 #include <QDir>
 #include <QRegularExpression>

@@ -4,9 +4,9 @@
 #include "core/project/Project.h"
 #include "core/track/Phantom.h"
 #include "tests/support/Program.h"
-#include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
+#include "tests/support/engine/Segmenting.h"
 
 namespace voxloom::test::outputs_suite {
 namespace {

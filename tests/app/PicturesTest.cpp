@@ -2,8 +2,8 @@
 #include "core/project/Project.h"
 #include "core/scene/Timeline.h"
 #include "tests/support/Program.h"
-#include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
+#include "tests/support/engine/Segmenting.h"
 #include "tests/ui/Driver.h"
 
 #include <QPainter>

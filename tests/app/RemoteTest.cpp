@@ -1,11 +1,11 @@
 #include "core/io/Remote.h"
 #include "core/image/Images.h"
 #include "core/project/Project.h"
-#include "tests/support/Layers.h"
 #include "tests/support/Program.h"
-#include "tests/support/Segmenting.h"
 #include "tests/support/Server.h"
 #include "tests/support/Suite.h"
+#include "tests/support/engine/Layers.h"
+#include "tests/support/engine/Segmenting.h"
 
 namespace voxloom::test::remote_suite {
 namespace {

@@ -1,10 +1,10 @@
 #include "core/io/network/Swc.h"
 #include "core/io/streamlines/StreamlineFile.h"
 #include "core/project/Project.h"
-#include "tests/support/Layers.h"
 #include "tests/support/Program.h"
-#include "tests/support/Segmenting.h"
 #include "tests/support/Suite.h"
+#include "tests/support/engine/Layers.h"
+#include "tests/support/engine/Segmenting.h"
 
 namespace voxloom::test::run_suite {
 namespace {

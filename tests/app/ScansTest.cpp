@@ -4,7 +4,7 @@
 #include "core/io/image/SliceWriter.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
-#include "tests/support/Tomography.h"
+#include "tests/support/engine/Tomography.h"
 
 namespace voxloom::test::scans_suite {
 namespace {

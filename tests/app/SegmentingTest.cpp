@@ -1,8 +1,8 @@
-#include "tests/support/Segmenting.h"
+#include "tests/support/engine/Segmenting.h"
 #include "core/base/Text.h"
-#include "core/io/Backbone.h"
 #include "core/io/OutputFile.h"
 #include "core/io/image/VolumeFile.h"
+#include "core/io/streamlines/Backbone.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "render/Viewer.h"
-#include "tests/support/Engine.h"
+#include "tests/support/engine/Engine.h"
 
 namespace voxloom::test {
 

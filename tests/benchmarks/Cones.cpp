@@ -3,7 +3,7 @@
 #include "core/reconstruct/Tables.h"
 #include "render/gl/OffscreenContext.h"
 #include "tests/benchmarks/Benchmarks.h"
-#include "tests/support/Tomography.h"
+#include "tests/support/engine/Tomography.h"
 
 #include <iostream>
 

@@ -2,7 +2,7 @@
 #include "core/compute/GpuMemory.h"
 #include "render/gl/OffscreenContext.h"
 #include "tests/benchmarks/Benchmarks.h"
-#include "tests/support/Layers.h"
+#include "tests/support/engine/Layers.h"
 
 #include <iostream>
 

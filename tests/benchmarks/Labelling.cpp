@@ -1,8 +1,8 @@
 #include "core/measure/Corrections.h"
 #include "render/gl/OffscreenContext.h"
 #include "tests/benchmarks/Benchmarks.h"
-#include "tests/support/Layers.h"
-#include "tests/support/Segmenting.h"
+#include "tests/support/engine/Layers.h"
+#include "tests/support/engine/Segmenting.h"
 
 #include <random>
 

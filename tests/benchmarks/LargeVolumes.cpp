@@ -5,7 +5,7 @@
 #include "core/segment/Nuclei.h"
 #include "render/gl/OffscreenContext.h"
 #include "tests/benchmarks/Benchmarks.h"
-#include "tests/support/Layers.h"
+#include "tests/support/engine/Layers.h"
 
 #include <sys/resource.h>
 

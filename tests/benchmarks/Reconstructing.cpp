@@ -4,7 +4,7 @@
 #include "render/gl/OffscreenContext.h"
 #include "tests/benchmarks/Baselines.h"
 #include "tests/benchmarks/Benchmarks.h"
-#include "tests/support/Tomography.h"
+#include "tests/support/engine/Tomography.h"
 
 #include <iostream>
 

@@ -1,4 +1,4 @@
-#include "tests/support/Segmenting.h"
+#include "tests/support/engine/Segmenting.h"
 
 #include "core/base/Text.h"
 #include "core/segment/Tables.h"

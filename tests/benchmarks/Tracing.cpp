@@ -111,7 +111,7 @@ void timeTracing(const Path& stacks, int side) {
     for (const auto& [what, rate] :
          {std::pair{"The baseline", baseline},
           {"Stepping, from launch to read-back", steps / outcome.steppingSeconds},
-          {"With the survey, seeds, joins and tidying", 1000 * steps / times.at(times.size() / 2)}}) {
+          {"With the statistics, seeds, joins and tidying", 1000 * steps / times.at(times.size() / 2)}}) {
         std::cout << "| " << what << " | " << std::lround(rate) << " | " << rate / baseline << " |\n";
     }
 }

@@ -1,6 +1,6 @@
 #include "render/gl/OffscreenContext.h"
 #include "tests/benchmarks/Benchmarks.h"
-#include "tests/support/Segmenting.h"
+#include "tests/support/engine/Segmenting.h"
 
 namespace voxloom::test {
 

@@ -221,6 +221,22 @@ def test_no_file_replaces_another_unasked_or_an_input_at_all(balls, device):
         result.save("in.tif", force=True)
 
 
+def test_a_misspelt_geometry_is_not_taken_for_a_known_one(balls):
+    with pytest.raises(voxloom.InputError, match="not 'pixelsize'"):
+        voxloom.segment(voxloom.Image(balls, grid=voxloom.Grid(balls.shape, known="pixelsize")))
+
+
+@pytest.mark.parametrize("highest", [None, 7, 70_000, 2**40])
+def test_labels_in_memory_are_those_of_the_file(highest, device):
+    values = np.random.default_rng(0).random((72, 80, 96), np.float32)
+    markers = np.zeros(values.shape, np.uint64)
+    markers[1, 1, 1], markers[50, 50, 50] = 3, highest or 0
+    options = {"markers": markers} if highest else {"connectivity": 6}
+    labels = voxloom.segment(values, device=device, **options).labels
+    assert np.max(labels) == highest or np.max(labels) > 2**16
+    assert_array_equal(labels, voxloom.segment(values, output="a.nii", device=device, **options).labels, strict=True)
+
+
 def test_lengths_are_not_given_from_an_assumed_distance_of_slices(balls, device):
     grid = voxloom.Grid(balls.shape, unit="µm", known="pixel size")
     result = voxloom.segment(voxloom.Image(balls, grid=grid), threshold=500, device=device)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Error.h"
-#include "tests/support/Engine.h"
+#include "tests/support/engine/Engine.h"
 
 #include <QTemporaryDir>
 #include <QTest>

@@ -1,5 +1,6 @@
 #include "core/base/Text.h"
 #include "tests/support/Suite.h"
+#include "ui/Launch.h"
 #include "ui/Theme.h"
 
 #include <QApplication>

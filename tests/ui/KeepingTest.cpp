@@ -4,7 +4,7 @@
 #include "core/trace/Phantom.h"
 #include "tests/support/Pictures.h"
 #include "tests/support/Program.h"
-#include "tests/support/Tomography.h"
+#include "tests/support/engine/Tomography.h"
 #include "tests/ui/WindowSuite.h"
 #include "ui/movie/MoviePlayer.h"
 #include "ui/window/Banner.h"

@@ -1,5 +1,5 @@
-#include "tests/support/Layers.h"
-#include "tests/support/Segmenting.h"
+#include "tests/support/engine/Layers.h"
+#include "tests/support/engine/Segmenting.h"
 #include "tests/ui/WindowSuite.h"
 #include "ui/window/Document.h"
 

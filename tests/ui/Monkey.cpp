@@ -3,7 +3,7 @@
 #include "core/io/streamlines/StreamlineFile.h"
 #include "core/trace/Phantom.h"
 #include "tests/support/Synthetic.h"
-#include "tests/support/Tomography.h"
+#include "tests/support/engine/Tomography.h"
 #include "ui/window/Document.h"
 
 #include <QAbstractButton>

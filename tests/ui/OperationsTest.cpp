@@ -2,10 +2,10 @@
 #include "core/io/streamlines/StreamlineFile.h"
 #include "core/io/text/TransformFile.h"
 #include "core/project/Commands.h"
-#include "tests/support/Layers.h"
 #include "tests/support/Program.h"
-#include "tests/support/Segmenting.h"
-#include "tests/support/Tomography.h"
+#include "tests/support/engine/Layers.h"
+#include "tests/support/engine/Segmenting.h"
+#include "tests/support/engine/Tomography.h"
 #include "tests/ui/WindowSuite.h"
 #include "ui/window/Document.h"
 

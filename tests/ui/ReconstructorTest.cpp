@@ -1,7 +1,7 @@
 #include "core/data/Colours.h"
 #include "core/io/image/SliceWriter.h"
 #include "core/reconstruct/Phantom.h"
-#include "tests/support/Tomography.h"
+#include "tests/support/engine/Tomography.h"
 #include "tests/ui/WindowSuite.h"
 #include "ui/window/Banner.h"
 

@@ -1,6 +1,6 @@
 #include "core/io/image/VolumeFile.h"
 #include "core/project/Project.h"
-#include "tests/support/Segmenting.h"
+#include "tests/support/engine/Segmenting.h"
 #include "tests/ui/WindowSuite.h"
 #include "ui/window/Banner.h"
 #include "ui/window/Document.h"

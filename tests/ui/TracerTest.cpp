@@ -3,7 +3,7 @@
 #include "core/io/network/Swc.h"
 #include "core/trace/Phantom.h"
 #include "tests/support/Program.h"
-#include "tests/support/Tracing.h"
+#include "tests/support/engine/Tracing.h"
 #include "tests/ui/WindowSuite.h"
 #include "ui/window/Banner.h"
 

@@ -2,7 +2,7 @@
 #include "core/io/image/VolumeFile.h"
 #include "core/segment/Nuclei.h"
 #include "tests/support/Program.h"
-#include "tests/support/Segmenting.h"
+#include "tests/support/engine/Segmenting.h"
 #include "tests/ui/WindowSuite.h"
 #include "ui/panel/CurvePlot.h"
 #include "ui/window/Banner.h"

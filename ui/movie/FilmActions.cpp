@@ -1,8 +1,8 @@
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
 #include "ui/movie/TimelineBar.h"
-#include "ui/window/ActionMaker.h"
-#include "ui/window/Actions.h"
+#include "ui/window/actions/ActionMaker.h"
+#include "ui/window/actions/Actions.h"
 
 #include <QMainWindow>
 #include <QMenu>

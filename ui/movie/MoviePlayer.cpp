@@ -108,7 +108,7 @@ void MoviePlayer::exportTo(const Path& file) {
 
 void MoviePlayer::record(int frame, const Path& file) {
     next([this, frame, file](render::Viewer& /*viewer*/) {
-        filming_->shoot(*movie_);
+        filming_->renderFrame(*movie_);
         if (frame + 1 < filming_->frameCount()) {
             filming_->stage(frame + 1);
             // A modal dialog handles events when it is given a value, which must not happen within the viewport's step.

@@ -104,9 +104,8 @@ public:
             const double spans =
                 parameter().logarithmic ? 0 : std::abs(exact) / (state_.slider.high - state_.slider.low);
             const int digits = 3 + static_cast<int>(std::log10(std::clamp(spans, 1.0, 1e9)) + 0.7);
-            const double number = parameter().type == ValueType::Integer && exact < 1000
-                                      ? std::round(exact)
-                                      : parseNumber(numberText(exact, digits)).value_or(exact);
+            const double number =
+                parameter().type == ValueType::Integer && exact < 1000 ? std::round(exact) : roundedTo(exact, digits);
             if (auto* sphere = std::get_if<Numbers>(&state_.value)) {
                 sphere->back() = number;
                 sendValue(*sphere);

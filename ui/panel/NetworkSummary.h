@@ -2,25 +2,11 @@
 
 #include "core/scene/Drawing.h"
 
-#include <QWidget>
+#include <QString>
 
 namespace voxloom::ui {
 
 /// The counts of a network and why its ends stopped, as rich text.
 [[nodiscard]] QString networkSummaryOf(const Layer& layer, const NetworkOutcome& outcome);
-
-/// The two patches that won at a node, each beside its template.
-class PatchView : public QWidget {
-public:
-    explicit PatchView(QWidget* parent);
-    void present(const LayerStatus& status);
-
-protected:
-    void paintEvent(QPaintEvent* event) override;
-
-private:
-    std::shared_ptr<const NetworkOutcome> outcome_;
-    QString unit_;
-};
 
 } // namespace voxloom::ui

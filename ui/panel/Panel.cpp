@@ -5,6 +5,7 @@
 #include "ui/QtText.h"
 #include "ui/Theme.h"
 #include "ui/panel/NetworkSummary.h"
+#include "ui/panel/PatchView.h"
 #include "ui/tables/ProfilePlot.h"
 #include "ui/window/Messages.h"
 
@@ -262,7 +263,7 @@ QWidget* Panel::reveal(const std::string& parameter) {
     if (row == rows_.end()) {
         return this;
     }
-    if (const Fold& fold = folds_.at(row->parameter->section); fold.content->isHidden()) {
+    if (const Fold& fold = folds_.at(row->parameter->section); fold.button != nullptr && fold.content->isHidden()) {
         fold.button->click();
     }
     // The page takes its new height only as it is laid out.

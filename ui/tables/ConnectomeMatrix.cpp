@@ -39,7 +39,7 @@ void ConnectomeMatrix::present(const std::shared_ptr<const Connectome>& connecto
 
 void ConnectomeMatrix::colourCells() {
     const int side = connectome_ ? static_cast<int>(connectome_->regions.size()) : 0;
-    cells_ = QImage(side, side, QImage::Format_RGB32);
+    cells_ = QImage(side, side, QImage::Format_ARGB32);
     lowest_ = 1e300;
     highest_ = -1e300;
     for (const auto& edge : connectome_ ? std::span(connectome_->edges) : std::span<const EdgeSums>()) {
@@ -55,8 +55,7 @@ void ConnectomeMatrix::colourCells() {
             const double share = highest_ > lowest_ ? (scaled(connectome_->valueOf(edge)) - scaled(lowest_)) /
                                                           (scaled(highest_) - scaled(lowest_))
                                                     : 1;
-            cells_.setPixel(column, row,
-                            edge.lines > 0 ? 0xFF000000U | viridisAt(share) : palette().base().color().rgb());
+            cells_.setPixel(column, row, edge.lines > 0 ? 0xFF000000U | viridisAt(share) : 0U);
         }
     }
 }
@@ -109,6 +108,7 @@ void ConnectomeMatrix::paintEvent(QPaintEvent* /*event*/) {
         painter.drawText(square(), Qt::AlignCenter, "There is no connectome yet.");
         return;
     }
+    painter.fillRect(square(), palette().base());
     painter.drawImage(square(), cells_);
     paintScale(painter);
     if (pointed_) {

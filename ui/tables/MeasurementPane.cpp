@@ -94,13 +94,7 @@ void MeasurementPane::refresh() {
 
 void MeasurementPane::plotProfile() {
     const DrawList drawList = workspace().drawList();
-    const ImageDrawing* image = nullptr;
-    for (const auto& own : drawList.images) {
-        if (own.colourMap != ColourMap::Tint && own.colourMap != ColourMap::Rgb &&
-            (image == nullptr || image->layer != workspace().scene().selected)) {
-            image = &own;
-        }
-    }
+    const ImageDrawing* image = drawList.currentImage(workspace().scene().selected, false);
     profile_ = {};
     if (image == nullptr || drawList.ruler.empty()) {
         plot_->plot("", {});

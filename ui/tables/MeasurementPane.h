@@ -4,7 +4,6 @@
 
 #include <QWidget>
 
-class QLabel;
 class QTableWidget;
 
 namespace voxloom::ui {

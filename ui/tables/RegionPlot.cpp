@@ -184,8 +184,9 @@ void RegionPlot::paintEvent(QPaintEvent* /*event*/) {
     }
     if (dragged_) {
         const QRectF band = QRectF(pressed_, *dragged_).normalized();
-        painter.fillRect(isHistogram() ? QRectF(band.left(), area().top(), band.width(), area().height()) : band,
-                         QColor(255, 255, 255, 36));
+        QColor veil = palette().text().color();
+        veil.setAlpha(36);
+        painter.fillRect(isHistogram() ? QRectF(band.left(), area().top(), band.width(), area().height()) : band, veil);
     }
 }
 
@@ -239,11 +240,7 @@ void RegionPlot::mouseReleaseEvent(QMouseEvent* event) {
     }
     if (layer() != nullptr) {
         viewport_->viewer()->workspace().edit([&](Scene& scene) {
-            Numbers selected;
-            std::ranges::for_each(anchors, [&](glm::dvec3 anchor) {
-                std::ranges::copy(numbersOf(anchor), std::back_inserter(selected));
-            });
-            scene.at(layer_).appearance.set("selected", selected);
+            scene.at(layer_).appearance.set("selected", numbersOfPoints(anchors));
             scene.cursor = anchors.empty() ? scene.cursor : anchors.front();
         });
     }

@@ -105,7 +105,7 @@ Drag Gestures::leftDrag(glm::dvec2 pixel, Qt::KeyboardModifiers keys) {
             }
         };
     }
-    // While a region is in hand, a miss must not cost the bundle its seed.
+    // While a region is selected, a click outside it leaves the seed where it is.
     const bool seeding = withSeed && (!onRegion || caught != nullptr);
     point(pixel, seeding);
     return [this, seeding](glm::dvec2 now, glm::dvec2 /*change*/) { point(now, seeding); };
@@ -148,14 +148,7 @@ void Gestures::point(glm::dvec2 pixel, bool withSeed) {
 }
 
 const ImageDrawing* Gestures::currentImage() const {
-    const ImageDrawing* current = nullptr;
-    for (const auto& image : viewer_->drawList().images) {
-        if (image.colourMap != ColourMap::Tint &&
-            (current == nullptr || current->layer != viewer_->workspace().scene().selected)) {
-            current = &image;
-        }
-    }
-    return current;
+    return viewer_->drawList().currentImage(viewer_->workspace().scene().selected, true);
 }
 
 Drag Gestures::windowing() {

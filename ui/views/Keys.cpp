@@ -16,7 +16,7 @@ std::vector<std::pair<const char*, const char*>> Keys::help() {
 }
 
 void Keys::follow(glm::dvec2 pixel) {
-    letGo();
+    endDrag();
     view_ = viewer_->cameras().viewAt(pixel);
 }
 
@@ -27,7 +27,7 @@ glm::dvec2 Keys::crosshair() const {
                       glm::dvec2(corner + glm::max(size - 1, 0)));
 }
 
-void Keys::letGo() {
+void Keys::endDrag() {
     if (std::exchange(isHolding_, false)) {
         gestures_->release();
         viewer_->workspace().endGesture();
@@ -35,7 +35,7 @@ void Keys::letGo() {
 }
 
 void Keys::choose(View view) {
-    letGo();
+    endDrag();
     viewer_->cameras().reveal(view);
     view_ = view;
 }
@@ -85,13 +85,13 @@ bool Keys::press(QKeyCombination combination) {
     case Qt::Key_F: viewer_->cameras().toggleMaximised(view_); break;
     case Qt::Key_Return:
     case Qt::Key_Enter:
-        letGo();
+        endDrag();
         gestures_->press(crosshair(), Qt::LeftButton, modifiers & Qt::ControlModifier);
         gestures_->release();
         break;
     case Qt::Key_Space:
         if (isHolding_) {
-            letGo();
+            endDrag();
         } else {
             viewer_->workspace().beginGesture();
             gestures_->press(crosshair(), Qt::LeftButton, {});
@@ -104,9 +104,8 @@ bool Keys::press(QKeyCombination combination) {
 }
 
 std::string Keys::readOut() const {
-    const std::array names{"Sagittal", "Coronal", "Axial", "3D"};
-    return names.at(numberOf(view_)) + std::string(isHolding_ ? ", dragging     " : "     ") +
-           gestures_->readOut(crosshair());
+    return render::nameOf(view_, viewer_->drawList().isAnatomy()) +
+           std::string(isHolding_ ? ", dragging     " : "     ") + gestures_->readOut(crosshair());
 }
 
 } // namespace voxloom::ui

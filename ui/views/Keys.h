@@ -16,7 +16,7 @@ public:
     /// Returns whether the key is one of those in `help`.
     bool press(QKeyCombination combination);
     /// Ends a drag.
-    void letGo();
+    void endDrag();
     /// The view that the keys act on, and what is under the crosshair.
     [[nodiscard]] std::string readOut() const;
 

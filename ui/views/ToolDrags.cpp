@@ -4,6 +4,7 @@
 #include "render/Picking.h"
 #include "ui/tools/classify/Strokes.h"
 #include "ui/tools/measure/Correcting.h"
+#include "ui/tools/segment/MarkerEdits.h"
 #include "ui/tools/segment/RegionEdits.h"
 
 namespace voxloom::ui {

@@ -102,16 +102,10 @@ public:
     template <class Point>
     void consider(std::span<const Point> line, double radius, const std::string& kind, std::size_t number,
                   const std::string& layer) {
-        const auto across = [&](glm::dvec3 point) {
-            return point - glm::dot(point - ray_.origin, ray_.direction) * ray_.direction;
-        };
         const double earlier = rank_;
         for (std::size_t next = 1; next < line.size(); ++next) {
-            const glm::dvec3 from = line[next - 1];
-            const glm::dvec3 to = line[next];
-            const glm::dvec3 point = glm::mix(from, to, shareNearest(across(from), across(to), ray_.origin));
-            const double off = glm::distance(across(point), ray_.origin);
-            const double rank = view_ == View::Space ? glm::dot(point - ray_.origin, ray_.direction) + 10 * off : off;
+            const auto [point, depth, off] = ray_.approachOf(line[next - 1], line[next]);
+            const double rank = view_ == View::Space ? depth + 10 * off : off;
             if (off <= reach_ + radius && rank < rank_ && isShown(point, radius)) {
                 rank_ = rank;
                 place_ = point;
@@ -124,11 +118,7 @@ public:
     }
 
     void applyTo(Scene& scene) const {
-        Numbers numbers;
-        for (const auto point : path_) {
-            numbers.insert(numbers.end(), {point.x, point.y, point.z});
-        }
-        scene.view.set("path", numbers).set("along", {});
+        scene.view.set("path", numbersOfPoints(path_)).set("along", {});
         scene.view.set("path-name",
                        path_.empty()
                            ? ""

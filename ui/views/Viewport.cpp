@@ -173,14 +173,17 @@ void Viewport::mouseReleaseEvent(QMouseEvent* /*event*/) {
 
 void Viewport::mouseDoubleClickEvent(QMouseEvent* event) {
     if (gestures_ && event->button() == Qt::LeftButton) {
-        gestures_->doubleClick(pixelOf(event->position()));
+        guarded([&] { gestures_->doubleClick(pixelOf(event->position())); });
         redraw();
+    } else {
+        mousePressEvent(event);
     }
 }
 
 void Viewport::wheelEvent(QWheelEvent* event) {
     if (gestures_) {
-        gestures_->wheel(pixelOf(event->position()), event->angleDelta().y() / 120.0, event->modifiers());
+        guarded(
+            [&] { gestures_->wheel(pixelOf(event->position()), event->angleDelta().y() / 120.0, event->modifiers()); });
         redraw();
     }
 }
@@ -199,7 +202,7 @@ void Viewport::keyPressEvent(QKeyEvent* event) {
 
 void Viewport::focusOutEvent(QFocusEvent* event) {
     if (keys_) {
-        guarded([&] { keys_->letGo(); });
+        guarded([&] { keys_->endDrag(); });
     }
     QOpenGLWidget::focusOutEvent(event);
 }

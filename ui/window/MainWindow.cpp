@@ -11,13 +11,13 @@
 #include "ui/tables/NetworkPlot.h"
 #include "ui/tables/RegionList.h"
 #include "ui/tables/Statistics.h"
-#include "ui/window/Actions.h"
 #include "ui/window/Banner.h"
 #include "ui/window/Document.h"
 #include "ui/window/LayerList.h"
 #include "ui/window/Messages.h"
 #include "ui/window/StatusBar.h"
 #include "ui/window/Welcome.h"
+#include "ui/window/actions/Actions.h"
 
 #include <QApplication>
 #include <QDragEnterEvent>
@@ -46,7 +46,7 @@ MainWindow::MainWindow(render::ComputePath best, std::vector<Path> files)
     connect(exports_, &Exports::warned, this, warn);
     connect(exports_, &Exports::failed, this, warn);
     connect(viewport_, &Viewport::started, this, [this, files = std::move(files)] {
-        furnish();
+        createPanels();
         document_->open(files);
     });
 }
@@ -64,7 +64,7 @@ MainWindow::~MainWindow() {
     delete (branches_ != nullptr ? branches_->parentWidget() : nullptr);
 }
 
-void MainWindow::furnish() {
+void MainWindow::createPanels() {
     render::Viewer& viewer = *viewport_->viewer();
     layers_ = new LayerList(viewer.workspace(), columns_);
     connectome_ = new ConnectomePane(*viewport_, columns_);

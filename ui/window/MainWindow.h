@@ -40,7 +40,7 @@ protected:
 
 private:
     /// Adds all that needs the workspace, which exists only once OpenGL does.
-    void furnish();
+    void createPanels();
 
     void refresh();
     /// Selects a layer, and returns the control of one of its parameters, brought into view.

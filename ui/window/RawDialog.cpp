@@ -21,7 +21,7 @@ class RawDialog : public QDialog {
 public:
     RawDialog(QWidget* parent, const Path& file)
         : QDialog(parent), form_(new QFormLayout(this)), type_(new QComboBox(this)), bigEndian_(new QCheckBox(this)),
-          verdict_(new QLabel(this)),
+          sizeNote_(new QLabel(this)),
           buttons_(new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel, this)) {
         setWindowTitle("Open " + qt(file.filename().string()));
         setObjectName("raw layout");
@@ -41,13 +41,13 @@ public:
         form_->addRow("Type", type_);
         form_->addRow("Big-endian", bigEndian_);
         header_ = addNumber("Header bytes", 0);
-        form_->addRow(verdict_);
+        form_->addRow(sizeNote_);
         form_->addRow(buttons_);
-        connect(type_, &QComboBox::currentIndexChanged, this, &RawDialog::judge);
+        connect(type_, &QComboBox::currentIndexChanged, this, &RawDialog::checkSize);
         connect(buttons_, &QDialogButtonBox::accepted, this, &QDialog::accept);
         connect(buttons_, &QDialogButtonBox::rejected, this, &QDialog::reject);
         guessFrom(qt(lowerCase(file.filename().string())));
-        judge();
+        checkSize();
     }
 
     [[nodiscard]] Parameters recipe() const {
@@ -64,7 +64,7 @@ private:
         box->setObjectName(label);
         box->setRange(least, 1 << 30);
         form_->addRow(label, box);
-        connect(box, &QSpinBox::valueChanged, this, &RawDialog::judge);
+        connect(box, &QSpinBox::valueChanged, this, &RawDialog::checkSize);
         return box;
     }
 
@@ -89,13 +89,13 @@ private:
         }
     }
 
-    void judge() {
+    void checkSize() {
         const double spare = fileBytes_ - header_->value() - voxelCount() * voxelBytes();
         const auto bytes = qt(countText(static_cast<std::uint64_t>(std::min(std::abs(spare), 1e19))));
         if (fileBytes_ > 0) {
-            verdict_->setText(spare == 0 ? "This fills the file exactly."
-                                         : (spare > 0 ? bytes + " bytes are left over."
-                                                      : "The file is " + bytes + " bytes too short."));
+            sizeNote_->setText(spare == 0 ? "This fills the file exactly."
+                                          : (spare > 0 ? bytes + " bytes are left over."
+                                                       : "The file is " + bytes + " bytes too short."));
             buttons_->button(QDialogButtonBox::Open)->setEnabled(spare >= 0);
         }
     }
@@ -105,7 +105,7 @@ private:
     QComboBox* type_;
     QCheckBox* bigEndian_;
     QSpinBox* header_ = nullptr;
-    QLabel* verdict_;
+    QLabel* sizeNote_;
     QDialogButtonBox* buttons_;
     /// Zero if that says nothing of the voxels.
     double fileBytes_ = 0;

@@ -64,7 +64,7 @@ void StatusBar::refresh() {
     }
     if (const Layer* segments = workspace_->scene().currentSegments()) {
         const LayerStatus& status = workspace_->status(segments->id);
-        count_->setText(status.segments ? qt(countText(status.segments->regions)) + " regions   " + durationOf(status)
+        count_->setText(status.segments ? qt(countText(status.segments->regions, "region")) + "   " + durationOf(status)
                                         : "");
         return;
     }
@@ -74,7 +74,7 @@ void StatusBar::refresh() {
         count_->setText(
             status.working
                 ? "Tracing…"
-                : (status.network ? qt(countText(status.network->whole->branches.size())) + " branches" + time : ""));
+                : (status.network ? qt(countText(status.network->whole->branches.size(), "branch")) + time : ""));
         return;
     }
     if (const Layer* scan = workspace_->scene().find(workspace_->scene().selected);
@@ -85,7 +85,7 @@ void StatusBar::refresh() {
     }
     const Layer* lines = workspace_->scene().currentLines();
     const LayerStatus& status = workspace_->status(lines != nullptr ? lines->id : 0);
-    count_->setText(status.grid ? qt(countText(status.lines)) + " lines" + (status.working ? " so far" : "") + "   " +
+    count_->setText(status.grid ? qt(countText(status.lines, "line")) + (status.working ? " so far" : "") + "   " +
                                       durationOf(status)
                                 : "");
 }

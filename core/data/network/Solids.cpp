@@ -37,8 +37,7 @@ void addConesOf(const Network& network, int node, std::vector<Cone>& cones) {
 Volume maskOf(const Network& network, const Grid& grid, bool withAxes) {
     auto mask = Volume::zeros(grid, 1, DataType::UInt8);
     const glm::dmat4 toVoxels = grid.worldToVoxel();
-    const glm::dmat3 rows = glm::transpose(glm::dmat3(toVoxels));
-    const glm::dvec3 voxelsInUnit(glm::length(rows[0]), glm::length(rows[1]), glm::length(rows[2]));
+    const glm::dvec3 voxelsInUnit = grid.voxelsPerUnit();
     std::vector<Cone> cones;
     for (int node = 0; node < std::ssize(network.nodes); ++node) {
         addConesOf(network, node, cones);

@@ -1,4 +1,5 @@
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/InputFile.h"
 #include "core/io/Provenance.h"
 #include "core/io/Remote.h"
@@ -80,7 +81,7 @@ public:
         };
         if (const auto metres = metresIn(grid.unit)) {
             const glm::dvec3 spacing = grid.spacing() * (*metres / 1e-6);
-            const std::array zFirst{spacing.z, spacing.y, spacing.x};
+            const std::array zFirst{grid.given != Geometry::PixelSize ? spacing.z : 0, spacing.y, spacing.x};
             const hsize_t three = 3;
             attach("element_size_um", H5T_NATIVE_DOUBLE, Handle(H5Screate_simple(1, &three, nullptr)).id,
                    zFirst.data());

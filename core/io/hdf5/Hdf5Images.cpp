@@ -1,5 +1,6 @@
 // A dataset as an image, and Imaris's files, which are HDF5 too.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/Companions.h"
 #include "core/io/InputFile.h"
 #include "core/io/RandomFile.h"

@@ -1,5 +1,6 @@
 // MetaImage, PNG, JPEG and BMP, through ITK's readers.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/InputFile.h"
 #include "core/io/RandomFile.h"
 #include "core/io/image/Arrays.h"

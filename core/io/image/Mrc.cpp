@@ -1,5 +1,6 @@
 // MRC2014 and CCP4 maps (Cheng et al., J. Struct. Biol. 2015). Voxels are put in X, Y, Z order whatever the file's.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/base/Version.h"
 #include "core/io/InputFile.h"
 #include "core/io/image/Arrays.h"

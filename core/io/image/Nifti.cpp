@@ -1,5 +1,6 @@
 // NIfTI-1 and NIfTI-2. ITK's reader has no NIfTI-2, refuses sheared grids and rescales units, so this one is our own.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/base/Version.h"
 #include "core/io/InputFile.h"
 #include "core/io/image/Arrays.h"

@@ -1,5 +1,6 @@
 // NRRD through Teem's NrrdIO, which ITK ships, with the NA-MIC convention for diffusion scans.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/InputFile.h"
 #include "core/io/OutputFile.h"
 #include "core/io/image/VolumeFormats.h"

@@ -1,6 +1,7 @@
 #include "core/io/image/SliceWriter.h"
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/InputFile.h"
 #include "core/io/image/VolumeFormats.h"
 

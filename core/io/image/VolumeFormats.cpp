@@ -9,25 +9,6 @@
 #include <utility>
 
 namespace voxloom::io {
-namespace {
-
-struct Unit {
-    std::string_view name;
-    double metres;
-    std::string_view spellings;
-};
-
-// "\\u00b5m" is how ImageJ writes µm; the three others are the micro sign in UTF-8 and in Latin-1, and the Greek
-// letter.
-constexpr std::array<Unit, 6> units{
-    {{"m", 1, "m meter meters metre metres"},
-     {"cm", 1e-2, "cm centimeter centimetre"},
-     {"mm", 1e-3, "mm millimeter millimeters millimetre millimetres"},
-     {"µm", 1e-6, "um micron microns micrometer micrometers micrometre \\u00b5m µm \xB5m μm"},
-     {"nm", 1e-9, "nm nanometer nanometers nanometre"},
-     {"Å", 1e-10, "a angstrom angstroms \\u00c5 \\u212b Å \u212B"}}};
-
-} // namespace
 
 void writeHeaderAndVoxels(const Path& path, std::span<const std::byte> header, const Volume& volume) {
     OutputFile file(path);
@@ -130,13 +111,6 @@ std::string lossOfPlacement(const Path& path, const Grid& grid, bool hasOrigin) 
                      "orientation. Save it as .nii.gz or .nrrd to keep " + (hasOrigin ? "that." : "them.");
 }
 
-double inUnit(double length, const std::string& from, const std::string& to) {
-    const auto known = metresIn(from);
-    const auto wanted = metresIn(to);
-    return from == to ? length
-                      : (known && wanted ? length * std::pow(10.0, std::round(std::log10(*known / *wanted))) : 0);
-}
-
 glm::vec3 colourOfBytes(std::uint32_t packed) {
     return glm::vec3(packed >> 16U & 255U, packed >> 8U & 255U, packed & 255U) / 255.0F;
 }
@@ -184,32 +158,6 @@ std::optional<DataType> exactTypeAmong(const Volume& volume, std::initializer_li
     };
     const auto* found = std::ranges::find_if(types, [&](DataType type) { return withType(type, holdsAll); });
     return found != types.end() ? std::optional(*found) : std::nullopt;
-}
-
-std::string lengthUnitNamed(std::string_view name) {
-    const auto* found = std::ranges::find_if(units, [&](const Unit& unit) {
-        return std::ranges::count(split(unit.spellings, " "), lowerCase(trimmed(name))) > 0;
-    });
-    return found != units.end() ? std::string(found->name) : "";
-}
-
-std::string asciiUnit(const std::string& unit) {
-    return unit == "µm" ? "um" : (unit == "Å" ? "angstrom" : unit);
-}
-
-Grid inUnit(Grid grid, const std::string& unit) {
-    if (const auto from = metresIn(grid.unit), to = metresIn(unit); from && to && unit != grid.unit) {
-        // All the units are powers of ten apart.
-        grid.voxelToWorld =
-            glm::dmat4(glm::dmat3(std::pow(10.0, std::round(std::log10(*from / *to))))) * grid.voxelToWorld;
-        grid.unit = unit;
-    }
-    return grid;
-}
-
-std::optional<double> metresIn(const std::string& unit) {
-    const auto* found = std::ranges::find(units, unit, &Unit::name);
-    return found != units.end() ? std::optional(found->metres) : std::nullopt;
 }
 
 } // namespace voxloom::io

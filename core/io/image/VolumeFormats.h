@@ -73,19 +73,10 @@ void setSpacing(VolumeFile& file, const Path& path, glm::dvec3 spacing, const st
 /// The first of the types that holds every value exactly, or else nothing.
 [[nodiscard]] std::optional<DataType> exactTypeAmong(const Volume& volume, std::initializer_list<DataType> types);
 
-/// One spelling for each unit of length; empty for a unit that is none, such as pixels or inches.
-[[nodiscard]] std::string lengthUnitNamed(std::string_view name);
-[[nodiscard]] std::string asciiUnit(const std::string& unit);
-/// Zero if either unit is no length, unless they are the same.
-[[nodiscard]] double inUnit(double length, const std::string& from, const std::string& to);
 /// From the bytes of red, green and blue, the highest first.
 [[nodiscard]] glm::vec3 colourOfBytes(std::uint32_t packed);
 /// The same from hexadecimal digits; nothing for other text.
 [[nodiscard]] std::optional<glm::vec3> colourOfDigits(std::string_view digits);
 [[nodiscard]] std::uint32_t bytesOfColour(glm::vec3 colour);
-/// Nothing if the unit is not a length.
-[[nodiscard]] std::optional<double> metresIn(const std::string& unit);
-/// The same voxels in another unit; unchanged unless both are lengths.
-[[nodiscard]] Grid inUnit(Grid grid, const std::string& unit);
 
 } // namespace voxloom::io

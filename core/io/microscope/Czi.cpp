@@ -1,5 +1,6 @@
 // Zeiss's CZI: a directory of blocks, each with its place along lettered dimensions, and XML.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/Codecs.h"
 #include "core/io/RandomFile.h"
 #include "core/io/image/Arrays.h"

@@ -1,5 +1,6 @@
 // Leica's LIF: XML that gives each image's dimensions with their strides, and then a block of memory for each.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/RandomFile.h"
 #include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"

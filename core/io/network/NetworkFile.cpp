@@ -1,6 +1,7 @@
 #include "core/io/network/NetworkFile.h"
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/data/network/Solids.h"
 #include "core/data/network/TubeSurface.h"
 #include "core/io/InputFile.h"

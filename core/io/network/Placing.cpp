@@ -1,6 +1,7 @@
 #include "core/io/network/Placing.h"
 
 #include "core/base/Parameters.h"
+#include "core/base/Units.h"
 #include "core/io/image/VolumeFormats.h"
 
 #include <glm/ext/matrix_transform.hpp>
@@ -86,8 +87,8 @@ std::string likelyCoordinates(const io::SwcFile& file, const Volume* volume, con
 
 glm::dmat4 placementOf(const io::SwcFile& file, const std::string& coordinates, const Grid& grid,
                        const Adjustment& adjustment) {
-    const auto own = io::metresIn(file.unit);
-    const double scale = own ? *own / io::metresIn(grid.unit).value_or(*own) : 1;
+    const auto own = metresIn(file.unit);
+    const double scale = own ? *own / metresIn(grid.unit).value_or(*own) : 1;
     const double sense = coordinates == "lps" ? -scale : scale;
     const glm::dmat4 placement =
         glm::scale(coordinates == "voxels" ? grid.voxelToWorld : glm::scale(glm::dmat4(1), {sense, sense, scale}),

@@ -2,6 +2,7 @@
 
 #include "core/base/Parameters.h"
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/compute/Parallel.h"
 #include "core/io/InputFile.h"
 #include "core/io/MemoryFiles.h"
@@ -16,26 +17,30 @@ namespace {
 
 constexpr std::size_t radiusColumn = 5;
 
+bool isOffset(const std::vector<std::string>& words) {
+    return words.size() == 4 && words[0] == "offset";
+}
+
+bool isFrame(const std::vector<std::string>& words) {
+    return words.size() >= 2 && words[0] == "coordinates" && (words.back() == "voxels" || words.back() == "ras");
+}
+
 /// Takes what the comments above the first row say, and returns the offset that Janelia's tools put there.
 glm::dvec3 readComments(const TextTable& table, SwcFile& file) {
     glm::dvec3 offset(0);
     for (const auto& line : table.preamble()) {
         const auto words = split(line, "#:,; \t\"");
-        if (words.size() == 4 && words[0] == "offset") {
+        if (isOffset(words)) {
             const auto numbers = parseNumbers(join({words[1], words[2], words[3]}, " ")).value_or(numbersOf(offset));
             offset = {numbers.at(0), numbers.at(1), numbers.at(2)};
-        } else if (words.size() >= 2 && words[0] == "coordinates" &&
-                   (words.back() == "voxels" || words.back() == "ras")) {
+        } else if (isFrame(words)) {
             file.coordinates = words.back();
             file.unit = words.back() == "voxels" || words[1] == "voxel" ? "voxel" : lengthUnitNamed(words[1]);
         }
     }
     for (const auto& line : table.comments()) {
         const auto words = split(lowerCase(line), "#%:,; \t\"");
-        const bool isOffset = words.size() == 4 && words[0] == "offset";
-        const bool isFrame =
-            words.size() >= 2 && words[0] == "coordinates" && (words.back() == "voxels" || words.back() == "ras");
-        if (!isOffset && !isFrame) {
+        if (!isOffset(words) && !isFrame(words)) {
             file.comments.push_back(line.substr(line.find_first_of("#%") + 1));
         }
     }
@@ -206,21 +211,22 @@ int writeSwc(const Path& path, Network network, const Provenance& provenance, st
     for (int count = 0; const int number : lineage.order) {
         ids[number] = ++count;
     }
-    std::vector<std::string> rows(lineage.order.size());
-    parallelFor(rows.size(), [&](std::size_t begin, std::size_t end) {
-        for (auto row = begin; row < end; ++row) {
-            const Node& node = network.nodes[lineage.order[row]];
-            const int parent = lineage.parents[lineage.order[row]];
-            rows[row] = join({std::to_string(row + 1), std::to_string(node.type), numberText(node.position.x, 8),
-                              numberText(node.position.y, 8), numberText(node.position.z, 8),
-                              numberText(node.radius, 5), std::to_string(parent < 0 ? -1 : ids[parent])},
-                             " ");
+    const auto rowOf = [&](std::size_t row) {
+        const Node& node = network.nodes[lineage.order[row]];
+        const int parent = lineage.parents[lineage.order[row]];
+        return join({std::to_string(row + 1), std::to_string(node.type), numberText(node.position.x, 8),
+                     numberText(node.position.y, 8), numberText(node.position.z, 8), numberText(node.radius, 5),
+                     std::to_string(parent < 0 ? -1 : ids[parent])},
+                    " ");
+    };
+    constexpr std::size_t rowsInPart = 4096;
+    std::vector<std::string> parts(lineage.order.size() / rowsInPart + 1);
+    parallelFor(parts.size(), [&](std::size_t begin, std::size_t end) {
+        for (auto row = begin * rowsInPart; row < std::min(end * rowsInPart, lineage.order.size()); ++row) {
+            parts[row / rowsInPart].append(rowOf(row)).push_back('\n');
         }
     });
-    for (const auto& row : rows) {
-        text.append(row).push_back('\n');
-    }
-    writeText(path, text);
+    writeText(path, text + join(parts, ""));
     return cuts;
 }
 

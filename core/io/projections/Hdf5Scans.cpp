@@ -1,5 +1,6 @@
 // Data Exchange (De Carlo et al., J. Synchrotron Rad. 2014) and NeXus's NXtomo.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/hdf5/Hdf5File.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/projections/ProjectionFile.h"
@@ -49,7 +50,7 @@ public:
         const Handle memory(H5Screate_simple(static_cast<int>(rank_), &counts.at(3 - rank_), nullptr));
         if (!readElements(dataset_->id, H5T_NATIVE_FLOAT, memory.id, space.id, values.data())) {
             throw InputError(path_,
-                             "is damaged, or its dataset " + name_ + " is compressed by a filter other than gzip.");
+                             "is damaged, or its dataset " + name_ + " is compressed by a filter that Voxloom lacks.");
         }
     }
 

@@ -16,7 +16,9 @@ class TckWriter : public StreamlineWriter {
 public:
     TckWriter(const Path& path, const Provenance& provenance) : file_(path) {
         std::string header = std::string("mrtrix tracks\ndatatype: Float32LE\nvoxloom_version: ") + version + "\n";
-        for (auto [key, value] : provenance) {
+        Provenance others = provenance;
+        others.erase("voxloom_version");
+        for (auto& [key, value] : others) {
             std::ranges::replace(value, '\n', ' ');
             header.append("voxloom_").append(key).append(": ").append(value).append("\n");
         }

@@ -1,6 +1,7 @@
 #include "core/io/text/PointList.h"
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/text/TextTable.h"
 

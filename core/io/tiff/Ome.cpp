@@ -1,5 +1,6 @@
 // The XML of OME-TIFF, which says in which file and on which page each plane of each image is.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/InputFile.h"
 #include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"

@@ -1,6 +1,7 @@
 #include "core/io/tiff/TiffLayout.h"
 
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/RandomFile.h"
 #include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"

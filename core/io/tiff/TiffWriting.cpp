@@ -1,5 +1,6 @@
 // Written files are ImageJ hyperstacks, or OME-TIFF by their name or where ImageJ could not open them.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/Codecs.h"
 #include "core/io/InputFile.h"
 #include "core/io/image/SliceWriter.h"
@@ -14,9 +15,12 @@ std::string descriptionOf(const Volume& volume, int channels) {
     auto text = "ImageJ=1.11a\nimages=" + std::to_string(grid.shape.z * volume.frames) +
                 "\nchannels=" + std::to_string(channels) + "\nslices=" + std::to_string(grid.shape.z) +
                 "\nframes=" + std::to_string(volume.frames / channels) + "\nhyperstack=true\n";
-    return metresIn(grid.unit)
-               ? text + "unit=" + asciiUnit(grid.unit) + "\nspacing=" + numberText(grid.spacing().z) + "\n"
-               : text;
+    text += volume.seconds > 0 ? "finterval=" + numberText(volume.seconds) + "\n" : "";
+    if (metresIn(grid.unit)) {
+        text += "unit=" + asciiUnit(grid.unit) + "\n";
+        text += grid.given != Geometry::PixelSize ? "spacing=" + numberText(grid.spacing().z) + "\n" : "";
+    }
+    return text;
 }
 
 bool isOmeName(const Path& path) {

@@ -1,5 +1,6 @@
 // OME-Zarr 0.1 to 0.5, and plain arrays, as images.
 #include "core/base/Text.h"
+#include "core/base/Units.h"
 #include "core/io/image/VolumeFormats.h"
 #include "core/io/zarr/ZarrArray.h"
 

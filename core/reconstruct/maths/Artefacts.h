@@ -3,14 +3,14 @@
 #include "core/base/HostDevice.h"
 
 // Zingers and stripes, in sinograms of the shape (columns, projections, rows). The kinds of stripe are those of Vo et
-// al. (Optics Express 26, 2018). In place of sorting whole columns, the scan is taken in spells: a stripe stays in its
-// column from one spell to the next, and the sample moves on.
+// al. (Optics Express 26, 2018). In place of sorting whole columns, the scan is taken in intervals: a stripe stays in
+// its column from one interval to the next, and the sample moves on.
 
 namespace voxloom::reconstruct {
 
-inline constexpr int spellCount = 9;
+inline constexpr int intervalCount = 9;
 /// The floats that removeStripes needs for each column of each row.
-inline constexpr int stripeScratch = spellCount + 4;
+inline constexpr int stripeScratch = intervalCount + 4;
 inline constexpr int widestStripe = 64;
 
 /// Of `at(first)` to `at(first + count - 1)`, the one with `rank` below it.
@@ -71,34 +71,34 @@ struct StripeSearch {
     glm::ivec3 shape;
     float* scratch;
 
-    enum Plane : std::uint8_t { Jumps = spellCount, Offsets, Noises, Swings };
+    enum Plane : std::uint8_t { Jumps = intervalCount, Offsets, Noises, Swings };
 
-    /// One of those, or a spell's means.
+    /// One of those, or an interval's means.
     [[nodiscard]] VOXLOOM_HOST_DEVICE ByColumn plane(int number, int row) const {
         return {scratch + offsetOf({0, number, row}, {shape.x, stripeScratch, 0}), shape.x};
     }
 
     VOXLOOM_HOST_DEVICE void takeMeans(const float* sinograms, int column, int row) const {
-        for (int spell = 0; spell < spellCount; ++spell) {
-            const int first = spell * shape.y / spellCount;
-            const int end = glm::max((spell + 1) * shape.y / spellCount, first + 1);
+        for (int interval = 0; interval < intervalCount; ++interval) {
+            const int first = interval * shape.y / intervalCount;
+            const int end = glm::max((interval + 1) * shape.y / intervalCount, first + 1);
             float sum = 0;
             for (int view = first; view < end; ++view) {
                 sum += sinograms[offsetOf({column, view, row}, shape)];
             }
-            plane(spell, row)(column) = sum / static_cast<float>(end - first);
+            plane(interval, row)(column) = sum / static_cast<float>(end - first);
         }
     }
 
-    /// The step to the next column, beyond the slope there. It is negligible unless every spell has it.
+    /// The step to the next column, beyond the slope there. It is negligible unless every interval has it.
     [[nodiscard]] VOXLOOM_HOST_DEVICE float jumpAt(int column, int row) const {
-        Few<spellCount> jumps{};
-        for (int spell = 0; spell < spellCount; ++spell) {
+        Few<intervalCount> jumps{};
+        for (int interval = 0; interval < intervalCount; ++interval) {
             Few<7> steps{};
             for (int step = 0; step < 7; ++step) {
-                steps.values[step] = plane(spell, row)(column + step - 2) - plane(spell, row)(column + step - 3);
+                steps.values[step] = plane(interval, row)(column + step - 2) - plane(interval, row)(column + step - 3);
             }
-            jumps.values[spell] = steps(3) - steps.median();
+            jumps.values[interval] = steps(3) - steps.median();
         }
         return std::fabs(jumps.median()) > 2 * (jumps.at(6) - jumps.at(2)) ? jumps.median() : 0;
     }
@@ -106,7 +106,7 @@ struct StripeSearch {
     /// Whether a jump stands alone, as the side of a wide stripe does.
     [[nodiscard]] VOXLOOM_HOST_DEVICE bool isSide(int column, int row) const {
         const ByColumn jumps = plane(Jumps, row);
-        bool isAlone = std::fabs(jumps(column)) > 0.02F * std::fabs(plane(spellCount / 2, row)(column)) + 0.005F;
+        bool isAlone = std::fabs(jumps(column)) > 0.02F * std::fabs(plane(intervalCount / 2, row)(column)) + 0.005F;
         for (int step = 1; step <= 3 && isAlone; ++step) {
             isAlone = std::fabs(jumps(column)) >
                       4 * glm::max(std::fabs(jumps(column - step)), std::fabs(jumps(column + step)));
@@ -159,7 +159,7 @@ struct StripeSearch {
         const ByColumn swings = plane(Swings, row);
         const glm::vec2 noise(ranked(noises, column - 8, 7, 3), ranked(noises, column + 2, 7, 3));
         const float swing = glm::max(ranked(swings, column - 8, 7, 3), ranked(swings, column + 2, 7, 3));
-        const float least = 2e-3F * std::fabs(plane(spellCount / 2, row)(column));
+        const float least = 2e-3F * std::fabs(plane(intervalCount / 2, row)(column));
         return noises(column) > 3 * glm::max(noise.x, noise.y) + least ||
                3 * noises(column) < glm::min(noise.x, noise.y) ||
                swings(column) > glm::max(4 * swing, glm::max(noise.x, noise.y)) + least;
@@ -184,14 +184,14 @@ struct StripeSearch {
                    : glm::mix(left, right, static_cast<float>(pixel.x - ends.x) / static_cast<float>(ends.y - ends.x));
     }
 
-    /// What a column's mean has over the median of those within `reach`, as far as most spells bear that out.
+    /// What a column's mean has over the median of those within `reach`, as far as most intervals bear that out.
     [[nodiscard]] VOXLOOM_HOST_DEVICE float narrowOffsetAt(int column, int row, int reach) const {
         const auto excessIn = [&](const ByColumn& means) {
             return means(column) - ranked(means, column - reach, 2 * reach + 1, reach);
         };
-        Few<spellCount> excesses{};
-        for (int spell = 0; spell < spellCount; ++spell) {
-            excesses.values[spell] = excessIn(plane(spell, row));
+        Few<intervalCount> excesses{};
+        for (int interval = 0; interval < intervalCount; ++interval) {
+            excesses.values[interval] = excessIn(plane(interval, row));
         }
         return glm::clamp(excessIn(plane(Noises, row)), excesses.at(2), excesses.at(6));
     }
@@ -220,10 +220,10 @@ void removeStripes(const float* sinograms, const StripeSearch& search, int reach
         columns, VOXLOOM_KERNEL(glm::ivec3 at) {
             search.takeMeans(result, at.x, at.y);
             float sum = 0;
-            for (int spell = 0; spell < spellCount; ++spell) {
-                sum += search.plane(spell, at.y)(at.x);
+            for (int interval = 0; interval < intervalCount; ++interval) {
+                sum += search.plane(interval, at.y)(at.x);
             }
-            search.plane(Search::Noises, at.y)(at.x) = sum / spellCount;
+            search.plane(Search::Noises, at.y)(at.x) = sum / intervalCount;
         });
     Runner::voxels(
         columns, VOXLOOM_KERNEL(glm::ivec3 at) {

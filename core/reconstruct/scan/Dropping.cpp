@@ -1,7 +1,7 @@
 #include "core/reconstruct/scan/Dropping.h"
 
 #include "core/base/Text.h"
-#include "core/reconstruct/scan/Profiles.h"
+#include "core/reconstruct/scan/axis/Profiles.h"
 
 #include <numeric>
 

@@ -17,7 +17,7 @@ namespace {
 /// A frame's means in a few bands of columns.
 using Profile = Eigen::ArrayXf;
 
-std::vector<Profile> profilesOf(const Slab& slab) {
+std::vector<Profile> bandMeansOf(const Slab& slab) {
     const int bands = std::clamp(slab.shape.x / 4, 1, 32);
     std::vector<Profile> profiles(slab.shape.z, Profile::Zero(bands));
     for (int line = 0; line < slab.shape.y * slab.shape.z; ++line) {
@@ -127,7 +127,7 @@ float meanOf(std::span<const float> values) {
 }
 
 std::vector<FrameKind> kindsOfFrames(const Slab& frames) {
-    const auto profiles = profilesOf(frames);
+    const auto profiles = bandMeansOf(frames);
     const auto jumpOf = [](const Profile& one, const Profile& next) { return std::abs(one.mean() - next.mean()); };
     std::vector<std::size_t> ranks(profiles.size());
     std::iota(ranks.begin(), ranks.end(), 0);
@@ -162,8 +162,8 @@ std::vector<FrameKind> kindsOfFrames(const Slab& frames) {
 }
 
 FrameKind kindOfSeries(const Slab& series, const Slab& projections) {
-    const auto profiles = profilesOf(projections);
-    auto own = profilesOf(series);
+    const auto profiles = bandMeansOf(projections);
+    auto own = bandMeansOf(series);
     // Some flats may be blank.
     const float brightest = std::ranges::max(own, {}, [](const Profile& frame) { return frame.mean(); }).mean();
     std::erase_if(own, [&](const Profile& frame) { return frame.mean() < brightest - std::abs(brightest) / 2; });

@@ -6,10 +6,10 @@
 #include "core/io/projections/TiltAngles.h"
 #include "core/io/text/NumberTable.h"
 #include "core/reconstruct/Phantom.h"
-#include "core/reconstruct/scan/Alignment.h"
 #include "core/reconstruct/scan/Dropping.h"
 #include "core/reconstruct/scan/ScanAngles.h"
 #include "core/reconstruct/scan/TiltSeries.h"
+#include "core/reconstruct/scan/axis/Alignment.h"
 
 namespace voxloom::reconstruct {
 namespace {

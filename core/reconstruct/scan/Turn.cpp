@@ -1,6 +1,6 @@
 #include "core/reconstruct/scan/Turn.h"
 
-#include "core/reconstruct/scan/Profiles.h"
+#include "core/reconstruct/scan/axis/Profiles.h"
 
 namespace voxloom::reconstruct {
 namespace {

@@ -53,7 +53,7 @@ struct Waves {
     VOXLOOM_HOST_DEVICE void cross(Index index, int lane) const {
         const glm::ivec3 voxel = voxelAt(index, claimed.shape);
         for (int place = lane; place < 27; place += Lanes) {
-            const glm::ivec3 step = glm::ivec3(place % 3, place / 3 % 3, place / 9) - 1;
+            const glm::ivec3 step = neighbourStep(place);
             if (step == glm::ivec3(0) || !isWithinReach(step.x, step.y, step.z, flood.relief.reach) ||
                 !isVoxelOf(voxel + step, claimed.shape)) {
                 continue;

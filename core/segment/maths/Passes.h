@@ -83,9 +83,7 @@ struct Clusters {
             return;
         }
         constexpr int later = 13;
-        const auto stepTo = [](int number) {
-            return glm::ivec3((number + 14) % 3, (number + 14) / 3 % 3, (number + 14) / 9) - 1;
-        };
+        const auto stepTo = [](int number) { return neighbourStep(number + 14); };
         std::array<Index, later> others{};
         Index across = 0;
         VOXLOOM_UNROLL
@@ -206,12 +204,12 @@ Passes findPasses(Runner& run, Device& device, Relief relief, LabelView labels, 
                   const Progress& progress) {
     const std::size_t size = std::size_t{basins} + 1;
     DeviceArray<Index> numbers(device);
-    DeviceArray<std::uint64_t> wides(device);
+    DeviceArray<std::uint64_t> keyStorage(device);
     Index* roots = numbers.resize(3 * size + 1);
     Index* parents = roots + size;
     Index* targets = parents + size;
     Index* joined = run.fill(targets + size, 1, 0U);
-    std::uint64_t* best = wides.resize(5 * size);
+    std::uint64_t* best = keyStorage.resize(5 * size);
     // A cluster is taken in by another only once, so its pass is kept in its own place.
     std::uint64_t* keys = best + size;
     std::uint64_t* ends = keys + size;

@@ -12,7 +12,7 @@ CellVoxels::CellVoxels(std::span<const CellLevel> cells, std::span<const std::ui
         corners_.push_back(voxelInCell(shape_, cell.number, 0));
     }
     for (int number = 0; number < 27; ++number) {
-        const glm::ivec3 step = glm::ivec3(number % 3, number / 3 % 3, number / 9) - 1;
+        const glm::ivec3 step = neighbourStep(number);
         if (step != glm::ivec3(0) && (step.z == 0 || !field.isFlat())) {
             moves_.push_back({step, step.x + cellSide * (step.y + cellSide * step.z), glm::length(glm::vec3(step)),
                               glm::length(glm::vec3(step) * field.sides)});

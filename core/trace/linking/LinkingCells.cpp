@@ -26,7 +26,7 @@ std::vector<int> piecesNear(const Network& network, const Field& field, const Gr
         const Node& node = network.nodes[number];
         mark(node.position, pieces[number]);
         for (int way = 0; way < 27 && node.radius > cellSide / 2.0; ++way) {
-            const glm::dvec3 ray(glm::ivec3(way % 3, way / 3 % 3, way / 9) - 1);
+            const glm::dvec3 ray(neighbourStep(way));
             mark(node.position + node.radius * ray / std::max(glm::length(ray), 1.0), pieces[number]);
         }
     }

@@ -91,14 +91,14 @@ void chooseSomata(Network& network, double leastRadius) {
         for (const int node : balls) {
             const bool isSoma = node == balls.front() && radiusOf(node) >= leastRadius &&
                                 (balls.size() < 4 || radiusOf(node) > 1.4 * radiusOf(balls[balls.size() / 2]));
-            network.nodes[node].type = isSoma ? 1 : 0;
+            network.nodes[node].type = isSoma ? somaType : 0;
         }
     }
 }
 
 void rootAtSomata(Network& network, bool areNeurons) {
     for (const auto& piece : network.pieces()) {
-        const auto soma = std::ranges::find(piece, 1, [&](int node) { return network.nodes[node].type; });
+        const auto soma = std::ranges::find(piece, somaType, [&](int node) { return network.nodes[node].type; });
         if (soma == piece.end()) {
             continue;
         }
@@ -119,7 +119,7 @@ void rootAtSomata(Network& network, bool areNeurons) {
         }
         // SWC's "basal dendrite", as readers refuse a neurite that has no type.
         for (const int node : piece) {
-            network.nodes[node].type = node == *soma ? 1 : 3;
+            network.nodes[node].type = node == *soma ? somaType : 3;
         }
     }
 }

@@ -25,9 +25,9 @@ struct Way {
     bool isSettled = false;
 };
 
-/// Dijkstra's search, with a toll that falls with the square of the height. Blocks of the volume search side by side
-/// up to a cost that rises in steps, and pass on what has reached their faces in between. So a way across a face may
-/// cost up to a step more than the cheapest, and none depends on the threads.
+/// Dijkstra's search, with a step's cost that falls with the square of the height. Blocks of the volume search side by
+/// side up to a cost that rises in steps, and pass on what has reached their faces in between. So a way across a face
+/// may cost up to a step more than the cheapest, and none depends on the threads.
 class WaySearch {
 public:
     /// `covers` is not negative for the voxels in a tube.

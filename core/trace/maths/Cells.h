@@ -2,7 +2,7 @@
 
 #include "core/compute/ImageView.h"
 
-// A coarse survey of a volume, from which come its background, its noise, its polarity and its seeds.
+// Coarse statistics of a volume, from which come its background, its noise, its polarity and its seeds.
 
 namespace voxloom::trace {
 
@@ -42,7 +42,7 @@ VOXLOOM_HOST_DEVICE glm::ivec3 voxelInCell(glm::ivec3 shape, std::uint32_t cell,
            glm::ivec3(offset % cellSide, offset / cellSide % cellSide, offset / cellSide / cellSide);
 }
 
-VOXLOOM_HOST_DEVICE Cell surveyCell(const ImageView& image, std::uint32_t number) {
+VOXLOOM_HOST_DEVICE Cell measureCell(const ImageView& image, std::uint32_t number) {
     Cell cell{-std::numeric_limits<float>::max(), std::numeric_limits<float>::max()};
     const glm::ivec3 corner = voxelInCell(image.shape, number, 0);
     float count = 0;

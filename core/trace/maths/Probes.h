@@ -111,12 +111,12 @@ std::vector<std::uint8_t> cellVoxelsOn(Device& device, const Field& field, std::
 }
 
 /// A box of cells around two places, with the cost of crossing each and of the cheapest way to it.
-struct Maze {
+struct CostGrid {
     glm::ivec3 shape;
     /// The first cell's centre and a cell's sides, in the tracer's space.
     glm::vec3 origin;
     glm::vec3 sides;
-    float* tolls;
+    float* stepCosts;
     float* costs;
 
     [[nodiscard]] VOXLOOM_HOST_DEVICE glm::vec3 placeOf(glm::ivec3 cell) const {
@@ -126,30 +126,32 @@ struct Maze {
         return glm::clamp(glm::ivec3(glm::round((place - origin) / sides)), glm::ivec3(0), shape - 1);
     }
     [[nodiscard]] VOXLOOM_HOST_DEVICE float costThrough(glm::ivec3 cell, glm::ivec3 step) const {
-        return isVoxelOf(cell + step, shape) ? costs[offsetOf(cell + step, shape)] +
-                                                   tolls[offsetOf(cell, shape)] * glm::length(sides * glm::vec3(step))
-                                             : std::numeric_limits<float>::max();
+        return isVoxelOf(cell + step, shape)
+                   ? costs[offsetOf(cell + step, shape)] +
+                         stepCosts[offsetOf(cell, shape)] * glm::length(sides * glm::vec3(step))
+                   : std::numeric_limits<float>::max();
     }
 };
 
 /// Lets each plane across an axis in turn take what is cheaper through the plane before it.
 template <class Runner>
-void sweepMaze(const Maze& maze, int axis, int sense, int* changed) {
+void sweepCosts(const CostGrid& costGrid, int axis, int sense, int* changed) {
     const int first = (axis + 1) % 3;
     const int second = (axis + 2) % 3;
-    for (int plane = 1; plane < maze.shape[axis]; ++plane) {
+    for (int plane = 1; plane < costGrid.shape[axis]; ++plane) {
         Runner::each(
-            static_cast<std::size_t>(maze.shape[first]) * maze.shape[second], VOXLOOM_KERNEL(std::uint32_t item) {
+            static_cast<std::size_t>(costGrid.shape[first]) * costGrid.shape[second],
+            VOXLOOM_KERNEL(std::uint32_t item) {
                 glm::ivec3 cell(0);
-                cell[axis] = sense > 0 ? plane : maze.shape[axis] - 1 - plane;
-                cell[first] = static_cast<int>(item) % maze.shape[first];
-                cell[second] = static_cast<int>(item) / maze.shape[first];
-                float& cost = maze.costs[offsetOf(cell, maze.shape)];
+                cell[axis] = sense > 0 ? plane : costGrid.shape[axis] - 1 - plane;
+                cell[first] = static_cast<int>(item) % costGrid.shape[first];
+                cell[second] = static_cast<int>(item) / costGrid.shape[first];
+                float& cost = costGrid.costs[offsetOf(cell, costGrid.shape)];
                 for (int neighbour = 0; neighbour < 9; ++neighbour) {
                     glm::ivec3 step(-sense);
                     step[first] = neighbour % 3 - 1;
                     step[second] = neighbour / 3 - 1;
-                    if (const float through = maze.costThrough(cell, step); through < cost) {
+                    if (const float through = costGrid.costThrough(cell, step); through < cost) {
                         cost = through;
                         shared::store(*changed, 1);
                     }
@@ -169,12 +171,12 @@ std::vector<glm::vec3> brightestWayOn(Device& device, const Field& field, glm::v
     const Grid box{glm::ivec3(span / coarseness) + 1};
     DeviceArray<float> cells(device);
     float* room = cells.resize(2 * box.voxelCount());
-    const Maze maze{box.shape, low * field.sides, coarseness * field.sides, room, room + box.voxelCount()};
+    const CostGrid costGrid{box.shape, low * field.sides, coarseness * field.sides, room, room + box.voxelCount()};
     Runner::voxels(
-        maze.shape, VOXLOOM_KERNEL(glm::ivec3 cell) {
-            const float brightness = glm::clamp(field.at(maze.placeOf(cell)), 0.0F, 2.0F) + field.noise + 0.02F;
-            maze.tolls[offsetOf(cell, maze.shape)] = 1 / (brightness * brightness);
-            maze.costs[offsetOf(cell, maze.shape)] = cell == maze.cellAt(to) ? 0 : 1e30F;
+        costGrid.shape, VOXLOOM_KERNEL(glm::ivec3 cell) {
+            const float brightness = glm::clamp(field.at(costGrid.placeOf(cell)), 0.0F, 2.0F) + field.noise + 0.02F;
+            costGrid.stepCosts[offsetOf(cell, costGrid.shape)] = 1 / (brightness * brightness);
+            costGrid.costs[offsetOf(cell, costGrid.shape)] = cell == costGrid.cellAt(to) ? 0 : 1e30F;
         });
     DeviceArray<int> counter(device);
     int* count = counter.resize(1);
@@ -182,21 +184,23 @@ std::vector<glm::vec3> brightestWayOn(Device& device, const Field& field, glm::v
     for (int round = 0; round < 12 && (round == 0 || counter.toHost(0) != 0); ++round) {
         Runner::fill(count, 1, 0);
         for (int way = 0; way < 6; ++way) {
-            sweepMaze<Runner>(maze, way % 3, way < 3 ? 1 : -1, count);
+            sweepCosts<Runner>(costGrid, way % 3, way < 3 ? 1 : -1, count);
         }
     }
-    const int longest = 8 * (maze.shape.x + maze.shape.y + maze.shape.z);
+    const int longest = 8 * (costGrid.shape.x + costGrid.shape.y + costGrid.shape.z);
     DeviceArray<glm::vec3> way(device);
     glm::vec3* places = way.resize(longest);
     Runner::each(
         1, VOXLOOM_KERNEL(std::uint32_t /*item*/) {
-            glm::ivec3 cell = maze.cellAt(from);
-            for (*count = 0; *count < longest && cell != maze.cellAt(to); ++*count) {
-                places[*count] = maze.placeOf(cell);
+            glm::ivec3 cell = costGrid.cellAt(from);
+            for (*count = 0; *count < longest && cell != costGrid.cellAt(to); ++*count) {
+                places[*count] = costGrid.placeOf(cell);
                 glm::ivec3 best(1);
                 for (int neighbour = 0; neighbour < 27; ++neighbour) {
-                    const glm::ivec3 step = glm::ivec3(neighbour % 3, neighbour / 3 % 3, neighbour / 9) - 1;
-                    best = neighbour != 13 && maze.costThrough(cell, step) < maze.costThrough(cell, best) ? step : best;
+                    const glm::ivec3 step = neighbourStep(neighbour);
+                    best = neighbour != 13 && costGrid.costThrough(cell, step) < costGrid.costThrough(cell, best)
+                               ? step
+                               : best;
                 }
                 cell += best;
             }

@@ -97,8 +97,7 @@ VOXLOOM_HOST_DEVICE Ball fitBall(const Field& field, glm::vec3 place) {
         float inner = 0;
         for (int number = 0; number < count; ++number) {
             const int neighbour = 14 + number;
-            const glm::vec3 ray =
-                glm::normalize(glm::vec3(glm::ivec3(neighbour % 3, neighbour / 3 % 3, neighbour / 9) - 1));
+            const glm::vec3 ray = glm::normalize(glm::vec3(neighbourStep(neighbour)));
             const glm::vec3 spread = acrossOf(ray).first;
             const float longest = 3 * ball.radius + 4;
             const float ahead = distanceToWall(field, ball.centre, ray, spread, core / 2, longest);

@@ -52,7 +52,7 @@ std::map<GapBin, std::vector<FreeEnd*>> binsOf(std::vector<FreeEnd>& ends, const
     for (FreeEnd& end : ends) {
         const glm::dvec3 own = glm::floor(network.nodes[end.node].position / side);
         for (int place = 0; place < 27; ++place) {
-            const glm::dvec3 bin = own + glm::dvec3(glm::ivec3(place % 3, place / 3 % 3, place / 9) - 1);
+            const glm::dvec3 bin = own + glm::dvec3(neighbourStep(place));
             bins[{bin.x, bin.y, bin.z}].push_back(&end);
         }
     }

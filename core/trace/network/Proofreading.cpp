@@ -401,23 +401,4 @@ std::vector<Note> proofread(Network& network, std::span<const Edit> edits, glm::
     return notes;
 }
 
-Tracing traceAndProofread(const Backend& backend, const ImageView& image, const Grid& grid,
-                          const Parameters& parameters, const Progress& progress) {
-    const auto edits = parseEdits(parameters.text("edits"));
-    const ImageStatistics statistics(*backend.trace, image);
-    Search search(backend, grid, statistics, parameters);
-    DeviceArray<Step> room(*backend.device);
-    room.resize(1U << 14U);
-    while (!search.isDone()) {
-        search.advance(image, {room.data(), room.size()});
-        progress("Tracing", search.fraction());
-    }
-    Tracing result = search.result();
-    Field field = fieldOf(grid, statistics, Parameters(parameters).set("polarity", result.dark ? "dark" : "bright"));
-    field.image = image;
-    const auto findWay = [&](glm::dvec3 from, glm::dvec3 to) { return traceBetween(backend, field, grid, from, to); };
-    std::ranges::copy(proofread(result.network, edits, grid.spacing(), findWay), std::back_inserter(result.notes));
-    return result;
-}
-
 } // namespace voxloom::trace

@@ -46,8 +46,4 @@ inline constexpr double editMargin = 4;
 /// Makes the edits in order, and returns a note on each that no longer finds its tube. `voxel` is a voxel's sides.
 std::vector<Note> proofread(Network& network, std::span<const Edit> edits, glm::dvec3 voxel, const WayFinder& findWay);
 
-/// All that traceParameters() ask for, at once.
-[[nodiscard]] Tracing traceAndProofread(const Backend& backend, const ImageView& image, const Grid& grid,
-                                        const Parameters& parameters, const Progress& progress = ignoreProgress);
-
 } // namespace voxloom::trace

@@ -6,8 +6,8 @@
 #include "core/image/DiffusionScan.h"
 #include "core/image/Shells.h"
 #include "core/track/fit/Harmonics.h"
-#include "core/track/fit/Preparation.h"
 #include "core/track/fit/Support.h"
+#include "core/track/fit/preparation/Preparation.h"
 #include "core/track/maths/Tensor.h"
 
 namespace voxloom::track {

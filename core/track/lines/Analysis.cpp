@@ -47,8 +47,7 @@ void Analysis::prepareConnectome(Job& job, Parameters& recipe) {
     const Source* scan = job.recipe.scan ? &*job.recipe.scan : nullptr;
     const Source* file = job.recipe.file.empty() ? nullptr : &job.recipe;
     atlas_ = stages.atlas(recipe, scan, file);
-    recipe.setIfUnset("search-radius",
-                      std::min(4.0, parseNumber(numberText(10 * atlas_->grid().smallestSpacing(), 3)).value()));
+    recipe.setIfUnset("search-radius", std::min(4.0, roundedTo(10 * atlas_->grid().smallestSpacing(), 3)));
     atlasView_ = atlas_->view(recipe.number("search-radius"));
     const bool hasWeights = fixels_ || weights_.size() > 0;
     recipe.setIfUnset("edges", recipe.isSet("edge-map") ? "map" : (hasWeights ? "weights" : "count"));

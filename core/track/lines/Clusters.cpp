@@ -64,7 +64,7 @@ public:
         auto nearest = static_cast<std::uint32_t>(clusters_.size());
         float least = distance_;
         for (int near = 0; near < 27; ++near) {
-            const auto cell = cells_.find(keyOf(middle, glm::ivec3(near % 3, near / 3 % 3, near / 9) - 1));
+            const auto cell = cells_.find(keyOf(middle, neighbourStep(near)));
             for (const auto& [cluster, its] : cell != cells_.end() ? std::span(cell->second) : std::span<Entry>()) {
                 if (glm::distance(its, middle) < least) {
                     const float distance = compare(clusters_[cluster].outline, line).distance;

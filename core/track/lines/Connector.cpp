@@ -2,8 +2,6 @@
 
 #include "core/base/Text.h"
 
-#include <glm/matrix.hpp>
-
 namespace voxloom::track {
 
 DeviceAtlas::DeviceAtlas(Device& device, const Atlas& atlas, const Path& name)
@@ -19,8 +17,7 @@ DeviceAtlas::DeviceAtlas(Device& device, const Atlas& atlas, const Path& name)
 
 AtlasView DeviceAtlas::view(double radius) const {
     constexpr double mostVoxels = 32;
-    const glm::dmat3 rows = glm::transpose(glm::dmat3(grid_.worldToVoxel()));
-    const glm::dvec3 reach = radius * glm::dvec3(glm::length(rows[0]), glm::length(rows[1]), glm::length(rows[2]));
+    const glm::dvec3 reach = radius * grid_.voxelsPerUnit();
     if (radius > mostVoxels * grid_.smallestSpacing()) {
         throw InputError("--search-radius may be at most 32 voxels of the atlas, which is " +
                          numberText(mostVoxels * grid_.smallestSpacing(), 4) + " " + grid_.unit + ".");

@@ -53,7 +53,7 @@ struct TissueView {
         const glm::vec3 low = glm::floor(voxel);
         VOXLOOM_UNROLL
         for (int corner = 0; corner < 8; ++corner) {
-            const glm::ivec3 near = glm::ivec3(low) + glm::ivec3(corner & 1, corner >> 1 & 1, corner >> 2);
+            const glm::ivec3 near = glm::ivec3(low) + cornerOffset(corner);
             const std::uint64_t word = words[offsetOf(glm::clamp(near, glm::ivec3(0), shape - 1), shape)];
             const float weight = cornerWeight(voxel - low, corner) * (1 / 255.0F);
             VOXLOOM_UNROLL

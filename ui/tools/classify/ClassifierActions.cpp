@@ -1,6 +1,6 @@
 #include "core/base/Text.h"
-#include "ui/window/ActionMaker.h"
-#include "ui/window/Actions.h"
+#include "ui/window/actions/ActionMaker.h"
+#include "ui/window/actions/Actions.h"
 
 #include <QMenu>
 #include <QToolBar>

@@ -1,6 +1,6 @@
 #include "ui/tools/measure/Correcting.h"
-#include "ui/window/ActionMaker.h"
-#include "ui/window/Actions.h"
+#include "ui/window/actions/ActionMaker.h"
+#include "ui/window/actions/Actions.h"
 
 #include <QMenu>
 #include <QToolBar>
@@ -9,14 +9,6 @@ namespace voxloom::ui {
 namespace {
 
 using measure::Correction;
-
-bool hasLabels(const Scene& scene) {
-    return scene.currentSegments() != nullptr;
-}
-
-bool hasSelectedLabels(const Scene& scene) {
-    return hasLabels(scene) && scene.currentSegments()->appearance.isSet("selected");
-}
 
 void correctSelected(Scene& scene, Correction::Kind kind) {
     for (const auto point : pointsIn(labelsToCorrect(scene).appearance.numbers("selected"))) {
@@ -55,7 +47,7 @@ public:
                                });
         bar->addAction(remove);
         // At other times the key removes a layer.
-        keepUp([remove](const Scene& scene) {
+        onSceneChange([remove](const Scene& scene) {
             remove->setShortcut(hasSelectedLabels(scene) ? QKeySequence::Delete : QKeySequence());
         });
     }

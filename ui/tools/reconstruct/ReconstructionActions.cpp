@@ -1,6 +1,6 @@
 #include "ui/Dialogs.h"
-#include "ui/window/ActionMaker.h"
-#include "ui/window/Actions.h"
+#include "ui/window/actions/ActionMaker.h"
+#include "ui/window/actions/Actions.h"
 
 #include <QMainWindow>
 #include <QMenu>

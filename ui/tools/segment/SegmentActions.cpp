@@ -2,8 +2,8 @@
 #include "ui/QtText.h"
 #include "ui/tables/RegionList.h"
 #include "ui/tools/segment/RegionEdits.h"
-#include "ui/window/ActionMaker.h"
-#include "ui/window/Actions.h"
+#include "ui/window/actions/ActionMaker.h"
+#include "ui/window/actions/Actions.h"
 
 #include <QInputDialog>
 #include <QMainWindow>
@@ -13,19 +13,14 @@
 namespace voxloom::ui {
 namespace {
 
-bool hasSegments(const Scene& scene) {
-    return scene.currentSegments() != nullptr;
-}
 bool hasWatershed(const Scene& scene) {
-    return hasSegments(scene) && scene.currentSegments()->recipe.has("paint");
+    return ActionMaker::hasLabels(scene) && scene.currentSegments()->recipe.has("paint");
 }
 std::size_t selectedCount(const Scene& scene) {
-    const auto* points =
-        hasSegments(scene) ? std::get_if<Numbers>(&scene.currentSegments()->appearance.get("selected")) : nullptr;
+    const auto* points = ActionMaker::hasLabels(scene)
+                             ? std::get_if<Numbers>(&scene.currentSegments()->appearance.get("selected"))
+                             : nullptr;
     return points != nullptr ? points->size() / 3 : 0;
-}
-bool hasSelection(const Scene& scene) {
-    return selectedCount(scene) > 0;
 }
 
 class SegmentActions : public ActionMaker {
@@ -34,7 +29,7 @@ public:
         : ActionMaker(window, viewport, exports), menu_(&menu) {
         bar_ = addBar("Markers", hasWatershed);
         addMarking();
-        bar_ = addBar("Segments", hasSegments);
+        bar_ = addBar("Segments", hasLabels);
         addEditing();
         addFiles();
         menu.addSeparator();
@@ -67,14 +62,14 @@ private:
             [](const Scene& scene) { return selectedCount(scene) > 1; }, &RegionEdits::join);
         addOne(
             "Split", "Undo the selected region's last merge", Qt::Key_X,
-            [](const Scene& scene) { return hasSelection(scene) && hasWatershed(scene); }, &RegionEdits::split);
-        addOne("Hide", "Hide the selected regions", Qt::Key_H, hasSelection, &RegionEdits::hide);
-        addOne("Isolate", "Show only the selected regions", Qt::Key_I, hasSelection, &RegionEdits::isolate);
+            [](const Scene& scene) { return hasSelectedLabels(scene) && hasWatershed(scene); }, &RegionEdits::split);
+        addOne("Hide", "Hide the selected regions", Qt::Key_H, hasSelectedLabels, &RegionEdits::hide);
+        addOne("Isolate", "Show only the selected regions", Qt::Key_I, hasSelectedLabels, &RegionEdits::isolate);
         addOne(
             "Show all", "Show the hidden regions again", Qt::Key_A,
             [](const Scene& scene) {
-                return hasSegments(scene) && (scene.currentSegments()->appearance.isSet("hidden") ||
-                                              scene.currentSegments()->appearance.isSet("isolated"));
+                return hasLabels(scene) && (scene.currentSegments()->appearance.isSet("hidden") ||
+                                            scene.currentSegments()->appearance.isSet("isolated"));
             },
             &RegionEdits::showAll);
         bar_->addAction(add(

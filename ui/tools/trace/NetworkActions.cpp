@@ -3,8 +3,8 @@
 #include "core/trace/network/Continuation.h"
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
-#include "ui/window/ActionMaker.h"
-#include "ui/window/Actions.h"
+#include "ui/window/actions/ActionMaker.h"
+#include "ui/window/actions/Actions.h"
 
 #include <QMainWindow>
 #include <QMenu>

@@ -13,19 +13,16 @@ using render::View;
 
 /// The nearest point on the axis of a tube that shows at a pixel of the 3D view, or within a few pixels of it.
 std::optional<glm::dvec3> tubeAt(const Network& network, const render::Projection& projection, glm::dvec2 pixel) {
-    const auto [origin, direction] = projection.rayAt(pixel);
-    const auto across = [&](glm::dvec3 point) { return point - glm::dot(point - origin, direction) * direction; };
+    const render::Ray ray = projection.rayAt(pixel);
     std::optional<glm::dvec3> best;
     std::pair<double, double> bestRank(4, 0);
     network.forEachLink([&](int first, int second) {
         const Node& one = network.nodes[first];
         const Node& other = network.nodes[second];
-        const glm::dvec3 point =
-            glm::mix(one.position, other.position, shareNearest(across(one.position), across(other.position), origin));
+        const auto [point, depth, off] = ray.approachOf(one.position, other.position);
         const double pixelSize =
             glm::distance(point, projection.toWorld(projection.toPixel(point) + glm::dvec3(1, 0, 0)));
-        const double depth = glm::dot(point - origin, direction);
-        const double off = glm::distance(across(point), origin);
+
         const std::pair rank(std::max(off - std::max(one.radius, other.radius), 0.0) / pixelSize, depth + 4 * off);
         if (depth > 0 && rank < bestRank) {
             bestRank = rank;
@@ -114,7 +111,7 @@ void useTool(Layer& layer, Tool tool, glm::dvec3 point, const Network& network, 
         edit.second = point;
     }
     if (tool == Tool::Radius) {
-        edit.value = parseNumber(numberText(glm::distance(edit.first, point), 3)).value_or(0);
+        edit.value = roundedTo(glm::distance(edit.first, point), 3);
     } else if (tool == Tool::Type) {
         edit.value = layer.appearance.choice<int>("new-type");
         layer.appearance.set("colour-by", "type");

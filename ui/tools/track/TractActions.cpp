@@ -1,8 +1,8 @@
 #include "ui/Dialogs.h"
 #include "ui/QtText.h"
 #include "ui/tools/track/AtlasRegions.h"
-#include "ui/window/ActionMaker.h"
-#include "ui/window/Actions.h"
+#include "ui/window/actions/ActionMaker.h"
+#include "ui/window/actions/Actions.h"
 
 #include <QMainWindow>
 #include <QMenu>
@@ -136,7 +136,7 @@ private:
         });
         action->setCheckable(true);
         action->setToolTip("Show what the current lines join in an atlas (Shift+K)");
-        keepUp([action](const Scene& scene) {
+        onSceneChange([action](const Scene& scene) {
             action->setChecked(hasLines(scene) && scene.currentLines()->recipe.isSet("atlas"));
         });
         bar_->addAction(action);

@@ -1,0 +1,93 @@
+#include "core/track/fit/preparation/Preparation.h"
+
+#include "core/base/Text.h"
+#include "core/io/image/VolumeFormats.h"
+#include "core/track/fit/preparation/BrainMask.h"
+
+namespace voxloom::track {
+namespace {
+
+std::vector<std::uint8_t> nonZero(std::span<const float> values) {
+    std::vector<std::uint8_t> mask(values.size());
+    std::ranges::transform(values, mask.begin(), [](float value) { return value != 0; });
+    return mask;
+}
+
+/// Of an FOD or of peaks.
+std::vector<std::uint8_t> voxelsWithFibres(const DiffusionScan& scan) {
+    auto inside = nonZero(scan.volume->frame());
+    for (int frame = 1; frame < 3 && scan.kind == DiffusionScanKind::Peaks; ++frame) {
+        std::ranges::transform(inside, nonZero(scan.volume->frame(frame)), inside.begin(), std::bit_or());
+    }
+    return inside;
+}
+
+std::vector<std::uint8_t> voxelsToFit(const DiffusionScan& scan, const VolumePtr& mask, const Path& maskName) {
+    const bool isModel = scan.kind != DiffusionScanKind::Diffusion;
+    std::vector<std::uint8_t> inside;
+    if (mask) {
+        inside = nonZero(mask->resampled(scan.volume->grid));
+        if (std::ranges::count(inside, 1) == 0) {
+            throw InputError(maskName,
+                             "has no voxel inside " + scan.path.filename().string() + ". Is it this scan's mask?");
+        }
+    }
+    // An FOD is interpolated across the edge of its mask, as MRtrix does; a scan is fitted inside it alone.
+    if (isModel || !mask) {
+        inside = isModel ? voxelsWithFibres(scan) : brainMask(*scan.volume, findShells(scan.gradients));
+        if (std::ranges::count(inside, 1) == 0) {
+            throw InputError(
+                scan.path, isModel
+                               ? "is zero everywhere."
+                               : "shows nothing that stands out from its background. Set --mask to one of the brain.");
+        }
+    }
+    return inside;
+}
+
+void divideBy(const Volume& field, Volume& floats) {
+    const auto values = floats.stored<float>();
+    const auto divisors = field.stored<float>();
+    parallelFor(floats.frames, [&](std::size_t begin, std::size_t end) {
+        for (auto frame = begin; frame < end; ++frame) {
+            const auto own = values.subspan(frame * divisors.size(), divisors.size());
+            std::ranges::transform(own, divisors, own.begin(), std::divides());
+        }
+    });
+}
+
+} // namespace
+
+PreparedScan prepareScan(const Backend& backend, const std::shared_ptr<const DiffusionScan>& scan,
+                         const VolumePtr& mask, const Parameters& parameters, const Progress& progress) {
+    requireDirections(*scan);
+    progress("Making the mask", 0);
+    PreparedScan prepared{scan, voxelsToFit(*scan, mask, parameters.text("mask"))};
+    if (!parameters.flag("denoise") && !parameters.flag("correct-bias")) {
+        return prepared;
+    }
+    if (scan->kind != DiffusionScanKind::Diffusion) {
+        throw InputError(scan->path, "is no diffusion scan, which --denoise and --correct-bias are for.");
+    }
+    auto floats = std::make_shared<Volume>(io::converted(*scan->volume, DataType::Float32));
+    if (parameters.flag("denoise")) {
+        const auto noise = prepared.maps["noise"] = denoise(backend, *scan, prepared.inside, *floats, progress);
+        prepared.notes.push_back({"Denoised: the noise's median deviation was " +
+                                  numberText(quantileOfNonZero(noise->stored<float>(), 0.5), 3) + "."});
+    }
+    if (parameters.flag("correct-bias")) {
+        progress("Correcting the bias", 0);
+        const auto field = prepared.maps["bias"] =
+            biasFieldOf(*floats, findShells(scan->gradients), Support(floats->grid, prepared.inside));
+        divideBy(*field, *floats);
+        const auto range = statisticsOf(*field);
+        prepared.notes.push_back(
+            {"Divided by a bias field from " + numberText(range.min, 2) + " to " + numberText(range.max, 2) + "."});
+    }
+    auto corrected = std::make_shared<DiffusionScan>(*scan);
+    corrected->volume = std::move(floats);
+    prepared.scan = std::move(corrected);
+    return prepared;
+}
+
+} // namespace voxloom::track

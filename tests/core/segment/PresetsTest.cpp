@@ -1,0 +1,164 @@
+#include "core/scene/Scene.h"
+#include "tests/support/Suite.h"
+#include "tests/support/engine/Segmenting.h"
+
+#include <random>
+
+namespace voxloom::test::presets_suite {
+namespace {
+
+/// Of the cubes of this side that fill the volume, the number from 1, and the offset from its centre.
+std::pair<int, glm::dvec3> cubeAt(glm::ivec3 voxel, int side) {
+    const glm::ivec3 cube = voxel / side;
+    return {1 + cube.x + 8 * cube.y + 64 * cube.z, glm::dvec3(voxel % side) - (side - 1) / 2.0};
+}
+
+double noiseAt(glm::ivec3 voxel) {
+    std::minstd_rand random(1 + (voxel.x * 7919U ^ voxel.y * 104'729U ^ voxel.z * 1'299'709U) % 2'000'000'000);
+    random.discard(3);
+    return static_cast<double>(random()) / std::minstd_rand::max() - 0.5;
+}
+
+/// The mask with the pieces of its background that are small and reach no edge, each found by a search of its own.
+std::vector<bool> filledByDefinition(const Volume& mask, int axes, std::size_t largest) {
+    const Grid& grid = mask.grid;
+    std::vector<bool> filled(grid.voxelCount());
+    std::vector<bool> seen(filled.size());
+    for (std::size_t start = 0; start < filled.size(); ++start) {
+        filled[start] = filled[start] || mask.at(start) != 0;
+        if (filled[start] || seen[start]) {
+            continue;
+        }
+        std::vector piece{start};
+        seen[start] = true;
+        bool isOpen = false;
+        for (std::size_t next = 0; next < piece.size(); ++next) {
+            for (int face = 0; face < 2 * axes; ++face) {
+                glm::ivec3 beside = grid.voxelAt(piece[next]);
+                beside[face / 2] += face % 2 * 2 - 1;
+                isOpen = isOpen || !grid.contains(beside);
+                if (grid.contains(beside) && mask.at(grid.indexOf(beside)) == 0 && !seen[grid.indexOf(beside)]) {
+                    seen[piece.emplace_back(grid.indexOf(beside))] = true;
+                }
+            }
+        }
+        std::ranges::for_each(piece, [&](std::size_t voxel) { filled[voxel] = !isOpen && piece.size() <= largest; });
+    }
+    return filled;
+}
+
+/// Generated objects of known sizes, by the presets that estimate those.
+class PresetsTest : public Suite {
+    Q_OBJECT
+
+    /// Balls of 0.7 of their cubes' side, which dim to a third along x, on a background that rises along y.
+    static Volume unevenBalls(int side) {
+        return volumeOf(glm::ivec3(4, 3, 2) * side, [&](glm::ivec3 voxel) {
+            const bool isInside = glm::length(cubeAt(voxel, side).second) < 0.35 * side;
+            return (isInside ? 150 - 25.0 * voxel.x / side : 0) + 12.0 * voxel.y / side + 40 * noiseAt(voxel);
+        });
+    }
+
+private slots:
+    void nucleiOfAnySizeAndBrightnessAreFound() {
+        for (const int side : {12, 22, 40}) {
+            Segmenting balls(engine(), unevenBalls(side));
+            const auto& outcome = balls.run({"preset=nuclei"});
+            QCOMPARE(outcome.regions, 24U);
+            VERIFY_NEAR(outcome.decided.at("diameter") / (0.7 * side), 1.0, 0.25);
+            for (const auto& row : balls.whole().table.rows) {
+                VERIFY_NEAR(std::cbrt(row.volume * 6 / std::numbers::pi) / (0.7 * side), 1.0, 0.12);
+            }
+        }
+    }
+
+    void cellsAreFoundBetweenWallsOfAnyBrightness() {
+        for (const int side : {14, 30}) {
+            const glm::ivec3 shape = glm::ivec3(4, 3, 2) * side;
+            Segmenting cells(engine(), volumeOf(shape, [&](glm::ivec3 voxel) {
+                                 const glm::dvec3 offset = glm::abs(cubeAt(voxel, side).second);
+                                 const bool isWall = std::max({offset.x, offset.y, offset.z}) > side / 2.0 - 1;
+                                 return ((isWall ? 200 : 20) + 60 * noiseAt(voxel)) * (1 - 0.18 * voxel.x / side);
+                             }));
+            // The dimmest walls count as insides for the diameter, which is then within a factor of two.
+            VERIFY_NEAR(std::log2(cells.run({"preset=cells"}).decided.at("diameter") / side), 0.0, 1.0);
+            QCOMPARE(matchScoreOf(cells.whole().labels(),
+                                  volumeOf(shape, [&](glm::ivec3 voxel) { return cubeAt(voxel, side).first; })),
+                     1.0);
+        }
+    }
+
+    void grainsWithCavitiesAreWhole() {
+        constexpr int side = 36;
+        Segmenting grains(engine(), volumeOf(glm::ivec3(3, 2, 2) * side, [&](glm::ivec3 voxel) {
+                              const glm::dvec3 offset = cubeAt(voxel, side).second;
+                              return (glm::length(offset) < 0.52 * side && glm::length(offset - 2.0) > 3 ? 200 : 0) +
+                                     80 * noiseAt(voxel);
+                          }));
+        QCOMPARE(grains.run({"preset=grains"}).regions, 12U);
+        const std::size_t cavity = grains.volume().grid.indexOf(glm::ivec3(side / 2 + 2));
+        QCOMPARE_GT(grains.whole().voxels[cavity], 0U);
+        QCOMPARE(grains.regions({"preset=grains", "fill-holes=none"})[cavity], 0U);
+    }
+
+    void holesAreFilledAsDefined() {
+        std::mt19937 random(3);
+        for (const glm::ivec3 shape : {glm::ivec3(70, 17, 9), {64, 9, 5}, {33, 30, 1}}) {
+            for (const auto& [holes, axes, share] :
+                 {std::tuple{"fill-holes=slices", 2, 48U}, {"fill-holes=volume", shape.z > 1 ? 3 : 2, 70U}}) {
+                Segmenting mask(engine(),
+                                volumeOf(shape, [&](glm::ivec3 /*voxel*/) { return random() % 100 < share ? 1 : 0; }));
+                const auto regions = mask.regions({"threshold=1", holes, "diameter=6"});
+                QVERIFY(std::vector<bool>(regions.begin(), regions.end()) ==
+                        filledByDefinition(mask.volume(), axes, axes == 2 ? 9 : 27));
+            }
+        }
+    }
+
+    void theDecidedValuesGiveTheSameAgainOnTheCpu() {
+        Engine cpu(false);
+        for (const std::string preset : {"preset=nuclei", "preset=cells", "preset=grains"}) {
+            Segmenting first(engine(), unevenBalls(18));
+            Settings settings{preset};
+            for (const auto& [name, value] : first.run({preset}).decided) {
+                settings.push_back(name + "=" + valueText(value));
+            }
+            QVERIFY2(Segmenting(cpu, unevenBalls(18)).regions(settings) == first.whole().voxels, preset.c_str());
+        }
+    }
+
+    void anEvenImageHasNoNuclei() {
+        for (const glm::ivec3 shape : {glm::ivec3(1), {1, 1, 9}, {20, 20, 1}, {9, 8, 7}}) {
+            QCOMPARE(Segmenting(engine(), volumeOf(shape, [](glm::ivec3 /*voxel*/) { return 7; }))
+                         .run({"preset=nuclei"})
+                         .regions,
+                     0U);
+        }
+    }
+
+    void noiseAloneIsAQuestion() {
+        std::mt19937 random(9);
+        for (const glm::ivec3 shape : {glm::ivec3(60, 50, 40), {200, 180, 1}}) {
+            Segmenting noise(engine(), volumeOf(shape, [&](glm::ivec3 /*voxel*/) { return random() % 256; }));
+            VERIFY_MENTIONS(refusalOf([&] { noise.run({"preset=nuclei"}); }), "Set --diameter");
+        }
+    }
+
+    void hounsfieldUnitsAreNotGivenGrains() {
+        for (const auto& [air, preset] : {std::pair{-1000, "bone"}, {20, "grains"}}) {
+            const Volume scan =
+                volumeOf({20, 20, 20}, [&](glm::ivec3 voxel) { return air + voxel.x / 7 * 900; }, DataType::Int16);
+            Scene scene;
+            QCOMPARE(scene.at(scene.derive("segment", scene.add(makeLayer("image", "CT")), scan.grid, summaryOf(scan)))
+                         .recipe.text("preset"),
+                     preset);
+        }
+    }
+};
+
+const bool registered = registerSuite<PresetsTest>("presets");
+
+} // namespace
+} // namespace voxloom::test::presets_suite
+
+#include "PresetsTest.moc"
