@@ -52,7 +52,7 @@ def spheres_through(sources: Array, pixels: Array) -> Array:
 def error_of(volume: Array) -> float:
     """The relative L2 error of the cube around the axis, away from surfaces, in the best of the 8 turns and flips."""
     cube = volume[tuple(slice(side // 2 - 50, side // 2 + 51) for side in volume.shape)]
-    places = np.stack(np.mgrid[-50:51, -50:51, -50:51][::-1], axis=-1)
+    places = np.moveaxis(np.indices(cube.shape)[::-1], 0, -1) - 50
     depths = [radius - np.linalg.norm(places - centre, axis=-1) for *centre, radius, _ in SPHERES]
     truth = sum(sphere[-1] * (depth > 0) for sphere, depth in zip(SPHERES, depths, strict=True))
     counted = np.all(np.abs(depths) > 2, axis=0) & (depths[0] > 0)
