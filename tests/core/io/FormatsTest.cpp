@@ -109,7 +109,7 @@ private slots:
             io::writeVolume(scratch(name), volume);
             const auto read = io::readVolume(scratch(name)).volume;
             QVERIFY2(read.grid.given <= Geometry::PixelSize, name);
-            QCOMPARE(read.seconds, io::formatOf(name) == ".h5" ? 0 : 2.5);
+            QCOMPARE(read.seconds, Path(name).extension() == ".h5" ? 0 : 2.5);
         }
     }
 
