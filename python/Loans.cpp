@@ -32,6 +32,12 @@ DataType typeOf(nb::dlpack::dtype element, const std::string& name) {
     throw nb::type_error((name + " must hold whole numbers, or floats of 32 or 64 bits.").c_str());
 }
 
+/// CuPy divides a negative stride in bytes as an unsigned number, and so gives a huge positive one.
+std::int64_t strideOf(const AnyArray& array, std::size_t axis) {
+    const std::uint64_t bytes = static_cast<std::uint64_t>(array.stride(axis)) * array.itemsize();
+    return static_cast<std::int64_t>(bytes) / static_cast<std::int64_t>(array.itemsize());
+}
+
 std::string unitOf(nb::handle given) {
     const auto unit = nb::cast<std::string>(given.attr("unit"));
     if (unit != "voxel" && lengthUnitNamed(unit).empty()) {
@@ -100,7 +106,7 @@ public:
         io::Axes axes;
         for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
             axes.push_back({letters.at(axis), array.shape(axis)});
-            *strides.at(letters[axis]) = array.stride(axis);
+            *strides.at(letters[axis]) = strideOf(array, axis);
         }
         io::VolumeFile file = io::describeArray(path, axes, lent.frame.type);
         const glm::ivec3 shape = std::exchange(file.volume.grid, gridOf(image.attr("grid"))).shape;

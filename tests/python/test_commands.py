@@ -261,6 +261,6 @@ def test_an_array_goes_by_blocks_within_a_limit(balls, device):
     array = np.tile(balls, (6, 4, 3))
     whole = voxloom.filter(array, size=1, device=device).image
     assert_array_equal(voxloom.filter(array, size=1, memory="16M", device=device).image, whole)
-    written = voxloom.segment(array, threshold=500, memory="32M", output="out.ome.zarr", device=device)
+    written = voxloom.segment(array, threshold=500, memory="20M", output="out.ome.zarr", device=device)
     assert written.report["by_blocks"]
     assert_array_equal(written.labels, voxloom.segment(array, threshold=500, device=device).labels)
