@@ -68,7 +68,7 @@ std::vector<std::size_t> neighboursOf(const Grid& grid, std::size_t index, int c
     found.reserve(26);
     const glm::ivec3 voxel = grid.voxelAt(index);
     for (int place = 0; place < 27; ++place) {
-        const glm::ivec3 step = neighbourStep(place);
+        const glm::ivec3 step = glm::ivec3(place % 3, place / 3 % 3, place / 9) - 1;
         const int moved = std::abs(step.x) + std::abs(step.y) + std::abs(step.z);
         if (moved > 0 && std::array{6, 18, 26}.at(moved - 1) <= connectivity && grid.contains(voxel + step)) {
             found.push_back(grid.indexOf(voxel + step));
