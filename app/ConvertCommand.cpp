@@ -49,6 +49,11 @@ public:
         if (asTissues_ && (!isImage || inputs_.size() > 1)) {
             throw InputError("--five-tissue takes one image of labels.");
         }
+        if ((inVoxels_ && !isNetwork) || (isImage && !template_.empty())) {
+            throw InputError(inVoxels_ ? "--voxels is only for an SWC file."
+                                       : "--template is for tractograms and SWC files. To put an image on another's "
+                                         "grid, use voxloom transform.");
+        }
         if (io::isStreamlineFile(inputs_.front())) {
             convertLines();
         } else if (isNetwork) {

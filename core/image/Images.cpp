@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/image/ImageReading.h"
+#include "core/io/image/VolumeFormats.h"
 
 namespace voxloom {
 namespace {
@@ -38,7 +39,7 @@ int numberOf(const Path& path, const Parameters& recipe, const std::string& name
 } // namespace
 
 void requireSliceSpacing(const Frame& frame, const Path& name) {
-    if (const Grid& grid = frame.volume->grid; grid.given == Geometry::PixelSize && grid.shape.z > 1) {
+    if (const Grid& grid = frame.volume->grid; io::hasAssumedSpacing(grid)) {
         const auto pixel = numberText(grid.spacing().x, 6) + "," + numberText(grid.spacing().y, 6) + ",";
         throw Question(
             name,

@@ -244,6 +244,16 @@ def test_lengths_are_not_given_from_an_assumed_distance_of_slices(balls, device)
         _ = result.table
 
 
+@pytest.mark.parametrize("ending", ["tif", "ome.tif", "ome.zarr", "h5", "nii", "nii.gz", "mrc", "nrrd"])
+def test_an_assumed_distance_of_slices_stays_so_in_any_format(ending, balls):
+    voxloom.Image(balls, grid=voxloom.Grid(balls.shape, unit="µm", known="pixel size")).save(f"assumed.{ending}")
+    voxloom.Image(balls, spacing=1).save(f"known.{ending}")
+    with pytest.warns(Warning, match="along z"):
+        assert voxloom.read(f"assumed.{ending}").grid.known == "pixel size"
+    assert voxloom.read(f"assumed.{ending}", spacing=(1, 1, 3)).grid.known != "pixel size"
+    assert voxloom.read(f"known.{ending}").grid.known != "pixel size"
+
+
 @pytest.mark.parametrize(
     ("source", "keywords", "kind", "words"),
     [

@@ -119,9 +119,11 @@ std::vector<std::byte> headerOf(const Volume& volume, glm::dvec3 angles, const V
     // Ten labels of 80 ASCII letters hold as much of the provenance as fits, the version and the job first.
     Provenance rest = provenance;
     const auto job = rest.extract("job");
-    auto labels = provenance.empty() ? ""
-                                     : std::string("Voxloom ") + version + (job ? " job=" + job.mapped() : "") + " " +
-                                           provenanceText(rest, "", "=");
+    const auto assumed = hasAssumedSpacing(grid) ? std::string(" ") + assumedSpacingKey : "";
+    auto labels = provenance.empty() && assumed.empty()
+                      ? ""
+                      : std::string("Voxloom ") + version + (job ? " job=" + job.mapped() : "") + assumed + " " +
+                            provenanceText(rest, "", "=");
     std::ranges::replace_if(labels, [](char letter) { return letter < ' ' || letter > '~'; }, ' ');
     labels = trimmed(labels.substr(0, 800));
     putField(header, labelsAt, static_cast<int>(labels.size() + 79) / 80);
@@ -159,6 +161,9 @@ VolumeFile readMrc(const Path& path, const Reading& reading, const Progress& pro
     VolumeFile result{describeVolume(path, {shape.x, shape.y, shape.z, 1.0 * frames}, type, reading)};
     result.axes = storedAxes;
     place(result, path, header, start);
+    if (header.text(labelsAt + 4, 800).find(assumedSpacingKey) != std::string_view::npos) {
+        takeSpacingAsAssumed(result, path);
+    }
 
     Volume& volume = result.volume;
     const std::size_t offset = headerBytes + checkedSize(path, {1.0 * header.get<std::int32_t>(extendedAt)});

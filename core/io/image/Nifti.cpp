@@ -67,12 +67,16 @@ glm::dmat4 readAffine(const BinaryFields& header) {
     return affine;
 }
 
-/// From the first extension, if that is a comment. The file is at the end of the header.
-Provenance readComment(InputFile& file) {
+/// From the first extension, if that is a comment. The file is at the end of the header, with so many bytes left before
+/// the voxels.
+Provenance readComment(InputFile& file, double room = 1 << 24) {
     std::array<std::int32_t, 3> extension{};
+    if (room < sizeof(extension)) {
+        return {};
+    }
     file.readSome(std::as_writable_bytes(std::span(extension)));
     const auto [follows, size, code] = extension;
-    std::string text(follows == 1 && code == 6 ? std::clamp(size, 8, 1 << 24) - 8 : 0, ' ');
+    std::string text(follows == 1 && code == 6 && size + 4.0 <= room ? std::clamp(size, 8, 1 << 24) - 8 : 0, ' ');
     text.resize(file.readSome(std::as_writable_bytes(std::span(text))));
     return parseProvenance(text, "", ": ");
 }
@@ -87,9 +91,8 @@ Path partnerOf(const Path& path, const std::string& ending) {
     throw InputError(path, "is one of a pair, and its " + ending + " file is not beside it.");
 }
 
-/// The file is at the end of the header.
 template <class Version>
-void readGeometry(InputFile& file, const BinaryFields& header, bool hasTimes, Volume& volume) {
+void readGeometry(const BinaryFields& header, const Provenance& comment, bool hasTimes, Volume& volume) {
     for (const int form : {0, 1}) {
         const auto space = header.get<typename Version::Code>(Version::formCodes, form);
         volume.grid.space = space > 0 && space <= 5 ? static_cast<std::int16_t>(space) : volume.grid.space;
@@ -103,7 +106,7 @@ void readGeometry(InputFile& file, const BinaryFields& header, bool hasTimes, Vo
     volume.grid.voxelToWorld = readAffine<Version>(header);
     const auto unit = header.get<typename Version::Units>(Version::unit) & 7;
     volume.grid.unit = niftiUnits.at(unit < 4 ? unit : 0);
-    if (const auto comment = unit == 0 ? readComment(file) : Provenance(); comment.contains("length_unit")) {
+    if (unit == 0 && comment.contains("length_unit")) {
         const auto named = lengthUnitNamed(comment.at("length_unit"));
         volume.grid.unit = named.empty() ? "voxel" : named;
     }
@@ -112,6 +115,12 @@ void readGeometry(InputFile& file, const BinaryFields& header, bool hasTimes, Vo
         volume.grid.given = Geometry::VoxelSize;
     }
     volume.grid.given = volume.grid.unit == "voxel" ? Geometry::Unknown : volume.grid.given;
+}
+
+void takeNoteOnSpacing(VolumeFile& file, const Path& path, const Provenance& comment) {
+    if (comment.contains(assumedSpacingKey) && comment.at(assumedSpacingKey) == sliceSpacingText(file.volume.grid)) {
+        takeSpacingAsAssumed(file, path);
+    }
 }
 
 template <class Version>
@@ -148,15 +157,17 @@ VolumeFile read(InputFile& file, const Path& path, bool swapped, const Reading& 
     VolumeFile result{.volume = describeVolume(path, shape, static_cast<DataType>(type - typeCodes.begin()), reading),
                       .channels = colours};
     Volume& volume = result.volume;
-    readGeometry<Version>(file, header, shape[3] > 1, volume);
+    const auto dataOffset = static_cast<double>(header.get<typename Version::Offset>(Version::dataOffset));
+    const Provenance comment = isPair ? readComment(file) : readComment(file, dataOffset - Version::size);
+    readGeometry<Version>(header, comment, shape[3] > 1, volume);
+    takeNoteOnSpacing(result, path, comment);
     if (const double slope = header.get<typename Version::Real>(Version::scale);
         std::isfinite(slope) && slope != 0 && colours == 1) {
         const double intercept = header.get<typename Version::Real>(Version::scale, 1);
         volume.slope = slope;
         volume.intercept = std::isfinite(intercept) ? intercept : 0;
     }
-    const auto offset =
-        checkedSize(path, {static_cast<double>(header.get<typename Version::Offset>(Version::dataOffset))});
+    const auto offset = checkedSize(path, {dataOffset});
     const std::size_t start = isPair ? offset : std::max<std::size_t>(offset, Version::size + 4);
     const glm::vec<3, std::size_t> size = volume.grid.shape;
     const Axes stored{{'t', static_cast<std::size_t>(volume.frames / colours)},
@@ -275,6 +286,10 @@ std::vector<std::byte> niftiHeaderOf(const Volume& layout, const Provenance& pro
     // The header has a code for few units. Any other is left unknown there, and named in the comment.
     Provenance comment = provenance;
     comment.erase("length_unit");
+    comment.erase(assumedSpacingKey);
+    if (hasAssumedSpacing(layout.grid)) {
+        comment[assumedSpacingKey] = sliceSpacingText(layout.grid);
+    }
     if (std::ranges::count(niftiUnits, layout.grid.unit) == 0) {
         comment["length_unit"] = asciiUnit(layout.grid.unit);
     }

@@ -145,6 +145,8 @@ VolumeFile readNrrd(const Path& path, const Reading& /*reading*/, const Progress
         volume.grid.unit = lengthUnitNamed(unit).empty() ? unit : lengthUnitNamed(unit);
     }
     auto gradients = readGradients(*nrrd, path, volume.frames);
+    const TeemText assumed(nrrdKeyValueGet(nrrd.get(), assumedSpacingKey), std::free);
+    const bool isAssumed = assumed && assumed.get() == sliceSpacingText(volume.grid);
 
     nrrd = load(path, false);
     if (!std::ranges::is_sorted(order)) {
@@ -160,6 +162,8 @@ VolumeFile readNrrd(const Path& path, const Reading& /*reading*/, const Progress
                       spatial < order.size() && order[spatial] == 0 ? colours : 1};
     if (!hasSize) {
         setSpacing(result, path, glm::dvec3(0), "");
+    } else if (isAssumed) {
+        takeSpacingAsAssumed(result, path);
     }
     return result;
 }
@@ -175,6 +179,8 @@ std::string writeNrrd(const Path& path, const Written& written) {
     const auto unit = " \"" + asciiUnit(grid.unit) + "\"";
     const auto sizes =
         join({std::to_string(grid.shape.x), std::to_string(grid.shape.y), std::to_string(grid.shape.z)}, " ");
+    const auto assumed =
+        hasAssumedSpacing(grid) ? join({assumedSpacingKey, ":=", sliceSpacingText(grid), "\n"}, "") : "";
     OutputFile file(path);
     file.write(join({"NRRD0004",
                      std::string("type: ") + airEnumStr(nrrdType, nrrdTypes.at(static_cast<std::size_t>(volume.type))),
@@ -183,7 +189,7 @@ std::string writeNrrd(const Path& path, const Written& written) {
                      "space directions:" + vector(0) + vector(1) + vector(2) + (listed ? " none" : ""),
                      std::string("kinds: domain domain domain") + (listed ? " list" : ""),
                      "space units:" + unit + unit + unit, "space origin:" + vector(3), "endian: little",
-                     "encoding: gzip", provenanceText(written.provenance, "voxloom ", ":=") + "\n"},
+                     "encoding: gzip", assumed + provenanceText(written.provenance, "voxloom ", ":=") + "\n"},
                     "\n"));
     file.writeCompressed({volume.bytes});
     file.commit();

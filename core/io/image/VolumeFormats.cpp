@@ -43,6 +43,19 @@ Note spacingWarning(const Path& path, const std::string& cause) {
     return {path.string() + " " + cause + " Set --spacing to give the voxel size.", true, "spacing"};
 }
 
+bool hasAssumedSpacing(const Grid& grid) {
+    return grid.given == Geometry::PixelSize && grid.shape.z > 1;
+}
+
+std::string sliceSpacingText(const Grid& grid) {
+    return numberText(static_cast<float>(grid.spacing().z), 5);
+}
+
+void takeSpacingAsAssumed(VolumeFile& file, const Path& path) {
+    file.volume.grid.given = std::min(file.volume.grid.given, Geometry::PixelSize);
+    file.notes.push_back(spacingWarning(path, "was made from an image with no voxel size along z, and assumes one."));
+}
+
 Volume evenlySliced(const Path& path, const Volume& volume, std::span<const double> places, double step) {
     const glm::dvec3 shape = volume.grid.shape;
     const double count = std::round((places.back() - places.front()) / step) + 1;
