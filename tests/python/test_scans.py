@@ -8,10 +8,12 @@ import pytest
 import voxloom
 
 
-def projections_of(degrees, spheres, rows=48, columns=64):
+def projections_of(degrees, spheres, rows=48, columns=64, tilt=0):
     """The lengths of parallel rays within spheres at x, y, z from the middle, with a radius."""
     angles = np.radians(degrees)[:, None, None]
-    along, across = np.arange(rows)[:, None] - (rows - 1) / 2, np.arange(columns) - (columns - 1) / 2
+    pixels = np.arange(rows)[:, None] - (rows - 1) / 2 + 1j * (np.arange(columns) - (columns - 1) / 2)
+    turned = pixels * np.exp(-1j * np.radians(tilt))
+    along, across = turned.real, turned.imag
     return sum(
         2 * np.sqrt(np.maximum(r**2 - (across - x * np.cos(angles) + y * np.sin(angles)) ** 2 - (along - z) ** 2, 0))
         for x, y, z, r in spheres
@@ -33,6 +35,26 @@ def test_an_axis_along_the_rows_is_asked_about(keywords, device):
     with pytest.raises(voxloom.InputError, match="Set `axis` to horizontal"):
         voxloom.reconstruct(turned, **known, **keywords)
     assert voxloom.reconstruct(turned, axis="horizontal", **known).parameters["center"] == pytest.approx(31.5, abs=0.2)
+
+
+def test_a_needle_along_the_rows_is_asked_about(device):
+    tilts = np.arange(-76.0, 77, 4)
+    upright = projections_of(tilts, [(0, 0, z, 6 - z / 5) for z in range(-30, 20, 4)], rows=64)
+    known = {"angles": tilts, "values": "attenuation", "layout": "projections", "device": device}
+    assert voxloom.reconstruct(upright, **known).parameters["center"] == pytest.approx(31.5, abs=0.2)
+    with pytest.raises(voxloom.InputError, match="seems to turn about an axis that runs along the rows"):
+        voxloom.reconstruct(upright.transpose(0, 2, 1), center=31.5, **known)
+
+
+@pytest.mark.parametrize("align", [False, True])
+@pytest.mark.parametrize("degrees", [0, 3, -11.5])
+def test_the_tilt_of_a_series_is_found(degrees, align, device):
+    random, tilts = np.random.default_rng(3), np.arange(-60.0, 61, 3)
+    beads = [(*place, 3) for place in random.uniform(-1, 1, (25, 3)) * (30, 12, 44)]
+    series = projections_of(tilts, beads, 128, 128, degrees) + random.normal(0, 0.3, (len(tilts), 128, 128))
+    voxloom.Image(series.astype("f"), spacing=1).save("series.mrc")
+    found = voxloom.reconstruct("series.mrc", angles=tilts, values="attenuation", align=align, slices=64, device=device)
+    assert found.parameters["tilt"] == pytest.approx(degrees, abs=0.5)
 
 
 @pytest.mark.parametrize(("offset", "keywords"), [(-31900, {}), (900, {"values": "dark-field"})])

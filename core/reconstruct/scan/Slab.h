@@ -17,6 +17,8 @@ struct Slab {
     std::vector<float> dark;
     /// False for values that are attenuation already.
     bool needsLogarithm = true;
+
+    [[nodiscard]] double middleRow() const { return firstRow + (shape.y - 1) / 2.0; }
 };
 
 [[nodiscard]] inline std::size_t footprint(const Slab& slab) {

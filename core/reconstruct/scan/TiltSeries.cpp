@@ -1,6 +1,7 @@
 #include "core/reconstruct/scan/TiltSeries.h"
 
 #include "core/data/Volume.h"
+#include "core/reconstruct/scan/axis/Profiles.h"
 
 #include <Eigen/Core>
 
@@ -23,14 +24,24 @@ Profile normalised(const Profile& profile) {
     return (profile - profile.mean()).matrix().normalized();
 }
 
-/// How unlike the frames' means across the detector are, or those along it: 0 if all are one shape.
-float changeOf(const Slab& slab, bool byRow) {
+/// The mean shape of the frames' means across the detector, or of those along it.
+Profile meanProfileOf(const Slab& slab, bool byRow) {
     Profile sum = Profile::Zero(byRow ? slab.shape.y : slab.shape.x);
     for (int number = 0; number < slab.shape.z; ++number) {
         const auto frame = frameOf(slab, number);
         sum += normalised(byRow ? Profile(frame.colwise().mean().transpose()) : Profile(frame.rowwise().mean()));
     }
-    return 1 - (sum / slab.shape.z).square().sum();
+    return sum / slab.shape.z;
+}
+
+/// How unlike the shapes were: 0 if all are one.
+double changeOf(const Profile& mean) {
+    return 1 - mean.square().sum();
+}
+
+/// How unlike its own mirror image it is.
+double asymmetryOf(const Profile& mean) {
+    return profile::bestMirror({{mean.cast<double>(), mean.cast<double>()}}, false).mismatch;
 }
 
 struct Shift {
@@ -77,9 +88,17 @@ bool jumps(const Slab& sample, std::span<const double> angles) {
 } // namespace
 
 bool tiltsAboutRows(const Slab& overview) {
+    if (std::min(overview.shape.x, overview.shape.y) < 32) {
+        return false;
+    }
+    const Profile ofRows = meanProfileOf(overview, true);
+    const Profile ofColumns = meanProfileOf(overview, false);
     // Tilting moves nothing along the axis.
-    const float alongRows = changeOf(overview, true);
-    return overview.shape.y >= 32 && alongRows > 0.02F && alongRows < 1 && alongRows > 3 * changeOf(overview, false);
+    if (const double change = changeOf(ofRows); change > 0.02 && change < 1 && change > 3 * changeOf(ofColumns)) {
+        return true;
+    }
+    // What looks the same at every tilt, as a needle does, mirrors itself about the axis.
+    return asymmetryOf(ofColumns) > 20 * std::max({asymmetryOf(ofRows), changeOf(ofRows), changeOf(ofColumns), 0.002});
 }
 
 std::string faultOfTiltSeries(bool isRawByHeader, const Slab& overview, const Slab& sample,

@@ -1,8 +1,9 @@
 #include "core/reconstruct/scan/axis/Axis.h"
 
-#include "core/compute/Parallel.h"
+#include "core/compute/HostRunner.h"
 #include "core/reconstruct/scan/Angles.h"
 #include <glm/trigonometric.hpp>
+#include <ranges>
 #include <utility>
 
 namespace voxloom::reconstruct {
@@ -176,7 +177,118 @@ std::vector<profile::Pair> meanFrameOf(const Projections& scan, int binning, con
     return {{mean, mean}};
 }
 
+/// Some images of a series. Summed across the axis, they all give the same profile along it.
+class CommonLine {
+public:
+    CommonLine(const Projections& scan, int binning, const Progress& progress) : size_(scan.shape(binning)) {
+        const int stride = (scan.shape().z - 1) / 16 + 1;
+        for (int view = 0; view < scan.shape().z; view += stride) {
+            progress("Finding the axis", 1.0 * view / scan.shape().z);
+            const glm::dvec2 move(scan.shifts()[view], scan.rises().empty() ? 0 : scan.rises()[view]);
+            images_.emplace_back(profile::wholeFrameOf(scan, view, binning), move / (1.0 * binning));
+        }
+    }
+
+    /// How unlike the middle image's the profiles' slopes are: 0 if all are one shape, and about 1 if they are
+    /// unrelated.
+    [[nodiscard]] double mismatchAt(double tilt) const {
+        const auto slopesIn = [&](const auto& image) {
+            return slopesOf(image.first, image.second, {std::sin(tilt), std::cos(tilt)});
+        };
+        const Row middle = slopesIn(images_[images_.size() / 2]);
+        double sum = 0;
+        for (const auto& image : images_) {
+            sum += leastMismatchOf(middle, slopesIn(image));
+        }
+        return sum / static_cast<double>(images_.size());
+    }
+
+private:
+    /// Interpolation would otherwise favour the tilts at which it averages the noise most.
+    static constexpr int smoothings = 3;
+
+    /// An alignment may have drifted along the axis.
+    static double leastMismatchOf(const Row& one, const Row& other) {
+        constexpr Eigen::Index reach = 6;
+        const auto shapeOf = [](const Row& row, Eigen::Index first) {
+            const Row part = row.segment(first, row.size() - 2 * reach);
+            return (part - part.mean()).matrix().normalized().eval();
+        };
+        Row mismatches(2 * reach + 1);
+        for (Eigen::Index first = 0; first < mismatches.size(); ++first) {
+            mismatches[first] = 1 - shapeOf(one, reach).dot(shapeOf(other, first));
+        }
+        Eigen::Index best = 0;
+        mismatches.segment(1, 2 * reach - 1).minCoeff(&best);
+        return std::max(profile::lowestOf(mismatches[best], mismatches[best + 1], mismatches[best + 2]).mismatch, 0.0);
+    }
+
+    /// In the middle three quarters of the axis.
+    [[nodiscard]] Row slopesOf(const Row& frame, glm::dvec2 move, glm::dvec2 along) const {
+        Row sums = Row::Zero(3 * size_.y / 4);
+        Row weights = sums;
+        const glm::dvec2 middle = glm::dvec2(size_ - 1) / 2.0;
+        for (int pixel = 0; pixel < frame.size(); ++pixel) {
+            const glm::dvec2 offset = glm::dvec2(pixel % size_.x, pixel / size_.x) - middle;
+            // A line that leaves the image would otherwise lose its pixels all at once.
+            const glm::dvec2 fade = glm::smoothstep(0.0, 0.2, 1.0 - glm::abs(offset) / (middle + 1.0));
+            const double place = glm::dot(offset - move, along) + static_cast<double>(sums.size()) / 2;
+            const auto low = static_cast<Eigen::Index>(std::floor(place));
+            for (const Eigen::Index bin : {low, low + 1}) {
+                if (bin >= 0 && bin < sums.size()) {
+                    const double weight = fade.x * fade.y * (1 - std::abs(place - static_cast<double>(bin)));
+                    sums[bin] += weight * frame[pixel];
+                    weights[bin] += weight;
+                }
+            }
+        }
+        Row means = sums / weights.max(1e-9);
+        for (int pass = 0; pass < 2 * smoothings; ++pass) {
+            means = (means.head(means.size() - 1) + means.tail(means.size() - 1)).eval();
+        }
+        return means.tail(means.size() - 1) - means.head(means.size() - 1);
+    }
+
+    glm::ivec2 size_;
+    /// Each with what aligning has found it moved by.
+    std::vector<std::pair<Row, glm::dvec2>> images_;
+};
+
+/// A stack of sinograms would have to be read whole for one projection.
+bool canShowTilt(const Projections& scan) {
+    return !scan.file().projections.areSinograms && std::abs(scan.file().pixelAspect - 1) <= 0.01;
+}
+
+/// A smaller tilt moves no pixel by enough to be worth resampling.
+bool isWorthUndoing(double tilt, const Projections& scan) {
+    return std::abs(tilt) * scan.shape().y >= 0.6 && std::abs(tilt) < glm::radians(20.0);
+}
+
 } // namespace
+
+std::optional<double> tiltOfSeries(const Projections& scan, const Progress& progress) {
+    const int binning = (std::max(scan.shape().x, scan.shape().y) - 1) / 256 + 1;
+    if (std::min(scan.shape(binning).x, scan.shape(binning).y) < 48 || !canShowTilt(scan)) {
+        return std::nullopt;
+    }
+    const CommonLine line(scan, binning, progress);
+    // In degrees. Far from the axis all profiles are blurred, and so alike; only a dip tells where it is.
+    constexpr int widest = 24;
+
+    Row mismatches(2 * widest + 1);
+    HostRunner::each(mismatches.size(), [&](std::uint32_t place) {
+        mismatches[place] = line.mismatchAt(glm::radians(1.0 * place - widest));
+    });
+    const auto rimOf = [&](Eigen::Index place) {
+        return std::min(mismatches.head(place + 1).maxCoeff(), mismatches.tail(mismatches.size() - place).maxCoeff());
+    };
+    const Eigen::Index deepest = std::ranges::max(std::views::iota(Eigen::Index{0}, mismatches.size()), {},
+                                                  [&](Eigen::Index place) { return rimOf(place) - mismatches[place]; });
+    const Match best = settled(std::bind_front(&CommonLine::mismatchAt, &line),
+                               glm::radians(static_cast<double>(deepest - widest)), glm::radians(0.5), 2);
+    const bool isClear = best.mismatch + 0.001 < 0.7 * std::min(mismatches[widest], rimOf(deepest));
+    return isClear && isWorthUndoing(best.place, scan) ? std::optional(best.place) : std::nullopt;
+}
 
 Inspection inspectFan(const std::vector<Row>& profiles, const std::vector<double>& angles, double nearness) {
     const FacingRays rays(profiles, angles);
@@ -193,9 +305,7 @@ Inspection inspectFan(const std::vector<Row>& profiles, const std::vector<double
 std::optional<TiltedAxis> tiltedAxisOf(const Projections& scan, double centre, bool isCone, const Progress& progress) {
     const int binning = (std::max(scan.shape().x, scan.shape().y) - 1) / 384 + 1;
     const glm::ivec2 size = scan.shape(binning);
-    // A stack of sinograms would have to be read whole for one projection.
-    if (std::min(size.x, size.y) < 16 || scan.file().projections.areSinograms ||
-        std::abs(scan.file().pixelAspect - 1) > 0.01 || std::ranges::count(scan.shifts(), 0) < scan.shape().z ||
+    if (std::min(size.x, size.y) < 16 || !canShowTilt(scan) || std::ranges::count(scan.shifts(), 0) < scan.shape().z ||
         (isCone && !isFullTurn(scan.angles()))) {
         return std::nullopt;
     }
@@ -208,16 +318,13 @@ std::optional<TiltedAxis> tiltedAxisOf(const Projections& scan, double centre, b
         return std::nullopt;
     }
     const FacingFrames frames(std::move(pairs), size);
-    const double row = scan.sample()->firstRow + (scan.sample()->shape.y - 1) / 2.0;
+    const double row = scan.sample()->middleRow();
     const glm::dvec2 point = (glm::dvec2(centre, row) + 0.5) / (1.0 * binning) - 0.5;
     const auto bestFor = [&](double tilt) {
         return settled([&](double column) { return frames.mismatchAt({column, point.y}, tilt); }, point.x, 0.5, 1);
     };
     const Match best = settled([&](double tilt) { return bestFor(tilt).mismatch; }, 0, glm::radians(1.0), 3);
-    const bool isClear =
-        best.mismatch < std::min(0.6 * bestFor(0).mismatch, 0.1) && std::abs(best.place) < glm::radians(20.0);
-    // Less than that moves no pixel by enough to be worth resampling.
-    if (!isClear || std::abs(best.place) * scan.shape().y < 0.6) {
+    if (best.mismatch >= std::min(0.6 * bestFor(0).mismatch, 0.1) || !isWorthUndoing(best.place, scan)) {
         return std::nullopt;
     }
     const double column = (bestFor(best.place).place + 0.5) * binning - 0.5;

@@ -23,4 +23,8 @@ struct TiltedAxis {
 [[nodiscard]] std::optional<TiltedAxis> tiltedAxisOf(const Projections& scan, double centre, bool isCone,
                                                      const Progress& progress);
 
+/// For a scan in which no projections face each other: the tilt of the line along which the sample's mass keeps its
+/// place, in radians, if that is clearly not upright.
+[[nodiscard]] std::optional<double> tiltOfSeries(const Projections& scan, const Progress& progress);
+
 } // namespace voxloom::reconstruct

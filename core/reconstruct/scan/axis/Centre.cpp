@@ -58,7 +58,19 @@ bool isChance(const Projections& scan, Match mirror) {
     return mismatchOf(pairs, std::lround(2 * mirror.place), floorOf(pairs)) > 0.6;
 }
 
-Inspection centreOf(const Projections& scan, bool isCut, double nearness) {
+double degreesOf(double tilt) {
+    return std::round(1000 * glm::degrees(tilt)) / 1000;
+}
+
+/// For a scan with no facing projections, whose centre is known in a row.
+Inspection seriesAbout(const Projections& scan, glm::dvec2 pixel, std::string reason, const Progress& progress) {
+    const double tilt = tiltOfSeries(scan, progress).value_or(0);
+    return {.centre = pixel.x + std::tan(tilt) * ((scan.shape().y - 1) / 2.0 - pixel.y),
+            .reason = std::move(reason),
+            .tilt = degreesOf(tilt)};
+}
+
+Inspection centreOf(const Projections& scan, bool isCut, double nearness, const Progress& progress) {
     const auto profiles = profilesOf(*scan.sample(), scan.shifts());
     const auto pairs = facingPairs([&](std::size_t view) { return profiles[view]; }, scan.angles(), 48);
     const double width = scan.shape().x;
@@ -68,12 +80,13 @@ Inspection centreOf(const Projections& scan, bool isCut, double nearness) {
     if (nearness > 0) {
         return inspectFan(profiles, scan.angles(), nearness);
     }
+    const glm::dvec2 middle = glm::dvec2(scan.shape() - 1) / 2.0;
     if (!scan.rises().empty()) {
-        return {(width - 1) / 2, "as the images are aligned to the middle"};
+        return seriesAbout(scan, middle, "as the images are aligned to the middle", progress);
     }
     if (pairs.empty() && scan.file().isTiltSeries) {
         const auto fault = faultOfTiltSeries(scan.file().isUnaligned, scan.overview(), *scan.sample(), scan.angles());
-        return fault.empty() ? Inspection{(width - 1) / 2, "as an aligned tilt series has it in the middle"}
+        return fault.empty() ? seriesAbout(scan, middle, "as an aligned tilt series has it in the middle", progress)
                              : Inspection{{},
                                           fault + ". Align the series first, or by --align, with its axis upright or "
                                                   "given by --axis and --tilt"};
@@ -83,7 +96,9 @@ Inspection centreOf(const Projections& scan, bool isCut, double nearness) {
     const bool isCoarse = !isFullTurn(scan.angles()) && profiles.size() < 60;
     if (!isCut && mass.middle > 0 && mass.middle < width - 1 &&
         mass.error < (pairs.empty() ? std::max(width / 500, 0.5) : (isCoarse ? 0.1 : 0))) {
-        return {mass.middle, "by the path of the sample's centre of mass"};
+        const char* reason = "by the path of the sample's centre of mass";
+        return pairs.empty() ? seriesAbout(scan, {mass.middle, scan.sample()->middleRow()}, reason, progress)
+                             : Inspection{mass.middle, reason};
     }
     if (pairs.empty()) {
         return {{},
@@ -105,11 +120,11 @@ Inspection centreOf(const Projections& scan, bool isCut, double nearness) {
 
 Inspection inspect(const Projections& scan, double nearness, const Progress& progress) {
     const bool isCut = isTruncated(*scan.sample());
-    Inspection inspection = centreOf(scan, isCut, nearness);
+    Inspection inspection = centreOf(scan, isCut, nearness, progress);
     if (const auto axis =
             inspection.centre ? tiltedAxisOf(scan, *inspection.centre, nearness > 0, progress) : std::nullopt) {
         inspection.centre = axis->centre;
-        inspection.tilt = std::round(1000 * glm::degrees(axis->tilt)) / 1000;
+        inspection.tilt = degreesOf(axis->tilt);
     }
     if (inspection.centre) {
         inspection.centre = std::round(100 * *inspection.centre) / 100;
