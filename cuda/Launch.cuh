@@ -7,6 +7,7 @@ namespace voxloom::cuda {
 /// `Size` consecutive lanes of a warp, with the interface of SoloTeam.
 template <int Size>
 struct LaneTeam {
+    static_assert(32 % Size == 0);
     static constexpr int size = Size;
     float* scratch;
     unsigned lanes;

@@ -6,11 +6,11 @@ namespace voxloom::trace {
 namespace {
 
 struct SoloThreadBlock {
-    template <class CostOf>
+    template <int Most, class CostOf>
     static Winner cheapest(int count, const CostOf& costOf) {
-        Winner best{costOf(0), 0};
+        Winner best{costOf(0, SoloTeam{}), 0};
         for (int candidate = 1; candidate < count; ++candidate) {
-            if (const float cost = costOf(candidate); cost < best.cost) {
+            if (const float cost = costOf(candidate, SoloTeam{}); cost < best.cost) {
                 best = {cost, candidate};
             }
         }
@@ -22,6 +22,11 @@ struct SoloThreadBlock {
         for (int item = 0; item < count; ++item) {
             work(item);
         }
+    }
+
+    template <class Work>
+    static void once(const Work& work) {
+        work(SoloTeam{});
     }
 };
 

@@ -184,7 +184,7 @@ void Search::finish() {
     inVoxels(network, field_, [&] {
         dropShortPieces(network, parameters_.flag("whole-volume") ? lengthOf(parameters_, "min-piece", grid_) : 1e300);
     });
-    rootAtSomata(network, parameters_.text("topology") == "tree");
+    rootAtSomata(network, parameters_.text("topology") == "tree", field_.isFlat());
     network.transform(tracerToWorld(grid_), unitOf(grid_));
     isDone_ = true;
     if (network.nodes.empty() && (parameters_.flag("whole-volume") || everywhere_.value().nodes.empty())) {

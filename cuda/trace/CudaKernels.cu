@@ -1,9 +1,10 @@
-// A block is one tracer, and takes several steps in a launch. A thread costs one candidate, from 256 samples that the
-// hardware interpolates; the texture units bound the speed. The block then finds the cheapest.
+// A block is one tracer, and takes several steps in a launch. A candidate costs 256 samples that the
+// hardware interpolates, and the fewer candidates there are, the more threads share each.
 
 #include "cuda/trace/CudaKernels.h"
 
 #include "core/trace/maths/Probes.h"
+#include "cuda/Launch.cuh"
 #include "cuda/Runner.cuh"
 
 namespace voxloom::cuda {
@@ -17,10 +18,11 @@ struct CudaThreadBlock {
     /// One for each warp.
     std::uint64_t* keys;
 
-    template <class CostOf>
+    template <int Most, class CostOf>
     __device__ Winner cheapest(int count, const CostOf& costOf) const {
-        std::uint64_t key =
-            static_cast<int>(threadIdx.x) < count ? keyOf(costOf(threadIdx.x), threadIdx.x) : ~std::uint64_t{0};
+        const LaneTeam<tracerThreads / Most> team(0);
+        const int own = static_cast<int>(threadIdx.x) / team.size;
+        std::uint64_t key = own < count ? keyOf(costOf(own, team), own) : ~std::uint64_t{0};
         for (int distance = 16; distance > 0; distance /= 2) {
             key = min(key, __shfl_xor_sync(~0U, key, distance));
         }
@@ -41,9 +43,16 @@ struct CudaThreadBlock {
             work(threadIdx.x);
         }
     }
+
+    template <class Work>
+    __device__ void once(const Work& work) const {
+        if (threadIdx.x >= tracerThreads - patchWidth) {
+            work(LaneTeam<patchWidth>(0));
+        }
+    }
 };
 
-__global__ void __launch_bounds__(tracerThreads)
+__global__ void __launch_bounds__(tracerThreads, 4)
     runTracerJobs(Field field, const TracerJob* jobs, int count, Step* steps) {
     __shared__ std::uint64_t keys[tracerThreads / 32];
     runTracerJob(CudaThreadBlock{keys}, field, jobs[blockIdx.x], count, steps + std::size_t{blockIdx.x} * count);

@@ -68,6 +68,18 @@ void collapse(Network& network, const Ball& ball) {
     network.dropLoneNodes();
 }
 
+/// A neuron has hardly a loop. In a single slice its neurites cross, but it still has far more tips.
+bool isVesselBed(const Network& network, std::span<const int> piece, bool isFlat) {
+    std::size_t linkEnds = 0;
+    std::size_t tips = 0;
+    for (const int node : piece) {
+        linkEnds += network.nodes[node].neighbours.size();
+        tips += network.nodes[node].neighbours.size() == 1 ? 1 : 0;
+    }
+    const std::size_t loops = linkEnds / 2 + 1 - piece.size();
+    return loops > std::max<std::size_t>(2, isFlat ? tips / 2 : 0);
+}
+
 } // namespace
 
 void collapseBalls(Network& network, std::span<const Ball> balls) {
@@ -96,7 +108,7 @@ void chooseSomata(Network& network, double leastRadius) {
     }
 }
 
-void rootAtSomata(Network& network, bool areNeurons) {
+void rootAtSomata(Network& network, bool areNeurons, bool isFlat) {
     for (const auto& piece : network.pieces()) {
         const auto soma = std::ranges::find(piece, somaType, [&](int node) { return network.nodes[node].type; });
         if (soma == piece.end()) {
@@ -104,12 +116,7 @@ void rootAtSomata(Network& network, bool areNeurons) {
         }
         Node& body = network.nodes[*soma];
         const auto root = std::ranges::find(network.roots, piece.front());
-        std::size_t linkEnds = 0;
-        for (const int node : piece) {
-            linkEnds += network.nodes[node].neighbours.size();
-        }
-        // With more than two loops it is rather a vessel bed.
-        if (root == network.roots.end() && (areNeurons || linkEnds / 2 < piece.size() + 2)) {
+        if (root == network.roots.end() && (areNeurons || !isVesselBed(network, piece, isFlat))) {
             network.roots.push_back(*soma);
         } else if (root != network.roots.end() && (areNeurons || network.distance(*root, *soma) <= 1.3 * body.radius)) {
             *root = *soma;

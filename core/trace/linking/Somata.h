@@ -13,7 +13,7 @@ void chooseSomata(Network& network, double leastRadius);
 
 /// Hangs each piece that has a soma from it. One that has another root keeps that and loses its soma, as it may be a
 /// vessel with an aneurysm, unless it is known to be a neuron.
-void rootAtSomata(Network& network, bool areNeurons);
+void rootAtSomata(Network& network, bool areNeurons, bool isFlat);
 
 inline constexpr int ballType = -1;
 

@@ -3,8 +3,9 @@
 #include "core/trace/maths/Template.h"
 
 // One tracer, after Mayerich and Keyser (IEEE TVCG 2009): it predicts a direction, steps, and corrects its position
-// and its size. A thread block is the threads that work on one tracer. All make the same calls; `cheapest(count, cost)`
-// shares the candidates out and gives each the first of the cheapest, and `each(count, work)` shares out other work.
+// and its size. A thread block is the threads that work on one tracer. All make the same calls.
+// `cheapest<most>(count, cost)` shares the candidates out among teams, and gives each thread the first of the cheapest.
+// `each(count, work)` shares out other work, and `once(work)` has one team do it.
 
 namespace voxloom::trace {
 
@@ -87,10 +88,10 @@ public:
             return Pose{pose.position, turned(pose.direction, angle * spiralPoint(number, directionCandidates)),
                         pose.radius, pose.smear};
         };
-        const Winner best =
-            threadBlock_.cheapest(field_.isFlat() ? flatCandidates : directionCandidates, [&](int number) {
+        const Winner best = threadBlock_.template cheapest<directionCandidates>(
+            field_.isFlat() ? flatCandidates : directionCandidates, [&](int number, const auto& team) {
                 const Pose trial = candidate(number);
-                return matchOf(field_, trial, ahead).cost +
+                return matchOf(field_, trial, ahead, team).cost +
                        (ahead ? 0.1F * (1 - glm::dot(trial.direction, pose.direction)) : 0);
             });
         pose = candidate(best.candidate);
@@ -107,9 +108,9 @@ public:
                 field_.isFlat() ? glm::vec2(linePoint(number), 0) : spiralPoint(number, positionCandidates);
             return Pose{pose.position + point.x * first + point.y * second, pose.direction, pose.radius, pose.smear};
         };
-        const Winner best =
-            threadBlock_.cheapest(field_.isFlat() ? flatCandidates : positionCandidates,
-                                  [&](int number) { return matchOf(field_, candidate(number), false).cost; });
+        const Winner best = threadBlock_.template cheapest<positionCandidates>(
+            field_.isFlat() ? flatCandidates : positionCandidates,
+            [&](int number, const auto& team) { return matchOf(field_, candidate(number), false, team).cost; });
         pose = candidate(best.candidate);
         return best.cost;
     }
@@ -124,8 +125,10 @@ public:
             return Pose{pose.position, pose.direction, glm::clamp(radius, field_.leastRadius, field_.greatestRadius),
                         glm::clamp(smear, 0.0F, field_.isFlat() ? 0 : 3 * field_.sides.z + 0.5F * radius)};
         };
-        const Winner best = threadBlock_.cheapest(
-            sizeCandidates, [&](int number) { return matchOf(field_, candidate(number), false).cost; });
+        const Winner best =
+            threadBlock_.template cheapest<sizeCandidates>(sizeCandidates, [&](int number, const auto& team) {
+                return matchOf(field_, candidate(number), false, team).cost;
+            });
         pose = candidate(best.candidate);
         return best.cost;
     }
@@ -170,16 +173,17 @@ public:
 
 private:
     VOXLOOM_HOST_DEVICE void describe(const Pose& pose, Step& result) const {
-        threadBlock_.each(cylinderRays + 1, [&](int ray) {
-            if (ray == cylinderRays) {
-                const Match match = matchOf(field_, pose, false);
+        threadBlock_.once([&](const auto& team) {
+            const Match match = matchOf(field_, pose, false, team);
+            if (team.rank() == 0) {
                 result.pose = pose;
                 result.cost = match.cost;
                 result.flanks = match.flanks;
                 result.contrast = match.core - match.flanks;
                 result.axisContrast = field_.isHollow ? result.contrast : field_.at(pose.position) - match.flanks;
-                return;
             }
+        });
+        threadBlock_.each(cylinderRays, [&](int ray) {
             float sum = 0;
             for (int sample = 0; sample < 4; ++sample) {
                 sum += field_.at(placeOnRay(field_, pose, rayOf(field_, pose, ray), static_cast<float>(sample) / 3));

@@ -168,12 +168,20 @@ VOXLOOM_HOST_DEVICE float unitClamped(float value) {
 #endif
 }
 
-VOXLOOM_HOST_DEVICE float meanOverPatches(const PatchColumn& rowSums) {
+/// A CPU keeps a sum for each row, and adds to several at once. A GPU's thread has better uses for the registers.
+#ifdef __CUDA_ARCH__
+using PatchSums = std::array<float, 1>;
+#else
+using PatchSums = PatchColumn;
+#endif
+
+template <class Team>
+VOXLOOM_HOST_DEVICE float meanOverPatches(const Team& team, const PatchSums& sums) {
     float sum = 0;
-    for (const float row : rowSums) {
-        sum += row;
+    for (const float part : sums) {
+        sum += part;
     }
-    return sum / (2 * patchWidth * patchLength);
+    return team.sum(sum) / (2 * patchWidth * patchLength);
 }
 
 /// One of two perpendicular patches through the axis, in voxels, and its template: a core that is a third of its width,
@@ -222,37 +230,38 @@ private:
     float stagger_ = 0;
 };
 
-/// Compares a pose's patches with their template.
-VOXLOOM_HOST_DEVICE Match matchOf(const Field& field, const Pose& pose, bool ahead) {
-    // Each row has its own sums, which lets the CPU do several at once.
-    PatchColumn values{};
-    PatchColumn squares{};
-    PatchColumn weights{};
-    PatchColumn weightSquares{};
-    PatchColumn products{};
-    PatchColumn differences{};
+/// Compares a pose's patches with their template. A team's lanes share the columns.
+template <class Team = SoloTeam>
+VOXLOOM_HOST_DEVICE Match matchOf(const Field& field, const Pose& pose, bool ahead, const Team& team = {}) {
+    PatchSums values{};
+    PatchSums squares{};
+    PatchSums weights{};
+    PatchSums weightSquares{};
+    PatchSums products{};
+    PatchSums differences{};
     for (int number = 0; number < 2; ++number) {
         const Patch patch(field, pose, ahead, number);
-        for (int column = 0; column < patchWidth; ++column) {
+        for (int column = team.rank(); column < patchWidth; column += Team::size) {
             const PatchColumn read = patch.read(field, column);
             for (int row = 0; row < patchLength; ++row) {
                 const float weight = patch.weight(column, row);
-                values[row] += read[row];
-                squares[row] += read[row] * read[row];
-                weights[row] += weight;
-                weightSquares[row] += weight * weight;
-                products[row] += read[row] * weight;
-                differences[row] += std::fabs(unitClamped(read[row]) - weight);
+                const std::size_t sum = row % values.size();
+                values[sum] += read[row];
+                squares[sum] += read[row] * read[row];
+                weights[sum] += weight;
+                weightSquares[sum] += weight * weight;
+                products[sum] += read[row] * weight;
+                differences[sum] += std::fabs(unitClamped(read[row]) - weight);
             }
         }
     }
-    const float mean = meanOverPatches(values);
-    const float meanWeight = meanOverPatches(weights);
-    const float spread = meanOverPatches(weightSquares) - meanWeight * meanWeight;
-    const float covariance = meanOverPatches(products) - mean * meanWeight;
-    const float variance = glm::max(meanOverPatches(squares) - mean * mean, 0.0F) + field.noise * field.noise;
+    const float mean = meanOverPatches(team, values);
+    const float meanWeight = meanOverPatches(team, weights);
+    const float spread = meanOverPatches(team, weightSquares) - meanWeight * meanWeight;
+    const float covariance = meanOverPatches(team, products) - mean * meanWeight;
+    const float variance = glm::max(meanOverPatches(team, squares) - mean * mean, 0.0F) + field.noise * field.noise;
     const float flanks = mean - covariance / spread * meanWeight;
-    return {field.cost == Cost::Difference ? meanOverPatches(differences)
+    return {field.cost == Cost::Difference ? meanOverPatches(team, differences)
                                            : 1 - covariance / std::sqrt(variance * spread),
             flanks + covariance / spread, flanks};
 }

@@ -83,21 +83,21 @@ struct Ball {
     float contrast = 0;
 };
 
-/// The ball that fills the bright body around a place, from diameters in the directions of a voxel's neighbours.
+/// The ball that fills the bright body around a place, from diameters in the directions of a voxel's neighbours, or
+/// in a single slice from as many all round.
 VOXLOOM_HOST_DEVICE Ball fitBall(const Field& field, glm::vec3 place) {
-    constexpr int most = 13;
+    constexpr int count = 13;
     constexpr int rounds = 8;
-    const int count = field.isFlat() ? 4 : most;
     Ball ball{place, 2, 2, 2};
     float core = field.at(place);
     for (int round = 0; round < rounds && (round < 3 || ball.least > 2.5F) && ball.radius < mostRadius; ++round) {
-        std::array<float, most> radii{};
-        std::array<float, most> falls{};
+        std::array<float, count> radii{};
+        std::array<float, count> falls{};
         glm::vec3 shift(0);
         float inner = 0;
         for (int number = 0; number < count; ++number) {
-            const int neighbour = 14 + number;
-            const glm::vec3 ray = glm::normalize(glm::vec3(neighbourStep(neighbour)));
+            const glm::vec3 ray = field.isFlat() ? glm::vec3(unitCircle(pi * static_cast<float>(number) / count), 0)
+                                                 : glm::normalize(glm::vec3(neighbourStep(14 + number)));
             const glm::vec3 spread = acrossOf(ray).first;
             const float longest = 3 * ball.radius + 4;
             const float ahead = distanceToWall(field, ball.centre, ray, spread, core / 2, longest);

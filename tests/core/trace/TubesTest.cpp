@@ -182,6 +182,23 @@ private slots:
         }
     }
 
+    void aProjectedCellKeepsItsSomaWhereItsNeuritesCross() {
+        const glm::dvec3 middle(90, 90, 0);
+        std::vector tubes{straightTube(middle, middle + glm::dvec3(0.01, 0, 0), 9)};
+        for (int arm = 0; arm < 4; ++arm) {
+            const glm::dvec3 way(std::cos(arm * turn / 4), std::sin(arm * turn / 4), 0);
+            const glm::dvec3 side(-way.y, way.x, 0);
+            tubes.push_back(straightTube(middle, middle + 80.0 * way, 1.5));
+            for (const glm::dvec3 out : {side, -side}) {
+                tubes.push_back(straightTube(middle + 50.0 * way, middle + 50.0 * way + 78.0 * out, 1.5));
+            }
+        }
+        const auto cell = traceOn(engine(), imageOfTubes({{180, 180, 1}}, tubes, 80, 4, 1)).network;
+        QCOMPARE(cell.loopCount(1), 4);
+        const Node& root = cell.nodes.at(cell.roots.at(0));
+        QVERIFY(root.isSoma() && glm::distance(root.position, middle) < 2);
+    }
+
     void aLaterSeedTakesNoStep() {
         const std::vector tubes{straightTube({8, 10, 15}, {70, 10, 15}, 2), straightTube({8, 40, 15}, {50, 40, 15}, 2)};
         const auto volume = imageOfTubes({{80, 50, 30}}, tubes, 80, 8, 3);
