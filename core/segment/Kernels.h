@@ -223,6 +223,8 @@ struct LevelRule {
     /// How far edges may lie from the local background, as shares of the contrast.
     float leastShare = 0;
     float mostShare = 1;
+    /// An outline is drawn at this share of its edge's height.
+    float lowering = 1;
 };
 
 /// The segmenter's work on one device. Arrays of voxels are in the device's memory.

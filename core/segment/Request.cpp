@@ -85,7 +85,9 @@ Request sized(Request request, Sizes sizes, std::map<std::string, double>& decid
         // Rough objects need more smoothing and more depth to stay whole; blurred ones less, to come apart.
         const double share = sizing.objects == Objects::Cells ? std::clamp(0.06 * sizes.roughness, 0.02, 0.05)
                                                               : std::clamp(0.12 * sizes.roughness, 0.04, 0.08);
-        decided["smooth-length"] = roundedTo(std::min(share * diameter, 200 * voxel), decidedDigits);
+        // A wall that is thinner than a voxel has holes.
+        const double least = sizing.objects == Objects::Cells ? 0.7 * voxel : 0;
+        decided["smooth-length"] = roundedTo(std::clamp(share * diameter, least, 200 * voxel), decidedDigits);
         request.smoothing.sigma = decided["smooth-length"] / grid.spacing();
     }
     if (sizing.setsDepth) {

@@ -37,7 +37,8 @@ void Segmenter::estimate(const Request& request, const Sampler& sampler, const P
     if (!sizing.diameter && !diameter_) {
         const auto found = sizing.objects == Objects::Nuclei
                                ? blobDiameterOf(*device_, *kernels_, sampler, grid, progress)
-                               : thicknessOf(*device_, *kernels_, sampler, grid, request.masking.dark, progress);
+                               : thicknessOf(*device_, *kernels_, sampler, grid, request.masking.dark,
+                                             sizing.objects == Objects::Cells, progress);
         diameter_ = found ? roundedTo(*found, decidedDigits)
                           : throw Question(sizing.name,
                                            "shows no objects of any one size above its noise. Set --diameter, in " +

@@ -39,7 +39,11 @@ struct Tint {
     }
 
     VOXLOOM_HOST_DEVICE void notice(const Tint& other) {
-        shared::setBits(around, (mixed < other.mixed ? 0x10001U : 1U) << other.hue);
+        // Most bits are set already, and reading them does not make a large region's neighbours wait in turn.
+        if (const std::uint32_t bits = (mixed < other.mixed ? 0x10001U : 1U) << other.hue;
+            (shared::load(around) & bits) != bits) {
+            shared::setBits(around, bits);
+        }
     }
 
     /// To a hue that no neighbour's lies next to, if there is one.

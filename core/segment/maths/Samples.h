@@ -89,7 +89,7 @@ void settleLevels(Runner& run, std::size_t cells, LevelRule rule, const float* w
             const float edge = (edges[cell] + rule.prior * rule.edge) / (weights[cell] + rule.prior);
             const float share = ((isFinite(edge) ? edge : rule.edge) - low) / rule.contrast;
             background[cell] = low;
-            edges[cell] = low + glm::clamp(share, rule.leastShare, rule.mostShare) * rule.contrast;
+            edges[cell] = low + rule.lowering * glm::clamp(share, rule.leastShare, rule.mostShare) * rule.contrast;
         });
 }
 

@@ -1,5 +1,6 @@
 #include "core/segment/relief/Diameter.h"
 
+#include "core/compute/HostRunner.h"
 #include "core/segment/relief/Levels.h"
 
 namespace voxloom::segment {
@@ -108,6 +109,34 @@ std::optional<std::size_t> firstPeakOf(std::span<const Scale> scales) {
     return best > 0 ? best : highest;
 }
 
+/// The mean square depth of a ball is a tenth of its radius's square, and that of a disc a sixth.
+double diameterOfDepths(const Moments& depths, glm::dvec3 cell, bool isFlat) {
+    // Distances are between cells' centres.
+    const double inset = std::min(cell.x, cell.y) / 2;
+    const double square = depths.squares / std::max(depths.count, 1.0) - 2 * inset * meanOf(depths) + inset * inset;
+    return 2 * std::sqrt(std::max(square, 0.0) * (isFlat ? 6 : 10));
+}
+
+/// The voxels of a mask that see no edge of their slice along x or y through it; or all, if each does.
+std::vector<std::uint32_t> enclosedAmong(std::vector<std::uint32_t> words, glm::ivec3 shape) {
+    std::vector<std::uint32_t> enclosed = words;
+    const BitGrid inside{words.data(), shape};
+    HostRunner::each(shape.z, [&](std::uint32_t slice) {
+        for (int side = 0; side < 4; ++side) {
+            const int axis = side / 2;
+            const int step = side % 2 == 0 ? 1 : -1;
+            for (int line = 0; line < shape[1 - axis]; ++line) {
+                glm::ivec3 voxel(line, line, slice);
+                for (voxel[axis] = step > 0 ? 0 : shape[axis] - 1; isVoxelOf(voxel, shape) && inside.has(voxel);
+                     voxel[axis] += step) {
+                    enclosed[inside.wordOf(voxel)] &= ~BitGrid::bitOf(voxel);
+                }
+            }
+        }
+    });
+    return std::ranges::max(enclosed) != 0 ? enclosed : words;
+}
+
 } // namespace
 
 Sampler samplerOf(Kernels& kernels, const ImageView& image, BitGrid mask) {
@@ -160,7 +189,7 @@ std::optional<double> blobDiameterOf(Device& device, Kernels& kernels, const Sam
 }
 
 double thicknessOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid, bool isDark,
-                   const Progress& progress) {
+                   bool hasWalls, const Progress& progress) {
     DeviceArray<float> cells(device);
     DeviceArray<float> scratch(device);
     DeviceArray<std::uint32_t> words(device);
@@ -180,13 +209,14 @@ double thicknessOf(Device& device, Kernels& kernels, const Sampler& sampler, con
         inside.words = words.resize(inside.wordCount());
         kernels.threshold(sample, isDark ? -infinity : level, isDark ? level : infinity, {}, inside);
         kernels.distance(inside, size, cells.data(), scratch.data());
-        const Moments depths = kernels.moments(sample, inside);
-        // Distances are between cells' centres. The mean square depth of a ball is a tenth of its radius's square, and
-        // of a disc a sixth.
-        const double inset = std::min(size.x, size.y) / 2;
-        const double square = depths.squares / std::max(depths.count, 1.0) - 2 * inset * meanOf(depths) + inset * inset;
-        diameter = std::min(2 * std::sqrt(std::max(square, 0.0) * (grid.shape.z > 1 ? 10 : 6)),
+        diameter = std::min(diameterOfDepths(kernels.moments(sample, inside), size, grid.shape.z == 1),
                             glm::length(glm::dvec3(grid.shape) * grid.spacing()));
+        if (hasWalls) {
+            inside.words = words.assign(enclosedAmong(words.toHost(), inside.shape));
+            const double enclosed = diameterOfDepths(kernels.moments(sample, inside), size, grid.shape.z == 1);
+            // The enclosed cells are the smaller ones, but not by half. Beyond that, empty space has been measured.
+            diameter = diameter > 2 * enclosed ? enclosed : diameter;
+        }
     }
     return std::max(diameter, 2 * pixelOf(grid));
 }

@@ -28,9 +28,9 @@ struct Sampler {
 [[nodiscard]] std::optional<double> blobDiameterOf(Device& device, Kernels& kernels, const Sampler& sampler,
                                                    const Grid& grid, const Progress& progress);
 
-/// For objects that fill the space between thin walls or gaps: that of balls which are as deep, on average, as the
-/// bright or the dark one of Otsu's classes.
+/// For objects that fill the space between thin gaps: that of balls which are as deep, on average, as the bright or the
+/// dark one of Otsu's classes. Between walls, the empty space around a tissue is told from its cells.
 [[nodiscard]] double thicknessOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid,
-                                 bool isDark, const Progress& progress);
+                                 bool isDark, bool hasWalls, const Progress& progress);
 
 } // namespace voxloom::segment

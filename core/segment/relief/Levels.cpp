@@ -56,7 +56,16 @@ Classes classesOf(const Values& values) {
     const std::size_t first = otsuBinOf(counts) + 1;
     const double lower = meanBetween(0, first);
     const double upper = meanBetween(first, bins);
-    return {std::midpoint(lower, upper), lower, upper};
+    const auto quantileBetween = [&](std::size_t begin, std::size_t end, double share) {
+        double left = share * std::accumulate(&counts[begin], &counts[end - 1] + 1, 0.0);
+        for (; begin + 1 < end && left > counts[begin]; ++begin) {
+            left -= counts[begin];
+        }
+        return width * (static_cast<double>(begin) + left / std::max(counts[begin], 1.0));
+    };
+    const std::size_t split = std::min(first, bins - 1);
+    return {std::midpoint(lower, upper), lower, upper, quantileBetween(0, split, 0.5) - quantileBetween(0, split, 0.16),
+            quantileBetween(split, bins, 0.84) - quantileBetween(split, bins, 0.5)};
 }
 
 double meanOf(const Moments& moments) {

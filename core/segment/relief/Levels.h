@@ -32,6 +32,9 @@ struct Classes {
     /// The means below and above it.
     double low = 0;
     double high = 0;
+    /// Each one's standard deviation, as judged on its side that faces away from the other.
+    double lowSpread = 0;
+    double highSpread = 0;
 };
 /// A few extreme values, such as hot pixels, count as no more than eight standard deviations from the mean.
 [[nodiscard]] Classes classesOf(const Values& values);

@@ -65,12 +65,18 @@ glm::ivec3 LocalContrast::reachOfLevels() const {
 }
 
 void LocalContrast::settle(const Classes& classes, double meanWeight) {
+    // On a quiet background, dim objects stand out, and so do faint rims. Even objects, as a classifier gives, have
+    // none.
+    const double noise = (isDark_ ? classes.highSpread : classes.lowSpread) / contrastOf(classes);
+    const double unevenness = (isDark_ ? classes.lowSpread : classes.highSpread) / contrastOf(classes);
+    const double rim = std::max(std::min(0.22 - noise, unevenness - 0.3), 0.0);
     const LevelRule rule{.background = static_cast<float>(isDark_ ? classes.high : classes.low),
                          .edge = static_cast<float>(classes.threshold),
                          .contrast = static_cast<float>(isDark_ ? -contrastOf(classes) : contrastOf(classes)),
                          .prior = static_cast<float>(0.15 * meanWeight),
-                         .leastShare = 0.4F,
-                         .mostShare = 1.2F};
+                         .leastShare = static_cast<float>(std::clamp(10 * noise, 0.15, 0.4)),
+                         .mostShare = 1.2F,
+                         .lowering = static_cast<float>(1 - rim)};
     kernels_->settle(edges_.size(), rule, blobs_.data(), edges_.data(), background_.data());
 }
 

@@ -88,6 +88,30 @@ private slots:
         }
     }
 
+    void dimNucleiOnAQuietBackgroundAreFound() {
+        constexpr int side = 24;
+        Segmenting balls(engine(), volumeOf(glm::ivec3(4, 3, 1) * side, [&](glm::ivec3 voxel) {
+                             const auto [number, offset] = cubeAt(voxel, side);
+                             return (glm::length(offset) < 0.3 * side ? (number % 4 == 0 ? 60 : 200) : 0) +
+                                    4 * noiseAt(voxel);
+                         }));
+        QCOMPARE(balls.run({"preset=nuclei"}).regions, 12U);
+    }
+
+    void theSpaceAroundATissueIsNotMeasuredAsACell() {
+        constexpr int side = 12;
+        const auto cellAt = [&](glm::ivec3 voxel) {
+            return isVoxelOf(voxel - glm::ivec3(48, 48, 0), {36, 24, 24}) ? cubeAt(voxel, side).first : 0;
+        };
+        Segmenting tissue(engine(), volumeOf({130, 120, 24}, [&](glm::ivec3 voxel) {
+                              const glm::dvec3 offset = glm::abs(cubeAt(voxel, side).second);
+                              const bool isWall = cellAt(voxel) > 0 && std::max({offset.x, offset.y, offset.z}) > 5;
+                              return (isWall ? 200 : 20) + 30 * noiseAt(voxel);
+                          }));
+        VERIFY_NEAR(std::log2(tissue.run({"preset=cells"}).decided.at("diameter") / side), 0.0, 0.5);
+        QCOMPARE_GT(matchScoreOf(tissue.whole().labels(), volumeOf({130, 120, 24}, cellAt)), 0.85);
+    }
+
     void grainsWithCavitiesAreWhole() {
         constexpr int side = 36;
         Segmenting grains(engine(), volumeOf(glm::ivec3(3, 2, 2) * side, [&](glm::ivec3 voxel) {
