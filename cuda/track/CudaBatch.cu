@@ -63,9 +63,10 @@ __global__ void __launch_bounds__(blockThreads)
     }
 }
 
-/// Left alone, the compiler spends so many registers on prob that too few warps are left to hide its loads.
+/// Left alone, the compiler spends so many registers on prob and det that too few warps are left to hide their loads.
 template <class Stepper>
-constexpr int leastResidentBlocks = std::is_same_v<Stepper, SamplingStepper> ? 5 : 0;
+constexpr int leastResidentBlocks =
+    std::is_same_v<Stepper, SamplingStepper> ? 5 : (std::is_same_v<Stepper, PeakStepper> ? 4 : 0);
 
 template <class Stepper>
 __global__ void __launch_bounds__(blockThreads, leastResidentBlocks<Stepper>)

@@ -49,6 +49,21 @@ private slots:
         }
     }
 
+    void aSmallConstrainedJobAgrees() {
+        const Grid bar = centredGrid({9, 2, 2}, {2, 2, 2});
+        const auto mask = writeImage(scratch("short.nii"), bar, 1, [](glm::dvec3, int) { return 1; });
+        const auto cortex = writeImage(scratch("ends.nii"), bar, 1,
+                                       [](glm::dvec3 place, int) { return std::abs(place.x) < 5 ? 0 : 1; });
+        for (const std::string algorithm : {"tensor", "det", "prob", "ptt", "csa-boot", "opdt-boot", "ifod2"}) {
+            const Settings settings{"algorithm=" + algorithm, "seeds=24",     "every-peak=true", "step=1",
+                                    "min-length=2",           "mask=" + mask, "act=" + cortex,   "backtrack=true"};
+            const auto expected = cpu_.track(phantomPath, settings).lines;
+            QVERIFY2(expected.count() > 0, algorithm.c_str());
+            QVERIFY2(shareInCommon(expected, engine().track(phantomPath, settings).lines, 0.05F) > 0.7,
+                     algorithm.c_str());
+        }
+    }
+
     void largeCopiesKeepEveryByte() {
         const Backend& backend = engine().stages().backend();
         auto volume = Volume::zeros({{333, 257, 411}}, 1, DataType::UInt16);

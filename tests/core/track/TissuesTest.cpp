@@ -90,8 +90,11 @@ private slots:
     }
 
     void knownResponsesGiveTheTrueFractions() {
+        const auto rod = writeImage(scratch("rod.nii"), grid_, 1, [](glm::dvec3 place, int /*frame*/) {
+            return std::abs(place.y) < 2 && std::abs(place.z) < 2 ? 1 : 0;
+        });
         for (const std::string method : {"msmt", "sharp-msmt"}) {
-            const auto source = sourceOf(clean_, writeResponses() + Settings{"deconvolution=" + method});
+            const auto source = sourceOf(clean_, writeResponses() + Settings{"deconvolution=" + method, "mask=" + rod});
             const auto odfs = engine().stages().odfs(source, OdfKind::Csd);
             for (int slab = 0; slab < 4; ++slab) {
                 const glm::dvec3 expected = fractionsAt(grid_.toWorld(grid_.voxelAt(voxelInSlab(slab))));
