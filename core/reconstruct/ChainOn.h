@@ -71,6 +71,8 @@ public:
 
 private:
     using Run = io::Stack::Run;
+    /// At least so many, which is enough to judge the geometry by.
+    static constexpr int viewsInPreview = 400;
 
     void load(const std::shared_ptr<const Slab>& slab) {
         if (slab == held_.lock()) {
@@ -273,7 +275,8 @@ private:
                                    static_cast<float>(plan.firstRow) - plan.beam.middleRow,
                                    false,
                                    {std::cos(turn), std::sin(turn)},
-                                   pivotOf(plan) + glm::vec2(marginOf(filtering_.length, plan.detector.x), 0)});
+                                   pivotOf(plan) + glm::vec2(marginOf(filtering_.length, plan.detector.x), 0),
+                                   isPreview ? std::max(plan.detector.z / viewsInPreview, 1) : 1});
         } else {
             reconstructSlices(job, target, progress);
         }

@@ -10,11 +10,13 @@ namespace voxloom::cuda {
 
 inline constexpr int coneSide = 16;
 inline constexpr int coneThreads = coneSide * coneSide;
-/// Odd, so that a column of the patch is spread over the banks.
-inline constexpr int patchWidth = 49;
-inline constexpr int patchHeight = 80;
+/// The pixels of a patch, each with its step to the next row. Two patches nearly fill a block's shared memory.
+inline constexpr int patchSize = 2800;
+/// The views whose patches are found at once.
+inline constexpr int viewsAtOnce = 128;
 
-/// Its first column and row, and their numbers. There is a pixel to spare on each side, for rounding.
+/// Its first column and row, and their numbers; no rows if it does not fit. There is a pixel to spare on each side, for
+/// rounding.
 __device__ inline int4 patchOf(const reconstruct::ConeBackprojection& job, int view, glm::ivec3 corner, int depth) {
     glm::vec2 low(1e9F);
     glm::vec2 high(-1e9F);
@@ -28,40 +30,65 @@ __device__ inline int4 patchOf(const reconstruct::ConeBackprojection& job, int v
         greatest = glm::max(greatest, shadow.magnification);
     }
     const glm::ivec2 first = glm::floor(low - 0.25F);
-    const glm::ivec2 size = glm::ivec2(glm::floor(high + 0.25F)) + 2 - first;
+    const glm::ivec2 size = glm::ivec2(glm::floor(high + 0.25F)) + glm::ivec2(2, 1) - first;
     // Where the magnification is cut off, the corners no longer bound the tile.
-    return {first.x, first.y, greatest < 4.9F ? size.x : patchWidth + 1, size.y};
+    return {first.x, first.y, size.x, greatest < 4.9F && size.y <= patchSize / size.x ? size.y : 0};
+}
+
+/// Each warp takes a band of rows, so that a thread has the row before at hand.
+__device__ inline void fillPatch(const reconstruct::ConeBackprojection& job, int view, int4 box, float2* patch) {
+    constexpr int warps = coneThreads / 32;
+    const int band = (box.w + warps - 1) / warps;
+    const int first = static_cast<int>(threadIdx.x / 32) * band;
+    const int end = min(first + band, box.w);
+    const bool isInner = box.x >= 0 && box.y >= 0 && box.x + box.z <= job.base.length && box.y + box.w < job.rowCount;
+    const auto fill = [&](int x, auto pixelIn) {
+        float lower = pixelIn(first);
+#pragma unroll 3
+        for (int y = first; y < end; ++y) {
+            const float upper = pixelIn(y + 1);
+            patch[y * box.z + x] = {lower, upper - lower};
+            lower = upper;
+        }
+    };
+    for (int x = threadIdx.x % 32; x < box.z && first < end; x += 32) {
+        if (isInner) {
+            const float* column = job.base.rowOf(box.y, view) + box.x + x;
+            const std::size_t pitch = static_cast<std::size_t>(job.base.length) * job.base.viewCount;
+            fill(x, [&](int y) { return __ldg(column + y * pitch); });
+        } else {
+            fill(x, [&](int y) { return job.pixelAt(view, box.x + x, box.y + y); });
+        }
+    }
 }
 
 template <int depth>
-__global__ void __launch_bounds__(coneThreads) backprojectColumns(reconstruct::ConeBackprojection job, Tiling tiling) {
-    __shared__ float patches[2][patchHeight * patchWidth];
-    __shared__ int4 boxes[coneThreads];
+__global__ void __launch_bounds__(coneThreads, 4) backprojectColumns(reconstruct::ConeBackprojection job, Tiling tiling) {
+    __shared__ float2 patches[2][patchSize];
+    __shared__ int4 boxes[viewsAtOnce];
 
     const glm::ivec3 corner = job.base.block.corner + tiling.corner();
-    const glm::ivec2 own = glm::ivec2(corner) + glm::ivec2(threadIdx.x % coneSide, threadIdx.x / coneSide);
+    // Half a warp is a square of 4 x 4 columns, whose pixels are so near that they seldom share a bank.
+    const unsigned square = threadIdx.x / 16;
+    const glm::ivec2 own = glm::ivec2(corner) + glm::ivec2(square % 4 * 4 + threadIdx.x % 4, square / 4 * 4 + threadIdx.x / 4 % 4);
     float sums[depth] = {};
 
     for (int view = 0; view < job.base.viewCount; ++view) {
-        if (view % coneThreads == 0) {
+        if (view % viewsAtOnce == 0) {
             __syncthreads();
-            boxes[threadIdx.x] =
-                patchOf(job, min(view + static_cast<int>(threadIdx.x), job.base.viewCount - 1), corner, depth);
-            __syncthreads();
-        }
-        const int4 box = boxes[view % coneThreads];
-        const bool fits = box.z <= patchWidth && box.w <= patchHeight;
-        float* patch = patches[view % 2];
-        for (int x = threadIdx.x % 32; fits && x < box.z; x += 32) {
-#pragma unroll 4
-            for (int y = threadIdx.x / 32; y < box.w; y += coneThreads / 32) {
-                patch[y * patchWidth + x] = job.pixelAt(view, box.x + x, box.y + y);
+            if (threadIdx.x < viewsAtOnce) {
+                boxes[threadIdx.x] =
+                    patchOf(job, min(view + static_cast<int>(threadIdx.x), job.base.viewCount - 1), corner, depth);
             }
+            __syncthreads();
         }
+        const int4 box = boxes[view % viewsAtOnce];
+        float2* patch = patches[view % 2];
+        fillPatch(job, view, box, patch);
         const auto shadow = job.shadowOf(job.base.views[view], own);
         const float weight = job.weightOf(shadow);
         __syncthreads();
-        if (!fits) {
+        if (box.w == 0) {
 #pragma unroll
             for (int z = 0; z < depth; ++z) {
                 sums[z] += weight * job.valueAt(view, {shadow.column, job.rowOf(shadow, corner.z + z)});
@@ -70,17 +97,17 @@ __global__ void __launch_bounds__(coneThreads) backprojectColumns(reconstruct::C
         }
         const float left = floorf(shadow.column);
         const float2 weights{weight * (left + 1 - shadow.column), weight * (shadow.column - left)};
-        const float* column = patch + (static_cast<int>(left) - box.x);
+        const float2* column = patch + (static_cast<int>(left) - box.x);
         const float first = job.rowOf(shadow, corner.z) - static_cast<float>(box.y);
 #pragma unroll
         for (int z = 0; z < depth; ++z) {
             const float row = first + shadow.magnification * static_cast<float>(z);
             // Added to 2^23, a number's whole part is left in the lowest bits.
             const float raised = __fadd_rd(row, 0x1p23F);
-            const float* pixel = column + (__float_as_int(raised) - 0x4B000000) * patchWidth;
-            const float lower = weights.x * pixel[0] + weights.y * pixel[1];
-            const float upper = weights.x * pixel[patchWidth] + weights.y * pixel[patchWidth + 1];
-            sums[z] += lower + (row - (raised - 0x1p23F)) * (upper - lower);
+            const float2* pixel = column + (__float_as_int(raised) - 0x4B000000) * box.z;
+            const float share = row - (raised - 0x1p23F);
+            sums[z] = fmaf(weights.x, fmaf(share, pixel[0].y, pixel[0].x), sums[z]);
+            sums[z] = fmaf(weights.y, fmaf(share, pixel[1].y, pixel[1].x), sums[z]);
         }
     }
 #pragma unroll

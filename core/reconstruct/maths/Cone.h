@@ -25,6 +25,8 @@ struct ConeBackprojection {
     /// For rows that were rectified for another tilt: the difference, and what that turns about.
     glm::vec2 turn{1, 0};
     glm::vec2 pivot{0};
+    /// For the planes of a slider's preview, `sum` takes only one in so many views.
+    int viewStep = 1;
 
     /// Of a voxel's x and y in the grid. Next to the source, the magnification goes no higher.
     [[nodiscard]] VOXLOOM_HOST_DEVICE Shadow shadowOf(const View& view, glm::ivec2 voxel) const {
@@ -69,12 +71,12 @@ struct ConeBackprojection {
     VOXLOOM_HOST_DEVICE void sum(glm::ivec3 voxel) const {
         voxel += base.block.corner;
         float total = 0;
-        for (int view = 0; view < base.viewCount; ++view) {
+        for (int view = 0; view < base.viewCount; view += viewStep) {
             const Shadow shadow = shadowOf(base.views[view], voxel);
             const glm::vec2 place(shadow.column, rowOf(shadow, voxel.z));
             total += weightOf(shadow) * valueAt(view, turn.y == 0 ? place : pivot + turned(place - pivot, turn));
         }
-        base.target.set(voxel, total);
+        base.target.set(voxel, total * static_cast<float>(viewStep));
     }
     [[nodiscard]] bool isThin() const {
         return turn.y != 0 || glm::min(base.block.shape.x, base.block.shape.y) < 3 || base.block.shape.z < 2;

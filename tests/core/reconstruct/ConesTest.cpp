@@ -1,6 +1,7 @@
 #include "core/base/Text.h"
 #include "core/compute/Random.h"
 #include "core/io/OutputFile.h"
+#include "core/reconstruct/PlanCache.h"
 #include "core/reconstruct/Tables.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
@@ -60,6 +61,31 @@ private slots:
             QCOMPARE_LT(scanner.errorOf(volume, spheres_, 0), 1.1 * sampling);
             QCOMPARE_LT(scanner.errorOf(volume, spheres_, 30), 0.05);
         }
+    }
+
+    void aPreviewFromFewerViewsHasTheSameValues() {
+        const Scanner scanner{{64, 24}, evenAngles(810, 360.0 / 810), 120};
+        io::writeVolume(scratch("dense.tif"), scanner.scan(spheres_));
+        const Backend& backend = engine().stages().backend();
+        const auto chain = backend.makeChain(backend.device);
+        chain->keepsFiltered = true;
+        Cache cache(ignoreProgress);
+        const auto planeFor = [&](const std::string& tilt, bool isPreview) {
+            const auto recipe =
+                parametersOf(reconstructParameters(), scanner.settings() + Settings{"center=31.5", tilt});
+            const PlannedScan planned = planIn(cache, backend, {scratch("dense.tif"), recipe}, false);
+            const Block plane{{0, 0, 12}, {64, 64, 1}};
+            DeviceArray<float> values(*backend.device);
+            chain->run({slabIn(cache, planned, {0, 24}), planned.plan, plane, Shown::Volume, false, isPreview},
+                       {values.resize(plane.voxelCount()), 0, plane.shape, plane.corner}, ignoreProgress);
+            auto slice = Volume::zeros({plane.shape});
+            values.copyTo(slice.stored<float>().data());
+            return slice;
+        };
+        std::ignore = planeFor("tilt=0", false);
+        const Volume preview = planeFor("tilt=0.2", true);
+        const double difference = differenceOf(preview, planeFor("tilt=0.2", false));
+        QVERIFY2(difference > 0 && difference < 0.03, numberText(difference).c_str());
     }
 
     void theSourcesRowAndTheSenseOfRotationCount() {
