@@ -304,7 +304,9 @@ bool Viewer::draw(Detail detail) {
     const auto strideFor = [&](Detail level) { return static_cast<int>(points / pointBudget(software, level)) + 1; };
     const bool antialiased = !software && pixelRatio < 2;
     // Antialiasing fills four times the pixels.
-    const bool isRough = antialiased && detail == Detail::Moving && points > 500'000;
+    const bool readsBricks =
+        std::ranges::any_of(parts.drawList.images, [](const auto& image) { return isRefined(&image); });
+    const bool isRough = antialiased && detail == Detail::Moving && (points > 500'000 || readsBricks);
     const Quality flat{
         .supersampling = antialiased && !isRough ? 2 : 1, .lineStride = strideFor(detail), .pixelRatio = pixelRatio};
     const auto inSpace = [&](Detail level) {

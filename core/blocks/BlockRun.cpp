@@ -7,6 +7,7 @@
 
 #include <fstream>
 #include <future>
+#include <utility>
 
 namespace voxloom {
 namespace {
@@ -191,10 +192,15 @@ BlockFiles BlockRun::pass(const LargeImage& image, const BlockStage& stage,
         },
         [&](std::size_t place, const Block& box, Volume voxels) {
             const std::size_t number = inOwnOrder(place, count);
-            BlockResult result = work({number, files.layout.at(number), box, std::move(voxels)});
+            LoadedBlock block{number, files.layout.at(number), box, std::move(voxels)};
+            BlockResult result = work(block);
             storing.get();
-            storing =
-                std::async(std::launch::async, [&files, number, done = std::move(result)] { files.put(number, done); });
+            // Giving a block's pages back takes as long as copying it to a GPU.
+            storing = std::async(std::launch::async,
+                                 [&files, number, used = std::move(block.voxels), done = std::move(result)]() mutable {
+                                     used = {};
+                                     files.put(number, std::exchange(done, {}));
+                                 });
         },
         stage.activity, job_->progress);
     storing.get();
@@ -217,8 +223,7 @@ Block paddedOf(const Block& core, glm::ivec3 margin, const LargeImage& image, gl
     return core.grown(roundedUp(margin, multiple)).within({.shape = image.header.grid.shape});
 }
 
-HostData fetchLargeImage(const Job& job) {
-    const LargeImage& image = *job.result.frame->large;
+HostData fetchLargeImage(const Job& job, const LargeImage& image) {
     const Grid& grid = image.header.grid;
     requireRoomAtOnce(job, image.voxelBytes() * static_cast<double>(grid.voxelCount()),
                       "for all of its result at once");

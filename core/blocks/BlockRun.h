@@ -102,7 +102,7 @@ private:
 [[nodiscard]] Block paddedOf(const Block& core, glm::ivec3 margin, const LargeImage& image,
                              glm::ivec3 multiple = glm::ivec3(1));
 /// The image of a job's result, which is a LargeImage, in memory.
-[[nodiscard]] HostData fetchLargeImage(const Job& job);
+[[nodiscard]] HostData fetchLargeImage(const Job& job, const LargeImage& image);
 /// Writes an image within the job's memory.
 void writeLargeImage(const Job& job, const LargeImage& image, const Path& file, Export& output,
                      const io::Legend& legend = {});

@@ -62,7 +62,11 @@ public:
         result.frame = run.frameOf({{grid}, readShown}, summaryOfProbabilities());
     }
 
-    HostData fetch(Job& job, Fetch /*part*/) override { return fetchLargeImage(job); }
+    HostData fetch(Job& job, Fetch part) override {
+        HostData data = fetchLargeImage(job, part == Fetch::File ? frames_ : *job.result.frame->large);
+        data.legend = part == Fetch::File ? legend_ : io::Legend();
+        return data;
+    }
 
     void write(Job& job, Export& output) override {
         job.timed("write", [&] { writeLargeImage(job, frames_, output.file("output"), output, legend_); });
@@ -134,19 +138,21 @@ public:
         }
     }
 
-    HostData fetch(Job& job, Fetch /*part*/) override {
-        return {job.result.grid.value(),
-                std::make_shared<const Volume>(predictAll(job, {classifier_->readingFor(requireModel(job))}))};
+    HostData fetch(Job& job, Fetch part) override {
+        const Parameters& recipe = requireModel(job);
+        const auto [readings, legend] = part == Fetch::File
+                                            ? framesFor(*classifier_, recipe)
+                                            : std::pair(std::vector{classifier_->readingFor(recipe)}, io::Legend());
+        return {.grid = job.result.grid.value(),
+                .image = std::make_shared<const Volume>(predictAll(job, readings)),
+                .legend = legend};
     }
 
     void write(Job& job, Export& output) override {
-        const Parameters& recipe = requireModel(job);
-        if (const Path file = output.file("output"); !file.empty()) {
-            const auto frames = framesFor(*classifier_, recipe);
-            const Volume volume = predictAll(job, frames.first);
-            job.timed("write", [&] {
-                output.warn(io::writeVolume(file, volume, volume.frames, output.provenance, frames.second));
-            });
+        std::ignore = requireModel(job);
+        if (output.files.contains("output")) {
+            const HostData data = fetch(job, Fetch::File);
+            job.timed("write", [&] { writeData(data, output, job.progress); });
         }
         writeModelAndReport(job, *classifier_->model(), output);
     }

@@ -163,7 +163,7 @@ public:
         result.grid = result.frame->volume->grid;
     }
 
-    HostData fetch(Job& job, Fetch /*part*/) override { return fetchLargeImage(job); }
+    HostData fetch(Job& job, Fetch /*part*/) override { return fetchLargeImage(job, *job.result.frame->large); }
 
     void write(Job& job, Export& output) override {
         job.timed("write", [&] { writeLargeImage(job, *job.result.frame->large, output.file("output"), output); });

@@ -66,6 +66,9 @@ public:
         }
         // The panel shows which frame is taken.
         result.frame = (job.isShown() ? Images(job.cache) : job.images()).frame(file, recipe);
+        if (hasMoved && result.grid && recipe.isSet("around")) {
+            job.fillAhead(result.frame->volume);
+        }
         const Grid& grid = result.frame->volume->grid;
         if (!result.grid || !result.grid->matches(grid)) {
             // The crosshair may go anywhere in the whole, for the cube to follow.

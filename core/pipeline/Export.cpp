@@ -15,7 +15,8 @@ namespace voxloom {
 namespace {
 
 void writeImage(const Path& file, const Volume& image, Export& output, const io::Legend& legend = {}) {
-    output.warn(io::writeVolume(file, image, 1, output.provenance, legend));
+    const int channels = std::max(static_cast<int>(legend.channels.size()), 1);
+    output.warn(io::writeVolume(file, image, channels, output.provenance, legend));
 }
 
 void writeLabels(const HostData& data, Export& output, const Progress& progress) {
@@ -108,7 +109,7 @@ Fetch Export::needs() const {
     if (!files.empty() && files.size() == files.count("connectome") + files.count("connections")) {
         return Fetch::Connectome;
     }
-    return files.size() == 1 && isTable(files.begin()->first, files.begin()->second) ? Fetch::Table : Fetch::Data;
+    return files.size() == 1 && isTable(files.begin()->first, files.begin()->second) ? Fetch::Table : Fetch::File;
 }
 
 void requireFormats(DataKind kind, const Export& output) {
@@ -166,7 +167,7 @@ void writeData(const HostData& data, Export& output, const Progress& progress) {
     } else if (data.network) {
         writeNetwork(data, output, progress);
     } else {
-        writeImage(output.file("output"), *data.image, output);
+        writeImage(output.file("output"), *data.image, output, data.legend);
     }
 }
 

@@ -112,6 +112,12 @@ std::shared_ptr<SharedCanvas> Job::makeCanvas(const Grid& grid) {
     return canvas;
 }
 
+VolumePtr Job::volumeOn(SharedCanvas& canvas, const Grid& grid) {
+    VolumePtr volume;
+    onWindowThread([&] { volume = canvas.volumeOn(grid); });
+    return volume;
+}
+
 std::shared_ptr<Image> Job::imageOf(const Frame& frame) {
     if (frame.resident) {
         return frame.resident;
@@ -179,6 +185,12 @@ double Job::stepMilliseconds() const {
     }
     return backend.device->isCuda() ? std::min(frameMilliseconds.load(), longestStepMilliseconds)
                                     : std::max(frameMilliseconds.load(), 60.0);
+}
+
+void Job::fillAhead(const VolumePtr& volume) {
+    for (bool isLeft = true; isLeft;) {
+        onWindowThread([&] { isLeft = storage_->fillAhead(volume); });
+    }
 }
 
 void Job::publish(bool isPartial) {

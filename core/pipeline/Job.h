@@ -97,6 +97,7 @@ public:
     [[nodiscard]] std::unique_ptr<Buffer> makeBuffer();
     [[nodiscard]] std::shared_ptr<SharedLabels> makeLabels(const Grid& grid);
     [[nodiscard]] std::shared_ptr<SharedCanvas> makeCanvas(const Grid& grid);
+    [[nodiscard]] VolumePtr volumeOn(SharedCanvas& canvas, const Grid& grid);
     /// A frame and volumes as kernels read them there.
     [[nodiscard]] std::shared_ptr<Image> imageOf(const Frame& frame);
     [[nodiscard]] ImageCache& deviceImages() { return sharesMemory() ? storage_->images() : ownImages_; }
@@ -112,6 +113,8 @@ public:
     void show(SharedLabels& labels, const Block& slices);
     /// Writes a block of labels from all of them on the host, and shows it.
     void upload(std::span<const std::uint32_t> voxels, glm::ivec3 shape, const Block& block, SharedLabels& labels);
+    /// Fills a single frame's texture between the window's frames, so that the first to draw it need not.
+    void fillAhead(const VolumePtr& volume);
     /// Shows the result, once all that has been written to buffers is shown.
     void publish(bool isPartial);
 

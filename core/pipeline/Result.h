@@ -180,6 +180,8 @@ struct HostData {
     std::shared_ptr<const Connectome> connectome;
     /// Of an image that has been moved: from its file's world to the one that it is in now.
     std::optional<glm::dmat4> transform;
+    /// Of an image whose frames are channels.
+    io::Legend legend;
 };
 
 /// An image or labels in a device's memory, with x fastest.
@@ -189,8 +191,9 @@ struct DeviceVolume {
     std::shared_ptr<Buffer> voxels;
 };
 
-/// How much of a layer of labels is copied; or that of lines, only their connectome is.
-enum class Fetch : std::uint8_t { Table, Data, DataAndSource, Connectome };
+/// How much of a layer is copied. `Data` is what other layers read, and `File` what its file holds, which may have more
+/// channels. `Table` and `DataAndSource` are for labels, and `Connectome` for lines.
+enum class Fetch : std::uint8_t { Table, Data, File, DataAndSource, Connectome };
 
 /// What a project holds of a layer's result, so that another release or device gives the same.
 struct SavedResult {

@@ -29,6 +29,8 @@ class SharedCanvas : public NonCopyable {
 public:
     /// Stands for it in a draw list, and has no bytes.
     [[nodiscard]] virtual VolumePtr volume() const = 0;
+    /// Another such, for the same voxels on a grid of their shape. Only the window's thread calls it.
+    [[nodiscard]] virtual VolumePtr volumeOn(const Grid& grid) { return std::make_shared<const Volume>(Volume{grid}); }
     [[nodiscard]] virtual Canvas& engineSide() = 0;
     /// Whether what is written must be passed to `show`.
     [[nodiscard]] virtual bool needsCopies() const = 0;
@@ -42,6 +44,8 @@ public:
     [[nodiscard]] virtual std::unique_ptr<SharedBuffer> makeBuffer() = 0;
     /// The textures of volumes from the host. Only the window's thread uses them.
     [[nodiscard]] virtual ImageCache& images() = 0;
+    /// Fills a piece of a single frame's texture before it is drawn, and returns whether more is left.
+    virtual bool fillAhead(const VolumePtr& /*volume*/) { return false; }
     [[nodiscard]] virtual std::unique_ptr<SharedLabels> makeLabels(const Grid& grid) = 0;
     /// It shows zero at first.
     [[nodiscard]] virtual std::unique_ptr<SharedCanvas> makeCanvas(const Grid& grid) = 0;

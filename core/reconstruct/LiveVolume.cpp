@@ -10,6 +10,25 @@ Shown shownBy(const Job& job) {
     return job.viewing.appearance.choice<Shown>("show");
 }
 
+/// A canvas on another grid than the one that it was made for.
+class PlacedCanvas : public Image {
+public:
+    PlacedCanvas(std::shared_ptr<SharedCanvas> canvas, const Grid& grid)
+        : canvas_(std::move(canvas)), worldToVoxel_(imageViewOf(grid).worldToVoxel) {}
+
+    void acquire() override { canvas_->engineSide().acquire(); }
+    void release() noexcept override { canvas_->engineSide().release(); }
+    [[nodiscard]] ImageView view() const override {
+        ImageView placed = canvas_->engineSide().view();
+        placed.worldToVoxel = worldToVoxel_;
+        return placed;
+    }
+
+private:
+    std::shared_ptr<SharedCanvas> canvas_;
+    glm::mat4x3 worldToVoxel_;
+};
+
 } // namespace
 
 void LiveVolume::update(Job& job, const PlannedScan& planned) {
@@ -37,14 +56,16 @@ void LiveVolume::update(Job& job, const PlannedScan& planned) {
 }
 
 void LiveVolume::renew(Job& job, Target& target, const Grid& grid) {
-    if (!target.canvas || !target.canvas->volume()->grid.matches(grid) ||
-        target.canvas->volume()->grid.unit != grid.unit) {
+    if (!target.canvas || target.volume->grid.shape != grid.shape) {
         // The old texture goes first, so that both never take memory together.
         if (job.result.image && job.result.image->canvas == std::exchange(target, {}).canvas) {
             job.result.image.reset();
             job.publish(false);
         }
-        target = {job.makeCanvas(grid)};
+        const auto canvas = job.makeCanvas(grid);
+        target = {canvas, canvas->volume()};
+    } else if (target.volume->grid != grid) {
+        target.volume = job.volumeOn(*target.canvas, grid);
     }
 }
 
@@ -95,9 +116,9 @@ void LiveVolume::prepare(Job& job, const std::shared_ptr<const Plan>& plan, cons
 
 void LiveVolume::finish(Job& job) const {
     // A volume of its own tells the layers after this one that the voxels are new.
-    job.result.frame = std::make_shared<const Frame>(
-        std::make_shared<const Volume>(Volume{plan_->grid}), volume_.summary.value(), job.result.key,
-        std::shared_ptr<Image>(volume_.canvas, &volume_.canvas->engineSide()));
+    job.result.frame =
+        std::make_shared<const Frame>(std::make_shared<const Volume>(Volume{plan_->grid}), volume_.summary.value(),
+                                      job.result.key, std::make_shared<PlacedCanvas>(volume_.canvas, plan_->grid));
 }
 
 /// As many as take a tenth of a second.
@@ -241,7 +262,7 @@ void LiveVolume::describe(Job& job) const {
     const Target& target = showsStage ? stage_ : volume_;
     if (target.summary) {
         Result& result = job.result;
-        result.image = {target.canvas->volume(), *target.summary, target.canvas, !result.frame, showsStage};
+        result.image = {target.volume, *target.summary, target.canvas, !result.frame, showsStage};
         result.grid = result.image->volume->grid;
         result.focus = result.grid->bounds();
     }

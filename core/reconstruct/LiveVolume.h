@@ -17,6 +17,8 @@ private:
     /// A canvas, with what is known of its values.
     struct Target {
         std::shared_ptr<SharedCanvas> canvas;
+        /// Stands for it in a draw list. A cone beam's distances change the voxels' size, and not their number.
+        VolumePtr volume;
         std::optional<Summary> summary;
     };
     /// Some blocks of one target, done in one step.

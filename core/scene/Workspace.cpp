@@ -64,10 +64,17 @@ void Workspace::followCursor(Scene& scene) const {
                    });
         });
     };
+    // The cube that is still being read will hold the crosshair, though it moves a little to begin on whole chunks.
+    const auto isOnItsWay = [&](const Layer& layer, const Grid& cube) {
+        const glm::dvec3 away =
+            glm::dmat3(cube.worldToVoxel()) * (scene.cursor - pointOf(layer.recipe.numbers("around")));
+        return glm::all(glm::lessThan(glm::abs(away), 0.4 * glm::dvec3(cube.shape)));
+    };
     for (auto& layer : scene.layers) {
         const auto& cube = status(layer.id).grid;
         if (layer.isImageFile() && layer.recipe.isSet("around") && layer.appearance.get("follow") == Value(true) &&
-            cube && !cube->contains(cube->voxelNear(scene.cursor)) && !hasHandWork(layer.file)) {
+            cube && !cube->contains(cube->voxelNear(scene.cursor)) && !isOnItsWay(layer, *cube) &&
+            !hasHandWork(layer.file)) {
             layer.recipe.set("around", numbersOf(scene.cursor));
         }
     }

@@ -3,6 +3,8 @@
 #include "core/compute/Texels.h"
 #include "cuda/Cuda.h"
 
+#include <list>
+
 namespace voxloom::render {
 namespace {
 
@@ -139,22 +141,35 @@ public:
     using Register = std::map<const Volume*, const VolumeTexture*>;
 
     CanvasTexture(const PathChoice& choice, const Grid& grid, VolumeTexture texture, Register& canvases)
-        : volume_(std::make_shared<const Volume>(Volume{grid})), canvases_(&canvases), texture_(std::move(texture)),
-          isBorrowed_(choice.path == ComputePath::Interop && texture_.hasEveryVoxel()) {
+        : volume_(std::make_shared<const Volume>(Volume{grid})), volumes_{volume_}, canvases_(&canvases),
+          texture_(std::move(texture)), isBorrowed_(choice.path == ComputePath::Interop && texture_.hasEveryVoxel()) {
         const GLuint name = texture_.gl().name();
         glClearTexImage(name, 0, GL_RED, GL_FLOAT, nullptr);
         engineSide_ = isBorrowed_ ? cuda::borrowCanvas(name, grid) : choice.backend.device->makeCanvas(grid, {});
         canvases[volume_.get()] = &texture_;
     }
-    ~CanvasTexture() override { canvases_->erase(volume_.get()); }
+    ~CanvasTexture() override {
+        for (const auto& volume : volumes_) {
+            canvases_->erase(volume.get());
+        }
+    }
 
     [[nodiscard]] VolumePtr volume() const override { return volume_; }
+    [[nodiscard]] VolumePtr volumeOn(const Grid& grid) override {
+        volumes_.remove_if(
+            [&](const VolumePtr& volume) { return volume.use_count() == 1 && canvases_->erase(volume.get()) > 0; });
+        volumes_.push_back(SharedCanvas::volumeOn(grid));
+        (*canvases_)[volumes_.back().get()] = &texture_;
+        return volumes_.back();
+    }
     [[nodiscard]] Canvas& engineSide() override { return *engineSide_; }
     [[nodiscard]] bool needsCopies() const override { return !isBorrowed_; }
     void show(const Block& block, std::span<const float> values) override { texture_.fill(block, values.data()); }
 
 private:
     VolumePtr volume_;
+    /// All that stand for it, and that a draw list may still have.
+    std::list<VolumePtr> volumes_;
     Register* canvases_;
     VolumeTexture texture_;
     bool isBorrowed_;
@@ -171,7 +186,19 @@ public:
         if (!texture_) {
             texture_ = std::make_unique<VolumeTexture>(upload_(*volume_.lock()));
         }
+        fillSlices(slicesLeft_);
         return *texture_;
+    }
+
+    bool fillAhead(const std::function<VolumeTexture()>& makeEmpty) {
+        constexpr std::size_t voxelsInPiece = 1U << 20U;
+        const Grid grid = volume_.lock()->grid;
+        if (!texture_) {
+            texture_ = std::make_unique<VolumeTexture>(makeEmpty());
+            slicesLeft_ = grid.shape.z;
+        }
+        fillSlices(std::min(slicesLeft_, static_cast<int>((voxelsInPiece - 1) / grid.indexOf({0, 0, 1}) + 1)));
+        return slicesLeft_ > 0;
     }
 
     void acquire() override {
@@ -187,11 +214,24 @@ public:
     [[nodiscard]] ImageView view() const override { return engineSide_->view(); }
 
 private:
+    void fillSlices(int count) {
+        if (count > 0) {
+            const auto volume = volume_.lock();
+            const glm::ivec3 shape = volume->grid.shape;
+            const Block slab{{0, 0, shape.z - slicesLeft_}, {shape.x, shape.y, count}};
+            const Volume part = cutOut(*volume, slab);
+            texture_->fill(slab, Texels(part).data());
+            slicesLeft_ -= count;
+        }
+    }
+
     std::shared_ptr<Device> device_;
     ComputePath path_;
     std::weak_ptr<const Volume> volume_;
     std::function<VolumeTexture(const Volume&)> upload_;
     std::unique_ptr<VolumeTexture> texture_;
+    /// Of a texture that is filled ahead.
+    int slicesLeft_ = 0;
     std::unique_ptr<Image> engineSide_;
 };
 
@@ -241,6 +281,12 @@ VolumeTexture GlStorage::upload(const Volume& volume) {
     auto texture = makeTexture(formatOfTexels(texels.type()), whole.shape);
     texture.fill(whole, texels.data());
     return texture;
+}
+
+bool GlStorage::fillAhead(const VolumePtr& volume) {
+    return dynamic_cast<SharedImage&>(*images_.of(volume)).fillAhead([&] {
+        return makeTexture(formatOfTexels(texelTypeOf(texelScaleOf(*volume))), volume->grid.shape);
+    });
 }
 
 std::unique_ptr<SharedBuffer> GlStorage::makeBuffer() {

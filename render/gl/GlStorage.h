@@ -18,6 +18,7 @@ public:
     [[nodiscard]] bool isSharedWithKernels() const override { return choice_.path == ComputePath::Interop; }
     [[nodiscard]] std::unique_ptr<SharedBuffer> makeBuffer() override;
     [[nodiscard]] ImageCache& images() override { return images_; }
+    bool fillAhead(const VolumePtr& volume) override;
     [[nodiscard]] std::unique_ptr<SharedLabels> makeLabels(const Grid& grid) override;
     [[nodiscard]] std::unique_ptr<SharedCanvas> makeCanvas(const Grid& grid) override;
 

@@ -123,6 +123,20 @@ private slots:
         std::filesystem::remove(scratch("huge.zarr/1/64.400.200"));
     }
 
+    void aCubeThatHasMovedIsDrawnThroughout() {
+        const auto before = driver_->viewer().cameraLayout();
+        driver_->workspace().edit([](Scene& scene) { scene.layers.at(0).visible = false; });
+        goTo({3216, 12832, 2000});
+        const glm::dvec3 ball(3216, 12816, 2064);
+        goTo(ball);
+        lookCloselyAt(ball);
+        QVERIFY(isBright(colourAt(View::Axial, ball + glm::dvec3(8, 4, 0))));
+        QVERIFY(!isBright(colourAt(View::Axial, ball + glm::dvec3(12, 4, 0))));
+        driver_->workspace().edit([](Scene& scene) { scene.layers.at(0).visible = true; });
+        goTo({8200, 8200, 2064});
+        driver_->viewer().holdCameras(before);
+    }
+
     void segmentsFollowTheCrosshair() {
         driver_->type("side", "128");
         driver_->trigger("Segment");

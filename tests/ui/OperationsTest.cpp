@@ -56,8 +56,7 @@ class OperationsTest : public WindowSuite {
         const Scene scene = driver_->workspace().scene();
         for (const auto& layer : scene.layers) {
             done_.insert(layer.operation->name);
-            // Of all classes, the window saves the one that it shows, and a command each as a channel.
-            if (!isDerived(layer) || (layer.recipe.has("class") && layer.recipe.text("result") == "classes")) {
+            if (!isDerived(layer)) {
                 continue;
             }
             const auto name = fileNameOf(scene, layer) + endingOf(layer);

@@ -61,6 +61,26 @@ private slots:
         QCOMPARE(driver_->workspace().status(driver_->selected().id).segments.value().regions, 3U);
     }
 
+    void anotherDistanceResizesTheVoxelsInTheSameTexture() {
+        const Scanner scanner{{48, 40}, evenAngles(60, 6), 120};
+        io::writeVolume(scratch("near.tif"), scanner.scan({{{9, 5, 0}, 6, 0.03}}));
+        Workspace& workspace = driver_->workspace();
+        workspace.openAs({scratch("near.tif"), "reconstruct",
+                          parametersOf(operationNamed("reconstruct").parameters, scanner.settings())});
+        driver_->settle();
+        const auto before = workspace.status(driver_->selected().id).image.value();
+        for (const char* distance : {"90", "110"}) {
+            driver_->type("source-object", distance);
+        }
+        const auto after = workspace.status(driver_->selected().id).image.value();
+        QCOMPARE(after.canvas, before.canvas);
+        VERIFY_NEAR(after.volume->grid.spacing().x / before.volume->grid.spacing().x, 1.1, 1e-6);
+        const Volume alone =
+            reconstructOn(engine(), scratch("near.tif"), scanner.settings() + Settings{"source-object=110"}).volume;
+        QCOMPARE_LT(differenceOf(saved(), alone), 1e-4);
+        QVERIFY(after.volume->grid.matches(alone.grid));
+    }
+
     void iterationsShowAsTheyRunAndCanBeStopped() {
         const Scanner scanner{{48, 4}, evenAngles(12, 15)};
         io::writeVolume(scratch("few.tif"), scanner.scan(nestedSpheres(20)));

@@ -1,7 +1,7 @@
 #include "core/segment/blocks/BlockStatistics.h"
 
 #include "core/base/Text.h"
-#include "core/compute/Parallel.h"
+#include "core/compute/HostRunner.h"
 #include "core/compute/Texels.h"
 #include "core/segment/maths/Filters.h"
 #include "core/segment/maths/Samples.h"
@@ -172,8 +172,8 @@ public:
             const Stretches stretches = stretchesOf(sampling, files_->layout.at(block), image_.header.grid.shape);
             const Grid own{{stretches[0].size(), stretches[1].size(), stretches[2].size()}};
             const auto sums = own.voxelCount() > 0 ? files_->list<CellSum>(block, list) : std::vector<CellSum>();
-            for (std::size_t number = 0; number < sums.size(); ++number) {
-                const glm::ivec3 at = own.voxelAt(number);
+            HostRunner::each(sums.size(), [&](std::uint32_t number) {
+                const glm::ivec3 at = voxelAt(number, own.shape);
                 const std::size_t cell =
                     offsetOf({stretches[0].at(at.x).cell, stretches[1].at(at.y).cell, stretches[2].at(at.z).cell},
                              sampling.shape());
@@ -181,7 +181,7 @@ public:
                 means[cell] =
                     count > 0 ? static_cast<float>((double{means[cell]} * counts[cell] + sums[number].sum) / count) : 0;
                 counts[cell] = static_cast<float>(count);
-            }
+            });
         }
         std::ranges::transform(means, counts, means.begin(),
                                [](float mean, float count) { return count > 0 ? mean : infinity; });
