@@ -63,14 +63,16 @@ __device__ inline void fillPatch(const reconstruct::ConeBackprojection& job, int
 }
 
 template <int depth>
-__global__ void __launch_bounds__(coneThreads, 4) backprojectColumns(reconstruct::ConeBackprojection job, Tiling tiling) {
+__global__ void __launch_bounds__(coneThreads, 4)
+    backprojectColumns(reconstruct::ConeBackprojection job, Tiling tiling) {
     __shared__ float2 patches[2][patchSize];
     __shared__ int4 boxes[viewsAtOnce];
 
     const glm::ivec3 corner = job.base.block.corner + tiling.corner();
     // Half a warp is a square of 4 x 4 columns, whose pixels are so near that they seldom share a bank.
     const unsigned square = threadIdx.x / 16;
-    const glm::ivec2 own = glm::ivec2(corner) + glm::ivec2(square % 4 * 4 + threadIdx.x % 4, square / 4 * 4 + threadIdx.x / 4 % 4);
+    const glm::ivec2 own =
+        glm::ivec2(corner) + glm::ivec2(square % 4 * 4 + threadIdx.x % 4, square / 4 * 4 + threadIdx.x / 4 % 4);
     float sums[depth] = {};
 
     for (int view = 0; view < job.base.viewCount; ++view) {

@@ -46,14 +46,25 @@ def test_a_needle_along_the_rows_is_asked_about(device):
         voxloom.reconstruct(upright.transpose(0, 2, 1), center=31.5, **known)
 
 
-@pytest.mark.parametrize("align", [False, True])
-@pytest.mark.parametrize("degrees", [0, 3, -11.5])
-def test_the_tilt_of_a_series_is_found(degrees, align, device):
+@pytest.mark.parametrize("flaw", ["shading", "bar", "rod"])
+def test_an_upright_axis_is_not_doubted_for_a_fixed_pattern(flaw, device):
+    tilts = np.arange(-60.0, 61, 3)
+    series = projections_of(tilts, [(0, 0, 0, 20)], 96, 96)
+    series = series[:, [48]].repeat(96, 1) if flaw == "rod" else series
+    series += {"shading": 0.03 * np.arange(96), "bar": 10 * (np.arange(96) < 7), "rod": 0}[flaw]
+    series += np.random.default_rng(1).normal(0, 0.3, series.shape)
+    known = {"angles": tilts, "values": "attenuation", "layout": "projections", "center": 47.5, "slices": 48}
+    assert voxloom.reconstruct(series, **known, device=device).parameters["tilt"] == 0
+
+
+@pytest.mark.parametrize(("degrees", "fibre"), [(0, None), (3, None), (-11.5, None), (0, 0.1), (0, 0.2)])
+def test_the_tilt_of_a_series_is_found_as_it_is_aligned(degrees, fibre, device):
     random, tilts = np.random.default_rng(3), np.arange(-60.0, 61, 3)
     beads = [(*place, 3) for place in random.uniform(-1, 1, (25, 3)) * (30, 12, 44)]
+    beads += [(x, 0, fibre * x, 2) for x in range(-140, 141, 2)] if fibre else []
     series = projections_of(tilts, beads, 128, 128, degrees) + random.normal(0, 0.3, (len(tilts), 128, 128))
     voxloom.Image(series.astype("f"), spacing=1).save("series.mrc")
-    found = voxloom.reconstruct("series.mrc", angles=tilts, values="attenuation", align=align, slices=64, device=device)
+    found = voxloom.reconstruct("series.mrc", angles=tilts, values="attenuation", align=True, slices=64, device=device)
     assert found.parameters["tilt"] == pytest.approx(degrees, abs=0.5)
 
 

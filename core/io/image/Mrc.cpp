@@ -119,7 +119,9 @@ std::vector<std::byte> headerOf(const Volume& volume, glm::dvec3 angles, const V
     // Ten labels of 80 ASCII letters hold as much of the provenance as fits, the version and the job first.
     Provenance rest = provenance;
     const auto job = rest.extract("job");
-    const auto assumed = hasAssumedSpacing(grid) ? std::string(" ") + assumedSpacingKey : "";
+    const auto assumed = hasAssumedSpacing(grid)
+                             ? join({" ", assumedSpacingKey, "=", numberText(grid.spacing().z * angstroms, 7)}, "")
+                             : "";
     auto labels = provenance.empty() && assumed.empty()
                       ? ""
                       : std::string("Voxloom ") + version + (job ? " job=" + job.mapped() : "") + assumed + " " +
@@ -161,9 +163,8 @@ VolumeFile readMrc(const Path& path, const Reading& reading, const Progress& pro
     VolumeFile result{describeVolume(path, {shape.x, shape.y, shape.z, 1.0 * frames}, type, reading)};
     result.axes = storedAxes;
     place(result, path, header, start);
-    if (header.text(labelsAt + 4, 800).find(assumedSpacingKey) != std::string_view::npos) {
-        takeSpacingAsAssumed(result, path);
-    }
+    const auto words = join(split(header.text(labelsAt + 4, 800), " "), "\n");
+    takeNoteOnSpacing(result, path, parseProvenance(words, "", "=")[assumedSpacingKey]);
 
     Volume& volume = result.volume;
     const std::size_t offset = headerBytes + checkedSize(path, {1.0 * header.get<std::int32_t>(extendedAt)});

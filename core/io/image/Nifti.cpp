@@ -117,12 +117,6 @@ void readGeometry(const BinaryFields& header, const Provenance& comment, bool ha
     volume.grid.given = volume.grid.unit == "voxel" ? Geometry::Unknown : volume.grid.given;
 }
 
-void takeNoteOnSpacing(VolumeFile& file, const Path& path, const Provenance& comment) {
-    if (comment.contains(assumedSpacingKey) && comment.at(assumedSpacingKey) == sliceSpacingText(file.volume.grid)) {
-        takeSpacingAsAssumed(file, path);
-    }
-}
-
 template <class Version>
 VolumeFile read(InputFile& file, const Path& path, bool swapped, const Reading& reading, const Progress& progress) {
     file.skipTo(0);
@@ -158,9 +152,9 @@ VolumeFile read(InputFile& file, const Path& path, bool swapped, const Reading& 
                       .channels = colours};
     Volume& volume = result.volume;
     const auto dataOffset = static_cast<double>(header.get<typename Version::Offset>(Version::dataOffset));
-    const Provenance comment = isPair ? readComment(file) : readComment(file, dataOffset - Version::size);
+    Provenance comment = isPair ? readComment(file) : readComment(file, dataOffset - Version::size);
     readGeometry<Version>(header, comment, shape[3] > 1, volume);
-    takeNoteOnSpacing(result, path, comment);
+    takeNoteOnSpacing(result, path, comment[assumedSpacingKey]);
     if (const double slope = header.get<typename Version::Real>(Version::scale);
         std::isfinite(slope) && slope != 0 && colours == 1) {
         const double intercept = header.get<typename Version::Real>(Version::scale, 1);
@@ -279,16 +273,18 @@ Provenance niftiProvenance(const Path& path) {
     InputFile file(path);
     const auto size = BinaryFields{file.read(4, "its header's size")}.get<std::int32_t>(0);
     file.skipTo(size == Version2::size ? Version2::size : Version1::size);
-    return readComment(file);
+    Provenance comment = readComment(file);
+    comment.erase(assumedSpacingKey);
+    return comment;
 }
 
 std::vector<std::byte> niftiHeaderOf(const Volume& layout, const Provenance& provenance) {
     // The header has a code for few units. Any other is left unknown there, and named in the comment.
     Provenance comment = provenance;
     comment.erase("length_unit");
-    comment.erase(assumedSpacingKey);
+
     if (hasAssumedSpacing(layout.grid)) {
-        comment[assumedSpacingKey] = sliceSpacingText(layout.grid);
+        comment[assumedSpacingKey] = numberText(layout.grid.spacing().z);
     }
     if (std::ranges::count(niftiUnits, layout.grid.unit) == 0) {
         comment["length_unit"] = asciiUnit(layout.grid.unit);

@@ -146,7 +146,6 @@ VolumeFile readNrrd(const Path& path, const Reading& /*reading*/, const Progress
     }
     auto gradients = readGradients(*nrrd, path, volume.frames);
     const TeemText assumed(nrrdKeyValueGet(nrrd.get(), assumedSpacingKey), std::free);
-    const bool isAssumed = assumed && assumed.get() == sliceSpacingText(volume.grid);
 
     nrrd = load(path, false);
     if (!std::ranges::is_sorted(order)) {
@@ -162,8 +161,8 @@ VolumeFile readNrrd(const Path& path, const Reading& /*reading*/, const Progress
                       spatial < order.size() && order[spatial] == 0 ? colours : 1};
     if (!hasSize) {
         setSpacing(result, path, glm::dvec3(0), "");
-    } else if (isAssumed) {
-        takeSpacingAsAssumed(result, path);
+    } else if (assumed) {
+        takeNoteOnSpacing(result, path, assumed.get());
     }
     return result;
 }
@@ -180,7 +179,7 @@ std::string writeNrrd(const Path& path, const Written& written) {
     const auto sizes =
         join({std::to_string(grid.shape.x), std::to_string(grid.shape.y), std::to_string(grid.shape.z)}, " ");
     const auto assumed =
-        hasAssumedSpacing(grid) ? join({assumedSpacingKey, ":=", sliceSpacingText(grid), "\n"}, "") : "";
+        hasAssumedSpacing(grid) ? join({assumedSpacingKey, ":=", numberText(grid.spacing().z), "\n"}, "") : "";
     OutputFile file(path);
     file.write(join({"NRRD0004",
                      std::string("type: ") + airEnumStr(nrrdType, nrrdTypes.at(static_cast<std::size_t>(volume.type))),

@@ -47,13 +47,12 @@ bool hasAssumedSpacing(const Grid& grid) {
     return grid.given == Geometry::PixelSize && grid.shape.z > 1;
 }
 
-std::string sliceSpacingText(const Grid& grid) {
-    return numberText(static_cast<float>(grid.spacing().z), 5);
-}
-
-void takeSpacingAsAssumed(VolumeFile& file, const Path& path) {
-    file.volume.grid.given = std::min(file.volume.grid.given, Geometry::PixelSize);
-    file.notes.push_back(spacingWarning(path, "was made from an image with no voxel size along z, and assumes one."));
+void takeNoteOnSpacing(VolumeFile& file, const Path& path, std::string_view value) {
+    if (Grid& grid = file.volume.grid; std::abs(parseNumber(value).value_or(0) / grid.spacing().z - 1) < 1e-4) {
+        grid.given = std::min(grid.given, Geometry::PixelSize);
+        file.notes.push_back(
+            spacingWarning(path, "was made from an image with no voxel size along z, and assumes one."));
+    }
 }
 
 Volume evenlySliced(const Path& path, const Volume& volume, std::span<const double> places, double step) {

@@ -62,10 +62,8 @@ void writeHeaderAndVoxels(const Path& path, std::span<const std::byte> header, c
 /// A format whose grid must have a distance between slices notes under this key that it is only assumed.
 inline constexpr const char* assumedSpacingKey = "assumed_slice_spacing";
 [[nodiscard]] bool hasAssumedSpacing(const Grid& grid);
-/// The note's value, which tells whether another program has since corrected the grid and kept the note.
-[[nodiscard]] std::string sliceSpacingText(const Grid& grid);
-/// For a file that has that note.
-void takeSpacingAsAssumed(VolumeFile& file, const Path& path);
+/// The note's value is that distance, as another program may correct the grid and keep the note. It may be empty.
+void takeNoteOnSpacing(VolumeFile& file, const Path& path, std::string_view value);
 /// Its setting is "spacing".
 [[nodiscard]] Note spacingWarning(const Path& path, const std::string& cause);
 /// Slices at these rising places along z, as even slices `step` apart: each is blended from the two around it, and of

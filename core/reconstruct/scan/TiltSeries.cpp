@@ -44,6 +44,24 @@ double asymmetryOf(const Profile& mean) {
     return profile::bestMirror({{mean.cast<double>(), mean.cast<double>()}}, false).mismatch;
 }
 
+/// Without what each column has in its outer rows too, such as shading or a bar of the grid.
+Slab withoutColumnLevels(Slab slab) {
+    const int rim = slab.shape.y / 16;
+    for (int number = 0; number < slab.shape.z; ++number) {
+        const auto frame = frameOf(slab, number);
+        const Profile levels = (frame.leftCols(rim).rowwise().mean() + frame.rightCols(rim).rowwise().mean()) / 2;
+        Eigen::Map<Eigen::ArrayXXf>(&slab.frames[number * slab.flat.size()], slab.shape.x, slab.shape.y).colwise() -=
+            levels;
+    }
+    return slab;
+}
+
+/// Whether the middle frame's rows differ only as white noise would have them.
+bool hasEvenRows(const Slab& slab) {
+    const Profile rows = normalised(frameOf(slab, slab.shape.z / 2).colwise().mean().transpose());
+    return (rows.tail(rows.size() - 1) - rows.head(rows.size() - 1)).square().sum() > 1;
+}
+
 struct Shift {
     float columns = 0;
     float correlation = -1;
@@ -88,16 +106,18 @@ bool jumps(const Slab& sample, std::span<const double> angles) {
 } // namespace
 
 bool tiltsAboutRows(const Slab& overview) {
-    if (std::min(overview.shape.x, overview.shape.y) < 32) {
+    if (std::min(overview.shape.x, overview.shape.y) < 32 || hasEvenRows(overview)) {
         return false;
     }
     const Profile ofRows = meanProfileOf(overview, true);
-    const Profile ofColumns = meanProfileOf(overview, false);
+
     // Tilting moves nothing along the axis.
-    if (const double change = changeOf(ofRows); change > 0.02 && change < 1 && change > 3 * changeOf(ofColumns)) {
+    if (const double change = changeOf(ofRows);
+        change > 0.02 && change < 1 && change > 3 * changeOf(meanProfileOf(overview, false))) {
         return true;
     }
     // What looks the same at every tilt, as a needle does, mirrors itself about the axis.
+    const Profile ofColumns = meanProfileOf(withoutColumnLevels(overview), false);
     return asymmetryOf(ofColumns) > 20 * std::max({asymmetryOf(ofRows), changeOf(ofRows), changeOf(ofColumns), 0.002});
 }
 

@@ -82,10 +82,10 @@ private slots:
             values.copyTo(slice.stored<float>().data());
             return slice;
         };
-        std::ignore = planeFor("tilt=0", false);
-        const Volume preview = planeFor("tilt=0.2", true);
-        const double difference = differenceOf(preview, planeFor("tilt=0.2", false));
-        QVERIFY2(difference > 0 && difference < 0.03, numberText(difference).c_str());
+        const Volume full = planeFor("tilt=0", false);
+        // Too little to move a pixel, so that the views which are left out make all the difference.
+        const double difference = differenceOf(planeFor("tilt=0.00001", true), full);
+        QVERIFY2(difference > 1e-4 && difference < 0.03, numberText(difference).c_str());
     }
 
     void theSourcesRowAndTheSenseOfRotationCount() {

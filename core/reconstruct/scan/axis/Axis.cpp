@@ -3,6 +3,7 @@
 #include "core/compute/HostRunner.h"
 #include "core/reconstruct/scan/Angles.h"
 #include <glm/trigonometric.hpp>
+#include <numeric>
 #include <ranges>
 #include <utility>
 
@@ -181,24 +182,29 @@ std::vector<profile::Pair> meanFrameOf(const Projections& scan, int binning, con
 class CommonLine {
 public:
     CommonLine(const Projections& scan, int binning, const Progress& progress) : size_(scan.shape(binning)) {
-        const int stride = (scan.shape().z - 1) / 16 + 1;
-        for (int view = 0; view < scan.shape().z; view += stride) {
-            progress("Finding the axis", 1.0 * view / scan.shape().z);
+        std::vector<int> order(scan.shape().z);
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::sort(order, {}, [&](int view) { return scan.angles()[view]; });
+        for (std::size_t rank = 0; rank < order.size(); rank += (order.size() - 1) / 16 + 1) {
+            progress("Finding the axis", static_cast<double>(rank) / static_cast<double>(order.size()));
+            const int view = order[rank];
             const glm::dvec2 move(scan.shifts()[view], scan.rises().empty() ? 0 : scan.rises()[view]);
             images_.emplace_back(profile::wholeFrameOf(scan, view, binning), move / (1.0 * binning));
         }
     }
 
     /// How unlike the middle image's the profiles' slopes are: 0 if all are one shape, and about 1 if they are
-    /// unrelated.
-    [[nodiscard]] double mismatchAt(double tilt) const {
+    /// unrelated. Only images between two shares of the way to the series' ends count.
+    [[nodiscard]] double mismatchAt(double tilt, glm::dvec2 shares = {0, 1}) const {
         const auto slopesIn = [&](const auto& image) {
             return slopesOf(image.first, image.second, {std::sin(tilt), std::cos(tilt)});
         };
-        const Row middle = slopesIn(images_[images_.size() / 2]);
+        const auto half = std::ssize(images_) / 2;
+        const Row middle = slopesIn(images_[half]);
         double sum = 0;
-        for (const auto& image : images_) {
-            sum += leastMismatchOf(middle, slopesIn(image));
+        for (std::ptrdiff_t number = 0; number < std::ssize(images_); ++number) {
+            const double share = static_cast<double>(std::abs(number - half)) / static_cast<double>(half);
+            sum += share > shares.x && share <= shares.y ? leastMismatchOf(middle, slopesIn(images_[number])) : 0;
         }
         return sum / static_cast<double>(images_.size());
     }
@@ -284,9 +290,15 @@ std::optional<double> tiltOfSeries(const Projections& scan, const Progress& prog
     };
     const Eigen::Index deepest = std::ranges::max(std::views::iota(Eigen::Index{0}, mismatches.size()), {},
                                                   [&](Eigen::Index place) { return rimOf(place) - mismatches[place]; });
-    const Match best = settled(std::bind_front(&CommonLine::mismatchAt, &line),
-                               glm::radians(static_cast<double>(deepest - widest)), glm::radians(0.5), 2);
-    const bool isClear = best.mismatch + 0.001 < 0.7 * std::min(mismatches[widest], rimOf(deepest));
+    const auto bestAmong = [&](glm::dvec2 shares) {
+        return settled([&](double tilt) { return line.mismatchAt(tilt, shares); },
+                       glm::radians(static_cast<double>(deepest - widest)), glm::radians(0.5), 2);
+    };
+    const Match best = bestAmong({0, 1});
+    // A fibre that leaves the view makes a dip too, but at a slope that grows as the sample tilts.
+    const double disagreement = std::abs(bestAmong({0, 0.6}).place - bestAmong({0.6, 1}).place);
+    const bool isClear = best.mismatch + 0.001 < 0.7 * std::min(mismatches[widest], rimOf(deepest)) &&
+                         disagreement < std::max(glm::radians(0.7), 0.15 * std::abs(best.place));
     return isClear && isWorthUndoing(best.place, scan) ? std::optional(best.place) : std::nullopt;
 }
 

@@ -86,7 +86,7 @@ Inspection centreOf(const Projections& scan, bool isCut, double nearness, const 
     }
     if (pairs.empty() && scan.file().isTiltSeries) {
         const auto fault = faultOfTiltSeries(scan.file().isUnaligned, scan.overview(), *scan.sample(), scan.angles());
-        return fault.empty() ? seriesAbout(scan, middle, "as an aligned tilt series has it in the middle", progress)
+        return fault.empty() ? Inspection{middle.x, "as an aligned tilt series has it in the middle"}
                              : Inspection{{},
                                           fault + ". Align the series first, or by --align, with its axis upright or "
                                                   "given by --axis and --tilt"};
