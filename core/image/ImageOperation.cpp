@@ -47,6 +47,10 @@ public:
         const bool hasMoved = job.isShown() && std::exchange(around_, recipe.get("around")) != recipe.get("around");
         const bool keepsMoving = hasMoved && std::exchange(sinceMove_, {}).seconds() < 1.5 && result.grid;
         waitFor(keepsMoving ? 450 : 0, [&] { job.progress("Reading " + file.filename().string(), 0); });
+        // Runs that further moves have stopped still hold their cubes.
+        if (hasMoved && result.grid) {
+            job.cache.releaseUnused();
+        }
         const auto stored = job.images().asStored(file, recipe);
         result.geometry.grid = stored->whole.value_or(stored->volume.grid);
         const auto whole = job.images().file(file, recipe);

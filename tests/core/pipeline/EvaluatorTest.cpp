@@ -136,6 +136,35 @@ private slots:
         QCOMPARE(gate().entries.load(), 2);
     }
 
+    void cubesThatWereLeftBeforeTheyWereShownAreFreed() {
+        struct SlowStorage : PlainStorage {
+            using PlainStorage::PlainStorage;
+            bool fillAhead(const VolumePtr& volume) override {
+                if (cubes.empty() || cubes.back().lock() != volume) {
+                    cubes.push_back(volume);
+                }
+                return true;
+            }
+            std::vector<std::weak_ptr<const Volume>> cubes;
+        };
+        SlowStorage storage(backend_.device);
+        Scene scene;
+        const LayerId cube = addFile(scene, "image", writeBalls(12), {"around=6,6,6", "side=16"});
+        Evaluator evaluator(backend_, storage, 0);
+        evaluator.update(scene);
+        evaluator.settle();
+        for (std::size_t move = 1; move <= 6; ++move) {
+            scene.at(cube).recipe.set("around", Numbers{20.0 * static_cast<double>(move), 6, 6});
+            evaluator.update(scene);
+            const auto isFilling = [&] {
+                evaluator.advance(5);
+                return storage.cubes.size() == move;
+            };
+            QVERIFY(QTest::qWaitFor(isFilling, 60'000));
+        }
+        QCOMPARE_LE(std::ranges::count_if(storage.cubes, [](const auto& volume) { return !volume.expired(); }), 2);
+    }
+
     void otherLayersGoOnBesideAHeldOneWhichCanBeCancelled() {
         Scene scene;
         const LayerId image = addFile(scene, "image", writeBalls(2));
