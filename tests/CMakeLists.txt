@@ -74,7 +74,7 @@ foreach(suite base formats tables readers samples volumes fit tracking brain bun
               tissues connectome registration tissues-cuda connectome-cuda registration-cuda connecting-interop connecting-copies looking-interop large-interop cramped-interop parts blocks blocks-cuda remote cones cones-cuda artefacts artefacts-cuda
               files evaluator filters run filters-cuda operations-interop operations-copies
               ${window_suites} manual
-              fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda backgrounds-cuda stacks-cuda tomography-cuda
+              fit-cuda tracking-cuda brain-cuda parity-cuda watershed-cuda merging-cuda maps-cuda tubes-cuda junctions-cuda backgrounds-cuda stacks-cuda tomography-cuda
               beamlines-cuda regions-cuda edits-cuda cases-cuda saving-interop questions-interop scans-cuda commands-cuda segmenting-cuda
               window-interop window-copies viewer-interop viewer-copies tracer-interop tracer-copies
               reconstructor-interop reconstructor-copies batch-cuda pictures-cuda keeping-interop

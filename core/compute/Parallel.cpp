@@ -17,19 +17,24 @@ constexpr bool isSerial = false;
 
 void parallelFor(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body) {
     if constexpr (!isSerial) {
-        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count),
-                          [&](const tbb::blocked_range<std::size_t>& range) { body(range.begin(), range.end()); });
+        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count), [&](const tbb::blocked_range<std::size_t>& range) {
+            body(range.begin(), range.end());
+        });
     } else if (count > 0) {
         body(0, count);
     }
 }
 
-void inParallel(std::initializer_list<std::function<void()>> jobs) {
-    parallelFor(jobs.size(), [&](std::size_t begin, std::size_t end) {
-        for (const auto& job : std::span(jobs).subspan(begin, end - begin)) {
-            job();
+void parallelForEach(std::size_t count, const std::function<void(std::size_t)>& work) {
+    parallelFor(count, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t item = begin; item < end; ++item) {
+            work(item);
         }
     });
+}
+
+void inParallel(std::initializer_list<std::function<void()>> jobs) {
+    parallelForEach(jobs.size(), [&](std::size_t job) { std::data(jobs)[job](); });
 }
 
 std::size_t threadCount() {

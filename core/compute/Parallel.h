@@ -10,6 +10,9 @@ namespace voxloom {
 /// Calls `body(begin, end)` on all threads, for ranges that together cover [0, count).
 void parallelFor(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body);
 
+/// The same for items that are each a large job, however few they are.
+void parallelForEach(std::size_t count, const std::function<void(std::size_t)>& work);
+
 /// Does jobs that are independent of each other at the same time.
 void inParallel(std::initializer_list<std::function<void()>> jobs);
 

@@ -129,8 +129,7 @@ std::unique_ptr<Image> BlockKernels::imageOf(const Volume& voxels, const Block& 
 }
 
 Block BlockKernels::boxOf(const Field& field, const Reach& reach) const {
-    const Block voxel{glm::clamp(glm::ivec3(glm::round(reach.place / field.sides)), glm::ivec3(0), field.shape - 1),
-                      glm::ivec3(1)};
+    const Block voxel{field.voxelNearest(reach.place), glm::ivec3(1)};
     const auto within = [&](float length) {
         return paddedOf(voxel, glm::ivec3(glm::min(length / field.sides, 1e6F)) + 2, input_);
     };
@@ -272,13 +271,30 @@ std::vector<Ball> BlockKernels::balls(const Field& field, std::span<const Ball> 
     return found;
 }
 
-std::vector<std::uint8_t> BlockKernels::voxelsOf(const Field& field, std::span<const CellLevel> cells) {
+template <class T>
+void BlockKernels::cellsInBoxes(void (Kernels::*work)(const Field&, std::span<const CellLevel>, T*), const Field& field,
+                                std::span<const CellLevel> cells, T* voxels) {
     const auto reachOf = [&](const CellLevel& cell) {
         const float reach = (field.isFlat() ? 10.0F : 4.0F) * std::max({field.sides.x, field.sides.y, field.sides.z});
         return Reach{glm::vec3(voxelInCell(field.shape, cell.number, 0) + cellSide / 2) * field.sides, reach, reach};
     };
-    return inBoxes<std::uint8_t, CellLevel>(field, cells, cellVoxelsOf(field.shape), reachOf,
-                                            std::bind_front(&Kernels::voxelsOf, backend_.trace));
+    const std::size_t each = cellVoxelsOf(field.shape);
+    const auto all =
+        inBoxes<T, CellLevel>(field, cells, each, reachOf, [&](const Field& held, std::span<const CellLevel> some) {
+            DeviceArray<T> own(*backend_.device);
+            std::invoke(work, backend_.trace, held, some, own.resize(some.size() * each));
+            return own.toHost();
+        });
+    backend_.device->upload(voxels, all.data(), all.size() * sizeof(T));
+    backend_.device->finish();
+}
+
+void BlockKernels::codeCells(const Field& field, std::span<const CellLevel> cells, std::uint8_t* codes) {
+    cellsInBoxes(&Kernels::codeCells, field, cells, codes);
+}
+
+void BlockKernels::readCells(const Field& field, std::span<const CellLevel> cells, float* values) {
+    cellsInBoxes(&Kernels::readCells, field, cells, values);
 }
 
 Patches BlockKernels::patches(const Field& field, const Pose& pose) {

@@ -25,9 +25,18 @@ public:
     std::vector<Pose> sections(const Field& field, std::span<const Pose> poses) override;
     std::vector<float> valuesAt(const Field& field, std::span<const glm::vec3> places) override;
     std::vector<Ball> balls(const Field& field, std::span<const Ball> starts) override;
-    std::vector<std::uint8_t> voxelsOf(const Field& field, std::span<const CellLevel> cells) override;
+    void codeCells(const Field& field, std::span<const CellLevel> cells, std::uint8_t* codes) override;
+    void readCells(const Field& field, std::span<const CellLevel> cells, float* values) override;
     Patches patches(const Field& field, const Pose& pose) override;
     std::vector<glm::vec3> brightestWay(const Field& field, glm::vec3 from, glm::vec3 to) override;
+    Ways ways(const Field& field, std::span<const CellLevel> cells, const std::uint8_t* codes,
+              std::span<const WayStart> starts, const LinkingRules& rules) override {
+        return backend_.trace->ways(field, cells, codes, starts, rules);
+    }
+    Ascents ascents(const Field& field, std::span<const CellLevel> cells, float* values,
+                    const ClusterBatch& batch) override {
+        return backend_.trace->ascents(field, cells, values, batch);
+    }
 
     /// Of the search, for its reports of progress.
     double fraction = 0;
@@ -45,6 +54,9 @@ private:
     std::vector<Result> inBoxes(const Field& field, std::span<const Item> items, std::size_t each,
                                 const std::function<Reach(const Item&)>& reachOf,
                                 const std::function<std::vector<Result>(const Field&, std::span<const Item>)>& work);
+    template <class T>
+    void cellsInBoxes(void (Kernels::*work)(const Field&, std::span<const CellLevel>, T*), const Field& field,
+                      std::span<const CellLevel> cells, T* voxels);
     [[nodiscard]] Block boxOf(const Field& field, const Reach& reach) const;
     [[nodiscard]] std::unique_ptr<Image> unmaskedImageOf(const Volume& voxels, const Block& box) const;
     [[nodiscard]] std::unique_ptr<Image> imageOf(const Volume& voxels, const Block& box) const;

@@ -5,7 +5,6 @@
 #include "core/trace/Tracing.h"
 #include "core/trace/background/BroadBodies.h"
 #include "core/trace/linking/Crossings.h"
-#include "core/trace/linking/Linking.h"
 #include "core/trace/linking/LinkingCells.h"
 #include "core/trace/linking/Origins.h"
 #include "core/trace/linking/Somata.h"
@@ -48,9 +47,9 @@ void Search::refine(std::vector<int> nodes, TracerJob::Kind kind) {
     });
 }
 
-void Search::fitNewNodes(TracerJob::Kind kind) {
-    std::vector<int> added(draft_.nodes.size() - firstUnfitted_);
-    std::iota(added.begin(), added.end(), firstUnfitted_);
+void Search::fitNewNodes(int count, TracerJob::Kind kind) {
+    std::vector<int> added(count);
+    std::iota(added.begin(), added.end(), static_cast<int>(draft_.nodes.size()) - count);
     refine(std::move(added), kind);
 }
 
@@ -66,24 +65,31 @@ void Search::tidy() {
     tracers_.occupancy().eraseTaken(untraced);
     cells_ = inBatches(field_.isHollow ? std::vector<CellLevel>()
                                        : cellsToLink(draft_, untraced, field_, *statistics_, floor_),
-                       voxelsLinkedAtOnce / cellVoxelsOf(grid_.shape));
-    codes_.clear();
-    firstUnfitted_ = static_cast<int>(draft_.nodes.size());
+                       voxelsAtOnce / cellVoxelsOf(grid_.shape));
+    linker_.emplace(draft_, field_,
+                    LinkingRules{lengthOf(parameters_, "gap", grid_), lengthOf(parameters_, "min-branch", grid_)});
+    stage_ = &Search::codeCells;
+}
+
+void Search::codeCells() {
+    if (cells_.empty()) {
+        fitNewNodes(linker_.value().addedNodes(), TracerJob::Settle);
+        linker_.reset();
+        stage_ = field_.isFlat() || field_.isHollow ? &Search::settle : &Search::partCells;
+        return;
+    }
+    std::uint8_t* codes = codes_.emplace(*backend_.device).resize(cells_.front().size() * cellVoxelsOf(grid_.shape));
+    probe([this, codes] { backend_.trace->codeCells(field_, cells_.front(), codes); });
     stage_ = &Search::link;
 }
 
 void Search::link() {
-    if (!codes_.empty()) {
-        linkPieces(draft_, cells_.front(), std::exchange(codes_, {}), field_,
-                   {lengthOf(parameters_, "gap", grid_), lengthOf(parameters_, "min-branch", grid_)});
-        cells_.pop_front();
-    }
-    if (!cells_.empty()) {
-        probe([this] { codes_ = backend_.trace->voxelsOf(field_, cells_.front()); });
-        return;
-    }
-    fitNewNodes(TracerJob::Settle);
-    stage_ = field_.isFlat() || field_.isHollow ? &Search::settle : &Search::partCells;
+    Linker& linker = linker_.value();
+    const auto& cells = cells_.front();
+    linker.link(backend_.trace->ways(field_, cells, codes_.value().data(), linker.startsIn(cells), linker.rules()));
+    codes_.reset();
+    cells_.pop_front();
+    stage_ = &Search::codeCells;
 }
 
 void Search::partCells() {
@@ -95,31 +101,35 @@ void Search::findClusters() {
     JunctionRules rules{floor_,
                         lengthOf(parameters_, "min-branch", grid_),
                         {leastSomaIn(grid_)},
-                        std::min(voxelsLinkedAtOnce, mostClusterVoxels)};
+                        voxelsAtOnce / cellVoxelsOf(grid_.shape)};
     for (const auto& axis : extraAxes_) {
         if (axis) {
             rules.fixed.seeds.push_back(*axis);
         }
     }
     junctions_.emplace(draft_, field_, *statistics_, std::move(rules));
-    values_.clear();
+    stage_ = &Search::readCells;
+}
+
+void Search::readCells() {
+    cells_ = {junctions_.value().nextCells()};
+    if (cells_.front().empty()) {
+        fitNewNodes(junctions_.value().finish(), TracerJob::Polish);
+        junctions_.reset();
+        stage_ = &Search::settle;
+        return;
+    }
+    float* values = values_.emplace(*backend_.device).resize(cells_.front().size() * cellVoxelsOf(grid_.shape));
+    probe([this, values] { backend_.trace->readCells(field_, cells_.front(), values); });
     stage_ = &Search::followRidges;
 }
 
 void Search::followRidges() {
     JunctionRedrawer& junctions = junctions_.value();
-    if (!values_.empty()) {
-        junctions.redraw(std::exchange(values_, {}));
-    }
-    if (auto places = junctions.nextPlaces(); !places.empty()) {
-        probe([this, places = std::move(places)] { values_ = backend_.trace->valuesAt(field_, places); });
-        return;
-    }
-    const int added = junctions.finish();
-    junctions_.reset();
-    firstUnfitted_ = static_cast<int>(draft_.nodes.size()) - added;
-    fitNewNodes(TracerJob::Polish);
-    stage_ = &Search::settle;
+    const auto& cells = cells_.front();
+    junctions.redraw(backend_.trace->ascents(field_, cells, values_.value().data(), junctions.batchIn(cells)));
+    values_.reset();
+    stage_ = &Search::readCells;
 }
 
 void Search::settle() {

@@ -1,12 +1,23 @@
 #include "core/base/Text.h"
+#include "core/compute/GpuMemory.h"
 #include "core/pipeline/NetworkExport.h"
 #include "core/trace/Tables.h"
 #include "core/trace/network/NetworkTask.h"
 #include "core/trace/network/NetworkView.h"
 
+#include <bit>
+
 namespace voxloom {
 namespace trace {
 namespace {
+
+/// A power of two, so that it seldom depends on what else is in memory.
+std::size_t voxelsAtOnceFor(const Job& job) {
+    const double bytes = job.backend.device->isCuda() ? std::min(job.viewing.blocks.hostBytes(), spareGpuBytes())
+                                                      : job.viewing.blocks.hostBytes() / 2;
+    return std::bit_floor(
+        static_cast<std::size_t>(std::clamp<double>(bytes / bytesForCellVoxel, 0x1p20, mostCellVoxels)));
+}
 
 class TraceTask : public NetworkTask {
 public:
@@ -59,10 +70,7 @@ private:
                                    recipe.get("whole-volume") != rules_.get("whole-volume");
         if (key != key_) {
             search_ = std::make_unique<Search>(backendOf(job), grid, statistics_.value(), recipe);
-            if (blocks_) {
-                search_->voxelsLinkedAtOnce =
-                    static_cast<std::size_t>(std::clamp(job.viewing.blocks.hostBytes() / 60, 0x1p22, 0x1p27));
-            }
+            search_->voxelsAtOnce = voxelsAtOnceFor(job);
         } else if (hasOtherSeeds) {
             search_->choose(recipe);
         }

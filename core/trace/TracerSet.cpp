@@ -135,7 +135,8 @@ bool TracerSet::hasStrayed(const Tracer& tracer, const Pose& found) const {
     const Pose& own = occupancy_.poseOf(tracer.last);
     const auto isInGap = [&](const Step& step) { return step.flanks + step.axisContrast < tracer.gapLevel; };
     return std::ranges::any_of(tracer.doubtful, isInGap) &&
-           (found.radius > 1.6F * own.radius + 0.5F || std::abs(glm::dot(own.direction, found.direction)) < 0.8F);
+           (std::max(found.radius, own.radius) > 1.6F * std::min(found.radius, own.radius) + 0.5F ||
+            std::abs(glm::dot(own.direction, found.direction)) < 0.8F);
 }
 
 void TracerSet::keepDoubtful(Tracer& tracer) {

@@ -7,6 +7,7 @@
 #include "core/trace/Rules.h"
 #include "core/trace/TracerSet.h"
 #include "core/trace/junctions/Junctions.h"
+#include "core/trace/linking/Linking.h"
 
 #include <deque>
 #include <utility>
@@ -54,8 +55,8 @@ public:
         return taken;
     }
 
-    /// The search for links takes 29 bytes for each, and the redrawing of junctions about as many.
-    std::size_t voxelsLinkedAtOnce = std::size_t{1} << 27U;
+    /// In a batch of the search for links or for ridges.
+    std::size_t voxelsAtOnce = mostCellVoxels;
 
 private:
     using Then = std::function<void(std::span<const Step>)>;
@@ -79,9 +80,11 @@ private:
     void seedPeaks();
 
     void tidy();
+    void codeCells();
     void link();
     void partCells();
     void findClusters();
+    void readCells();
     void followRidges();
     void settle();
     void polish();
@@ -96,7 +99,8 @@ private:
     [[nodiscard]] std::optional<int> nodeOfExtra(const Network& network, glm::vec3 seed) const;
     /// Refines the poses of some nodes of the draft.
     void refine(std::vector<int> nodes, TracerJob::Kind kind);
-    void fitNewNodes(TracerJob::Kind kind);
+    /// The last so many, which come from voxels.
+    void fitNewNodes(int count, TracerJob::Kind kind);
 
     Backend backend_;
     Grid grid_;
@@ -124,15 +128,12 @@ private:
     std::vector<glm::ivec3> peaks_;
     /// Where a peak was no tube.
     OccupancyGrid refused_{field_};
-    /// The batches of cells that have yet to be linked.
+    /// The batches of cells that have yet to be linked or redrawn, and the voxels of the first on the device.
     std::deque<std::vector<CellLevel>> cells_;
-    /// The voxels of the first, once they are read.
-    std::vector<std::uint8_t> codes_;
+    std::optional<DeviceArray<std::uint8_t>> codes_;
+    std::optional<DeviceArray<float>> values_;
+    std::optional<Linker> linker_;
     std::optional<JunctionRedrawer> junctions_;
-    /// Those of its batch, once they are read.
-    std::vector<float> values_;
-    /// The draft's nodes from this one on come from voxels, and have yet to be fitted.
-    int firstUnfitted_ = 0;
     /// In the tracer's space: the network that the stages work on, and the finished one of the whole volume.
     Network draft_;
     std::optional<Network> everywhere_;

@@ -3,7 +3,7 @@
 
 #include "cuda/trace/CudaKernels.h"
 
-#include "core/trace/maths/Probes.h"
+#include "core/trace/KernelsOn.h"
 #include "cuda/Launch.cuh"
 #include "cuda/Runner.cuh"
 
@@ -58,16 +58,9 @@ __global__ void __launch_bounds__(tracerThreads, 4)
     runTracerJob(CudaThreadBlock{keys}, field, jobs[blockIdx.x], count, steps + std::size_t{blockIdx.x} * count);
 }
 
-class TraceKernels : public trace::Kernels {
+class TraceKernels : public trace::KernelsOn<Runner> {
 public:
-    explicit TraceKernels(std::shared_ptr<Device> device) : device_(std::move(device)), jobs_(*device_) {}
-
-    std::vector<Cell> cellStatistics(const ImageView& image) override {
-        DeviceArray<Cell> result(*device_);
-        Cell* cells = result.resize(Grid{cellsOf(image.shape)}.voxelCount());
-        Runner::each(result.size(), VOXLOOM_KERNEL(std::uint32_t cell) { cells[cell] = measureCell(image, cell); });
-        return result.toHost();
-    }
+    explicit TraceKernels(const std::shared_ptr<Device>& device) : KernelsOn(device, Runner(*device)), jobs_(*device) {}
 
     void run(const Field& field, std::span<const TracerJob> jobs, int count, Step* steps) override {
         runTracerJobs<<<static_cast<unsigned>(jobs.size()), tracerThreads, 0, stream()>>>(field, jobs_.assign(jobs),
@@ -75,25 +68,7 @@ public:
         check(cudaGetLastError(), "launching a kernel");
     }
 
-    std::vector<Pose> sections(const Field& field, std::span<const Pose> poses) override {
-        return sectionsOn<Runner>(*device_, field, poses);
-    }
-    std::vector<float> valuesAt(const Field& field, std::span<const glm::vec3> places) override {
-        return valuesOn<Runner>(*device_, field, places);
-    }
-    std::vector<Ball> balls(const Field& field, std::span<const Ball> starts) override {
-        return ballsOn<Runner>(*device_, field, starts);
-    }
-    std::vector<std::uint8_t> voxelsOf(const Field& field, std::span<const CellLevel> cells) override {
-        return cellVoxelsOn<Runner>(*device_, field, cells);
-    }
-    Patches patches(const Field& field, const Pose& pose) override { return patchesOn<Runner>(*device_, field, pose); }
-    std::vector<glm::vec3> brightestWay(const Field& field, glm::vec3 from, glm::vec3 to) override {
-        return brightestWayOn<Runner>(*device_, field, from, to);
-    }
-
 private:
-    std::shared_ptr<Device> device_;
     DeviceArray<TracerJob> jobs_;
 };
 

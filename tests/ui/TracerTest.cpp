@@ -93,10 +93,9 @@ private slots:
         VERIFY_NEAR(length - whole().network.length(), 45.0, 6.0);
         driver_->trigger("Take back");
         QCOMPARE(whole().network.length(), length);
-        // What crosses is the steps, 16 bytes for each cell of 512 voxels, the few cells that links are sought in, and
-        // the voxels around the fork.
+        // What crosses is the steps, 16 bytes for each cell of 512 voxels, and the ridges and ways that become nodes.
         if (path() == render::ComputePath::Interop) {
-            QCOMPARE_LT(device.downloadedBytes() - before, driver_->workspace().grid()->voxelCount() / 8);
+            QCOMPARE_LT(device.downloadedBytes() - before, driver_->workspace().grid()->voxelCount() / 10);
         }
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/compute/PairTable.h"
 #include "core/segment/Kernels.h"
 
 // The maximum spanning forest of the basins, by Borůvka's rounds. In noise the graph of neighbouring basins is larger
@@ -9,38 +10,8 @@
 
 namespace voxloom::segment {
 
-/// A hash table of the highest pass between each two neighbouring clusters.
-struct Borders {
-    struct Entry {
-        /// The two roots, or zero.
-        std::uint64_t pair = 0;
-        std::uint64_t key = 0;
-    };
-    /// Clusters have about 15 neighbours, and share each border with one.
-    static constexpr std::size_t entriesForCluster = 16;
-
-    Entry* entries;
-    Index size;
-
-    /// Set if a border found no room.
-    Index* isFull;
-
-    VOXLOOM_HOST_DEVICE void offer(Index first, Index second, std::uint64_t key) const {
-        const std::uint64_t pair = std::uint64_t{glm::min(first, second)} << 32U | glm::max(first, second);
-        const auto hash = static_cast<Index>(pair * 0x9E3779B97F4A7C15U >> 32U);
-        auto place = static_cast<Index>(std::uint64_t{hash} * size >> 32U);
-        for (int tries = 0; tries < 256; ++tries, place = place + 1 < size ? place + 1 : 0) {
-
-            std::uint64_t found = shared::load(entries[place].pair);
-            found = found != 0 ? found : shared::replace(entries[place].pair, std::uint64_t{0}, pair);
-            if (found == 0 || found == pair) {
-                shared::raise(entries[place].key, key);
-                return;
-            }
-        }
-        shared::store(*isFull, 1U);
-    }
-};
+/// Clusters have about 15 neighbours, and share each border with one.
+inline constexpr std::size_t entriesForCluster = 16;
 
 struct Clusters {
     /// The key of a cluster that has no neighbour, which no voxel exceeds.
@@ -77,7 +48,7 @@ struct Clusters {
     }
 
     /// Offers the passes to the later neighbours, those into one basin together.
-    VOXLOOM_HOST_DEVICE void offerBordersAt(glm::ivec3 voxel, const Borders& borders) const {
+    VOXLOOM_HOST_DEVICE void offerBordersAt(glm::ivec3 voxel, const PairTable& borders) const {
         const Index basin = labels.at(voxel);
         if (basin == 0) {
             return;
@@ -124,7 +95,7 @@ struct Clusters {
         }
     }
 
-    VOXLOOM_HOST_DEVICE void offerBorder(Borders::Entry border) const {
+    VOXLOOM_HOST_DEVICE void offerBorder(PairTable::Entry border) const {
         const Index first = roots[border.pair >> 32U];
         const Index second = roots[static_cast<Index>(border.pair)];
         if (first != second) {
@@ -167,7 +138,7 @@ public:
         const Clusters clusters = clusters_;
         const BitGrid open = open_;
         if (isTabled_) {
-            const Borders::Entry* entries = entries_.data();
+            const PairTable::Entry* entries = entries_.data();
             run_->each(entries_.size(), VOXLOOM_KERNEL(Index place) { clusters.offerBorder(entries[place]); });
         } else {
             run_->bits(
@@ -177,9 +148,9 @@ public:
 
     /// Returns whether every border found room.
     bool tabulate(std::size_t clusterCount) {
-        const std::size_t size = Borders::entriesForCluster * clusterCount;
-        const Borders borders{run_->fill(entries_.resize(size), size, Borders::Entry{}), static_cast<Index>(size),
-                              run_->fill(open_.words + open_.wordCount(), 1, 0U)};
+        const std::size_t size = entriesForCluster * clusterCount;
+        const PairTable borders{run_->fill(entries_.resize(size), size, PairTable::Entry{}), static_cast<Index>(size),
+                                run_->fill(open_.words + open_.wordCount(), 1, 0U)};
         const Clusters clusters = clusters_;
         const BitGrid open = open_;
         run_->voxels(open.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) { clusters.offerBordersAt(voxel, borders); });
@@ -191,7 +162,7 @@ private:
     Clusters clusters_;
 
     DeviceArray<std::uint32_t> words_;
-    DeviceArray<Borders::Entry> entries_;
+    DeviceArray<PairTable::Entry> entries_;
     /// The voxels that may still have a pass.
     BitGrid open_;
     /// For which a table is worth trying.

@@ -1,7 +1,5 @@
 #include "core/trace/background/BroadBodies.h"
 
-#include "core/trace/linking/LinkingCells.h"
-
 namespace voxloom::trace {
 namespace {
 
@@ -25,7 +23,7 @@ std::optional<bool> hasWall(const Field& field, const ImageStatistics& statistic
            std::ranges::any_of(
                std::array{0.8F, 0.9F, 1.0F, 1.1F, 1.25F, 1.4F},
                [&](float share) {
-                   const glm::ivec3 cell = voxelNearest(step.pose.position + share * toWall, field) / cellSide;
+                   const glm::ivec3 cell = field.voxelNearest(step.pose.position + share * toWall) / cellSide;
                    return statistics.rangeIn(cell) * std::abs(field.gain) > sharpShare * step.contrast;
                });
 }
@@ -33,7 +31,7 @@ std::optional<bool> hasWall(const Field& field, const ImageStatistics& statistic
 } // namespace
 
 bool isOfBackground(const Field& field, const ImageStatistics& statistics, const Step& step) {
-    if (bodyAt(field, statistics, voxelNearest(step.pose.position, field) / cellSide) <
+    if (bodyAt(field, statistics, field.voxelNearest(step.pose.position) / cellSide) <
         step.flanks + step.contrast / 2) {
         return false;
     }
@@ -52,7 +50,7 @@ bool isOfBackground(const Field& field, const ImageStatistics& statistics, const
     int leaving = 0;
     for (int way = 0; way < 9; ++way) {
         const glm::ivec3 step(way % 3 - 1, way / 3 - 1, 0);
-        const glm::ivec3 first = voxelNearest(ball.centre, field) / cellSide;
+        const glm::ivec3 first = field.voxelNearest(ball.centre) / cellSide;
         const auto isBeyond = [&](glm::ivec3 cell) {
             return !isVoxelOf(cell, cellsOf(field.shape)) ||
                    glm::length(glm::vec3(cellSide * (cell - first)) * field.sides) > 2 * (ball.radius + cellSide);

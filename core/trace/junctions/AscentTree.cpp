@@ -3,32 +3,10 @@
 #include "core/compute/Forest.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 namespace voxloom::trace {
 namespace {
-
-/// A summit is its own.
-std::vector<int> steepestNeighbours(const Heights& heights) {
-    std::array<float, 27> nearness{};
-    for (int way = 0; way < 27; ++way) {
-        nearness.at(way) = 1 / std::max(glm::length(glm::vec3(neighbourStep(way)) * heights.sides()), 1.0F);
-    }
-    std::vector<int> steepest(heights.voxels().size());
-    for (int voxel = 0; voxel < std::ssize(steepest); ++voxel) {
-        const auto others = heights.voxels().neighboursOf<27>(voxel);
-        float greatest = 0;
-        int best = voxel;
-        for (std::size_t way = 0; way < others.size(); ++way) {
-            const float slope = (heights[others[way]] - heights[voxel]) * nearness[way];
-            best = slope > greatest ? others[way] : best;
-            greatest = std::max(greatest, slope);
-        }
-        steepest[voxel] = best;
-    }
-    return steepest;
-}
 
 /// The voxels that climb to one summit.
 struct Basins {
@@ -36,7 +14,7 @@ struct Basins {
     std::vector<float> summits;
 };
 
-Basins basinsOf(const Heights& heights, std::span<const int> parents) {
+Basins basinsOf(std::span<const AscentVoxel> voxels, std::span<const int> parents) {
     Basins basins{std::vector(parents.size(), -1)};
     for (int voxel = 0; voxel < std::ssize(parents); ++voxel) {
         int known = voxel;
@@ -45,7 +23,7 @@ Basins basinsOf(const Heights& heights, std::span<const int> parents) {
         }
         if (basins.ofVoxels[known] < 0) {
             basins.ofVoxels[known] = static_cast<int>(basins.summits.size());
-            basins.summits.push_back(heights[known]);
+            basins.summits.push_back(voxels[known].height);
         }
         for (int below = voxel; below != known; below = parents[below]) {
             basins.ofVoxels[below] = basins.ofVoxels[known];
@@ -54,31 +32,15 @@ Basins basinsOf(const Heights& heights, std::span<const int> parents) {
     return basins;
 }
 
-std::vector<Pass> highestPasses(const Heights& heights, const Basins& basins) {
-    const auto rankOf = [&](const Pass& pass) { return std::pair(pass.height, heights[pass.second]); };
-    // For each basin, those to later ones.
-    std::vector<std::vector<std::pair<int, Pass>>> found(basins.summits.size());
-    const auto offer = [&](int lower, int higher) {
-        const Pass pass{lower, higher, heights[lower]};
-        const auto [earlier, later] = std::minmax(basins.ofVoxels[lower], basins.ofVoxels[higher]);
-        auto& known = found[earlier];
-        if (const auto same = std::ranges::find(known, later, &std::pair<int, Pass>::first); same == known.end()) {
-            known.emplace_back(later, pass);
-        } else if (rankOf(pass) > rankOf(same->second)) {
-            same->second = pass;
-        }
-    };
-    for (int voxel = 0; voxel < heights.voxels().size(); ++voxel) {
-        for (const int other : heights.voxels().neighboursOf<13>(voxel)) {
-            if (basins.ofVoxels[other] != basins.ofVoxels[voxel]) {
-                const bool isLower = heights[voxel] < heights[other];
-                offer(isLower ? voxel : other, isLower ? other : voxel);
-            }
-        }
-    }
-    std::vector<Pass> passes;
-    std::ranges::copy(found | std::views::join | std::views::values, std::back_inserter(passes));
-    std::ranges::stable_sort(passes, std::greater(), rankOf);
+std::vector<Pass> highestFirst(const ClusterAscents& ascents) {
+    std::vector<Pass> passes(ascents.passes.size());
+    std::ranges::transform(ascents.passes, passes.begin(), [&](glm::ivec2 sides) {
+        sides -= ascents.first;
+        return Pass{sides.x, sides.y, ascents.voxels[sides.x].height};
+    });
+    std::ranges::stable_sort(passes, std::greater(), [&](const Pass& pass) {
+        return std::pair(pass.height, ascents.voxels[pass.second].height);
+    });
     return passes;
 }
 
@@ -113,13 +75,15 @@ void hangFrom(int root, AscentTree& tree, const Basins& basins) {
 
 } // namespace
 
-AscentTree ascentTreeOf(const Heights& heights, int root) {
-    AscentTree tree{steepestNeighbours(heights)};
-    const Basins basins = basinsOf(heights, tree.parents);
+AscentTree ascentTreeOf(const ClusterAscents& ascents, int root) {
+    AscentTree tree{std::vector<int>(ascents.voxels.size())};
+    std::ranges::transform(ascents.voxels, tree.parents.begin(),
+                           [&](const AscentVoxel& voxel) { return voxel.above - ascents.first; });
+    const Basins basins = basinsOf(ascents.voxels, tree.parents);
     auto sets = countingTo(basins.summits.size());
     const Forest forest{sets.data()};
     auto summits = basins.summits;
-    for (Pass& pass : highestPasses(heights, basins)) {
+    for (Pass& pass : highestFirst(ascents)) {
         const auto one = forest.rootOf(basins.ofVoxels[pass.first]);
         const auto other = forest.rootOf(basins.ofVoxels[pass.second]);
         pass.summit = one == other ? pass.height : std::min(summits[one], summits[other]);

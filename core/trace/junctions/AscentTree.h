@@ -1,8 +1,18 @@
 #pragma once
 
-#include "core/trace/junctions/Heights.h"
+#include "core/trace/junctions/Ascents.h"
+
+#include <span>
 
 namespace voxloom::trace {
+
+/// One cluster's part of the Ascents.
+struct ClusterAscents {
+    std::span<const AscentVoxel> voxels;
+    std::span<const glm::ivec2> passes;
+    /// The number that these give to its first voxel. All else counts from that one.
+    int first = 0;
+};
 
 /// The step over which a ridge goes from one summit to another.
 struct Pass {
@@ -25,6 +35,6 @@ struct AscentTree {
     std::vector<Pass> closing;
 };
 
-[[nodiscard]] AscentTree ascentTreeOf(const Heights& heights, int root);
+[[nodiscard]] AscentTree ascentTreeOf(const ClusterAscents& ascents, int root);
 
 } // namespace voxloom::trace

@@ -1,10 +1,9 @@
 #include "core/trace/junctions/Junctions.h"
 
 #include "core/compute/Forest.h"
-#include "core/compute/Parallel.h"
+#include "core/compute/HostRunner.h"
 #include "core/trace/linking/LinkingCells.h"
 
-#include <map>
 #include <ranges>
 #include <utility>
 
@@ -14,10 +13,10 @@ namespace {
 /// In voxels: about a tracer's stride in a thin tube, and more than two steps along the lattice's axes.
 constexpr double longestLink = 2.6;
 
-/// Each is a large job, however few they are.
-void forEach(std::size_t count, const std::function<void(std::size_t)>& work) {
-    parallelFor(count,
-                [&](std::size_t begin, std::size_t end) { std::ranges::for_each(std::views::iota(begin, end), work); });
+/// That of a tube which the smoothing has given this half width.
+double radiusOf(double halfWidth) {
+    // A Gaussian's half width at half maximum is the root of 1.39 variances.
+    return std::sqrt(std::max(halfWidth * halfWidth - 1.39 * ridgeVariance, 0.0));
 }
 
 } // namespace
@@ -25,40 +24,59 @@ void forEach(std::size_t count, const std::function<void(std::size_t)>& work) {
 JunctionRedrawer::JunctionRedrawer(Network& network, const Field& field, const ImageStatistics& statistics,
                                    JunctionRules rules)
     : network_(&network), field_(field), statistics_(&statistics), rules_(std::move(rules)),
-      clusters_(clustersOf(network, field, rules_.fixed)), index_(network, field),
-      firstNew_(static_cast<int>(network.nodes.size())) {}
-
-std::vector<glm::vec3> JunctionRedrawer::nextPlaces() {
-    firstOfBatch_ += surroundings_.size();
-    surroundings_.clear();
-    const auto left = std::span(clusters_).subspan(firstOfBatch_);
-    for (std::size_t voxels = 0; const Cluster& cluster : left) {
-        voxels += cluster.boxVoxels();
-        if (voxels > rules_.voxelsAtOnce && !surroundings_.empty()) {
-            break;
+      clusters_(clustersOf(network, field, rules_.fixed)), firstNew_(static_cast<int>(network.nodes.size())),
+      clusterOf_(firstNew_, -1), roles_(firstNew_) {
+    parallelForEach(clusters_.size(), [&](std::size_t number) {
+        for (const int node : clusters_[number].nodes) {
+            clusterOf_[node] = static_cast<int>(number);
+            roles_[node] = ClusterNode::Member;
         }
-        surroundings_.emplace_back();
-    }
-    forEach(surroundings_.size(),
-            [&](std::size_t number) { surroundings_[number] = index_.surroundingsOf(left[number]); });
-    firstValues_.assign(1, 0);
-    for (const auto& around : surroundings_) {
-        firstValues_.push_back(firstValues_.back() + around.value().owners.size());
-    }
-    std::vector<glm::vec3> places(firstValues_.back());
-    forEach(surroundings_.size(), [&](std::size_t number) {
-        std::ranges::transform(surroundings_[number].value().voxels.all(), &places[firstValues_[number]],
-                               [&](glm::vec3 voxel) { return voxel * field_.sides; });
+        for (const int node : clusters_[number].exits | std::views::keys) {
+            roles_[node] = ClusterNode::Exit;
+        }
     });
-    return places;
 }
 
-void JunctionRedrawer::redraw(std::span<const float> values) {
-    const auto batch = std::span(clusters_).subspan(firstOfBatch_, surroundings_.size());
+std::vector<CellLevel> JunctionRedrawer::nextCells() {
+    std::vector<std::uint32_t> numbers;
+    for (first_ = end_; end_ < std::ssize(clusters_); ++end_) {
+        const auto& cells = clusters_[end_].cells;
+        if (end_ > first_ && numbers.size() + cells.size() > rules_.cellsAtOnce) {
+            break;
+        }
+        numbers.insert(numbers.end(), cells.begin(), cells.end());
+    }
+    std::ranges::sort(numbers);
+    numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+    return levelsOf(numbers, field_, *statistics_, rules_.floor);
+}
+
+ClusterBatch JunctionRedrawer::batchIn(std::span<const CellLevel> cells) const {
+    const auto near = nodesNear(*network_, firstNew_, cells, field_);
+    ClusterBatch batch{std::vector<ClusterNode>(near.size()), end_ - first_};
+    HostRunner::each(near.size(), [&](std::uint32_t number) {
+        const Node& node = network_->nodes[near[number]];
+        const int cluster = clusterOf_[near[number]];
+        batch.nodes[number] = {node.position, static_cast<float>(node.radius),
+                               cluster >= first_ && cluster < end_ ? cluster - first_ : -1, roles_[near[number]]};
+    });
+    for (const Cluster& cluster : std::span(clusters_).subspan(first_, batch.clusterCount)) {
+        for (const int node : cluster.exits | std::views::keys) {
+            batch.terminals.push_back(field_.voxelNearest(network_->nodes[node].position));
+        }
+    }
+    return batch;
+}
+
+void JunctionRedrawer::redraw(const Ascents& ascents) {
+    const auto batch = std::span(clusters_).subspan(first_, end_ - first_);
+    std::vector<std::size_t> firstTerminals(batch.size());
+    std::transform_exclusive_scan(batch.begin(), batch.end(), firstTerminals.begin(), std::size_t{0}, std::plus(),
+                                  [](const Cluster& cluster) { return cluster.exits.size(); });
     std::vector<std::optional<Ridges>> ridges(batch.size());
-    forEach(batch.size(), [&](std::size_t number) {
-        ridges[number] =
-            ridgesIn(batch[number], std::move(surroundings_[number].value()), values.subspan(firstValues_[number]));
+    parallelForEach(batch.size(), [&](std::size_t number) {
+        ridges[number] = ridgesIn(
+            ascents, number, std::span(ascents.terminals).subspan(firstTerminals[number], batch[number].exits.size()));
     });
     for (std::size_t number = 0; number < batch.size(); ++number) {
         if (auto& own = ridges[number]) {
@@ -76,33 +94,28 @@ int JunctionRedrawer::finish() {
     return static_cast<int>(added);
 }
 
-std::optional<Ridges> JunctionRedrawer::ridgesIn(const Cluster& cluster, Surroundings around,
-                                                 std::span<const float> values) const {
-    std::vector<CellLevel> levels(cluster.nodes.size());
-    std::map<std::array<int, 3>, CellLevel> ofCells;
-    std::ranges::transform(cluster.nodes, levels.begin(), [&](int node) {
-        const glm::ivec3 cell = voxelNearest(network_->nodes[node].position, field_) / cellSide;
-        const auto [entry, isNew] = ofCells.try_emplace({cell.x, cell.y, cell.z});
-        if (isNew) {
-            entry->second = levelOf(cell, field_, *statistics_, rules_.floor);
-        }
-        return entry->second;
-    });
-    std::vector<float> heights(around.owners.size());
-    std::vector<float> thresholds(heights.size());
-    for (std::size_t voxel = 0; voxel < heights.size(); ++voxel) {
-        heights[voxel] = values[voxel] - levels[around.owners[voxel]].background;
-        thresholds[voxel] = levels[around.owners[voxel]].threshold;
+std::optional<Ridges> JunctionRedrawer::ridgesIn(const Ascents& ascents, std::size_t cluster,
+                                                 std::span<const int> terminals) const {
+    const int first = ascents.firsts[cluster];
+    const int end = ascents.firsts[cluster + 1];
+    // Two clusters may end in one voxel.
+    if (first == end || std::ranges::any_of(terminals, [&](int voxel) { return voxel < first || voxel >= end; })) {
+        return std::nullopt;
     }
-    return ridgesOf({std::move(around.voxels), std::move(heights), std::move(thresholds), field_.sides},
-                    around.terminals, rules_.shortestBranch);
+    const auto passFrom = [&](int voxel) {
+        return std::ranges::partition_point(ascents.passes, [&](glm::ivec2 pass) { return pass.x < voxel; });
+    };
+    std::vector<int> own(terminals.size());
+    std::ranges::transform(terminals, own.begin(), [&](int voxel) { return voxel - first; });
+    return ridgesOf({std::span(ascents.voxels).subspan(first, end - first), {passFrom(first), passFrom(end)}, first},
+                    field_.sides, own, rules_.shortestBranch);
 }
 
 void JunctionRedrawer::replace(const Cluster& cluster, Ridges ridges) {
     const auto first = static_cast<int>(network_->nodes.size());
     for (Node& node : ridges.network.nodes) {
         std::ranges::for_each(node.neighbours, [&](int& other) { other += first; });
-        node.radius = std::clamp<double>(Heights::radiusOf(node.radius), field_.leastRadius, field_.greatestRadius);
+        node.radius = std::clamp<double>(radiusOf(node.radius), field_.leastRadius, field_.greatestRadius);
         network_->nodes.push_back(std::move(node));
     }
     isBright_.insert(isBright_.end(), ridges.isBright.begin(), ridges.isBright.end());
@@ -110,7 +123,7 @@ void JunctionRedrawer::replace(const Cluster& cluster, Ridges ridges) {
         passes_.push_back({first + pass.first, first + pass.second, pass.height, pass.isGap});
     }
     for (std::size_t exit = 0; const auto& [inner, outer] : cluster.exits) {
-        network_->unlink(cluster.nodes[inner], outer);
+        network_->unlink(inner, outer);
         network_->link(outer, first + ridges.terminals[exit++]);
     }
     for (const int node : cluster.nodes) {

@@ -12,8 +12,8 @@ struct JunctionRules {
     /// In voxels.
     float shortestBranch = 0;
     FixedNodes fixed;
-    /// In the boxes of a batch's clusters, unless one has more.
-    std::size_t voxelsAtOnce = mostClusterVoxels;
+    /// Of a batch's clusters, unless one has more.
+    std::size_t cellsAtOnce = std::numeric_limits<std::size_t>::max();
 };
 
 /// Where thin tubes fork, which tracer came first decides how they are joined. This puts the image's ridge lines in the
@@ -23,15 +23,16 @@ public:
     /// The network and the statistics must outlive it.
     JunctionRedrawer(Network& network, const Field& field, const ImageStatistics& statistics, JunctionRules rules);
 
-    /// Where the next batch needs the image's values; nowhere after the last.
-    [[nodiscard]] std::vector<glm::vec3> nextPlaces();
-    void redraw(std::span<const float> values);
+    /// Goes on to the next batch. There are none after the last.
+    [[nodiscard]] std::vector<CellLevel> nextCells();
+    [[nodiscard]] ClusterBatch batchIn(std::span<const CellLevel> cells) const;
+    void redraw(const Ascents& ascents);
     /// The new nodes come last, and it returns how many they are.
     int finish();
 
 private:
-    [[nodiscard]] std::optional<Ridges> ridgesIn(const Cluster& cluster, Surroundings around,
-                                                 std::span<const float> values) const;
+    [[nodiscard]] std::optional<Ridges> ridgesIn(const Ascents& ascents, std::size_t cluster,
+                                                 std::span<const int> terminals) const;
     void replace(const Cluster& cluster, Ridges ridges);
     void openLoops();
     /// Takes the dim nodes off a new end.
@@ -43,12 +44,13 @@ private:
     const ImageStatistics* statistics_;
     JunctionRules rules_;
     std::vector<Cluster> clusters_;
-    NodeIndex index_;
-    /// The batch's first cluster; and for each of its clusters, the surroundings and the first of their values.
-    std::size_t firstOfBatch_ = 0;
-    std::vector<std::optional<Surroundings>> surroundings_;
-    std::vector<std::size_t> firstValues_;
+    /// The batch's clusters.
+    int first_ = 0;
+    int end_ = 0;
     int firstNew_;
+    /// For each node before that.
+    std::vector<int> clusterOf_;
+    std::vector<ClusterNode::Role> roles_;
     /// For each new node.
     std::vector<bool> isBright_;
     std::vector<Ridges::Link> passes_;

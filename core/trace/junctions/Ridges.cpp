@@ -9,9 +9,6 @@
 namespace voxloom::trace {
 namespace {
 
-// Of the greatest height nearby: what a ridge must have, and a pass by which a dim branch goes into a brighter tube.
-constexpr float brightShare = 0.6F;
-constexpr float entryShare = 0.4F;
 /// A gap has less than this share of its summits' height.
 constexpr float gapShare = 0.25F;
 
@@ -54,9 +51,9 @@ private:
 /// Chooses the ways of an ascent tree that become nodes.
 class RidgeChooser {
 public:
-    RidgeChooser(const Heights& heights, const AscentTree& tree, float shortestBranch)
-        : heights_(&heights), tree_(&tree), shortestBranch_(shortestBranch),
-          clearance_(heights.sides(), std::max(shortestBranch, 1.0F)), nodes_(tree.parents.size(), -1) {}
+    RidgeChooser(std::span<const AscentVoxel> voxels, glm::vec3 sides, const AscentTree& tree, float shortestBranch)
+        : voxels_(voxels), sides_(sides), tree_(&tree), shortestBranch_(shortestBranch),
+          clearance_(sides, std::max(shortestBranch, 1.0F)), nodes_(tree.parents.size(), -1) {}
 
     Ridges run(int root, std::span<const int> terminals) {
         add(root);
@@ -92,17 +89,17 @@ private:
         auto operator<=>(const Tip&) const = default;
     };
 
+    [[nodiscard]] bool reaches(int voxel, Brightness least) const { return voxels_[voxel].brightness >= least; }
     [[nodiscard]] int parentOf(int voxel) const { return tree_->parents[voxel]; }
     [[nodiscard]] float stepFrom(int voxel) const {
-        return glm::length(glm::vec3(heights_->voxels()[voxel] - heights_->voxels()[parentOf(voxel)]));
+        return glm::length(glm::vec3(voxels_[voxel].voxel - voxels_[parentOf(voxel)].voxel));
     }
 
     int add(int voxel) {
-        const float halfWidth = heights_->halfWidthAt(voxel);
-        clearance_.add(heights_->voxels()[voxel], halfWidth);
-        ridges_.network.nodes.push_back(
-            {.position = glm::vec3(heights_->voxels()[voxel]) * heights_->sides(), .radius = halfWidth});
-        ridges_.isBright.push_back(heights_->reaches(voxel, brightShare));
+        const float halfWidth = voxels_[voxel].halfWidth;
+        clearance_.add(voxels_[voxel].voxel, halfWidth);
+        ridges_.network.nodes.push_back({.position = glm::vec3(voxels_[voxel].voxel) * sides_, .radius = halfWidth});
+        ridges_.isBright.push_back(reaches(voxel, Brightness::Ridge));
         return nodes_[voxel] = static_cast<int>(ridges_.isBright.size()) - 1;
     }
 
@@ -124,23 +121,22 @@ private:
 
     void keep(const Pass& pass) {
         if (nodes_[pass.first] >= 0 && nodes_[pass.second] >= 0) {
-            ridges_.passes.push_back(
-                {nodes_[pass.first], nodes_[pass.second], pass.height,
-                 pass.height < gapShare * pass.summit && !heights_->reaches(pass.first, entryShare)});
+            ridges_.passes.push_back({nodes_[pass.first], nodes_[pass.second], pass.height,
+                                      pass.height < gapShare * pass.summit && !reaches(pass.first, Brightness::Entry)});
         }
     }
 
     /// On a way that has come over a summit. A flank only rises, so what is lower than that is a neck, however dim.
     [[nodiscard]] bool isInTube(int voxel, float summit) const {
-        return heights_->reaches(voxel, (*heights_)[voxel] < summit ? 0 : brightShare);
+        return reaches(voxel, voxels_[voxel].height < summit ? Brightness::Dim : Brightness::Ridge);
     }
 
     /// One step nearer to the root. A way's score is its bright length less its dark length, but what is long enough to
     /// be a branch is kept beyond any dark stretch.
     [[nodiscard]] Tip extended(Tip tip, int voxel) const {
-        tip = tip.score > 0 ? tip : Tip{0, (*heights_)[voxel], voxel};
+        tip = tip.score > 0 ? tip : Tip{0, voxels_[voxel].height, voxel};
         const float step = isInTube(voxel, tip.summit) ? stepFrom(voxel) : -stepFrom(voxel);
-        tip.summit = std::max(tip.summit, (*heights_)[voxel]);
+        tip.summit = std::max(tip.summit, voxels_[voxel].height);
         tip.score = std::max(tip.score + step, tip.score >= shortestBranch_ ? shortestBranch_ : 0);
         return tip;
     }
@@ -176,8 +172,8 @@ private:
         float furthest = 0;
         float summit = 0;
         for (int voxel = tip; nodes_[voxel] < 0; voxel = parentOf(voxel)) {
-            const float clearance = isInTube(voxel, summit) ? clearance_.at(heights_->voxels()[voxel]) : 0;
-            summit = std::max(summit, (*heights_)[voxel]);
+            const float clearance = isInTube(voxel, summit) ? clearance_.at(voxels_[voxel].voxel) : 0;
+            summit = std::max(summit, voxels_[voxel].height);
             length += clearance > 0 ? stepFrom(voxel) : 0;
             furthest = std::max(furthest, clearance);
         }
@@ -195,25 +191,26 @@ private:
 
     /// Whether it is the lowest place on a way between two nodes, which is no mere bypass.
     [[nodiscard]] bool closesLoop(const Pass& pass) const {
-        if (!tree_->isJoined[pass.first] || !heights_->reaches(pass.first, entryShare)) {
+        if (!tree_->isJoined[pass.first] || !reaches(pass.first, Brightness::Entry)) {
             return false;
         }
         const auto one = wayFrom(pass.first);
         const auto other = wayFrom(pass.second);
-        const auto isLower = [&](int voxel) { return (*heights_)[voxel] < pass.height; };
+        const auto isLower = [&](int voxel) { return voxels_[voxel].height < pass.height; };
         const Network& network = ridges_.network;
         const int first = nodes_[one.back()];
         const int second = nodes_[other.back()];
         // Between the sides of two tubes, a dim pass is only their blur, and a small loop lies in a shallow fork.
         const bool isEntry = isNearTip(first) || isNearTip(second);
-        return (heights_->reaches(pass.first, brightShare) || isEntry) && std::ranges::none_of(one, isLower) &&
+        return (reaches(pass.first, Brightness::Ridge) || isEntry) && std::ranges::none_of(one, isLower) &&
                std::ranges::none_of(other, isLower) &&
                !network.areNear(first, second,
                                 (isEntry ? 1 : 1.5) * shortestLoop(network, first, second) -
                                     static_cast<double>(one.size() + other.size()));
     }
 
-    const Heights* heights_;
+    std::span<const AscentVoxel> voxels_;
+    glm::vec3 sides_;
     const AscentTree* tree_;
     float shortestBranch_;
     Clearance clearance_;
@@ -224,14 +221,15 @@ private:
 
 } // namespace
 
-std::optional<Ridges> ridgesOf(const Heights& heights, std::span<const int> terminals, float shortestBranch) {
-    const auto highest = std::ranges::max_element(heights.all()) - heights.all().begin();
+std::optional<Ridges> ridgesOf(const ClusterAscents& ascents, glm::vec3 sides, std::span<const int> terminals,
+                               float shortestBranch) {
+    const auto highest = std::ranges::max_element(ascents.voxels, {}, &AscentVoxel::height) - ascents.voxels.begin();
     const int root = terminals.empty() ? static_cast<int>(highest) : terminals.front();
-    const AscentTree tree = ascentTreeOf(heights, root);
+    const AscentTree tree = ascentTreeOf(ascents, root);
     if (!std::ranges::all_of(terminals, [&](int voxel) { return tree.isJoined[voxel]; })) {
         return std::nullopt;
     }
-    return RidgeChooser(heights, tree, shortestBranch).run(root, terminals);
+    return RidgeChooser(ascents.voxels, sides, tree, shortestBranch).run(root, terminals);
 }
 
 } // namespace voxloom::trace

@@ -18,7 +18,8 @@ struct Ridges {
         bool isGap = false;
     };
 
-    /// In the tracer's space, with a node for each voxel along them, and the half width there as its radius.
+    /// In the tracer's space, with a node for each voxel along them, and as its radius the half width there, after the
+    /// smoothing.
     Network network;
     /// For each node.
     std::vector<bool> isBright;
@@ -29,7 +30,7 @@ struct Ridges {
 
 /// The ridges that join some voxels, with their bright branches of at least a length in voxels, and their bright loops.
 /// Nothing if no way joins them.
-[[nodiscard]] std::optional<Ridges> ridgesOf(const Heights& heights, std::span<const int> terminals,
-                                             float shortestBranch);
+[[nodiscard]] std::optional<Ridges> ridgesOf(const ClusterAscents& ascents, glm::vec3 sides,
+                                             std::span<const int> terminals, float shortestBranch);
 
 } // namespace voxloom::trace

@@ -1,5 +1,6 @@
 #include "core/trace/linking/LinkingCells.h"
 
+#include "core/compute/Forest.h"
 #include "core/compute/HostRunner.h"
 
 #include <utility>
@@ -10,13 +11,27 @@ namespace {
 constexpr int noPiece = -1;
 constexpr int severalPieces = -2;
 
+std::vector<int> pieceNumbersOf(const Network& network) {
+    auto parents = countingTo(network.nodes.size());
+    const Forest forest{parents.data()};
+    HostRunner::each(parents.size(), [&](std::uint32_t node) {
+        for (const int other : network.nodes[node].neighbours) {
+            forest.join(node, other);
+        }
+    });
+    std::vector<int> numbers(parents.size());
+    HostRunner::each(numbers.size(),
+                     [&](std::uint32_t node) { numbers[node] = static_cast<int>(forest.rootOf(node)); });
+    return numbers;
+}
+
 /// For each cell, the piece that lies in it or beside it.
 std::vector<int> piecesNear(const Network& network, const Field& field, const Grid& cells) {
     const auto pieces = pieceNumbersOf(network);
     std::vector<int> near(cells.voxelCount(), noPiece);
     std::pair last(glm::ivec3(-1), noPiece);
     const auto mark = [&](glm::dvec3 place, int piece) {
-        if (const std::pair next(voxelNearest(place, field) / cellSide, piece); std::exchange(last, next) != next) {
+        if (const std::pair next(field.voxelNearest(place) / cellSide, piece); std::exchange(last, next) != next) {
             forCellsAround(next.first, cells.shape, [&](std::size_t number) {
                 near[number] = near[number] == noPiece || near[number] == piece ? piece : severalPieces;
             });
@@ -33,8 +48,6 @@ std::vector<int> piecesNear(const Network& network, const Field& field, const Gr
     return near;
 }
 
-} // namespace
-
 CellLevel levelOf(glm::ivec3 cell, const Field& field, const ImageStatistics& statistics, float floor) {
     const bool dark = field.gain < 0;
     const float gain = std::abs(field.gain);
@@ -47,19 +60,31 @@ CellLevel levelOf(glm::ivec3 cell, const Field& field, const ImageStatistics& st
             (background - field.background) * field.gain, std::max({ofNoise, field.isFlat() ? 0 : ofPeaks, floor})};
 }
 
-std::vector<int> pieceNumbersOf(const Network& network) {
-    std::vector<int> numbers(network.nodes.size());
-    for (int number = 0; const auto& piece : network.pieces()) {
-        for (const int node : piece) {
-            numbers[node] = number;
-        }
-        ++number;
-    }
-    return numbers;
+} // namespace
+
+std::vector<int> nodesNear(const Network& network, std::size_t count, std::span<const CellLevel> cells,
+                           const Field& field) {
+    const int first = voxelInCell(field.shape, cells.front().number, 0).z;
+    const int last = voxelInCell(field.shape, cells.back().number, 0).z + cellSide - 1;
+    std::vector<int> near(count);
+    HostRunner::each(count, [&](std::uint32_t number) {
+        const Node& node = network.nodes[number];
+        const int slice = field.voxelNearest(node.position).z;
+        const bool isNear = std::max(first - slice, slice - last) <= 2 * node.radius / field.sides.z + cellSide;
+        near[number] = isNear ? static_cast<int>(number) : -1;
+    });
+    std::erase(near, -1);
+    return near;
 }
 
-glm::ivec3 voxelNearest(glm::dvec3 place, const Field& field) {
-    return glm::clamp(glm::ivec3(glm::round(glm::vec3(place) / field.sides)), glm::ivec3(0), field.shape - 1);
+std::vector<CellLevel> levelsOf(std::span<const std::uint32_t> numbers, const Field& field,
+                                const ImageStatistics& statistics, float floor) {
+    const Grid cells{cellsOf(field.shape)};
+    std::vector<CellLevel> levels(numbers.size());
+    HostRunner::each(levels.size(), [&](std::uint32_t place) {
+        levels[place] = levelOf(cells.voxelAt(numbers[place]), field, statistics, floor);
+    });
+    return levels;
 }
 
 std::vector<CellLevel> cellsToLink(const Network& network, std::span<const glm::ivec3> untracedPeaks,
@@ -76,7 +101,7 @@ std::vector<CellLevel> cellsToLink(const Network& network, std::span<const glm::
     }
     for (const Node& node : network.nodes) {
         if (node.neighbours.size() < 2) {
-            const glm::ivec3 own = voxelNearest(node.position, field) / cellSide;
+            const glm::ivec3 own = field.voxelNearest(node.position) / cellSide;
             bool isBesideWanted = false;
             forCellsAround(own, cells.shape, [&](std::size_t number) {
                 isBesideWanted = isBesideWanted || isWanted[number];
@@ -88,34 +113,29 @@ std::vector<CellLevel> cellsToLink(const Network& network, std::span<const glm::
         }
     }
     // Only those that adjoin a tube, through others, can be reached.
-    std::vector<CellLevel> wanted;
+    std::vector<std::uint32_t> wanted;
     const auto take = [&](std::size_t number) {
         if (isWanted[number]) {
             isWanted[number] = false;
-            wanted.push_back({static_cast<std::uint32_t>(number)});
+            wanted.push_back(static_cast<std::uint32_t>(number));
         }
     };
     for (const Node& node : network.nodes) {
-        take(cells.indexOf(voxelNearest(node.position, field) / cellSide));
+        take(cells.indexOf(field.voxelNearest(node.position) / cellSide));
     }
     for (std::size_t next = 0; next < wanted.size();) {
-        forCellsAround(cells.voxelAt(wanted[next++].number), cells.shape, take);
+        forCellsAround(cells.voxelAt(wanted[next++]), cells.shape, take);
     }
-    HostRunner::each(wanted.size(), [&](std::uint32_t place) {
-        wanted[place] = levelOf(cells.voxelAt(wanted[place].number), field, statistics, floor);
-    });
-    return wanted;
+    std::ranges::sort(wanted);
+    return levelsOf(wanted, field, statistics, floor);
 }
 
-std::deque<std::vector<CellLevel>> inBatches(std::vector<CellLevel> cells, std::size_t most) {
-    if (cells.size() > most) {
-        std::ranges::sort(cells, {}, &CellLevel::number);
-    }
+std::deque<std::vector<CellLevel>> inBatches(std::span<const CellLevel> cells, std::size_t most) {
     std::deque<std::vector<CellLevel>> batches;
     for (std::size_t end = 0; end < cells.size();) {
         const std::size_t first = end == 0 ? 0 : end - most / 8;
         end = std::min(first + most, cells.size());
-        const auto batch = std::span(cells).subspan(first, end - first);
+        const auto batch = cells.subspan(first, end - first);
         batches.emplace_back(batch.begin(), batch.end());
     }
     return batches;

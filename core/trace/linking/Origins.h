@@ -23,6 +23,8 @@ public:
     explicit PieceSets(const Network& network);
 
     [[nodiscard]] bool areOne(int first, int second) { return rootOf(first) == rootOf(second); }
+    /// The node that stands for it.
+    [[nodiscard]] int pieceOf(int node) { return static_cast<int>(rootOf(node)); }
     [[nodiscard]] Extent extentOf(int node) { return extents_[rootOf(node)]; }
     void join(int first, int second);
 

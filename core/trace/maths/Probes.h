@@ -90,14 +90,12 @@ VOXLOOM_HOST_DEVICE float ridgeAt(const Field& field, glm::ivec3 pixel) {
 }
 
 template <class Runner>
-std::vector<std::uint8_t> cellVoxelsOn(Device& device, const Field& field, std::span<const CellLevel> cells) {
+void codeCellsOn(Device& device, const Field& field, std::span<const CellLevel> cells, std::uint8_t* codes) {
     const DeviceArray<CellLevel> wanted(device, cells);
     const CellLevel* all = wanted.data();
-    DeviceArray<std::uint8_t> result(device);
     const int cellVoxels = cellVoxelsOf(field.shape);
-    std::uint8_t* codes = result.resize(cells.size() * cellVoxels);
     Runner::each(
-        result.size(), VOXLOOM_KERNEL(std::uint32_t item) {
+        cells.size() * cellVoxels, VOXLOOM_KERNEL(std::uint32_t item) {
             const CellLevel cell = all[item / cellVoxels];
             const glm::ivec3 voxel = voxelInCell(field.shape, cell.number, static_cast<int>(item % cellVoxels));
             float height = 0;
@@ -107,7 +105,21 @@ std::vector<std::uint8_t> cellVoxelsOn(Device& device, const Field& field, std::
             codes[item] = static_cast<std::uint8_t>(
                 glm::min(thresholdCode * std::sqrt(glm::max(height, 0.0F) / cell.threshold), 255.0F));
         });
-    return result.toHost();
+    device.finish();
+}
+
+template <class Runner>
+void readCellsOn(Device& device, const Field& field, std::span<const CellLevel> cells, float* values) {
+    const DeviceArray<CellLevel> wanted(device, cells);
+    const CellLevel* all = wanted.data();
+    const int cellVoxels = cellVoxelsOf(field.shape);
+    Runner::each(
+        cells.size() * cellVoxels, VOXLOOM_KERNEL(std::uint32_t item) {
+            const float value = field.valueAt(
+                voxelInCell(field.shape, all[item / cellVoxels].number, static_cast<int>(item % cellVoxels)));
+            values[item] = isFinite(value) ? (value - field.background) * field.gain : 0;
+        });
+    device.finish();
 }
 
 /// A box of cells around two places, with the cost of crossing each and of the cheapest way to it.

@@ -38,6 +38,11 @@ struct Field {
     /// In a single slice, tubes and their templates lie in its plane.
     [[nodiscard]] VOXLOOM_HOST_DEVICE bool isFlat() const { return shape.z == 1; }
 
+    /// For a place in the tracer's space; within the volume.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE glm::ivec3 voxelNearest(glm::vec3 place) const {
+        return glm::clamp(glm::ivec3(glm::round(place / sides)), glm::ivec3(0), shape - 1);
+    }
+
     /// That of the nearest voxel which the image holds.
     [[nodiscard]] VOXLOOM_HOST_DEVICE float valueAt(glm::ivec3 voxel) const {
         return image.value(glm::clamp(voxel - corner, glm::ivec3(0), image.shape - 1));

@@ -22,18 +22,23 @@ using namespace trace;
 constexpr glm::ivec3 boxShape{20, 16, 12};
 
 /// The places along the ridges of an image that is stored with some axes reversed, in the image's own order.
-std::set<std::array<int, 3>> ridgesFlipped(std::span<const float> image, glm::bvec3 isReversed) {
-    const Grid box{boxShape};
+std::set<std::array<int, 3>> ridgesFlipped(const Backend& backend, std::span<const float> image,
+                                           glm::bvec3 isReversed) {
     const auto flipped = [&](glm::ivec3 voxel) { return glm::mix(voxel, boxShape - 1 - voxel, isReversed); };
-    VoxelSet voxels(glm::ivec3(0), boxShape - 1);
+    std::vector<CellLevel> cells;
     std::vector<float> values;
-    for (std::size_t index = 0; index < image.size(); ++index) {
-        voxels.add(box.voxelAt(index));
-        values.push_back(image[box.indexOf(flipped(box.voxelAt(index)))]);
+    for (std::uint32_t cell = 0; cell < Grid{cellsOf(boxShape)}.voxelCount(); ++cell) {
+        cells.push_back({cell, 0, 0.1F});
+        for (int offset = 0; offset < cellVoxelsOf(boxShape); ++offset) {
+            const glm::ivec3 voxel = voxelInCell(boxShape, cell, offset);
+            values.push_back(isVoxelOf(voxel, boxShape) ? image[offsetOf(flipped(voxel), boxShape)] : 0);
+        }
     }
-    const std::vector terminals{voxels.numberOf(flipped({1, 2, 3})), voxels.numberOf(flipped({18, 12, 9}))};
-    const Heights heights(std::move(voxels), values, std::vector(values.size(), 0.1F), glm::vec3(1));
-    const auto ridges = ridgesOf(heights, terminals, 4);
+    const DeviceArray<float> onDevice(*backend.device, values);
+    const Ascents ascents = backend.trace->ascents(
+        {.shape = boxShape}, cells, onDevice.data(),
+        {{{glm::vec3(0), 99, 0, ClusterNode::Member}}, 1, {flipped({1, 2, 3}), flipped({18, 12, 9})}});
+    const auto ridges = ridgesOf({ascents.voxels, ascents.passes}, glm::vec3(1), ascents.terminals, 4);
     std::set<std::array<int, 3>> places;
     for (const Node& node : ridges.value().network.nodes) {
         const glm::ivec3 voxel = flipped(node.position);
@@ -92,8 +97,11 @@ class JunctionsTest : public Suite {
         const TracedImage reading(backend, volume);
         Network network = networkOf(traced);
         JunctionRedrawer redrawer(network, reading.field, reading.statistics, rules);
-        for (auto places = redrawer.nextPlaces(); !places.empty(); places = redrawer.nextPlaces()) {
-            redrawer.redraw(backend.trace->valuesAt(reading.field, places));
+        DeviceArray<float> values(*backend.device);
+        for (auto cells = redrawer.nextCells(); !cells.empty(); cells = redrawer.nextCells()) {
+            backend.trace->readCells(reading.field, cells,
+                                     values.resize(cells.size() * cellVoxelsOf(volume.grid.shape)));
+            redrawer.redraw(backend.trace->ascents(reading.field, cells, values.data(), redrawer.batchIn(cells)));
         }
         redrawer.finish();
         pruneSpurs(network, 4);
@@ -103,15 +111,16 @@ class JunctionsTest : public Suite {
     static Tube tube(glm::dvec2 from, glm::dvec2 to) { return straightTube({from, 10}, {to, 10}, 1.5); }
 
 private slots:
-    static void ridgesDependOnNoAxisDirection() {
+    void ridgesDependOnNoAxisDirection() {
+        const Backend& backend = engine().stages().backend();
         for (unsigned seed = 0; seed < 6; ++seed) {
             std::mt19937 random(seed);
             std::vector<float> image(Grid{boxShape}.voxelCount());
             std::ranges::generate(image,
                                   [&] { return std::pow(std::generate_canonical<float, 24>(random), 40.0F) * 9; });
-            const auto places = ridgesFlipped(image, glm::bvec3(false));
+            const auto places = ridgesFlipped(backend, image, glm::bvec3(false));
             QCOMPARE_GT(places.size(), 17U);
-            QVERIFY(ridgesFlipped(image, {seed % 2 == 0, seed % 3 == 0, true}) == places);
+            QVERIFY(ridgesFlipped(backend, image, {seed % 2 == 0, seed % 3 == 0, true}) == places);
         }
     }
 
@@ -189,10 +198,13 @@ private slots:
         for (Node& node : network.nodes) {
             node.stop = node.position.x < 0.1 || node.position.x > 88.9 ? EndReason::Edge : EndReason::None;
         }
-        const TracedImage reading(engine().stages().backend(), imageOfTubes({{90, 50, 20}}, real, 100, 2, 1));
+        const Backend& backend = engine().stages().backend();
+        const TracedImage reading(backend, imageOfTubes({{90, 50, 20}}, real, 100, 2, 1));
         const auto cells = cellsToLink(network, {}, reading.field, reading.statistics, 0.4F);
-        linkPieces(network, cells, engine().stages().backend().trace->voxelsOf(reading.field, cells), reading.field,
-                   {6, 4});
+        DeviceArray<std::uint8_t> codes(*backend.device);
+        backend.trace->codeCells(reading.field, cells, codes.resize(cells.size() * cellVoxelsOf(reading.field.shape)));
+        Linker linker(network, reading.field, {6, 4});
+        linker.link(backend.trace->ways(reading.field, cells, codes.data(), linker.startsIn(cells), linker.rules()));
         QCOMPARE(network.pieces().size(), 1U);
     }
 
