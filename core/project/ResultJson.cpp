@@ -76,7 +76,7 @@ Network networkIn(const nlohmann::ordered_json& json) {
                   .stop = static_cast<EndReason>(whole(row[5], 0, 5)),
                   .type = whole(row[6], -2e9, 2e9)};
         for (const double other : std::span(row).subspan(fields)) {
-            node.neighbours.push_back(whole(other, 0, count));
+            node.neighbours.add(whole(other, 0, count));
             if (!links.emplace(network.nodes.size(), node.neighbours.back()).second) {
                 throw InputError("a layer's network has a link twice");
             }

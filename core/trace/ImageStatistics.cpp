@@ -64,8 +64,7 @@ float contrastIn(const std::vector<Cell>& cells, float background, float noise, 
 
 } // namespace
 
-ImageStatistics::ImageStatistics(Kernels& kernels, const ImageView& image)
-    : shape_(image.shape), cells_(kernels.cellStatistics(image)) {
+ImageStatistics::ImageStatistics(glm::ivec3 shape, std::vector<Cell> cells) : shape_(shape), cells_(std::move(cells)) {
     const auto usualPeak = [&](bool dark) {
         return quantileOf(valuesOf(cells_, [&](const Cell& cell) { return heightOf(cell, cell.mean, dark); }), 0.5);
     };

@@ -7,7 +7,9 @@ namespace voxloom::trace {
 /// What a volume is like, in its own values.
 class ImageStatistics {
 public:
-    ImageStatistics(Kernels& kernels, const ImageView& image);
+    ImageStatistics(glm::ivec3 shape, std::vector<Cell> cells);
+    ImageStatistics(Kernels& kernels, const ImageView& image)
+        : ImageStatistics(image.shape, kernels.cellStatistics(image)) {}
 
     [[nodiscard]] std::span<const Cell> cells() const { return cells_; }
     [[nodiscard]] float background() const { return background_; }

@@ -25,23 +25,26 @@ int OccupancyGrid::add(const Pose& pose, float cost) {
     for (int z = low.z; z <= high.z; ++z) {
         for (int y = low.y; y <= high.y; ++y) {
             for (int x = low.x; x <= high.x; ++x) {
-                auto& bin = bins_[offsetOf({x, y, z}, binCounts_)];
-                bin.reserve(claimsOfOneTube);
-                bin.push_back(claim);
+                Bin& bin = bins_[offsetOf({x, y, z}, binCounts_)];
+                if (bin.count == claimsInPage) {
+                    pages_.push_back({.earlier = bin.page});
+                    bin = {static_cast<int>(pages_.size()) - 1, 0};
+                }
+                pages_[bin.page].claims.at(bin.count++) = claim;
             }
         }
     }
-    network.nodes.back().neighbours.reserve(2);
     return node;
 }
 
 int OccupancyGrid::ownerOf(glm::vec3 place, float margin, const std::function<bool(int)>& counts) const {
     int owner = -1;
     float nearest = 1e9F;
-    for (const auto& [centre, squaredReach, radius, smear, node] : bins_[offsetOf(binAt(place), binCounts_)]) {
+    const auto consider = [&](const Claim& claim) {
+        const auto& [centre, squaredReach, radius, smear, node] = claim;
         const glm::vec3 offset = place - centre;
         if (glm::dot(offset, offset) > std::min(squaredReach, nearest * nearest)) {
-            continue;
+            return;
         }
         const float distance = glm::length(offset);
         if (distance < nearest &&
@@ -51,8 +54,21 @@ int OccupancyGrid::ownerOf(glm::vec3 place, float margin, const std::function<bo
             owner = node;
             nearest = distance;
         }
+    };
+    for (Bin bin = bins_[offsetOf(binAt(place), binCounts_)]; bin.page >= 0; bin = {pages_[bin.page].earlier}) {
+        std::ranges::for_each(std::span(pages_[bin.page].claims).first(bin.count), consider);
     }
     return owner;
+}
+
+void OccupancyGrid::prefetch(glm::vec3 place) const {
+    constexpr std::size_t cacheLine = 64;
+    if (const int page = bins_[offsetOf(binAt(place), binCounts_)].page; page >= 0) {
+        const auto bytes = std::as_bytes(std::span(&pages_[page], 1));
+        for (std::size_t first = 0; first < bytes.size(); first += cacheLine) {
+            __builtin_prefetch(&bytes[first]);
+        }
+    }
 }
 
 void OccupancyGrid::eraseTaken(std::vector<glm::ivec3>& voxels) const {

@@ -18,6 +18,9 @@ public:
     /// The nearest node, of those that `counts`, whose tube comes within `margin` of a place; or -1.
     [[nodiscard]] int ownerOf(glm::vec3 place, float margin, const std::function<bool(int)>& counts = {}) const;
 
+    /// Has the processor fetch what is known of a place, as it will soon be asked for.
+    void prefetch(glm::vec3 place) const;
+
     /// Whether it has an owner, at the widest margin.
     [[nodiscard]] bool isTaken(glm::ivec3 voxel) const { return ownerOf(glm::vec3(voxel) * field_.sides, 99) >= 0; }
     void eraseTaken(std::vector<glm::ivec3>& voxels) const;
@@ -31,7 +34,7 @@ private:
     static constexpr float widestMargin = 3;
 
     /// About as many as a thin tube leaves in a bin that it crosses.
-    static constexpr std::size_t claimsOfOneTube = 16;
+    static constexpr int claimsInPage = 18;
 
     /// The outermost bins reach on beyond the volume.
     [[nodiscard]] glm::ivec3 binAt(glm::vec3 place) const;
@@ -46,10 +49,21 @@ private:
         float smear;
         int node;
     };
+    struct Page {
+        std::array<Claim, claimsInPage> claims;
+        /// The full one before it in its bin, or -1.
+        int earlier;
+    };
+    /// Its last page, and the claims on that.
+    struct Bin {
+        int page = -1;
+        int count = claimsInPage;
+    };
     glm::vec3 binSides_;
     glm::ivec3 binCounts_;
     /// A claim is listed in every bin that it reaches.
-    std::vector<std::vector<Claim>> bins_;
+    std::vector<Bin> bins_;
+    LargeVector<Page> pages_;
 };
 
 } // namespace voxloom::trace

@@ -131,9 +131,15 @@ void pruneSpurs(Network& network, double shortest) {
         for (int node = 0; node < std::ssize(network.nodes); ++node) {
             if (const auto& neighbours = network.nodes[node].neighbours;
                 neighbours.size() == 1 && !isRoot(network, node)) {
-                tips.emplace_back(network.lengthOf(network.walk(node, neighbours.front())), node);
+                tips.emplace_back(0, node);
             }
         }
+        HostRunner::each(tips.size(), [&](std::uint32_t number) {
+            auto& [length, tip] = tips[number];
+            const auto path = network.walk(tip, network.nodes[tip].neighbours.front());
+            length = isSpur(path) ? network.lengthOf(path) : -1;
+        });
+        std::erase_if(tips, [](const auto& tip) { return tip.first < 0; });
         // The shortest go first, so that of two short tips the longer is left as the tube's end.
         std::ranges::sort(tips);
         pruned = false;

@@ -79,7 +79,13 @@ std::vector<TracerJob> TracerSet::jobs() const {
 }
 
 void TracerSet::endRound(std::span<const Step> steps) {
+    // In a large volume each tracer is somewhere else, and most of the time would go in waiting for the memory.
+    constexpr std::size_t lookAhead = std::size_t{3} * stepsInRound;
     for (std::size_t step = 0; step < steps.size(); ++step) {
+        if (const std::size_t later = step + lookAhead; later < steps.size() && later % 2 == 0) {
+            occupancy_.prefetch(steps[later].pose.position);
+            __builtin_prefetch(&occupancy_.network.nodes[tracers_[later / stepsInRound].last].neighbours);
+        }
         if (Tracer& tracer = tracers_[step / stepsInRound]; !tracer.isDone) {
             admit(tracer, steps[step]);
         }
@@ -99,12 +105,13 @@ void TracerSet::admit(Tracer& tracer, const Step& step) {
         stop(tracer, tracer.doubtful.size() < 2 ? EndReason::Edge : EndReason::Cost);
         return;
     }
-    const int owner = occupancy_.ownerOf(pose.position, 0.5F * pose.radius + 1, [&](int node) {
+    const auto isNotJustBehind = [&](int node) {
         const auto reach = static_cast<float>(occupancy_.network.nodes[node].radius) + pose.radius;
         return trails_[node].number != tracer.trail.number ||
                std::abs(trails_[node].along - tracer.trail.along) >
                    2 * (reach + glm::length(field_.sides)) + tracer.doubtfulLength;
-    });
+    };
+    const int owner = occupancy_.ownerOf(pose.position, 0.5F * pose.radius + 1, std::cref(isNotJustBehind));
     // It rides along for a while within what is traced, as the tube may go on beyond that.
     if (owner >= 0) {
         if (!tracer.isLeaving) {

@@ -80,11 +80,11 @@ private:
     const ImageStatistics* statistics_;
     float gap_;
     OccupancyGrid occupancy_;
-    std::vector<Trail> trails_;
+    LargeVector<Trail> trails_;
     std::vector<Tracer> tracers_;
     std::vector<Tracer> retries_;
     /// Those of this round, with their steps, which have yet to be searched for branches.
-    std::vector<std::pair<Step, int>> newNodes_;
+    LargeVector<std::pair<Step, int>> newNodes_;
     /// Where branches have been tried.
     OccupancyGrid tried_{field_};
     int trailCount_ = 0;

@@ -4,10 +4,11 @@
 #include "core/compute/HostRunner.h"
 
 #include <algorithm>
-#include <map>
+#include <memory_resource>
 #include <numeric>
 #include <queue>
 #include <ranges>
+#include <set>
 #include <tbb/parallel_sort.h>
 
 namespace voxloom {
@@ -15,7 +16,7 @@ namespace {
 
 /// For nodes that have moved to these new numbers.
 void relink(Network& network, const std::vector<int>& numbers) {
-    const auto renumber = [&](std::vector<int>& some) {
+    const auto renumber = [&](auto& some) {
         std::ranges::transform(some, some.begin(), [&](int node) { return numbers[node]; });
     };
     HostRunner::each(network.nodes.size(), [&](std::uint32_t node) { renumber(network.nodes[node].neighbours); });
@@ -30,14 +31,14 @@ double shareNearest(glm::dvec3 from, glm::dvec3 to, glm::dvec3 point) {
 
 void Network::link(int first, int second) {
     if (first != second && std::ranges::count(nodes[first].neighbours, second) == 0) {
-        nodes[first].neighbours.push_back(second);
-        nodes[second].neighbours.push_back(first);
+        nodes[first].neighbours.add(second);
+        nodes[second].neighbours.add(first);
     }
 }
 
 void Network::unlink(int first, int second) {
-    std::erase(nodes[first].neighbours, second);
-    std::erase(nodes[second].neighbours, first);
+    nodes[first].neighbours.remove(second);
+    nodes[second].neighbours.remove(first);
 }
 
 double Network::length() const {
@@ -134,7 +135,9 @@ std::vector<int> Network::shortestWay(int from, int to) const {
 }
 
 bool Network::areNear(int first, int second, double length) const {
-    std::map<int, double> reached;
+    std::array<std::byte, 4096> room{};
+    std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
+    std::pmr::set<int> reached(&memory);
     std::priority_queue<std::pair<double, int>> waiting;
     for (waiting.emplace(length, first); !waiting.empty();) {
         const auto [left, node] = waiting.top();
@@ -142,7 +145,7 @@ bool Network::areNear(int first, int second, double length) const {
         if (node == second) {
             return true;
         }
-        if (reached.emplace(node, left).second) {
+        if (reached.insert(node).second) {
             for (const int other : nodes[node].neighbours) {
                 if (const double rest = left - distance(node, other); rest >= 0) {
                     waiting.emplace(rest, other);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/base/Grid.h"
+#include "core/base/LargePages.h"
+#include "core/data/network/Neighbours.h"
 #include "core/data/network/Pose.h"
 
 #include <optional>
@@ -20,7 +22,7 @@ struct Node {
     double radius = 0;
     float cost = 0;
     EndReason stop = EndReason::None;
-    std::vector<int> neighbours;
+    Neighbours neighbours;
     /// The candidate that won there, for a node that was traced.
     std::optional<Pose> pose;
     /// As SWC numbers a soma, an axon and so on; 0 for "undefined".
@@ -42,7 +44,7 @@ struct Spot {
 
 /// Centrelines as a graph, which may have loops.
 struct Network {
-    std::vector<Node> nodes;
+    LargeVector<Node> nodes;
     /// The nodes that their pieces hang from, where that was chosen.
     std::vector<int> roots;
 

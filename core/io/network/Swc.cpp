@@ -81,14 +81,14 @@ Lineage lineageOf(const Network& network) {
         for (std::vector waiting{piece.front()}; !waiting.empty();) {
             const int node = lineage.order.emplace_back(waiting.back());
             waiting.pop_back();
-            auto children = network.nodes[node].neighbours;
             // The points of a soma come first.
-            std::ranges::stable_sort(children, {}, [&](int child) { return network.nodes[child].isSoma(); });
-            for (const int child : children) {
-                if (!seen[child]) {
-                    seen[child] = true;
-                    lineage.parents[child] = node;
-                    waiting.push_back(child);
+            for (const bool ofSoma : {false, true}) {
+                for (const int child : network.nodes[node].neighbours) {
+                    if (!seen[child] && network.nodes[child].isSoma() == ofSoma) {
+                        seen[child] = true;
+                        lineage.parents[child] = node;
+                        waiting.push_back(child);
+                    }
                 }
             }
         }

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/base/HostDevice.h"
-
-#include <vector>
+#include "core/base/LargePages.h"
 
 // What the search for ridges takes to a device, and what it brings back. All is in the tracer's space.
 
@@ -55,7 +54,7 @@ struct AscentVoxel {
 /// The ways of steepest ascent in some clusters' surroundings: from the bright voxels, the passes and the terminals.
 struct Ascents {
     /// Cluster by cluster.
-    std::vector<AscentVoxel> voxels;
+    LargeVector<AscentVoxel> voxels;
     /// For each cluster the number of its first voxel, and then their count.
     std::vector<int> firsts;
     /// The highest step between each two summits' basins, as its lower voxel and its higher; in the order of the lower.

@@ -70,7 +70,7 @@ bool separate(Network& network, const std::vector<int>& middle) {
 
 void separateCrossings(Network& network) {
     for (int node = 0; node < std::ssize(network.nodes); ++node) {
-        const auto neighbours = network.nodes[node].type == 0 ? network.nodes[node].neighbours : std::vector<int>();
+        const auto neighbours = network.nodes[node].type == 0 ? network.nodes[node].neighbours : Neighbours();
         if (neighbours.size() == 4) {
             separate(network, {node});
         }

@@ -32,7 +32,7 @@ NeckProbe probeOf(const Network& network, int junction, int through, std::vector
         }
         left -= length;
     }
-    for (const int next : left > 0 ? network.nodes[path.back()].neighbours : std::vector<int>()) {
+    for (const int next : left > 0 ? network.nodes[path.back()].neighbours : Neighbours()) {
         const auto beyond = next != path[path.size() - 2] ? network.walk(path.back(), next) : std::vector<int>();
         for (const int node : std::span(beyond).first(std::min<std::size_t>(beyond.size(), 5))) {
             places.emplace_back(network.nodes[node].position);
@@ -103,7 +103,7 @@ void partTouchingCells(Network& network, const ImageReader& valuesAt) {
     std::vector<glm::vec3> places;
     for (int node = 0; node < std::ssize(network.nodes); ++node) {
         const Node& own = network.nodes[node];
-        for (const int through : own.neighbours.size() > 2 || own.type != 0 ? own.neighbours : std::vector<int>()) {
+        for (const int through : own.neighbours.size() > 2 || own.type != 0 ? own.neighbours : Neighbours()) {
             probes.push_back(probeOf(network, node, through, places));
         }
     }

@@ -109,6 +109,9 @@ void collapseBalls(Network& network, std::span<const Ball> balls) {
 }
 
 void chooseSomata(Network& network, double leastRadius) {
+    if (std::ranges::count(network.nodes, ballType, &Node::type) == 0) {
+        return;
+    }
     for (auto& balls : network.pieces()) {
         std::erase_if(balls, [&](int node) { return network.nodes[node].type != ballType; });
         const auto radiusOf = [&](int node) { return network.nodes[node].radius; };
@@ -122,6 +125,9 @@ void chooseSomata(Network& network, double leastRadius) {
 }
 
 void rootAtSomata(Network& network, bool areNeurons, bool isFlat) {
+    if (std::ranges::none_of(network.nodes, &Node::isSoma)) {
+        return;
+    }
     for (const auto& piece : network.pieces()) {
         const auto soma = std::ranges::find(piece, somaType, [&](int node) { return network.nodes[node].type; });
         if (soma == piece.end()) {

@@ -220,7 +220,7 @@ void findSurroundings(const Field& field, Surroundings all, std::size_t nodeCoun
             all.clusters[place] = node.cluster;
             if (node.cluster >= 0) {
                 const CellLevel level =
-                    all.voxels.cells[all.voxels.slotOf(field.voxelNearest(node.position) / +cellSide)];
+                    all.voxels.cells[all.voxels.slotOf(field.voxelNearest(node.position) / cellSide)];
                 values[place] -= level.background;
                 thresholds[place] = level.threshold;
             }
@@ -328,7 +328,7 @@ Ascents collectAscents(CellWork<Runner>& work, Heights heights, KeptPlaces kept,
     const auto placeKeys = work.sorted(kept);
     const std::uint64_t* keys = placeKeys.data();
     const auto count = static_cast<int>(placeKeys.size());
-    const auto voxels = work.template array<AscentVoxel>(count);
+    const auto voxels = work.template zeros<AscentVoxel>(count);
     const auto firsts = work.template array<int>(clusterCount + 1);
     const auto found = work.template array<int>(terminals.size());
     AscentVoxel* eachVoxel = voxels.data();
@@ -344,7 +344,10 @@ Ascents collectAscents(CellWork<Runner>& work, Heights heights, KeptPlaces kept,
     Runner::each(
         found.size(),
         VOXLOOM_KERNEL(std::uint32_t item) { eachFound[item] = kept.numbers[all.voxels.placeOf(wanted[item])]; });
-    return {voxels.toHost(), firsts.toHost(), listPasses(work, heights, table, kept.numbers), found.toHost()};
+    Ascents ascents{LargeVector<AscentVoxel>(count), firsts.toHost(), listPasses(work, heights, table, kept.numbers),
+                    found.toHost()};
+    voxels.copyTo(ascents.voxels.data());
+    return ascents;
 }
 
 /// The values are overwritten.

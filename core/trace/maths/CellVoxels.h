@@ -144,6 +144,13 @@ public:
         values.resize(size);
         return values;
     }
+    /// For the host, which is sent the padding too.
+    template <class T>
+    [[nodiscard]] DeviceArray<T> zeros(std::size_t size) const {
+        auto values = array<T>(size);
+        Runner::fill(reinterpret_cast<std::byte*>(values.data()), size * sizeof(T), std::byte{0});
+        return values;
+    }
     template <class T>
     [[nodiscard]] DeviceArray<T> copyOf(std::span<const T> values) const {
         return {*device_, values};

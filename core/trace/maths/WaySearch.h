@@ -283,8 +283,8 @@ Ways collectWays(CellWork<Runner>& work, WaySearch search, int* numbers) {
         });
     const auto placeKeys = work.sorted(kept);
     const std::uint64_t* places = placeKeys.data();
-    const auto voxels = work.template array<WayVoxel>(placeKeys.size());
-    const auto met = work.template array<Ways::Meeting>(meetingKeys.size());
+    const auto voxels = work.template zeros<WayVoxel>(placeKeys.size());
+    const auto met = work.template zeros<Ways::Meeting>(meetingKeys.size());
     WayVoxel* eachVoxel = voxels.data();
     Ways::Meeting* eachMeeting = met.data();
     Runner::each(

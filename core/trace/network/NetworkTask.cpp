@@ -79,13 +79,8 @@ void NetworkTask::measure(Job& job) {
         if (isNew) {
             measuredKey_.clear();
             takeStatistics(job);
-            levelling_ = levellingOf(job.input->volume->grid.shape, statistics_.value().cells());
-        }
-        if (levelling_) {
+        } else if (levelling_) {
             level(job);
-        }
-        if (levelling_ && isNew) {
-            takeStatistics(job);
         }
         measuredKey_ = job.input->key;
         unmaskedOf_ = job.input;
@@ -93,11 +88,24 @@ void NetworkTask::measure(Job& job) {
     image_ = unmasked_;
 }
 
-void NetworkTask::takeStatistics(Job& job) {
+std::vector<Cell> NetworkTask::cellsOfImage(Job& job) {
+    std::vector<Cell> cells;
     job.access([&] {
         Access access;
-        statistics_.emplace(*backendOf(job).trace, access.to(*unmasked_));
+        cells = backendOf(job).trace->cellStatistics(access.to(*unmasked_));
     });
+    return cells;
+}
+
+void NetworkTask::takeStatistics(Job& job) {
+    const glm::ivec3 shape = job.input->volume->grid.shape;
+    auto cells = cellsOfImage(job);
+    levelling_ = levellingOf(shape, cells);
+    if (levelling_) {
+        level(job);
+        cells = cellsOfImage(job);
+    }
+    statistics_.emplace(shape, std::move(cells));
 }
 
 void NetworkTask::level(Job& job) {

@@ -40,6 +40,8 @@ protected:
     std::vector<Capsule> capsules_;
 
 private:
+    [[nodiscard]] std::vector<Cell> cellsOfImage(Job& job);
+    /// Levels the image if it needs that.
     void takeStatistics(Job& job);
     void level(Job& job);
     void withField(Job& job, const std::function<void(const Field&)>& work);

@@ -182,8 +182,9 @@ int withoutSomaMarks(Network& network, int node) {
         return node;
     }
     const int middle = marksWidthOfSoma(network, node) ? network.nodes[node].neighbours.front() : node;
-    auto marks = network.nodes[middle].neighbours;
-    std::erase_if(marks, [&](int other) { return !marksWidthOfSoma(network, other); });
+    std::vector<int> marks;
+    std::ranges::copy_if(network.nodes[middle].neighbours, std::back_inserter(marks),
+                         [&](int other) { return marksWidthOfSoma(network, other); });
     for (const int mark : marks) {
         network.unlink(middle, mark);
         network.nodes[mark].type = 0;
@@ -372,7 +373,7 @@ std::vector<Node> traceBetween(const Backend& backend, const Field& field, const
     for (auto& node : way.nodes) {
         node.neighbours.clear();
     }
-    return way.nodes;
+    return {way.nodes.begin(), way.nodes.end()};
 }
 
 std::vector<Note> proofread(Network& network, std::span<const Edit> edits, glm::dvec3 voxel, const WayFinder& findWay) {

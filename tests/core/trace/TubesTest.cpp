@@ -228,10 +228,43 @@ private slots:
         QCOMPARE(traceOn(engine(), volume).network.pieces().size(), 2U);
     }
 
+    void aTracerCrossesAGapOnlyToATubeOfItsSize() {
+        const auto volume = imageOfTubes({{80, 40, 40}}, {}, 80, 2, 3);
+        const Backend& backend = engine().stages().backend();
+        const ImageStatistics statistics(*backend.trace, backend.device->makeImage(volume)->view());
+        const auto stepAt = [](float x, float radius, float contrast) {
+            return Step{{{x, 20, 20}, {1, 0, 0}, radius}, 1 - contrast, contrast, contrast};
+        };
+        for (const auto& [radius, nodes] : {std::pair{2.0F, 1U}, {6.0F, 5U}, {12.0F, 1U}}) {
+            TracerSet tracers(fieldOf(volume.grid, statistics, Parameters(traceParameters())), statistics, 6);
+            tracers.seed(stepAt(20, 6, 1));
+            std::vector steps{stepAt(25, 6, 0), stepAt(29, 6, 0), stepAt(33, 6, 0), stepAt(37, radius, 1)};
+            // The seed's other tracer leaves the volume.
+            steps.resize(2 * steps.size(), stepAt(-5, 6, 0));
+            tracers.endRound(steps);
+            QCOMPARE(tracers.network().nodes.size(), nodes);
+        }
+    }
+
+    static void aNodeKeepsAnyNumberOfNeighboursInOrder() {
+        std::mt19937 random(1);
+        Neighbours ours;
+        std::vector<int> plain;
+        for (int change = 0; change < 2000; ++change) {
+            if (const int node = static_cast<int>(random() % 6); std::erase(plain, node) > 0) {
+                ours.remove(node);
+            } else {
+                ours.add(node);
+                plain.push_back(node);
+            }
+            QVERIFY(std::ranges::equal(ours, plain));
+        }
+    }
+
     static void manyCellsAreLinkedInBatchesThatOverlap() {
         std::vector<trace::CellLevel> cells(1000);
         for (std::uint32_t place = 0; place < cells.size(); ++place) {
-            cells[place].number = place * 7 % 1000;
+            cells[place].number = place;
         }
         QCOMPARE(trace::inBatches(cells, 1000).size(), 1U);
         std::uint32_t next = 0;
