@@ -17,9 +17,8 @@ constexpr bool isSerial = false;
 
 void parallelFor(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body) {
     if constexpr (!isSerial) {
-        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count), [&](const tbb::blocked_range<std::size_t>& range) {
-            body(range.begin(), range.end());
-        });
+        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count),
+                          [&](const tbb::blocked_range<std::size_t>& range) { body(range.begin(), range.end()); });
     } else if (count > 0) {
         body(0, count);
     }

@@ -53,6 +53,10 @@ void Search::choose(const Parameters& parameters) {
         steps_.clear();
         probe_ = nullptr;
         then_ = nullptr;
+        codes_.reset();
+        values_.reset();
+        linker_.reset();
+        junctions_.reset();
         stage_ = &Search::seedPoints;
     }
     result_.network = {};

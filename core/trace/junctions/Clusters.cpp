@@ -111,8 +111,8 @@ void findCells(Cluster& cluster, const Network& network, const Field& field) {
 
 } // namespace
 
-std::vector<Cluster> clustersOf(const Network& network, const Field& field, const FixedNodes& fixed) {
-    constexpr std::size_t mostCells = std::size_t{1} << 16U;
+std::vector<Cluster> clustersOf(const Network& network, const Field& field, const FixedNodes& fixed,
+                                std::size_t mostCells) {
     const auto isNear = nearJunctions(network, field, fixed);
     const auto isThin = [&](int node) { return network.nodes[node].radius <= thickRadius; };
     std::vector<bool> isTaken(isNear.size());
@@ -126,7 +126,7 @@ std::vector<Cluster> clustersOf(const Network& network, const Field& field, cons
         }
     }
     parallelForEach(clusters.size(), [&](std::size_t number) { findCells(clusters[number], network, field); });
-    std::erase_if(clusters, [](const Cluster& cluster) { return cluster.cells.size() > mostCells; });
+    std::erase_if(clusters, [&](const Cluster& cluster) { return cluster.cells.size() > mostCells; });
     std::ranges::stable_sort(clusters, {}, [](const Cluster& cluster) { return cluster.cells.front(); });
     return clusters;
 }

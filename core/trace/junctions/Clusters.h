@@ -22,7 +22,8 @@ struct FixedNodes {
     std::vector<glm::vec3> seeds;
 };
 
-/// By their first cells. Nodes that hang together over more than 2^16 cells are no cluster.
-[[nodiscard]] std::vector<Cluster> clustersOf(const Network& network, const Field& field, const FixedNodes& fixed);
+/// By their first cells. Nodes that hang together over more cells than that are no cluster.
+[[nodiscard]] std::vector<Cluster> clustersOf(const Network& network, const Field& field, const FixedNodes& fixed,
+                                              std::size_t mostCells);
 
 } // namespace voxloom::trace

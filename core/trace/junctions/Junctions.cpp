@@ -12,6 +12,8 @@ namespace {
 
 /// In voxels: about a tracer's stride in a thin tube, and more than two steps along the lattice's axes.
 constexpr double longestLink = 2.6;
+/// One thread chooses all of a cluster's ridges.
+constexpr std::size_t mostClusterCells = std::size_t{1} << 16U;
 
 /// That of a tube which the smoothing has given this half width.
 double radiusOf(double halfWidth) {
@@ -24,8 +26,8 @@ double radiusOf(double halfWidth) {
 JunctionRedrawer::JunctionRedrawer(Network& network, const Field& field, const ImageStatistics& statistics,
                                    JunctionRules rules)
     : network_(&network), field_(field), statistics_(&statistics), rules_(std::move(rules)),
-      clusters_(clustersOf(network, field, rules_.fixed)), firstNew_(static_cast<int>(network.nodes.size())),
-      clusterOf_(firstNew_, -1), roles_(firstNew_) {
+      clusters_(clustersOf(network, field, rules_.fixed, std::min(rules_.cellsAtOnce, mostClusterCells))),
+      firstNew_(static_cast<int>(network.nodes.size())), clusterOf_(firstNew_, -1), roles_(firstNew_) {
     parallelForEach(clusters_.size(), [&](std::size_t number) {
         for (const int node : clusters_[number].nodes) {
             clusterOf_[node] = static_cast<int>(number);
@@ -41,7 +43,7 @@ std::vector<CellLevel> JunctionRedrawer::nextCells() {
     std::vector<std::uint32_t> numbers;
     for (first_ = end_; end_ < std::ssize(clusters_); ++end_) {
         const auto& cells = clusters_[end_].cells;
-        if (end_ > first_ && numbers.size() + cells.size() > rules_.cellsAtOnce) {
+        if (numbers.size() + cells.size() > rules_.cellsAtOnce) {
             break;
         }
         numbers.insert(numbers.end(), cells.begin(), cells.end());

@@ -12,7 +12,7 @@ struct JunctionRules {
     /// In voxels.
     float shortestBranch = 0;
     FixedNodes fixed;
-    /// Of a batch's clusters, unless one has more.
+    /// Of a batch's clusters. One that has more stays as it is.
     std::size_t cellsAtOnce = std::numeric_limits<std::size_t>::max();
 };
 

@@ -38,7 +38,7 @@ bool pointsAt(const Network& network, int end, int target) {
 
 Linker::Linker(Network& network, const Field& field, const LinkingRules& rules)
     : network_(&network), field_(field), rules_(rules), sets_(network), pieces_(network.nodes.size()),
-      isNearTip_(nodesNearTips(network)) {
+      firstNew_(pieces_.size()) {
     std::iota(pieces_.begin(), pieces_.end(), 0);
 }
 
@@ -49,6 +49,7 @@ WayStart Linker::startAt(int node) const {
 
 std::vector<WayStart> Linker::startsIn(std::span<const CellLevel> cells) {
     starts_ = nodesNear(*network_, network_->nodes.size(), cells, field_);
+    const auto isNearTip = nodesNearTips(*network_);
     std::vector<WayStart> starts(starts_.size());
     HostRunner::each(starts.size(), [&](std::uint32_t number) {
         const int node = starts_[number];
@@ -56,7 +57,7 @@ std::vector<WayStart> Linker::startsIn(std::span<const CellLevel> cells) {
         WayStart& start = starts[number] = startAt(node);
         start.piece = pieces_[node] = sets_.pieceOf(pieces_[node]);
         const PieceSets::Extent piece = sets_.extentOf(start.piece);
-        start.isOpen = isEnd || (node < std::ssize(isNearTip_) && isNearTip_[node]);
+        start.isOpen = isEnd || isNearTip[node];
         start.goesFar = isEnd && !piece.hasOrigin && piece.length > 4 * rules_.gap;
     });
     return starts;

@@ -21,7 +21,7 @@ public:
     [[nodiscard]] std::vector<WayStart> startsIn(std::span<const CellLevel> cells);
     /// Takes the ways from those.
     void link(Ways ways);
-    [[nodiscard]] int addedNodes() const { return static_cast<int>(pieces_.size() - isNearTip_.size()); }
+    [[nodiscard]] int addedNodes() const { return static_cast<int>(pieces_.size() - firstNew_); }
 
 private:
     [[nodiscard]] WayStart startAt(int node) const;
@@ -40,8 +40,7 @@ private:
     PieceSets sets_;
     /// For each node, one of the first nodes that stood for its piece when the batch began.
     std::vector<int> pieces_;
-    /// For each of the first nodes.
-    std::vector<bool> isNearTip_;
+    std::size_t firstNew_;
     /// The batch's starts; and the voxels of their ways, which name nodes in the place of those.
     std::vector<int> starts_;
     std::vector<WayVoxel> voxels_;

@@ -56,9 +56,12 @@ struct WaySearch {
         const Way way = Way::of(ways[place]);
         return way.cost == 0 ? -1 : voxels.around(place).at(26 - static_cast<int>(way.move));
     }
+    /// Its length in voxels.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE float stepTo(int place) const {
+        return glm::length(glm::vec3(neighbourStep(static_cast<int>(Way::of(ways[place]).move))));
+    }
     [[nodiscard]] VOXLOOM_HOST_DEVICE float creditAt(int place) const {
-        return (2 * glm::min(heightAt(place), 1.0F) - 1) *
-               glm::length(glm::vec3(neighbourStep(static_cast<int>(Way::of(ways[place]).move))));
+        return (2 * glm::min(heightAt(place), 1.0F) - 1) * stepTo(place);
     }
 
     /// Offers a start as the cover of a part of the voxels around it. The nearest wall wins.
@@ -145,14 +148,21 @@ struct WaySearch {
         offers[place] = Way::none;
     }
 
-    VOXLOOM_HOST_DEVICE void findOrigin(int place) const {
-        if (ways[place] != Way::none && Way::of(ways[place]).cost > 0) {
-            int first = place;
-            for (int next = before(place); next >= 0; next = before(next)) {
-                first = next;
-            }
-            origins[place] = origins[first];
+    /// A cheaper way may since have taken over an earlier part of a voxel's, so all is read anew along it.
+    [[nodiscard]] VOXLOOM_HOST_DEVICE std::uint64_t retrace(int place) const {
+        const Way found = Way::of(ways[place]);
+        if (ways[place] == Way::none || found.cost == 0) {
+            return ways[place];
         }
+        Way way{found.cost, found.move};
+        int first = place;
+        for (int next = before(place); next >= 0; first = next, next = before(next)) {
+            way.isOpen = way.isOpen || isSpot(first);
+            way.dim += way.isOpen ? 0 : glm::max(1 - heightAt(first), 0.0F) * stepTo(first);
+        }
+        way.isOpen = way.isOpen || Way::of(ways[first]).isOpen;
+        origins[place] = origins[first];
+        return way.key();
     }
 
     /// Whether it is a spot whose way has a stretch that would do as a branch.
@@ -223,7 +233,7 @@ struct WaySearch {
 };
 
 template <class Runner>
-void spreadWays(CellWork<Runner>& work, WaySearch search, int* places, int* otherPlaces) {
+WaySearch spreadWays(CellWork<Runner>& work, WaySearch search, int* places, int* otherPlaces) {
     const std::size_t size = work.voxels().size();
     const SharedList<int> first{places, work.beginCount()};
     Runner::each(size, VOXLOOM_KERNEL(std::uint32_t place) { search.begin(static_cast<int>(place), first); });
@@ -236,7 +246,10 @@ void spreadWays(CellWork<Runner>& work, WaySearch search, int* places, int* othe
         std::swap(places, otherPlaces);
         Runner::each(count, VOXLOOM_KERNEL(std::uint32_t item) { search.accept(places[item]); });
     }
-    Runner::each(size, VOXLOOM_KERNEL(std::uint32_t place) { search.findOrigin(static_cast<int>(place)); });
+    Runner::each(
+        size, VOXLOOM_KERNEL(std::uint32_t place) { search.offers[place] = search.retrace(static_cast<int>(place)); });
+    std::swap(search.ways, search.offers);
+    return search;
 }
 
 template <class Runner>
@@ -320,8 +333,8 @@ Ways waysOn(CellWork<Runner>& work, const Field& field, const std::uint8_t* code
         starts.size() * CellVoxels::parts, VOXLOOM_KERNEL(std::uint32_t item) {
             search.cover(field, static_cast<int>(item / CellVoxels::parts), static_cast<int>(item % CellVoxels::parts));
         });
-    spreadWays(work, search, numbers.data() + 2 * size, numbers.data() + 3 * size);
-    return collectWays(work, search, numbers.data() + 2 * size);
+    int* lists = numbers.data() + 2 * size;
+    return collectWays(work, spreadWays(work, search, lists, lists + size), lists);
 }
 
 } // namespace voxloom::trace
