@@ -118,7 +118,7 @@ struct Heights {
         const float half = heights[place] / 2;
         const float stride = glm::length(glm::vec3(neighbourStep(move)) * sides);
         float distance = 0;
-        for (; distance < longest && half > 0; distance += stride) {
+        while (distance < longest && half > 0) {
             if (!all.has(place, move)) {
                 return longest;
             }
@@ -126,6 +126,7 @@ struct Heights {
             if (heights[next] <= half) {
                 return distance + stride * (heights[place] - half) / (heights[place] - heights[next]);
             }
+            distance += stride;
             place = next;
         }
         return distance;

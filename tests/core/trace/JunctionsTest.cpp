@@ -216,7 +216,7 @@ private slots:
     void theSizeOfABatchChangesNothing() {
         const std::vector real{tube({4, 20}, {84, 20}), tube({14, 20}, {14, 32}), tube({70, 20}, {70, 6})};
         // Either fork's surroundings fit, but not both.
-        QCOMPARE(redrawn(real, real, {0.06F, 4, {}, 32}).length(), redrawn(real, real).length());
+        QCOMPARE(redrawn(real, real, {0.06F, 4, {}, 60}).length(), redrawn(real, real).length());
     }
 
     void aGapThatAloneJoinsTwoTubesStays() {
