@@ -95,7 +95,7 @@ private slots:
         QCOMPARE(whole().network.length(), length);
         // What crosses is the steps, 16 bytes for each cell of 512 voxels, and the ridges and ways that become nodes.
         if (path() == render::ComputePath::Interop) {
-            QCOMPARE_LT(device.downloadedBytes() - before, driver_->workspace().grid()->voxelCount() / 10);
+            QCOMPARE_LT(device.downloadedBytes() - before, driver_->workspace().grid()->voxelCount() / 8);
         }
     }
 

@@ -63,9 +63,17 @@ Neck neckOf(const NeckProbe& probe, std::span<const float> values) {
     return neck;
 }
 
+/// A tube that leaves at a shallow angle fades along the face, and its tracer stops there for the cost.
+bool leavesVolume(const Node& node, const Field& field) {
+    const glm::vec3 voxel = glm::vec3(node.position) / field.sides;
+    const glm::vec3 room = glm::min(voxel, glm::vec3(field.shape - 1) - voxel);
+    return node.stop == EndReason::Edge ||
+           (node.neighbours.size() == 1 && std::min({room.x, room.y, field.isFlat() ? room.x : room.z}) < 1);
+}
+
 } // namespace
 
-PieceSets::PieceSets(const Network& network) : parents_(countingTo(network.nodes.size())) {
+PieceSets::PieceSets(const Network& network, const Field& field) : parents_(countingTo(network.nodes.size())) {
     std::vector<float> radii(parents_.size());
     std::ranges::transform(network.nodes, radii.begin(),
                            [](const Node& node) { return static_cast<float>(node.radius); });
@@ -77,7 +85,7 @@ PieceSets::PieceSets(const Network& network) : parents_(countingTo(network.nodes
     extents_.reserve(parents_.size());
     for (const Node& node : network.nodes) {
         const bool isSoma = node.type != 0 && node.radius > leastSoma;
-        extents_.push_back({0, isSoma || node.stop == EndReason::Edge, isSoma});
+        extents_.push_back({0, isSoma || leavesVolume(node, field), isSoma});
     }
     network.forEachLink([&](int first, int second) {
         join(first, second);
@@ -95,7 +103,7 @@ void PieceSets::join(int first, int second) {
     }
 }
 
-void partTouchingCells(Network& network, const ImageReader& valuesAt) {
+void partTouchingCells(Network& network, const Field& field, const ImageReader& valuesAt) {
     if (std::ranges::all_of(network.nodes, [](const Node& node) { return node.type == 0; })) {
         return;
     }
@@ -108,7 +116,7 @@ void partTouchingCells(Network& network, const ImageReader& valuesAt) {
         }
     }
     const auto values = places.empty() ? std::vector<float>() : valuesAt(places);
-    PieceSets whole(network);
+    PieceSets whole(network, field);
     std::vector<Neck> necks;
     for (const NeckProbe& probe : probes) {
         if (const Neck neck = neckOf(probe, std::span(values).subspan(probe.first, probe.end - probe.first));
@@ -118,7 +126,7 @@ void partTouchingCells(Network& network, const ImageReader& valuesAt) {
         }
     }
     std::ranges::stable_sort(necks, std::greater(), &Neck::share);
-    PieceSets sets(network);
+    PieceSets sets(network, field);
     const auto isCell = [&](int node) {
         return sets.extentOf(node).hasOrigin && sets.extentOf(node).length > shortestCell;
     };

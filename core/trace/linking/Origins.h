@@ -2,6 +2,7 @@
 
 #include "core/compute/Forest.h"
 #include "core/data/network/Network.h"
+#include "core/trace/maths/Template.h"
 
 #include <functional>
 #include <span>
@@ -20,7 +21,7 @@ public:
         bool hasSoma = false;
     };
 
-    explicit PieceSets(const Network& network);
+    PieceSets(const Network& network, const Field& field);
 
     [[nodiscard]] bool areOne(int first, int second) { return rootOf(first) == rootOf(second); }
     /// The node that stands for it.
@@ -39,6 +40,6 @@ using ImageReader = std::function<std::vector<float>(std::span<const glm::vec3>)
 
 /// Cuts the dim necks beside junctions and somata that alone join a cell with a soma to another large piece with an
 /// origin. It is in the tracer's space, and the image's background is zero.
-void partTouchingCells(Network& network, const ImageReader& valuesAt);
+void partTouchingCells(Network& network, const Field& field, const ImageReader& valuesAt);
 
 } // namespace voxloom::trace
