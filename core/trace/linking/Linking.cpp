@@ -37,7 +37,7 @@ bool pointsAt(const Network& network, int end, int target) {
 } // namespace
 
 Linker::Linker(Network& network, const Field& field, const LinkingRules& rules)
-    : network_(&network), field_(field), rules_(rules), sets_(network, field), pieces_(network.nodes.size()),
+    : network_(&network), field_(field), rules_(rules), sets_(network), pieces_(network.nodes.size()),
       firstNew_(pieces_.size()) {
     std::iota(pieces_.begin(), pieces_.end(), 0);
 }

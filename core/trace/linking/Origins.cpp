@@ -2,6 +2,7 @@
 
 #include "core/data/Volume.h"
 #include <algorithm>
+#include <ranges>
 
 namespace voxloom::trace {
 namespace {
@@ -64,16 +65,15 @@ Neck neckOf(const NeckProbe& probe, std::span<const float> values) {
 }
 
 /// A tube that leaves at a shallow angle fades along the face, and its tracer stops there for the cost.
-bool leavesVolume(const Node& node, const Field& field) {
+bool endsAtFace(const Node& node, const Field& field) {
     const glm::vec3 voxel = glm::vec3(node.position) / field.sides;
     const glm::vec3 room = glm::min(voxel, glm::vec3(field.shape - 1) - voxel);
-    return node.stop == EndReason::Edge ||
-           (node.neighbours.size() == 1 && std::min({room.x, room.y, field.isFlat() ? room.x : room.z}) < 1);
+    return node.neighbours.size() == 1 && std::min({room.x, room.y, room.z}) < 1;
 }
 
 } // namespace
 
-PieceSets::PieceSets(const Network& network, const Field& field) : parents_(countingTo(network.nodes.size())) {
+PieceSets::PieceSets(const Network& network) : parents_(countingTo(network.nodes.size())) {
     std::vector<float> radii(parents_.size());
     std::ranges::transform(network.nodes, radii.begin(),
                            [](const Node& node) { return static_cast<float>(node.radius); });
@@ -85,7 +85,7 @@ PieceSets::PieceSets(const Network& network, const Field& field) : parents_(coun
     extents_.reserve(parents_.size());
     for (const Node& node : network.nodes) {
         const bool isSoma = node.type != 0 && node.radius > leastSoma;
-        extents_.push_back({0, isSoma || leavesVolume(node, field), isSoma});
+        extents_.push_back({0, isSoma || node.stop == EndReason::Edge, isSoma});
     }
     network.forEachLink([&](int first, int second) {
         join(first, second);
@@ -116,7 +116,10 @@ void partTouchingCells(Network& network, const Field& field, const ImageReader& 
         }
     }
     const auto values = places.empty() ? std::vector<float>() : valuesAt(places);
-    PieceSets whole(network, field);
+    PieceSets whole(network);
+    std::vector<int> exits;
+    std::ranges::copy_if(std::views::iota(0, static_cast<int>(network.nodes.size())), std::back_inserter(exits),
+                         [&](int node) { return endsAtFace(network.nodes[node], field); });
     std::vector<Neck> necks;
     for (const NeckProbe& probe : probes) {
         if (const Neck neck = neckOf(probe, std::span(values).subspan(probe.first, probe.end - probe.first));
@@ -126,7 +129,8 @@ void partTouchingCells(Network& network, const Field& field, const ImageReader& 
         }
     }
     std::ranges::stable_sort(necks, std::greater(), &Neck::share);
-    PieceSets sets(network, field);
+    PieceSets sets(network);
+    std::ranges::for_each(exits, std::bind_front(&PieceSets::addOrigin, &sets));
     const auto isCell = [&](int node) {
         return sets.extentOf(node).hasOrigin && sets.extentOf(node).length > shortestCell;
     };

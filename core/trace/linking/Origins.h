@@ -21,13 +21,14 @@ public:
         bool hasSoma = false;
     };
 
-    PieceSets(const Network& network, const Field& field);
+    explicit PieceSets(const Network& network);
 
     [[nodiscard]] bool areOne(int first, int second) { return rootOf(first) == rootOf(second); }
     /// The node that stands for it.
     [[nodiscard]] int pieceOf(int node) { return static_cast<int>(rootOf(node)); }
     [[nodiscard]] Extent extentOf(int node) { return extents_[rootOf(node)]; }
     void join(int first, int second);
+    void addOrigin(int node) { extents_[rootOf(node)].hasOrigin = true; }
 
 private:
     [[nodiscard]] Forest::Index rootOf(int node) { return Forest{parents_.data()}.rootOf(node); }
