@@ -93,7 +93,7 @@ void Search::link() {
 }
 
 void Search::partCells() {
-    probe([this] { partTouchingCells(draft_, field_, std::bind_front(&Kernels::valuesAt, backend_.trace, field_)); });
+    probe([this] { partTouchingCells(draft_, std::bind_front(&Kernels::valuesAt, backend_.trace, field_)); });
     stage_ = &Search::findClusters;
 }
 

@@ -2,7 +2,6 @@
 
 #include "core/data/Volume.h"
 #include <algorithm>
-#include <ranges>
 
 namespace voxloom::trace {
 namespace {
@@ -64,13 +63,6 @@ Neck neckOf(const NeckProbe& probe, std::span<const float> values) {
     return neck;
 }
 
-/// A tube that leaves at a shallow angle fades along the face, and its tracer stops there for the cost.
-bool endsAtFace(const Node& node, const Field& field) {
-    const glm::vec3 voxel = glm::vec3(node.position) / field.sides;
-    const glm::vec3 room = glm::min(voxel, glm::vec3(field.shape - 1) - voxel);
-    return node.neighbours.size() == 1 && std::min({room.x, room.y, room.z}) < 1;
-}
-
 } // namespace
 
 PieceSets::PieceSets(const Network& network) : parents_(countingTo(network.nodes.size())) {
@@ -103,7 +95,7 @@ void PieceSets::join(int first, int second) {
     }
 }
 
-void partTouchingCells(Network& network, const Field& field, const ImageReader& valuesAt) {
+void partTouchingCells(Network& network, const ImageReader& valuesAt) {
     if (std::ranges::all_of(network.nodes, [](const Node& node) { return node.type == 0; })) {
         return;
     }
@@ -117,9 +109,6 @@ void partTouchingCells(Network& network, const Field& field, const ImageReader& 
     }
     const auto values = places.empty() ? std::vector<float>() : valuesAt(places);
     PieceSets whole(network);
-    std::vector<int> exits;
-    std::ranges::copy_if(std::views::iota(0, static_cast<int>(network.nodes.size())), std::back_inserter(exits),
-                         [&](int node) { return endsAtFace(network.nodes[node], field); });
     std::vector<Neck> necks;
     for (const NeckProbe& probe : probes) {
         if (const Neck neck = neckOf(probe, std::span(values).subspan(probe.first, probe.end - probe.first));
@@ -130,7 +119,6 @@ void partTouchingCells(Network& network, const Field& field, const ImageReader& 
     }
     std::ranges::stable_sort(necks, std::greater(), &Neck::share);
     PieceSets sets(network);
-    std::ranges::for_each(exits, std::bind_front(&PieceSets::addOrigin, &sets));
     const auto isCell = [&](int node) {
         return sets.extentOf(node).hasOrigin && sets.extentOf(node).length > shortestCell;
     };

@@ -2,7 +2,6 @@
 
 #include "core/compute/Forest.h"
 #include "core/data/network/Network.h"
-#include "core/trace/maths/Template.h"
 
 #include <functional>
 #include <span>
@@ -28,7 +27,6 @@ public:
     [[nodiscard]] int pieceOf(int node) { return static_cast<int>(rootOf(node)); }
     [[nodiscard]] Extent extentOf(int node) { return extents_[rootOf(node)]; }
     void join(int first, int second);
-    void addOrigin(int node) { extents_[rootOf(node)].hasOrigin = true; }
 
 private:
     [[nodiscard]] Forest::Index rootOf(int node) { return Forest{parents_.data()}.rootOf(node); }
@@ -41,6 +39,6 @@ using ImageReader = std::function<std::vector<float>(std::span<const glm::vec3>)
 
 /// Cuts the dim necks beside junctions and somata that alone join a cell with a soma to another large piece with an
 /// origin. It is in the tracer's space, and the image's background is zero.
-void partTouchingCells(Network& network, const Field& field, const ImageReader& valuesAt);
+void partTouchingCells(Network& network, const ImageReader& valuesAt);
 
 } // namespace voxloom::trace

@@ -208,23 +208,6 @@ private slots:
         QCOMPARE(network.pieces().size(), 1U);
     }
 
-    static void aFibreThatEndsAtAFaceIsPartedFromASoma() {
-        // The image is dark between the soma and the fibre. No tracer has marked the fibre's end.
-        const auto valuesAt = [](std::span<const glm::vec3> places) {
-            std::vector<float> values(places.size());
-            std::ranges::transform(places, values.begin(),
-                                   [](glm::vec3 place) { return std::abs(place.x - 140) < 3 ? 0.0F : 1.0F; });
-            return values;
-        };
-        for (const auto& [end, pieces] : {std::pair{0.2, 2U}, {6.0, 1U}}) {
-            Network network = networkOf({tube({150, 20}, {end, 20}), tube({150, 20}, {290, 20})});
-            network.nodes.front().type = somaType;
-            network.nodes.front().radius = 7;
-            partTouchingCells(network, {.shape = {300, 40, 20}}, valuesAt);
-            QCOMPARE(network.pieces().size(), pieces);
-        }
-    }
-
     void aTwigStaysWhenNoneIsTooShort() {
         const std::vector real{tube({4, 20}, {84, 20}), tube({44, 20}, {44, 32})};
         QCOMPARE(endsOf(redrawn(real, real, {0.06F, 0})), 3);
