@@ -1,5 +1,5 @@
 # Compiles the files of each folder as one, as they share most of their headers and templates. So names that are private
-# to a file must differ within its folder. Each file must still include what it uses: clang-tidy reads it alone.
+# to a file must differ within its folder. Each file must still include what it uses: ./run lint reads it alone.
 # A folder that lies deeper than `depth` is compiled with its parent.
 function(voxloom_compile_by_folder target depth)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
