@@ -316,9 +316,11 @@ void choosePreset(Parameters& recipe, const Grid& grid, const Summary& values, b
     // In Hounsfield units air is at -1000, and scanners pad with values down to -3024.
     const bool isHounsfield = !isReconstructed && values.display.low < -700 && values.display.low > -3100 &&
                               values.display.high < 5000 && values.display.high > -200;
-    recipe.set("preset", grid.unit == "Å"
-                             ? "cryo-em"
-                             : (isHounsfield ? "bone" : (grid.unit == "µm" && !isReconstructed ? "nuclei" : "grains")));
+    // A material's grains have one value, and a stain has ever fewer bright voxels. One slice is seldom from a CT.
+    const auto thirds = values.histogram(values.display, 3);
+    const bool looksStained = (thirds[0] > thirds[1] && thirds[1] > thirds[2]) || (grid.shape.z == 1 && thirds[1] > 0);
+    const bool isMicrograph = !isReconstructed && (grid.unit == "µm" || (grid.unit == "voxel" && looksStained));
+    recipe.set("preset", grid.unit == "Å" ? "cryo-em" : (isHounsfield ? "bone" : (isMicrograph ? "nuclei" : "grains")));
 }
 
 void followPreset(Parameters& recipe, const Parameters& earlier) {

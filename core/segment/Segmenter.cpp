@@ -52,7 +52,7 @@ void Segmenter::estimate(const Request& request, const Sampler& sampler, const P
         diameter_ = found ? roundedTo(*found, decidedDigits)
                           : throw Question(sizing.name,
                                            "shows no objects of any one size above its noise. Set --diameter, in " +
-                                               grid.unit + ".",
+                                               (grid.unit == "voxel" ? "voxels" : grid.unit) + ".",
                                            "diameter");
     }
     sizes_.diameter = sizing.diameter ? *sizing.diameter : diameter_.value();

@@ -48,9 +48,11 @@ std::vector<Tiers> tiersOf(Device& device, Kernels& kernels, const Octave& sampl
         }
         const Tiers tiers{dim.threshold, ceiling, dim.low, momentsBetween(dim.threshold, ceiling),
                           momentsBetween(ceiling, noCeiling)};
-        // A cloud covers twice as much at half the height, or more.
+        // At half the height a cloud covers nearly twice as much, and a nucleus a third more. Haze adds to that, but on
+        // a level background.
+        const double mostGrowth = dim.high - dim.low > 30 * dim.lowSpread ? 0.85 : 0.6;
         if (tiers.bright.count > 0 && 4 * tiers.dim.count >= tiers.bright.count &&
-            momentsBetween(std::midpoint(dim.low, dim.threshold), dim.threshold).count < 0.85 * tiers.dim.count) {
+            momentsBetween(std::midpoint(dim.low, dim.threshold), dim.threshold).count < mostGrowth * tiers.dim.count) {
             all.push_back(tiers);
         }
     }

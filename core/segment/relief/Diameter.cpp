@@ -218,51 +218,61 @@ std::vector<Scale> scalesOf(Device& device, Kernels& kernels, const Sampler& sam
     return scales;
 }
 
-/// Leaves out the scales of uneven light, which has the field's own size and no edge.
-std::optional<double> diameterAtPeak(std::vector<Scale>& scales, Device& device, Kernels& kernels,
-                                     const Sampler& sampler, const Grid& grid) {
-    // The energy of a disc or a ball peaks at a sigma of about a third of its diameter.
-    const auto diameterAt = [&](std::size_t peak) { return 3 * sigmaAround(scales, peak); };
+/// The energy of a disc or a ball peaks at a sigma of about a third of its diameter.
+double diameterAt(std::span<const Scale> scales, std::size_t peak) {
+    return 3 * sigmaAround(scales, peak);
+}
+
+struct Peak {
+    double diameter = 0;
+    /// Those that it was chosen from.
+    std::vector<Scale> scales;
+};
+
+/// Passes over uneven light, which has the field's own size and no edge.
+std::optional<Peak> peakAmong(std::vector<Scale> scales, Device& device, Kernels& kernels, const Sampler& sampler,
+                              const Grid& grid) {
     auto peak = firstPeakOf(scales);
     if (!peak) {
         return std::nullopt;
     }
     const glm::dvec3 sides = glm::dvec3(grid.shape) * grid.spacing();
-    // A smaller field may be a crop of one nucleus. An even slope has a sixth of its cells in the middle.
-    if (const double diameter = diameterAt(*peak);
+    // A smaller field may be a crop of one nucleus.
+    if (const double diameter = diameterAt(scales, *peak);
         diameter < std::max(std::min(sides.x, sides.y) / 2, 100 * pixelOf(grid)) ||
-        octaveWithin(diameter / 24, device, kernels, sampler, grid).middleShare() < 0.125) {
-        return diameter;
+        !octaveWithin(diameter / 24, device, kernels, sampler, grid).isSloping()) {
+        return Peak{diameter, std::move(scales)};
     }
     std::size_t trough = *peak;
     for (; trough > 0 && scales[trough - 1].chained < scales[trough].chained; --trough) {
     }
     scales.resize(trough + 1);
     peak = firstPeakOf(scales);
-    return peak && *peak > 0 ? std::optional(diameterAt(*peak)) : std::nullopt;
+    return peak && *peak > 0 ? std::optional(Peak{diameterAt(scales, *peak), scales}) : std::nullopt;
 }
 
 } // namespace
 
 std::optional<double> blobDiameterOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid,
                                      bool isDark, const Progress& progress) {
-    auto scales = scalesOf(device, kernels, sampler, grid, progress);
-    const auto diameter = diameterAtPeak(scales, device, kernels, sampler, grid);
-    if (!diameter) {
+    const auto peakIn = [&](const Sampler& image) {
+        return peakAmong(scalesOf(device, kernels, image, grid, progress), device, kernels, sampler, grid);
+    };
+    const auto peak = peakIn(sampler);
+    if (!peak) {
         return std::nullopt;
     }
     const auto sampleFor = [&](double size) { return octaveWithin(size / 6, device, kernels, sampler, grid); };
     if (const auto level =
-            isDark ? std::nullopt : outshoneLevelOf(device, kernels, sampleFor(*diameter / 2), *diameter)) {
-        auto clipped = scalesOf(device, kernels, clippedAt(*level, device, kernels, sampler), grid, progress);
-        if (const auto dim = diameterAtPeak(clipped, device, kernels, sampler, grid);
-            dim > largestSpeckleIn(grid) && 1.5 * *dim < *diameter &&
-            ceilingOf(device, kernels, sampleFor(*dim), *dim, 0.75)) {
-            return dim;
+            isDark ? std::nullopt : outshoneLevelOf(device, kernels, sampleFor(peak->diameter / 2), peak->diameter)) {
+        if (const auto dim = peakIn(clippedAt(*level, device, kernels, sampler));
+            dim && dim->diameter > largestSpeckleIn(grid) && 1.5 * dim->diameter < peak->diameter &&
+            ceilingOf(device, kernels, sampleFor(dim->diameter), dim->diameter, 0.75)) {
+            return dim->diameter;
         }
     }
     ThicknessRounds rounds(device, kernels, sampler, grid, isDark, Solids::Sections);
-    return diameterInColonies(*diameter, scales, grid, rounds);
+    return diameterInColonies(peak->diameter, peak->scales, grid, rounds);
 }
 
 std::optional<double> thicknessOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid,

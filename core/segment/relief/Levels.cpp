@@ -29,6 +29,18 @@ ImageView blurInto(Kernels& kernels, ImageView input, glm::dvec3 sigma, DeviceAr
     return input;
 }
 
+ImageView lowestInto(Kernels& kernels, ImageView input, glm::ivec3 reach, float sign, DeviceArray<float>& output,
+                     DeviceArray<float>& scratch) {
+    for (int axis = 0; axis < 3; ++axis) {
+        glm::ivec3 along(0);
+        along[axis] = reach[axis];
+        kernels.lowest(input, along, sign, scratch.resize(Grid{input.shape}.voxelCount()));
+        std::swap(output, scratch);
+        input = {.voxels = output.data(), .shape = input.shape};
+    }
+    return input;
+}
+
 ImageView maskInto(Kernels& kernels, const ImageView& input, BitGrid mask, DeviceArray<float>& output) {
     kernels.sample({input, mask}, {.core = input.shape}, output.resize(Grid{input.shape}.voxelCount()));
     return {.voxels = output.data(), .shape = input.shape, .worldToVoxel = input.worldToVoxel};

@@ -18,6 +18,10 @@ namespace voxloom::segment {
 ImageView blurInto(Kernels& kernels, ImageView input, glm::dvec3 sigma, DeviceArray<float>& output,
                    DeviceArray<float>& scratch, const Progress& progress = ignoreProgress);
 
+/// The least finite value in a box, or with a sign of -1 the greatest. The arrays are as for `blurInto`.
+ImageView lowestInto(Kernels& kernels, ImageView input, glm::ivec3 reach, float sign, DeviceArray<float>& output,
+                     DeviceArray<float>& scratch);
+
 /// A copy that is infinite outside the mask.
 ImageView maskInto(Kernels& kernels, const ImageView& input, BitGrid mask, DeviceArray<float>& output);
 

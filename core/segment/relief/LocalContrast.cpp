@@ -50,12 +50,8 @@ void LocalContrast::blurCells() {
     for (auto* cells : {&background_, &edges_, &blobs_}) {
         blur(*cells, localSigma);
     }
-    for (int axis = 0; axis < 3; ++axis) {
-        glm::ivec3 reach(0);
-        reach[axis] = static_cast<int>(std::lround(backgroundReach * cellsInDiameter_[axis]));
-        kernels_->lowest(viewOf(background_), reach, isDark_ ? -1 : 1, scratch_.data());
-        std::swap(background_, scratch_);
-    }
+    lowestInto(*kernels_, viewOf(background_), glm::round(backgroundReach * cellsInDiameter_), isDark_ ? -1 : 1,
+               background_, scratch_);
     blur(background_, backgroundReach / 2);
 }
 

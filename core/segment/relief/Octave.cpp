@@ -94,23 +94,16 @@ double Octave::brightShare() {
     return classes.high > classes.low ? (meanOf(values.moments()) - classes.low) / (classes.high - classes.low) : 0;
 }
 
-double Octave::middleShare() {
-    const Values values = valuesOf(*kernels_, view());
-    const Classes classes = classesOf(values);
-    return classes.high > classes.low
-               ? values.histogram(classes.low, 3 / (classes.high - classes.low), 3).at(1) / values.moments().count
-               : 0;
+bool Octave::isSloping() {
+    const Classes classes = classesOf(valuesOf(*kernels_, view()));
+    // On an even slope it is 0.29 of the gap, and more where the light falls only towards the edges.
+    return classes.lowSpread > 0.2 * (classes.high - classes.low);
 }
 
 double Octave::subtractBackground(double side) {
-    ImageView opened = view();
-    for (int pass = 0; pass < 6; ++pass) {
-        glm::ivec3 reach(0);
-        reach[pass % 3] = static_cast<int>(std::min(side / 2 / size_[pass % 3], 64.0));
-        kernels_->lowest(opened, reach, pass < 3 ? 1 : -1, scratch_.resize(cells_.size()));
-        std::swap(blurred_, scratch_);
-        opened.voxels = blurred_.data();
-    }
+    const glm::ivec3 reach = glm::min(side / 2 / size_, 64.0);
+    const ImageView eroded = lowestInto(*kernels_, view(), reach, 1, blurred_, scratch_);
+    const ImageView opened = lowestInto(*kernels_, eroded, reach, -1, blurred_, scratch_);
     kernels_->subtract(blurred_.data(), cells_.size(), cells_.data());
     return meanOf(kernels_->moments(opened, {}));
 }

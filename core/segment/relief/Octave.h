@@ -44,8 +44,8 @@ public:
     double brightBiasAt(double sigma);
     /// The share of the sample that is in the brighter of Otsu's classes.
     double brightShare();
-    /// The share of the sample that is in the middle third between the means of those classes.
-    double middleShare();
+    /// Whether the darker class is a slope, and not a level background.
+    bool isSloping();
     /// Subtracts a grey opening by a box of this side, and returns its mean.
     double subtractBackground(double side);
 

@@ -145,13 +145,14 @@ private slots:
     }
 
     void cloudsOfBackgroundAreNoDimNuclei() {
-        for (const double sigma : {15.0, 20.0, 25.0}) {
-            const Volume clouds = smoothNoise(engine(), {780, 660, 1}, sigma, 3);
+        for (unsigned seed = 0; seed < 6; ++seed) {
+            const double sigma = 12 + 4 * (seed % 3);
+            const Volume clouds = smoothNoise(engine(), {780, 660, 1}, sigma, seed);
             const double deviation = 1 / (2 * std::sqrt(std::numbers::pi) * sigma);
             Segmenting field(engine(), volumeOf({600, 480, 1}, [&](glm::ivec3 voxel) {
                                  const double cloud = clouds.at(clouds.grid.indexOf(voxel + glm::ivec3(90, 90, 0)));
                                  const bool hasDisc = voxel.x % 160 < 32 && voxel.y % 256 < 32;
-                                 return 10 * std::exp(0.6 * cloud / deviation) + (hasDisc ? 10 * discsAt(voxel) : 0) +
+                                 return 10 * std::exp(0.6 * cloud / deviation) + (hasDisc ? 3 * discsAt(voxel) : 0) +
                                         3 * noiseAt(voxel);
                              }));
             QCOMPARE(field.run({"preset=nuclei"}).regions, 8U);
@@ -172,12 +173,24 @@ private slots:
         VERIFY_MENTIONS(refusalOf([&] { empty.run({"preset=nuclei"}); }), "Set --diameter");
     }
 
+    void anEmptyFieldThatDarkensOnlyAtItsEdgesIsNoNucleus() {
+        for (const double power : {4, 6, 8}) {
+            Segmenting empty(engine(), volumeOf({500, 400, 1}, [&](glm::ivec3 voxel) {
+                                 const double away = glm::distance(glm::dvec2(voxel), {240, 210}) / 300;
+                                 return 500 - 100 * std::pow(away, power) + 15 * noiseAt(voxel);
+                             }));
+            VERIFY_MENTIONS(refusalOf([&] { empty.run({"preset=nuclei"}); }), "Set --diameter");
+        }
+    }
+
     void oneLargeNucleusIsNoUnevenLight() {
-        Segmenting nucleus(engine(), volumeOf({300, 300, 1}, [](glm::ivec3 voxel) {
-                               const double away = glm::distance(glm::dvec2(voxel), {150, 150});
-                               return 200 * std::clamp((115 - away) / 10, 0.0, 1.0) + 60 * noiseAt(voxel);
-                           }));
-        QCOMPARE(nucleus.run({"preset=nuclei"}).regions, 1U);
+        for (const double rim : {10, 70}) {
+            Segmenting nucleus(engine(), volumeOf({300, 300, 1}, [&](glm::ivec3 voxel) {
+                                   const double away = glm::distance(glm::dvec2(voxel), {150, 150});
+                                   return 200 * std::clamp((130 - away) / rim, 0.0, 1.0) + 60 * noiseAt(voxel);
+                               }));
+            QCOMPARE(nucleus.run({"preset=nuclei"}).regions, 1U);
+        }
     }
 
     void aDimCytoplasmIsNoNucleus() {
@@ -372,6 +385,22 @@ private slots:
                          .recipe.text("preset"),
                      preset);
         }
+    }
+
+    void aStainWithNoUnitIsNotGivenGrains() {
+        const auto presetFor = [](Volume image) {
+            image.grid.unit = "voxel";
+            Scene scene;
+            return scene.at(scene.derive("segment", scene.add(makeLayer("image", "A")), image.grid, summaryOf(image)))
+                .recipe.text("preset");
+        };
+        const auto ballsWith = [](const std::function<double(double)>& profile) {
+            return volumeOf({40, 40, 40}, [&](glm::ivec3 voxel) {
+                return profile(glm::length(cubeAt(voxel, 20).second)) + 10 * noiseAt(voxel);
+            });
+        };
+        QCOMPARE(presetFor(ballsWith([](double away) { return 200 * std::exp(-away * away / 40); })), "nuclei");
+        QCOMPARE(presetFor(ballsWith([](double away) { return away < 8 ? 200 : 0; })), "grains");
     }
 };
 
