@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/compute/Canvas.h"
+#include "core/compute/Padding.h"
 #include "core/compute/StridedView.h"
 #include "core/image/Summary.h"
 
@@ -24,8 +25,8 @@ public:
     /// The image where `inside` is not zero, and elsewhere one value.
     virtual void mask(const ImageView& image, const ImageView& inside, float outside, const CanvasView& target) = 0;
     /// The image less a lattice that is interpolated at its voxels, which count from `corner`. A voxel that is not
-    /// finite, or is `padding`, becomes `missing`.
-    virtual void subtract(const ImageView& image, glm::ivec3 corner, const ImageView& lattice, float padding,
+    /// finite, or is padding, becomes `missing`.
+    virtual void subtract(const ImageView& image, glm::ivec3 corner, const ImageView& lattice, Padding padding,
                           float missing, const CanvasView& target) = 0;
     [[nodiscard]] virtual std::vector<float> copyToHost(const ImageView& image, const Block& block) = 0;
     /// From the histogram of an even sample, so that no voxel leaves the device.

@@ -112,13 +112,14 @@ void maskVoxels(const ImageView& image, const ImageView& mask, float outside, co
 }
 
 template <class Runner>
-void subtractLattice(const ImageView& image, glm::ivec3 corner, const ImageView& lattice, float padding, float missing,
-                     const CanvasView& target) {
+void subtractLattice(const ImageView& image, glm::ivec3 corner, const ImageView& lattice, Padding padding,
+                     float missing, const CanvasView& target) {
     Runner::voxels(
         target.shape, VOXLOOM_KERNEL(glm::ivec3 voxel) {
             const float value = image.value(voxel);
-            target.set(voxel, isFinite(value) && value != padding ? value - lattice.linear(glm::vec3(corner + voxel))
-                                                                  : missing);
+            target.set(voxel, isFinite(value) && !padding.covers(image, voxel)
+                                  ? value - lattice.linear(glm::vec3(corner + voxel))
+                                  : missing);
         });
 }
 
@@ -155,7 +156,7 @@ public:
     void mask(const ImageView& image, const ImageView& inside, float outside, const CanvasView& target) override {
         maskVoxels<Runner>(image, inside, outside, target);
     }
-    void subtract(const ImageView& image, glm::ivec3 corner, const ImageView& lattice, float padding, float missing,
+    void subtract(const ImageView& image, glm::ivec3 corner, const ImageView& lattice, Padding padding, float missing,
                   const CanvasView& target) override {
         subtractLattice<Runner>(image, corner, lattice, padding, missing, target);
     }

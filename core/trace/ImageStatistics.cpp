@@ -81,6 +81,13 @@ float contrastIn(const std::vector<Cell>& cells, float background, float noise, 
 
 } // namespace
 
+std::pair<float, float> usualLevelOf(const std::vector<Cell>& cells) {
+    std::pair<float, float> level;
+    inParallel({[&] { level.first = commonestOf(valuesOf(cells, std::mem_fn(&Cell::mean))); },
+                [&] { level.second = noiseIn(cells); }});
+    return level;
+}
+
 void ImageStatistics::takeContrastFrom(const std::vector<Cell>& cells) {
     inParallel({[&] { contrasts_[0] = contrastIn(cells, background_, noise_, false); },
                 [&] { contrasts_[1] = contrastIn(cells, background_, noise_, true); }});
@@ -91,8 +98,7 @@ ImageStatistics::ImageStatistics(glm::ivec3 shape, std::vector<Cell> cells) : sh
         return quantileOf(valuesOf(cells_, [&](const Cell& cell) { return heightOf(cell, cell.mean, dark); }), 0.5);
     };
     inParallel({[&] { peaks_ = {usualPeak(false), usualPeak(true)}; },
-                [&] { background_ = commonestOf(valuesOf(cells_, std::mem_fn(&Cell::mean))); },
-                [&] { noise_ = noiseIn(cells_); }});
+                [&] { std::tie(background_, noise_) = usualLevelOf(cells_); }});
     takeContrastFrom(cells_);
     const auto isOffBackground = [&](const Cell& cell) {
         return !std::isnan(cell.mean) && std::max(cell.least - background_, background_ - cell.greatest) > noise_;

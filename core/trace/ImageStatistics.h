@@ -62,6 +62,9 @@ private:
     std::array<std::vector<float>, 2> plateaus_;
 };
 
+/// The background and the noise, as ImageStatistics has them, of any choice of cells.
+[[nodiscard]] std::pair<float, float> usualLevelOf(const std::vector<Cell>& cells);
+
 /// `visit(number)` for a cell and for each of its neighbours.
 template <class Visit>
 void forCellsAround(glm::ivec3 cell, glm::ivec3 counts, const Visit& visit) {

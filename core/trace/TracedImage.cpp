@@ -107,9 +107,9 @@ void TracedImage::takeStatistics(Job& job, const Sources& sources) {
     levelling_.reset();
     notes.clear();
     auto cells = cellsWith({});
-    if (mayBePadded(shape, cells)) {
-        levelling_ = withoutPadding(shape);
-        if (auto rest = cellsWith({}); isPadded(shape, rest)) {
+    if (const auto padding = likelyPaddingIn(shape, cells)) {
+        levelling_ = withoutPadding(shape, *padding);
+        if (auto rest = cellsWith({}); isPadded(shape, rest, *padding)) {
             cells = std::move(rest);
             notes.push_back(levelling_->note);
         } else {
@@ -124,7 +124,7 @@ void TracedImage::takeStatistics(Job& job, const Sources& sources) {
         outside = missing;
     }
     if (auto slope = levellingOf(shape, cells)) {
-        slope->padding = levelling_ ? levelling_->padding : missing;
+        slope->padding = levelling_ ? levelling_->padding : Padding{};
         notes.push_back(slope->note);
         levelling_ = std::move(slope);
         cells = cellsWith(outside);

@@ -25,6 +25,34 @@ bool hasDetailWithin(glm::ivec3 shape, std::span<const Cell> cells) {
     return !ranges.empty() && std::ranges::max(ranges) > 2 * quantileOf(ranges, 0.5);
 }
 
+/// The value of a corner that is all one, and below all else.
+std::optional<float> floorOfCorners(const Grid& grid, std::span<const Cell> cells) {
+    const float least = std::ranges::min(cells, {}, &Cell::least).least;
+    for (int corner = 0; corner < 8; ++corner) {
+        const Cell& cell = cells[grid.indexOf(glm::ivec3(corner % 2, corner / 2 % 2, corner / 4) * (grid.shape - 1))];
+        if (cell.greatest == cell.least && (cell.least == least || cell.least == 0)) {
+            return cell.least;
+        }
+    }
+    return std::nullopt;
+}
+
+bool hasSheetOfZeros(const Grid& grid, std::span<const Cell> cells) {
+    for (int axis = 0; axis < 3; ++axis) {
+        std::vector<int> layers(grid.shape[axis]);
+        for (std::size_t number = 0; number < cells.size(); ++number) {
+            layers[grid.voxelAt(number)[axis]] += cells[number].hasZero ? 1 : 0;
+        }
+        const glm::ivec2 across(grid.shape[(axis + 1) % 3], grid.shape[(axis + 2) % 3]);
+        // Across a narrower layer, they may be the core of a dark tube.
+        const bool hasSheet = std::min(across.x, across.y) > 2 && std::ranges::max(layers) > 0.9 * across.x * across.y;
+        if (hasSheet || std::max(layers.front(), layers.back()) > 0.4 * across.x * across.y) {
+            return true;
+        }
+    }
+    return false;
+}
+
 } // namespace
 
 bool isSpecimen(glm::ivec3 shape, std::span<const Cell> cells) {
@@ -45,44 +73,40 @@ bool isSpecimen(glm::ivec3 shape, std::span<const Cell> cells) {
     return length < 10 * radius && hasDetailWithin(shape, cells);
 }
 
-bool mayBePadded(glm::ivec3 shape, std::span<const Cell> cells) {
+std::optional<Padding> likelyPaddingIn(glm::ivec3 shape, std::span<const Cell> cells) {
     const Grid grid{cellsOf(shape)};
-    const auto isRaised = [](const Cell& cell) { return cell.greatest > 0 && cell.greatest < 2 * cell.mean; };
-    if (std::ranges::none_of(cells, [](const Cell& cell) { return cell.hasZero; }) ||
+    const auto ofCorners = floorOfCorners(grid, cells);
+    const float floor = ofCorners.value_or(0);
+    const auto hasZero = [](const Cell& cell) { return cell.hasZero != 0; };
+    const auto isRaised = [&](const Cell& cell) {
+        return cell.greatest > floor && cell.greatest - floor < 2 * (cell.mean - floor);
+    };
+    if ((!ofCorners && std::ranges::none_of(cells, hasZero)) ||
         2 * std::ranges::count_if(cells, isRaised) <=
-            std::ranges::count_if(cells, [](const Cell& cell) { return cell.greatest > 0; })) {
-        return false;
+            std::ranges::count_if(cells, [&](const Cell& cell) { return cell.greatest > floor; }) ||
+        (!ofCorners && !hasSheetOfZeros(grid, cells))) {
+        return std::nullopt;
     }
-    for (int corner = 0; corner < 8; ++corner) {
-        const Cell& cell = cells[grid.indexOf(glm::ivec3(corner % 2, corner / 2 % 2, corner / 4) * (grid.shape - 1))];
-        if (cell.hasZero && cell.greatest == 0) {
-            return true;
-        }
+    std::vector<Cell> raised;
+    std::ranges::copy_if(cells, std::back_inserter(raised), isRaised);
+    const auto [background, noise] = usualLevelOf(raised);
+    // A black border may have noise, which is clipped at zero. A scanner's padding has none, and air may lie near it.
+    const float tolerance = floor == 0 ? background / 10 : 0;
+    // A photograph fades into such a surround over a long way, which the local background follows better.
+    const auto isNoisyBlack = [&](const Cell& cell) { return cell.greatest > 0 && cell.greatest < tolerance; };
+    if (shape.z == 1 && 4 * std::ranges::count_if(cells, isNoisyBlack) > std::ranges::count_if(cells, hasZero)) {
+        return std::nullopt;
     }
-    for (int axis = 0; axis < 3; ++axis) {
-        std::vector<int> layers(grid.shape[axis]);
-        for (std::size_t number = 0; number < cells.size(); ++number) {
-            layers[grid.voxelAt(number)[axis]] += cells[number].hasZero ? 1 : 0;
-        }
-        const glm::ivec2 across(grid.shape[(axis + 1) % 3], grid.shape[(axis + 2) % 3]);
-        // Across a narrower layer, they may be the core of a dark tube.
-        const bool hasSheet = std::min(across.x, across.y) > 2 && std::ranges::max(layers) > 0.9 * across.x * across.y;
-        if (hasSheet || std::max(layers.front(), layers.back()) > 0.4 * across.x * across.y) {
-            return true;
-        }
-    }
-    return false;
+    return Padding{floor, tolerance, background - 2 * noise};
 }
 
-bool isPadded(glm::ivec3 shape, const std::vector<Cell>& rest) {
+bool isPadded(glm::ivec3 shape, const std::vector<Cell>& rest, Padding padding) {
     if (!isSpecimen(shape, rest)) {
         return false;
     }
     const ImageStatistics statistics(shape, rest);
-    // Zeros among other low values are the clipped noise of a black surround.
-    const auto isBlack = [&](const Cell& cell) { return cell.mean < 0.1F * statistics.background(); };
-    return statistics.noise() > 0 && statistics.background() > 4 * statistics.noise() &&
-           std::ranges::none_of(rest, isBlack) && statistics.contrast(true) < 0.8F * statistics.background();
+    const float gap = statistics.background() - padding.value;
+    return statistics.noise() > 0 && gap > 4 * statistics.noise() && statistics.contrast(true) < 0.8F * gap;
 }
 
 } // namespace voxloom::trace

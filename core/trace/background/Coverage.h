@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/maths/Cells.h"
+#include "core/trace/background/Levelling.h"
 
 #include <span>
 
@@ -11,9 +11,10 @@ namespace voxloom::trace {
 /// Whether the cells that have values are a part of the specimen with its background, and not only tubes.
 [[nodiscard]] bool isSpecimen(glm::ivec3 shape, std::span<const Cell> cells);
 
-/// Whether the background is high, and zeros lie where a lost slice, a seam or a turned image leaves them.
-[[nodiscard]] bool mayBePadded(glm::ivec3 shape, std::span<const Cell> cells);
-/// From the cells without the zeros: whether neither the noise nor a dark tube comes near those.
-[[nodiscard]] bool isPadded(glm::ivec3 shape, const std::vector<Cell>& rest);
+/// Values far below the background that lie where a lost slice, a seam, a turned image or a scanner's field leaves
+/// them.
+[[nodiscard]] std::optional<Padding> likelyPaddingIn(glm::ivec3 shape, std::span<const Cell> cells);
+/// From the cells without the padding: whether neither the noise nor a dark tube comes near it.
+[[nodiscard]] bool isPadded(glm::ivec3 shape, const std::vector<Cell>& rest, Padding padding);
 
 } // namespace voxloom::trace

@@ -112,10 +112,11 @@ Volume latticeOf(const Polynomial& fit, glm::ivec3 shape) {
 
 } // namespace
 
-Levelling withoutPadding(glm::ivec3 shape) {
+Levelling withoutPadding(glm::ivec3 shape, Padding padding) {
     return {.background = latticeOf({}, shape),
-            .note = {"The voxels of 0 lie far below the background, and are left out as padding."},
-            .padding = 0};
+            .note = {"The voxels of about " + numberText(padding.value) +
+                     " lie far below the background, and are left out as padding."},
+            .padding = padding};
 }
 
 std::optional<Levelling> levellingOf(glm::ivec3 shape, std::span<const Cell> cells) {

@@ -3,6 +3,7 @@
 #include "core/Backend.h"
 #include "core/base/Note.h"
 #include "core/compute/Canvas.h"
+#include "core/compute/Padding.h"
 #include "core/trace/maths/Cells.h"
 
 // The tracer takes the background to be one value, which also lies beyond the volume's faces. These make that so.
@@ -15,12 +16,12 @@ struct Levelling {
     /// What a voxel that is not finite becomes.
     float missing = std::numeric_limits<float>::quiet_NaN();
     Note note;
-    /// Voxels of this value count as not finite.
-    float padding = std::numeric_limits<float>::quiet_NaN();
+    /// Such voxels count as not finite.
+    Padding padding;
 };
 
-/// It only leaves out the zeros.
-[[nodiscard]] Levelling withoutPadding(glm::ivec3 shape);
+/// It changes no other voxel.
+[[nodiscard]] Levelling withoutPadding(glm::ivec3 shape, Padding padding);
 
 /// Nothing, unless the background clearly slopes by as much as the tubes stand out, or has no values.
 [[nodiscard]] std::optional<Levelling> levellingOf(glm::ivec3 shape, std::span<const Cell> cells);

@@ -144,6 +144,29 @@ private slots:
         }
     }
 
+    void aThinBlackBorderIsNoTube_data() {
+        QTest::addColumn<double>("black");
+        QTest::addColumn<int>("noise");
+        QTest::addColumn<double>("blur");
+        QTest::newRow("clipped noise") << 0.0 << 4 << 0.01;
+        QTest::newRow("a soft edge") << 0.0 << 1 << 2.0;
+        QTest::newRow("both") << 0.0 << 4 << 2.0;
+        QTest::newRow("a scanner's") << -3024.0 << 1 << 0.01;
+    }
+
+    void aThinBlackBorderIsNoTube() {
+        QFETCH(double, black);
+        QFETCH(int, noise);
+        QFETCH(double, blur);
+        std::mt19937 random(2);
+        const auto report = reportFor(changed(comb({110, 96, 26}), [&](glm::dvec3 voxel, double value) {
+            const double share = std::erfc((voxel.y - 80.5) / blur) / 2;
+            return std::round(std::lerp(black + static_cast<double>(random() % noise), value + 500, share));
+        }));
+        QVERIFY(isOfComb(report));
+        VERIFY_MENTIONS(report.value("notes")[0].toString(), "padding");
+    }
+
     void theClippedNoiseOfABlackSurroundIsNoPadding() {
         const std::vector tubes{straightTube({20, 50, 0}, {220, 70, 0}, 2),
                                 straightTube({20, 130, 0}, {220, 110, 0}, 2)};
