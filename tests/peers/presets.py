@@ -20,12 +20,12 @@ def f1_of(ours: Array, theirs: Array, *, is_partly_labelled: bool) -> float:
     unions = overlaps.sum(axis=1, keepdims=True) + overlaps.sum(axis=0) - overlaps
     matches = np.sum((2 * overlaps > unions)[1:, 1:])
     found = np.sum(2 * overlaps[1:, 0] < overlaps[1:].sum(axis=1)) if is_partly_labelled else rows.max()
-    return float(2 * matches / max(found + columns.max(), 1))
+    return float(2 * matches / max(int(found + columns.max()), 1))
 
 
 def score(bench: Bench, folder: Path) -> None:
     """Print a row for each set. An image that is asked about scores 0, unless it is empty, when it does not count."""
-    scores = defaultdict(list)
+    scores: dict[str, list[float]] = defaultdict(list)
     for truth in sorted(folder.glob("*_truth.tif")):
         image, theirs = truth.with_name(truth.name.replace("_truth", "")), tifffile.imread(truth)
         name = image.name.split("_")[0]
