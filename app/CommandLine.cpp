@@ -75,17 +75,7 @@ std::vector<std::unique_ptr<Command>> allCommands() {
     return commands;
 }
 
-} // namespace
-
-bool hasDisplay() {
-    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY"}, [](const char* variable) {
-        const char* value = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
-        return value != nullptr && *value != 0;
-    });
-}
-
-int runCommandLine(std::span<char*> arguments) {
-    io::removeTemporaryPathsOnInterrupt();
+int parseAndRun(std::span<char*> arguments) {
     const auto commands = allCommands();
     CLI::App parser(commands.front()->summary, "voxloom");
     parser.set_version_flag("--version", version);
@@ -108,6 +98,22 @@ int runCommandLine(std::span<char*> arguments) {
         return 0;
     } catch (const CLI::ParseError& error) {
         return parser.exit(error) == 0 ? 0 : badInput;
+    }
+}
+
+} // namespace
+
+bool hasDisplay() {
+    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY"}, [](const char* variable) {
+        const char* value = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
+        return value != nullptr && *value != 0;
+    });
+}
+
+int runCommandLine(std::span<char*> arguments) {
+    try {
+        io::removeTemporaryPathsOnInterrupt();
+        return parseAndRun(arguments);
     } catch (const InputError& error) {
         sayOnStandardError(std::string("voxloom: ") + error.what());
         return badInput;

@@ -5,6 +5,8 @@
 
 namespace voxloom::test {
 
+using Detail = render::Viewer::Detail;
+
 /// Sorted, without the first runs, in which buffers grow and shaders compile.
 [[nodiscard]] std::vector<double> millisecondsOf(int runs, const std::function<void(int)>& work);
 void printHead(const render::PathChoice& path);

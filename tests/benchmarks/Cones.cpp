@@ -81,7 +81,7 @@ void timeCones(int side, render::ComputePath best) {
                      do {
                          workspace.advance(2);
                      } while (!isShown());
-                     viewer.draw(render::Viewer::Detail::Moving);
+                     viewer.draw(Detail::Moving);
                      render::Viewer::finish();
                  }));
     }

@@ -19,13 +19,13 @@ void timeJob(const Path& file, const std::string& operation, const Settings& set
     } else {
         showAlone(viewer, file);
         if (!operation.empty()) {
-            viewer.draw(render::Viewer::Detail::Still);
+            viewer.draw(Detail::Still);
             workspace.edit(
                 [&](Scene& scene) { scene.selected = addChild(scene, operation, scene.selected, settings); });
         }
     }
     workspace.settle();
-    viewer.draw(render::Viewer::Detail::Still);
+    viewer.draw(Detail::Still);
     render::Viewer::finish();
     const LayerStatus& status = workspace.status(workspace.scene().selected);
     if (!status.problem.empty()) {

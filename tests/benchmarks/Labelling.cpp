@@ -62,7 +62,7 @@ void timeLabelling(int side) {
                  measure::Correction{.point = workspace.scene().cursor + glm::dvec3(run, 0, 0), .radius = 5}.appendTo(
                      corrections);
                  change(layer, "corrections", corrections);
-                 viewer.draw(render::Viewer::Detail::Moving);
+                 viewer.draw(Detail::Moving);
                  render::Viewer::finish();
              }));
 }

@@ -46,7 +46,6 @@ void writeSpecimen(const Path& store, int side) {
 }
 
 void timeLargeVolume(const Path& store, render::ComputePath best) {
-    using Detail = render::Viewer::Detail;
     using render::View;
     limitGpuMemory(6e9);
     const Stopwatch start;

@@ -90,7 +90,7 @@ void timeSlider(render::Viewer& viewer, const Path& file, const Parameters& reci
                  workspace.edit(
                      [&](Scene& scene) { scene.at(scene.selected).recipe.set("center", centre + 0.01 * (run + 1)); });
                  workspace.advance(12);
-                 viewer.draw(render::Viewer::Detail::Moving);
+                 viewer.draw(Detail::Moving);
                  render::Viewer::finish();
              }));
     printRow("of which the planes, in the last run", {workspace.status(workspace.scene().selected).milliseconds});

@@ -12,8 +12,6 @@
 namespace voxloom::test {
 namespace {
 
-using Detail = render::Viewer::Detail;
-
 /// Watches the GPU's memory from another thread, so that what is freed again within a stage counts too.
 class MemoryWatch {
 public:

@@ -7,8 +7,6 @@
 namespace voxloom::test {
 namespace {
 
-using Detail = render::Viewer::Detail;
-
 class WindowBenchmark {
 public:
     explicit WindowBenchmark(render::ComputePath best) : viewer_(render::OffscreenContext::loader(), best) {

@@ -5,7 +5,6 @@
 namespace voxloom::test {
 
 void timeViewing(int side, render::ComputePath best) {
-    using Detail = render::Viewer::Detail;
     const render::OffscreenContext context;
     render::Viewer viewer(render::OffscreenContext::loader(), best);
     Engine engine(best != render::ComputePath::Cpu);

@@ -48,11 +48,11 @@ void printHead(const render::PathChoice& path) {
 
 void printFrameTime(render::Viewer& viewer, const std::string& what) {
     // The first frame compiles the shaders.
-    viewer.draw(render::Viewer::Detail::Moving);
+    viewer.draw(Detail::Moving);
     std::vector<double> times(200);
     for (double& time : times) {
         viewer.cameras().orbit({5, 0});
-        time = render::gpuMillisecondsOf([&] { viewer.draw(render::Viewer::Detail::Moving); });
+        time = render::gpuMillisecondsOf([&] { viewer.draw(Detail::Moving); });
     }
     std::ranges::sort(times);
     printRow("Turning " + what + ", by a timer query", times);
