@@ -1,6 +1,7 @@
 #include "core/trace/TracedImage.h"
 
 #include "core/trace/background/Coverage.h"
+#include "core/trace/background/Sheets.h"
 
 namespace voxloom::trace {
 namespace {
@@ -123,11 +124,40 @@ void TracedImage::takeStatistics(Job& job, const Sources& sources) {
         cells = std::move(within);
         outside = missing;
     }
-    if (auto slope = levellingOf(shape, cells)) {
-        slope->padding = levelling_ ? levelling_->padding : Padding{};
-        notes.push_back(slope->note);
+    const auto subtractSlope = [&] {
+        auto slope = levellingOf(shape, cells);
+        if (!slope) {
+            return std::optional<Note>();
+        }
+        if (levelling_) {
+            slope->padding = levelling_->padding;
+            slope->planes = levelling_->planes;
+        }
         levelling_ = std::move(slope);
         cells = cellsWith(outside);
+        return std::optional(levelling_->note);
+    };
+    auto beforeSlope = levelling_;
+    auto ofSlope = subtractSlope();
+    const auto heightsAt = [&](std::span<const glm::vec3> voxels, float background) {
+        const auto prepared = imageOf(job, sources, outside);
+        std::vector<float> heights;
+        job.access([&] {
+            Access access;
+            heights = backendOf(job).trace->valuesAt(
+                {.image = access.to(*prepared), .shape = shape, .background = background}, voxels);
+        });
+        return heights;
+    };
+    if (auto planes = sheetsIn(shape, cells, heightsAt); !planes.empty()) {
+        levelling_ = withoutSheets(shape, std::move(planes), std::move(beforeSlope));
+        notes.push_back(levelling_->note);
+        cells = cellsWith(outside);
+        // Sheets show best on a level background, but they have bent its fit.
+        ofSlope = subtractSlope();
+    }
+    if (ofSlope) {
+        notes.push_back(*ofSlope);
     }
     ImageStatistics& taken = statistics.emplace(shape, std::move(cells));
     if (voxelsInMask > 0 && !outside) {

@@ -119,6 +119,13 @@ Levelling withoutPadding(glm::ivec3 shape, Padding padding) {
             .padding = padding};
 }
 
+Levelling withoutSheets(glm::ivec3 shape, std::vector<glm::vec3> planes, std::optional<Levelling> earlier) {
+    Levelling levelling = earlier ? std::move(*earlier) : Levelling{latticeOf({}, shape)};
+    levelling.note = {"A few whole planes are brighter or darker than those beside them, and are levelled."};
+    levelling.planes = std::move(planes);
+    return levelling;
+}
+
 std::optional<Levelling> levellingOf(glm::ivec3 shape, std::span<const Cell> cells) {
     // In a thinner rod, a slope cannot be told from the side of a tube along it.
     constexpr int leastSide = 4 * cellSide;
@@ -150,7 +157,9 @@ std::unique_ptr<Canvas> levelled(const Backend& backend, const ImageView& image,
                                  const Levelling& levelling) {
     auto canvas = backend.device->makeCanvas(part, {});
     const auto background = backend.device->makeImage(levelling.background);
-    backend.images->subtract(image, corner, background->view(), levelling.padding, levelling.missing, canvas->target());
+    const DeviceArray<glm::vec3> planes(*backend.device, std::span(levelling.planes));
+    backend.images->subtract(image, corner, background->view(), levelling.planes.empty() ? nullptr : planes.data(),
+                             levelling.padding, levelling.missing, canvas->target());
     backend.device->finish();
     return canvas;
 }

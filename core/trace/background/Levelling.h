@@ -18,10 +18,16 @@ struct Levelling {
     Note note;
     /// Such voxels count as not finite.
     Padding padding;
+    /// What is also subtracted from each plane, as `sheetsIn` gives it.
+    std::vector<glm::vec3> planes;
 };
 
 /// It changes no other voxel.
 [[nodiscard]] Levelling withoutPadding(glm::ivec3 shape, Padding padding);
+
+/// It adds these planes to any earlier levelling.
+[[nodiscard]] Levelling withoutSheets(glm::ivec3 shape, std::vector<glm::vec3> planes,
+                                      std::optional<Levelling> earlier);
 
 /// Nothing, unless the background clearly slopes by as much as the tubes stand out, or has no values.
 [[nodiscard]] std::optional<Levelling> levellingOf(glm::ivec3 shape, std::span<const Cell> cells);

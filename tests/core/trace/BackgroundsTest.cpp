@@ -123,8 +123,9 @@ private slots:
     }
 
     void theCommandLevelsBlocksAsItDoesTheWhole() {
-        const Volume volume = changed(comb({200, 200, 64}),
-                                      [](glm::dvec3 voxel, double value) { return value + 3 * voxel.x + 2 * voxel.y; });
+        const Volume volume = changed(comb({200, 200, 64}), [](glm::dvec3 voxel, double value) {
+            return value + 3 * voxel.x + 2 * voxel.y + (voxel.z == 50 ? contrast : 0);
+        });
         const auto whole = reportFor(volume, {"--max-radius", "4"});
         const auto blocks = reportFor(volume, {"--max-radius", "4", "--memory", onGpu() ? "9M" : "12M"});
         QVERIFY(blocks.value("by_blocks").toBool());
@@ -177,6 +178,30 @@ private slots:
             }));
         QVERIFY(!QJsonDocument(report).toJson().contains("padding"));
         VERIFY_NEAR(report.value("length").toDouble(), 2 * std::hypot(200, 20), 20.0);
+    }
+
+    void aBrightOrFadingPlaneIsNoTube() {
+        const std::vector<std::function<double(glm::dvec3)>> sheets{
+            [](glm::dvec3 voxel) { return voxel.z == 0 ? contrast : 0; },
+            [](glm::dvec3 voxel) { return voxel.z == 12 ? 0.6 * contrast : 0; },
+            [](glm::dvec3 voxel) { return 3 * contrast * std::exp(-glm::pow((voxel.z - 29) / 3, 2)); },
+            [](glm::dvec3 voxel) { return -contrast * std::max(voxel.y - 90, 0.0); }};
+        for (const auto& sheet : sheets) {
+            const auto report = reportFor(changed(
+                comb({110, 94, 56}), [&](glm::dvec3 voxel, double value) { return value + 500 + sheet(voxel); }));
+            QVERIFY(isOfComb(report));
+            VERIFY_MENTIONS(report.value("notes")[0].toString(), "planes");
+        }
+    }
+
+    void aPlaneFullOfTubesIsNoSheet() {
+        std::vector<Tube> tubes;
+        for (int y = 4; y < 80; y += 8) {
+            tubes.push_back(straightTube({-20, y, 20}, {120, y, 20}, 2.2));
+        }
+        const auto report = reportFor(imageOfTubes({{100, 80, 40}}, tubes, contrast, 4, 1));
+        QVERIFY(!QJsonDocument(report).toJson().contains("planes"));
+        VERIFY_NEAR(report.value("length").toDouble(), 1000.0, 100.0);
     }
 
     void darkTubesThatReachZeroAreNoPadding() {

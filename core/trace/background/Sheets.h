@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/trace/maths/Cells.h"
+
+#include <functional>
+#include <span>
+#include <vector>
+
+// A coverslip's reflection, a flash of the lamp or a fading edge makes a few whole planes brighter or darker.
+
+namespace voxloom::trace {
+
+/// The values of voxels, less the background.
+using HeightsAt = std::function<std::vector<float>(std::span<const glm::vec3> voxels, float background)>;
+
+/// For each place along x, y and z, how far its plane lies above the background. Empty if there is no sheet.
+[[nodiscard]] std::vector<glm::vec3> sheetsIn(glm::ivec3 shape, const std::vector<Cell>& cells,
+                                              const HeightsAt& heightsAt);
+
+} // namespace voxloom::trace
