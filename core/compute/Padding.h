@@ -13,24 +13,41 @@ struct Padding {
 
     [[nodiscard]] VOXLOOM_HOST_DEVICE bool has(float any) const { return glm::abs(any - value) <= tolerance; }
 
-    /// The fringe is where the values fall all the way to the padding, along an axis.
+    /// The fringe is where the values fall from near the background all the way to the padding, along an axis.
     [[nodiscard]] VOXLOOM_HOST_DEVICE bool covers(const ImageView& image, glm::ivec3 voxel) const {
-        constexpr int widestFringe = 8;
         const float own = image.value(voxel);
         bool isCovered = has(own);
         for (int face = 0; face < 6 && !isCovered && own < fringe; ++face) {
-            glm::ivec3 next = voxel;
-            float last = own;
-            for (int step = 0; step < widestFringe && !isCovered; ++step) {
-                next[face / 2] += face % 2 * 2 - 1;
-                if (!isVoxelOf(next, image.shape) || !(image.value(next) < last)) {
-                    break;
-                }
-                last = image.value(next);
-                isCovered = has(last);
-            }
+            glm::ivec3 step(0);
+            step[face / 2] = face % 2 * 2 - 1;
+            isCovered = fallsToIt(image, voxel, step) && nearsBackground(image, voxel, -step);
         }
         return isCovered;
+    }
+
+private:
+    static constexpr int widestFringe = 8;
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool fallsToIt(const ImageView& image, glm::ivec3 voxel, glm::ivec3 step) const {
+        for (int count = 0; count < widestFringe && isVoxelOf(voxel + step, image.shape) &&
+                            image.value(voxel + step) < image.value(voxel);
+             ++count) {
+            voxel += step;
+            if (has(image.value(voxel))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    [[nodiscard]] VOXLOOM_HOST_DEVICE bool nearsBackground(const ImageView& image, glm::ivec3 voxel,
+                                                           glm::ivec3 step) const {
+        for (int count = 0; count < widestFringe && isVoxelOf(voxel, image.shape); ++count, voxel += step) {
+            if (image.value(voxel) > glm::mix(value, fringe, 0.75F)) {
+                return true;
+            }
+        }
+        return false;
     }
 };
 

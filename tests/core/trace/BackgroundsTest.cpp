@@ -180,6 +180,19 @@ private slots:
         VERIFY_NEAR(report.value("length").toDouble(), 2 * std::hypot(200, 20), 20.0);
     }
 
+    void aDimTubeWithinPaddingIsNoFringe() {
+        const std::vector<float> row{100, 99, 80, 30, 2, 0, 1, 0, 0, 1, 0, 2, 0, 20, 40, 20, 0};
+        const ImageView image{.voxels = row.data(), .shape = {row.size(), 1, 1}};
+        const Padding padding{0, 10, 95};
+        std::vector<float> kept;
+        for (int x = 0; x < image.shape.x; ++x) {
+            if (!padding.covers(image, {x, 0, 0})) {
+                kept.push_back(row[x]);
+            }
+        }
+        QCOMPARE(kept, (std::vector<float>{100, 99, 20, 40, 20}));
+    }
+
     void aBrightOrFadingPlaneIsNoTube() {
         const std::vector<std::function<double(glm::dvec3)>> sheets{
             [](glm::dvec3 voxel) { return voxel.z == 0 ? contrast : 0; },
