@@ -91,8 +91,9 @@ private slots:
                 const auto now = memoryAtRest();
                 auto& least = memory.at(4 * (action - 1) / actions);
                 least = glm::min(least, now);
-                qInfo("%d actions: %.0f MiB on the host, %.0f MiB on the GPU, and none took over %.1f s", action, now.x,
-                      now.y, longest);
+                qInfo("%d actions: %.0f MiB on the host, %.0f MiB on the GPU of which %zu are claimed, and none took "
+                      "over %.1f s",
+                      action, now.x, now.y, claimedGpuBytes() >> 20U, longest);
             }
         }
         QCOMPARE_LT(longest, 60.0);

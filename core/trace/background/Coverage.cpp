@@ -91,7 +91,8 @@ std::optional<Padding> likelyPaddingIn(glm::ivec3 shape, std::span<const Cell> c
     std::ranges::copy_if(cells, std::back_inserter(raised), isRaised);
     const auto [background, noise] = usualLevelOf(raised);
     // A black border may have noise, which is clipped at zero. A scanner's padding has none, and air may lie near it.
-    const float tolerance = floor == 0 ? background / 10 : 0;
+    // Its value is known from a mean, and so only to a rounding.
+    const float tolerance = floor == 0 ? background / 10 : 1e-6F * std::abs(floor);
     // A photograph fades into such a surround over a long way, which the local background follows better.
     const auto isNoisyBlack = [&](const Cell& cell) { return cell.greatest > 0 && cell.greatest < tolerance; };
     if (shape.z == 1 && 4 * std::ranges::count_if(cells, isNoisyBlack) > std::ranges::count_if(cells, hasZero)) {

@@ -114,7 +114,7 @@ Volume latticeOf(const Polynomial& fit, glm::ivec3 shape) {
 
 Levelling withoutPadding(glm::ivec3 shape, Padding padding) {
     return {.background = latticeOf({}, shape),
-            .note = {"The voxels of about " + numberText(padding.value) +
+            .note = {"The voxels of about " + numberText(padding.value, 5) +
                      " lie far below the background, and are left out as padding."},
             .padding = padding};
 }
