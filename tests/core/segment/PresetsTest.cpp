@@ -23,6 +23,13 @@ double diameterOf(const LabelOutcome& outcome) {
     return std::get<double>(outcome.decided.at("diameter"));
 }
 
+/// The one that the window starts with.
+std::string presetFor(const Volume& image) {
+    Scene scene;
+    return scene.at(scene.derive("segment", scene.add(makeLayer("image", "A")), image.grid, summaryOf(image)))
+        .recipe.text("preset");
+}
+
 /// The mask with the pieces of its background that are small and reach no edge, each found by a search of its own.
 std::vector<bool> filledByDefinition(const Volume& mask, int axes, std::size_t largest) {
     const Grid& grid = mask.grid;
@@ -145,15 +152,27 @@ private slots:
     }
 
     void cloudsOfBackgroundAreNoDimNuclei() {
-        for (unsigned seed = 0; seed < 6; ++seed) {
-            const double sigma = 12 + 4 * (seed % 3);
-            const Volume clouds = smoothNoise(engine(), {780, 660, 1}, sigma, seed);
-            const double deviation = 1 / (2 * std::sqrt(std::numbers::pi) * sigma);
+        struct Sky {
+            double sigma;
+            unsigned seed;
+            double discs;
+        };
+        for (const Sky sky : {Sky{15, 3, 10},
+                              {20, 3, 10},
+                              {25, 3, 10},
+                              {12, 0, 3},
+                              {16, 1, 3},
+                              {20, 2, 3},
+                              {12, 3, 3},
+                              {16, 4, 3},
+                              {20, 5, 3}}) {
+            const Volume clouds = smoothNoise(engine(), {780, 660, 1}, sky.sigma, sky.seed);
+            const double deviation = 1 / (2 * std::sqrt(std::numbers::pi) * sky.sigma);
             Segmenting field(engine(), volumeOf({600, 480, 1}, [&](glm::ivec3 voxel) {
                                  const double cloud = clouds.at(clouds.grid.indexOf(voxel + glm::ivec3(90, 90, 0)));
                                  const bool hasDisc = voxel.x % 160 < 32 && voxel.y % 256 < 32;
-                                 return 10 * std::exp(0.6 * cloud / deviation) + (hasDisc ? 3 * discsAt(voxel) : 0) +
-                                        3 * noiseAt(voxel);
+                                 return 10 * std::exp(0.6 * cloud / deviation) +
+                                        (hasDisc ? sky.discs * discsAt(voxel) : 0) + 3 * noiseAt(voxel);
                              }));
             QCOMPARE(field.run({"preset=nuclei"}).regions, 8U);
         }
@@ -184,10 +203,10 @@ private slots:
     }
 
     void oneLargeNucleusIsNoUnevenLight() {
-        for (const double rim : {10, 70}) {
+        for (const auto& [radius, rim] : {std::pair{115, 10}, {130, 10}, {130, 70}}) {
             Segmenting nucleus(engine(), volumeOf({300, 300, 1}, [&](glm::ivec3 voxel) {
                                    const double away = glm::distance(glm::dvec2(voxel), {150, 150});
-                                   return 200 * std::clamp((130 - away) / rim, 0.0, 1.0) + 60 * noiseAt(voxel);
+                                   return 200 * std::clamp((radius - away) / rim, 0.0, 1.0) + 60 * noiseAt(voxel);
                                }));
             QCOMPARE(nucleus.run({"preset=nuclei"}).regions, 1U);
         }
@@ -380,24 +399,17 @@ private slots:
         for (const auto& [air, preset] : {std::pair{-1000, "bone"}, {20, "grains"}}) {
             const Volume scan =
                 volumeOf({20, 20, 20}, [&](glm::ivec3 voxel) { return air + voxel.x / 7 * 900; }, DataType::Int16);
-            Scene scene;
-            QCOMPARE(scene.at(scene.derive("segment", scene.add(makeLayer("image", "CT")), scan.grid, summaryOf(scan)))
-                         .recipe.text("preset"),
-                     preset);
+            QCOMPARE(presetFor(scan), preset);
         }
     }
 
     void aStainWithNoUnitIsNotGivenGrains() {
-        const auto presetFor = [](Volume image) {
-            image.grid.unit = "voxel";
-            Scene scene;
-            return scene.at(scene.derive("segment", scene.add(makeLayer("image", "A")), image.grid, summaryOf(image)))
-                .recipe.text("preset");
-        };
         const auto ballsWith = [](const std::function<double(double)>& profile) {
-            return volumeOf({40, 40, 40}, [&](glm::ivec3 voxel) {
+            Volume image = volumeOf({40, 40, 40}, [&](glm::ivec3 voxel) {
                 return profile(glm::length(cubeAt(voxel, 20).second)) + 10 * noiseAt(voxel);
             });
+            image.grid.unit = "voxel";
+            return image;
         };
         QCOMPARE(presetFor(ballsWith([](double away) { return 200 * std::exp(-away * away / 40); })), "nuclei");
         QCOMPARE(presetFor(ballsWith([](double away) { return away < 8 ? 200 : 0; })), "grains");

@@ -122,9 +122,16 @@ private slots:
         VERIFY_MENTIONS(report.value("notes")[0].toString(), "is subtracted");
     }
 
+    void theCommandLevelsBlocksAsItDoesTheWhole_data() {
+        QTest::addColumn<double>("sheet");
+        QTest::newRow("a slope") << 0.0;
+        QTest::newRow("with a bright slice") << contrast;
+    }
+
     void theCommandLevelsBlocksAsItDoesTheWhole() {
-        const Volume volume = changed(comb({200, 200, 64}), [](glm::dvec3 voxel, double value) {
-            return value + 3 * voxel.x + 2 * voxel.y + (voxel.z == 50 ? contrast : 0);
+        QFETCH(double, sheet);
+        const Volume volume = changed(comb({200, 200, 64}), [&](glm::dvec3 voxel, double value) {
+            return value + 3 * voxel.x + 2 * voxel.y + (voxel.z == 50 ? sheet : 0);
         });
         const auto whole = reportFor(volume, {"--max-radius", "4"});
         const auto blocks = reportFor(volume, {"--max-radius", "4", "--memory", onGpu() ? "9M" : "12M"});
