@@ -4,6 +4,7 @@
 #include "core/segment/NoiseDepth.h"
 #include "core/segment/relief/Appearance.h"
 #include "core/segment/relief/Diameter.h"
+#include "core/segment/relief/Glare.h"
 
 #include <numeric>
 #include <utility>
@@ -33,6 +34,32 @@ bool Segmenter::needsEstimate(const Request& request) const {
            (!hasSameBasis(request) || estimated_.value().sizing.value().diameter != request.sizing->diameter);
 }
 
+double Segmenter::diameterOf(const Request& request, const Sampler& sampler, const Progress& progress) {
+    const Request::Sizing& sizing = request.sizing.value();
+    const Grid& grid = request.grid();
+    const bool areNuclei = sizing.objects == Objects::Nuclei;
+    const auto found = areNuclei ? blobDiameterOf(*device_, *kernels_, sampler, grid, sizes_.areDark, progress)
+                                 : thicknessOf(*device_, *kernels_, sampler, grid, sizes_.areDark,
+                                               sizing.objects == Objects::Cells, progress);
+    if (!found) {
+        throw Question(sizing.name,
+                       "shows no objects of any one size above its noise. Set --diameter, in " +
+                           (grid.unit == "voxel" ? "voxels" : grid.unit) + ".",
+                       "diameter");
+    }
+    const double diameter = roundedTo(*found, decidedDigits);
+    const bool mayGlare = areNuclei && !sizes_.areDark && !request.masking.mask && !request.masking.maskParts;
+    if (const auto slice = mayGlare ? glaringSliceOf(*device_, *kernels_, sampler, grid, diameter) : std::nullopt) {
+        throw Question(sizing.name,
+                       "is bright all over at z = " + std::to_string(*slice) +
+                           ", as at a coverslip, which would give false nuclei. Crop or mask that out, or set "
+                           "--diameter " +
+                           numberText(diameter, decidedDigits) + " to segment it as it is.",
+                       "diameter");
+    }
+    return diameter;
+}
+
 void Segmenter::estimate(const Request& request, const Sampler& sampler, const Progress& progress) {
     const Request::Sizing& sizing = request.sizing.value();
     const Grid& grid = request.grid();
@@ -45,15 +72,7 @@ void Segmenter::estimate(const Request& request, const Sampler& sampler, const P
                                              : request.masking.dark;
     }
     if (!sizing.diameter && !diameter_) {
-        const auto found = sizing.objects == Objects::Nuclei
-                               ? blobDiameterOf(*device_, *kernels_, sampler, grid, sizes_.areDark, progress)
-                               : thicknessOf(*device_, *kernels_, sampler, grid, sizes_.areDark,
-                                             sizing.objects == Objects::Cells, progress);
-        diameter_ = found ? roundedTo(*found, decidedDigits)
-                          : throw Question(sizing.name,
-                                           "shows no objects of any one size above its noise. Set --diameter, in " +
-                                               (grid.unit == "voxel" ? "voxels" : grid.unit) + ".",
-                                           "diameter");
+        diameter_ = diameterOf(request, sampler, progress);
     }
     sizes_.diameter = sizing.diameter ? *sizing.diameter : diameter_.value();
     sizes_.areAbsent = sizing.diameter && sizing.objects == Objects::Nuclei && !sizing.isTaught &&

@@ -2,10 +2,36 @@
 
 #include "core/segment/relief/Ceiling.h"
 #include "core/segment/relief/Diameter.h"
+#include "core/segment/relief/Levels.h"
 
 #include <numbers>
 
 namespace voxloom::segment {
+namespace {
+
+/// In a close crop of one bright blob, what is dark lies along the edges.
+bool isFilledByBrightBlob(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid) {
+    const Sampling sampling = samplingOf(grid, widestSigmaIn(grid) / 8, 0);
+    sampler.expect({&sampling, 1});
+    const std::size_t count = Grid{sampling.shape()}.voxelCount();
+    DeviceArray<float> cells(device);
+    DeviceArray<std::uint32_t> words(device);
+    DeviceArray<Index> scratch(device);
+    const ImageView sample{.voxels = cells.resize(count), .shape = sampling.shape()};
+    sampler.sample(sampling, cells.data());
+    BitGrid bright{nullptr, sample.shape};
+    bright.words = words.resize(bright.wordCount());
+    kernels.threshold(sample, static_cast<float>(classesOf(valuesOf(kernels, sample)).threshold), infinity, {}, bright);
+    const auto darkCells = [&] { return kernels.moments(sample, {}).count - kernels.moments(sample, bright).count; };
+    const double all = darkCells();
+    Index* halves = scratch.resize(2 * count);
+    kernels.fillHoles(bright, true, static_cast<Index>(count), {}, halves, halves + count);
+    const glm::dvec3 sides = glm::dvec3(grid.shape) * grid.spacing();
+    return darkCells() > 0.7 * all &&
+           blobDiameterOf(device, kernels, sampler, grid, false, ignoreProgress) > 0.45 * std::min(sides.x, sides.y);
+}
+
+} // namespace
 
 bool hasDarkDetail(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid, bool areWalls) {
     const int octaves = std::min(expectOctaves(sampler, grid), areWalls ? 2 : 5);
@@ -20,7 +46,7 @@ bool hasDarkDetail(Device& device, Kernels& kernels, const Sampler& sampler, con
         const double cell = pixelOf(grid) * std::exp2(octave);
         bias += Octave(device, kernels, sampler, grid, cell).brightBiasAt(Octave::finest * cell) / octaves;
     }
-    return bias < -0.05;
+    return bias < -0.05 && (areWalls || !isFilledByBrightBlob(device, kernels, sampler, grid));
 }
 
 bool showsOnlyNoise(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid, double diameter,

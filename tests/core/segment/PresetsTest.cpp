@@ -212,6 +212,48 @@ private slots:
         }
     }
 
+    void theCornersOfACloseCropAreNoDarkNuclei() {
+        for (const glm::ivec3 shape : {glm::ivec3(250, 200, 1), {60, 44, 1}}) {
+            Segmenting nucleus(engine(), volumeOf(shape, [&](glm::ivec3 voxel) {
+                                   const double away =
+                                       glm::length(2.0 * glm::dvec2(voxel) / glm::dvec2(shape - 1) - 1.0);
+                                   return 200 / (1 + std::exp(30 * (away - 1))) + 30 * noiseAt(voxel);
+                               }));
+            QCOMPARE(nucleus.run({"preset=nuclei"}).regions, 1U);
+            VERIFY_NEAR(static_cast<double>(nucleus.whole().table.rows.at(0).voxels) / shape.x / shape.y,
+                        std::numbers::pi / 4, 0.06);
+        }
+    }
+
+    void oneDarkNucleusInACropIsFound() {
+        Segmenting nucleus(engine(), volumeOf({90, 90, 1}, [](glm::ivec3 voxel) {
+                               return (glm::distance(glm::dvec2(voxel), {45, 45}) < 22 ? 40 : 200) +
+                                      30 * noiseAt(voxel);
+                           }));
+        QCOMPARE(nucleus.run({"preset=nuclei"}).regions, 1U);
+        VERIFY_NEAR(static_cast<double>(nucleus.whole().table.rows.at(0).voxels) / (22 * 22 * std::numbers::pi), 1,
+                    0.15);
+    }
+
+    void theGlareOfACoverslipIsAQuestion() {
+        const Volume balls = unevenBalls(22);
+        for (const int slice : {0, 22}) {
+            Segmenting glaring(engine(), volumeOf(balls.grid.shape, [&](glm::ivec3 voxel) {
+                                   return balls.at(balls.grid.indexOf(voxel)) +
+                                          100 * std::exp(-glm::pow(voxel.z - slice, 2.0));
+                               }));
+            VERIFY_MENTIONS(refusalOf([&] { glaring.run({"preset=nuclei"}); }), QString("at z = %1,").arg(slice));
+            QVERIFY(glaring.run({"preset=nuclei", "diameter=15"}).regions >= 24);
+        }
+    }
+
+    void aThinLayerOfCrowdedNucleiIsNoGlare() {
+        Segmenting layer(engine(), volumeOf({160, 128, 16}, [](glm::ivec3 voxel) {
+                             return (std::abs(voxel.z - 8) < 2 ? 60 + discsAt(voxel) : 0) + 10 * noiseAt(voxel);
+                         }));
+        QCOMPARE(refusalOf([&] { layer.run({"preset=nuclei"}); }), "");
+    }
+
     void aDimCytoplasmIsNoNucleus() {
         Segmenting cells(engine(), volumeOf({240, 180, 1}, [](glm::ivec3 voxel) {
                              const glm::dvec3 offset = cubeAt(voxel, 60).second;
