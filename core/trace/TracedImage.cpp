@@ -15,6 +15,16 @@ private:
     ImageView view_;
 };
 
+template <class Read>
+auto withViewOf(Image& image, Job& job, const Read& read) {
+    std::invoke_result_t<Read, ImageView> result;
+    job.access([&] {
+        Access access;
+        result = read(access.to(image));
+    });
+    return result;
+}
+
 OverlayRule overlayRuleOf(const Parameters& recipe) {
     return recipe.isSet("overlay") ? recipe.choice<OverlayRule>("overlay") : OverlayRule::Auto;
 }
@@ -93,37 +103,29 @@ std::shared_ptr<Image> TracedImage::imageOf(Job& job, const Sources& sources, st
     return result;
 }
 
-void TracedImage::takeStatistics(Job& job, const Sources& sources) {
+std::vector<Cell> TracedImage::takeCells(Job& job, const Sources& sources, std::optional<float> outside) {
+    const auto prepared = imageOf(job, sources, outside);
+    return withViewOf(*prepared, job,
+                      [&](const ImageView& view) { return backendOf(job).trace->cellStatistics(view); });
+}
+
+std::vector<Cell> TracedImage::leaveOutPadding(Job& job, const Sources& sources) {
     const glm::ivec3 shape = job.input->volume->grid.shape;
-    const auto cellsWith = [&](std::optional<float> outside) {
-        const auto prepared = imageOf(job, sources, outside);
-        std::vector<Cell> cells;
-        job.access([&] {
-            Access access;
-            cells = backendOf(job).trace->cellStatistics(access.to(*prepared));
-        });
-        return cells;
-    };
-    constexpr float missing = std::numeric_limits<float>::quiet_NaN();
-    levelling_.reset();
-    notes.clear();
-    auto cells = cellsWith({});
+    auto cells = takeCells(job, sources);
     if (const auto padding = likelyPaddingIn(shape, cells)) {
         levelling_ = withoutPadding(shape, *padding);
-        if (auto rest = cellsWith({}); isPadded(shape, rest, *padding)) {
-            cells = std::move(rest);
+        if (auto rest = takeCells(job, sources); isPadded(shape, rest, *padding)) {
             notes.push_back(levelling_->note);
-        } else {
-            levelling_.reset();
+            return rest;
         }
+        levelling_.reset();
     }
-    // A mask of the tubes themselves holds no background.
-    std::optional<float> outside;
-    if (auto within = voxelsInMask > 0 ? cellsWith(missing) : std::vector<Cell>();
-        !within.empty() && isSpecimen(shape, within)) {
-        cells = std::move(within);
-        outside = missing;
-    }
+    return cells;
+}
+
+std::vector<Cell> TracedImage::levelBackground(Job& job, const Sources& sources, std::optional<float> outside,
+                                               std::vector<Cell> cells) {
+    const glm::ivec3 shape = job.input->volume->grid.shape;
     const auto subtractSlope = [&] {
         auto slope = levellingOf(shape, cells);
         if (!slope) {
@@ -134,34 +136,53 @@ void TracedImage::takeStatistics(Job& job, const Sources& sources) {
             slope->planes = levelling_->planes;
         }
         levelling_ = std::move(slope);
-        cells = cellsWith(outside);
+        cells = takeCells(job, sources, outside);
         return std::optional(levelling_->note);
     };
     auto beforeSlope = levelling_;
     auto ofSlope = subtractSlope();
+    std::shared_ptr<Image> prepared;
     const auto heightsAt = [&](std::span<const glm::vec3> voxels, float background) {
-        const auto prepared = imageOf(job, sources, outside);
-        std::vector<float> heights;
-        job.access([&] {
-            Access access;
-            heights = backendOf(job).trace->valuesAt(
-                {.image = access.to(*prepared), .shape = shape, .background = background}, voxels);
+        prepared = prepared ? prepared : imageOf(job, sources, outside);
+        return withViewOf(*prepared, job, [&](const ImageView& view) {
+            return backendOf(job).trace->valuesAt({.image = view, .shape = shape, .background = background}, voxels);
         });
-        return heights;
     };
     if (auto planes = sheetsIn(shape, cells, heightsAt); !planes.empty()) {
+        prepared.reset();
         levelling_ = withoutSheets(shape, std::move(planes), std::move(beforeSlope));
         notes.push_back(levelling_->note);
-        cells = cellsWith(outside);
+        cells = takeCells(job, sources, outside);
         // Sheets show best on a level background, but they have bent its fit.
         ofSlope = subtractSlope();
+    } else if (auto sheet = bentSheetIn(shape, cells, heightsAt)) {
+        prepared.reset();
+        levelling_ = withoutBentSheet(std::move(*sheet), std::move(levelling_));
+        notes.push_back(levelling_->note);
+        cells = takeCells(job, sources, outside);
     }
     if (ofSlope) {
         notes.push_back(*ofSlope);
     }
-    ImageStatistics& taken = statistics.emplace(shape, std::move(cells));
+    return cells;
+}
+
+void TracedImage::takeStatistics(Job& job, const Sources& sources) {
+    constexpr float missing = std::numeric_limits<float>::quiet_NaN();
+    const glm::ivec3 shape = job.input->volume->grid.shape;
+    levelling_.reset();
+    notes.clear();
+    auto cells = leaveOutPadding(job, sources);
+    // A mask of the tubes themselves holds no background.
+    std::optional<float> outside;
+    if (auto within = voxelsInMask > 0 ? takeCells(job, sources, missing) : std::vector<Cell>();
+        !within.empty() && isSpecimen(shape, within)) {
+        cells = std::move(within);
+        outside = missing;
+    }
+    ImageStatistics& taken = statistics.emplace(shape, levelBackground(job, sources, outside, std::move(cells)));
     if (voxelsInMask > 0 && !outside) {
-        taken.takeContrastFrom(cellsWith(taken.background()));
+        taken.takeContrastFrom(takeCells(job, sources, taken.background()));
     }
 }
 

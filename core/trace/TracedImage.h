@@ -33,6 +33,14 @@ private:
     [[nodiscard]] Sources sourcesOf(Job& job, const Path& mask);
     /// By the present levelling, and with that value outside the mask, or else as if there were none.
     [[nodiscard]] std::shared_ptr<Image> imageOf(Job& job, const Sources& sources, std::optional<float> outside);
+    [[nodiscard]] std::vector<Cell> takeCells(Job& job, const Sources& sources, std::optional<float> outside = {});
+
+    // Each of these sets the levelling and its notes, and returns the cells of the image as it then is.
+
+    [[nodiscard]] std::vector<Cell> leaveOutPadding(Job& job, const Sources& sources);
+    [[nodiscard]] std::vector<Cell> levelBackground(Job& job, const Sources& sources, std::optional<float> outside,
+                                                    std::vector<Cell> cells);
+
     void takeStatistics(Job& job, const Sources& sources);
 
     std::optional<Levelling> levelling_;

@@ -126,6 +126,20 @@ Levelling withoutSheets(glm::ivec3 shape, std::vector<glm::vec3> planes, std::op
     return levelling;
 }
 
+Levelling withoutBentSheet(Volume sheet, std::optional<Levelling> earlier) {
+    if (earlier) {
+        ImageView slope = imageViewOf(earlier->background.grid);
+        slope.voxels = earlier->background.stored<float>().data();
+        for (std::size_t node = 0; float& height : sheet.stored<float>()) {
+            height += slope.linear(sheet.grid.toWorld(sheet.grid.voxelAt(node++)));
+        }
+    }
+    Levelling levelling = earlier ? std::move(*earlier) : Levelling();
+    levelling.background = std::move(sheet);
+    levelling.note = {"A bright sheet lies across the whole field, and is subtracted."};
+    return levelling;
+}
+
 std::optional<Levelling> levellingOf(glm::ivec3 shape, std::span<const Cell> cells) {
     // In a thinner rod, a slope cannot be told from the side of a tube along it.
     constexpr int leastSide = 4 * cellSide;

@@ -29,6 +29,9 @@ struct Levelling {
 [[nodiscard]] Levelling withoutSheets(glm::ivec3 shape, std::vector<glm::vec3> planes,
                                       std::optional<Levelling> earlier);
 
+/// It adds a lattice from `bentSheetIn` to any earlier levelling.
+[[nodiscard]] Levelling withoutBentSheet(Volume sheet, std::optional<Levelling> earlier);
+
 /// Nothing, unless the background clearly slopes by as much as the tubes stand out, or has no values.
 [[nodiscard]] std::optional<Levelling> levellingOf(glm::ivec3 shape, std::span<const Cell> cells);
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "core/data/Volume.h"
 #include "core/trace/maths/Cells.h"
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,5 +18,9 @@ using HeightsAt = std::function<std::vector<float>(std::span<const glm::vec3> vo
 /// For each place along x, y and z, how far its plane lies above the background. Empty if there is no sheet.
 [[nodiscard]] std::vector<glm::vec3> sheetsIn(glm::ivec3 shape, const std::vector<Cell>& cells,
                                               const HeightsAt& heightsAt);
+
+/// For a bright sheet across z that is tilted, curved or uneven: a lattice of its heights, whose world is the voxels.
+[[nodiscard]] std::optional<Volume> bentSheetIn(glm::ivec3 shape, const std::vector<Cell>& cells,
+                                                const HeightsAt& heightsAt);
 
 } // namespace voxloom::trace

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/Bytes.h"
 #include "core/base/HostDevice.h"
-#include "core/base/LargePages.h"
 
 // What the search for ridges takes to a device, and what it brings back. All is in the tracer's space.
 

@@ -214,6 +214,21 @@ private slots:
         }
     }
 
+    void aTiltedOrCurvedSheetIsNoMesh() {
+        const std::vector<std::function<double(glm::dvec3)>> middles{
+            [](glm::dvec3 voxel) { return 26 + 0.04 * voxel.x; },
+            [](glm::dvec3 voxel) { return 3 + 0.02 * voxel.x + 0.02 * voxel.y; },
+            [](glm::dvec3 voxel) { return 28 + glm::pow(glm::distance(glm::dvec2(voxel), {55, 47}) / 35, 2); }};
+        for (double slope = 0; const auto& middle : middles) {
+            const auto report = reportFor(changed(comb({110, 94, 56}), [&](glm::dvec3 voxel, double value) {
+                return value + 500 + slope * voxel.y + contrast * std::exp(-glm::pow((voxel.z - middle(voxel)) / 2, 2));
+            }));
+            QVERIFY(isOfComb(report));
+            VERIFY_MENTIONS(report.value("notes")[0].toString(), "sheet");
+            slope += 2;
+        }
+    }
+
     void aPlaneFullOfTubesIsNoSheet() {
         std::vector<Tube> tubes;
         for (int y = 4; y < 80; y += 8) {
@@ -221,6 +236,7 @@ private slots:
         }
         const auto report = reportFor(imageOfTubes({{100, 80, 40}}, tubes, contrast, 4, 1));
         QVERIFY(!QJsonDocument(report).toJson().contains("planes"));
+        QVERIFY(!QJsonDocument(report).toJson().contains("sheet"));
         VERIFY_NEAR(report.value("length").toDouble(), 1000.0, 100.0);
     }
 
