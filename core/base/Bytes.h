@@ -11,15 +11,23 @@ namespace voxloom {
 void freeZeros(void* memory) noexcept;
 [[nodiscard]] bool isAllZeros(std::span<const std::byte> bytes);
 
-/// Lets a vector grow without a pass over its new elements, so that many threads can be the first to touch them.
+/// For a long vector that is read in no order. Large pages spare it most faults and address translations.
 template <class T>
-struct ZeroAllocator {
+struct LargePageAllocator {
     using value_type = T; // NOLINT(readability-identifier-naming)
 
     [[nodiscard]] T* allocate(std::size_t count) { return static_cast<T*>(allocateZeros(count * sizeof(T))); }
     void deallocate(T* memory, std::size_t /*count*/) noexcept { freeZeros(memory); }
+    bool operator==(const LargePageAllocator&) const = default;
+};
+
+template <class T>
+using LargeVector = std::vector<T, LargePageAllocator<T>>;
+
+/// Lets a vector grow without a pass over its new elements, so that many threads can be the first to touch them.
+template <class T>
+struct ZeroAllocator : LargePageAllocator<T> {
     void construct(T* /*element*/) noexcept {}
-    bool operator==(const ZeroAllocator&) const = default;
 };
 
 /// Bytes that are added by `resize` are zero, unless it has been longer before.

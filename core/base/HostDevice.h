@@ -55,6 +55,13 @@ VOXLOOM_HOST_DEVICE glm::ivec3 neighbourStep(int number) {
     return glm::ivec3(number % 3, number / 3 % 3, number / 9) - 1;
 }
 
+/// To one of the 6 voxels that share a face with a voxel: back and forth along x, then y, then z.
+VOXLOOM_HOST_DEVICE glm::ivec3 faceStep(int number) {
+    glm::ivec3 step(0);
+    step[number / 2] = number % 2 * 2 - 1;
+    return step;
+}
+
 /// From the lowest of a cube's 8 corners to one of them, with x fastest.
 VOXLOOM_HOST_DEVICE glm::ivec3 cornerOffset(int number) {
     return {number & 1, number >> 1 & 1, number >> 2};

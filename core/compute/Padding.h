@@ -18,9 +18,7 @@ struct Padding {
         const float own = image.value(voxel);
         bool isCovered = has(own);
         for (int face = 0; face < 6 && !isCovered && own < fringe; ++face) {
-            glm::ivec3 step(0);
-            step[face / 2] = face % 2 * 2 - 1;
-            isCovered = fallsToIt(image, voxel, step) && nearsBackground(image, voxel, -step);
+            isCovered = fallsToIt(image, voxel, faceStep(face)) && nearsBackground(image, voxel, -faceStep(face));
         }
         return isCovered;
     }

@@ -36,10 +36,8 @@ std::vector<float> distancesIn(const LabelField& field, const Block& block, Inde
 template <class Visit>
 void forFaces(glm::ivec3 voxel, int fixedAxis, const Visit& visit) {
     for (int face = 0; face < 6; ++face) {
-        glm::ivec3 beside = voxel;
-        beside[face / 2] += face % 2 * 2 - 1;
         if (face / 2 != fixedAxis) {
-            visit(beside);
+            visit(voxel + faceStep(face));
         }
     }
 }

@@ -79,8 +79,7 @@ void addShape(const LabelField& field, Index region, std::span<const Run> runs, 
                 weight * static_cast<double>(run.length - std::ranges::count(voxelsBeside(field, run, step), region));
         }
         for (int face = 0; face < 6; ++face) {
-            glm::ivec3 step(0);
-            step[face / 2] = face % 2 * 2 - 1;
+            const glm::ivec3 step = faceStep(face);
             for (Index last = region; const Index other : voxelsBeside(field, run, step)) {
                 if (std::exchange(last, other) != other) {
                     neighbours.insert(other);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/Bytes.h"
 #include "core/base/Grid.h"
-#include "core/base/LargePages.h"
 #include "core/data/network/Neighbours.h"
 #include "core/data/network/Pose.h"
 

@@ -54,8 +54,7 @@ void findCurvature(Runner& run, ImageView sample, Sampling sampling, glm::vec2 w
             const float centre = sample.value(cell);
             float sum = 0;
             for (int side = 0; side < 4; ++side) {
-                glm::ivec3 beside = cell;
-                beside[side / 2] += side % 2 * 2 - 1;
+                const glm::ivec3 beside = cell + faceStep(side);
                 const float value = isVoxelOf(beside, sample.shape) ? sample.value(beside) : centre;
                 sum += isFinite(value) ? weights[side / 2] * (value - centre) : 0;
             }

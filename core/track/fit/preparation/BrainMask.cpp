@@ -69,8 +69,7 @@ std::vector<Component> componentsOf(Mask mask, const Grid& grid, std::uint8_t va
         mask[first] = 1 - value;
         for (std::size_t next = 0; next < voxels.size(); ++next) {
             for (int face = 0; face < 6; ++face) {
-                auto neighbour = grid.voxelAt(voxels[next]);
-                neighbour[face / 2] += face % 2 * 2 - 1;
+                const glm::ivec3 neighbour = grid.voxelAt(voxels[next]) + faceStep(face);
                 if (!grid.contains(neighbour)) {
                     touchesEdge = true;
                 } else if (const auto index = grid.indexOf(neighbour); mask[index] == value) {
