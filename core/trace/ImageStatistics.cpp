@@ -9,11 +9,11 @@ namespace voxloom::trace {
 namespace {
 
 template <class ValueOf>
-std::vector<float> valuesOf(const std::vector<Cell>& cells, const ValueOf& valueOf) {
+std::vector<float> valuesOf(const std::vector<Cell>& cells, const ValueOf& valueOf, std::uint32_t leastCount = 0) {
     std::vector<float> values;
     values.reserve(cells.size());
     for (const auto& cell : cells) {
-        if (!std::isnan(cell.mean)) {
+        if (!std::isnan(cell.mean) && cell.count >= leastCount) {
             values.push_back(valueOf(cell));
         }
     }
@@ -30,7 +30,14 @@ float noiseIn(const std::vector<Cell>& cells) {
     const auto widerSideOf = [](const Cell& cell) {
         return std::max(cell.greatest - cell.mean, cell.mean - cell.least);
     };
-    return std::max(quantileOf(valuesOf(cells, noiseOf), 0.5), quantileOf(valuesOf(cells, widerSideOf), 0.1) / 1.1F);
+    // A sliver of a cell, at a face of the volume, spans less.
+    std::uint32_t fullest = 0;
+    for (const Cell& cell : cells) {
+        fullest = std::max<std::uint32_t>(fullest, cell.count);
+    }
+    const std::uint32_t least = 2 * fullest / 3;
+    return std::max(quantileOf(valuesOf(cells, noiseOf, least), 0.5),
+                    quantileOf(valuesOf(cells, widerSideOf, least), 0.1) / 1.1F);
 }
 
 float heightOf(const Cell& cell, float background, bool dark) {
@@ -40,10 +47,7 @@ float heightOf(const Cell& cell, float background, bool dark) {
 /// The middle of the half of the values that lie closest together. The median would fall between the background and
 /// tubes that fill much of the volume.
 float commonestOf(const std::vector<float>& values) {
-    std::vector<float> sample;
-    for (std::size_t place = 0; place < values.size(); place += (values.size() / 20'011) | 1U) {
-        sample.push_back(values[place]);
-    }
+    std::vector<float> sample = evenSampleOf(values);
     std::ranges::sort(sample);
     const std::size_t half = sample.size() / 2;
     std::size_t first = 0;

@@ -4,6 +4,16 @@
 
 namespace voxloom::trace {
 
+/// At most about 40,000 of the items, at an odd stride so that it does not fall in step with the rows.
+template <class Item>
+[[nodiscard]] std::vector<Item> evenSampleOf(const std::vector<Item>& items) {
+    std::vector<Item> sample;
+    for (std::size_t place = 0; place < items.size(); place += (items.size() / 20'011) | 1U) {
+        sample.push_back(items[place]);
+    }
+    return sample;
+}
+
 /// What a volume is like, in its own values.
 class ImageStatistics {
 public:

@@ -16,9 +16,9 @@ constexpr int leastSide = 4 * cellSide;
 /// A cell that spans more is uneven.
 float evenRangeOf(const std::vector<Cell>& cells) {
     std::vector<float> ranges;
-    for (std::size_t number = 0; number < cells.size(); number += (cells.size() / 20'011) | 1U) {
-        if (!std::isnan(cells[number].mean)) {
-            ranges.push_back(cells[number].greatest - cells[number].least);
+    for (const Cell& cell : evenSampleOf(cells)) {
+        if (!std::isnan(cell.mean)) {
+            ranges.push_back(cell.greatest - cell.least);
         }
     }
     return 1.5F * quantileOf(std::move(ranges), 0.5);

@@ -229,6 +229,15 @@ private slots:
         }
     }
 
+    void oneMoreSliceLeavesTheNoiseAsItIs() {
+        const Backend& backend = engine().stages().backend();
+        const auto noiseWith = [&](int slices) {
+            const Volume noise = imageOfTubes({{160, 160, slices}}, {}, contrast, 4, 1);
+            return ImageStatistics(*backend.trace, backend.device->makeImage(noise)->view()).noise();
+        };
+        VERIFY_NEAR(noiseWith(9) / noiseWith(8), 1, 0.04);
+    }
+
     void aPlaneFullOfTubesIsNoSheet() {
         std::vector<Tube> tubes;
         for (int y = 4; y < 80; y += 8) {
