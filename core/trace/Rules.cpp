@@ -52,6 +52,15 @@ Field fieldOf(const Grid& grid, const ImageStatistics& statistics, const Paramet
             .greatestRadius = std::max(greatest, 0.5F)};
 }
 
+float floorFactorFor(float contrast, bool isFlat) {
+    if (contrast > 1) {
+        // Where the background is no measure of the tubes' surroundings, they stand out by more than the statistics
+        // tell.
+        return isFlat ? std::clamp(2 * contrast - 2, 1.0F, contrast) : 1;
+    }
+    return contrast > 0 ? std::clamp(2 * contrast - 0.5F, contrast, 1.0F) : 1;
+}
+
 glm::dmat4 tracerToWorld(const Grid& grid) {
     return glm::scale(grid.voxelToWorld, 1.0 / sidesOf(grid));
 }

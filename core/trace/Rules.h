@@ -20,6 +20,10 @@ inline constexpr float thickRadius = 4;
 [[nodiscard]] double unitOf(const Grid& grid);
 /// A length parameter in the tracer's space.
 [[nodiscard]] float lengthOf(const Parameters& parameters, std::string_view name, const Grid& grid);
+/// What the noise floor is multiplied by, for a sample of tubes with this share of the statistics' contrast, or zero
+/// for no sample. The sample counts only where the two differ much, and takes over by degrees.
+[[nodiscard]] float floorFactorFor(float contrast, bool isFlat);
+
 /// From the tracer's space to the world.
 [[nodiscard]] glm::dmat4 tracerToWorld(const Grid& grid);
 /// A way between two nodes that is no longer than this is only another side of the same tube.

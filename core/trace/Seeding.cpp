@@ -139,9 +139,7 @@ void Search::chooseLook() {
     use(best - looks_.begin());
     const float contrast = best->contrast * std::abs(field_.gain);
     contrast_ = contrast > 0 ? std::min(contrast, 1.0F) : 1;
-    floor_ = parameters_.real("noise-floor") / 100 * (contrast_ < 0.5F ? contrast_ : 1);
-    // Where the background is no measure of the tubes' surroundings, they stand out by more than the statistics tell.
-    floor_ *= field_.isFlat() && contrast > 2 ? contrast : 1;
+    floor_ = parameters_.real("noise-floor") / 100 * floorFactorFor(contrast, field_.isFlat());
     // A slice's few pixels in a cell make its texture pass for noise.
     field_.noise = std::max((field_.isFlat() ? 0.6F : 1) * statistics_->noise() * std::abs(field_.gain), floor_);
     stage_ = field_.isHollow ? &Search::seedBalls : &Search::findBalls;

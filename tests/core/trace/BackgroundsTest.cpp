@@ -1,6 +1,7 @@
 #include "core/io/image/VolumeFile.h"
 #include "core/trace/ImageStatistics.h"
 #include "core/trace/Phantom.h"
+#include "core/trace/Rules.h"
 #include "core/trace/background/Levelling.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
@@ -236,6 +237,17 @@ private slots:
             return ImageStatistics(*backend.trace, backend.device->makeImage(noise)->view()).noise();
         };
         VERIFY_NEAR(noiseWith(9) / noiseWith(8), 1, 0.04);
+    }
+
+    void theNoiseFloorFollowsTheContrastWithNoJump() {
+        for (const bool isFlat : {false, true}) {
+            for (int step = 1; step < 400; ++step) {
+                const float share = static_cast<float>(step) / 100;
+                VERIFY_NEAR(floorFactorFor(share + 0.01F, isFlat), floorFactorFor(share, isFlat), 0.021F);
+            }
+            QCOMPARE(floorFactorFor(0.2F, isFlat), 0.2F);
+            QCOMPARE(floorFactorFor(1, isFlat), 1.0F);
+        }
     }
 
     void aPlaneFullOfTubesIsNoSheet() {
