@@ -138,6 +138,12 @@ public:
         });
     }
 
+    void findFixels(const Hemisphere* sphere, const Fod* fods, std::size_t voxels, VoxelFixels* fixels) override {
+        forEach(voxels, sizeof(PeakSearch), [&](const SoloTeam& team, std::size_t voxel) {
+            findVoxelFixels(team, *sphere, fods[voxel], fixels[voxel]);
+        });
+    }
+
     void tabulate(const Fod* fods, std::size_t voxels, std::uint8_t* bytes) override {
         std::array<glm::vec3, AmplitudeTable::directions> directions{};
         for (int number = 0; number < AmplitudeTable::directions; ++number) {

@@ -4,6 +4,7 @@
 #include "core/track/Tally.h"
 #include "core/track/maths/Deconvolution.h"
 #include "core/track/maths/Denoising.h"
+#include "core/track/maths/Fixels.h"
 #include "core/track/maths/MultiTissue.h"
 #include "core/track/maths/Tensor.h"
 
@@ -31,6 +32,7 @@ public:
     /// Also stores each FOD's largest amplitude in it.
     virtual void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels,
                            VoxelPeaks* peaks) = 0;
+    virtual void findFixels(const Hemisphere* sphere, const Fod* fods, std::size_t voxels, VoxelFixels* fixels) = 0;
     /// The two steps to an AmplitudeTable's words: the bytes of each voxel, and then those of each cell's corners.
     virtual void tabulate(const Fod* fods, std::size_t voxels, std::uint8_t* bytes) = 0;
     virtual void interleave(const AmplitudeTable::Corners* corners, std::size_t cells, const std::uint8_t* bytes,

@@ -62,6 +62,14 @@ __global__ void peaksKernel(int scratchFloats, const Hemisphere* sphere, PeakRul
     }
 }
 
+__global__ void fixelsKernel(int scratchFloats, const Hemisphere* sphere, const Fod* fods, std::size_t voxels,
+                             VoxelFixels* fixels) {
+    const LaneTeam<32> team(scratchFloats);
+    for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
+        findVoxelFixels(team, *sphere, fods[voxel], fixels[voxel]);
+    }
+}
+
 __global__ void tableKernel(int scratchFloats, const Fod* fods, std::size_t voxels, std::uint8_t* bytes) {
     const LaneTeam<32> team(scratchFloats);
     for (auto voxel = team.number(); voxel < voxels; voxel += team.total()) {
@@ -128,6 +136,9 @@ public:
     void findPeaks(const Hemisphere* sphere, const PeakRule& rule, Fod* fods, std::size_t voxels,
                    VoxelPeaks* peaks) override {
         launch(peaksKernel, 32, voxels, sizeof(PeakSearch), sphere, rule, fods, voxels, peaks);
+    }
+    void findFixels(const Hemisphere* sphere, const Fod* fods, std::size_t voxels, VoxelFixels* fixels) override {
+        launch(fixelsKernel, 32, voxels, sizeof(PeakSearch), sphere, fods, voxels, fixels);
     }
     void tabulate(const Fod* fods, std::size_t voxels, std::uint8_t* bytes) override {
         launch(tableKernel, 32, voxels, 0, fods, voxels, bytes);

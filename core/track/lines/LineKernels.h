@@ -11,7 +11,6 @@ namespace voxloom::track {
 /// The loops over finished lines on one kind of device. Every pointer leads to that device's memory.
 class LineKernels : public NonCopyable {
 public:
-    virtual void findFixels(const Hemisphere* sphere, const Fod* fods, std::size_t voxels, VoxelFixels* fixels) = 0;
     /// Without room for the visits, it writes each line's count of them in place of its offset.
     virtual void listVisits(const FixelView& view, const LinesView& lines, std::uint32_t* offsets, Visit* visits) = 0;
     /// The steps of WeightFit, for all lines or fixels.

@@ -7,9 +7,6 @@ namespace voxloom::track {
 template <class Runner>
 class LineKernelsOn : public LineKernels {
 public:
-    void findFixels(const Hemisphere* sphere, const Fod* fods, std::size_t voxels, VoxelFixels* fixels) override {
-        Runner::each(voxels, VOXLOOM_KERNEL(std::uint32_t voxel) { fixels[voxel] = fixelsOf(*sphere, fods[voxel]); });
-    }
     void listVisits(const FixelView& view, const LinesView& lines, std::uint32_t* offsets, Visit* visits) override {
         Runner::each(
             lines.count, VOXLOOM_KERNEL(std::uint32_t line) {

@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/image/FiveTissues.h"
+#include "core/track/Kernels.h"
 
 #include <numeric>
 
@@ -47,7 +48,7 @@ Fixels::Fixels(const Backend& backend, const DiffusionModel& model, std::span<co
     const VoxelFixels none{};
     backend.device->upload(fixels_.resize(fods.size() + 1), &none, sizeof(none));
     inPieces(backend, fods.size(), "Finding fixels", progress, [&](std::size_t first, std::size_t count) {
-        backend.lines->findFixels(sphere.data(), piece.assign(fods.subspan(first, count)), count,
+        backend.track->findFixels(sphere.data(), piece.assign(fods.subspan(first, count)), count,
                                   fixels_.data() + 1 + first);
     });
     const auto trust = trustIn(model.support, tissues);

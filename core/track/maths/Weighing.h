@@ -2,41 +2,14 @@
 
 #include "core/compute/Atomic.h"
 #include "core/track/maths/FieldView.h"
-#include "core/track/maths/Peaks.h"
+#include "core/track/maths/Fixels.h"
 #include "core/track/maths/Selection.h"
 
-// SIFT2 (Smith et al., NeuroImage 2015). A fixel is one lobe of one voxel's FOD. Each line gets the weight with which
-// the length of all lines in each fixel best matches that lobe's integral. A line's coefficient is the logarithm of its
-// weight. Sums over lines are kept in whole numbers, so that they do not depend on the order of the threads.
+// SIFT2 (Smith et al., NeuroImage 2015). Each line gets the weight with which the length of all lines in each fixel
+// best matches that fixel's integral. A line's coefficient is the logarithm of its weight. Sums over lines are kept in
+// whole numbers, so that they do not depend on the order of the threads.
 
 namespace voxloom::track {
-
-inline constexpr int fixelsInVoxel = 4;
-/// Each with its integral as its amplitude. Those that a voxel lacks are zero.
-using VoxelFixels = std::array<Peak, fixelsInVoxel>;
-
-/// Each positive amplitude belongs to the nearest peak, and a peak under 0.1 is no fixel, as in MRtrix3.
-VOXLOOM_HOST_DEVICE VoxelFixels fixelsOf(const Hemisphere& sphere, const Fod& fod) {
-    PeakSearch search;
-    search.fod = fod;
-    const int count = findPeaks(SoloTeam{}, sphere, {}, search);
-    std::array<float, mostPeaks> integrals{};
-    for (int axis = 0; axis < Hemisphere::size && count > 0; ++axis) {
-        int nearest = 0;
-        for (int peak = 1; peak < count; ++peak) {
-            const auto cosineTo = [&](int other) {
-                return std::abs(glm::dot(search.peaks[other].direction, sphere.axis(axis)));
-            };
-            nearest = cosineTo(peak) > cosineTo(nearest) ? peak : nearest;
-        }
-        integrals[nearest] += glm::max(search.amplitudes[axis], 0.0F) * (4 * pi / Hemisphere::size);
-    }
-    VoxelFixels fixels{};
-    for (int peak = 0; peak < glm::min(count, fixelsInVoxel) && search.peaks[peak].amplitude > 0.1F; ++peak) {
-        fixels[peak] = {search.peaks[peak].direction, integrals[peak]};
-    }
-    return fixels;
-}
 
 struct FixelView {
     /// With an index, and no records.
