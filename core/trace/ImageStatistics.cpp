@@ -30,14 +30,20 @@ float noiseIn(const std::vector<Cell>& cells) {
     const auto widerSideOf = [](const Cell& cell) {
         return std::max(cell.greatest - cell.mean, cell.mean - cell.least);
     };
-    // A sliver of a cell, at a face of the volume, spans less.
+    const auto noiseInFuller = [&](std::uint32_t least) {
+        return std::max(quantileOf(valuesOf(cells, noiseOf, least), 0.5),
+                        quantileOf(valuesOf(cells, widerSideOf, least), 0.1) / 1.1F);
+    };
     std::uint32_t fullest = 0;
     for (const Cell& cell : cells) {
         fullest = std::max<std::uint32_t>(fullest, cell.count);
     }
-    const std::uint32_t least = 2 * fullest / 3;
-    return std::max(quantileOf(valuesOf(cells, noiseOf, least), 0.5),
-                    quantileOf(valuesOf(cells, widerSideOf, least), 0.1) / 1.1F);
+    // A sliver of a cell, at a face of the volume, spans up to a fifth less noise. Any greater difference comes from
+    // tubes in the whole cells.
+    float ofWhole = 0;
+    float ofAll = 0;
+    inParallel({[&] { ofWhole = noiseInFuller(2 * fullest / 3); }, [&] { ofAll = noiseInFuller(0); }});
+    return std::min(ofWhole, 1.25F * ofAll);
 }
 
 float heightOf(const Cell& cell, float background, bool dark) {

@@ -7,6 +7,7 @@
 #include "tests/support/engine/Tomography.h"
 #include "tests/support/engine/WatchedStorage.h"
 
+#include <numeric>
 #include <random>
 
 namespace voxloom::test::evaluator_suite {
@@ -91,7 +92,9 @@ private slots:
         workspace.replace(scene);
         const auto farthest = [&] {
             const auto nodes = resultOf(workspace, network).network->nodes;
-            return std::ranges::max(nodes, {}, [](const Node& node) { return node.position.y; }).position.y;
+            return std::accumulate(nodes.begin(), nodes.end(), 0.0, [](double most, const Node& node) {
+                return std::max<double>(most, node.position.y);
+            });
         };
         VERIFY_NEAR(farthest(), 19.0, 2.0);
         workspace.edit([&](Scene& edited) { edited.at(network).recipe.set("mask", referenceTo(mask)); });
