@@ -8,7 +8,7 @@ namespace voxloom::segment {
 namespace {
 
 /// In slices, from a sheet's middle to the background beside it.
-constexpr int reach = 3;
+constexpr int sheetReach = 3;
 
 struct SliceLevel {
     float floor = 0;
@@ -30,7 +30,7 @@ bool fallsBeside(std::span<const SliceLevel> slices, int slice, int step, float 
 std::optional<int> glaringSliceOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid,
                                   double diameter) {
     const int count = grid.shape.z;
-    if (count <= 3 * reach) {
+    if (count <= 3 * sheetReach) {
         return std::nullopt;
     }
     Sampling sampling{.bin = samplingOf(grid, diameter / 6, 0).bin * glm::ivec3(1, 1, 0) + glm::ivec3(0, 0, 1),
@@ -59,7 +59,7 @@ std::optional<int> glaringSliceOf(Device& device, Kernels& kernels, const Sample
         const auto falls = [&](int step) {
             return slice + step < 0 || slice + step >= count || fallsBeside(slices, slice, step, least);
         };
-        if (falls(-reach) && falls(reach) && (!brightest || slices[slice].floor > slices[*brightest].floor)) {
+        if (falls(-sheetReach) && falls(sheetReach) && (!brightest || slices[slice].floor > slices[*brightest].floor)) {
             brightest = slice;
         }
     }
