@@ -108,9 +108,8 @@ void Filters::takeMedians(const ImageView& input, glm::ivec3 radii, const Canvas
 
 ImageView Filters::distanceOf(const Filtering& filtering, const ImageView& input) {
     DeviceArray<std::uint32_t> words(*backend_.device);
-    BitGrid inside{nullptr, input.shape};
-    inside.words = words.resize(inside.wordCount());
-    backend_.segment->threshold(input, filtering.bounds.low, filtering.bounds.high, {}, inside);
+    const BitGrid inside =
+        segment::thresholdInto(*backend_.segment, input, filtering.bounds.low, filtering.bounds.high, words);
     progress_("Measuring distances", 0);
     float* distances = spare(input.shape);
     const ImageView view = takeSpare(input.shape);

@@ -38,11 +38,15 @@ float noiseIn(const std::vector<Cell>& cells) {
     for (const Cell& cell : cells) {
         fullest = std::max<std::uint32_t>(fullest, cell.count);
     }
+    const std::uint32_t leastWhole = 2 * fullest / 3;
+    if (std::ranges::none_of(cells, [&](const Cell& cell) { return cell.count > 0 && cell.count < leastWhole; })) {
+        return noiseInFuller(0);
+    }
     // A sliver of a cell, at a face of the volume, spans up to a fifth less noise. Any greater difference comes from
     // tubes in the whole cells.
     float ofWhole = 0;
     float ofAll = 0;
-    inParallel({[&] { ofWhole = noiseInFuller(2 * fullest / 3); }, [&] { ofAll = noiseInFuller(0); }});
+    inParallel({[&] { ofWhole = noiseInFuller(leastWhole); }, [&] { ofAll = noiseInFuller(0); }});
     return std::min(ofWhole, 1.25F * ofAll);
 }
 

@@ -19,15 +19,15 @@ bool isFilledByBrightBlob(Device& device, Kernels& kernels, const Sampler& sampl
     DeviceArray<Index> scratch(device);
     const ImageView sample{.voxels = cells.resize(count), .shape = sampling.shape()};
     sampler.sample(sampling, cells.data());
-    BitGrid bright{nullptr, sample.shape};
-    bright.words = words.resize(bright.wordCount());
-    kernels.threshold(sample, static_cast<float>(classesOf(valuesOf(kernels, sample)).threshold), infinity, {}, bright);
-    const auto darkCells = [&] { return kernels.moments(sample, {}).count - kernels.moments(sample, bright).count; };
-    const double all = darkCells();
+    const auto threshold = static_cast<float>(classesOf(valuesOf(kernels, sample)).threshold);
+    const BitGrid bright = thresholdInto(kernels, sample, threshold, infinity, words);
+    const double finite = kernels.moments(sample, {}).count;
+    const auto darkCells = [&] { return finite - kernels.moments(sample, bright).count; };
+    const double beforeFilling = darkCells();
     Index* halves = scratch.resize(2 * count);
     kernels.fillHoles(bright, true, static_cast<Index>(count), {}, halves, halves + count);
     const glm::dvec3 sides = glm::dvec3(grid.shape) * grid.spacing();
-    return darkCells() > 0.7 * all &&
+    return darkCells() > 0.7 * beforeFilling &&
            blobDiameterOf(device, kernels, sampler, grid, false, ignoreProgress) > 0.45 * std::min(sides.x, sides.y);
 }
 

@@ -24,10 +24,7 @@ struct Tiers {
 
 BitGrid cellsBetween(double low, double high, Kernels& kernels, const Octave& sample,
                      DeviceArray<std::uint32_t>& words) {
-    BitGrid inside{nullptr, sample.view().shape};
-    inside.words = words.resize(inside.wordCount());
-    kernels.threshold(sample.view(), static_cast<float>(low), static_cast<float>(high), {}, inside);
-    return inside;
+    return thresholdInto(kernels, sample.view(), static_cast<float>(low), static_cast<float>(high), words);
 }
 
 /// Each way to part the sample so that the dim objects have edges, and cover a quarter as much as the bright ones or

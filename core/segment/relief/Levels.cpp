@@ -46,6 +46,14 @@ ImageView maskInto(Kernels& kernels, const ImageView& input, BitGrid mask, Devic
     return {.voxels = output.data(), .shape = input.shape, .worldToVoxel = input.worldToVoxel};
 }
 
+BitGrid thresholdInto(Kernels& kernels, const ImageView& input, float low, float high,
+                      DeviceArray<std::uint32_t>& words) {
+    BitGrid inside{nullptr, input.shape};
+    inside.words = words.resize(inside.wordCount());
+    kernels.threshold(input, low, high, {}, inside);
+    return inside;
+}
+
 Values valuesOf(Kernels& kernels, const ImageView& image, BitGrid mask) {
     return {[&kernels, image, mask] { return kernels.moments(image, mask); },
             std::bind_front(&Kernels::histogram, &kernels, image, mask)};

@@ -25,6 +25,10 @@ ImageView lowestInto(Kernels& kernels, ImageView input, glm::ivec3 reach, float 
 /// A copy that is infinite outside the mask.
 ImageView maskInto(Kernels& kernels, const ImageView& input, BitGrid mask, DeviceArray<float>& output);
 
+/// The voxels between two values, as Kernels::threshold has them, with their bits in `words`.
+BitGrid thresholdInto(Kernels& kernels, const ImageView& input, float low, float high,
+                      DeviceArray<std::uint32_t>& words);
+
 /// What is asked of the values of an image, whether it is in memory or in blocks. The calls are as in Kernels.
 struct Values {
     std::function<Moments()> moments;

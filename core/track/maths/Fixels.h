@@ -15,10 +15,7 @@ using VoxelFixels = std::array<Peak, fixelsInVoxel>;
 template <class Team>
 VOXLOOM_HOST_DEVICE void findVoxelFixels(const Team& team, const Hemisphere& sphere, const Fod& fod,
                                          VoxelFixels& fixels) {
-    auto& search = *reinterpret_cast<PeakSearch*>(team.scratch);
-    for (int term = team.rank(); term < Fod::stride; term += Team::size) {
-        search.fod.terms[term] = fod.terms[term];
-    }
+    PeakSearch& search = searchOf(team, fod);
     const int count = findPeaks(team, sphere, {}, search);
     std::array<float, mostPeaks> integrals{};
     for (int axis = team.rank(); axis < Hemisphere::size && count > 0; axis += Team::size) {

@@ -53,6 +53,16 @@ struct PeakSearch {
     std::array<float, Hemisphere::size> candidates;
 };
 
+/// The team's scratch, with a copy of the FOD in it.
+template <class Team>
+VOXLOOM_HOST_DEVICE PeakSearch& searchOf(const Team& team, const Fod& fod) {
+    auto& search = *reinterpret_cast<PeakSearch*>(team.scratch);
+    for (int term = team.rank(); term < Fod::stride; term += Team::size) {
+        search.fod.terms[term] = fod.terms[term];
+    }
+    return search;
+}
+
 struct Summit {
     Peak peak;
     /// False on a ridge, where the function is over 25 times flatter one way than the other, and singles out no
@@ -204,10 +214,7 @@ using VoxelPeaks = std::array<Peak, 3>;
 template <class Team>
 VOXLOOM_HOST_DEVICE void describeVoxel(const Team& team, const Hemisphere& sphere, const PeakRule& rule, Fod& fod,
                                        VoxelPeaks& peaks) {
-    auto& search = *reinterpret_cast<PeakSearch*>(team.scratch);
-    for (int term = team.rank(); term < Fod::stride; term += Team::size) {
-        search.fod.terms[term] = fod.terms[term];
-    }
+    PeakSearch& search = searchOf(team, fod);
     const int count = findPeaks(team, sphere, rule, search);
     for (int peak = team.rank(); peak < 3; peak += Team::size) {
         peaks[peak] = peak < count ? search.peaks[peak] : Peak{glm::vec3(0), 0};
