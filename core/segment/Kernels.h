@@ -262,9 +262,10 @@ public:
     /// The least finite value within a reach along one axis; or with a sign of -1, the greatest.
     virtual void lowest(const ImageView& input, glm::ivec3 reach, float sign, float* output) = 0;
     virtual void subtract(const float* background, std::size_t count, float* values) = 0;
-    /// Turns weighted sums of the values at edges into levels, and makes those and the background finite.
-    virtual void settle(std::size_t cells, const LevelRule& rule, const float* weights, float* edges,
-                        float* background) = 0;
+    /// Turns weighted sums of the values at edges into levels, and makes those and the background finite. They stay
+    /// clear of the tissue's level, which may be null.
+    virtual void settle(std::size_t cells, const LevelRule& rule, const float* weights, const float* tissue,
+                        float* edges, float* background) = 0;
     /// The values on a scale that has 0 for the background, and one half for the edges.
     virtual void contrast(const ImageView& input, const CoarseField& background, const CoarseField& edges,
                           float* output) = 0;

@@ -60,9 +60,9 @@ public:
     void subtract(const float* background, std::size_t count, float* values) override {
         subtractCells(run_, background, count, values);
     }
-    void settle(std::size_t cells, const LevelRule& rule, const float* weights, float* edges,
+    void settle(std::size_t cells, const LevelRule& rule, const float* weights, const float* tissue, float* edges,
                 float* background) override {
-        settleLevels(run_, cells, rule, weights, edges, background);
+        settleLevels(run_, cells, rule, weights, tissue, edges, background);
     }
     void contrast(const ImageView& input, const CoarseField& background, const CoarseField& edges,
                   float* output) override {

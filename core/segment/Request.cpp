@@ -94,7 +94,7 @@ Request sized(Request request, Sizes sizes, std::map<std::string, Value>& decide
     const bool areGrains = sizing.objects == Objects::Grains;
     const auto decide = [&](const std::string& name, double value) { return std::get<double>(decided[name] = value); };
     const double diameter = request.masking.diameter = decide("diameter", sizes.diameter);
-    request.masking.ceiling = sizes.ceiling;
+    request.masking.distractors = {sizes.ceiling, sizing.objects == Objects::Nuclei && !sizing.isTaught};
     if (sizing.setsPolarity) {
         request.masking.dark = sizes.areDark;
         decided["basins"] = sizes.areDark ? "dark" : "bright";

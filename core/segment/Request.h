@@ -2,6 +2,7 @@
 
 #include "core/image/Images.h"
 #include "core/segment/Markers.h"
+#include "core/segment/relief/Distractors.h"
 
 namespace voxloom::segment {
 
@@ -49,8 +50,7 @@ struct Request {
         Holes holes = Holes::Kept;
         /// For local levels and the largest hole; zero until `sized` sets it.
         double diameter = 0;
-        /// Values above it are no measure for the local levels.
-        float ceiling = std::numeric_limits<float>::infinity();
+        Distractors distractors;
         /// For a large image, in the place of `mask`.
         std::shared_ptr<const MaskParts> maskParts;
         bool operator==(const Masking&) const = default;

@@ -29,7 +29,7 @@ BlockRelief::BlockRelief(BlockRun& run, const Request& request) : run_(&run), re
     const ReliefKind kind = request.flooding.relief;
     if (hasLocalLevels(request_)) {
         const double side = std::cbrt(run.mostVoxels(run.input(), voxelBytes()));
-        levels_.emplace(run, masked, hasDarkContrast(masking, kind), masking.diameter, side / 10, masking.ceiling);
+        levels_.emplace(run, masked, hasDarkContrast(masking, kind), masking.diameter, side / 10, masking.distractors);
     }
     if (isDistance(kind)) {
         usualDistance_ = masking.diameter > 0 ? usualRadius * masking.diameter : 12 * grid.smallestSpacing();
@@ -61,7 +61,7 @@ glm::ivec3 BlockRelief::marginFor(double distance) const {
 }
 
 VoxelBytes BlockRelief::voxelBytes() const {
-    const double cellBytes = levels_ ? 16.0 / bin().x / bin().y / bin().z : 0;
+    const double cellBytes = levels_ ? 20.0 / bin().x / bin().y / bin().z : 0;
     // The relief, its scratch and the pieces; and the queue of flat voxels, or the search for passes.
     const double bytes = imageBytesOf(*run_->job().backend.device, *request_.smoothing.volume) + 12 + 8 + cellBytes +
                          (run_->hasOtherInput() ? 4 : 0);

@@ -349,9 +349,10 @@ Sampler samplerOf(const BlockRun& run, const LargeImage& image, const std::share
 }
 
 BlockLevels::BlockLevels(const BlockRun& run, const BlockValues& smoothed, bool isDark, double diameter, double widest,
-                         float ceiling) {
+                         const Distractors& distractors) {
     const Backend& backend = run.job().backend;
     LocalContrast contrast(*backend.device, *backend.segment);
+    contrast.distractors = distractors;
     contrast.begin(smoothed.image.header.grid, isDark, diameter);
     bin = contrast.bin();
     reachOfBlobs = contrast.reachOfBlobs();
@@ -368,22 +369,24 @@ BlockLevels::BlockLevels(const BlockRun& run, const BlockValues& smoothed, bool 
             std::vector{backend.segment->moments(masked.values, inside), backend.segment->moments(slopes, inside)});
     });
     smoothed.release();
-    statistics_ = {classesOf({[&] { return totalOf(moments); }, valuesOf(run, smoothed).histogram}, ceiling),
-                   totalOf(moments, 1)};
+    statistics_ = {
+        classesOf({[&] { return totalOf(moments); }, valuesOf(run, smoothed).histogram}, distractors.ceiling),
+        totalOf(moments, 1)};
 
     margin = (contrast.reachOfLevels() + 2) * bin + 1;
     // A run with less memory may have laid out blocks that leave no room for it.
     if (margin.x + margin.y + margin.z > 3 * widest ||
         std::filesystem::exists(run.folder() / (smoothed.name + "-cells"))) {
         margin = glm::ivec3(0);
-        keepCells(run, smoothed, isDark, diameter);
+        keepCells(run, smoothed, isDark, diameter, contrast);
     }
 }
 
-void BlockLevels::keepCells(const BlockRun& run, const BlockValues& smoothed, bool isDark, double diameter) {
+void BlockLevels::keepCells(const BlockRun& run, const BlockValues& smoothed, bool isDark, double diameter,
+                            LocalContrast& contrast) {
     const Backend& backend = run.job().backend;
     const Grid& grid = smoothed.image.header.grid;
-    const Volume header{{(grid.shape - 1) / bin + 1}, 3};
+    const Grid cells{(grid.shape - 1) / bin + 1};
     const double cellBytes = 12.0 / bin.x / bin.y / bin.z;
     const BlockStage sampling{smoothed.name + "-cells",
                               measuringContrast,
@@ -403,16 +406,14 @@ void BlockLevels::keepCells(const BlockRun& run, const BlockValues& smoothed, bo
         });
     smoothed.release();
 
-    LocalContrast contrast(*backend.device, *backend.segment);
-    contrast.begin(grid, isDark, diameter);
     const BlockStage blurring{
-        smoothed.name + (isDark ? "-dark" : "-bright"), measuringContrast, {17, 18}, contrast.reachOfLevels()};
-    const BlockFiles blurred = run.pass(sampled.image(header, bin), blurring, [&](const LoadedBlock& block) {
+        smoothed.name + (isDark ? "-dark" : "-bright"), measuringContrast, {21, 24}, contrast.reachOfLevels()};
+    const BlockFiles blurred = run.pass(sampled.image(Volume{cells, 3}, bin), blurring, [&](const LoadedBlock& block) {
         contrast.take(block.voxels);
         contrast.blurCells();
         return BlockResult{.voxels = cutOut(contrast.cells(), block.inner())};
     });
-    cells_ = blurred.image(header);
+    cells_ = blurred.image(Volume{cells, contrast.distractors.hasTissue ? 4 : 3});
 }
 
 void BlockLevels::lend(LocalContrast& contrast, const Block& block) const {

@@ -43,7 +43,7 @@ class BlockLevels {
 public:
     /// A block makes its own cells if that takes a margin of no more than `widest` voxels, as a mean over the axes.
     BlockLevels(const BlockRun& run, const BlockValues& smoothed, bool isDark, double diameter, double widest = 0,
-                float ceiling = infinity);
+                const Distractors& distractors = {});
 
     /// Has a contrast use them for a block, which begins on a cell.
     void lend(LocalContrast& contrast, const Block& block) const;
@@ -56,7 +56,8 @@ public:
     glm::ivec3 margin{0};
 
 private:
-    void keepCells(const BlockRun& run, const BlockValues& smoothed, bool isDark, double diameter);
+    void keepCells(const BlockRun& run, const BlockValues& smoothed, bool isDark, double diameter,
+                   LocalContrast& contrast);
 
     LocalContrast::Statistics statistics_;
     std::optional<LargeImage> cells_;

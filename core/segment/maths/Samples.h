@@ -85,15 +85,20 @@ void subtractCells(Runner& run, const float* background, std::size_t count, floa
 }
 
 template <class Runner>
-void settleLevels(Runner& run, std::size_t cells, LevelRule rule, const float* weights, float* edges,
-                  float* background) {
+void settleLevels(Runner& run, std::size_t cells, LevelRule rule, const float* weights, const float* tissue,
+                  float* edges, float* background) {
     run.each(
         cells, VOXLOOM_KERNEL(Index cell) {
             const float low = isFinite(background[cell]) ? background[cell] : rule.background;
             const float edge = (edges[cell] + rule.prior * rule.edge) / (weights[cell] + rule.prior);
             const float share = ((isFinite(edge) ? edge : rule.edge) - low) / rule.contrast;
+            // Near a tissue's border, the background is the space outside it, and the border is the nearest edge.
+            const float ofTissue =
+                tissue != nullptr && isFinite(tissue[cell]) ? (tissue[cell] - low) / rule.contrast : 0;
             background[cell] = low;
-            edges[cell] = low + rule.lowering * glm::clamp(share, rule.leastShare, rule.mostShare) * rule.contrast;
+            edges[cell] =
+                low + glm::max(rule.lowering * glm::clamp(share, rule.leastShare, rule.mostShare), 1.5F * ofTissue) *
+                          rule.contrast;
         });
 }
 

@@ -229,7 +229,30 @@ struct Peak {
     std::vector<Scale> scales;
 };
 
-/// Passes over uneven light, which has the field's own size and no edge.
+/// A tissue's outline has an energy that goes with the root of the scale, on which its nuclei make only a shoulder.
+/// Specks in one nucleus are fewer to its width, or make up less of the energy at their scale.
+std::optional<Peak> peakWithinTissue(std::span<const Scale> scales, std::size_t ofTissue, const Grid& grid) {
+    const auto slopeOf = [](const Scale& scale) { return scale.chained * scale.chained / scale.sigma; };
+    const std::size_t first = ofTissue - std::min<std::size_t>(ofTissue, 3 * scalesInOctave);
+    const auto around = scales.subspan(first, ofTissue + 1 - first);
+    const auto ofOutline = std::ranges::min_element(around, {}, slopeOf);
+    std::vector<Scale> rest(scales.data(), &*ofOutline + 1);
+    for (Scale& scale : rest) {
+        const double share = scale.chained > 0 ? std::sqrt(std::max(1 - slopeOf(*ofOutline) / slopeOf(scale), 0.0)) : 0;
+        scale.energy *= share;
+        scale.chained *= share;
+    }
+    const auto peak = firstPeakOf(rest);
+    if (!peak || rest[*peak].chained < 0.7 * scales[*peak].chained) {
+        return std::nullopt;
+    }
+    const double diameter = diameterAt(rest, *peak);
+    return diameter > largestSpeckleIn(grid) && 8 * diameter < diameterAt(scales, ofTissue)
+               ? std::optional(Peak{diameter, rest})
+               : std::nullopt;
+}
+
+/// Passes over what has the field's own size: uneven light, which has no edge, and a tissue full of nuclei.
 std::optional<Peak> peakAmong(std::vector<Scale> scales, Device& device, Kernels& kernels, const Sampler& sampler,
                               const Grid& grid) {
     auto peak = firstPeakOf(scales);
@@ -238,10 +261,12 @@ std::optional<Peak> peakAmong(std::vector<Scale> scales, Device& device, Kernels
     }
     const glm::dvec3 sides = glm::dvec3(grid.shape) * grid.spacing();
     // A smaller field may be a crop of one nucleus.
-    if (const double diameter = diameterAt(scales, *peak);
-        diameter < std::max(std::min(sides.x, sides.y) / 2, 100 * pixelOf(grid)) ||
-        !octaveWithin(diameter / 24, device, kernels, sampler, grid).isSloping()) {
+    const double diameter = diameterAt(scales, *peak);
+    if (diameter < std::max(std::min(sides.x, sides.y) / 2, 100 * pixelOf(grid))) {
         return Peak{diameter, std::move(scales)};
+    }
+    if (!octaveWithin(diameter / 24, device, kernels, sampler, grid).isSloping()) {
+        return peakWithinTissue(scales, *peak, grid).value_or(Peak{diameter, scales});
     }
     std::size_t trough = *peak;
     for (; trough > 0 && scales[trough - 1].chained < scales[trough].chained; --trough) {

@@ -7,6 +7,8 @@ namespace {
 // In diameters: the sigma of every local mean, and how far the background is sought.
 constexpr double localSigma = 0.16;
 constexpr double backgroundReach = 0.6;
+/// Half the side of a square that fits into a tissue, and into no object.
+constexpr double tissueReach = 1;
 
 double contrastOf(const Classes& classes) {
     // An even image has no objects at any contrast.
@@ -40,13 +42,27 @@ ImageView LocalContrast::slopesOf(const ImageView& smoothed, float* output) cons
 
 void LocalContrast::sampleCells(const ImageView& smoothed, const ImageView& slopes, BitGrid mask,
                                 const Classes& classes) {
+    tissue_.resize(0);
     sample({smoothed, mask}, background_);
     const auto scale = static_cast<float>(diameter_ / contrastOf(classes));
     sample({smoothed, mask, -infinity, infinity, slopes, scale}, edges_);
     sample({smoothed, mask, 1, 1, slopes, scale}, blobs_);
 }
 
+void LocalContrast::findTissue() {
+    // Within each slice, as a layer of cells is no thicker than its nuclei.
+    const glm::dvec3 inSlice(glm::dvec2(cellsInDiameter_), 0);
+    blurInto(*kernels_, viewOf(background_), localSigma * inSlice, tissue_, scratch_);
+    for (const float sign : {1.0F, -1.0F}) {
+        lowestInto(*kernels_, viewOf(tissue_), glm::round(tissueReach * inSlice), isDark_ ? -sign : sign, tissue_,
+                   scratch_);
+    }
+}
+
 void LocalContrast::blurCells() {
+    if (distractors.hasTissue) {
+        findTissue();
+    }
     for (auto* cells : {&background_, &edges_, &blobs_}) {
         blur(*cells, localSigma);
     }
@@ -60,8 +76,10 @@ glm::ivec3 LocalContrast::reachOfBlobs() const {
 }
 
 glm::ivec3 LocalContrast::reachOfLevels() const {
-    return reachOfBlobs() + glm::ivec3(glm::round(backgroundReach * cellsInDiameter_)) +
-           reachOfBlur(backgroundReach / 2 * cellsInDiameter_);
+    const glm::ivec3 ofBackground = glm::ivec3(glm::round(backgroundReach * cellsInDiameter_)) +
+                                    reachOfBlur(backgroundReach / 2 * cellsInDiameter_);
+    const glm::ivec3 ofTissue(2.0 * glm::round(tissueReach * glm::dvec2(cellsInDiameter_)), 0);
+    return reachOfBlobs() + (distractors.hasTissue ? glm::max(ofBackground, ofTissue) : ofBackground);
 }
 
 void LocalContrast::settle(const Statistics& statistics) {
@@ -80,12 +98,14 @@ void LocalContrast::settle(const Statistics& statistics) {
                          .leastShare = static_cast<float>(std::clamp(10 * noise, 0.15, 0.4)),
                          .mostShare = 1.2F,
                          .lowering = static_cast<float>(1 - rim)};
-    kernels_->settle(edges_.size(), rule, blobs_.data(), edges_.data(), background_.data());
+    kernels_->settle(edges_.size(), rule, blobs_.data(), distractors.hasTissue ? tissue_.data() : nullptr,
+                     edges_.data(), background_.data());
 }
 
 Volume LocalContrast::cells() const {
-    auto all = Volume::zeros({sampling_.core}, 3);
-    for (std::size_t first = 0; const auto* frame : {&background_, &edges_, &blobs_}) {
+    auto all = Volume::zeros({sampling_.core}, tissue_.size() > 0 ? 4 : 3);
+    const std::array frames{&background_, &edges_, &blobs_, &tissue_};
+    for (std::size_t first = 0; const auto* frame : std::span(frames).first(all.frames)) {
         frame->copyTo(&all.stored<float>()[first]);
         first += frame->size();
     }
@@ -94,7 +114,9 @@ Volume LocalContrast::cells() const {
 
 void LocalContrast::take(const Volume& cells) {
     sampling_.core = cells.grid.shape;
-    for (std::size_t first = 0; auto* frame : {&background_, &edges_, &blobs_}) {
+    tissue_.resize(0);
+    const std::array frames{&background_, &edges_, &blobs_, &tissue_};
+    for (std::size_t first = 0; auto* frame : std::span(frames).first(cells.frames)) {
         frame->assign(cells.stored<float>().subspan(first, cells.grid.voxelCount()));
         first += frame->size();
     }
@@ -108,9 +130,10 @@ void LocalContrast::measure(const ImageView& smoothed, const Grid& grid, BitGrid
         settle(ofWhole.value());
     } else {
         const ImageView slopes = slopesOf(smoothed, output);
-        const Statistics statistics = ofWhole ? *ofWhole
-                                              : Statistics{classesOf(valuesOf(*kernels_, smoothed, mask), ceiling),
-                                                           kernels_->moments(slopes, mask)};
+        const Statistics statistics =
+            ofWhole ? *ofWhole
+                    : Statistics{classesOf(valuesOf(*kernels_, smoothed, mask), distractors.ceiling),
+                                 kernels_->moments(slopes, mask)};
         sampleCells(smoothed, slopes, mask, statistics.classes);
         blurCells();
         settle(statistics);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/segment/relief/Distractors.h"
 #include "core/segment/relief/Levels.h"
 
 namespace voxloom::segment {
@@ -17,7 +18,7 @@ public:
     };
 
     LocalContrast(Device& device, Kernels& kernels)
-        : kernels_(&kernels), background_(device), edges_(device), blobs_(device), scratch_(device) {}
+        : kernels_(&kernels), background_(device), edges_(device), blobs_(device), tissue_(device), scratch_(device) {}
 
     /// `output` has an element for each voxel.
     void measure(const ImageView& smoothed, const Grid& grid, BitGrid mask, bool isDark, double diameter,
@@ -33,7 +34,7 @@ public:
     [[nodiscard]] ImageView slopesOf(const ImageView& smoothed, float* output) const;
     void sampleCells(const ImageView& smoothed, const ImageView& slopes, BitGrid mask, const Classes& classes);
     void blurCells();
-    /// Their three frames, before they are settled.
+    /// Their three frames, before they are settled. Blurring adds a fourth for any tissue.
     [[nodiscard]] Volume cells() const;
     void take(const Volume& cells);
 
@@ -43,8 +44,7 @@ public:
     [[nodiscard]] glm::ivec3 reachOfLevels() const;
     [[nodiscard]] glm::ivec3 reachOfBlobs() const;
 
-    /// As Texture has it.
-    float ceiling = infinity;
+    Distractors distractors;
     /// For a block, `measure` takes these in place of its own.
     std::optional<Statistics> ofWhole;
     /// And if this is set, its blurred cells too.
@@ -59,6 +59,7 @@ private:
     }
     void sample(const Averaged& averaged, DeviceArray<float>& cells);
     void blur(DeviceArray<float>& cells, double diameters);
+    void findTissue();
     void settle(const Statistics& statistics);
 
     Kernels* kernels_;
@@ -71,6 +72,8 @@ private:
     DeviceArray<float> background_;
     DeviceArray<float> edges_;
     DeviceArray<float> blobs_;
+    /// Empty until it is found.
+    DeviceArray<float> tissue_;
     DeviceArray<float> scratch_;
 };
 

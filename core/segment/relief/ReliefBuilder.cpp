@@ -115,7 +115,7 @@ BitGrid ReliefBuilder::uploaded(const std::shared_ptr<const MaskBits>& bits, glm
 ImageView ReliefBuilder::localContrast(const Progress& progress) {
     const ImageView input = smoothed(progress);
     progress("Measuring the local contrast", 0);
-    local_.ceiling = masking_->ceiling;
+    local_.distractors = masking_->distractors;
     local_.measure(input, smoothing_.volume->grid, uploaded(masking_->mask, image_.shape),
                    hasDarkContrast(*masking_, kind_), masking_->diameter, spare());
     return {.voxels = spare_.data(), .shape = image_.shape};
@@ -133,7 +133,7 @@ void ReliefBuilder::fillHoles(BitGrid within) {
 }
 
 void ReliefBuilder::mask(const Progress& progress) {
-    const auto& [level, dark, bits, holes, diameter, ceiling, parts] = *masking_;
+    const auto& [level, dark, bits, holes, diameter, distractors, parts] = *masking_;
     const BitGrid within = uploaded(bits, image_.shape);
     const bool isLocal = level == Value("local");
     threshold_ =

@@ -251,7 +251,23 @@ private slots:
         Segmenting layer(engine(), volumeOf({160, 128, 16}, [](glm::ivec3 voxel) {
                              return (std::abs(voxel.z - 8) < 2 ? 60 + discsAt(voxel) : 0) + 10 * noiseAt(voxel);
                          }));
-        QCOMPARE(refusalOf([&] { layer.run({"preset=nuclei"}); }), "");
+        QCOMPARE(layer.run({"preset=nuclei"}).regions, 20U);
+    }
+
+    void aTissueAndItsBorderAreNoNuclei() {
+        for (const double sign : {1, -1}) {
+            for (const double level : {40, 100, 160}) {
+                Segmenting tissue(engine(), volumeOf({512, 448, 1}, [&](glm::ivec3 voxel) {
+                                      const bool isInside =
+                                          voxel.x >= 96 && voxel.x < 416 && voxel.y >= 96 && voxel.y < 352;
+                                      return sign * (isInside ? level + discsAt(voxel) : 0) + 10 * noiseAt(voxel);
+                                  }));
+                QCOMPARE(tissue.run({"preset=nuclei", sign > 0 ? "basins=bright" : "basins=dark"}).regions, 80U);
+                for (const auto& row : tissue.whole().table.rows) {
+                    VERIFY_NEAR(static_cast<double>(row.voxels) / (100 * std::numbers::pi), 1.0, 0.4);
+                }
+            }
+        }
     }
 
     void aDimCytoplasmIsNoNucleus() {
