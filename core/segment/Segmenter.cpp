@@ -48,6 +48,15 @@ double Segmenter::diameterOf(const Request& request, const Sampler& sampler, con
                        "diameter");
     }
     const double diameter = roundedTo(*found, decidedDigits);
+    if (const auto inner = areNuclei && !sizing.isTaught
+                               ? nucleiWithin(diameter, *device_, *kernels_, sampler, grid, progress)
+                               : std::nullopt) {
+        throw Question(sizing.name,
+                       "shows bodies of " + numberText(diameter, 2) + " " + grid.unit +
+                           ", which is too wide for nuclei, with objects of about " + numberText(*inner, 2) +
+                           " in them. Set --diameter to the size that is wanted.",
+                       "diameter");
+    }
     const bool mayGlare = areNuclei && !sizes_.areDark && !request.masking.mask && !request.masking.maskParts;
     if (const auto slice = mayGlare ? glaringSliceOf(*device_, *kernels_, sampler, grid, diameter) : std::nullopt) {
         throw Question(sizing.name,

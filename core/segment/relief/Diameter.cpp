@@ -229,12 +229,12 @@ struct Peak {
     std::vector<Scale> scales;
 };
 
-/// A tissue's outline has an energy that goes with the root of the scale, on which its nuclei make only a shoulder.
-/// Specks in one nucleus are fewer to its width, or make up less of the energy at their scale.
-std::optional<Peak> peakWithinTissue(std::span<const Scale> scales, std::size_t ofTissue, const Grid& grid) {
+/// The objects within a body, if they are no specks and have this share of the energy at their scale. The body's
+/// outline has an energy that goes with the root of the scale, on which they make only a shoulder.
+std::optional<Peak> shoulderOf(std::span<const Scale> scales, std::size_t ofBody, double leastShare, const Grid& grid) {
     const auto slopeOf = [](const Scale& scale) { return scale.chained * scale.chained / scale.sigma; };
-    const std::size_t first = ofTissue - std::min<std::size_t>(ofTissue, 3 * scalesInOctave);
-    const auto around = scales.subspan(first, ofTissue + 1 - first);
+    const std::size_t first = ofBody - std::min<std::size_t>(ofBody, 3 * scalesInOctave);
+    const auto around = scales.subspan(first, ofBody + 1 - first);
     const auto ofOutline = std::ranges::min_element(around, {}, slopeOf);
     std::vector<Scale> rest(scales.data(), &*ofOutline + 1);
     for (Scale& scale : rest) {
@@ -243,13 +243,11 @@ std::optional<Peak> peakWithinTissue(std::span<const Scale> scales, std::size_t 
         scale.chained *= share;
     }
     const auto peak = firstPeakOf(rest);
-    if (!peak || rest[*peak].chained < 0.7 * scales[*peak].chained) {
+    if (!peak || rest[*peak].chained <= leastShare * scales[*peak].chained) {
         return std::nullopt;
     }
     const double diameter = diameterAt(rest, *peak);
-    return diameter > largestSpeckleIn(grid) && 8 * diameter < diameterAt(scales, ofTissue)
-               ? std::optional(Peak{diameter, rest})
-               : std::nullopt;
+    return diameter > largestSpeckleIn(grid) ? std::optional(Peak{diameter, rest}) : std::nullopt;
 }
 
 /// Passes over what has the field's own size: uneven light, which has no edge, and a tissue full of nuclei.
@@ -266,7 +264,9 @@ std::optional<Peak> peakAmong(std::vector<Scale> scales, Device& device, Kernels
         return Peak{diameter, std::move(scales)};
     }
     if (!octaveWithin(diameter / 24, device, kernels, sampler, grid).isSloping()) {
-        return peakWithinTissue(scales, *peak, grid).value_or(Peak{diameter, scales});
+        // The chromatin of one nucleus is fewer spots across, or has less of the energy.
+        const auto nuclei = shoulderOf(scales, *peak, 0.7, grid);
+        return nuclei && 8 * nuclei->diameter < diameter ? *nuclei : Peak{diameter, std::move(scales)};
     }
     std::size_t trough = *peak;
     for (; trough > 0 && scales[trough - 1].chained < scales[trough].chained; --trough) {
@@ -298,6 +298,19 @@ std::optional<double> blobDiameterOf(Device& device, Kernels& kernels, const Sam
     }
     ThicknessRounds rounds(device, kernels, sampler, grid, isDark, Solids::Sections);
     return diameterInColonies(peak->diameter, peak->scales, grid, rounds);
+}
+
+std::optional<double> nucleiWithin(double diameter, Device& device, Kernels& kernels, const Sampler& sampler,
+                                   const Grid& grid, const Progress& progress) {
+    const double widestNucleus = 40e-6 / metresIn(grid.unit).value_or(infinity);
+    if (diameter <= widestNucleus || largestSpeckleIn(grid) >= widestNucleus) {
+        return std::nullopt;
+    }
+    const auto scales = scalesOf(device, kernels, sampler, grid, progress);
+    const auto ofBody = std::ranges::min_element(
+        scales, {}, [&](const Scale& scale) { return std::abs(std::log(3 * scale.sigma / diameter)); });
+    const auto inner = shoulderOf(scales, ofBody - scales.begin(), 0.5, grid);
+    return inner && inner->diameter < widestNucleus ? std::optional(inner->diameter) : std::nullopt;
 }
 
 std::optional<double> thicknessOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid,

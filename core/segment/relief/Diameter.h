@@ -14,6 +14,10 @@ namespace voxloom::segment {
 [[nodiscard]] std::optional<double> blobDiameterOf(Device& device, Kernels& kernels, const Sampler& sampler,
                                                    const Grid& grid, bool isDark, const Progress& progress);
 
+/// If blobs of this diameter are too wide for nuclei, by the grid's unit: that of any objects within them that are not.
+[[nodiscard]] std::optional<double> nucleiWithin(double diameter, Device& device, Kernels& kernels,
+                                                 const Sampler& sampler, const Grid& grid, const Progress& progress);
+
 /// For objects that fill the space between thin gaps: that of balls which are as deep, on average, as the bright or the
 /// dark one of Otsu's classes. Between walls, the empty space around a tissue is told from its cells,
 /// and there is nothing if they seem too small to hold a wall and an inside.

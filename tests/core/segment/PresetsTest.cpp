@@ -270,6 +270,21 @@ private slots:
         }
     }
 
+    void organoidsAreAskedAboutAndSmoothBodiesOfTheirSizeAreNot() {
+        const auto bodiesWith = [](double nuclei) {
+            Volume image = volumeOf({448, 448, 1}, [&](glm::ivec3 voxel) {
+                const bool isInside = glm::length(glm::dvec2(cubeAt(voxel, 224).second)) < 80;
+                return (isInside ? 200 + nuclei * discsAt(voxel) : 0) + 10 * noiseAt(voxel);
+            });
+            image.grid.unit = "µm";
+            return image;
+        };
+        QCOMPARE(Segmenting(engine(), bodiesWith(0)).run({"preset=nuclei"}).regions, 4U);
+        Segmenting organoids(engine(), bodiesWith(1));
+        VERIFY_MENTIONS(refusalOf([&] { organoids.run({"preset=nuclei"}); }), "too wide for nuclei");
+        QCOMPARE(organoids.run({"preset=nuclei", "diameter=160"}).regions, 4U);
+    }
+
     void aDimCytoplasmIsNoNucleus() {
         Segmenting cells(engine(), volumeOf({240, 180, 1}, [](glm::ivec3 voxel) {
                              const glm::dvec3 offset = cubeAt(voxel, 60).second;
