@@ -74,6 +74,14 @@ private slots:
 
     void cleanup() { QCOMPARE(driver_->window().banner().text(), ""); }
 
+    void aClickBesideTheImageLeavesItsLastSliceShown() {
+        open("ramp.nii", volumeOf({40, 64, 40}, [](glm::ivec3 voxel) { return voxel.y; }));
+        for (const double x : {-3, 42}) {
+            driver_->click(View::Axial, {x, 32, 20});
+            QCOMPARE_GT(colourAt(View::Sagittal, {x, 50, 10}).value(), 100);
+        }
+    }
+
     void slidersAndAClickWorkOnTheDemoWithoutCopies() {
         driver_->trigger("Open the segmentation demo");
         const auto nuclei = segment::demoNuclei();

@@ -140,7 +140,7 @@ void Gestures::point(glm::dvec2 pixel, bool withSeed) {
         return;
     }
     viewer_->workspace().edit([&](Scene& scene) {
-        scene.cursor = glm::clamp(*picked, drawList.bounds.low, drawList.bounds.high);
+        scene.cursor = cursorWithin(drawList.bounds, *picked);
         if (const Layer* live = scene.liveTracts(); withSeed && live != nullptr) {
             moveSeed(scene.at(live->id), scene.cursor, *drawList.grid);
             scene.selected = live->id;

@@ -1,5 +1,7 @@
 #include "ui/views/Keys.h"
 
+#include "ui/views/ViewTools.h"
+
 namespace voxloom::ui {
 
 using render::View;
@@ -53,9 +55,8 @@ void Keys::arrow(glm::dvec2 way, Qt::KeyboardModifiers modifiers) {
         const auto projection = cameras.projection(view_);
         const glm::dvec3 along = glm::normalize(projection.toWorld({way, 0}) - projection.toWorld({0, 0, 0}));
         const glm::dvec3 step = steps * along * glm::length(along * CanonicalGrid(*drawList.grid).grid.spacing());
-        viewer_->workspace().edit([&](Scene& scene) {
-            scene.cursor = glm::clamp(scene.cursor + step, drawList.bounds.low, drawList.bounds.high);
-        });
+        viewer_->workspace().edit(
+            [&](Scene& scene) { scene.cursor = cursorWithin(drawList.bounds, scene.cursor + step); });
         if (isHolding_) {
             gestures_->move(crosshair());
         }

@@ -86,7 +86,7 @@ Drag cropping(render::Viewer& viewer, glm::dvec2 pixel) {
                 scene.view.set(std::string("crop-") + std::string_view("xyz").at(axis) + (face < 3 ? "-from" : "-to"),
                                std::clamp(std::round(10 * percent) / 10, 0.0, 100.0));
             } else {
-                scene.cursor = glm::clamp(cursor + travel * normal, whole.low, whole.high);
+                scene.cursor = cursorWithin(whole, cursor + travel * normal);
             }
         });
     };
@@ -177,6 +177,11 @@ Drag startViewTool(render::Viewer& viewer, View view, glm::dvec2 pixel) {
         return placing(viewer, view, pixel);
     }
     return tool == Tool::TurnSlices ? turning(viewer, view, pixel) : nullptr;
+}
+
+glm::dvec3 cursorWithin(const Box& bounds, glm::dvec3 place) {
+    const glm::dvec3 inset = 1e-5 * (bounds.high - bounds.low);
+    return glm::clamp(place, bounds.low + inset, bounds.high - inset);
 }
 
 void pickLine(render::Viewer& viewer, View view, glm::dvec2 pixel) {
