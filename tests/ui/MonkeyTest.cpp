@@ -39,7 +39,11 @@ class MonkeyTest : public WindowSuite {
         driver_->workspace().restart(driver_->workspace().backend());
         driver_->window().banner().clear();
         driver_->settle();
-        return glm::dvec2(heapBytes(), onGpu() ? cuda::usedBytes() : 0) / 0x1p20;
+        // The software renderer's buffers lie on the heap.
+        const glm::dvec2 bytes =
+            onGpu() ? glm::dvec2(heapBytes(), cuda::usedBytes())
+                    : glm::dvec2(heapBytes(), 0) + static_cast<double>(claimedGpuBytes()) * glm::dvec2(-1, 1);
+        return bytes / 0x1p20;
     }
 
     /// A message that is no sentence comes from a fault in the program, as "map::at" does.
