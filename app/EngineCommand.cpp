@@ -10,6 +10,7 @@
 #include "core/scene/Workspace.h"
 #include "cuda/Cuda.h"
 
+#include <atomic>
 #include <future>
 
 namespace voxloom::app {
@@ -123,8 +124,11 @@ void EngineCommand::run() {
         return;
     }
     requireOutputs({});
-    auto starting = std::async(std::launch::async, [this] { return chooseBackend(device_); });
-    if (starting.wait_for(std::chrono::milliseconds(30)) != std::future_status::ready) {
+    // Only a process's first command may have to wait for CUDA to start.
+    static std::atomic_flag hasRun;
+    auto starting = std::async(hasRun.test_and_set() ? std::launch::deferred : std::launch::async,
+                               [this] { return chooseBackend(device_); });
+    if (starting.wait_for(std::chrono::milliseconds(30)) == std::future_status::timeout) {
         readAhead();
     }
     const Backend backend = starting.get();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -17,5 +18,11 @@ struct Note {
 
     bool operator==(const Note&) const = default;
 };
+
+inline void addOnce(std::vector<Note>& notes, const Note& note) {
+    if (std::ranges::count(notes, note) == 0) {
+        notes.push_back(note);
+    }
+}
 
 } // namespace voxloom

@@ -90,6 +90,8 @@ struct Parameter {
     std::vector<std::string> onlyFor;
     /// Keyframes leave it alone, so that moving along the timeline loses none of the user's work.
     bool isHandEdit = false;
+    /// The hand edit belongs to the time point at which it was made.
+    bool isOfOneTime = false;
     /// It names a file that belongs to one specimen, and so does not suit another input.
     bool isOfSpecimen = false;
     /// The File that it names holds voxels.

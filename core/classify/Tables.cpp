@@ -61,6 +61,7 @@ ParameterTable classifyParameters() {
             .type = ValueType::List,
             .groupSize = numbersInDab,
             .isHandEdit = true,
+            .isOfOneTime = true,
             .transformed = transformedDabs,
             .help = "Dabs, each as X,Y,Z,RADIUS,AXIS,NUMBER. AXIS is 0, 1 or 2 for a disc across x, y or z, and 3 for "
                     "a ball."},

@@ -5,8 +5,6 @@
 #include "core/image/SoftMask.h"
 #include "core/io/image/VolumeFormats.h"
 
-#include <glm/gtc/type_ptr.hpp>
-
 namespace voxloom {
 namespace {
 
@@ -77,8 +75,8 @@ std::shared_ptr<const io::VolumeFile> Images::file(const Path& path, const Param
 }
 
 void Images::keep(const Note& note) const {
-    if (notes_ != nullptr && std::ranges::count(*notes_, note) == 0) {
-        notes_->push_back(note);
+    if (notes_ != nullptr) {
+        addOnce(*notes_, note);
     }
 }
 
@@ -156,8 +154,7 @@ VolumePtr Images::asMask(const Path& path, const VolumePtr& placed) const {
     if (!isSoft(path, largeImageOf(placed))) {
         return placed;
     }
-    const auto affine = std::span(glm::value_ptr(placed->grid.voxelToWorld), 16);
-    return cache_->get("load", "hardened " + cache_->keyOf(path) + '\n' + numbersText({affine.begin(), affine.end()}),
+    return cache_->get("load", "hardened " + cache_->keyOf(path) + placementKey(placed->grid),
                        [placed](const Progress& /*progress*/) { return hardened(*placed); });
 }
 

@@ -1,7 +1,10 @@
 #include "core/pipeline/Cache.h"
 
+#include "core/base/Text.h"
 #include "core/image/Images.h"
 #include "core/io/Companions.h"
+
+#include <glm/gtc/type_ptr.hpp>
 
 #include <condition_variable>
 #include <deque>
@@ -197,6 +200,11 @@ void Cache::refresh(const Path& input) {
 std::map<std::string, double> Cache::secondsByStage() const {
     const std::scoped_lock lock(store_->mutex);
     return store_->seconds;
+}
+
+std::string placementKey(const Grid& grid) {
+    const auto affine = std::span(glm::value_ptr(grid.voxelToWorld), 16);
+    return '\n' + numbersText({affine.begin(), affine.end()}) + grid.unit;
 }
 
 } // namespace voxloom

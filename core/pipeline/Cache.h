@@ -76,4 +76,7 @@ private:
     std::set<std::shared_ptr<Entry>> heldByWhole_;
 };
 
+/// A part of a key, for what depends on where an image lies.
+[[nodiscard]] std::string placementKey(const Grid& grid);
+
 } // namespace voxloom

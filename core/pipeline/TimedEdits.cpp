@@ -8,17 +8,11 @@
 namespace voxloom {
 namespace {
 
-/// Corrections have their time points in them, and a tracer's seeds choose their pieces at all.
-bool isOfOneTime(const Parameter& row) {
-    return row.isHandEdit && row.transformed != nullptr && row.name != "corrections" && row.name != "seed-list" &&
-           row.name != "other-times";
-}
-
 TimedEdit timedEditIn(const std::string& line, ParameterTable table) {
     const auto words = split(line, " ");
     const double time = words.size() > 2 ? parseNumber(words[0]).value_or(-1) : -1;
     const auto row = std::ranges::find(table, words.size() > 2 ? words[1] : "", &Parameter::name);
-    if (time < 0 || time > 1e9 || time != std::round(time) || row == table.end() || !isOfOneTime(*row)) {
+    if (time < 0 || time > 1e9 || time != std::round(time) || row == table.end() || !row->isOfOneTime) {
         throw InputError(
             "--other-times must have a time point, the option of a hand edit and its value on each line, not '" + line +
             "'.");
@@ -52,7 +46,7 @@ void setEditsAtOtherTimes(Parameters& recipe, std::vector<TimedEdit> edits) {
 void changeTimeOfEdits(Parameters& recipe, int from, int to) try {
     auto edits = editsAtOtherTimes(recipe);
     for (const auto& row : recipe.table()) {
-        if (isOfOneTime(row) && recipe.isSet(row.name)) {
+        if (row.isOfOneTime && recipe.isSet(row.name)) {
             edits.push_back({from, row.name, recipe.get(row.name)});
             recipe.set(row.name, {});
         }

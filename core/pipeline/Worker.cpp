@@ -1,6 +1,7 @@
 #include "core/pipeline/Worker.h"
 
 #include "core/base/Error.h"
+#include "core/compute/SpareThread.h"
 
 #include <condition_variable>
 #include <mutex>
@@ -56,17 +57,17 @@ struct Worker::Thread {
     std::condition_variable entered;
     Activity activity;
     Stopwatch sinceNotice;
-    std::jthread thread;
+    std::optional<SpareThread> thread;
 };
 
 Worker::Worker(Notifier& notifier) : notifier_(&notifier), thread_(std::make_unique<Thread>()) {
-    thread_->thread = std::jthread([this] { loop(); });
+    thread_->thread.emplace([this] { loop(); });
 }
 
 Worker::~Worker() {
     abandon();
     enter(State::Closed);
-    thread_->thread.join();
+    thread_->thread.reset();
 }
 
 void Worker::abandon() {

@@ -12,7 +12,6 @@
 #include "core/io/text/TransformFile.h"
 #include "core/pipeline/Job.h"
 #include "core/register/Registration.h"
-#include <glm/gtc/type_ptr.hpp>
 #include <glm/trigonometric.hpp>
 
 namespace voxloom {
@@ -91,10 +90,8 @@ Grid sizedAsInput(Job& job, const Grid& own, const Path& name) {
     if (own.given >= std::min(input.given, Geometry::VoxelSize) || !isAlike) {
         return own;
     }
-    const Note note{name.string() + " lacks its voxel size, and takes that of " + job.inputName.string() + "."};
-    if (std::ranges::count(job.result.inputNotes, note) == 0) {
-        job.result.inputNotes.push_back(note);
-    }
+    addOnce(job.result.inputNotes,
+            {name.string() + " lacks its voxel size, and takes that of " + job.inputName.string() + "."});
     return {own.shape, input.voxelToWorld, input.unit, input.given, input.space};
 }
 
@@ -249,14 +246,10 @@ class RegisterTask : public MoveTask {
         const VolumePtr moving = by.empty() ? input : sizedAnatomyIn(job, by);
         const VolumePtr fixed = sizedAnatomyIn(job, recipe.text("to"));
         // All that moves by one image shares its registration, unless it has lent that another voxel size.
-        auto key = join({by.empty() ? job.input->key : job.cache.keyOf(by), job.cache.keyOf(recipe.text("to")),
-                         recipe.text("freedom")},
-                        "\n");
-        for (const VolumePtr& image : {moving, fixed}) {
-            const auto affine = std::span(glm::value_ptr(image->grid.voxelToWorld), 16);
-            key.append("\n").append(numbersText({affine.begin(), affine.end()})).append(image->grid.unit);
-        }
-        const auto found = job.cache.get("register", key,
+        const auto key = join({by.empty() ? job.input->key : job.cache.keyOf(by), job.cache.keyOf(recipe.text("to")),
+                               recipe.text("freedom")},
+                              "\n");
+        const auto found = job.cache.get("register", key + placementKey(moving->grid) + placementKey(fixed->grid),
                                          [backend = job.backend, moving, fixed,
                                           isAffine = recipe.text("freedom") == "affine"](const Progress& progress) {
                                              return registerImages(backend.another(), *moving,

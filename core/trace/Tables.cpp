@@ -23,6 +23,7 @@ Parameter editsRow() {
             .stage = Stage::Filter,
             .section = "By hand",
             .isHandEdit = true,
+            .isOfOneTime = true,
             .transformed = transformedEdits,
             .help = "Proofreading, in order and with semicolons between: cut, delete or root with a point X,Y,Z; join, "
                     "between or move with two; and radius or type with a point, 'to' and a number; as in 'cut 1,2,3; "

@@ -6,7 +6,7 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,7 @@ class Bench:
     data: Path
     work: Path
     only: list[str]
+    tables: dict[tuple[object, ...], str] = field(default_factory=dict)
 
     @property
     def brain(self) -> Path:
@@ -72,10 +73,11 @@ class Bench:
         return self.report_of("track", source, output, *options)
 
     def benchmark(self, *words: object) -> str:
-        """Run voxloom_benchmark, and keep what it prints in the work folder."""
-        text = run(self.benchmarks, *words)
-        (self.work / f"{words[0]}.md").write_text(text)
-        return text
+        """Run voxloom_benchmark, once for the same words, and keep what it prints in the work folder."""
+        if words not in self.tables:
+            self.tables[words] = run(self.benchmarks, *words)
+            (self.work / f"{words[0]}.md").write_text(self.tables[words])
+        return self.tables[words]
 
     def whole_image_mask(self) -> Path:
         """A mask of every voxel, for peers that stop by a map alone."""

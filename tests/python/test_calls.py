@@ -110,6 +110,19 @@ def test_python_exits_while_a_daemon_thread_is_in_a_call(device):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_a_forked_process_does_not_wait_for_the_threads_of_earlier_calls():
+    code = """if True:
+        import os, signal, numpy, voxloom
+        def largest():
+            return int(voxloom.crop(numpy.full((4, 4), 7), device="cpu").image.max())
+        largest()
+        if os.fork() == 0:
+            signal.alarm(30)
+            os._exit(largest())
+        print(os.waitstatus_to_exitcode(os.wait()[1]))"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "7\n"
+
+
 def test_help_and_signature_come_from_the_table():
     assert "scale-space" in voxloom.segment.__doc__
     assert {"class_", "save_model"} <= inspect.signature(voxloom.classify).parameters.keys()

@@ -1,3 +1,4 @@
+#include "core/compute/SpareThread.h"
 #include "core/project/Project.h"
 #include "core/project/SavedResults.h"
 #include "tests/support/Suite.h"
@@ -7,6 +8,7 @@
 #include "tests/support/engine/Tomography.h"
 #include "tests/support/engine/WatchedStorage.h"
 
+#include <latch>
 #include <numeric>
 #include <random>
 
@@ -63,6 +65,29 @@ private slots:
     void init() {
         gate().isOpen = true;
         gate().entries = 0;
+    }
+
+    void aThreadIsUsedAgainButNeverByTwoAtOnce() {
+        std::array<int, 3> runs{};
+        std::latch haveMet(2);
+        const auto run = [&](int number) {
+            thread_local int count = 0;
+            runs.at(number) = ++count;
+        };
+        {
+            const SpareThread first([&] { run(0); });
+        }
+        {
+            const SpareThread second([&] {
+                run(1);
+                haveMet.arrive_and_wait();
+            });
+            const SpareThread third([&] {
+                run(2);
+                haveMet.arrive_and_wait();
+            });
+        }
+        QCOMPARE(runs, (std::array{1, 2, 1}));
     }
 
     void aReconstructionIsCroppedFilteredAndSegmented() {
