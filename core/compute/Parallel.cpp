@@ -41,7 +41,7 @@ std::size_t threadCount() {
 }
 
 void sortInParallel(std::span<float> values) {
-    if constexpr (isSerial) {
+    if (isSerial || values.size() < fewItems) {
         std::ranges::sort(values);
     } else {
         tbb::parallel_sort(values);

@@ -7,6 +7,9 @@
 
 namespace voxloom {
 
+/// Waking other threads takes longer than a simple loop over so many.
+constexpr std::size_t fewItems = 16'384;
+
 /// Calls `body(begin, end)` on all threads, for ranges that together cover [0, count).
 void parallelFor(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body);
 
