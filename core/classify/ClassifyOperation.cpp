@@ -99,10 +99,7 @@ public:
         Result& result = job.result;
         const Grid& grid = result.grid.emplace(job.input->volume->grid);
         result.focus = grid.bounds();
-        result.shownBy = {{"brush", 1.5 * grid.smallestSpacing()},
-                          {"colour-map", "viridis"},
-                          {"opacity", 0.4},
-                          {"rendering", "none"}};
+        result.shownBy = {{"colour-map", "viridis"}, {"opacity", 0.4}, {"rendering", "none"}};
         if (!classifier_) {
             classifier_.emplace(job.backend);
             values_.emplace(*job.backend.device);

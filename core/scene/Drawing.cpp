@@ -295,13 +295,15 @@ void addRoi(const Layer& layer, const Scene& scene, const LayerStatus& status, D
 
 } // namespace
 
-void decideAppearance(const Layer& layer, const Scene& scene, const std::optional<Grid>& world, LayerStatus& status) {
+void decideAppearance(const Layer& layer, const Scene& scene, const std::optional<Grid>& world,
+                      const std::optional<Grid>& input, LayerStatus& status) {
     status.appearance = layer.appearance;
     for (const auto& [name, value] : status.shownBy) {
         status.appearance.setIfUnset(name, value);
     }
-    if (world && (layer.isRoi() || layer.kind() == DataKind::DiffusionModel)) {
-        decide(status.appearance, "brush", 1.5 * world->smallestSpacing());
+    if (const auto& painted = layer.isRoi() || layer.kind() == DataKind::DiffusionModel ? world : input;
+        painted && status.appearance.has("brush")) {
+        status.appearance.setIfUnset("brush", 1.5 * painted->smallestSpacing());
     }
     if (status.image) {
         status.drawing = inSlices(layer, *status.image, status);

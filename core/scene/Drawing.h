@@ -17,7 +17,8 @@ struct LayerStatus : Evaluation {
 };
 
 /// Fills in those. `world` is the first layer's grid.
-void decideAppearance(const Layer& layer, const Scene& scene, const std::optional<Grid>& world, LayerStatus& status);
+void decideAppearance(const Layer& layer, const Scene& scene, const std::optional<Grid>& world,
+                      const std::optional<Grid>& input, LayerStatus& status);
 /// All that the settings of the views decide, with no layer yet.
 [[nodiscard]] DrawList startDrawList(const Parameters& view, glm::dvec3 cursor, const std::optional<Grid>& grid);
 /// The list must have its grid.

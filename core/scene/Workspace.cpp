@@ -267,8 +267,8 @@ void Workspace::takeResults() {
 void Workspace::decideAppearances() {
     const auto world = grid();
     for (const auto& layer : scene_.layers) {
-        if (const auto status = statuses_.find(layer.id); status != statuses_.end()) {
-            decideAppearance(layer, scene_, world, status->second);
+        if (const auto own = statuses_.find(layer.id); own != statuses_.end()) {
+            decideAppearance(layer, scene_, world, status(layer.parent).grid, own->second);
         }
     }
 }

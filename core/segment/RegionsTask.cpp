@@ -85,7 +85,6 @@ classify::Reading RegionsTask::teach(Job& job, classify::Classifier& classifier,
 Request RegionsTask::requestFor(Job& job, const Frame& frame) {
     Result& result = job.result;
     const Grid& grid = frame.volume->grid;
-    result.shownBy["brush"] = 1.5 * grid.smallestSpacing();
     result.ranges["threshold"] = frame.summary.whole;
     result.used = result.recipe = withDefaults(job.recipe.parameters, grid);
     auto request = makeRequest(job.images(), frame, job.inputName, result.used);

@@ -14,7 +14,9 @@ from common import Array, Bench, parse_arguments
 
 
 def f1_of(ours: Array, theirs: Array, *, is_partly_labelled: bool) -> float:
-    rows, columns = (np.unique(np.append(labels, 0), return_inverse=True)[1][:-1] for labels in (ours, theirs))
+    rows, columns = (
+        np.unique(np.append(labels, labels.dtype.type(0)), return_inverse=True)[1][:-1] for labels in (ours, theirs)
+    )
     overlaps = np.zeros((rows.max() + 1, columns.max() + 1))
     np.add.at(overlaps, (rows, columns), 1)
     unions = overlaps.sum(axis=1, keepdims=True) + overlaps.sum(axis=0) - overlaps

@@ -118,6 +118,28 @@ private slots:
         driver_->settle();
     }
 
+    void aStrokeNeedNotWaitForTheLayersFirstResult() {
+        writeStack();
+        for (const auto& [operation, tool, strokes] :
+             {std::tuple{"classify", Tool::Teach, "painted"}, {"segment", Tool::PaintObject, "paint"}}) {
+            init();
+            driver_->drop({scratch("stack.ome.tif")});
+            const QPoint pixel = driver_->pixelOf(View::Axial, balls[0].centre);
+            driver_->workspace().edit([&](Scene& scene) {
+                scene.derive(operation, scene.selected, {});
+                scene.tool = tool;
+            });
+            // With no time to wait, it only starts the layer's work.
+            driver_->workspace().advance(0);
+            QTest::mouseClick(&driver_->window().viewport(), Qt::LeftButton, {}, pixel);
+            driver_->settle();
+            const Numbers dab = driver_->selected().recipe.numbers(strokes);
+            QVERIFY(!dab.empty());
+            QCOMPARE_LT(glm::distance(pointOf(dab), balls[0].centre), 1.0);
+            QCOMPARE(dab.at(3), 1.5);
+        }
+    }
+
     void strokesAndACorrectionLeadToAFilteredTable() {
         writeStack();
         driver_->drop({scratch("stack.ome.tif")});

@@ -21,15 +21,21 @@ PointDrag measuring(Workspace& workspace, glm::dvec3 start) {
     };
 }
 
+/// That of a layer's input, so that a stroke need not wait for the layer's first result.
+std::optional<Grid> inputGridOf(const Workspace& workspace, const Layer& layer) {
+    return workspace.status(layer.parent).grid;
+}
+
 PointDrag marking(Workspace& workspace, const Layer& segments, glm::dvec3 start) {
     const Tool tool = workspace.scene().tool;
-    const LayerStatus& status = workspace.status(segments.id);
-    if (!status.grid) {
+    const auto grid = inputGridOf(workspace, segments);
+    const Parameters& appearance = workspace.status(segments.id).appearance;
+    if (!grid || !appearance.isSet("brush")) {
         return {};
     }
-    const double radius = status.appearance.number("brush");
+    const double radius = appearance.number("brush");
     const double number = tool == Tool::PaintObject ? markerNumberAt(segments, start) : 0;
-    const double gap = std::max(radius, status.grid->smallestSpacing()) / 2;
+    const double gap = std::max(radius, grid->smallestSpacing()) / 2;
     return [&workspace, layer = segments.id, tool, radius, number, gap,
             last = std::optional<glm::dvec3>()](glm::dvec3 point) mutable {
         if (workspace.scene().find(layer) == nullptr || (last && glm::distance(*last, point) < gap)) {
@@ -47,16 +53,16 @@ PointDrag marking(Workspace& workspace, const Layer& segments, glm::dvec3 start)
 }
 
 /// Lays dabs of a layer's brush along the pointer's way, so near each other that they make a line.
-PointDrag brushing(Workspace& workspace, const Layer& layer, View view, std::function<void(Scene&, const Dab&)> apply) {
-    const LayerStatus& status = workspace.status(layer.id);
-    const auto voxels = layer.isRoi() ? workspace.grid() : status.grid;
-    if (!voxels || !status.appearance.has("brush") || status.appearance.get("brush") == Value()) {
+PointDrag brushing(Workspace& workspace, const Layer& layer, const std::optional<Grid>& voxels, View view,
+                   std::function<void(Scene&, const Dab&)> apply) {
+    const Parameters& appearance = workspace.status(layer.id).appearance;
+    if (!voxels || !appearance.isSet("brush")) {
         return {};
     }
     // A disc lies across an axis of the world, as an oblique slice does not.
     const bool isBall = (layer.appearance.has("brush-3d") && layer.appearance.flag("brush-3d")) ||
                         sliceAxesOf(workspace.scene().view) != glm::dmat3(1);
-    const Dab brush{.radius = status.appearance.number("brush"), .axis = isBall ? 3 : numberOf(view)};
+    const Dab brush{.radius = appearance.number("brush"), .axis = isBall ? 3 : numberOf(view)};
     return [&workspace, brush, apply = std::move(apply), grid = *voxels,
             last = std::optional<glm::dvec3>()](glm::dvec3 point) mutable {
         const double gap = std::max(brush.radius, grid.smallestSpacing()) / 2;
@@ -75,25 +81,26 @@ PointDrag brushing(Workspace& workspace, const Layer& layer, View view, std::fun
 }
 
 PointDrag teaching(Workspace& workspace, const Layer& classifier, View view) {
-    return brushing(workspace, classifier, view,
-                    [id = classifier.id, grid = workspace.status(classifier.id).grid](Scene& scene, const Dab& dab) {
-                        if (scene.find(id) != nullptr && scene.tool == Tool::Teach) {
-                            teach(scene.at(id), dab);
-                        } else if (scene.find(id) != nullptr) {
-                            unteach(scene.at(id), dab, grid.value());
-                        }
-                    });
+    const auto grid = inputGridOf(workspace, classifier);
+    return brushing(workspace, classifier, grid, view, [id = classifier.id, grid](Scene& scene, const Dab& dab) {
+        if (scene.find(id) != nullptr && scene.tool == Tool::Teach) {
+            teach(scene.at(id), dab);
+        } else if (scene.find(id) != nullptr) {
+            unteach(scene.at(id), dab, grid.value());
+        }
+    });
 }
 
 PointDrag masking(Workspace& workspace, const Layer& mask, View view) {
-    return brushing(workspace, mask, view, [id = mask.id](Scene& scene, const Dab& dab) {
-        if (scene.find(id) != nullptr) {
-            Numbers dabs = scene.at(id).recipe.numbers("dabs");
-            dabs.insert(dabs.end(), {dab.centre.x, dab.centre.y, dab.centre.z, dab.radius, 1.0 * dab.axis,
-                                     scene.tool == Tool::PaintMask ? 1.0 : 0.0});
-            scene.at(id).recipe.set("dabs", dabs);
-        }
-    });
+    return brushing(workspace, mask, mask.isRoi() ? workspace.grid() : workspace.status(mask.id).grid, view,
+                    [id = mask.id](Scene& scene, const Dab& dab) {
+                        if (scene.find(id) != nullptr) {
+                            Numbers dabs = scene.at(id).recipe.numbers("dabs");
+                            dabs.insert(dabs.end(), {dab.centre.x, dab.centre.y, dab.centre.z, dab.radius,
+                                                     1.0 * dab.axis, scene.tool == Tool::PaintMask ? 1.0 : 0.0});
+                            scene.at(id).recipe.set("dabs", dabs);
+                        }
+                    });
 }
 
 /// Takes the selected region's label; with none selected, that at the point, and selects what is painted there.
@@ -115,7 +122,7 @@ void divideAt(Scene& scene, glm::dvec3 point) {
 
 PointDrag correcting(Workspace& workspace, const Layer& labels, View view) {
     using measure::Correction;
-    return brushing(workspace, labels, view,
+    return brushing(workspace, labels, workspace.status(labels.id).grid, view,
                     [tool = workspace.scene().tool, anchors = Anchors(workspace, labels),
                      isFirst = true](Scene& scene, const Dab& dab) mutable {
                         const bool starts = std::exchange(isFirst, false);
