@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t headerBytes = 1024;
 constexpr int sizesAt = 0, modeAt = 12, startsAt = 16, samplingAt = 28, cellAt = 40, anglesAt = 52, axesAt = 64,
               rangeAt = 76, spaceGroupAt = 88, extendedAt = 92, versionAt = 108, imodAt = 152, originAt = 196,
-              magicAt = 208, deviationAt = 216, labelsAt = 220;
+              magicAt = 208, deviationAt = 216, labelsAt = 220, feiPixelAt = 1068;
 constexpr int halfFloatMode = 12;
 constexpr int volumeStack = 401;
 constexpr std::array<std::pair<int, DataType>, 5> modes{{{0, DataType::Int8},
@@ -54,6 +54,19 @@ bool isSwapped(std::span<const std::byte> bytes) {
     return largest(true) < largest(false);
 }
 
+/// With the first pixel size of the extended header, in the files of FEI's older microscopes.
+std::vector<std::byte> readHeader(InputFile& file) {
+    const auto fixed = file.read(headerBytes, "its header");
+    std::vector<std::byte> bytes(fixed.begin(), fixed.end());
+    const BinaryFields header{fixed, isSwapped(fixed)};
+    constexpr int wanted = feiPixelAt + sizeof(float) - headerBytes;
+    if (trimmed(header.text(labelsAt + 4, 80)).starts_with("Fei Company") &&
+        header.get<std::int32_t>(extendedAt) >= wanted) {
+        std::ranges::copy(file.read(wanted, "its extended header"), std::back_inserter(bytes));
+    }
+    return bytes;
+}
+
 DataType typeOf(const BinaryFields& header, const InputFile& file) {
     const int mode = header.get<std::int32_t>(modeAt);
     const auto* found = std::ranges::find(modes, mode, &std::pair<int, DataType>::first);
@@ -75,6 +88,10 @@ void place(VolumeFile& result, const Path& path, const BinaryFields& header, glm
     glm::dvec3 spacing = triple<float>(header, cellAt);
     for (int axis = 0; axis < 3; ++axis) {
         spacing[axis] /= sampling[axis] > 0 ? sampling[axis] : result.volume.grid.shape[axis];
+    }
+    // FEI's cell is only the count of the pixels, and its own size is in metres.
+    if (header.bytes.size() > headerBytes && spacing.x == 1) {
+        spacing = glm::dvec3(roundedTo(1e10 * header.get<float>(feiPixelAt), 7));
     }
     setSpacing(result, path, spacing, "Å");
     auto& affine = result.volume.grid.voxelToWorld;
@@ -137,7 +154,7 @@ std::vector<std::byte> headerOf(const Volume& volume, glm::dvec3 angles, const V
 
 VolumeFile readMrc(const Path& path, const Reading& reading, const Progress& progress) {
     InputFile file(path, progress);
-    const auto bytes = file.read(headerBytes, "its header");
+    const auto bytes = readHeader(file);
     const BinaryFields header{bytes, isSwapped(bytes)};
     glm::ivec3 sizes = triple<std::int32_t>(header, sizesAt);
     glm::ivec3 axes = triple<std::int32_t>(header, axesAt);
@@ -186,7 +203,7 @@ VolumeFile readMrc(const Path& path, const Reading& reading, const Progress& pro
 
 std::shared_ptr<const Stack> openMrcStack(const Path& path) {
     InputFile file(path);
-    const auto bytes = file.read(headerBytes, "its header");
+    const auto bytes = readHeader(file);
     const BinaryFields header{bytes, isSwapped(bytes)};
     const glm::ivec3 axes = triple<std::int32_t>(header, axesAt);
     if (header.get<std::int32_t>(modeAt) == halfFloatMode || (axes != glm::ivec3(1, 2, 3) && axes != glm::ivec3(0)) ||

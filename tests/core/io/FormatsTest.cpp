@@ -3,9 +3,11 @@
 #include "core/io/text/PointList.h"
 #include "tests/support/Suite.h"
 #include "tests/support/Synthetic.h"
+#include "tests/support/engine/Segmenting.h"
 
 #include <glm/ext/matrix_transform.hpp>
 
+#include <cstring>
 #include <random>
 
 namespace voxloom::test::formats_suite {
@@ -103,6 +105,25 @@ private slots:
         labels = Volume::zeros(labels.grid, 1, DataType::UInt64);
         labels.stored<std::uint64_t>()[0] = (std::uint64_t{1} << 60U) + 1;
         VERIFY_MENTIONS(refusalOf([&] { io::writeVolume(scratch("labels.mrc"), labels); }), "exactly");
+    }
+
+    void anOlderFeiFileHasItsPixelSizeInItsExtendedHeader() {
+        const Volume written = volumeOf({5, 4, 3}, [](glm::ivec3 voxel) { return voxel.x + voxel.z; });
+        Volume placeholder = written;
+        placeholder.grid.unit = "Å";
+        io::writeVolume(scratch("fei.mrc"), placeholder);
+        auto bytes = contentsOf(scratch("fei.mrc")).insert(1024, 128, '\0');
+        const auto put = [&](std::size_t offset, auto number) {
+            std::memcpy(&bytes.at(offset), &number, sizeof number);
+        };
+        put(92, 128);
+        put(1068, 3.36e-9F);
+        for (const auto& [label, size] : {std::pair{"    Fei Company", 33.6}, {"Another company", 1.0}}) {
+            io::writeText(scratch("fei.mrc"), bytes.replace(224, 15, label));
+            const auto read = io::readVolume(scratch("fei.mrc")).volume;
+            QCOMPARE(read.grid.spacing(), glm::dvec3(size));
+            QCOMPARE(read.frame(), written.frame());
+        }
     }
 
     void aStackKeepsItsTimeStepAndGainsNoSliceSpacing() {
