@@ -55,7 +55,13 @@ void Search::fitNewNodes(int count, TracerJob::Kind kind) {
 
 void Search::tidy() {
     draft_ = tracers_.network().alongTubes();
-    std::erase_if(balls_, [&](const Ball& ball) { return isOfBackground(field_, *statistics_, ball); });
+    // Beyond a face its values repeat, and a ball on a tube that ends there can drift out of the volume.
+    const auto isOutside = [&](const Ball& ball) {
+        const glm::vec3 nearest = glm::clamp(ball.centre, glm::vec3(0), glm::vec3(grid_.shape - 1) * field_.sides);
+        return glm::distance(ball.centre, nearest) > ball.radius;
+    };
+    std::erase_if(balls_,
+                  [&](const Ball& ball) { return isOutside(ball) || isOfBackground(field_, *statistics_, ball); });
     collapseBalls(draft_, balls_);
     inVoxels(draft_, field_, [&] {
         pruneSpurs(draft_, lengthOf(parameters_, "min-branch", grid_));

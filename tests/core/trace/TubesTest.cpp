@@ -7,6 +7,7 @@
 #include "core/trace/linking/LinkingCells.h"
 #include "tests/support/Program.h"
 #include "tests/support/Suite.h"
+#include "tests/support/engine/Segmenting.h"
 #include "tests/support/engine/Tracing.h"
 
 #include <glm/ext/matrix_transform.hpp>
@@ -237,6 +238,20 @@ private slots:
             ++index;
         }
         QVERIFY(traceOn(engine(), photograph).dark);
+    }
+
+    void aTubeThatWidensAtTheEdgeHasNoSomaBeyondIt() {
+        for (const double radius : {5, 6, 7}) {
+            std::mt19937 random(1);
+            const Volume funnel = volumeOf({120, 120, 1}, [&](glm::ivec3 voxel) {
+                const double own = std::max(std::lerp(radius, 2.0, voxel.x / 10.0), 2.0);
+                return 80 * std::clamp(own - std::abs(voxel.y - 60) + 0.5, 0.0, 1.0) +
+                       std::normal_distribution(10.0, 2.0)(random);
+            });
+            const auto network = traceOn(engine(), funnel).network;
+            QVERIFY(std::ranges::none_of(network.nodes, &Node::isSoma));
+            VERIFY_NEAR(network.length(), 119.0, 8.0);
+        }
     }
 
     void aForkInASingleSliceIsNoSoma() {
