@@ -149,11 +149,15 @@ nb::dict fieldsOf(const Network& network, const std::string& unit) {
         radii.push_back(node.radius);
         types.push_back(node.type);
     }
-    network.forEachLink([&](int first, int second) {
-        if (first != second) {
-            links.insert(links.end(), {first, second});
-        }
-    });
+    Network tree = network;
+    tree.cutLoops();
+    for (const bool isKept : {true, false}) {
+        network.forEachLink([&](int first, int second) {
+            if (first != second && (std::ranges::count(tree.nodes[first].neighbours, second) > 0) == isKept) {
+                links.insert(links.end(), {first, second});
+            }
+        });
+    }
     const std::size_t nodes = network.nodes.size();
     const std::size_t linkCount = links.size() / 2;
     nb::dict fields;

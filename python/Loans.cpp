@@ -2,6 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/base/Units.h"
+#include "core/compute/Forest.h"
 #include "core/io/MemoryFiles.h"
 #include "core/io/image/Arrays.h"
 #include "core/io/image/VolumeFormats.h"
@@ -161,8 +162,16 @@ public:
                                      .radius = radii(node),
                                      .type = static_cast<int>(types(node))});
         }
+        auto parents = countingTo(network.nodes.size());
+        const Forest forest{parents.data()};
         for (std::size_t link = 0; link < links.shape(0); ++link) {
-            network.link(static_cast<int>(links(link, 0)), static_cast<int>(links(link, 1)));
+            const glm::ivec2 ends(links(link, 0), links(link, 1));
+            network.link(ends.x, ends.y);
+            // A link that closes a loop is marked as the tracer's are, so that a tree is cut there.
+            if (forest.rootOf(ends.x) == forest.rootOf(ends.y)) {
+                network.nodes[ends.x].stop = network.nodes[ends.y].stop = EndReason::Joined;
+            }
+            forest.join(ends.x, ends.y);
         }
         network.roots = nb::cast<std::vector<int>>(given.attr("roots").attr("tolist")());
         io::writeToMemory(folder_.path() / name, {.network = file});

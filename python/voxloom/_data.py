@@ -375,6 +375,7 @@ class Network:
     radii: NDArray[np.float64]
     types: NDArray[np.int64]
     links: NDArray[np.int64]
+    """Where a tree is needed, each loop is cut at its last link."""
     roots: NDArray[np.int64]
     """The nodes that their pieces hang from, where that was chosen."""
     unit: str

@@ -136,6 +136,22 @@ def test_trace(laid_out, command, device):
     assert_allclose(voxloom.measure(result).table["length"].sum(), result.table["length"].sum(), rtol=1e-3)
 
 
+def test_a_network_is_saved_with_its_loops_cut_where_the_command_cuts_them(command, device):
+    z, y, x = np.ogrid[:11, :100, :100]
+    across = np.minimum(np.abs(x % 30 - 20), np.abs(y % 30 - 20))
+    mesh = 200 * np.exp(-(across**2 + (z - 5) ** 2) / 6) + np.random.default_rng(1).normal(0, 8, (11, 100, 100))
+    save("in.nii", mesh.astype(np.float32), np.eye(4))
+    command("trace in.nii -o theirs.swc")
+    with pytest.warns(voxloom.VoxloomWarning, match="4 loops are cut"):
+        voxloom.trace("in.nii", device=device).network.save("ours.swc")
+
+    def links_in(file):
+        network = voxloom.read(file)
+        return np.unique(network.positions[network.links].mean(axis=1), axis=0)
+
+    assert_allclose(links_in("ours.swc"), links_in("theirs.swc"))
+
+
 def test_reconstruct(laid_out, command, device):
     angles = np.arange(0, 180, 2.0)
     across = np.arange(48) - 24 - 8 * np.cos(np.radians(angles))[:, None, None]
