@@ -42,7 +42,9 @@ std::optional<double> kneeBeyond(double first, std::span<const float> all) {
     const double slope = fallAt(line.back()) / (line.back() - first);
     const auto sagAt = [&](const float& depth) { return fallAt(depth) - slope * (depth - first); };
     const auto knee = std::ranges::max_element(line, {}, sagAt);
-    return sagAt(*knee) > 0.45 ? std::optional(*knee) : std::nullopt;
+    // By chance, the logarithm of a count is off by one over its root.
+    const double chance = 1 / std::sqrt(static_cast<double>(rising.data() + rising.size() - &*knee));
+    return sagAt(*knee) > std::max(0.45, 4 * chance) ? std::optional(*knee) : std::nullopt;
 }
 
 /// Where a threshold or a mask leaves the walls out, the cells have no pass, and are as deep as a wall's edge is high.

@@ -11,6 +11,22 @@
 #include <utility>
 
 namespace voxloom::segment {
+namespace {
+
+bool showsDarkObjects(const Request::Sizing& sizing, Device& device, Kernels& kernels, const Sampler& sampler,
+                      const Grid& grid) {
+    if (sizing.objects != Objects::Cells) {
+        return hasDarkBlobs(device, kernels, sampler, grid);
+    }
+    const auto areWallsDark = hasDarkWalls(device, kernels, sampler, grid);
+    return areWallsDark ? !*areWallsDark
+                        : throw Question(sizing.name,
+                                         "shows neither bright nor dark walls clearly. Set --basins to bright for "
+                                         "cells that are brighter than their walls, or else to dark.",
+                                         "basins", {"bright", "dark"});
+}
+
+} // namespace
 
 Segmenter::Segmenter(const Backend& backend)
     : device_(backend.device), kernels_(backend.segment), whole_(backend), basins_(*device_), regions_(*device_) {}
@@ -97,9 +113,8 @@ void Segmenter::estimate(const Request& request, VoxelStages& voxels, const Prog
     }
     const Sampler sampler = voxels.samplerOf(withoutArtefacts(request, sizes_));
     if (isNew) {
-        const bool hasWalls = sizing.objects == Objects::Cells;
-        sizes_.areDark = sizing.setsPolarity ? hasDarkDetail(*device_, *kernels_, sampler, grid, hasWalls) != hasWalls
-                                             : request.masking.dark;
+        sizes_.areDark =
+            sizing.setsPolarity ? showsDarkObjects(sizing, *device_, *kernels_, sampler, grid) : request.masking.dark;
     }
     if (!sizing.diameter && !diameter_) {
         diameter_ = diameterOf(request, sampler, progress);

@@ -32,6 +32,17 @@ bool isFilledByBrightBlob(Device& device, Kernels& kernels, const Sampler& sampl
                0.45 * std::min(sides.x, sides.y);
 }
 
+constexpr double clearBias = 0.05;
+
+double brightBiasOver(int octaves, Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid) {
+    double bias = 0;
+    for (int octave = 0; octave < octaves; ++octave) {
+        const double cell = pixelOf(grid) * std::exp2(octave);
+        bias += Octave(device, kernels, sampler, grid, cell).brightBiasAt(Octave::finest * cell) / octaves;
+    }
+    return bias;
+}
+
 } // namespace
 
 Clipping clippingOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid) {
@@ -51,20 +62,30 @@ Clipping clippingOf(Device& device, Kernels& kernels, const Sampler& sampler, co
     return hasOutliers() ? Clipping{rest.low - room, rest.high + room} : Clipping();
 }
 
-bool hasDarkDetail(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid, bool areWalls) {
-    const int octaves = std::min(expectOctaves(sampler, grid), areWalls ? 2 : 5);
-    // The seams between crowded bright blobs, and small cells between bright walls, are dark detail too. But dark blobs
-    // lie on a bright background, and dark walls among bright cells.
-    if (Octave(device, kernels, sampler, grid, pixelOf(grid) * (areWalls ? 1 : std::min(octaves, 2))).brightShare() <
-        (areWalls ? 0.5 : 0.7)) {
+bool hasDarkBlobs(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid) {
+    const int octaves = std::min(expectOctaves(sampler, grid), 5);
+    // The seams between crowded bright blobs are dark detail too. But dark blobs lie on a bright background.
+    if (Octave(device, kernels, sampler, grid, pixelOf(grid) * std::min(octaves, 2)).brightShare() < 0.7) {
         return false;
     }
-    double bias = 0;
-    for (int octave = 0; octave < octaves; ++octave) {
-        const double cell = pixelOf(grid) * std::exp2(octave);
-        bias += Octave(device, kernels, sampler, grid, cell).brightBiasAt(Octave::finest * cell) / octaves;
+    return brightBiasOver(octaves, device, kernels, sampler, grid) < -clearBias &&
+           !isFilledByBrightBlob(device, kernels, sampler, grid);
+}
+
+std::optional<bool> hasDarkWalls(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid) {
+    const double bias = brightBiasOver(std::min(expectOctaves(sampler, grid), 2), device, kernels, sampler, grid);
+    if (bias > clearBias) {
+        return false;
     }
-    return bias < -0.05 && (areWalls || !isFilledByBrightBlob(device, kernels, sampler, grid));
+    // Small cells between bright walls are dark detail too. But dark walls lie among bright cells.
+    Octave finest(device, kernels, sampler, grid, pixelOf(grid));
+    if (finest.brightShare() >= 0.5) {
+        return bias < -clearBias ? std::optional(true) : std::nullopt;
+    }
+    // Uneven light can leave most of those under one threshold.
+    const glm::dvec3 sides = glm::dvec3(grid.shape) * grid.spacing();
+    finest.subtractBackground(std::min(sides.x, sides.y) / 8);
+    return bias < -clearBias && finest.brightShare() >= 0.5;
 }
 
 bool showsOnlyNoise(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid, double diameter,

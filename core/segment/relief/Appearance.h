@@ -10,9 +10,11 @@ namespace voxloom::segment {
 /// others.
 [[nodiscard]] Clipping clippingOf(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid);
 
-/// Whether its walls, or else its blobs, are clearly darker than what is around them.
-[[nodiscard]] bool hasDarkDetail(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid,
-                                 bool areWalls);
+/// Whether its blobs are clearly darker than what is around them.
+[[nodiscard]] bool hasDarkBlobs(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid);
+/// The same for walls. Nothing if most of the image is bright, and yet neither kind of wall stands out.
+[[nodiscard]] std::optional<bool> hasDarkWalls(Device& device, Kernels& kernels, const Sampler& sampler,
+                                               const Grid& grid);
 
 /// Whether no size stands out, and neither many blobs of this size nor a single one stand out of its noise.
 [[nodiscard]] bool showsOnlyNoise(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid,

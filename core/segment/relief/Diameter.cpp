@@ -332,7 +332,9 @@ std::optional<double> thicknessOf(Device& device, Kernels& kernels, const Sample
     const bool isUneven = local < diameter / 2;
     const double chosen = isUneven ? local : diameter;
     // Less is the size of the noise's specks, which local contrast brings out more.
-    return chosen >= (isUneven ? 8 : 5) * pixelOf(grid) ? std::optional(chosen) : std::nullopt;
+    const bool isOfSpecks = chosen < (isUneven ? 8 : 5) * pixelOf(grid);
+    const glm::dvec3 sides = glm::dvec3(grid.shape) * grid.spacing();
+    return isOfSpecks || chosen > std::max({sides.x, sides.y, sides.z}) ? std::nullopt : std::optional(chosen);
 }
 
 } // namespace voxloom::segment

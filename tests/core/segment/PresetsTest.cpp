@@ -1,5 +1,5 @@
 #include "core/scene/Scene.h"
-#include "tests/support/Suite.h"
+#include "core/segment/NoiseDepth.h"
 #include "tests/support/engine/Segmenting.h"
 
 #include <random>
@@ -137,6 +137,30 @@ private slots:
         }
     }
 
+    void darkWallsAreFoundUnderASpotOfLight() {
+        const glm::ivec3 shape(320, 320, 1);
+        Segmenting cells(engine(), volumeOf(shape, [](glm::ivec3 voxel) {
+                             const glm::dvec3 offset = glm::abs(cubeAt(voxel, 20).second);
+                             const double away = glm::distance(glm::dvec2(voxel), {100, 100});
+                             return (std::max(offset.x, offset.y) > 9 ? 90 : 130) +
+                                    90 * std::exp(-away * away / 12'000) + 10 * noiseAt(voxel);
+                         }));
+        cells.run({"preset=cells"});
+        QCOMPARE_GT(matchScoreOf(cells.whole().labels(),
+                                 volumeOf(shape, [](glm::ivec3 voxel) { return cubeAt(voxel, 20).first; })),
+                    0.95);
+    }
+
+    void wallsThatAreBothDarkAndBrightAreAskedAbout() {
+        Segmenting cells(
+            engine(), volumeOf({160, 160, 1}, [](glm::ivec3 voxel) {
+                const auto reliefAt = [](int place) { return (place % 20 < 2 ? 40 : 0) - (place % 20 >= 18 ? 40 : 0); };
+                return (voxel.y < 6 ? 0 : 150) + reliefAt(voxel.x) + reliefAt(voxel.y) + 10 * noiseAt(voxel);
+            }));
+        VERIFY_MENTIONS(refusalOf([&] { cells.run({"preset=cells"}); }), "--basins");
+        QCOMPARE_GT(cells.run({"preset=cells", "basins=bright", "diameter=20"}).regions, 48U);
+    }
+
     void crowdedNucleiAreNotTakenForTheBackgroundOfDarkOnes() {
         Segmenting nuclei(engine(), volumeOf({160, 160, 1}, [](glm::ivec3 voxel) {
                               return (glm::length(glm::dvec2(cubeAt(voxel, 20).second)) < 9.7 ? 200 : 20) +
@@ -186,6 +210,28 @@ private slots:
                              }));
             QCOMPARE(cells.run({"preset=cells"}).regions, 64U);
         }
+    }
+
+    static void aFewDeepCellsDoNotMakeNoiseOfTheOthers() {
+        for (unsigned seed = 0; seed < 200; ++seed) {
+            std::mt19937 random(seed);
+            std::vector<segment::Link> passes(2300);
+            for (int pass = 0; pass < std::ssize(passes); ++pass) {
+                passes[pass].value = pass < 1800 ? std::exponential_distribution(15.0F)(random)
+                                                 : 0.3F + std::exponential_distribution(4.0F)(random);
+            }
+            QCOMPARE_LT(segment::depthAboveNoise(passes, std::array{0.0F}), 0.6);
+        }
+    }
+
+    void aFewCellsInMuchNoiseAreFound() {
+        std::mt19937 random(4);
+        Segmenting cells(engine(), volumeOf({400, 400, 1}, [&](glm::ivec3 voxel) {
+                             const glm::ivec3 own = voxel - glm::ivec3(15, 15, 0);
+                             const bool isWall = isVoxelOf(own, {122, 122, 1}) && (own.x % 30 < 2 || own.y % 30 < 2);
+                             return (isWall ? 100 : 0) + std::normal_distribution(20.0, 15.0)(random);
+                         }));
+        VERIFY_NEAR(static_cast<double>(cells.run({"preset=cells", "diameter=30"}).regions), 17.0, 3.0);
     }
 
     void dimNucleiOnAQuietBackgroundAreFound() {
