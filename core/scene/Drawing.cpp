@@ -303,7 +303,7 @@ void decideAppearance(const Layer& layer, const Scene& scene, const std::optiona
     }
     if (const auto& painted = layer.isRoi() || layer.kind() == DataKind::DiffusionModel ? world : input;
         painted && status.appearance.has("brush")) {
-        status.appearance.setIfUnset("brush", 1.5 * painted->smallestSpacing());
+        decide(status.appearance, "brush", 1.5 * painted->smallestSpacing());
     }
     if (status.image) {
         status.drawing = inSlices(layer, *status.image, status);
