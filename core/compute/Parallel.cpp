@@ -15,9 +15,9 @@ constexpr bool isSerial = true;
 constexpr bool isSerial = false;
 #endif
 
-void parallelFor(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body) {
+void parallelFor(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body, std::size_t grain) {
     if constexpr (!isSerial) {
-        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count),
+        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count, grain),
                           [&](const tbb::blocked_range<std::size_t>& range) { body(range.begin(), range.end()); });
     } else if (count > 0) {
         body(0, count);

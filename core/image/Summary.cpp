@@ -25,11 +25,12 @@ Summary summaryOf(const Volume& volume) {
         ++stride;
     }
     std::vector<float> sample((count - 1) / stride + 1);
-    parallelForEach(sample.size() / fewItems + 1, [&](std::size_t part) {
-        for (std::size_t item = part * fewItems; item < std::min((part + 1) * fewItems, sample.size()); ++item) {
+    const auto take = [&](std::size_t begin, std::size_t end) {
+        for (std::size_t item = begin; item < end; ++item) {
             sample[item] = static_cast<float>(volume.at(item * stride));
         }
-    });
+    };
+    parallelFor(sample.size(), take, fewItems);
     std::erase_if(sample, [](float value) { return !std::isfinite(value); });
     sortInParallel(sample);
     Summary summary;

@@ -35,15 +35,17 @@ std::optional<double> kneeBeyond(double first, std::span<const float> all) {
         return std::nullopt;
     }
     const auto line = rising.first(rising.size() - outliers);
+    const auto countFrom = [&](const float& depth) {
+        return static_cast<double>(rising.data() + rising.size() - &depth);
+    };
     const auto fallAt = [&](const float& depth) {
-        return std::log(static_cast<double>(rising.size()) /
-                        static_cast<double>(rising.data() + rising.size() - &depth));
+        return std::log(static_cast<double>(rising.size()) / countFrom(depth));
     };
     const double slope = fallAt(line.back()) / (line.back() - first);
     const auto sagAt = [&](const float& depth) { return fallAt(depth) - slope * (depth - first); };
     const auto knee = std::ranges::max_element(line, {}, sagAt);
     // By chance, the logarithm of a count is off by one over its root.
-    const double chance = 1 / std::sqrt(static_cast<double>(rising.data() + rising.size() - &*knee));
+    const double chance = 1 / std::sqrt(countFrom(*knee));
     return sagAt(*knee) > std::max(0.45, 4 * chance) ? std::optional(*knee) : std::nullopt;
 }
 

@@ -82,10 +82,13 @@ std::optional<bool> hasDarkWalls(Device& device, Kernels& kernels, const Sampler
     if (finest.brightShare() >= 0.5) {
         return bias < -clearBias ? std::optional(true) : std::nullopt;
     }
+    if (bias >= -clearBias) {
+        return false;
+    }
     // Uneven light can leave most of those under one threshold.
     const glm::dvec3 sides = glm::dvec3(grid.shape) * grid.spacing();
     finest.subtractBackground(std::min(sides.x, sides.y) / 8);
-    return bias < -clearBias && finest.brightShare() >= 0.5;
+    return finest.brightShare() >= 0.5;
 }
 
 bool showsOnlyNoise(Device& device, Kernels& kernels, const Sampler& sampler, const Grid& grid, double diameter,

@@ -1,5 +1,6 @@
 #include "core/scene/Scene.h"
 #include "core/segment/NoiseDepth.h"
+#include "tests/support/Suite.h"
 #include "tests/support/engine/Segmenting.h"
 
 #include <random>
